@@ -1,0 +1,1 @@
+"""The resources and memory records. crds/ is generated from them."""

@@ -1,0 +1,18 @@
+"""The annotations that people set, and those that the operator leaves on workloads."""
+
+APPROVED = "twiceshy.io/approved"
+REJECTED = "twiceshy.io/rejected"
+INSTEAD = "twiceshy.io/instead"
+DECIDED_BY = "twiceshy.io/decided-by"
+
+PROPOSE = "twiceshy.io/propose"
+RETRY = "twiceshy.io/retry"
+RESOLVED = "twiceshy.io/resolved"
+FIXED_WITH = "twiceshy.io/fixed-with"
+
+# On a pod template: a fresh value rolls the pods.
+RESTART = "twiceshy.io/restart"
+# On a pod template: `<release>><template>` says that this template is that release with our changes.
+PATCHED = "twiceshy.io/patched"
+# On a workload: `<from>><to>` says that we undid the first release for the second.
+UNDONE = "twiceshy.io/undone"

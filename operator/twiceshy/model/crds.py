@@ -1,0 +1,124 @@
+"""Generate the CustomResourceDefinitions from the models."""
+
+import sys
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from twiceshy.model.base import GROUP, VERSION, Json, Model
+from twiceshy.model.incident import Incident
+from twiceshy.model.policy import RemediationPolicy
+from twiceshy.model.remediation import Remediation
+
+_READY = '.status.conditions[?(@.type=="Ready")]'
+# Columns in lower case show only with `-o wide`.
+_KINDS: dict[type[Model], tuple[str, str, dict[str, str]]] = {
+    Incident: (
+        "incidents",
+        "inc",
+        {
+            "Target": ".spec.target.name",
+            "Phase": ".status.phase",
+            "Reason": ".status.reason",
+            "Action": ".status.action",
+            "Remediation": ".status.remediation",
+            "cause": ".status.diagnosis[0].cause",
+            "message": ".status.message",
+        },
+    ),
+    Remediation: (
+        "remediations",
+        "rem",
+        {
+            "Target": ".spec.target.name",
+            "Action": ".spec.action",
+            "Without-Memory": ".spec.withoutMemory",
+            "Phase": ".status.phase",
+            "Reason": ".status.reason",
+            "by": ".status.decision.by",
+            "message": ".status.message",
+        },
+    ),
+    RemediationPolicy: (
+        "remediationpolicies",
+        "rempol",
+        {"Mode": ".spec.mode", "Ready": f"{_READY}.status", "Status": f"{_READY}.message"},
+    ),
+}
+
+
+def crd_files() -> dict[str, str]:
+    """The text of each file in crds/, by name."""
+    header = "# Generated from the models by `make crds`. Do not edit.\n"
+    files = {f"{plural}.yaml": _definition(kind) for kind, (plural, _, _) in _KINDS.items()}
+    # With no extension, `kubectl apply -f crds/` skips it and kustomize still finds it.
+    files["Kustomization"] = {"resources": sorted(files)}
+    return {name: header + yaml.safe_dump(body, sort_keys=False, width=120) for name, body in files.items()}
+
+
+def _definition(kind: type[Model]) -> Json:
+    plural, short, columns = _KINDS[kind]
+    full = kind.model_json_schema(by_alias=True, mode="serialization")
+    parts = {
+        "apiVersion": {"type": "string"},
+        "kind": {"type": "string"},
+        "metadata": {"type": "object"},
+        # A default inside an immutable spec would make stored objects differ from themselves after an upgrade.
+        "spec": _structural(full["properties"]["spec"], full["$defs"], defaults=kind is not Remediation),
+        # kstatus reads an object with no status as done. -1 says that it has not been seen yet.
+        "status": {
+            **_structural(full["properties"]["status"], full["$defs"], defaults=False),
+            "default": {"observedGeneration": -1},
+        },
+    }
+    root = {"type": "object", "description": full["description"], "required": ["spec"], "properties": parts}
+    printed = [
+        {"name": name.capitalize(), "type": "string", "jsonPath": path, **({"priority": 1} if name.islower() else {})}
+        for name, path in columns.items()
+    ]
+    printed.append({"name": "Age", "type": "date", "jsonPath": ".metadata.creationTimestamp"})
+    version = {"name": VERSION, "served": True, "storage": True, "subresources": {"status": {}}}
+    names = {"kind": kind.__name__, "plural": plural, "singular": kind.__name__.lower(), "shortNames": [short]}
+    return {
+        "apiVersion": "apiextensions.k8s.io/v1",
+        "kind": "CustomResourceDefinition",
+        "metadata": {"name": f"{plural}.{GROUP}"},
+        "spec": {
+            "group": GROUP,
+            "scope": "Namespaced",
+            "names": {**names, "categories": ["twiceshy"]},
+            "versions": [{**version, "additionalPrinterColumns": printed, "schema": {"openAPIV3Schema": root}}],
+        },
+    }
+
+
+def _structural(node: Json, definitions: Json, *, defaults: bool) -> Json:
+    """Kubernetes takes no $ref, no const and no anyOf for optional fields."""
+
+    def convert(child: Any) -> Json:
+        return _structural(child, definitions, defaults=defaults)
+
+    node = dict(node)
+    if "anyOf" in node:
+        (only,) = (choice for choice in node.pop("anyOf") if choice != {"type": "null"})
+        return convert(only | node)
+    if "$ref" in node:
+        referred = definitions[node.pop("$ref").rpartition("/")[2]]
+        return convert(referred | node | ({"default": {}} if node.get("default") else {}))
+    node.pop("title", None)
+    if not defaults or node.get("default") is None:
+        node.pop("default", None)
+    if "const" in node:
+        node["enum"] = [node.pop("const")]
+    if "properties" in node:
+        node["properties"] = {name: convert(child) for name, child in node["properties"].items()}
+    for key in ("items", "additionalProperties"):
+        if key in node:
+            node[key] = convert(node[key])
+    return node
+
+
+if __name__ == "__main__":
+    for file_name, text in crd_files().items():
+        Path(sys.argv[1], file_name).write_text(text)

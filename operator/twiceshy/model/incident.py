@@ -1,0 +1,233 @@
+"""Incident: a problem, and all that was done about it."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from twiceshy.model.base import Few, Identifier, Many, Model, Text, Time, Word, rules
+from twiceshy.model.evidence import Cause, Evidence, Setting, Snapshot
+from twiceshy.model.memory import Fix, Precedent, Record, Situation
+from twiceshy.model.policy import BY_NAME
+from twiceshy.model.remediation import Alternative, Outcome, Proof
+from twiceshy.model.resource import Metadata, PinnedTarget, Status, Target
+from twiceshy.model.signals import Progress, Reading, Signal
+
+Phase = Literal["Investigating", "AwaitingApproval", "Remediating", "Watching", "Resolved", "Escalated"]
+
+MAX_ATTEMPTS = 48
+MAX_SETTINGS = 256
+
+
+class IncidentSpec(Model):
+    model_config = rules(
+        (
+            "has(self.target) == has(oldSelf.target) && (!has(self.target) || self.target == oldSelf.target)",
+            "target is immutable: open another Incident",
+        )
+    )
+    summary: Annotated[str, Field(min_length=1, max_length=2048)]
+    """What is wrong, in a sentence."""
+    target: Target | None = None
+    """The workload. Without one, nothing is proposed."""
+    severity: Annotated[str, Field(max_length=63)] | None = None
+    """For people, such as critical or warning. It changes no decision."""
+    findings: list[Annotated[str, Field(max_length=2048)]] = Field(default=[], max_length=64)
+    """Facts from an alert, a check or a person."""
+    signals: Annotated[list[Signal], BY_NAME] = Field(default=[], max_length=16)
+    """Added to the policy's signals, never replacing one."""
+
+
+class Attempt(Model):
+    number: int
+    """Counts from 1."""
+    action: Word
+    """The action's name."""
+    remediation: Identifier | None = None
+    """The Remediation. Absent for a change that someone else made."""
+    at: Time
+    """When it was proposed or noticed."""
+    ran: bool = False
+    """True if twiceshy changed the cluster."""
+    outcome: Outcome | None = None
+    """How it ended."""
+    reason: Word | None = None
+    """Why, as one word for programs."""
+    message: Text = ""
+    """Why, in words."""
+    ended_at: Time | None = None
+    """When it reached that outcome."""
+    held: bool = False
+    """True once a verified fix has lasted through the watch."""
+    confounded: bool = False
+    """True if other changes could explain a recovery."""
+    reverted: bool | None = None
+    """Whether the change was taken back. False means that the revert failed."""
+    by: Word | None = None
+    """Who decided, or whose change it was."""
+    changes: Few[Text] = Field(default=[])
+    """What it changes."""
+    fix: Fix
+    """The action as memory knows it."""
+    instead: Fix | None = None
+    """The action named with a rejection."""
+    target: PinnedTarget
+    """The workload."""
+    situation: Situation
+    """The evidence that it answered."""
+    release: Identifier | None = None
+    """The release that was running before it."""
+    left: Snapshot | None = None
+    """The workload as it left it."""
+    revision: int = 0
+    """Counts changes of outcome, so that memory keeps the latest."""
+    suggestion: Text | None = None
+    """For a change by someone else that no allowed action makes, the policy entry that would."""
+
+    @property
+    def teaches_nothing(self) -> bool:
+        """With other changes in play, a recovery is nobody's. A failure of our own action still is one."""
+        return self.confounded and (self.outcome == "Verified" or not self.remediation)
+
+
+class Baseline(Model):
+    at: Time
+    """When it was taken."""
+    snapshot: Snapshot
+    """The workload then."""
+    release: Identifier
+    """The release that was running."""
+    settings: list[Setting] = Field(default=[], max_length=MAX_SETTINGS)
+    """The consumed ConfigMaps' values, masked."""
+    signals: Many[Reading] = Field(default=[])
+    """The last readings before anyone changed it."""
+    seen: Snapshot | None = None
+    """The workload after someone else's change, which is being verified."""
+
+
+class Requests(Model):
+    propose: Identifier | None = None
+    """A digest of the last twiceshy.io/propose that was taken up."""
+    retry: Identifier | None = None
+    """A digest of the last twiceshy.io/retry that was taken up."""
+    retried_after: int = 0
+    """How many attempts there were at that retry."""
+    action: Word | None = None
+    """The action that a person asked for, until it is proposed."""
+
+
+class Credit(Model):
+    action: Word
+    """The value of twiceshy.io/fixed-with."""
+    fix: Fix | None = None
+    """The action, if it could be credited."""
+    problem: Text | None = None
+    """Why it could not."""
+    at: Time
+    """When."""
+    revision: int = 0
+    """Counts changes, so that memory keeps the latest."""
+
+
+class Moment(Model):
+    at: Time
+    """When."""
+    reason: Word
+    """What happened, as one word."""
+    message: Text
+    """What happened."""
+
+
+class Postmortem(Model):
+    revision: int = 0
+    """Counts rewrites, so that memory keeps the latest."""
+    summary: Text
+    """What happened and how it ended."""
+    impact: Few[Text]
+    """Which signals were breached, and for how long."""
+    timeline: Many[Text]
+    """What happened when."""
+    root_cause: Few[Text]
+    """The diagnosis, and whether a fix bore it out."""
+    evidence: Many[Text]
+    """What was seen."""
+    failed_actions: Many[Text]
+    """What did not work."""
+    corrections: Many[Text]
+    """What people said."""
+    successful_remediation: Few[Text]
+    """What worked."""
+    verification: Few[Text]
+    """The proof."""
+    prevention: Few[Text]
+    """What would stop a repeat."""
+    lessons: Many[Text]
+    """What twiceshy will do differently."""
+
+
+class IncidentStatus(Status):
+    phase: Phase | None = None
+    """Investigating, AwaitingApproval, Remediating, Watching, Resolved or Escalated."""
+    reason: Word | None = None
+    """Why it is in this phase, as one word for programs."""
+    message: Text | None = None
+    """Why it is in this phase, and what to do."""
+    since: Time | None = None
+    """When it entered this phase."""
+    remediation: Identifier | None = None
+    """The current Remediation."""
+    remediation_uid: Identifier | None = None
+    """Only the Remediation with this UID can run."""
+    action: Word | None = None
+    """The latest action, or in Observe mode the one that would be proposed."""
+    attached_to: Identifier | None = None
+    """The workload's active Incident, which this one follows."""
+    target: PinnedTarget | None = None
+    """The workload that was investigated."""
+    policies: Many[Identifier] = Field(default=[])
+    """The policies that select it."""
+    evidence: Evidence | None = None
+    """What was true at the last investigation. Never mixed with what is remembered."""
+    diagnosis: Few[Cause] = Field(default=[])
+    """Likely causes, the likeliest first."""
+    situation: Situation | None = None
+    """The evidence that is compared with memory and retained with each lesson."""
+    found: Snapshot | None = None
+    """The workload at the first breach, to tell whether an earlier fix was still in place."""
+    known_breaches: Many[Word] = Field(default=[])
+    """The signals that were breached when it escalated. If another breaks, it goes on."""
+    precedents: Few[Precedent] = Field(default=[])
+    """What is remembered: past beside present, what was tried, how it ended and how much it weighs."""
+    alternatives: Many[Alternative] = Field(default=[])
+    """When nothing is proposed: each action's rank, or why it is ruled out."""
+    attempts: list[Attempt] = Field(default=[], max_length=MAX_ATTEMPTS)
+    """Each proposal, and each change by others that was verified."""
+    progress: Progress | None = None
+    """The readings while waiting, watching or escalated."""
+    next_look: Time | None = None
+    """When the workload is looked at next."""
+    watched: Proof | None = None
+    """The signals and timings of the watch, which a later change of policy does not alter."""
+    baseline: Baseline | None = None
+    """The workload while it was breached, to notice a fix by someone else."""
+    requests: Requests = Requests()
+    """What people asked for."""
+    credit: Credit | None = None
+    """The action that a person credited."""
+    timeline: Many[Moment] = Field(default=[])
+    """The opening and the latest steps."""
+    postmortem: Postmortem | None = None
+    """Written when the Incident is resolved or escalated."""
+    overturned: Few[Record] = Field(default=[])
+    """Earlier successes that this Incident turned into relapses."""
+    retained: list[Identifier] = Field(default=[], max_length=256)
+    """The records that Hindsight has stored. Any other is retried until it is."""
+
+
+class Incident(Model):
+    """A problem with a workload, for twiceshy to investigate and fix."""
+
+    metadata: Metadata
+    spec: IncidentSpec
+    """What is wrong, and where."""
+    status: IncidentStatus = IncidentStatus()
+    """What was found and done."""

@@ -1,0 +1,179 @@
+"""Remediation: one plan, and how it ended."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from twiceshy.model.actions import ActionType
+from twiceshy.model.base import Few, Identifier, Many, Model, ObjectName, ShortName, Text, Time, Word, rules
+from twiceshy.model.evidence import Snapshot
+from twiceshy.model.memory import Fix, Situation
+from twiceshy.model.policy import Verification
+from twiceshy.model.resource import Metadata, PinnedTarget, Status
+from twiceshy.model.signals import Progress, Reading, Signal
+
+Outcome = Literal["Verified", "Failed", "Relapsed", "Rejected", "Inconclusive", "Overwritten", "Withdrawn", "Blocked"]
+Phase = Literal["Proposed", "Executing", "Verifying", "Reverting", Outcome]
+IN_FLIGHT = ("Executing", "Verifying", "Reverting")
+OPEN = (None, "Proposed", *IN_FLIGHT)
+
+MAX_VALUE_LENGTH = 1024
+_Value = Annotated[str, Field(max_length=MAX_VALUE_LENGTH)]
+
+
+class Change(Model):
+    kind: Literal["ConfigMap", "Deployment", "StatefulSet", "DaemonSet"]
+    """The object's kind."""
+    name: ObjectName
+    """The object's name."""
+    path: list[Identifier] = Field(min_length=1, max_length=12)
+    """The field. List items go by name. A third step under a ConfigMap's data is a field of that file."""
+    from_: _Value | None = Field(default=None, alias="from")
+    """The value now; absent if the field is not set. For a whole template, its hash."""
+    to: _Value | None = None
+    """The value to write."""
+    revision: int | None = None
+    """For an undo, the revision that is restored."""
+    diff: Few[Text] | None = None
+    """For an undo, what changes in the template, masked."""
+
+    def __str__(self) -> str:
+        if self.diff:
+            return f"{self.kind} {self.name} back to revision {self.revision} ({'; '.join(self.diff)})"
+        field = ".".join(self.path[-2:]) if "resources" in self.path else self.path[-1]
+        return f"{self.kind} {self.name} {field} from {self.from_ or 'unset'} to {self.to or 'unset'}"
+
+
+class Alternative(Model):
+    action: Word
+    """The action's name."""
+    rank: int | None = None
+    """Its place in the ranking, where the proposal is 1. Absent if it is ruled out."""
+    reason: Text
+    """Why it has that place, or why it is ruled out."""
+
+
+class Proof(Model):
+    signals: list[Signal] = Field(default=[], max_length=63)
+    """The signals that must be healthy, besides the built-in `ready`."""
+    settings: Verification | None = None
+    """The policy's timings when this was proposed."""
+
+
+class RemediationSpec(Model):
+    model_config = rules(("self == oldSelf", "spec is immutable: an approval is for exactly this plan"))
+    incident: ObjectName
+    """The Incident that this answers."""
+    action: ShortName
+    """The policy's name for the action."""
+    type: ActionType
+    """What it does."""
+    target: PinnedTarget
+    """The workload."""
+    changes: list[Change] = Field(default=[], max_length=16)
+    """Exactly what will be written."""
+    marker: Change | None = None
+    """An annotation written with the changes, which rolls the pods or marks the revision as twiceshy's."""
+    why: Many[Text] = Field(default=[])
+    """The evidence and the memories behind it."""
+    without_memory: Word | None = None
+    """What the same evidence gives with no memory."""
+    alternatives: Many[Alternative] = Field(default=[])
+    """Every other action: its rank, or why it is ruled out."""
+    expected_outcome: Text = ""
+    """What should happen."""
+    verification: Proof = Proof()
+    """How the fix will be proven."""
+    rollback: Text = ""
+    """What happens if it fails."""
+    expires_at: Time | None = None
+    """It never runs after this."""
+
+    @property
+    def writes(self) -> list[Change]:
+        return [*self.changes, *([self.marker] if self.marker else [])]
+
+
+class Origin(Model):
+    incident_uid: Identifier
+    """The Incident's UID."""
+    attempt: int
+    """The proposal's number in that Incident."""
+    fix: Fix
+    """The action as memory knows it."""
+    situation: Situation
+    """The evidence that it answers."""
+    release: Identifier
+    """The release that was running."""
+
+
+class Decision(Model):
+    at: Time
+    """When the operator saw it."""
+    automatic: bool = False
+    """True if the policy approved it."""
+    by: Word | None = None
+    """Who decided. Absent unless the API server vouched for the name."""
+    instead: Fix | None = None
+    """The action named with a rejection."""
+
+
+class Intent(Model):
+    at: Time
+    """When the change began."""
+    changes: list[Change] = Field(max_length=17)
+    """What is written, with the values to restore."""
+    baseline: Many[Reading]
+    """The signals just before."""
+    expected: Snapshot
+    """The workload as the change leaves it. Anything else means that someone else changed it."""
+    verification: Verification
+    """The timings in force."""
+    keep_on_failure: bool = False
+    """True if the policy says onFailure: Keep."""
+    confounded: bool = False
+    """True if someone else's change was still unproven, so that a recovery credits neither."""
+
+
+class Verdict(Model):
+    outcome: Outcome
+    """The phase that it ends in."""
+    reason: Word
+    """Why, as one word for programs."""
+    message: Text
+    """Why, in words."""
+    worse: bool = False
+    """True if a signal that was healthy before the change is not."""
+
+
+class RemediationStatus(Status):
+    phase: Phase | None = None
+    """Proposed, Executing, Verifying, Reverting, then the outcome."""
+    reason: Word | None = None
+    """Why it is in this phase, as one word for programs."""
+    message: Text | None = None
+    """Why it is in this phase, and what to do."""
+    origin: Origin | None = None
+    """Where the proposal came from."""
+    decision: Decision | None = None
+    """The approval or rejection."""
+    intent: Intent | None = None
+    """Recorded before the first write."""
+    progress: Progress | None = None
+    """The verification, or the revert, so far."""
+    verdict: Verdict | None = None
+    """The outcome that follows the revert."""
+    reverted: bool | None = None
+    """Whether the change was taken back. False means that the revert failed."""
+    ended_at: Time | None = None
+    """When it reached its outcome."""
+
+
+class Remediation(Model):
+    """One plan, written by the operator. Approve it with the annotation twiceshy.io/approved=true."""
+
+    metadata: Metadata
+    spec: RemediationSpec
+    """The plan. It cannot be changed."""
+    status: RemediationStatus = RemediationStatus()
+    """How far it got."""

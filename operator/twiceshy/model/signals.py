@@ -1,0 +1,98 @@
+"""Signals, and what was read from them."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from twiceshy.model.base import Duration, Few, Model, ShortName, Text, Time, Word, rules
+
+READY = "ready"
+
+State = Literal["Healthy", "Unhealthy", "Unknown"]
+
+
+class Bounds(Model):
+    model_config = rules(
+        ("has(self.below) || has(self.above)", "set below, above or both"),
+        ("!has(self.below) || !has(self.above) || self.above < self.below", "above must be less than below"),
+    )
+    below: float | None = None
+    """Healthy values are less than this."""
+    above: float | None = None
+    """Healthy values are greater than this."""
+
+    def __str__(self) -> str:
+        limits = (("above", self.above), ("below", self.below))
+        return " and ".join(f"{side} {limit:g}" for side, limit in limits if limit is not None)
+
+
+class Signal(Model):
+    model_config = rules((f"self.name != '{READY}'", f"name: {READY} is the built-in signal"))
+    name: ShortName
+    """Names the signal in whenBreached, unlessBreached and status."""
+    query: Annotated[str, Field(min_length=1, max_length=4096)]
+    """PromQL. $namespace, $workload and $pods (a regular expression of today's pods) are filled in at each reading."""
+    healthy: Bounds
+    """Every series must be within these bounds."""
+    no_data: Literal["Inconclusive", "Healthy", "Unhealthy"] = "Inconclusive"
+    """What an empty result means. NaN and errors are always inconclusive."""
+    settle: Duration | None = None
+    """How long after a rollout its readings start to count. The default is the query's longest range."""
+
+
+class Reading(Model):
+    name: Word
+    """The signal."""
+    state: State
+    """Unknown means that it could not be read."""
+    value: Word | None = None
+    """The worst series' value."""
+    healthy: Word | None = None
+    """The healthy range."""
+    direction: Literal["High", "Low"] | None = None
+    """On which side it is out of range."""
+    note: Text | None = None
+    """Why it could not be read, and what to do."""
+    metrics: Few[Word] | None = None
+    """The metrics in its query, by which it is known under another name."""
+    before: Word | None = None
+    """Its last healthy value before this breach."""
+    healthy_at: Time | None = None
+    """When it had that value."""
+
+    def __str__(self) -> str:
+        if self.value is None:
+            return f"{self.name} has no reading ({self.note})"
+        was = f", was {self.before}" if self.before else ""
+        return f"{self.name} is {self.value} (healthy {self.healthy}{was})"
+
+
+def named(readings: list[Reading], state: State) -> list[str]:
+    return [reading.name for reading in readings if reading.state == state]
+
+
+def describe(readings: list[Reading], state: State) -> str:
+    return "; ".join(str(reading) for reading in readings if reading.state == state)
+
+
+def overall(readings: list[Reading]) -> State:
+    if named(readings, "Unhealthy"):
+        return "Unhealthy"
+    return "Unknown" if named(readings, "Unknown") or not readings else "Healthy"
+
+
+class Progress(Model):
+    started_at: Time
+    """When the wait began."""
+    counts_from: Time | None = None
+    """When readings start to count: after the rollout, and once no query's range reaches back before it."""
+    read_at: Time | None = None
+    """When the signals were last read."""
+    healthy: int = 0
+    """Healthy readings in a row."""
+    unhealthy: int = 0
+    """Unhealthy readings in all."""
+    harmed: int = 0
+    """Readings in a row in which a signal that was healthy before the change was not."""
+    readings: Annotated[list[Reading], Field(max_length=64)] = Field(default=[])
+    """The last reading of each signal."""
