@@ -1,0 +1,1 @@
+"""Pure readers of raw Kubernetes objects: fields, templates, revisions, pods."""

@@ -1,0 +1,95 @@
+"""Read and write the field that a Change names, on a raw object."""
+
+from typing import Any
+
+from twiceshy.model.base import Json
+from twiceshy.workload import files
+from twiceshy.workload.history import Revision
+from twiceshy.workload.templates import content_hash, template_of
+
+REPLICAS = ["spec", "replicas"]
+TEMPLATE = ["spec", "template"]
+# Stands for a field that can no longer be read as text, and equals nothing that we write.
+UNREADABLE = "\0"
+
+
+class GoneError(Exception):
+    """The revision or container that a write needs was deleted."""
+
+
+def container_path(container: str, *rest: str) -> list[str]:
+    return [*TEMPLATE, "spec", "containers", container, *rest]
+
+
+def template_annotation(key: str) -> list[str]:
+    return [*TEMPLATE, "metadata", "annotations", key]
+
+
+def _is_env(path: list[str]) -> bool:
+    return len(path) == 7 and path[5] == "env"
+
+
+def _is_in_file(path: list[str]) -> bool:
+    return len(path) == 3 and path[0] == "data"
+
+
+def _child(node: Any, step: str) -> Any:
+    if isinstance(node, list):
+        # Of two variables with one name, the last wins.
+        return next((item for item in reversed(node) if item.get("name") == step), None)
+    return node.get(step) if node else None
+
+
+def read(obj: Json, path: list[str]) -> str | None:
+    if path == TEMPLATE:
+        return content_hash(template_of(obj))
+    if _is_in_file(path):
+        try:
+            return files.read_field(read(obj, path[:2]) or "", path[2])
+        except files.FileError:
+            return UNREADABLE
+    node: Any = obj
+    for step in path:
+        node = _child(node, step)
+    if node is not None and _is_env(path):
+        return UNREADABLE if "valueFrom" in node else str(node.get("value", ""))
+    return None if node is None else str(node)
+
+
+def write(obj: Json, path: list[str], value: str | None, newest_first: list[Revision]) -> None:
+    """None removes the field."""
+    if path == TEMPLATE:
+        revision = next((each for each in newest_first if content_hash(each.template) == value), None)
+        if revision is None:
+            raise GoneError(f"no revision holds the template {value} any more")
+        obj["spec"]["template"] = template_of({"spec": {"template": revision.template}})
+        return
+    if _is_in_file(path):
+        obj["data"][path[1]] = files.write_field(obj["data"][path[1]], path[2], value or "")
+        return
+    parent: Any = obj
+    for step in path[:-1]:
+        if isinstance(parent, list):
+            parent = _child(parent, step)
+            if parent is None:
+                raise GoneError(f"the container {step} is gone")
+        else:
+            parent = parent.setdefault(step, [] if step == "env" else {})
+    if _is_env(path):
+        _write_variable(parent, path[-1], value)
+    elif value is None:
+        parent.pop(path[-1], None)
+    else:
+        parent[path[-1]] = int(value) if path == REPLICAS else value
+
+
+def _write_variable(env: list[Json], name: str, value: str | None) -> None:
+    variable = _child(env, name)
+    if variable is None:
+        env.append(variable := {"name": name})
+    if value is None:
+        env.remove(variable)
+    elif value:
+        variable["value"] = value
+    else:
+        variable.pop("value", None)  # as the API server stores it

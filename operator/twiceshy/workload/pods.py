@@ -1,0 +1,87 @@
+"""What a workload's pods say about its health."""
+
+from collections import Counter
+from datetime import datetime, timedelta
+
+from twiceshy.model.base import Json
+from twiceshy.model.evidence import Problem
+from twiceshy.model.signals import READY, Reading
+from twiceshy.workload.live import Live
+
+CANNOT_START = ("ImagePullBackOff", "InvalidImageName", "CreateContainerConfigError", "CreateContainerError")
+# The kubelet, too, forgets a crash after this long.
+_FORGIVEN_AFTER = timedelta(minutes=10)
+
+
+def container_statuses(pod: Json) -> list[Json]:
+    status = pod.get("status", {})
+    return [*status.get("initContainerStatuses", []), *status.get("containerStatuses", [])]
+
+
+def condition(obj: Json, name: str) -> Json:
+    return next((each for each in obj.get("status", {}).get("conditions", []) if each["type"] == name), {})
+
+
+def is_ready(pod: Json) -> bool:
+    return condition(pod, "Ready").get("status") == "True"
+
+
+def recent_crash(container: Json, now: datetime, calm: timedelta) -> Json | None:
+    """Its last ending, until it has been up for `calm` and for twice as long as it lasted then.
+
+    A slow leak leaves a container ready between kills. That is no recovery.
+    """
+    ending: Json | None = container.get("lastState", {}).get("terminated")
+    if not ending or container.get("state", {}).get("terminated", {}).get("exitCode") == 0:
+        return None
+    running = container.get("state", {}).get("running")
+    if not running:
+        return ending
+    began, ended = (
+        datetime.fromisoformat(ending.get(key) or running["startedAt"]) for key in ("startedAt", "finishedAt")
+    )
+    proof = max(calm, min(2 * (ended - began), _FORGIVEN_AFTER))
+    return ending if now - datetime.fromisoformat(running["startedAt"]) < proof else None
+
+
+def ready_reading(live: Live, now: datetime, calm: timedelta) -> Reading:
+    status = live.workload.get("status", {})
+    wanted = max(live.wanted_pods, len(live.pods))
+    available = min(status.get("availableReplicas", status.get("numberAvailable", 0)), sum(map(is_ready, live.pods)))
+    restarting = sum(any(recent_crash(each, now, calm) for each in container_statuses(pod)) for pod in live.pods)
+    healthy = live.wanted_pods > 0 and available >= wanted and not restarting
+    return Reading(
+        name=READY,
+        state="Healthy" if healthy else "Unhealthy",
+        value=f"{available} of {wanted} available" + (f", {restarting} restarting" if restarting else ""),
+        healthy="with at least one, all available, none restarting",
+        direction=None if healthy else "Low",
+    )
+
+
+def problems(live: Live, now: datetime, calm: timedelta) -> list[Problem]:
+    found = [_problems_of(pod, now, calm) for pod in live.pods]
+    counts = Counter(reason for each in found for reason in each)
+    messages = {reason: message for each in found for reason, message in each.items()}
+    return [Problem(reason=reason, count=count, message=messages[reason]) for reason, count in counts.most_common()]
+
+
+def _problems_of(pod: Json, now: datetime, calm: timedelta) -> dict[str, str]:
+    found: dict[str, str] = {}
+    if (scheduling := condition(pod, "PodScheduled")).get("status") == "False":
+        found["Unschedulable"] = scheduling.get("message", "")
+    for container in container_statuses(pod):
+        state = container.get("state", {})
+        if ending := recent_crash(container, now, calm):
+            # Named by the ending and not by CrashLoopBackOff, which comes and goes between two looks.
+            reason = "OOMKilled" if ending.get("reason") == "OOMKilled" else "Crashed"
+            found[reason] = (
+                f"container {container['name']} ended with {ending.get('reason', 'Error')}, "
+                f"exit code {ending.get('exitCode')}, after {container.get('restartCount', 0)} restarts"
+            )
+        elif waiting := state.get("waiting"):
+            reason = waiting.get("reason", "Waiting")
+            found["ImagePullBackOff" if reason == "ErrImagePull" else reason] = waiting.get("message", "")
+        elif "running" in state and not container.get("ready"):
+            found["NotReady"] = f"container {container['name']} runs but is not ready"
+    return found
