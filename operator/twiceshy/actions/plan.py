@@ -1,0 +1,83 @@
+"""What every action type is given, and what it gives back."""
+
+import copy
+from dataclasses import dataclass
+from decimal import Decimal, InvalidOperation
+from typing import Literal
+
+from twiceshy.model import annotations
+from twiceshy.model.base import Json
+from twiceshy.model.memory import Effect
+from twiceshy.model.policy import Selector
+from twiceshy.model.remediation import Change
+from twiceshy.workload import fields
+from twiceshy.workload.live import Live, Surroundings
+from twiceshy.workload.rollouts import why_it_cannot_roll
+from twiceshy.workload.templates import content_hash, release_of, template_of
+
+
+class RuledOutError(Exception):
+    """The action is not possible now. The message says why."""
+
+
+@dataclass(frozen=True)
+class Context:
+    live: Live
+    surroundings: Surroundings
+    # Of the policy that allows the action.
+    selector: Selector
+    # The same whenever this attempt is planned again, and new for every other.
+    fresh_value: str
+
+
+@dataclass(frozen=True)
+class Plan:
+    changes: list[Change]
+    marker: Change | None
+    effects: list[Effect]
+    expected: str
+    rollback: str
+
+
+def change(obj: Json, path: list[str], to: str | None) -> Change:
+    return Change(kind=obj["kind"], name=obj["metadata"]["name"], path=path, from_=fields.read(obj, path), to=to)
+
+
+def changed_template(live: Live, changes: list[Change]) -> Json:
+    patched = copy.deepcopy(live.workload)
+    for each in changes:
+        fields.write(patched, each.path, each.to, [])
+    return template_of(patched)
+
+
+def restart_marker(context: Context) -> Change:
+    return change(context.live.workload, fields.template_annotation(annotations.RESTART), context.fresh_value)
+
+
+def patch_marker(live: Live, changes: list[Change]) -> Change:
+    """Marks the new template as the running release plus our changes, so that no undo takes it for a release."""
+    mark = f"{release_of(live.template)}>{content_hash(changed_template(live, changes))}"
+    return change(live.workload, fields.template_annotation(annotations.PATCHED), mark)
+
+
+def require_rolling(live: Live) -> None:
+    if reason := why_it_cannot_roll(live.workload):
+        raise RuledOutError(reason)
+    if not live.wanted_pods:
+        raise RuledOutError("there are no pods to replace")
+
+
+def container_named(live: Live, name: str | None) -> Json:
+    containers: list[Json] = live.template["spec"]["containers"]
+    matching = [container for container in containers if name in (None, container["name"])]
+    if len(matching) != 1:
+        raise RuledOutError(f"`container` must be one of {', '.join(each['name'] for each in containers)}")
+    return matching[0]
+
+
+def direction(before: str | None, after: str | None) -> Literal["Up", "Down"] | None:
+    try:
+        old, new = Decimal(before or ""), Decimal(after or "")
+        return "Up" if new > old else "Down" if new < old else None
+    except InvalidOperation:
+        return None

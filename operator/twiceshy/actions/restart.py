@@ -1,0 +1,13 @@
+from twiceshy.actions.plan import Context, Plan, require_rolling, restart_marker
+from twiceshy.model.actions import Action
+
+
+def plan(_action: Action, context: Context) -> Plan:
+    require_rolling(context.live)
+    return Plan(
+        changes=[restart_marker(context)],
+        marker=None,
+        effects=[],
+        expected="Every pod is replaced, as the workload's update strategy allows",
+        rollback="None: a restart cannot be taken back",
+    )
