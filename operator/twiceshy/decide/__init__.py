@@ -1,0 +1,1 @@
+"""Pure decisions. No I/O; the clock is an argument."""

@@ -1,0 +1,30 @@
+"""Keep conditions in step with a phase, as kstatus expects."""
+
+from datetime import datetime
+from typing import Literal
+
+from twiceshy.model.resource import Condition, Status
+
+
+def find(status: Status, name: str) -> Condition | None:
+    return next((condition for condition in status.conditions if condition.type == name), None)
+
+
+def set_condition(status: Status, name: str, holds: bool, reason: str, message: str, now: datetime) -> None:
+    state: Literal["True", "False"] = "True" if holds else "False"
+    old = find(status, name)
+    new = Condition(
+        type=name,
+        status=state,
+        reason=reason,
+        message=message,
+        last_transition_time=old.last_transition_time if old and old.status == state else now,
+    )
+    status.conditions = [new if each is old else each for each in status.conditions] + ([] if old else [new])
+
+
+def set_kstatus(
+    status: Status, state: Literal["Ready", "Reconciling", "Stalled"], reason: str, message: str, now: datetime
+) -> None:
+    for name in ("Ready", "Reconciling", "Stalled"):
+        set_condition(status, name, name == state, reason, message if name in ("Ready", state) else "", now)

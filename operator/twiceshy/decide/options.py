@@ -1,0 +1,65 @@
+"""Which of the policy's actions are possible now. Memory has no say here."""
+
+from dataclasses import dataclass
+
+from twiceshy.actions import planner
+from twiceshy.actions.plan import Context, Plan, RuledOutError
+from twiceshy.decide.rules import Allowed, Rules
+from twiceshy.model.actions import Action
+from twiceshy.model.memory import Effect, Fix
+from twiceshy.model.signals import Reading
+from twiceshy.workload.live import Live, Surroundings
+
+
+@dataclass(frozen=True)
+class Option:
+    action: Action
+    fix: Fix
+    plan: Plan | None = None
+    ruled_out: str | None = None
+
+
+def fix_of(action: Action) -> Fix:
+    """An action as memory knows it, as far as the policy alone can say."""
+    effects = []
+    if patch := action.config_patch:
+        effects = [Effect(key=key, to=patch.set.get(key)) for key in sorted([*patch.set, *patch.bump])]
+    elif action.scale:
+        effects = [Effect(key="replicas", direction="Up")]
+    elif action.resources:
+        effects = [Effect(key=name, direction="Up") for name in ("cpu", "memory") if getattr(action.resources, name)]
+    return Fix(name=action.name, type=action.type, effects=effects)
+
+
+def _unmet_condition(action: Action, readings: list[Reading]) -> str | None:
+    states = {reading.name: reading.state for reading in readings}
+    words = {
+        "Healthy": "is not breached",
+        "Unhealthy": "is breached",
+        "Unknown": "cannot be read",
+        None: "is no signal",
+    }
+    for field, names, needed in (
+        ("whenBreached", action.when_breached, "Unhealthy"),
+        ("unlessBreached", action.unless_breached, "Healthy"),
+    ):
+        for name in names:
+            if states.get(name) != needed:
+                return f"{field} names {name}, which {words[states.get(name)]}"
+    return None
+
+
+def option(allowed: Allowed, live: Live, surroundings: Surroundings, readings: list[Reading], fresh: str) -> Option:
+    action = allowed.action
+    try:
+        plan = planner.plan(action, Context(live, surroundings, allowed.selector, fresh))
+    except RuledOutError as reason:
+        return Option(action, fix_of(action), ruled_out=str(reason))
+    fix = Fix(name=action.name, type=action.type, effects=plan.effects)
+    if unmet := _unmet_condition(action, readings):
+        return Option(action, fix, ruled_out=unmet)
+    return Option(action, fix, plan)
+
+
+def options(rules: Rules, live: Live, surroundings: Surroundings, readings: list[Reading], fresh: str) -> list[Option]:
+    return [option(allowed, live, surroundings, readings, fresh) for allowed in rules.allowed.values()]

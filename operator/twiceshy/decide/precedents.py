@@ -1,0 +1,134 @@
+"""Weigh what is remembered for and against each action."""
+
+from dataclasses import dataclass, field
+from datetime import datetime, timedelta
+
+from twiceshy.decide.similarity import MATCH, is_blank, same_fix, similarity
+from twiceshy.model.memory import Fix, Lesson, Precedent, Record, Situation
+from twiceshy.model.resource import PinnedTarget
+
+_WORTH = {"Worked": 1.0, "Credited": 1.0, "Failed": -1.3, "Relapsed": -1.3, "Rejected": -2.5}
+_HALF_LIFE = timedelta(days=90)
+_FADED = 0.1
+# Each older vote counts this much of the one after it, so a long record is strong but can still be lost.
+_OLDER = 0.7
+# Below this a situation is too unlike to be worth showing as a look-alike.
+_LOOK_ALIKE = 0.15
+
+
+@dataclass(frozen=True)
+class Present:
+    namespace: str
+    target: PinnedTarget
+    release: str
+    situation: Situation
+    now: datetime
+
+
+@dataclass(frozen=True)
+class Vote:
+    at: datetime
+    match: float
+    weight: float
+    sentence: str
+
+
+@dataclass
+class Opinion:
+    # Newest first.
+    votes: list[Vote] = field(default_factory=list)
+    # Whether it ever failed or was rejected, in any situation and however long ago.
+    tainted: bool = False
+
+    @property
+    def score(self) -> float:
+        return sum(vote.weight * _OLDER**place for place, vote in enumerate(self.votes))
+
+    @property
+    def closest_success(self) -> float:
+        return max((vote.match for vote in self.votes if vote.weight > 0), default=0)
+
+
+def weigh(records: list[Record], fixes: list[Fix], present: Present) -> tuple[dict[str, Opinion], list[Precedent]]:
+    """An opinion of each fix by its name, and the precedents behind them, the weightiest first."""
+    opinions = {fix.name: Opinion() for fix in fixes}
+    shown = []
+    for record in sorted(records, key=lambda each: (each.at, each.id), reverse=True):
+        lesson = record.lesson
+        if not lesson or lesson.outcome not in _WORTH:
+            continue
+        match = similarity(lesson.situation, present.situation)
+        strength, note = _strength(record, lesson, match, present)
+        weight = strength * _WORTH[lesson.outcome]
+        loosely = lesson.by_hand or not _same_workload(record, present)
+        for fix in _meant(lesson.fix, fixes, loosely):
+            opinions[fix.name].tainted |= _WORTH[lesson.outcome] < 0
+            if strength:
+                opinions[fix.name].votes.append(Vote(record.at, match, weight, sentence(record, lesson)))
+        for fix in _meant(lesson.instead, fixes, loosely) if lesson.instead and strength else []:
+            opinions[fix.name].votes.append(Vote(record.at, match, strength, sentence(record, lesson)))
+        if match >= _LOOK_ALIKE:
+            shown.append(_precedent(record, lesson, present, match, weight, note))
+    return opinions, sorted(shown, key=lambda each: (-abs(each.weight), -each.match))
+
+
+def _meant(past: Fix, fixes: list[Fix], loosely: bool) -> list[Fix]:
+    exact = [fix for fix in fixes if same_fix(past, fix)]
+    return exact or [fix for fix in fixes if loosely and same_fix(past, fix, loosely=True)]
+
+
+def _same_workload(record: Record, present: Present) -> bool:
+    """By name, so that a workload keeps its lessons when it is deployed afresh."""
+    return record.namespace == present.namespace and str(record.workload) == str(present.target)
+
+
+def _strength(record: Record, lesson: Lesson, match: float, present: Present) -> tuple[float, str | None]:
+    same = _same_workload(record, present)
+    if match < MATCH:
+        return 0, "a look-alike: the evidence differs too much"
+    if is_blank(present.situation) and not same:
+        return 0, "another workload, and no evidence to compare"
+    age = max(present.now - record.at, timedelta(0))
+    factors = {
+        "": (match - 0.4) / 0.6 * 0.5 ** (age / _HALF_LIFE),
+        "another workload": 1 if same else 0.8,
+        "another namespace": 1 if record.namespace == present.namespace else 0.75,
+        "the workload has changed since": 0.8 if same and lesson.release not in (None, present.release) else 1,
+    }
+    strength = 1.0
+    for factor in factors.values():
+        strength *= factor
+    if strength < _FADED:
+        return 0, "faded with age"
+    return strength, "; ".join(why for why, factor in factors.items() if why and factor < 1) or None
+
+
+def sentence(record: Record, lesson: Lesson) -> str:
+    when = f"on {record.at.day} {record.at:%b} in {record.namespace}/{record.incident}"
+    who, action = lesson.by or "an approver", lesson.fix.name
+    if lesson.outcome == "Rejected":
+        instead = f" and named {lesson.instead.name} instead" if lesson.instead else ""
+        return f"{who} rejected {action} {when}{instead}: {lesson.detail}"
+    if lesson.outcome == "Credited":
+        return f"{action} was credited with the fix {when}: {lesson.detail}".removesuffix(": ")
+    ended = {"Worked": "worked", "Failed": "failed", "Relapsed": "failed (it helped, then the breach returned)"}
+    hand = f", done by {lesson.by or 'someone else'}" if lesson.by_hand else ""
+    return f"{action} {ended.get(lesson.outcome, 'is unproven')} {when}{hand}: {lesson.detail}"
+
+
+def _precedent(
+    record: Record, lesson: Lesson, present: Present, match: float, weight: float, note: str | None
+) -> Precedent:
+    return Precedent(
+        incident=f"{record.namespace}/{record.incident}",
+        workload=str(record.workload),
+        at=record.at,
+        action=lesson.fix.name,
+        outcome=lesson.outcome,
+        detail=lesson.detail,
+        past=str(lesson.situation),
+        present=str(present.situation),
+        match=round(match, 2),
+        weight=round(weight, 2) + 0.0,
+        note=note,
+    )

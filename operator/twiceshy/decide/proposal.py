@@ -1,0 +1,136 @@
+"""Choose what to propose, and say why."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+from twiceshy.decide.diagnosis import with_first_logs
+from twiceshy.decide.hints import hint
+from twiceshy.decide.options import Option
+from twiceshy.decide.precedents import Opinion, Present, weigh
+from twiceshy.decide.ranking import Question, Ranking, rank
+from twiceshy.decide.rules import Rules
+from twiceshy.model.incident import Incident
+from twiceshy.model.memory import Precedent, Record
+from twiceshy.model.remediation import Proof, RemediationSpec
+from twiceshy.model.signals import Reading, describe, named
+
+_CITED_PER_ACTION = 3
+
+
+@dataclass(frozen=True)
+class Recalled:
+    records: list[Record]
+    # Why memory could not be asked.
+    problem: str | None = None
+
+
+@dataclass(frozen=True)
+class Proposal:
+    option: Option
+    spec: RemediationSpec
+    automatic: bool
+
+
+@dataclass(frozen=True)
+class Choice:
+    proposal: Proposal | None
+    ranking: Ranking
+    precedents: list[Precedent]
+
+
+def choose(incident: Incident, rules: Rules, options: list[Option], recalled: Recalled, present: Present) -> Choice:
+    """Needs the Incident's evidence and diagnosis to be in its status."""
+    status = incident.status
+    assert status.evidence
+    readings = status.evidence.signals
+    evidence = with_first_logs(status.evidence, present.situation)
+    question = Question(
+        options,
+        {option.action.name: hint(option.fix, status.diagnosis, evidence) for option in options},
+        status.attempts,
+        status.requests.retried_after,
+        status.requests.action,
+        breached=bool(named(readings, "Unhealthy")),
+    )
+    others = [record for record in recalled.records if record.incident_uid != incident.metadata.uid]
+    opinions, precedents = weigh(others, [option.fix for option in options], present)
+    ranking = rank(question, opinions)
+    if not ranking.ranked:
+        return Choice(None, ranking, precedents)
+
+    option, reason = ranking.ranked[0]
+    name = option.action.name
+    unaided = rank(question, {}).ranked
+    without_memory = unaided[0][0].action.name if unaided else None
+    why = _facts(incident, readings)
+    why.append(f"{name} comes first: {reason}")
+    why += _memories(opinions, first=[name, without_memory])
+    if recalled.problem:
+        why.append(f"This is decided from evidence alone: {recalled.problem}")
+    elif not rules.settings.memory.enabled:
+        why.append("This is decided from evidence alone: the policy turns memory off")
+
+    caution = _needs_a_person(incident, option, opinions[name], recalled, rules)
+    if caution and option.action.approval == "Automatic":
+        why.append(f"{name} is Automatic in the policy, but needs approval because {caution}")
+    spec = _spec(incident, option, rules, present.now)
+    spec.why, spec.without_memory, spec.alternatives = why, without_memory, ranking.alternatives(skip=1)
+    return Choice(Proposal(option, spec, option.action.approval == "Automatic" and not caution), ranking, precedents)
+
+
+def _facts(incident: Incident, readings: list[Reading]) -> list[str]:
+    breach = describe(readings, "Unhealthy") or "No signal is breached, so nothing can prove this fix"
+    facts = [breach]
+    if unknown := describe(readings, "Unknown"):
+        facts.append(f"Until this is put right, the fix cannot be verified: {unknown}")
+    for cause in incident.status.diagnosis[:2]:
+        if cause.cause != "Unknown":
+            facts.append(f"{cause.summary}: {cause.evidence[0]}")
+    for attempt in incident.status.attempts[-8:]:
+        if attempt.outcome == "Rejected":
+            facts.append(f"{attempt.by or 'an approver'} rejected {attempt.action} in this Incident: {attempt.message}")
+        elif attempt.outcome in ("Failed", "Relapsed"):
+            facts.append(f"{attempt.action} {attempt.outcome.lower()} in this Incident: {attempt.message}")
+    return facts
+
+
+def _memories(opinions: dict[str, Opinion], first: list[str | None]) -> list[str]:
+    names = sorted(opinions, key=lambda name: first.index(name) if name in first else len(first))
+    cited = (vote.sentence for name in names for vote in opinions[name].votes[:_CITED_PER_ACTION])
+    return list(dict.fromkeys(cited))[:16]
+
+
+def _needs_a_person(
+    incident: Incident, option: Option, opinion: Opinion, recalled: Recalled, rules: Rules
+) -> str | None:
+    assert incident.status.evidence
+    readings = incident.status.evidence.signals
+    ended_badly = ("Failed", "Relapsed", "Rejected")
+    here = any(each.action == option.action.name and each.outcome in ended_badly for each in incident.status.attempts)
+    reasons = {
+        "memory is down": bool(recalled.problem),
+        "it has failed or been rejected before": opinion.tainted or here,
+        "a signal cannot be read": bool(named(readings, "Unknown")),
+        "none of the policy's own signals is breached": set(named(readings, "Unhealthy")) <= rules.incident_signals,
+    }
+    return next((reason for reason, holds in reasons.items() if holds), None)
+
+
+def _spec(incident: Incident, option: Option, rules: Rules, now: datetime) -> RemediationSpec:
+    action, plan = option.action, option.plan
+    assert plan and incident.status.target
+    described = f"{action.description.rstrip('.')}. " if action.description else ""
+    settings = rules.settings
+    proven = f"every signal is healthy for {settings.verification.samples} readings in a row"
+    return RemediationSpec(
+        incident=incident.metadata.name,
+        action=action.name,
+        type=action.type,
+        target=incident.status.target,
+        changes=plan.changes,
+        marker=plan.marker,
+        expected_outcome=f"{described}{plan.expected}. Then {proven}",
+        verification=Proof(signals=rules.signals, settings=settings.verification),
+        rollback=plan.rollback,
+        expires_at=now + settings.limits.approval_timeout,
+    )

@@ -1,0 +1,79 @@
+"""Put the possible actions in order. Memory can reorder them, and nothing more."""
+
+from dataclasses import dataclass
+
+from twiceshy.decide.hints import Hint
+from twiceshy.decide.options import Option
+from twiceshy.decide.precedents import Opinion
+from twiceshy.decide.similarity import same_fix
+from twiceshy.model.incident import Attempt
+from twiceshy.model.remediation import Alternative
+
+# Successes in situations this much less alike than the closest come after it, however many they are.
+_CLEARLY_FURTHER = 0.15
+
+
+@dataclass(frozen=True)
+class Question:
+    options: list[Option]
+    hints: dict[str, Hint]
+    # This Incident's own.
+    attempts: list[Attempt]
+    # What ended without a lesson may be tried again if a person has asked for a retry since.
+    retried_after: int = 0
+    requested: str | None = None
+    breached: bool = True
+
+
+@dataclass(frozen=True)
+class Ranking:
+    # Each with the reason for its place.
+    ranked: list[tuple[Option, str]]
+    ruled_out: list[tuple[Option, str]]
+
+    def alternatives(self, *, skip: int) -> list[Alternative]:
+        placed = [
+            Alternative(action=option.action.name, rank=rank, reason=reason)
+            for rank, (option, reason) in enumerate(self.ranked, 1)
+        ]
+        return placed[skip:] + [Alternative(action=each.action.name, reason=why) for each, why in self.ruled_out]
+
+
+def _already_tried(option: Option, question: Question) -> str | None:
+    for attempt in reversed(question.attempts):
+        taught = attempt.outcome in ("Failed", "Relapsed", "Rejected")
+        spent = attempt.outcome in ("Blocked", "Overwritten", "Inconclusive") and bool(attempt.remediation)
+        # Nothing was wrong with an action that met a limit or a gap in the approval rules.
+        spent &= attempt.number > question.retried_after and attempt.reason not in ("RateLimit", "ApprovalsUnguarded")
+        spent &= attempt.reason not in ("ObserveMode", "NotInPolicy", "AttemptLimit")
+        if (taught or spent) and same_fix(attempt.fix, option.fix):
+            return f"attempt {attempt.number} of this Incident ended {attempt.outcome}: {attempt.message}"
+    return None
+
+
+def rank(question: Question, opinions: dict[str, Opinion]) -> Ranking:
+    closest = max((each.closest_success for each in opinions.values() if each.score > 0), default=0)
+    keyed: list[tuple[tuple[float, ...], Option, str]] = []
+    ruled_out = []
+    for order, option in enumerate(question.options):
+        name = option.action.name
+        opinion, hint = opinions.get(name, Opinion()), question.hints.get(name, Hint())
+        if option.ruled_out:
+            ruled_out.append((option, option.ruled_out))
+        elif name == question.requested:
+            keyed.append(((0,), option, "a person asked for it"))
+        elif tried := _already_tried(option, question):
+            ruled_out.append((option, tried))
+        elif opinion.score > 0:
+            further = opinion.closest_success < closest - _CLEARLY_FURTHER
+            keyed.append(((1, further, -opinion.score, order), option, "memory speaks for it in this situation"))
+        elif not question.breached and (hint.strength <= 0 or opinion.score < 0):
+            ruled_out.append((option, "no signal is breached, and neither diagnosis nor memory points at it"))
+        elif opinion.score < 0:
+            against = next(vote.sentence for vote in opinion.votes if vote.weight < 0)
+            keyed.append(((3, -opinion.score, order), option, f"a last resort: {against}"))
+        else:
+            reason = hint.reason if hint.strength else f"{hint.reason}, so the policy's order holds"
+            keyed.append(((2, -hint.strength, order), option, reason))
+    keyed.sort(key=lambda entry: entry[0])
+    return Ranking([(option, reason) for _, option, reason in keyed], ruled_out)

@@ -1,0 +1,47 @@
+"""Merge the policies that select a workload into the one set of rules that applies."""
+
+from dataclasses import dataclass
+
+from twiceshy.model.actions import Action
+from twiceshy.model.policy import PolicySpec, RemediationPolicy, Selector
+from twiceshy.model.signals import Signal
+
+# One less than a status holds, which leaves room for `ready`.
+MAX_SIGNALS = 63
+
+
+@dataclass(frozen=True)
+class Allowed:
+    action: Action
+    selector: Selector
+
+
+@dataclass(frozen=True)
+class Rules:
+    policies: list[str]
+    # The winning policy, for its settings.
+    settings: PolicySpec
+    signals: list[Signal]
+    # Those that only the Incident names. Its author needs no right to approve, so they prove less.
+    incident_signals: frozenset[str]
+    allowed: dict[str, Allowed]
+
+
+def merge(policies: list[RemediationPolicy], labels: dict[str, str], incident_signals: list[Signal]) -> Rules:
+    selecting = [policy for policy in policies if policy.spec.selector.matches(labels)]
+    selecting.sort(key=lambda policy: (-policy.spec.priority, policy.metadata.name))
+    signals: dict[str, Signal] = {}
+    allowed: dict[str, Allowed] = {}
+    for policy in selecting:
+        for signal in policy.spec.signals:
+            signals.setdefault(signal.name, signal)
+        for action in policy.spec.actions:
+            allowed.setdefault(action.name, Allowed(action, policy.spec.selector))
+    added = [signal for signal in incident_signals if signal.name not in signals]
+    return Rules(
+        policies=[policy.metadata.name for policy in selecting],
+        settings=selecting[0].spec if selecting else PolicySpec(selector=Selector()),
+        signals=[*signals.values(), *added],
+        incident_signals=frozenset(signal.name for signal in added),
+        allowed=allowed,
+    )

@@ -1,0 +1,81 @@
+"""Is a remembered situation the one that we are in, and a remembered action the one that we would take?"""
+
+from twiceshy.decide.words import words
+from twiceshy.model.evidence import LogPattern
+from twiceshy.model.memory import Fix, Situation
+from twiceshy.model.signals import Reading
+
+MATCH = 0.55
+
+
+def similarity(past: Situation, present: Situation) -> float:
+    """From 0 to 1. A product, so that one clear difference is enough to tell two faults apart."""
+    score = _signals(past.signals, present.signals) * _logs(past.logs, present.logs)
+    reasons = {*past.pod_reasons}, {*present.pod_reasons}
+    if any(reasons):
+        score *= 0.3 + 0.7 * len(reasons[0] & reasons[1]) / len(reasons[0] | reasons[1])
+    for aspect in {*past.changed} ^ {*present.changed}:
+        score *= 0.45 if aspect == "Release" else 0.85
+    return score
+
+
+def is_blank(situation: Situation) -> bool:
+    breached = any(reading.state == "Unhealthy" for reading in situation.signals)
+    return not (breached or situation.pod_reasons or situation.logs)
+
+
+def _counterpart(reading: Reading, others: list[Reading]) -> Reading | None:
+    """The same signal: by name, or else by the metrics that it is made of."""
+    same_metrics = [other for other in others if reading.metrics and other.metrics == reading.metrics]
+    candidates = [other for other in others if other.name == reading.name] or same_metrics
+    return max(candidates, key=lambda other: other.direction == reading.direction, default=None)
+
+
+def _signals(past: list[Reading], present: list[Reading]) -> float:
+    agree = conflict = unshared = 0.0
+    for ours, theirs in ((past, present), (present, past)):
+        for reading in (each for each in ours if each.state == "Unhealthy"):
+            other = _counterpart(reading, theirs)
+            if other is None:
+                unshared += 1
+            elif other.state == "Unhealthy" and other.direction == reading.direction:
+                agree += 0.5  # counted from both sides
+            else:
+                conflict += 1
+    total = agree + 2 * conflict + 0.3 * unshared
+    return agree / total if total else 1
+
+
+def _covered(lines: list[LogPattern], others: list[LogPattern]) -> float:
+    """The share of these lines that the others have too."""
+
+    def alike(line: LogPattern, other: LogPattern) -> float:
+        ours, theirs = words(line.pattern), words(other.pattern)
+        shared = len(ours & theirs) / len(ours | theirs) if ours | theirs else 1
+        # Lines of one program share their boilerplate, which alone must count for nothing.
+        return max(0, min(1, (shared - 0.3) / 0.5))
+
+    found = sum(line.count * max(alike(line, other) for other in others) for line in lines)
+    return found / max(sum(line.count for line in lines), 1)
+
+
+def _logs(past: list[LogPattern], present: list[LogPattern]) -> float:
+    if not past or not present:
+        return 0.7 if past or present else 1
+    return min(1, 0.25 + 1.05 * (_covered(past, present) + _covered(present, past)) / 2)
+
+
+def same_fix(past: Fix, present: Fix, *, loosely: bool = False) -> bool:
+    """By type and effects, never by name. Loosely, a number that moves the same way is the same change."""
+    ours, theirs = ({effect.key: effect for effect in fix.effects} for fix in (past, present))
+    if past.type is None or past.type != present.type or ours.keys() != theirs.keys():
+        return False
+
+    def same(key: str) -> bool:
+        one, other = ours[key], theirs[key]
+        opposed = {one.direction, other.direction} == {"Up", "Down"}
+        if one.to is None or other.to is None:
+            return not opposed
+        return one.to == other.to or (loosely and one.direction is not None and one.direction == other.direction)
+
+    return all(map(same, ours))
