@@ -1,0 +1,151 @@
+"""Calls to the API server in raw JSON, because the client's typed models drop fields they do not know."""
+
+import asyncio
+import json
+from typing import Any
+from urllib.parse import quote, urlencode
+
+import aiohttp
+
+from twiceshy.cluster.credentials import Credentials, LoginError
+from twiceshy.model.base import API_VERSION, FIELD_MANAGER, Json
+
+TIMEOUT_SECONDS = 15
+
+_RESOURCES = {
+    "ConfigMap": ("v1", "configmaps"),
+    "Event": ("v1", "events"),
+    "Node": ("v1", "nodes"),
+    "Pod": ("v1", "pods"),
+    "ResourceQuota": ("v1", "resourcequotas"),
+    "Secret": ("v1", "secrets"),  # for the sandbox's node; the operator has no right to them
+    "ControllerRevision": ("apps/v1", "controllerrevisions"),
+    "DaemonSet": ("apps/v1", "daemonsets"),
+    "Deployment": ("apps/v1", "deployments"),
+    "ReplicaSet": ("apps/v1", "replicasets"),
+    "StatefulSet": ("apps/v1", "statefulsets"),
+    "CronJob": ("batch/v1", "cronjobs"),
+    "Lease": ("coordination.k8s.io/v1", "leases"),
+    "Incident": (API_VERSION, "incidents"),
+    "Remediation": (API_VERSION, "remediations"),
+    "RemediationPolicy": (API_VERSION, "remediationpolicies"),
+}
+
+
+class ApiError(Exception):
+    """A refusal by the API server, or, with status 0, no answer from it."""
+
+    def __init__(self, status: int, message: str) -> None:
+        super().__init__(message)
+        self.status = status
+
+    @property
+    def conflict(self) -> bool:
+        return self.status == 409
+
+    @property
+    def denied(self) -> bool:
+        """Asking again would get the same answer."""
+        return self.status in (400, 403, 405, 413, 422)
+
+
+def path_of(kind: str, namespace: str | None, name: str = "", subresource: str = "") -> str:
+    version, plural = _RESOURCES[kind]
+    parts = ["namespaces", namespace] if namespace else []
+    tail = "/".join(quote(part, safe="") for part in [*parts, plural, name, subresource] if part)
+    return f"/{'apis' if '/' in version else 'api'}/{version}/{tail}"
+
+
+class Cluster:
+    def __init__(self, credentials: Credentials) -> None:
+        self.credentials = credentials
+
+    async def close(self) -> None:
+        await self.credentials.client.close()
+
+    async def get(self, kind: str, namespace: str | None, name: str) -> Json | None:
+        try:
+            return await self._json("GET", path_of(kind, namespace, name))
+        except ApiError as error:
+            if error.status == 404:
+                return None
+            raise
+
+    async def find(self, kind: str, namespace: str | None, **query: str) -> list[Json]:
+        listed = await self._json("GET", path_of(kind, namespace), query=query)
+        return [{**item, "kind": kind, "apiVersion": _RESOURCES[kind][0]} for item in listed["items"]]
+
+    async def create(self, kind: str, namespace: str | None, body: Json) -> Json:
+        typed = {"apiVersion": _RESOURCES[kind][0], "kind": kind, **body}
+        return await self._json("POST", path_of(kind, namespace), typed, {"fieldManager": FIELD_MANAGER})
+
+    async def merge(self, obj: Json, patch: Json, *, subresource: str = "", dry_run: bool = False) -> Json:
+        return await self._patch(obj, patch, "application/merge-patch+json", subresource, dry_run)
+
+    async def replace_if_unchanged(
+        self, obj: Json, parts: dict[str, Any], *, subresource: str = "", dry_run: bool = False
+    ) -> Json:
+        """Set the parts, keyed by JSON pointer. A conflict if anyone wrote the object since it was read."""
+        guarded = {"/metadata/resourceVersion": obj["metadata"]["resourceVersion"], **parts}
+        patch = [{"op": "add", "path": pointer, "value": value} for pointer, value in guarded.items()]
+        return await self._patch(obj, patch, "application/json-patch+json", subresource, dry_run)
+
+    async def delete(self, obj: Json, *, if_unchanged: bool = False, **options: Any) -> None:
+        meta = obj["metadata"]
+        guard = {key: meta[key] for key in (["uid", "resourceVersion"] if if_unchanged else ["uid"])}
+        try:
+            path = path_of(obj["kind"], meta.get("namespace"), meta["name"])
+            await self._call("DELETE", path, {"preconditions": guard, **options})
+        except ApiError as error:
+            if error.status != 404:
+                raise
+
+    async def logs(self, namespace: str, pod: str, **query: str) -> str:
+        raw = await self._call("GET", path_of("Pod", namespace, pod, "log"), query=query)
+        return raw.decode(errors="replace")
+
+    async def _patch(self, obj: Json, patch: Any, content_type: str, subresource: str, dry_run: bool) -> Json:
+        meta = obj["metadata"]
+        path = path_of(obj["kind"], meta.get("namespace"), meta["name"], subresource)
+        query = {"fieldManager": FIELD_MANAGER, **({"dryRun": "All"} if dry_run else {})}
+        return await self._json("PATCH", path, patch, query, content_type)
+
+    async def _json(
+        self,
+        method: str,
+        path: str,
+        body: Any = None,
+        query: dict[str, str] | None = None,
+        content_type: str = "application/json",
+    ) -> Json:
+        decoded: Json = json.loads(await self._call(method, path, body, query, content_type))
+        return decoded
+
+    async def _call(
+        self,
+        method: str,
+        path: str,
+        body: Any = None,
+        query: dict[str, str] | None = None,
+        content_type: str = "application/json",
+    ) -> bytes:
+        url = self.credentials.server + path + (f"?{urlencode(query)}" if query else "")
+        try:
+            headers = {"Content-Type": content_type, "User-Agent": FIELD_MANAGER, **await self.credentials.headers()}
+            async with asyncio.timeout(TIMEOUT_SECONDS):
+                response = await self.credentials.client.call_api(method, url, headers, body)
+                data: bytes = await response.read()
+        except (aiohttp.ClientError, OSError, LoginError) as error:
+            raise ApiError(0, f"no answer from the API server: {str(error) or 'timed out'}") from error
+        if response.status < 300:
+            return data
+        if response.status == 401:
+            self.credentials.expire()
+        raise ApiError(response.status, _message(data))
+
+
+def _message(data: bytes) -> str:
+    try:
+        return str(json.loads(data)["message"])
+    except (ValueError, KeyError, TypeError):
+        return data.decode(errors="replace").strip()[:500]

@@ -1,0 +1,78 @@
+"""Log in to the API server from a kubeconfig or a pod's service account, and keep the token fresh."""
+
+import asyncio
+import os
+import time
+
+import aiohttp
+from kubernetes.aio import client, config
+
+# Projected tokens, token files and exec plugins all expire, so they are read again this often.
+_RELOAD_SECONDS = 60
+_LOGIN_TIMEOUT_SECONDS = 30
+
+
+class LoginError(Exception):
+    """No usable credentials."""
+
+
+async def _load(kubeconfig: str | None) -> client.Configuration:
+    loaded = client.Configuration()
+    # kubectl accepts older cluster CAs that Python 3.13 refuses by default.
+    loaded.disable_strict_ssl_verification = True
+    in_cluster = not kubeconfig and "KUBERNETES_SERVICE_HOST" in os.environ
+    try:
+        if in_cluster:
+            config.load_incluster_config(loaded, try_refresh_token=False)
+        else:
+            async with asyncio.timeout(_LOGIN_TIMEOUT_SECONDS):
+                await config.load_kube_config(kubeconfig, client_configuration=loaded, persist_config=False)
+    except Exception as error:  # the loader raises whatever its YAML, file and plugin code raises
+        source = "the pod's service account" if in_cluster else f"the kubeconfig {kubeconfig or '~/.kube/config'}"
+        raise LoginError(f"cannot log in with {source}: {error or type(error).__name__}") from error
+    return loaded
+
+
+class Credentials:
+    def __init__(self, kubeconfig: str | None, loaded: client.Configuration) -> None:
+        self._kubeconfig = kubeconfig
+        self._loaded = loaded
+        self._loaded_at = time.monotonic()
+        self.client = client.ApiClient(loaded)
+        self.server: str = loaded.host
+
+    @classmethod
+    async def load(cls, kubeconfig: str | None) -> "Credentials":
+        loaded = await _load(kubeconfig)
+        try:
+            return cls(kubeconfig, loaded)
+        except OSError as error:
+            raise LoginError(f"cannot use the kubeconfig's certificates: {error}") from error
+
+    def expire(self) -> None:
+        self._loaded_at = -_RELOAD_SECONDS
+
+    async def headers(self) -> dict[str, str]:
+        if time.monotonic() - self._loaded_at >= _RELOAD_SECONDS:
+            self._loaded_at = time.monotonic()
+            self._loaded = await _load(self._kubeconfig)
+            if self._loaded.cert_file:
+                self.client.rest_client.ssl_context.load_cert_chain(self._loaded.cert_file, self._loaded.key_file)
+        token = self._loaded.api_key.get("BearerToken")
+        return {"Authorization": token.strip()} if token else {}
+
+    def session(self) -> aiohttp.ClientSession:
+        """An HTTP session with these credentials, for watches."""
+
+        async def sign(request: aiohttp.ClientRequest, send: aiohttp.ClientHandlerType) -> aiohttp.ClientResponse:
+            request.headers.update(await self.headers())
+            request.server_hostname = self._loaded.tls_server_name
+            return await send(request)
+
+        return aiohttp.ClientSession(
+            connector=aiohttp.TCPConnector(ssl=self.client.rest_client.ssl_context),
+            middlewares=[sign],
+            proxy=self._loaded.proxy,
+            trust_env=True,
+            read_bufsize=2**21,
+        )

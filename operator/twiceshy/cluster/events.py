@@ -1,0 +1,31 @@
+"""Kubernetes Events."""
+
+from datetime import UTC, datetime
+
+import structlog
+
+from twiceshy.cluster.api import ApiError, Cluster
+from twiceshy.model.base import FIELD_MANAGER, Json
+
+
+async def emit(
+    cluster: Cluster, obj: Json, reason: str, message: str, *, warning: bool = False, source: str = FIELD_MANAGER
+) -> None:
+    """Best effort: status is the record, so a lost Event stops nothing."""
+    meta, now = obj["metadata"], datetime.now(UTC).isoformat()
+    identity = {key: meta[key] for key in ("namespace", "name", "uid")}
+    event = {
+        "metadata": {"generateName": f"{meta['name'][:50].rstrip('.-')}-"},
+        "involvedObject": {"apiVersion": obj["apiVersion"], "kind": obj["kind"], **identity},
+        "type": "Warning" if warning else "Normal",
+        "reason": reason,
+        "message": message[:1024],
+        "source": {"component": source},
+        "firstTimestamp": now,
+        "lastTimestamp": now,
+        "count": 1,
+    }
+    try:
+        await cluster.create("Event", meta["namespace"], event)
+    except ApiError as error:
+        structlog.get_logger().warning("could not write an Event", reason=reason, error=str(error))

@@ -1,0 +1,1 @@
+"""Hindsight, the only long-term store."""

@@ -1,0 +1,82 @@
+"""Ask Prometheus for values."""
+
+import asyncio
+from concurrent.futures import ThreadPoolExecutor
+from datetime import datetime
+from typing import Any
+
+import requests
+from prometheus_api_client import PrometheusConnect
+from prometheus_api_client.exceptions import PrometheusApiClientException
+from urllib3.util import Retry
+
+from twiceshy.model.base import Json
+
+TIMEOUT_SECONDS = 10
+
+
+class QueryError(Exception):
+    """No trustworthy answer. The message says why, and what to do."""
+
+
+class Prometheus:
+    def __init__(self, url: str | None) -> None:
+        self._url = url
+        # Its own threads, so that a hanging Prometheus cannot use up those that resolve host names.
+        self._threads = ThreadPoolExecutor(16, "prometheus")
+
+    async def values(self, query: str) -> list[float]:
+        """One value for each series."""
+        data = await self._ask("custom_query", query)
+        if data["resultType"] == "scalar":
+            return [float(data["result"][1])]
+        if data["resultType"] != "vector" or any("value" not in series for series in data["result"]):
+            raise QueryError(f"the query gives a {data['resultType']}, not one number per series; fix the query")
+        return [float(series["value"][1]) for series in data["result"]]
+
+    async def history(self, query: str, start: datetime, end: datetime, step: int) -> dict[float, list[float]]:
+        """The series' values, by Unix time."""
+        data = await self._ask("custom_query_range", query, start, end, str(step))
+        points: dict[float, list[float]] = {}
+        for series in data["result"]:
+            for at, value in series.get("values", []):
+                points.setdefault(at, []).append(float(value))
+        return points
+
+    async def _ask(self, method: str, *arguments: Any) -> Json:
+        if not self._url:
+            raise QueryError("no Prometheus is configured; set TWICESHY_PROMETHEUS_URL")
+        call = asyncio.get_running_loop().run_in_executor(self._threads, self._call, method, arguments)
+        try:
+            return await asyncio.wait_for(call, TIMEOUT_SECONDS)
+        except (requests.RequestException, TimeoutError) as error:
+            raise QueryError(
+                f"Prometheus did not answer ({type(error).__name__}); check it and TWICESHY_PROMETHEUS_URL"
+            ) from error
+
+    def _call(self, method: str, arguments: tuple[Any, ...]) -> Json:
+        # The client drops warnings, the result's type and the server's error, so the response is kept as well.
+        responses: list[requests.Response] = []
+        with requests.Session() as session:
+            session.hooks["response"].append(lambda response, **_: responses.append(response))
+            client = PrometheusConnect(
+                self._url, retry=Retry(0), session=session, timeout=TIMEOUT_SECONDS, method="POST"
+            )
+            try:
+                getattr(client, method)(*arguments, params={"partial_response": "false"})
+            except (PrometheusApiClientException, requests.JSONDecodeError, KeyError, TypeError) as error:
+                raise QueryError(_refusal(responses[-1])) from error
+        body = responses[-1].json()
+        # Notes on the query's style start with "PromQL info". Any other warning may mean missing data.
+        if partial := [warning for warning in body.get("warnings", []) if not warning.startswith("PromQL info")]:
+            raise QueryError(f"the answer may be partial: {partial[0]}")
+        data: Json = body["data"]
+        return data
+
+
+def _refusal(response: requests.Response) -> str:
+    try:
+        error = response.json()["error"]
+    except (requests.JSONDecodeError, KeyError, TypeError):
+        return f"got HTTP {response.status_code} and no Prometheus answer; check TWICESHY_PROMETHEUS_URL"
+    return f"Prometheus refused the query: {error}" + ("; fix the query" if response.status_code in (400, 422) else "")
