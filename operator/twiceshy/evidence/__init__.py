@@ -1,0 +1,1 @@
+"""Collectors of what is true now."""

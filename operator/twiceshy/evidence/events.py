@@ -1,0 +1,35 @@
+"""Recent Warning events of a workload, its newest revision and its pods."""
+
+from datetime import datetime, timedelta
+
+from twiceshy.cluster.api import Cluster
+from twiceshy.model.base import Json
+from twiceshy.model.evidence import Problem
+from twiceshy.model.masking import mask_known
+from twiceshy.workload.live import Live
+from twiceshy.workload.pods import is_ready
+
+_RECENT = timedelta(minutes=30)
+
+
+def _last_seen(event: Json) -> datetime:
+    series = event.get("series", {}).get("lastObservedTime")
+    return datetime.fromisoformat(series or event.get("lastTimestamp") or event["metadata"]["creationTimestamp"])
+
+
+async def read_events(cluster: Cluster, live: Live, now: datetime) -> list[Problem]:
+    # A ready pod has got over its warnings, and a workload with all its pods over a refusal to create one.
+    troubled = {pod["metadata"]["uid"] for pod in live.pods if not is_ready(pod)}
+    ours = troubled | {live.target.uid, *(revision.uid for revision in live.revisions[:1])}
+    rolled = live.workload.get("status", {}).get("updatedReplicas", len(live.pods))
+    lacks_pods = min(len(live.pods), rolled) < live.wanted_pods
+    found: dict[str, Problem] = {}
+    secrets = live.secrets()
+    for event in sorted(await cluster.find("Event", live.namespace, fieldSelector="type=Warning"), key=_last_seen):
+        reason = event.get("reason", "")
+        if event["involvedObject"].get("uid") not in ours or now - _last_seen(event) > _RECENT:
+            continue
+        if reason != "FailedCreate" or lacks_pods:
+            count = (event.get("count") or 1) + (found[reason].count if reason in found else 0)
+            found[reason] = Problem(reason=reason, count=count, message=mask_known(event.get("message", ""), secrets))
+    return sorted(found.values(), key=lambda problem: -problem.count)

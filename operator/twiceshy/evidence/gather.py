@@ -1,0 +1,58 @@
+"""Run the collectors side by side. One that fails or is late leaves a gap, and holds up none of the others."""
+
+import asyncio
+from collections.abc import Awaitable
+from datetime import datetime
+from typing import TypeVar
+
+from twiceshy.cluster.api import ApiError, Cluster
+from twiceshy.decide.rules import Rules
+from twiceshy.decide.verification import calm
+from twiceshy.evidence.changes import recent_changes
+from twiceshy.evidence.events import read_events
+from twiceshy.evidence.logs import read_logs
+from twiceshy.evidence.signals import add_past
+from twiceshy.model.evidence import Evidence
+from twiceshy.model.masking import mask_known
+from twiceshy.model.signals import Reading
+from twiceshy.prometheus.reader import Prometheus
+from twiceshy.workload import pods
+from twiceshy.workload.live import Live
+
+DEADLINE_SECONDS = 8
+
+_Item = TypeVar("_Item")
+
+
+async def gather(
+    cluster: Cluster, prometheus: Prometheus, live: Live, rules: Rules, readings: list[Reading], now: datetime
+) -> Evidence:
+    gaps = []
+
+    async def collect(what: str, collector: Awaitable[list[_Item]]) -> list[_Item]:
+        try:
+            return await asyncio.wait_for(collector, DEADLINE_SECONDS)
+        except TimeoutError:
+            gaps.append(f"{what}: no answer within {DEADLINE_SECONDS}s")
+        except ApiError as error:
+            gaps.append(f"{what}: {error}")
+        return []
+
+    with_past, events, logs = await asyncio.gather(
+        collect("signals before the breach", add_past(prometheus, live, rules.signals, readings, now)),
+        collect("events", read_events(cluster, live, now)),
+        collect("logs", read_logs(cluster, live)),
+    )
+    problems, secrets = pods.problems(live, now, calm(rules.settings.verification)), live.secrets()
+    for problem in problems:
+        problem.message = mask_known(problem.message, secrets)
+    return Evidence(
+        at=now,
+        signals=with_past or readings,
+        replicas=live.wanted_pods,
+        pods=problems,
+        events=events,
+        logs=logs,
+        changes=recent_changes(live, now),
+        gaps=gaps,
+    )

@@ -1,0 +1,76 @@
+"""Read a workload, what belongs to it, and what surrounds it."""
+
+import asyncio
+
+from twiceshy.cluster.api import Cluster
+from twiceshy.model.base import Json
+from twiceshy.model.policy import RemediationPolicy
+from twiceshy.workload.history import Revision
+from twiceshy.workload.live import Live, Surroundings
+from twiceshy.workload.templates import config_map_names, template_of
+
+_KNOWN_OWNERS = ("ReplicaSet", "StatefulSet", "DaemonSet")
+
+
+def _selector(selector: Json) -> str:
+    terms = [f"{key}={value}" for key, value in selector.get("matchLabels", {}).items()]
+    for rule in selector.get("matchExpressions", []):
+        key, values = rule["key"], ",".join(rule.get("values", []))
+        forms = {"In": f"{key} in ({values})", "NotIn": f"{key} notin ({values})", "Exists": key}
+        terms.append(forms.get(rule["operator"], f"!{key}"))
+    return ",".join(terms)
+
+
+def _owners(obj: Json) -> list[Json]:
+    return list(obj["metadata"].get("ownerReferences", []))
+
+
+def _owned(objects: list[Json], owner_uids: set[str]) -> list[Json]:
+    return [obj for obj in objects if any(owner["uid"] in owner_uids for owner in _owners(obj))]
+
+
+async def read_live(cluster: Cluster, namespace: str, kind: str, name: str) -> Live | None:
+    workload = await cluster.get(kind, namespace, name)
+    if workload is None or workload["metadata"].get("deletionTimestamp"):
+        return None
+    uid, selector = workload["metadata"]["uid"], _selector(workload["spec"]["selector"])
+    history, pods = await asyncio.gather(
+        cluster.find("ReplicaSet" if kind == "Deployment" else "ControllerRevision", namespace, labelSelector=selector),
+        cluster.find("Pod", namespace, labelSelector=selector),
+    )
+    revisions = sorted(map(Revision.of, _owned(history, {uid})), key=lambda each: each.number, reverse=True)
+    pods = [
+        pod
+        for pod in _owned(pods, {uid, *(revision.uid for revision in revisions)})
+        if not pod["metadata"].get("deletionTimestamp") and pod["status"].get("phase") not in ("Failed", "Succeeded")
+    ]
+    templates = [template_of(workload), *(revision.template for revision in revisions)]
+    names = sorted({name for template in templates for name in config_map_names(template["spec"])})
+    found = await asyncio.gather(*(cluster.get("ConfigMap", namespace, name) for name in names))
+    return Live(workload, revisions, pods, {name: obj for name, obj in zip(names, found, strict=True) if obj})
+
+
+async def read_surroundings(cluster: Cluster, live: Live) -> Surroundings:
+    kinds = ("ResourceQuota", "Pod", "ReplicaSet", "Deployment", "StatefulSet", "DaemonSet", "CronJob")
+    quotas, pods, replica_sets, *workloads = await asyncio.gather(
+        *(cluster.find(kind, live.namespace) for kind in kinds)
+    )
+    # Whatever no listed kind stands for counts by itself: bare pods, Jobs' pods, another controller's ReplicaSets.
+    strays = [
+        pod
+        for pod in pods
+        if pod["status"].get("phase") not in ("Failed", "Succeeded")
+        and not any(owner["kind"] in _KNOWN_OWNERS for owner in _owners(pod))
+    ]
+    strays += [
+        each
+        for each in replica_sets
+        if each["spec"].get("replicas") and not any(owner["kind"] == "Deployment" for owner in _owners(each))
+    ]
+    others = [obj for listed in workloads for obj in listed if obj["metadata"]["uid"] != live.target.uid]
+    return Surroundings([*others, *strays], quotas)
+
+
+async def read_policies(cluster: Cluster, namespace: str) -> list[RemediationPolicy]:
+    found = await cluster.find("RemediationPolicy", namespace)
+    return [RemediationPolicy.model_validate(each) for each in found if not each["metadata"].get("deletionTimestamp")]

@@ -1,0 +1,59 @@
+"""Read a workload's signals, now and before their breach."""
+
+import asyncio
+import contextlib
+from datetime import datetime, timedelta
+
+from twiceshy.decide import readings
+from twiceshy.model.signals import Reading, Signal
+from twiceshy.prometheus import queries
+from twiceshy.prometheus.reader import Prometheus, QueryError
+from twiceshy.workload.live import Live
+from twiceshy.workload.pods import ready_reading
+
+_PAST = timedelta(hours=1)
+_PAST_POINTS = 120
+_POD_SUFFIX = {"Deployment": "-[a-z0-9]+-[a-z0-9]{5}", "StatefulSet": "-[0-9]+", "DaemonSet": "-[a-z0-9]{5}"}
+
+
+def settle_time(signals: list[Signal]) -> timedelta:
+    """How long after a rollout every reading holds only data from after it."""
+    spans = (queries.inspect(each.query).lookback if each.settle is None else each.settle for each in signals)
+    return max(spans, default=timedelta(0))
+
+
+async def read_signals(
+    prometheus: Prometheus, live: Live, signals: list[Signal], calm: timedelta, now: datetime
+) -> list[Reading]:
+    pods = queries.pattern_of([pod["metadata"]["name"] for pod in live.pods])
+    scope = queries.Scope(live.namespace, live.target.name, pods)
+
+    async def read(signal: Signal) -> Reading:
+        try:
+            reading = readings.judge(signal, await prometheus.values(queries.fill(signal.query, scope)))
+        except QueryError as error:
+            reading = readings.unreadable(signal, str(error))
+        reading.metrics = queries.inspect(signal.query).metrics or None
+        return reading
+
+    return [*await asyncio.gather(*map(read, signals)), ready_reading(live, now, calm)]
+
+
+async def add_past(
+    prometheus: Prometheus, live: Live, signals: list[Signal], current: list[Reading], now: datetime
+) -> list[Reading]:
+    # The pods of before the breach may be gone, so they are matched by the form of their names.
+    pods = queries.pattern_of([live.target.name]) + _POD_SUFFIX[live.target.kind]
+    scope = queries.Scope(live.namespace, live.target.name, pods)
+    start = max(now - _PAST, datetime.fromisoformat(live.workload["metadata"]["creationTimestamp"]))
+    step = max(1, round((now - start).total_seconds() / _PAST_POINTS))
+    by_name = {signal.name: signal for signal in signals}
+
+    async def look_back(reading: Reading) -> Reading:
+        if reading.state == "Unhealthy" and (signal := by_name.get(reading.name)):
+            with contextlib.suppress(QueryError):
+                history = await prometheus.history(queries.fill(signal.query, scope), min(start, now), now, step)
+                return readings.with_past(reading, signal, history)
+        return reading
+
+    return list(await asyncio.gather(*map(look_back, current)))

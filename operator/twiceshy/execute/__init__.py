@@ -1,0 +1,1 @@
+"""The only code that writes to workloads: one applier, one reverter, and the locks."""

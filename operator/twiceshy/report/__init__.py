@@ -1,0 +1,1 @@
+"""What twiceshy writes down about an incident."""

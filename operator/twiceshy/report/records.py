@@ -1,0 +1,116 @@
+"""The records that an Incident's status stands for. Deriving them again gives the same ids, so status is the outbox."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+from twiceshy.decide.similarity import same_fix
+from twiceshy.model import annotations
+from twiceshy.model.incident import Attempt, Incident
+from twiceshy.model.memory import Fix, Lesson, LessonOutcome, Record, RecordType
+from twiceshy.model.resource import PinnedTarget
+from twiceshy.report.postmortem import NOTHING, step, successes
+
+
+@dataclass(frozen=True)
+class Source:
+    namespace: str
+    incident: str
+    incident_uid: str
+    workload: PinnedTarget | None
+
+    def record(
+        self, part: str, kind: RecordType, at: datetime, revision: int, text: list[str], lesson: Lesson | None = None
+    ) -> Record:
+        about = f" about {self.workload}" if self.workload else ""
+        return Record(
+            id=f"{self.incident_uid}-{part}",
+            revision=revision,
+            type=kind,
+            at=at,
+            namespace=self.namespace,
+            incident=self.incident,
+            incident_uid=self.incident_uid,
+            workload=self.workload,
+            sentences=[f"{kind.capitalize()} record of Incident {self.namespace}/{self.incident}{about}.", *text],
+            lesson=lesson,
+        )
+
+
+def records_of(incident: Incident) -> list[Record]:
+    meta, status = incident.metadata, incident.status
+    source = Source(meta.namespace, meta.name, meta.uid, status.target)
+    attempts = [record for attempt in status.attempts for record in attempt_records(source, attempt)]
+    return [*status.overturned, *attempts, *_credit(source, incident), *_ending(source, incident)]
+
+
+def _taught(attempt: Attempt) -> LessonOutcome:
+    if attempt.teaches_nothing:
+        return "Unproven"
+    if attempt.outcome == "Verified":
+        return "Worked" if attempt.held else "Watching"
+    return attempt.outcome if attempt.outcome in ("Failed", "Relapsed", "Rejected") else "Unproven"
+
+
+def attempt_records(source: Source, attempt: Attempt) -> list[Record]:
+    changed = attempt.ran or not attempt.remediation
+    if not attempt.outcome or not (changed or attempt.outcome == "Rejected"):
+        return []
+    at, number = attempt.ended_at or attempt.at, attempt.number
+    lesson = Lesson(
+        fix=attempt.fix,
+        outcome=_taught(attempt),
+        detail=attempt.message,
+        by=attempt.by,
+        by_hand=not attempt.remediation,
+        instead=attempt.instead,
+        situation=attempt.situation,
+        release=attempt.release,
+        left=attempt.left,
+        remediation=attempt.remediation,
+    )
+    kinds: dict[str, RecordType] = {"Failed": "FAILURE", "Relapsed": "FAILURE", "Rejected": "CORRECTION"}
+    ended = f"was rejected by {attempt.by or 'an approver'}" if lesson.outcome == "Rejected" else f"is {lesson.outcome}"
+    text = [f"{attempt.action} {ended}: {attempt.message}", f"The situation: {attempt.situation}"]
+    text += [f"Use {attempt.instead.name} instead."] if attempt.instead else []
+    records = [
+        source.record(f"{number}-lesson", kinds.get(lesson.outcome, "OUTCOME"), at, attempt.revision, text, lesson)
+    ]
+    if changed:
+        verified = [f"{attempt.action} ended {attempt.outcome}: {attempt.message}"]
+        records.append(source.record(f"{number}-action", "ACTION", attempt.at, 0, [f"Carried out {step(attempt)}."]))
+        records.append(source.record(f"{number}-verification", "VERIFICATION", at, attempt.revision, verified))
+    return records
+
+
+def _credit(source: Source, incident: Incident) -> list[Record]:
+    status = incident.status
+    credit = status.credit
+    if not credit or not status.situation or not (credit.fix or credit.revision):
+        return []
+    # One fix is one vote, also when it is both verified and credited.
+    counts = credit.fix is not None and not any(same_fix(each.fix, credit.fix) for each in successes(status))
+    lesson = Lesson(
+        fix=credit.fix or Fix(name=credit.action),
+        outcome="Credited" if counts else "Unproven",
+        detail=incident.metadata.annotations.get(annotations.RESOLVED, ""),
+        situation=status.situation,
+    )
+    text = [f"A person credited {credit.action or 'no action'} with the fix.", f"The situation: {status.situation}"]
+    return [source.record("credit", "OUTCOME", credit.at, credit.revision * 2 + (not counts), text, lesson)]
+
+
+def _ending(source: Source, incident: Incident) -> list[Record]:
+    report = incident.status.postmortem
+    if not report:
+        return []
+    avoid = [f"Do not: {line}" for line in (*report.failed_actions, *report.corrections) if line != NOTHING]
+    steps = [f"Do: {line}" for line in report.successful_remediation if line != NOTHING]
+    parts: dict[RecordType, list[str]] = {
+        "INCIDENT": [report.summary, *report.impact, *report.lessons],
+        "RCA": [*report.root_cause, *report.evidence],
+        "RUNBOOK": [f"When: {incident.status.situation}", *steps, *avoid] if steps else [],
+        "PREVENTION": report.prevention,
+    }
+    at = incident.metadata.creation_timestamp
+    known = {kind: [line for line in text if line != NOTHING] for kind, text in parts.items()}
+    return [source.record(kind.lower(), kind, at, report.revision, text) for kind, text in known.items() if text]
