@@ -1,0 +1,47 @@
+"""Flags that have a TWICESHY_* variable, and the checks on their values."""
+
+from collections.abc import Callable
+from datetime import timedelta
+from typing import Any, TypeVar
+from urllib.parse import urlsplit
+
+import click
+import durationpy
+
+_Command = TypeVar("_Command", bound=Callable[..., Any])
+
+
+def setting(flag: str, **options: Any) -> Callable[[_Command], _Command]:
+    variable = "TWICESHY_" + flag.removeprefix("--").replace("-", "_").upper()
+    return click.option(flag, **{"envvar": variable, "show_envvar": True, **options})
+
+
+def url(text: str) -> str:
+    parts = urlsplit(text)
+    if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0:
+        raise ValueError("it must be a URL such as http://host:9090")
+    return text.rstrip("/")
+
+
+def address(text: str) -> tuple[str, int]:
+    host, colon, port = text.rpartition(":")
+    if not colon or not port.isdecimal() or int(port) > 65535:
+        raise ValueError(f"{text!r} is not host:port")
+    return host.strip("[]"), int(port)
+
+
+def duration(text: str) -> timedelta:
+    span: timedelta = durationpy.from_str(text)
+    if span < timedelta(0):
+        raise ValueError("it cannot be negative")
+    return span
+
+
+def names(text: str) -> tuple[str, ...]:
+    return tuple(text.replace(",", " ").split())
+
+
+def bank(text: str) -> str:
+    if not text.replace("-", "").replace("_", "").isalnum():
+        raise ValueError("use letters, digits, '-' and '_'")
+    return text

@@ -1,0 +1,61 @@
+"""`twiceshy run`."""
+
+import asyncio
+import logging
+import sys
+from typing import Any
+
+import click
+
+from twiceshy.cli import options
+from twiceshy.cli.options import setting
+
+
+@click.command()
+@setting(
+    "--kubeconfig", envvar=["TWICESHY_KUBECONFIG", "KUBECONFIG"], help="Without it: in-cluster, or ~/.kube/config."
+)
+@setting("--namespaces", type=options.names, default="", metavar="A,B", help="Watch only these. The default is all.")
+@setting("--prometheus-url", type=options.url, help="Without it, only the signal `ready` can be read.")
+@setting("--hindsight-url", type=options.url, help="Without it, proposals come from evidence alone.")
+@setting("--hindsight-api-key", help="Hindsight's bearer key, if it has one.")
+@setting("--bank", type=options.bank, default="twiceshy", metavar="NAME", help="The Hindsight bank.")
+@setting("--share-memory", is_flag=True, help="Let an Incident learn from other namespaces.")
+@setting("--listen", type=options.address, default="127.0.0.1:8080", metavar="HOST:PORT", help="/healthz and /readyz.")
+@setting("--keep-finished", type=options.duration, default="168h", help="How long finished Remediations are kept.")
+@setting("--log-level", type=click.Choice(["debug", "info", "warning", "error"], case_sensitive=False), default="info")
+def run(log_level: str, **values: Any) -> None:
+    """Run the operator."""
+    from twiceshy.cluster.credentials import LoginError
+    from twiceshy.controllers import main
+    from twiceshy.controllers.services import Settings
+
+    _log_as_json(log_level.upper())
+    try:
+        asyncio.run(main.run(Settings(**values)))
+    except LoginError as error:
+        raise click.ClickException(str(error)) from error
+    except OSError as error:
+        raise click.ClickException(f"cannot listen: {error}. TWICESHY_LISTEN picks another address") from error
+
+
+def _log_as_json(level: str) -> None:
+    import structlog
+
+    shared: list[Any] = [
+        structlog.contextvars.merge_contextvars,
+        structlog.stdlib.add_log_level,
+        structlog.processors.TimeStamper(fmt="iso", utc=True),
+        structlog.processors.format_exc_info,
+    ]
+    structlog.configure(
+        processors=[*shared, structlog.stdlib.ProcessorFormatter.wrap_for_formatter],
+        logger_factory=structlog.stdlib.LoggerFactory(),
+    )
+    handler = logging.StreamHandler(sys.stderr)
+    renderer = structlog.processors.JSONRenderer()
+    handler.setFormatter(structlog.stdlib.ProcessorFormatter(processor=renderer, foreign_pre_chain=shared))
+    # Libraries speak only when something is wrong.
+    logging.basicConfig(handlers=[handler], level=max(logging.WARNING, logging.getLevelNamesMapping()[level]))
+    logging.getLogger("twiceshy").setLevel(level)
+    logging.captureWarnings(True)

@@ -1,0 +1,1 @@
+"""Thin steps over stored status, and the wiring that runs them."""

@@ -1,0 +1,45 @@
+"""See whether a fix holds."""
+
+from twiceshy.controllers.incident.case import Case
+from twiceshy.controllers.remediation.phases import end
+from twiceshy.decide import lifecycle, verification
+from twiceshy.model.incident import Attempt
+from twiceshy.model.remediation import Verdict
+from twiceshy.workload.snapshots import drift
+
+
+async def watch(case: Case) -> None:
+    status, proof = case.status, case.status.watched
+    assert proof and proof.settings and status.progress
+    readings = await case.read(proof)
+    status.progress = verification.count(status.progress, readings, [], case.now)
+    verdict = verification.watch_verdict(status.progress, proof.settings, case.now)
+    attempt = lifecycle.watched_attempt(status)
+    if attempt:
+        verdict = _overwritten(case, attempt, verdict) or verdict
+    if verdict is None:
+        return
+
+    if attempt:
+        lifecycle.amend(attempt, verdict, case.now)
+        if case.current and case.current.model.metadata.name == attempt.remediation:
+            await end(case.services, case.current, verdict)
+    if verdict.outcome == "Verified":
+        how = "The recovery held" if not attempt or attempt.confounded else f"{attempt.action} worked and held"
+        reason = "Recovered" if not attempt or attempt.confounded else "Fixed"
+        lifecycle.enter(status, "Resolved", reason, f"{how}: {verdict.message}", case.now)
+        return
+    status.progress = None
+    if attempt:
+        lifecycle.after(status, attempt, proof, readings, case.now)
+    else:
+        lifecycle.investigate(status, f"The recovery did not hold: {verdict.message}", case.now)
+
+
+def _overwritten(case: Case, attempt: Attempt, verdict: Verdict | None) -> Verdict | None:
+    assert attempt.left
+    drifts = drift(attempt.left, case.live)
+    # An autoscaler going about its work does not undo a fix that holds, unless the fix was a scale.
+    if attempt.fix.type != "Scale" and not (verdict and verdict.outcome == "Relapsed"):
+        drifts = [each for each in drifts if not each.by_autoscaler]
+    return Verdict(outcome="Overwritten", reason="Changed", message="; ".join(map(str, drifts))) if drifts else None

@@ -1,0 +1,71 @@
+"""Start the operator, and run it until it is told to stop."""
+
+import asyncio
+import contextlib
+import signal
+from collections.abc import AsyncIterator, Callable
+
+import structlog
+from aiohttp import web
+
+from twiceshy.cluster.api import Cluster
+from twiceshy.cluster.credentials import Credentials
+from twiceshy.controllers.dispatch import Dispatcher
+from twiceshy.controllers.services import Services, Settings
+from twiceshy.controllers.watches import Watches
+from twiceshy.memory.courier import Courier
+from twiceshy.memory.store import Store
+from twiceshy.prometheus.reader import Prometheus
+
+_FLUSH_SECONDS = 5
+
+
+@contextlib.asynccontextmanager
+async def _serving(address: tuple[str, int], checks: dict[str, Callable[[], str | None]]) -> AsyncIterator[None]:
+    async def answer(request: web.Request) -> web.Response:
+        problem = checks[request.path]()
+        return web.Response(status=503 if problem else 200, text=f"{problem or 'ok'}\n")
+
+    app = web.Application()
+    app.add_routes([web.get(path, answer) for path in checks])
+    runner = web.AppRunner(app, access_log=None)
+    await runner.setup()
+    try:
+        await web.TCPSite(runner, *address).start()
+        yield
+    finally:
+        await runner.cleanup()
+
+
+async def run(settings: Settings) -> None:
+    loop, stop = asyncio.get_running_loop(), asyncio.Event()
+    for ending in (signal.SIGINT, signal.SIGTERM):
+        loop.add_signal_handler(ending, stop.set)
+
+    async with contextlib.AsyncExitStack() as stack:
+        cluster = Cluster(await Credentials.load(settings.kubeconfig))
+        stack.push_async_callback(cluster.close)
+        store = Store(settings.hindsight_url, settings.bank, settings.hindsight_api_key)
+        stack.push_async_callback(store.close)
+        courier = Courier(store, lambda: dispatcher.memory_has_news(), share=settings.share_memory)
+        dispatcher = Dispatcher(Services(settings, cluster, Prometheus(settings.prometheus_url), courier))
+        carrying = asyncio.create_task(courier.run())
+        stack.callback(carrying.cancel)
+        stack.push_async_callback(courier.flush, _FLUSH_SECONDS)
+        stack.push_async_callback(dispatcher.close)
+        watches = Watches(settings, lambda *event: loop.call_soon_threadsafe(dispatcher.see, *event))
+
+        # Neither depends on Prometheus or Hindsight: the operator has work to do without them.
+        def liveness() -> str | None:
+            return None if watches.is_alive() and not carrying.done() else "a background task has died"
+
+        await stack.enter_async_context(
+            _serving(settings.listen, {"/healthz": liveness, "/readyz": lambda: liveness() or watches.problem})
+        )
+        watches.start()
+        structlog.get_logger().info(
+            "started", server=cluster.credentials.server, namespaces=settings.namespaces or "all"
+        )
+        await stop.wait()
+        watches.stopping.set()
+        await asyncio.to_thread(watches.join, 10)

@@ -1,0 +1,73 @@
+"""A work queue: one run per key at a time, again when asked or when it is due, with backoff after an error."""
+
+import asyncio
+import contextlib
+from collections.abc import Awaitable, Callable
+from datetime import datetime
+
+import structlog
+
+from twiceshy.cluster.api import ApiError
+from twiceshy.controllers.services import clock
+
+Key = tuple[str, str]
+
+_RUNS_AT_ONCE = 32
+_MAX_BACKOFF_SECONDS = 30
+# Keeps a step that always wants another from spinning.
+_MIN_PAUSE_SECONDS = 0.05
+
+
+class WorkQueue:
+    def __init__(self, kind: str, run: Callable[[Key], Awaitable[datetime | None]]) -> None:
+        self._kind = kind
+        self._run = run
+        self._slots = asyncio.Semaphore(_RUNS_AT_ONCE)
+        self._wanted: dict[Key, asyncio.Event] = {}
+        self._tasks: set[asyncio.Task[None]] = set()
+
+    def add(self, key: Key) -> None:
+        if key not in self._wanted:
+            self._wanted[key] = asyncio.Event()
+            task = asyncio.create_task(self._work(key))
+            self._tasks.add(task)
+            task.add_done_callback(self._tasks.discard)
+        self._wanted[key].set()
+
+    async def close(self) -> None:
+        """Every step can be resumed, so none needs to finish."""
+        for task in self._tasks:
+            task.cancel()
+        await asyncio.gather(*self._tasks, return_exceptions=True)
+
+    async def _work(self, key: Key) -> None:
+        structlog.contextvars.clear_contextvars()
+        structlog.contextvars.bind_contextvars(**{"namespace": key[0], self._kind: key[1]})
+        wanted, failures = self._wanted[key], 0
+        while True:
+            wanted.clear()
+            try:
+                async with self._slots:
+                    due = await self._run(key)
+                failures, pause = 0, None if due is None else (due - clock()).total_seconds()
+            except Exception as error:  # one bad object must not stop the operator
+                _log(error)
+                failures += 1
+                pause = min(_MIN_PAUSE_SECONDS * 2 ** min(failures, 20), _MAX_BACKOFF_SECONDS)
+            if pause is None and not wanted.is_set():
+                del self._wanted[key]
+                return
+            await asyncio.sleep(_MIN_PAUSE_SECONDS)
+            with contextlib.suppress(TimeoutError):
+                async with asyncio.timeout((pause or 0) - _MIN_PAUSE_SECONDS):
+                    await wanted.wait()
+
+
+def _log(error: Exception) -> None:
+    log = structlog.get_logger()
+    if not isinstance(error, ApiError):
+        log.error("a step broke, and will be tried again", exc_info=error)
+    elif error.conflict or error.status == 404:
+        log.debug("an object changed during a step", error=str(error))
+    else:
+        log.warning("the API server failed a step, which will be tried again", error=str(error))

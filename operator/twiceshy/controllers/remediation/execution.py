@@ -1,0 +1,133 @@
+"""Check an approved plan against today, record the intent, and write it."""
+
+from datetime import datetime, timedelta
+
+from twiceshy.cluster.api import ApiError
+from twiceshy.controllers.remediation import revert
+from twiceshy.controllers.remediation.phases import end, enter, hold
+from twiceshy.controllers.remediation.target import read_target, target_gone
+from twiceshy.controllers.services import Services, clock
+from twiceshy.controllers.stored import Stored
+from twiceshy.decide import gate
+from twiceshy.decide.outside import notice
+from twiceshy.decide.rules import merge
+from twiceshy.decide.verification import calm
+from twiceshy.evidence.objects import read_policies, read_surroundings
+from twiceshy.evidence.signals import read_signals
+from twiceshy.execute import applier, locks
+from twiceshy.model.incident import Incident
+from twiceshy.model.policy import Verification
+from twiceshy.model.remediation import Intent, Remediation, Verdict
+from twiceshy.model.signals import Progress, Reading, named, overall
+from twiceshy.workload.fields import GoneError
+from twiceshy.workload.live import Live
+from twiceshy.workload.snapshots import snapshot
+
+_LOCK_POLL = timedelta(seconds=2)
+
+
+def denied(error: ApiError) -> Verdict:
+    advice = "; grant the operator this right (manifests/rbac)" if "cannot " in str(error) else ""
+    return Verdict(outcome="Blocked", reason="Denied", message=f"the API server refused: {error}{advice}")
+
+
+async def begin(services: Services, stored: Stored[Remediation], incident: Incident) -> datetime | None:
+    try:
+        ready = await _prepare(services, stored, incident)
+    except ApiError as error:
+        if not error.denied:
+            raise
+        ready = denied(error)
+    if isinstance(ready, datetime):
+        return ready
+    if isinstance(ready, Verdict):
+        await end(services, stored, ready)
+        return None
+    await hold(stored, True)
+    stored.model.status.intent = ready
+    await enter(services, stored, "Executing", "Applying", "writing the changes")
+    return await resume(services, stored)
+
+
+async def _prepare(services: Services, stored: Stored[Remediation], incident: Incident) -> Intent | Verdict | datetime:
+    """The intent if it may run now, the verdict if it never may, or when to look again."""
+    cluster, remediation = services.cluster, stored.model
+    spec, status = remediation.spec, remediation.status
+    assert status.origin and status.decision
+    if not (live := await read_target(services, remediation)):
+        return gate.stale(f"{spec.target} was deleted or replaced")
+    touched = {
+        change.name: live.object(change.kind, change.name) for change in spec.changes if change.kind == "ConfigMap"
+    }
+    if holder := await locks.lock_for_change(cluster, [live.workload, *filter(None, touched.values())], stored.raw):
+        await enter(services, stored, "Proposed", "WaitingForLock", f"approved, and waiting for {holder} to end")
+        return clock() + _LOCK_POLL
+
+    rules = merge(await read_policies(cluster, live.namespace), live.labels, incident.spec.signals)
+    settings = rules.settings.verification
+    readings = await read_signals(services.prometheus, live, spec.verification.signals, calm(settings), clock())
+    before = status.origin.situation.signals
+    if overall(readings) == "Healthy" and named(before, "Unhealthy"):
+        message = "approved, but the signals look healthy: it runs if they break, and is withdrawn if they stay so"
+        await enter(services, stored, "Proposed", "LooksRecovered", message)
+        return clock() + settings.interval
+
+    # Read again, because the readings took time and the plan must fit what is there when it is written.
+    live = await read_target(services, remediation) or live
+    surroundings = await read_surroundings(cluster, live)
+    automatic = status.decision.automatic
+    request = gate.Request(remediation, incident.status.attempts, rules, live, surroundings, readings, automatic)
+    if objection := gate.objection(request):
+        return objection
+    expected = snapshot(await applier.write(cluster, live, spec.writes, dry_run=True))
+    limit = rules.settings.limits.actions_per_hour
+    if refusal := await locks.spend(cluster, live.workload, remediation.metadata.uid, limit, clock()):
+        return Verdict(outcome="Blocked", reason="RateLimit", message=refusal)
+    return Intent(
+        at=clock(),
+        changes=spec.writes,
+        baseline=_last_known(readings, before),
+        expected=expected,
+        verification=settings,
+        keep_on_failure=rules.allowed[spec.action].action.on_failure == "Keep",
+        confounded=_is_confounded(remediation, incident, live, settings),
+    )
+
+
+def _last_known(readings: list[Reading], earlier: list[Reading]) -> list[Reading]:
+    known = {reading.name: reading for reading in earlier}
+    return [known.get(each.name, each) if each.state == "Unknown" else each for each in readings]
+
+
+def _is_confounded(remediation: Remediation, incident: Incident, live: Live, settings: Verification) -> bool:
+    """Whether someone else's change could be what heals the workload after ours."""
+    baseline, progress = incident.status.baseline, incident.status.progress
+    change = notice(baseline, live) if baseline else None
+    if not baseline or not change:
+        return False
+    if not change.reached_pods:
+        # Our rollout would carry their edit to the pods, unless ours replaces it.
+        ours = {each.path[-1] for each in remediation.spec.changes}
+        return not change.fix.effects or any(effect.key not in ours for effect in change.fix.effects)
+    has_had_its_chance = baseline.seen == snapshot(live) and progress and progress.unhealthy >= settings.samples
+    return not has_had_its_chance
+
+
+async def resume(services: Services, stored: Stored[Remediation]) -> datetime | None:
+    """Write whatever the intent holds that is not written yet."""
+    status = stored.model.status
+    assert status.intent
+    try:
+        if not (live := await read_target(services, stored.model)):
+            await end(services, stored, target_gone(stored.model))
+            return None
+        await applier.apply(services.cluster, live, applier.unwritten(live, status.intent.changes))
+    except (applier.OverwrittenError, GoneError) as error:
+        return await revert.begin(services, stored, Verdict(outcome="Overwritten", reason="Raced", message=str(error)))
+    except ApiError as error:
+        if not error.denied:
+            raise
+        return await revert.begin(services, stored, denied(error))
+    status.progress = Progress(started_at=clock())
+    await enter(services, stored, "Verifying", "RollingOut", "the changes are written; waiting for the rollout")
+    return clock()

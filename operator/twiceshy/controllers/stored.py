@@ -1,0 +1,39 @@
+"""A resource as the API server has it, beside the model that steps work on."""
+
+from typing import Generic, TypeVar
+
+from twiceshy.cluster.api import Cluster
+from twiceshy.model.base import Json
+from twiceshy.model.incident import Incident
+from twiceshy.model.policy import RemediationPolicy
+from twiceshy.model.remediation import Remediation
+
+_Resource = TypeVar("_Resource", Incident, Remediation, RemediationPolicy)
+
+
+class Stored(Generic[_Resource]):
+    def __init__(self, cluster: Cluster, kind: type[_Resource], raw: Json) -> None:
+        self._cluster = cluster
+        self.raw = raw
+        self.model: _Resource = kind.model_validate(raw)
+        self._saved = self.model.status.to_json()
+
+    async def save(self) -> None:
+        """Write the status if it changed. A conflict if anyone wrote the object since it was read."""
+        self.model.status.observed_generation = generation = self.model.metadata.generation
+        for condition in self.model.status.conditions:
+            condition.observed_generation = generation
+        status = self.model.status.to_json()
+        if status != self._saved:
+            self.raw = await self._cluster.replace_if_unchanged(self.raw, {"/status": status}, subresource="status")
+            self._saved = status
+
+    async def set_finalizers(self, finalizers: list[str]) -> None:
+        if finalizers != self.model.metadata.finalizers:
+            self.raw = await self._cluster.replace_if_unchanged(self.raw, {"/metadata/finalizers": finalizers})
+            self.model.metadata.finalizers = finalizers
+
+
+async def load(cluster: Cluster, kind: type[_Resource], namespace: str, name: str) -> Stored[_Resource] | None:
+    raw = await cluster.get(kind.__name__, namespace, name)
+    return Stored(cluster, kind, raw) if raw else None

@@ -1,0 +1,100 @@
+"""All of the kopf wiring. kopf runs in a thread of its own, because it takes over the loop that it runs in."""
+
+import asyncio
+import threading
+from collections.abc import Callable
+from typing import Any
+
+import kopf
+import structlog
+
+from twiceshy.cluster.api import ApiError, Cluster
+from twiceshy.cluster.credentials import Credentials
+from twiceshy.controllers.services import Settings
+from twiceshy.model.base import GROUP, VERSION, Json
+
+_PLURALS = {"Incident": "incidents", "Remediation": "remediations", "RemediationPolicy": "remediationpolicies"}
+_MAX_PAUSE_SECONDS = 10
+
+
+class Watches(threading.Thread):
+    def __init__(self, settings: Settings, see: Callable[[str, Json, bool], object]) -> None:
+        super().__init__(name="watches", daemon=True)
+        self._settings = settings
+        self._see = see
+        self._started_up = threading.Event()
+        self.stopping = threading.Event()
+        self._problem = "the watches have not started yet"
+
+    @property
+    def problem(self) -> str | None:
+        return None if self._started_up.is_set() else self._problem
+
+    def run(self) -> None:
+        pause = 0.25
+        while not self.stopping.is_set():
+            try:
+                asyncio.run(self._watch())
+            except Exception as error:  # kopf gives up on a lasting 503, 403 or 401, and we must not
+                self._problem = f"cannot watch the resources: {error or type(error).__name__}"
+                structlog.get_logger().warning(self._problem)
+            pause = 0.5 if self._started_up.is_set() else min(pause * 2, _MAX_PAUSE_SECONDS)
+            self._started_up.clear()
+            self.stopping.wait(pause)
+
+    async def _watch(self) -> None:
+        cluster = Cluster(await Credentials.load(self._settings.kubeconfig))
+        try:
+            await self._check_access(cluster)
+            await kopf.operator(
+                registry=self._registry(cluster.credentials),
+                settings=_kopf_settings(),
+                standalone=True,
+                clusterwide=not self._settings.namespaces,
+                namespaces=self._settings.namespaces,
+                stop_flag=self.stopping,
+                ready_flag=self._started_up,
+            )
+        finally:
+            await cluster.close()
+
+    async def _check_access(self, cluster: Cluster) -> None:
+        """kopf would start without a word if a CRD were missing, and never look again."""
+        for namespace in self._settings.namespaces or (None,):
+            for kind in _PLURALS:
+                try:
+                    await cluster.find(kind, namespace, limit="1")
+                except ApiError as error:
+                    if error.status == 404:
+                        raise ApiError(404, f"the CRD of {kind} is missing; run kubectl apply -f crds/") from error
+                    raise
+
+    def _registry(self, credentials: Credentials) -> kopf.OperatorRegistry:
+        registry = kopf.OperatorRegistry()
+
+        @kopf.on.login(registry=registry)
+        async def login(**_: Any) -> kopf.AiohttpSession:
+            return kopf.AiohttpSession(server=credentials.server, aiohttp_session=credentials.session())
+
+        def forward(kind: str) -> None:
+            @kopf.on.event(GROUP, VERSION, _PLURALS[kind], id=kind, registry=registry)
+            async def on_event(event: Any, **_: Any) -> None:
+                self._see(kind, event["object"], event["type"] == "DELETED")
+
+        for kind in _PLURALS:
+            forward(kind)
+        return registry
+
+
+def _kopf_settings() -> kopf.OperatorSettings:
+    settings = kopf.OperatorSettings()
+    settings.scanning.disabled = True
+    settings.posting.enabled = False
+    settings.networking.request_timeout = 30
+    settings.networking.connect_timeout = 10
+    # Giving up soon means that we start afresh, and that /readyz tells the truth meanwhile.
+    settings.networking.error_backoffs = (0.5, 1, 2)
+    settings.watching.server_timeout = 300
+    settings.watching.client_timeout = 330
+    settings.watching.chunk_size = 200
+    return settings
