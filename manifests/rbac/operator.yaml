@@ -1,0 +1,51 @@
+# Enough for mode Observe: it reads workloads, and writes only its own objects. It holds neither `approve` nor Secrets.
+apiVersion: v1
+kind: ServiceAccount
+metadata: {name: twiceshy, namespace: twiceshy-system}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata: {name: twiceshy-operator}
+rules:
+- {apiGroups: [twiceshy.io], resources: [remediationpolicies], verbs: [get, list, watch]}
+# `patch` on Incidents is only for the dry run that shows the admission policy to be in force.
+- {apiGroups: [twiceshy.io], resources: [incidents], verbs: [get, list, watch, patch]}
+- {apiGroups: [twiceshy.io], resources: [remediations], verbs: [get, list, watch, create, patch, delete]}
+- apiGroups: [twiceshy.io]
+  resources: [incidents/status, remediations/status, remediationpolicies/status]
+  verbs: [patch]
+- {apiGroups: [apps], resources: [deployments, statefulsets, daemonsets], verbs: [get, list]}
+- {apiGroups: [apps], resources: [replicasets, controllerrevisions], verbs: [list]}
+- {apiGroups: [batch], resources: [cronjobs], verbs: [list]}
+- {apiGroups: [""], resources: [pods, resourcequotas], verbs: [list]}
+- {apiGroups: [""], resources: [configmaps, pods/log], verbs: [get]}
+- {apiGroups: [""], resources: [events], verbs: [list, create]}
+- {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [get, create, patch]}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata: {name: twiceshy-operator}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: twiceshy-operator}
+subjects:
+- {kind: ServiceAccount, name: twiceshy, namespace: twiceshy-system}
+---
+# RBAC cannot limit a right by name prefix, and other Leases elect the cluster's own controllers.
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata: {name: twiceshy-own-leases}
+spec:
+  failurePolicy: Fail
+  matchConstraints:
+    resourceRules:
+    - {apiGroups: [coordination.k8s.io], apiVersions: ["*"], operations: [CREATE, UPDATE], resources: [leases]}
+  matchConditions:
+  - name: the-operator
+    expression: request.userInfo.username == 'system:serviceaccount:twiceshy-system:twiceshy'
+  validations:
+  - expression: object.metadata.name.startsWith('twiceshy-')
+    message: twiceshy may write only its own Leases
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata: {name: twiceshy-own-leases}
+spec: {policyName: twiceshy-own-leases, validationActions: [Deny]}

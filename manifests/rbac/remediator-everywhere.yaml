@@ -1,0 +1,7 @@
+# Leave this file out to start with no write access to workloads.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata: {name: twiceshy-remediator}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: twiceshy-remediator}
+subjects:
+- {kind: ServiceAccount, name: twiceshy, namespace: twiceshy-system}
