@@ -1,0 +1,1 @@
+"""A local stack of real servers. Nothing in the operator imports it."""

@@ -1,0 +1,1 @@
+"""Programs that run as pods in the sandbox."""

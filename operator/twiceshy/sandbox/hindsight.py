@@ -1,0 +1,35 @@
+"""Hindsight on its own Postgres, with a local embedder and no LLM."""
+
+from twiceshy.sandbox.install import EMBEDDING_MODEL
+from twiceshy.sandbox.postgres import start_postgres
+from twiceshy.sandbox.processes import LOOPBACK, answers, free_port
+from twiceshy.sandbox.site import Site
+
+
+def start_hindsight(site: Site) -> str:
+    """Start the server without waiting for it, and return its URL."""
+    port, model = free_port(), site.programs.embedding_model
+    settings = {
+        "HOST": LOOPBACK,
+        "PORT": str(port),
+        "DATABASE_URL": start_postgres(site, "hindsight-postgres"),
+        "LLM_PROVIDER": "none",
+        "EMBEDDINGS_PROVIDER": "onnx",
+        "EMBEDDINGS_ONNX_MODEL_ID": EMBEDDING_MODEL,
+        "EMBEDDINGS_ONNX_MODEL_PATH": str(model / "onnx" / "model.onnx"),
+        "EMBEDDINGS_ONNX_TOKENIZER_NAME_OR_PATH": str(model),
+        "EMBEDDINGS_ONNX_QUERY_PREFIX": "",
+        "EMBEDDINGS_ONNX_PASSAGE_PREFIX": "",
+        "RERANKER_PROVIDER": "rrf",
+        "MCP_ENABLED": "false",
+        "WORKER_ID": "sandbox",
+        "LOG_LEVEL": "warning",
+    }
+    env = {f"HINDSIGHT_API_{name}": value for name, value in settings.items()}
+    # Without these it calls out at start-up.
+    env |= {"LITELLM_LOCAL_MODEL_COST_MAP": "True", "FASTMCP_CHECK_FOR_UPDATES": "off", "HF_HUB_OFFLINE": "1"}
+    # It loads the nearest .env above its working folder, over everything set here. Let that be an empty one.
+    (site.folder / ".env").touch()
+    url = f"http://{LOOPBACK}:{port}"
+    site.start("hindsight", [site.programs.hindsight], lambda: answers(f"{url}/health"), env=env)
+    return url

@@ -1,0 +1,110 @@
+"""Install the pinned servers into a cache folder, once."""
+
+import asyncio
+import hashlib
+import os
+import shutil
+import subprocess
+import sys
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+import filelock
+import platformdirs
+import rattler
+import uv
+
+from twiceshy.sandbox.errors import SandboxError
+
+CONDA_PACKAGES = (
+    "etcd==3.4.16",
+    "kubernetes-client==1.34.3",
+    "kubernetes-server==1.34.3",
+    "pgvector==0.8.1",
+    "postgresql==18.6",
+    "prometheus==2.34.0",
+)
+EMBEDDING_MODEL = "Xenova/all-MiniLM-L6-v2"
+_HINDSIGHT_PINS = Path(__file__).with_name("hindsight-requirements.txt")
+_DOWNLOAD_TIMEOUT_SECONDS = 1800
+
+Say = Callable[[str], None]
+
+
+@dataclass(frozen=True)
+class Programs:
+    bin: Path
+    hindsight: Path
+    embedding_model: Path
+
+
+def cache_folder() -> Path:
+    if chosen := os.environ.get("TWICESHY_CACHE_DIR"):
+        return Path(chosen).absolute()
+    # Postgres refuses root and runs as `nobody`, who cannot read root's home.
+    return Path("/var/cache/twiceshy") if os.geteuid() == 0 else platformdirs.user_cache_path("twiceshy")
+
+
+def install(say: Say) -> Programs:
+    cache = cache_folder()
+    umask = os.umask(0o022)
+    try:
+        cache.mkdir(parents=True, exist_ok=True)
+        with filelock.FileLock(cache / "install.lock"):
+            servers = _once(say, "etcd, Kubernetes, Prometheus and Postgres", str(CONDA_PACKAGES), _install_servers)
+            python = f"{sys.base_prefix} {sys.version} {_HINDSIGHT_PINS.read_text()}"
+            hindsight = _once(say, "Hindsight (1.5 GB)", python, _install_hindsight)
+            model = _once(say, EMBEDDING_MODEL, EMBEDDING_MODEL, lambda to: _download_model(hindsight, to))
+    except OSError as error:
+        raise SandboxError(f"cannot install into {cache}: {error}. TWICESHY_CACHE_DIR picks another folder") from error
+    finally:
+        os.umask(umask)
+    return Programs(servers / "bin", hindsight / "bin" / "hindsight-api", model)
+
+
+def _once(say: Say, what: str, pins: str, fill: Callable[[Path], None]) -> Path:
+    folder = cache_folder() / hashlib.sha256(pins.encode()).hexdigest()[:12]
+    done = folder / ".installed"
+    if not done.exists():
+        say(f"Installing {what} into {folder}")
+        shutil.rmtree(folder, ignore_errors=True)
+        try:
+            fill(folder)
+        except Exception as error:  # each installer has error types of its own
+            raise SandboxError(f"could not install {what}: {error}. Check the network and run this again") from error
+        done.touch()
+    return folder
+
+
+def _install_servers(folder: Path) -> None:
+    async def fetch() -> None:
+        downloads = cache_folder() / "downloads"
+        records = await rattler.solve(
+            ["conda-forge"],
+            CONDA_PACKAGES,
+            gateway=rattler.Gateway(cache_dir=downloads / "index"),
+            virtual_packages=rattler.VirtualPackage.detect(),
+        )
+        await rattler.install(records, folder, cache_dir=downloads / "packages", show_progress=True)
+
+    asyncio.run(asyncio.wait_for(fetch(), _DOWNLOAD_TIMEOUT_SECONDS))
+
+
+def _install_hindsight(folder: Path) -> None:
+    # An environment of its own: its 190 pins must not constrain the operator's.
+    tool = [uv.find_uv_bin(), "--no-cache"]
+    _run(*tool, "venv", "--quiet", "--no-project", "--python", sys.executable, folder)
+    _run(*tool, "pip", "install", "--compile-bytecode", "--python", folder, "-r", _HINDSIGHT_PINS)
+
+
+def _download_model(hindsight: Path, folder: Path) -> None:
+    script = (
+        "import sys, huggingface_hub as hub; "
+        "hub.snapshot_download(sys.argv[1], local_dir=sys.argv[2], allow_patterns=sys.argv[3:])"
+    )
+    _run(hindsight / "bin" / "python", "-c", script, EMBEDDING_MODEL, folder, "onnx/model.onnx", "*.json", "vocab.txt")
+
+
+def _run(*argv: str | Path) -> None:
+    subprocess.run(argv, check=True, stdin=subprocess.DEVNULL, stdout=sys.stderr, timeout=_DOWNLOAD_TIMEOUT_SECONDS)
