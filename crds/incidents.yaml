@@ -1142,11 +1142,11 @@ spec:
                     type: object
                     x-kubernetes-validations:
                     - message: interval must be at least 1s
-                      rule: duration(self.interval) >= duration('1s')
+                      rule: '!has(self.interval) || duration(self.interval) >= duration(''1s'')'
                     - message: timeout must be at least 1s
-                      rule: duration(self.timeout) >= duration('1s')
+                      rule: '!has(self.timeout) || duration(self.timeout) >= duration(''1s'')'
                     - message: rolloutTimeout must be at least 1s
-                      rule: duration(self.rolloutTimeout) >= duration('1s')
+                      rule: '!has(self.rolloutTimeout) || duration(self.rolloutTimeout) >= duration(''1s'')'
                     description: The policy's timings when this was proposed.
                 type: object
                 description: The signals and timings of the watch, which a later change of policy does not alter.

@@ -375,11 +375,11 @@ spec:
                 type: object
                 x-kubernetes-validations:
                 - message: interval must be at least 1s
-                  rule: duration(self.interval) >= duration('1s')
+                  rule: '!has(self.interval) || duration(self.interval) >= duration(''1s'')'
                 - message: timeout must be at least 1s
-                  rule: duration(self.timeout) >= duration('1s')
+                  rule: '!has(self.timeout) || duration(self.timeout) >= duration(''1s'')'
                 - message: rolloutTimeout must be at least 1s
-                  rule: duration(self.rolloutTimeout) >= duration('1s')
+                  rule: '!has(self.rolloutTimeout) || duration(self.rolloutTimeout) >= duration(''1s'')'
                 default: {}
                 description: How a fix is proven.
               limits:
@@ -405,7 +405,7 @@ spec:
                 type: object
                 x-kubernetes-validations:
                 - message: approvalTimeout must be at least 1s
-                  rule: duration(self.approvalTimeout) >= duration('1s')
+                  rule: '!has(self.approvalTimeout) || duration(self.approvalTimeout) >= duration(''1s'')'
                 default: {}
                 description: How much may be tried.
               memory:

@@ -324,11 +324,11 @@ spec:
                     type: object
                     x-kubernetes-validations: &id010
                     - message: interval must be at least 1s
-                      rule: duration(self.interval) >= duration('1s')
+                      rule: '!has(self.interval) || duration(self.interval) >= duration(''1s'')'
                     - message: timeout must be at least 1s
-                      rule: duration(self.timeout) >= duration('1s')
+                      rule: '!has(self.timeout) || duration(self.timeout) >= duration(''1s'')'
                     - message: rolloutTimeout must be at least 1s
-                      rule: duration(self.rolloutTimeout) >= duration('1s')
+                      rule: '!has(self.rolloutTimeout) || duration(self.rolloutTimeout) >= duration(''1s'')'
                     description: The policy's timings when this was proposed.
                 type: object
                 description: How the fix will be proven.

@@ -42,7 +42,7 @@ class Selector(Model):
 
 
 def _at_least_a_second(field: str) -> tuple[str, str]:
-    return f"duration(self.{field}) >= duration('1s')", f"{field} must be at least 1s"
+    return f"!has(self.{field}) || duration(self.{field}) >= duration('1s')", f"{field} must be at least 1s"
 
 
 class Verification(Model):
