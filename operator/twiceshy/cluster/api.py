@@ -15,10 +15,8 @@ TIMEOUT_SECONDS = 15
 _RESOURCES = {
     "ConfigMap": ("v1", "configmaps"),
     "Event": ("v1", "events"),
-    "Node": ("v1", "nodes"),
     "Pod": ("v1", "pods"),
     "ResourceQuota": ("v1", "resourcequotas"),
-    "Secret": ("v1", "secrets"),  # for the sandbox's node; the operator has no right to them
     "ControllerRevision": ("apps/v1", "controllerrevisions"),
     "DaemonSet": ("apps/v1", "daemonsets"),
     "Deployment": ("apps/v1", "deployments"),
@@ -29,6 +27,11 @@ _RESOURCES = {
     "Incident": (API_VERSION, "incidents"),
     "Remediation": (API_VERSION, "remediations"),
     "RemediationPolicy": (API_VERSION, "remediationpolicies"),
+    # For the sandbox. The operator has no right to these.
+    "Namespace": ("v1", "namespaces"),
+    "Node": ("v1", "nodes"),
+    "Secret": ("v1", "secrets"),
+    "SubjectAccessReview": ("authorization.k8s.io/v1", "subjectaccessreviews"),
 }
 
 

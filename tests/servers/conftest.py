@@ -1,0 +1,60 @@
+"""One sandbox for the whole run, and a namespace for each test."""
+
+import contextlib
+import itertools
+import json
+
+import pytest
+
+from support.levels import Levels
+from support.shop import Shop
+from twiceshy.sandbox.stack import running_stack
+
+_numbers = itertools.count(1)
+
+
+@pytest.fixture(scope="session")
+def levels():
+    with contextlib.closing(Levels()) as levels:
+        yield levels
+
+
+@pytest.fixture(scope="session")
+def stack(levels):
+    with running_stack(print, [levels.scrape_job]) as stack:
+        levels.prometheus_url = stack.prometheus_url
+        yield stack
+
+
+@pytest.fixture
+def new_shop(stack, levels):
+    log = stack.site.servers["operator"].log
+    start = log.stat().st_size
+    with contextlib.ExitStack() as shops:
+        yield lambda: shops.enter_context(contextlib.closing(Shop(stack, levels, f"shop-{next(_numbers)}")))
+    written = log.read_bytes()[start:].decode()
+    print(written)
+    # Every whole line is JSON, and none reports a crash that a retry then hid.
+    lines = [json.loads(line) for line in written.split("\n")[bool(start and not written.startswith("{")) : -1]]
+    assert not [line for line in lines if line["event"].startswith("a step broke")]
+
+
+@pytest.fixture
+def shop(new_shop):
+    return new_shop()
+
+
+@pytest.fixture
+def without(stack):
+    """`with without("prometheus"):` kills that server, and starts it again afterwards."""
+
+    @contextlib.contextmanager
+    def stopped(name):
+        server = stack.site.servers[name]
+        server.stop()
+        try:
+            yield
+        finally:
+            server.start().wait()
+
+    return stopped

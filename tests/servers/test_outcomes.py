@@ -1,0 +1,164 @@
+"""The rows of the outcome table, and what each teaches."""
+
+import math
+
+import pytest
+
+from support.manifests import IDLE, RESTART, SCALE, SMALLER_POOL, UNDO, patch, signal
+
+SOON = {"timeout": "1s"}
+
+
+def test_failed_is_reverted_before_the_next_proposal_and_the_last_escalates(shop):
+    case = shop.trouble(SMALLER_POOL, SCALE, verification=SOON)
+    first = case.proposal().runs()
+    second = case.proposal(2)
+    assert (first.status.phase, first.status.reverted, shop.config()) == ("Failed", True, {"POOL": "40"})
+    assert second.spec.action == "scale"
+
+    second.runs()
+
+    status = case.reaches("Escalated", "NoActionLeft")
+    assert shop.spec()["replicas"] == 1
+    assert ["ended Failed" in each.reason for each in status.alternatives] == [True, True]
+    case.has("Stalled")
+    case.has("Retained")
+    assert shop.lessons() == [("scale", "Failed"), ("smaller-pool", "Failed")]
+
+
+def test_on_failure_keep_leaves_the_change(shop):
+    plan = shop.trouble({**SCALE, "onFailure": "Keep"}, verification=SOON).proposal().runs()
+    assert (plan.outcome().phase, shop.spec()["replicas"]) == ("Failed", 2)
+
+
+def test_a_crash_loop_of_new_pods_fails_early(shop):
+    shop.deploy(command=["sh", "-c", f'[ -z "$MODE" ] && exec {" ".join(IDLE)}'], readinessProbe=None)
+    shop.allow(patch("new-mode", container="app", set={"MODE": "x"}), verification={"samples": 20})
+    shop.level(1)
+    status = shop.open().proposal().runs().outcome()
+    assert (status.phase, status.reason, status.reverted) == ("Failed", "CrashLoop", True)
+    assert not shop.container().get("env")
+
+
+@pytest.mark.parametrize(("worse", "image"), [(False, "web:1"), (True, "web:2")])
+def test_a_failed_undo_is_reverted_only_if_health_got_worse(shop, worse, image):
+    shop.deploy()
+    shop.release(image="web:2")
+    shop.rolled_out()
+    shop.allow(UNDO, signals=[signal("errors"), signal("latency")], verification={} if worse else SOON)
+    shop.level(1)
+    shop.level(0, "latency")
+    plan = shop.open().proposal().runs()
+    shop.level(int(worse), "latency")
+    status = plan.outcome()
+    assert (status.phase, status.reason) == ("Failed", "MadeWorse" if worse else "StillBreached")
+    assert shop.container()["image"] == image
+
+
+def test_a_breach_that_returns_within_the_watch_is_a_relapse(shop):
+    case = shop.trouble(RESTART, SCALE, verification={"watch": "1m"})
+    plan = case.proposal()
+    shop.fix(plan)
+    case.reaches("Watching")
+    assert shop.lessons() == []
+
+    shop.level(1)
+
+    assert case.proposal(2).spec.action == "scale"
+    assert plan.status.phase == "Relapsed"
+    case.has("Retained")
+    assert shop.lessons() == [("restart", "Relapsed")]
+
+
+def test_rejected_proposes_what_was_named_instead(shop):
+    case = shop.trouble(RESTART, SCALE, SMALLER_POOL)
+    plan = case.proposal().annotate(rejected="It only hides it", instead="smaller-pool")
+    assert case.proposal(2).spec.action == "smaller-pool"
+    assert (plan.status.phase, plan.status.decision.by, shop.writes()) == ("Rejected", "admin", 0)
+
+
+def test_an_unknown_instead_is_said_and_the_next_action_is_proposed(shop):
+    case = shop.trouble(RESTART, SCALE)
+    case.proposal().annotate(rejected="No", instead="typo")
+    assert case.proposal(2).spec.action == "scale"
+    assert case.noted("RequestRefused") == "typo cannot be proposed: no policy allows it"
+
+
+@pytest.mark.parametrize("value", [None, math.nan])
+def test_an_empty_or_nan_result_never_verifies(shop, value):
+    case = shop.trouble(SCALE, RESTART, verification=SOON)
+    plan = case.proposal()
+    shop.level(value)
+    status = plan.runs().outcome()
+    assert (status.phase, status.reason, shop.spec()["replicas"]) == ("Inconclusive", "NoData", 2)
+    case.reaches("Escalated", "Inconclusive")
+    case.has("Retained")
+    assert shop.lessons() == []
+
+
+def test_with_nothing_breached_a_fix_is_inconclusive_and_only_a_person_closes_it(shop):
+    shop.deploy()
+    shop.allow(RESTART)
+    shop.level(0)
+    case = shop.open()
+    assert "Add a signal" in case.reaches("Escalated", "NothingBreached").message
+
+    plan = case.annotate(propose="restart").proposal()
+
+    assert "nothing can prove" in plan.spec.why[0]
+    assert plan.runs().outcome().reason == "NothingBreached"
+    assert (
+        case.until(lambda it: it.progress and it.progress.healthy > 2 and it.attempts[0].outcome).phase == "Escalated"
+    )
+    case.annotate(resolved="A false alarm").reaches("Resolved", "ClosedByHand")
+
+
+def test_overwritten_names_who_and_teaches_nothing(shop):
+    case = shop.trouble(SMALLER_POOL, RESTART)
+    plan = case.proposal().runs()
+    shop.kubectl("patch", "configmap/web", "--field-manager=argocd-controller", '--patch={"data":{"POOL":"40"}}')
+
+    assert plan.outcome().phase == "Overwritten"
+    assert "argocd-controller changed ConfigMap web" in case.reaches("Escalated", "Overwritten").message
+    case.has("Retained")
+    assert shop.lessons() == []
+
+
+def test_an_expired_proposal_is_withdrawn_and_a_late_approval_does_nothing(shop):
+    case = shop.trouble(RESTART, limits={"approvalTimeout": "1s"})
+    plan = case.proposal()
+    case.reaches("Escalated", "Expired")
+    plan.approve()
+    case.annotate(retry="1").proposal(2)
+    assert (plan.status.phase, shop.writes()) == ("Withdrawn", 0)
+
+
+def test_recovery_before_the_action_withdraws_it_and_credits_nothing(shop):
+    case = shop.trouble(RESTART)
+    plan = case.proposal()
+    shop.level(0)
+    plan.approve()
+    case.reaches("Resolved", "Recovered")
+    case.has("Retained")
+    assert (plan.status.phase, shop.writes(), shop.lessons()) == ("Withdrawn", 0, [])
+
+
+def test_a_deleted_proposal_escalates_and_the_incident_is_still_observed(shop):
+    case = shop.trouble(RESTART, signals=[signal("errors"), signal("latency", noData="Healthy")])
+    case.proposal().delete()
+    case.reaches("Escalated", "Dropped")
+
+    shop.level(1, "latency")
+
+    assert case.proposal(2).spec.action == "restart"
+    assert shop.lessons() == []
+
+
+def test_readings_do_not_count_while_the_range_holds_data_from_before(shop):
+    ranged = signal("errors")
+    ranged["query"] = f"min_over_time({ranged['query']}[3s])"
+    plan = shop.trouble(SCALE, signals=[ranged]).proposal()
+    shop.fix(plan)
+    status = plan.status
+    assert (status.progress.counts_from - status.intent.at).total_seconds() >= 3
+    assert status.ended_at > status.progress.counts_from

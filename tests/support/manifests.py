@@ -1,0 +1,67 @@
+"""Builders of the objects that tests apply."""
+
+from twiceshy.model.base import API_VERSION
+
+IDLE = ["sleep", "3600"]
+CRASH = ["sh", "-c", "echo 'FATAL cannot start'; exit 1"]
+
+RESTART = {"name": "restart", "type": "Restart"}
+UNDO = {"name": "undo", "type": "RolloutUndo"}
+SCALE = {"name": "scale", "type": "Scale", "scale": {"by": 1, "max": 3}}
+MORE_MEMORY = {"name": "more-memory", "type": "Resources", "resources": {"memory": {"by": "64Mi", "max": "160Mi"}}}
+
+
+def patch(name, **config_patch):
+    return {"name": name, "type": "ConfigPatch", "configPatch": config_patch}
+
+
+def set_pool(name, size, config_map="web"):
+    return patch(name, configMap=config_map, set={"POOL": str(size)})
+
+
+SMALLER_POOL = set_pool("smaller-pool", 10)
+
+
+def config_map(name, data):
+    return {"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": name}, "data": data}
+
+
+def env(**values):
+    return [{"name": name, "value": value} for name, value in values.items()]
+
+
+def workload(name="web", kind="Deployment", replicas=1, reads=None, **container):
+    labels = {"app": name}
+    app = {"name": "app", "image": "web:1", "command": IDLE, "envFrom": [{"configMapRef": {"name": reads or name}}]}
+    template = {"metadata": {"labels": labels}, "spec": {"containers": [app | container]}}
+    spec = {"selector": {"matchLabels": labels}, "template": template}
+    if kind != "DaemonSet":
+        spec["replicas"] = replicas
+    return {"apiVersion": "apps/v1", "kind": kind, "metadata": {"name": name, "labels": labels}, "spec": spec}
+
+
+def signal(name, **fields):
+    query = f'level{{namespace="$namespace",workload="$workload",signal="{name}"}}'
+    return {"name": name, "query": query, "healthy": {"below": 0.5}, **fields}
+
+
+def policy(*actions, name="all", verification=None, **spec):
+    # A long timeout, so that only the tests that want a failure race against one.
+    timings = {"interval": "1s", "samples": 2, "timeout": "1m", "watch": "1s", "rolloutTimeout": "1m"}
+    defaults = {"selector": {}, "signals": [signal("errors")], "verification": timings | (verification or {})}
+    return {
+        "apiVersion": API_VERSION,
+        "kind": "RemediationPolicy",
+        "metadata": {"name": name},
+        "spec": {**defaults, "actions": list(actions), **spec},
+    }
+
+
+def incident(name="trouble", on="web", kind="Deployment", **spec):
+    target = {"target": {"kind": kind, "name": on}} if on else {}
+    return {
+        "apiVersion": API_VERSION,
+        "kind": "Incident",
+        "metadata": {"name": name},
+        "spec": {"summary": "Something is wrong", **target, **spec},
+    }

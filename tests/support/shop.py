@@ -1,0 +1,198 @@
+"""One namespace on the real servers, driven as a user would."""
+
+import asyncio
+
+from support import manifests
+from twiceshy.memory.store import Store
+from twiceshy.model.incident import Incident
+from twiceshy.model.remediation import OPEN, Remediation
+from twiceshy.sandbox.client import Client, until
+
+OPERATOR = "system:serviceaccount:twiceshy-system:twiceshy"
+
+
+class _Handle:
+    def __init__(self, shop, name):
+        self.shop, self.name = shop, name
+
+    @property
+    def raw(self):
+        return self.shop.api.get(self.model.__name__, self.name)
+
+    def read(self):
+        return self.model.model_validate(self.raw)
+
+    @property
+    def status(self):
+        return self.read().status
+
+    def annotate(self, **notes):
+        self.shop.api.annotate(self.model.__name__, self.name, **notes)
+        return self
+
+    def delete(self):
+        self.shop.api.delete(self.model.__name__, self.name)
+
+    def until(self, holds, what="a status"):
+        def look():
+            status = self.status
+            return status if holds(status) else None
+
+        return until(look, lambda: f"{what} of {self.name}, which is {self.status.phase}: {self.status.message}", 60)
+
+    def reaches(self, phase, reason=None):
+        return self.until(lambda it: it.phase == phase and reason in (None, it.reason), f"{phase} {reason or ''}")
+
+
+class Plan(_Handle):
+    model = Remediation
+
+    @property
+    def spec(self):
+        return self.read().spec
+
+    def approve(self):
+        return self.annotate(approved="true")
+
+    def runs(self):
+        """Approve it, and wait until its changes are written."""
+        status = self.approve().until(lambda it: it.phase not in ("Proposed", "Executing"))
+        assert status.intent, status.message
+        return self
+
+    def outcome(self):
+        return self.until(lambda it: it.phase not in OPEN, "an outcome")
+
+
+class Case(_Handle):
+    model = Incident
+
+    def proposal(self, number=1):
+        status = self.until(lambda it: len(it.attempts) >= number, f"proposal {number}")
+        return Plan(self.shop, status.attempts[number - 1].remediation)
+
+    def has(self, condition, state="True"):
+        def find(status):
+            return next((each for each in status.conditions if (each.type, each.status) == (condition, state)), None)
+
+        return find(self.until(find, f"{condition}={state}"))
+
+    def noted(self, reason):
+        def find(status):
+            return next((moment.message for moment in status.timeline if moment.reason == reason), None)
+
+        return find(self.until(find, reason))
+
+
+class Shop:
+    def __init__(self, stack, levels, namespace):
+        self.stack, self.namespace, self._levels = stack, namespace, levels
+        self.api = Client(stack.plane, namespace)
+        Client(stack.plane, "").create({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": namespace}})
+
+    def close(self):
+        for kind in ("Incident", "Deployment", "StatefulSet", "DaemonSet"):
+            self.api.delete(kind, "")
+
+    def kubectl(self, *args, stdin=""):
+        return self.stack.plane.kubectl(f"--namespace={self.namespace}", *args, stdin=stdin)
+
+    def user(self, name, role):
+        self.kubectl("create", "rolebinding", name, f"--clusterrole={role}", f"--user={name}")
+        client = Client(self.stack.plane, self.namespace, name)
+        until(lambda: self.may(name, "get", "incidents"), f"the rights of {name}")
+        return client
+
+    def may(self, user, verb, resource, group="twiceshy.io"):
+        name, _, subresource = resource.partition("/")
+        asked = {"namespace": self.namespace, "verb": verb, "group": group, "resource": name}
+        spec = {"user": user, "resourceAttributes": asked | {"subresource": subresource}}
+        review = {"apiVersion": "authorization.k8s.io/v1", "kind": "SubjectAccessReview", "spec": spec}
+        return Client(self.stack.plane, "").create(review)["status"]["allowed"]
+
+    def deploy(self, name="web", kind="Deployment", config=None, *, wait=True, **options):
+        if "reads" not in options:
+            self.api.create(manifests.config_map(name, config or {"POOL": "40"}))
+        self.api.create(manifests.workload(name, kind, **options))
+        if wait:
+            self.rolled_out(name, kind)
+
+    def rolled_out(self, name="web", kind="Deployment"):
+        def look():
+            obj = self.api.get(kind, name)
+            status, wanted = obj["status"], obj["spec"].get("replicas", 1)
+            counts = ("replicas", "updatedReplicas", "availableReplicas")
+            if kind == "DaemonSet":
+                counts = ("updatedNumberScheduled", "numberAvailable")
+            seen = status.get("observedGeneration") == obj["metadata"]["generation"]
+            return seen and all(status.get(count, 0) == wanted for count in counts)
+
+        until(look, f"the rollout of {name}")
+
+    def release(self, name="web", kind="Deployment", **container):
+        self.api.patch(kind, name, {"spec": {"template": {"spec": {"containers": [{"name": "app", **container}]}}}})
+
+    def pods(self, name="web"):
+        found = self.api.find("Pod", labelSelector=f"app={name}")
+        return [pod for pod in found if not pod["metadata"].get("deletionTimestamp")]
+
+    def container_shows(self, holds, name="web"):
+        def statuses():
+            return [each for pod in self.pods(name) for each in pod["status"].get("containerStatuses", [])]
+
+        until(lambda: any(map(holds, statuses())), f"a container of {name}")
+
+    def spec(self, name="web", kind="Deployment"):
+        return self.api.get(kind, name)["spec"]
+
+    def container(self, name="web", kind="Deployment"):
+        return self.spec(name, kind)["template"]["spec"]["containers"][0]
+
+    def config(self, name="web"):
+        return self.api.get("ConfigMap", name)["data"]
+
+    def allow(self, *actions, **spec):
+        self.api.create(manifests.policy(*actions, **spec))
+
+    def change_policy(self, **spec):
+        self.api.patch("RemediationPolicy", "all", {"spec": spec})
+
+    def level(self, value, signal="errors", on="web"):
+        self._levels.set(self.namespace, on, signal, value)
+
+    def open(self, name="trouble", **options):
+        self.api.create(manifests.incident(name, **options))
+        return Case(self, name)
+
+    def trouble(self, *actions, **policy):
+        """A workload with its `errors` signal breached, a policy, and an Incident."""
+        self.deploy()
+        self.allow(*actions, **policy)
+        self.level(1)
+        return self.open()
+
+    def fix(self, plan, on="web"):
+        """Run the plan, and let it work."""
+        plan.runs()
+        self.level(0, on=on)
+        status = plan.outcome()
+        assert status.phase == "Verified", status.message
+
+    def records(self):
+        async def read():
+            store = Store(self.stack.hindsight_url, "twiceshy")
+            try:
+                return await store.tagged(f"namespace:{self.namespace}")
+            finally:
+                await store.close()
+
+        return asyncio.run(read())
+
+    def lessons(self):
+        """What memory counts for or against, as (action, outcome)."""
+        taught = (record.lesson for record in self.records() if record.lesson)
+        return sorted((each.fix.name, each.outcome) for each in taught if each.outcome not in ("Unproven", "Watching"))
+
+    def writes(self, name="web", kind="Deployment"):
+        """How often the spec was written after it was created."""
+        return self.api.get(kind, name)["metadata"]["generation"] - 1
