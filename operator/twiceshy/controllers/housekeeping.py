@@ -2,12 +2,13 @@
 
 from datetime import datetime
 
-from twiceshy.controllers.incident.finalise import RETAINED
+from twiceshy.controllers.incident.finalise import RETAINED, finalise
 from twiceshy.controllers.remediation.phases import end
 from twiceshy.controllers.services import Services, clock
 from twiceshy.controllers.stored import Stored, load
+from twiceshy.decide import lifecycle
 from twiceshy.decide.conditions import find
-from twiceshy.model.incident import Incident, Moment
+from twiceshy.model.incident import Incident
 from twiceshy.model.remediation import Remediation, Verdict
 
 
@@ -20,15 +21,19 @@ async def _made_for(
     return stored if origin and origin.incident_uid == incident_uid else None
 
 
-async def mark_relapses(services: Services, incident: Incident, announced: list[Moment]) -> None:
-    """An earlier Remediation that this Incident overturned should not go on saying Verified."""
-    if not any(moment.reason == "Overturned" and moment not in announced for moment in incident.status.timeline):
-        return
+async def mark_relapses(services: Services, incident: Incident) -> None:
+    """An earlier Remediation and Incident that this one overturned should not go on saying that they worked."""
     for record in incident.status.overturned:
         assert record.lesson
-        earlier = await _made_for(services, record.namespace, record.lesson.remediation, record.incident_uid)
-        if earlier and earlier.model.status.phase == "Verified":
-            await end(services, earlier, Verdict(outcome="Relapsed", reason="Recurred", message=record.lesson.detail))
+        verdict = Verdict(outcome="Relapsed", reason="Recurred", message=record.lesson.detail)
+        plan = await _made_for(services, record.namespace, record.lesson.remediation, record.incident_uid)
+        if plan and plan.model.status.phase == "Verified":
+            await end(services, plan, verdict)
+        earlier = await load(services.cluster, Incident, record.namespace, record.incident)
+        if earlier and earlier.model.metadata.uid == record.incident_uid and earlier.model.status.reason == "Fixed":
+            announced = list(earlier.model.status.timeline)
+            lifecycle.disprove(earlier.model.status, verdict, clock())
+            await finalise(services, earlier, announced)
 
 
 async def delete_finished(services: Services, incident: Incident) -> datetime | None:

@@ -107,7 +107,7 @@ async def _step_incident(
     await take_credit(services, stored)
     await catch_up(services, incident)
     await finalise(services, stored, announced)
-    await housekeeping.mark_relapses(services, incident, announced)
+    await housekeeping.mark_relapses(services, incident)
     if status.phase == "Resolved":
         return await housekeeping.delete_finished(services, incident)
     if status.reason == "NoTarget" or incident.metadata.deletion_timestamp:

@@ -118,6 +118,15 @@ def amend(attempt: Attempt, verdict: Verdict, now: datetime) -> None:
     attempt.ended_at = now
 
 
+def disprove(status: IncidentStatus, verdict: Verdict, now: datetime) -> None:
+    """The fix of a resolved Incident turned out not to last. It stays resolved: the later Incident has the work."""
+    for attempt in status.attempts:
+        if attempt.held:
+            amend(attempt, verdict, now)
+    status.reason, status.message = "Relapsed", f"{status.action} did not last: {verdict.message}"
+    note(status, "Relapsed", status.message, now)
+
+
 def after(status: IncidentStatus, attempt: Attempt, proof: Proof, readings: list[Reading], now: datetime) -> None:
     """Go on from an attempt's outcome. The readings are the latest."""
     told = f"{attempt.action} ended {attempt.outcome}: {attempt.message}"

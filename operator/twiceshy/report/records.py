@@ -105,6 +105,8 @@ def _ending(source: Source, incident: Incident) -> list[Record]:
         return []
     avoid = [f"Do not: {line}" for line in (*report.failed_actions, *report.corrections) if line != NOTHING]
     steps = [f"Do: {line}" for line in report.successful_remediation if line != NOTHING]
+    if not steps and incident.status.reason == "Relapsed":
+        steps = ["No step is known to work."]  # replaces the runbook that named the fix
     parts: dict[RecordType, list[str]] = {
         "INCIDENT": [report.summary, *report.impact, *report.lessons],
         "RCA": [*report.root_cause, *report.evidence],
