@@ -284,11 +284,13 @@ spec:
                             by:
                               description: How much to add.
                               maxLength: 16
+                              minimum: 0
                               pattern: ^[0-9]+(\.[0-9]+)?(m|k|[MGT]|[KMGT]i)?$
                               x-kubernetes-int-or-string: true
                             max:
                               description: Never go past this.
                               maxLength: 16
+                              minimum: 0
                               pattern: ^[0-9]+(\.[0-9]+)?(m|k|[MGT]|[KMGT]i)?$
                               x-kubernetes-int-or-string: true
                           required: &id001
@@ -302,11 +304,13 @@ spec:
                             by:
                               description: How much to add.
                               maxLength: 16
+                              minimum: 0
                               pattern: ^[0-9]+(\.[0-9]+)?(m|k|[MGT]|[KMGT]i)?$
                               x-kubernetes-int-or-string: true
                             max:
                               description: Never go past this.
                               maxLength: 16
+                              minimum: 0
                               pattern: ^[0-9]+(\.[0-9]+)?(m|k|[MGT]|[KMGT]i)?$
                               x-kubernetes-int-or-string: true
                           required: *id001

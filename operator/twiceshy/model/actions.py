@@ -13,7 +13,12 @@ _Key = Annotated[str, Field(max_length=253, pattern=_KEY)]
 _Quantity = Annotated[
     str | int,
     WithJsonSchema(
-        {"x-kubernetes-int-or-string": True, "maxLength": 16, "pattern": r"^[0-9]+(\.[0-9]+)?(m|k|[MGT]|[KMGT]i)?$"}
+        {
+            "x-kubernetes-int-or-string": True,
+            "minimum": 0,
+            "maxLength": 16,
+            "pattern": r"^[0-9]+(\.[0-9]+)?(m|k|[MGT]|[KMGT]i)?$",
+        }
     ),
 ]
 
