@@ -132,19 +132,28 @@ class Cluster:
         query: dict[str, str] | None = None,
         content_type: str = "application/json",
     ) -> bytes:
-        url = self.credentials.server + path + (f"?{urlencode(query)}" if query else "")
+        target = path + (f"?{urlencode(query)}" if query else "")
+        status, data = await self._send(method, target, body, content_type)
+        if status == 403 and "cannot " in _message(data):
+            # A server that has just started refuses everyone until it has read the roles. That is no lack of rights.
+            if (await self._send("GET", "/readyz", None, content_type))[0] >= 500:
+                raise ApiError(0, "the API server is not ready")
+            status, data = await self._send(method, target, body, content_type)
+        if status < 300:
+            return data
+        if status == 401:
+            self.credentials.expire()
+        raise ApiError(status, _message(data))
+
+    async def _send(self, method: str, target: str, body: Any, content_type: str) -> tuple[int, bytes]:
+        url = self.credentials.server + target
         try:
             headers = {"Content-Type": content_type, "User-Agent": FIELD_MANAGER, **await self.credentials.headers()}
             async with asyncio.timeout(TIMEOUT_SECONDS):
                 response = await self.credentials.client.call_api(method, url, headers, body)
-                data: bytes = await response.read()
+                return response.status, await response.read()
         except (aiohttp.ClientError, OSError, LoginError) as error:
             raise ApiError(0, f"no answer from the API server: {str(error) or 'timed out'}") from error
-        if response.status < 300:
-            return data
-        if response.status == 401:
-            self.credentials.expire()
-        raise ApiError(response.status, _message(data))
 
 
 def _message(data: bytes) -> str:

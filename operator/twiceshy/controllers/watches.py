@@ -1,6 +1,7 @@
 """All of the kopf wiring. kopf runs in a thread of its own, because it takes over the loop that it runs in."""
 
 import asyncio
+import logging
 import threading
 from collections.abc import Callable
 from typing import Any
@@ -15,6 +16,7 @@ from twiceshy.model.base import GROUP, VERSION, Json
 
 _PLURALS = {"Incident": "incidents", "Remediation": "remediations", "RemediationPolicy": "remediationpolicies"}
 _MAX_PAUSE_SECONDS = 10
+_CHECK_SECONDS = 5
 
 
 class Watches(threading.Thread):
@@ -25,12 +27,15 @@ class Watches(threading.Thread):
         self._started_up = threading.Event()
         self.stopping = threading.Event()
         self._problem = "the watches have not started yet"
+        self._unreachable: str | None = None
 
     @property
     def problem(self) -> str | None:
-        return None if self._started_up.is_set() else self._problem
+        return self._unreachable if self._started_up.is_set() else self._problem
 
     def run(self) -> None:
+        # kopf warns that it takes no signals in this thread, which is the point of the thread.
+        logging.getLogger(kopf.operator.__module__).addFilter(lambda line: "OS signals" not in line.getMessage())
         pause = 0.25
         while not self.stopping.is_set():
             try:
@@ -44,6 +49,7 @@ class Watches(threading.Thread):
 
     async def _watch(self) -> None:
         cluster = Cluster(await Credentials.load(self._settings.kubeconfig))
+        checking = asyncio.create_task(self._keep_checking(cluster))
         try:
             await self._check_access(cluster)
             await kopf.operator(
@@ -56,7 +62,18 @@ class Watches(threading.Thread):
                 ready_flag=self._started_up,
             )
         finally:
+            checking.cancel()
             await cluster.close()
+
+    async def _keep_checking(self, cluster: Cluster) -> None:
+        """kopf retries a refused connection for ever and says nothing, which /readyz must not hide."""
+        while True:
+            try:
+                await cluster.find("Incident", next(iter(self._settings.namespaces), None), limit="1")
+                self._unreachable = None
+            except ApiError as error:
+                self._unreachable = str(error)
+            await asyncio.sleep(_CHECK_SECONDS)
 
     async def _check_access(self, cluster: Cluster) -> None:
         """kopf would start without a word if a CRD were missing, and never look again."""
