@@ -1,0 +1,115 @@
+import pytest
+
+from support.manifests import RESTART, SCALE, incident, patch, policy, signal
+from support.shop import OPERATOR
+from twiceshy.cluster.api import ApiError
+from twiceshy.sandbox.client import until
+from twiceshy.sandbox.errors import SandboxError
+from twiceshy.sandbox.stack import SHIPPED
+
+
+def more(memory):
+    return {"name": "more", "type": "Resources", "resources": {"memory": {"by": memory, "max": "1Gi"}}}
+
+
+@pytest.mark.parametrize(
+    ("body", "field"),
+    [
+        (incident(summary=""), "spec.summary"),
+        (incident(summary="x" * 3000), "spec.summary"),
+        (incident(kind="Pod"), "spec.target.kind"),
+        (incident(on="other/web"), "spec.target.name"),
+        (policy(selector=None), "spec.selector: Required"),
+        (policy({"name": "x", "type": "Exec"}), r"spec.actions\[0\].type"),
+        (policy({"name": "x", "type": "Scale"}), "scale goes with type Scale"),
+        (policy(RESTART, RESTART), r"spec.actions\[1\]: Duplicate"),
+        (policy(patch("x", configMap="a", container="b", set={"A": "1"})), "exactly one of configMap and container"),
+        (policy(patch("x", configMap="a")), "at least one key"),
+        (policy(more("64MB")), "resources.memory.by"),
+        (policy(more(-1)), "resources.memory.by"),
+        (policy(signals=[signal("x", healthy={})]), "set below, above or both"),
+        (policy(signals=[signal("ready")]), "ready is the built-in signal"),
+        (policy(verification={"interval": "0s"}), "interval must be at least 1s"),
+        (policy(verification={"watch": "soon"}), "spec.verification.watch"),
+        (policy(limits={"attempts": 0}), "spec.limits.attempts"),
+    ],
+)
+def test_a_wrong_resource_is_refused_naming_the_field(shop, body, field):
+    with pytest.raises(ApiError, match=field):
+        shop.api.create(body)
+
+
+def test_kubectl_names_a_misspelt_field_and_the_target_cannot_change(shop):
+    text = "{apiVersion: twiceshy.io/v1alpha1, kind: Incident, metadata: {name: x}, spec: {summary: x, taget: {}}}"
+    with pytest.raises(SandboxError, match=r'unknown field "spec.taget"'):
+        shop.kubectl("apply", "-f-", stdin=f"---\n{text}")
+    shop.open()
+    with pytest.raises(ApiError, match="target is immutable"):
+        shop.api.patch("Incident", "trouble", {"spec": {"target": {"name": "other"}}})
+
+
+def test_a_missing_target_and_a_missing_policy_are_said_and_clear_by_themselves(shop):
+    case = shop.open()
+    assert "Deployment web does not exist" in case.reaches("Escalated", "TargetMissing").message
+    shop.deploy()
+    assert "its labels: app=web" in case.reaches("Escalated", "NoPolicy").message
+    shop.level(1)
+    shop.allow(RESTART)
+    assert case.proposal().spec.action == "restart"
+
+
+def test_an_incident_with_no_target_waits_for_a_person(shop):
+    case = shop.open(on=None)
+    case.reaches("Escalated", "NoTarget")
+    assert case.annotate(resolved="Done").reaches("Resolved").postmortem.root_cause == ["Nothing was recorded."]
+
+
+@pytest.mark.parametrize(
+    ("query", "said"), [("sum(rate(", "Prometheus refused the query"), ("up[1m]", "gives a matrix")]
+)
+def test_a_bad_query_is_said_and_nothing_is_proposed(shop, query, said):
+    shop.deploy()
+    shop.allow(RESTART, signals=[signal("errors", query=query)])
+    message = shop.open().reaches("Escalated", "SignalsUnreadable").message
+    assert said in message
+    assert "fix the query" in message
+
+
+def test_a_policy_says_what_is_wrong_with_it(shop):
+    def message():
+        status = shop.api.get("RemediationPolicy", "all")["status"]
+        return next((each["message"] for each in status.get("conditions", []) if each["type"] == "Stalled"), None)
+
+    shop.allow({**SCALE, "whenBreached": ["erors"]}, signals=[signal("errors", query="sum(")])
+    assert "fix the query of signal errors" in until(message, "the policy's status")
+    shop.change_policy(signals=[signal("erors")])
+    shop.kubectl("wait", "--for=condition=Ready", "remediationpolicy/all")
+
+
+def test_a_403_is_said_and_the_incident_goes_on_when_the_right_is_back(shop):
+    shop.deploy()
+    shop.allow(RESTART)
+    shop.level(1)
+    rules = shop.kubectl("get", "clusterrole/twiceshy-operator", "-o=jsonpath={.rules}")
+    taken = '{"rules": ' + rules.replace('"replicasets"', '"none"') + "}"
+    shop.kubectl("patch", "clusterrole/twiceshy-operator", "--type=merge", "--patch", taken)
+    try:
+        until(lambda: not shop.may(OPERATOR, "list", "replicasets", "apps"), "the right to go")
+        case = shop.open()
+        assert 'cannot list resource "replicasets"' in case.reaches("Escalated", "Forbidden").message
+    finally:
+        shop.stack.plane.kubectl("apply", "-f", SHIPPED / "manifests/rbac/operator.yaml")
+    assert case.proposal().spec.action == "restart"
+
+
+def test_the_longest_names_and_odd_text_are_handled(shop):
+    name = "a" * 199 + ".b" + "c" * 52
+    shop.deploy()
+    shop.allow(RESTART, SCALE)
+    shop.level(1)
+    case = shop.open(name, summary="\x1b[31m\x00 支払い 🔥 " * 100, findings=["\n" * 2048] * 64)
+    case.proposal().annotate(rejected="\x00\x1b" + "no " * 20_000)
+    case.proposal(2)
+    case.annotate(resolved="").reaches("Resolved")
+    case.has("Retained")
+    assert shop.lessons() == [("restart", "Rejected")]

@@ -1,0 +1,95 @@
+"""`twiceshy run` and the manifests, as someone installs them."""
+
+import base64
+import contextlib
+import json
+import signal
+import subprocess
+import sys
+
+import pytest
+import yaml
+
+from support.manifests import RESTART, SCALE
+from twiceshy.sandbox.client import until
+from twiceshy.sandbox.processes import LOOPBACK, answers, clean_environment, free_port
+from twiceshy.sandbox.stack import SHIPPED
+
+RUN = [sys.executable, "-m", "twiceshy", "run"]
+
+
+@contextlib.contextmanager
+def running(stack, kubeconfig, **settings):
+    address = f"{LOOPBACK}:{free_port()}"
+    variables = {"PROMETHEUS_URL": stack.prometheus_url, "HINDSIGHT_URL": stack.hindsight_url, "LISTEN": address}
+    env = {f"TWICESHY_{name}": value for name, value in (variables | settings).items()}
+    with subprocess.Popen(RUN, env=clean_environment() | env | {"KUBECONFIG": str(kubeconfig)}) as process:
+        try:
+            until(lambda: answers(f"http://{address}/readyz"), "the operator to be ready")
+            yield
+            process.send_signal(signal.SIGTERM)
+            assert process.wait(30) == 0
+        finally:
+            process.kill()
+
+
+def kubeconfig_with_a_plugin(plane, folder):
+    """Two files, data in place of paths, and a token from a program: what cloud providers hand out."""
+    token = plane.kubectl("create", "token", "twiceshy", "--namespace=twiceshy-system").strip()
+    version = "client.authentication.k8s.io/v1"
+    answer = json.dumps({"apiVersion": version, "kind": "ExecCredential", "status": {"token": token}})
+    plugin = {"apiVersion": version, "command": "echo", "args": [answer], "interactiveMode": "Never"}
+    cluster = {"server": plane.url, "certificate-authority-data": base64.b64encode(plane.ca_file.read_bytes()).decode()}
+    parts = {
+        "first": {
+            "current-context": "it",
+            "contexts": [{"name": "it", "context": {"cluster": "it", "user": "it"}}],
+            "clusters": [{"name": "it", "cluster": cluster}],
+        },
+        "second": {"users": [{"name": "it", "user": {"exec": plugin}}]},
+    }
+    for name, part in parts.items():
+        (folder / name).write_text(yaml.safe_dump({"apiVersion": "v1", "kind": "Config", **part}))
+    return ":".join(str(folder / name) for name in parts)
+
+
+def test_it_runs_with_other_kubeconfigs_and_settings(shop, new_shop, without, tmp_path):
+    stack, other, unwatched = shop.stack, new_shop(), new_shop()
+    with without("operator"):
+        with running(stack, kubeconfig_with_a_plugin(stack.plane, tmp_path), BANK="team", KEEP_FINISHED="0s"):
+            case = shop.trouble(RESTART, SCALE)
+            case.proposal().annotate(rejected="No")
+            case.proposal(2)
+            case.annotate(resolved="Done").reaches("Resolved")
+            until(lambda: not shop.api.find("Remediation"), "finished Remediations to be deleted")
+            assert not shop.records()
+
+        ignored = unwatched.open()
+        watched = f"{other.namespace},{shop.namespace}"
+        with running(stack, stack.plane.kubeconfig, BANK="team", SHARE_MEMORY="true", NAMESPACES=watched):
+            assert other.trouble(RESTART, SCALE).proposal().spec.action == "scale"
+        assert ignored.status.phase is None
+
+
+@pytest.mark.parametrize(
+    ("variables", "said"),
+    [
+        ({"KUBECONFIG": "/nowhere/config"}, "cannot log in with the kubeconfig /nowhere/config"),
+        ({"TWICESHY_PROMETHEUS_URL": "prometheus:9090"}, "TWICESHY_PROMETHEUS_URL"),
+        ({"TWICESHY_LISTEN": "8080"}, "is not host:port"),
+        ({"TWICESHY_KEEP_FINISHED": "soon"}, "TWICESHY_KEEP_FINISHED"),
+    ],
+)
+def test_a_wrong_setting_is_named(variables, said):
+    env = clean_environment() | {"KUBECONFIG": "/nowhere/config"} | variables
+    done = subprocess.run(RUN, env=env, capture_output=True, text=True, timeout=60)
+    assert done.returncode
+    assert said in done.stderr
+    assert "Traceback" not in done.stderr
+
+
+def test_the_kustomization_applies_and_meets_the_restricted_pod_security_level(stack):
+    options = ("--dry-run=server", "--warnings-as-errors", "--output=name")
+    applied = stack.plane.kubectl("apply", "-k", SHIPPED / "manifests", *options).split()
+    assert "deployment.apps/twiceshy" in applied
+    assert sum(name.startswith("customresourcedefinition") for name in applied) == 3
