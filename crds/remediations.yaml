@@ -554,6 +554,9 @@ spec:
                           type: object
                         maxItems: 16
                         type: array
+                      logsUnread:
+                        description: True if the logs could not be read, so that no error lines means nothing.
+                        type: boolean
                       changed:
                         description: What had just changed.
                         items:

@@ -173,6 +173,7 @@ def situation_of(evidence: Evidence) -> Situation:
         ],
         pod_reasons=sorted(problem.reason for problem in evidence.pods if problem.reason != "ContainerCreating"),
         logs=evidence.logs[:8],
+        logs_unread=any(gap.startswith("logs:") for gap in evidence.gaps),
         changed=[aspect for aspect in aspects if suspects(evidence, aspect)],
     )
 

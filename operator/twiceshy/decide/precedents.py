@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 
-from twiceshy.decide.similarity import MATCH, is_blank, same_fix, similarity
+from twiceshy.decide.similarity import CLEARLY_FURTHER, MATCH, is_blank, same_fix, similarity
 from twiceshy.model.memory import Fix, Lesson, Precedent, Record, Situation
 from twiceshy.model.resource import PinnedTarget
 
@@ -42,7 +42,10 @@ class Opinion:
 
     @property
     def score(self) -> float:
-        return sum(vote.weight * _OLDER**place for place, vote in enumerate(self.votes))
+        """From the closest situations alone: what the action did for a similar fault yields to what it did here."""
+        closest = max((vote.match for vote in self.votes), default=0)
+        weights = (vote.weight for vote in self.votes if vote.match >= closest - CLEARLY_FURTHER)
+        return sum(weight * _OLDER**place for place, weight in enumerate(weights))
 
     @property
     def closest_success(self) -> float:

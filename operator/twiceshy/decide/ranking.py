@@ -5,12 +5,9 @@ from dataclasses import dataclass
 from twiceshy.decide.hints import Hint
 from twiceshy.decide.options import Option
 from twiceshy.decide.precedents import Opinion
-from twiceshy.decide.similarity import same_fix
+from twiceshy.decide.similarity import CLEARLY_FURTHER, same_fix
 from twiceshy.model.incident import Attempt
 from twiceshy.model.remediation import Alternative
-
-# Successes in situations this much less alike than the closest come after it, however many they are.
-_CLEARLY_FURTHER = 0.15
 
 
 @dataclass(frozen=True)
@@ -65,7 +62,8 @@ def rank(question: Question, opinions: dict[str, Opinion]) -> Ranking:
         elif tried := _already_tried(option, question):
             ruled_out.append((option, tried))
         elif opinion.score > 0:
-            further = opinion.closest_success < closest - _CLEARLY_FURTHER
+            # Successes in a less alike situation come after the closest, however many they are.
+            further = opinion.closest_success < closest - CLEARLY_FURTHER
             keyed.append(((1, further, -opinion.score, order), option, "memory speaks for it in this situation"))
         elif not question.breached and (hint.strength <= 0 or opinion.score < 0):
             ruled_out.append((option, "no signal is breached, and neither diagnosis nor memory points at it"))

@@ -6,11 +6,14 @@ from twiceshy.model.memory import Fix, Situation
 from twiceshy.model.signals import Reading
 
 MATCH = 0.55
+# Of two matches, one that is this much less alike is probably another fault.
+CLEARLY_FURTHER = 0.15
+_REPEATED = 5
 
 
 def similarity(past: Situation, present: Situation) -> float:
     """From 0 to 1. A product, so that one clear difference is enough to tell two faults apart."""
-    score = _signals(past.signals, present.signals) * _logs(past.logs, present.logs)
+    score = _signals(past.signals, present.signals) * _logs(past, present)
     reasons = {*past.pod_reasons}, {*present.pod_reasons}
     if any(reasons):
         score *= 0.3 + 0.7 * len(reasons[0] & reasons[1]) / len(reasons[0] | reasons[1])
@@ -53,16 +56,21 @@ def _covered(lines: list[LogPattern], others: list[LogPattern]) -> float:
         ours, theirs = words(line.pattern), words(other.pattern)
         shared = len(ours & theirs) / len(ours | theirs) if ours | theirs else 1
         # Lines of one program share their boilerplate, which alone must count for nothing.
-        return max(0, min(1, (shared - 0.3) / 0.5))
+        return max(0, (shared - 0.3) / 0.7)
 
     found = sum(line.count * max(alike(line, other) for other in others) for line in lines)
     return found / max(sum(line.count for line in lines), 1)
 
 
-def _logs(past: list[LogPattern], present: list[LogPattern]) -> float:
-    if not past or not present:
-        return 0.7 if past or present else 1
-    return min(1, 0.25 + 1.05 * (_covered(past, present) + _covered(present, past)) / 2)
+def _logs(past: Situation, present: Situation) -> float:
+    if past.logs and present.logs:
+        return 0.3 + 0.7 * (_covered(past.logs, present.logs) + _covered(present.logs, past.logs)) / 2
+    lines = past.logs or present.logs
+    if not lines:
+        return 1
+    # An error that one fault keeps logging, and the other never does, tells them apart. A stray line does not.
+    telling = max(line.count for line in lines) >= _REPEATED and not (past.logs_unread or present.logs_unread)
+    return 0.5 if telling else 0.8
 
 
 def same_fix(past: Fix, present: Fix, *, loosely: bool = False) -> bool:

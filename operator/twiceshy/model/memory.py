@@ -25,6 +25,8 @@ class Situation(Model):
     """Why pods were failing."""
     logs: Few[LogPattern] = Field(default=[])
     """The error lines."""
+    logs_unread: bool = False
+    """True if the logs could not be read, so that no error lines means nothing."""
     changed: Few[Aspect] = Field(default=[])
     """What had just changed."""
 
