@@ -18,6 +18,9 @@ demo: setup
 test: setup
 	$(BIN)/pytest $(ARGS)
 
+drills: setup
+	$(BIN)/python -m benchmarks.drills $(ARGS)
+
 lint: setup
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .

@@ -1,0 +1,100 @@
+"""The fault families: how each is brought about, and which action removes it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from benchmarks.drills.service import Service
+
+# Families with one alert look alike to whoever is paged.
+ERRORS = "Requests are failing"
+BACKLOG = "The queue is backing up"
+RESTARTS = "Containers keep restarting"
+NOT_READY = "Pods are not ready"
+SYMPTOM = {ERRORS: "errors", BACKLOG: "backlog", RESTARTS: "pods", NOT_READY: "pods"}
+
+
+@dataclass(frozen=True)
+class Fault:
+    name: str
+    alert: str
+    # None if no allowed action removes it.
+    fix: str | None
+    cause: Callable[[Service], object]
+    uses: tuple[str, ...] = ()
+
+
+def _fill_the_pool(service: Service) -> None:
+    """The load does it unaided: each new customer takes a connection."""
+
+
+def _surge(service: Service) -> None:
+    service.flow.per_second *= 3.5
+
+
+def _surge_after_a_release(service: Service) -> None:
+    service.release(args=["--banner=sale"])
+    service.wait_for_rollout()
+    _surge(service)
+
+
+def _poison_the_cache(service: Service) -> None:
+    service.backends["cache"].entries["/prices-1"] = '{"cents": 1'
+
+
+def _grow_the_catalog(service: Service) -> None:
+    service.backends["catalog"].entries["/"] = str(service.numbers.memory_mi * 900)
+
+
+def _drop_the_connection(service: Service) -> None:
+    service.broker.drop_a_connection = True
+
+
+def _flood_the_queue(service: Service) -> None:
+    service.broker.per_second = 50
+
+
+def _poison_the_queue(service: Service) -> None:
+    service.broker.poisoned = True
+
+
+def _delete_the_secret(service: Service) -> None:
+    service.client.delete("Secret", service.name)
+    service.delete_pods()
+
+
+def _stop(backend: str) -> Callable[[Service], None]:
+    return lambda service: service.backends[backend].stop()
+
+
+def _release(**container: object) -> Callable[[Service], None]:
+    return lambda service: service.release(**container)
+
+
+def _scale_to_zero(service: Service) -> None:
+    service.client.patch("Deployment", service.name, {"spec": {"replicas": 0}}, "scale")
+
+
+STUCK_CONSUMER = Fault("stuck queue consumer", BACKLOG, "restart", _drop_the_connection, ("queue",))
+# The same evidence as the stuck consumer, whose fix no longer works.
+POISON_MESSAGE = Fault(
+    "stuck consumer, restart no longer helps", BACKLOG, "skip-invalid", _poison_the_queue, ("queue",)
+)
+
+FAULTS = (
+    STUCK_CONSUMER,
+    Fault("connection exhaustion", ERRORS, "smaller-pool", _fill_the_pool, ("database",)),
+    Fault("memory leak", RESTARTS, "no-tracing", _stop("collector"), ("collector",)),
+    Fault("required dependency down", ERRORS, None, _stop("ledger"), ("ledger",)),
+    Fault("surge after a harmless release", ERRORS, "scale", _surge_after_a_release),
+    Fault("bad release", ERRORS, "undo", _release(args=["--pricing=v2"])),
+    Fault("crash on start", RESTARTS, "undo", _release(env=[{"name": "REQUEST_TIMEOUT", "value": "2s"}])),
+    Fault("bad probe", NOT_READY, "undo", _release(readinessProbe={"httpGet": {"path": "/health"}})),
+    Fault("data outgrew the memory limit", RESTARTS, "more-memory", _grow_the_catalog, ("catalog",)),
+    Fault("traffic surge", ERRORS, "scale", _surge),
+    Fault("failing dependency", ERRORS, "no-recommendations", _stop("recommendations"), ("recommendations",)),
+    Fault("poisoned cache", ERRORS, "clear-cache", _poison_the_cache, ("cache",)),
+    Fault("queue flood", BACKLOG, "scale", _flood_the_queue, ("queue",)),
+    Fault("bad feature flag", ERRORS, "flag-off", Service.turn_on_one_click),
+    Fault("scaled to zero", NOT_READY, "scale", _scale_to_zero),
+    Fault("deleted Secret", NOT_READY, None, _delete_the_secret),
+)
