@@ -12,7 +12,7 @@ _SECRET_WORD = (
 # `DB_PASSWORD` and `secretKeyBase` hold secrets. `TOKEN_TTL` and `AUTH_ENABLED` are settings about them.
 _SECRET_NAME = rf"{_SECRET_WORD}(?:s|[-_.]?(?:key|base|value|hash|id|string|data|b64|base64|old|new|prod|\d+))*"
 _QUOTED = r"""\\"(?:(?!\\").)*\\"|"(?:[^"\\]|\\.)*"|'[^']*'"""
-_VALUE = rf"""(?:{_QUOTED}|(?:(?:bearer|basic)\s+)?[^\s]+)"""
+_VALUE = rf"""(?:{re.escape(MASK)}(?=[,}}\]])|{_QUOTED}|(?:(?:bearer|basic)\s+)?[^\s]+)"""
 
 _KEEP_THE_LEAD = [
     re.compile(pattern, re.IGNORECASE)

@@ -48,9 +48,10 @@ def inspect(query: str) -> Shape:
         selector = getattr(node, "vector_selector", node)
         if isinstance(selector, promql_parser.VectorSelector) and selector.name:
             metrics.add(selector.name)
-        own = (getattr(node, "range", None), getattr(selector, "offset", None))
+        # A range's own selector is visited next, and adds the offset then.
+        own = (getattr(node, "range", None), getattr(node, "offset", None))
         reaches.append(sum((span for span in own if span), reaches[-1]))
-        if not own[1] or own[1] < _REFERENCE_OFFSET:
+        if (getattr(selector, "offset", None) or timedelta(0)) < _REFERENCE_OFFSET:
             longest = max(longest, reaches[-1])
 
     def leave(_node: Any) -> None:

@@ -1,6 +1,7 @@
 """Fields of a JSON or YAML file. A write replaces only the value's own characters, so comments and layout stay."""
 
 import json
+import re
 from collections.abc import Iterator
 
 import yaml
@@ -60,9 +61,7 @@ def write_field(text: str, field: str, written: str) -> str:
 
 def literal(value: str, like: str) -> str:
     """How to write the value in place of `like`: a quoted string stays one, and a number or boolean stays bare."""
-    if like[0] not in "\"'" and value.replace(".", "", 1).removeprefix("-").isdecimal():
-        return value
-    if like[0] not in "\"'" and value in ("true", "false", "null"):
+    if like[0] not in "\"'" and re.fullmatch(r"-?(0|[1-9][0-9]*)(\.[0-9]+)?|true|false|null", value):
         return value
     # A bare word, such as `on`, shows that the file is YAML and takes another.
     if like[0].isalpha() and like not in ("true", "false", "null") and value.isalnum():
