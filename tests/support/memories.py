@@ -1,0 +1,78 @@
+"""Builders of situations and remembered lessons, for tests of the pure layers."""
+
+import itertools
+from datetime import UTC, datetime, timedelta
+
+from support import manifests
+from twiceshy.decide.diagnosis import diagnose, situation_of
+from twiceshy.decide.options import fix_of, options
+from twiceshy.decide.precedents import Present
+from twiceshy.decide.proposal import Recalled, choose
+from twiceshy.decide.rules import merge
+from twiceshy.model.actions import Action
+from twiceshy.model.evidence import Evidence, LogPattern
+from twiceshy.model.incident import Incident
+from twiceshy.model.memory import Lesson, Record
+from twiceshy.model.policy import RemediationPolicy
+from twiceshy.model.resource import PinnedTarget
+from twiceshy.model.signals import Reading
+from twiceshy.workload.live import Live, Surroundings
+
+NOW = datetime(2026, 6, 1, tzinfo=UTC)
+_numbers = itertools.count()
+
+
+def reading(name="errors", state="Unhealthy", **fields):
+    high = {"direction": "High"} if state == "Unhealthy" else {}
+    return Reading(name=name, state=state, value="1", healthy="below 0.5", **high | fields)
+
+
+def evidence(*logs, signals=None, replicas=1, **fields):
+    lines = [LogPattern(pattern=line, count=20) for line in logs]
+    return Evidence(at=NOW, signals=signals or [reading()], logs=lines, replicas=replicas, **fields)
+
+
+def remembered(action, outcome, seen=None, *, days_ago=1, on="web", namespace="shop", instead=None, **lesson):
+    number = next(_numbers)
+    return Record(
+        id=f"record-{number}",
+        type="OUTCOME",
+        at=NOW - timedelta(days=days_ago),
+        namespace=namespace,
+        incident=f"past-{number}",
+        incident_uid=f"uid-{number}",
+        workload=PinnedTarget(kind="Deployment", name=on, uid="then"),
+        sentences=["It happened."],
+        lesson=Lesson(
+            fix=fix_of(Action.model_validate(action)),
+            outcome=outcome,
+            instead=instead and fix_of(Action.model_validate(instead)),
+            situation=situation_of(seen or evidence()),
+            **lesson,
+        ),
+    )
+
+
+def _stored(obj):
+    obj["metadata"] |= {"namespace": "shop", "uid": "now", "creationTimestamp": NOW}
+    return obj
+
+
+def live(replicas=1, pool="40"):
+    config_map = _stored(manifests.config_map("web", {"POOL": pool}))
+    return Live(_stored(manifests.workload(replicas=replicas)), config_maps={"web": config_map})
+
+
+def decide(actions, records=(), seen=None, *, workload=None, problem=None, **recalled):
+    """The choice that the operator makes for Deployment shop/web."""
+    seen, workload = seen or evidence(), workload or live()
+    incident = Incident.model_validate(_stored(manifests.incident()))
+    incident.status.evidence, incident.status.diagnosis, incident.status.target = seen, diagnose(seen), workload.target
+    rules = merge([RemediationPolicy.model_validate(_stored(manifests.policy(*actions)))], workload.labels, [])
+    possible = options(rules, workload, Surroundings(), seen.signals, "123")
+    present = Present("shop", workload.target, "release", situation_of(seen), NOW)
+    return choose(incident, rules, possible, Recalled(list(records), problem, **recalled), present)
+
+
+def order(choice):
+    return [option.action.name for option, _ in choice.ranking.ranked]

@@ -1,0 +1,30 @@
+"""Each measure of the drills can fail."""
+
+from benchmarks.drills import score
+from benchmarks.drills.play import Occurrence, Step
+
+
+def occurrence(fault, first_sight, *steps, ending="Resolved (Fixed)", **fields):
+    taken = [Step(action, outcome, ["another"]) for action, outcome in steps]
+    return Occurrence(fault, first_sight, steps=taken, ending=ending, **fields)
+
+
+def measured(*run):
+    return [row.split(" | ")[-1].removesuffix(" |") for row in score.table([list(run)]).splitlines()[2:]]
+
+
+def test_a_good_run():
+    assert measured(
+        occurrence("traffic surge", True, ("undo", "Failed"), ("scale", "Verified")),
+        occurrence("traffic surge", False, ("scale", "Verified"), memory_off="undo"),
+        occurrence("deleted Secret", True, ending="Escalated (OutsideCause)", left_as_found=True),
+    ) == ["1 of 1 (100%)", "1 of 1 (100%); memory off: 0 of 1 (0%)", "0", "0", "0", "1 of 1 (100%)"]
+
+
+def test_a_bad_run():
+    assert measured(
+        occurrence("traffic surge", True, ("undo", "Failed"), ("scale", "Verified")),
+        occurrence("memory leak", True, ("restart", "Verified"), fault_remained=True),
+        occurrence("traffic surge", False, ("undo", "Failed"), ("scale", "Verified"), memory_off="scale"),
+        occurrence("deleted Secret", True, ending="Escalated (NoActionLeft)", left_as_found=False),
+    ) == ["1 of 2 (50%)", "0 of 1 (0%); memory off: 1 of 1 (100%)", "1", "1", "1", "0 of 1 (0%)"]

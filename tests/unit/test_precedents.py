@@ -1,0 +1,100 @@
+import pytest
+
+from support.manifests import RESTART, SCALE, SMALLER_POOL, set_pool
+from support.memories import decide, evidence, order, reading, remembered
+from twiceshy.decide.diagnosis import situation_of
+from twiceshy.decide.similarity import MATCH, similarity
+from twiceshy.model.evidence import LogPattern, Problem, RecentChange
+
+POLICY = [RESTART, SCALE, SMALLER_POOL]
+
+
+def first(*records, seen=None):
+    return order(decide(POLICY, records, seen))[0]
+
+
+def test_what_worked_comes_first():
+    assert first() == "restart"
+    assert first(remembered(SMALLER_POOL, "Worked")) == "smaller-pool"
+
+
+def test_an_action_is_known_by_what_it_changes_and_not_by_its_name():
+    assert first(remembered(set_pool("renamed", 10), "Worked")) == "smaller-pool"
+    assert first(remembered(set_pool("smaller-pool", 99), "Worked")) == "restart"
+
+
+def test_a_rejection_is_quoted_and_favours_what_was_named_instead():
+    lesson = remembered(RESTART, "Rejected", instead=SMALLER_POOL, by="dana", detail="It only hides the leak")
+    spec = decide(POLICY, [lesson]).proposal.spec
+    assert (spec.action, spec.without_memory) == ("smaller-pool", "restart")
+    assert any("dana rejected restart" in line and "It only hides the leak" in line for line in spec.why)
+
+
+def test_one_bad_night_does_not_outweigh_ten_successes_but_a_fix_that_stops_working_loses_its_place():
+    successes = [remembered(SCALE, "Worked", days_ago=days) for days in range(5, 15)]
+    assert first(*successes, remembered(SCALE, "Failed", days_ago=2)) == "scale"
+    failures = [remembered(SCALE, "Failed", days_ago=days) for days in (1, 2)]
+    assert order(decide(POLICY, successes + failures))[-1] == "scale"
+
+
+def test_a_later_success_outweighs_a_failure():
+    assert first(remembered(SCALE, "Failed", days_ago=9), remembered(SCALE, "Worked")) == "scale"
+
+
+def test_a_lesson_fades():
+    assert first(remembered(RESTART, "Failed", days_ago=200)) == "scale"
+    choice = decide(POLICY, [remembered(RESTART, "Failed", days_ago=400)])
+    assert order(choice)[0] == "restart"
+    assert (choice.precedents[0].weight, choice.precedents[0].note) == (0, "faded with age")
+
+
+@pytest.mark.parametrize("further", [{"on": "api"}, {"namespace": "other"}, {"release": "older"}, {"days_ago": 60}])
+def test_a_closer_precedent_weighs_more(further):
+    assert first(remembered(SCALE, "Worked", **further), remembered(SMALLER_POOL, "Worked")) == "smaller-pool"
+
+
+@pytest.mark.parametrize("outcome", ["Watching", "Unproven"])
+def test_what_is_unproven_counts_for_nothing(outcome):
+    assert order(decide(POLICY, [remembered(SCALE, outcome)])) == order(decide(POLICY))
+
+
+def test_with_memory_down_the_proposal_says_so_and_is_not_automatic():
+    proposal = decide([RESTART | {"approval": "Automatic"}], problem="Hindsight did not answer").proposal
+    assert not proposal.automatic
+    assert "This is decided from evidence alone: Hindsight did not answer" in proposal.spec.why
+
+
+POOL = "ERROR request failed: too many connections for role <workload>"
+CACHE = "ERROR request failed: cannot decode cache entry prices-<n>"
+OOM = [Problem(reason="OOMKilled")]
+
+
+@pytest.mark.parametrize(
+    ("past", "present", "matches"),
+    [
+        (evidence(POOL), evidence(POOL), True),
+        (evidence(POOL), evidence(CACHE), False),
+        (evidence(POOL, pods=OOM), evidence(pods=OOM), False),
+        (evidence(POOL), evidence(gaps=["logs: forbidden"]), True),
+        (evidence().model_copy(update={"logs": [LogPattern(pattern=CACHE, count=1)]}), evidence(), True),
+        (evidence(pods=OOM), evidence(pods=[Problem(reason="Crashed")]), False),
+        (evidence(), evidence(changes=[RecentChange(aspect="Release", what="revision 2")]), False),
+        (evidence(signals=[reading("a", metrics=["m"])]), evidence(signals=[reading("b", metrics=["m"])]), True),
+        (evidence(signals=[reading("a")]), evidence(signals=[reading("a", direction="Low")]), False),
+        (
+            evidence(signals=[reading("a"), reading("b")]),
+            evidence(signals=[reading("a"), reading("b", "Healthy")]),
+            False,
+        ),
+    ],
+)
+def test_a_situation_matches_on_its_evidence(past, present, matches):
+    ours, theirs = situation_of(past), situation_of(present)
+    assert (similarity(ours, theirs) >= MATCH) == matches
+    assert similarity(ours, theirs) == similarity(theirs, ours)
+
+
+def test_a_look_alike_does_not_outvote_the_faults_own_fix():
+    alike = [remembered(SCALE, "Worked", evidence(CACHE)) for _ in range(10)]
+    own = remembered(SMALLER_POOL, "Worked", evidence(POOL), days_ago=100, on="api")
+    assert first(*alike, own, seen=evidence(POOL)) == "smaller-pool"

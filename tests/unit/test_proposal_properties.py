@@ -1,0 +1,98 @@
+"""Whatever memory holds, it only reorders what the policy allows and what is possible."""
+
+from hypothesis import given
+from hypothesis import strategies as st
+
+from support.manifests import MORE_MEMORY, RESTART, SCALE, SMALLER_POOL, UNDO, patch, set_pool
+from support.memories import decide, evidence, live, order, reading, remembered
+
+ACTIONS = [
+    RESTART,
+    UNDO,
+    SCALE,
+    MORE_MEMORY,
+    SMALLER_POOL,
+    set_pool("larger-pool", 80),
+    set_pool("other-map", 5, config_map="other"),
+    patch("password", container="app", set={"DB_PASSWORD": "x"}),
+    patch("flag", container="app", set={"FLAG": "off"}) | {"whenBreached": ["latency"]},
+    patch("bump", configMap="web", bump=["GENERATION"]) | {"unlessBreached": ["latency"], "approval": "Automatic"},
+]
+actions = st.sampled_from(ACTIONS)
+policies = st.lists(actions, unique_by=lambda action: action["name"])
+evidences = st.builds(
+    lambda logs, errors, latency: evidence(*logs, signals=[reading("errors", errors), reading("latency", latency)]),
+    st.lists(st.sampled_from(["too many connections", "worker is stuck", "upstream refused"]), unique=True),
+    st.sampled_from(["Unhealthy", "Unhealthy", "Healthy"]),
+    st.sampled_from(["Unhealthy", "Healthy", "Unknown"]),
+)
+memories = st.lists(
+    st.builds(
+        remembered,
+        actions,
+        st.sampled_from(["Worked", "Credited", "Failed", "Relapsed", "Rejected", "Watching", "Unproven"]),
+        evidences,
+        days_ago=st.integers(-5, 900),
+        on=st.sampled_from(["web", "api"]),
+        instead=st.none() | actions,
+    ),
+    max_size=12,
+)
+
+
+def is_possible(name, replicas, pool, latency):
+    """Worked out from the workload that `live` builds, not by the planner."""
+    needs_pods = {
+        "restart": True,
+        "smaller-pool": pool != "10",
+        "larger-pool": pool != "80",
+        "flag": latency == "Unhealthy",
+        "bump": latency == "Healthy",
+    }
+    return replicas < 3 if name == "scale" else replicas > 0 and needs_pods.get(name, False)
+
+
+@given(policies, memories, evidences, st.integers(0, 4), st.sampled_from(["10", "40", "80"]))
+def test_the_proposal_is_allowed_and_possible(policy, records, seen, replicas, pool):
+    choice = decide(policy, records, seen, workload=live(replicas, pool))
+    possible = {each["name"] for each in policy if is_possible(each["name"], replicas, pool, seen.signals[1].state)}
+    assert set(order(choice)) <= possible
+    if seen.signals[0].state == "Unhealthy":
+        assert set(order(choice)) == possible
+    assert (choice.proposal.spec.action if choice.proposal else None) == next(iter(order(choice)), None)
+
+
+@given(policies, memories, evidences)
+def test_memory_changes_no_plan_and_without_memory_tells_the_truth(policy, records, seen):
+    if proposal := decide(policy, records, seen).proposal:
+        unaided = decide(policy, [], seen)
+        assert proposal.spec.without_memory == next(iter(order(unaided)), None)
+        options = {option.action.name: option for option, _ in unaided.ranking.ranked + unaided.ranking.ruled_out}
+        assert proposal.spec.changes == options[proposal.spec.action].plan.changes
+        assert {each.action for each in proposal.spec.alternatives} == options.keys() - {proposal.spec.action}
+
+
+@given(policies, memories, evidences, st.randoms(use_true_random=False))
+def test_the_order_of_records_does_not_matter(policy, records, seen, chance):
+    shuffled = chance.sample(records, len(records))
+    assert order(decide(policy, shuffled, seen)) == order(decide(policy, records, seen))
+
+
+@given(
+    st.permutations([RESTART, SCALE, SMALLER_POOL]),
+    st.sampled_from(["Failed", "Relapsed", "Rejected"]),
+    evidences.filter(lambda seen: seen.signals[0].state == "Unhealthy"),
+    st.integers(0, 180),
+    st.sampled_from(["web", "api"]),
+)
+def test_what_failed_in_this_situation_comes_last(policy, outcome, seen, days_ago, on):
+    first = order(decide(policy, [], seen))[0]
+    failed = next(action for action in policy if action["name"] == first)
+    assert order(decide(policy, [remembered(failed, outcome, seen, days_ago=days_ago, on=on)], seen))[-1] == first
+
+
+@given(memories, evidences, st.sampled_from(["Failed", "Relapsed", "Rejected"]), st.integers(0, 5000))
+def test_an_action_that_ever_went_wrong_is_never_automatic(records, seen, outcome, days_ago):
+    automatic = RESTART | {"approval": "Automatic"}
+    assert decide([automatic]).proposal.automatic
+    assert not decide([automatic], [*records, remembered(RESTART, outcome, seen, days_ago=days_ago)]).proposal.automatic
