@@ -26,6 +26,8 @@ lint: setup
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	@fresh=$$(mktemp -d) && trap 'rm -r "$$fresh"' EXIT && $(BIN)/python -m twiceshy.model.crds "$$fresh" && \
+		{ diff -ru --exclude=Kustomization crds "$$fresh" || { echo "crds/ is out of date: run make crds"; exit 1; }; }
 
 crds: setup
 	$(BIN)/python -m twiceshy.model.crds crds

@@ -1,0 +1,16 @@
+ARG BASE=python:3.11-slim
+
+FROM ${BASE} AS build
+COPY requirements/operator.txt /src/requirements.txt
+RUN python -m venv /opt/twiceshy && /opt/twiceshy/bin/pip install --no-cache-dir --requirement /src/requirements.txt
+COPY pyproject.toml README.md LICENSE /src/
+COPY crds /src/crds
+COPY manifests /src/manifests
+COPY operator /src/operator
+RUN /opt/twiceshy/bin/pip install --no-cache-dir --no-deps /src
+
+FROM ${BASE}
+COPY --from=build /opt/twiceshy /opt/twiceshy
+USER 65532:65532
+ENTRYPOINT ["/opt/twiceshy/bin/twiceshy"]
+CMD ["run"]
