@@ -2,7 +2,7 @@ from datetime import timedelta
 
 import pytest
 
-from support.memories import NOW, evidence, reading
+from support.memories import NOW, decide, evidence, live, order, reading
 from twiceshy.decide.diagnosis import diagnose
 from twiceshy.evidence.logs import patterns
 from twiceshy.model.evidence import Problem, RecentChange
@@ -53,3 +53,20 @@ def test_error_lines_become_counted_patterns_that_name_no_workload():
     assert [(each.pattern, each.count) for each in patterns([log], [], "web")] == [
         ("ERROR <workload>: order <n> to <ip> failed", 2)
     ]
+
+
+@pytest.mark.parametrize(
+    ("config_map", "key", "first"),
+    [("web", "POOL", "pool"), ("web", "flags.json", "flag"), ("other", "POOL", "restart")],
+)
+def test_a_config_change_points_at_the_patch_of_that_key_or_file(config_map, key, first):
+    workload = live()
+    workload.config_maps["web"]["data"]["flags.json"] = '{"search": {"on": true}}'
+    flag = {"configMap": "web", "file": "flags.json", "set": {"search.on": "false"}}
+    actions = [
+        {"name": "restart", "type": "Restart"},
+        {"name": "pool", "type": "ConfigPatch", "configPatch": {"configMap": "web", "set": {"POOL": "10"}}},
+        {"name": "flag", "type": "ConfigPatch", "configPatch": flag},
+    ]
+    seen = evidence(changes=[RecentChange(aspect="Config", what=f"ConfigMap {config_map}", at=NOW, details=[key])])
+    assert order(decide(actions, seen=seen, workload=workload))[0] == first

@@ -3,10 +3,10 @@
 import re
 from dataclasses import dataclass
 
+from twiceshy.decide.options import Option
 from twiceshy.decide.words import words
 from twiceshy.model.actions import ActionType
 from twiceshy.model.evidence import Cause, CauseKind, Evidence
-from twiceshy.model.memory import Fix
 
 
 @dataclass(frozen=True)
@@ -42,7 +42,8 @@ _CANNOT_HELP: dict[CauseKind, tuple[ActionType, ...]] = {
 _NAMED_IN_LOGS = 0.7
 
 
-def hint(fix: Fix, causes: list[Cause], evidence: Evidence) -> Hint:
+def hint(option: Option, causes: list[Cause], evidence: Evidence) -> Hint:
+    fix = option.fix
     keys = [effect.key for effect in fix.effects]
     named = _named_in_logs(keys, evidence) if fix.type == "ConfigPatch" else None
     found = [Hint(_NAMED_IN_LOGS, f"it changes what the logs name: {named}")] if named else []
@@ -51,7 +52,7 @@ def hint(fix: Fix, causes: list[Cause], evidence: Evidence) -> Hint:
         for order, remedy in enumerate(_HELPS.get(cause.cause, ())):
             if remedy.type == fix.type and re.search(remedy.keys, " ".join(keys), re.IGNORECASE):
                 found.append(Hint(likelihood * 0.75**order, f"the diagnosis points at it: {cause.summary}"))
-        if cause.cause == "ConfigChange" and (edited := _edited(keys, evidence)):
+        if cause.cause == "ConfigChange" and (edited := _edited(option, evidence)):
             strength = likelihood * (1 if named else 0.6)
             found.append(Hint(strength, f"it sets {edited}, in configuration that was just changed"))
     if found:
@@ -67,6 +68,8 @@ def _named_in_logs(keys: list[str], evidence: Evidence) -> str | None:
     return next((str(line) for line in evidence.logs if wanted & words(line.pattern)), None)
 
 
-def _edited(keys: list[str], evidence: Evidence) -> str | None:
-    written = {key for change in evidence.changes if change.aspect == "Config" for key in change.details}
-    return next((key for key in keys if key in written), None)
+def _edited(option: Option, evidence: Evidence) -> str | None:
+    """The cluster records which key of a ConfigMap was written, but not which field of the file under it."""
+    written = {(change.what, key) for change in evidence.changes if change.aspect == "Config" for key in change.details}
+    planned = (change for change in (option.plan.changes if option.plan else []) if change.kind == "ConfigMap")
+    return next((each.path[-1] for each in planned if (f"ConfigMap {each.name}", each.path[1]) in written), None)

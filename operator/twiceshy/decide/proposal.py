@@ -46,7 +46,7 @@ def choose(incident: Incident, rules: Rules, options: list[Option], recalled: Re
     evidence = with_first_logs(status.evidence, present.situation)
     question = Question(
         options,
-        {option.action.name: hint(option.fix, status.diagnosis, evidence) for option in options},
+        {option.action.name: hint(option, status.diagnosis, evidence) for option in options},
         status.attempts,
         status.requests.retried_after,
         status.requests.action,
