@@ -55,6 +55,7 @@ class Broker(Backend):
         self.drop_a_connection = False
         # A malformed message is at the head until someone acknowledges it.
         self.poisoned = False
+        self._poison_is_out = False
         self._depth, self._counted_at, self._lock = 0.0, time.monotonic(), threading.Lock()
         super().__init__()
 
@@ -70,7 +71,9 @@ class Broker(Backend):
             if self.drop_a_connection:
                 self.drop_a_connection = False
                 self._stopped.wait()
+            self._poison_is_out = self.poisoned
             return json.dumps([{} if self.poisoned else {"order": 1}] * min(self.depth(), _BATCH))
         taken = int(path.partition("=")[2] or 0)
-        self.poisoned &= not taken
+        # The batch that was in hand before the poison came does not hold it.
+        self.poisoned &= not (taken and self._poison_is_out)
         return str(self.depth(taken))
