@@ -615,12 +615,56 @@ spec:
                   type: string
                 maxItems: 64
                 type: array
+              related:
+                description: The closest imported write-ups, with runbook and lesson. Empty when nothing matches.
+                items:
+                  properties:
+                    id:
+                      description: For `twiceshy memory show`.
+                      maxLength: 253
+                      type: string
+                    title:
+                      description: Its title.
+                      maxLength: 253
+                      type: string
+                    source:
+                      description: Its file, as a path under the imported folder.
+                      maxLength: 1024
+                      type: string
+                    date:
+                      maxLength: 253
+                      type: string
+                      description: When it happened, if it says.
+                    score:
+                      description: How well it matches. Higher is closer.
+                      type: number
+                    passage:
+                      description: The part that matched.
+                      maxLength: 1024
+                      type: string
+                    runbook:
+                      description: The start of its runbook.
+                      maxLength: 2048
+                      type: string
+                    lesson:
+                      description: The start of its lesson.
+                      maxLength: 2048
+                      type: string
+                  required:
+                  - id
+                  - title
+                  - source
+                  - score
+                  - passage
+                  type: object
+                maxItems: 16
+                type: array
               precedents:
                 description: 'What is remembered: past beside present, what was tried, how it ended and how much it weighs.'
                 items:
                   properties:
                     incident:
-                      description: The past Incident, as namespace/name.
+                      description: The past Incident, as namespace/name, or the id of an imported write-up.
                       maxLength: 253
                       type: string
                     workload:
@@ -628,10 +672,10 @@ spec:
                       maxLength: 253
                       type: string
                     at:
-                      description: When it happened.
                       format: date-time
                       maxLength: 40
                       type: string
+                      description: When it happened. Absent for a write-up without a date.
                     action:
                       description: What was tried.
                       maxLength: 253
@@ -665,7 +709,6 @@ spec:
                   required:
                   - incident
                   - workload
-                  - at
                   - action
                   - outcome
                   - past

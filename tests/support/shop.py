@@ -3,6 +3,7 @@
 import asyncio
 
 from support import manifests
+from twiceshy.memory.bank import Bank
 from twiceshy.memory.store import Store
 from twiceshy.model.incident import Incident
 from twiceshy.model.remediation import OPEN, Remediation
@@ -180,11 +181,11 @@ class Shop:
 
     def records(self):
         async def read():
-            store = Store(self.stack.hindsight_url, "twiceshy")
+            bank = Bank(self.stack.hindsight_url, "twiceshy")
             try:
-                return await store.tagged(f"namespace:{self.namespace}")
+                return await Store(bank).tagged(f"namespace:{self.namespace}")
             finally:
-                await store.close()
+                await bank.close()
 
         return asyncio.run(read())
 

@@ -1,5 +1,6 @@
 """Flags that have a TWICESHY_* variable, and the checks on their values."""
 
+import re
 from collections.abc import Callable
 from datetime import timedelta
 from typing import Any, TypeVar
@@ -45,3 +46,24 @@ def bank(text: str) -> str:
     if not text.replace("-", "").replace("_", "").isalnum():
         raise ValueError("use letters, digits, '-' and '_'")
     return text
+
+
+def namespace(text: str) -> str:
+    if not re.fullmatch(r"[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?", text):
+        raise ValueError(f"{text!r} is not a namespace's name: use lower-case letters, digits and '-'")
+    return text
+
+
+def score(text: str) -> float:
+    if not 0 <= float(text) <= 2:
+        raise ValueError("it must be from 0 to 2")
+    return float(text)
+
+
+MATCH_THRESHOLD = 0.57
+
+bank_name = setting("--bank", type=bank, default="twiceshy", metavar="NAME", help="The Hindsight bank.")
+match_threshold = setting(
+    "--match-threshold", type=score, default=MATCH_THRESHOLD, help="The least score at which a write-up matches."
+)
+output = click.option("--output", "-o", type=click.Choice(["text", "json"]), default="text", help="The format.")

@@ -19,7 +19,8 @@ from twiceshy.cli.options import setting
 @setting("--prometheus-url", type=options.url, help="Without it, only the signal `ready` can be read.")
 @setting("--hindsight-url", type=options.url, help="Without it, proposals come from evidence alone.")
 @setting("--hindsight-api-key", help="Hindsight's bearer key, if it has one.")
-@setting("--bank", type=options.bank, default="twiceshy", metavar="NAME", help="The Hindsight bank.")
+@options.bank_name
+@options.match_threshold
 @setting("--share-memory", is_flag=True, help="Let an Incident learn from other namespaces.")
 @setting("--listen", type=options.address, default="127.0.0.1:8080", metavar="HOST:PORT", help="/healthz and /readyz.")
 @setting("--keep-finished", type=options.duration, default="168h", help="How long finished Remediations are kept.")

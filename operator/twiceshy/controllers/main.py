@@ -13,7 +13,9 @@ from twiceshy.cluster.credentials import Credentials
 from twiceshy.controllers.dispatch import Dispatcher
 from twiceshy.controllers.services import Services, Settings
 from twiceshy.controllers.watches import Watches
+from twiceshy.memory.bank import Bank
 from twiceshy.memory.courier import Courier
+from twiceshy.memory.library import Library
 from twiceshy.memory.store import Store
 from twiceshy.prometheus.reader import Prometheus
 
@@ -45,10 +47,12 @@ async def run(settings: Settings) -> None:
     async with contextlib.AsyncExitStack() as stack:
         cluster = Cluster(await Credentials.load(settings.kubeconfig))
         stack.push_async_callback(cluster.close)
-        store = Store(settings.hindsight_url, settings.bank, settings.hindsight_api_key)
-        stack.push_async_callback(store.close)
-        courier = Courier(store, lambda: dispatcher.memory_has_news(), share=settings.share_memory)
-        dispatcher = Dispatcher(Services(settings, cluster, Prometheus(settings.prometheus_url), courier))
+        bank = Bank(settings.hindsight_url, settings.bank, settings.hindsight_api_key)
+        stack.push_async_callback(bank.close)
+        library = Library(bank, settings.match_threshold)
+        stack.callback(library.start_refreshing().cancel)
+        courier = Courier(Store(bank), lambda: dispatcher.memory_has_news(), share=settings.share_memory)
+        dispatcher = Dispatcher(Services(settings, cluster, Prometheus(settings.prometheus_url), courier, library))
         carrying = asyncio.create_task(courier.run())
         stack.callback(carrying.cancel)
         stack.push_async_callback(courier.flush, _FLUSH_SECONDS)

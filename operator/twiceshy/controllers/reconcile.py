@@ -7,6 +7,7 @@ from twiceshy.controllers import housekeeping
 from twiceshy.controllers.incident import step as incident_steps
 from twiceshy.controllers.incident.finalise import finalise
 from twiceshy.controllers.incident.recall import catch_up
+from twiceshy.controllers.incident.related import LOOK_AGAIN, keep_related_fresh
 from twiceshy.controllers.incident.requests import take_credit
 from twiceshy.controllers.remediation import decision, execution, revert, verification
 from twiceshy.controllers.remediation.phases import end, hold
@@ -106,12 +107,15 @@ async def _step_incident(
     await incident_steps.step(services, stored, current, nudged=nudged)
     await take_credit(services, stored)
     await catch_up(services, incident)
+    await keep_related_fresh(services, incident)
     await finalise(services, stored, announced)
     await housekeeping.mark_relapses(services, incident)
     if status.phase == "Resolved":
         return await housekeeping.delete_finished(services, incident)
-    if status.reason == "NoTarget" or incident.metadata.deletion_timestamp:
+    if incident.metadata.deletion_timestamp:
         return None
+    if status.reason == "NoTarget":
+        return clock() + LOOK_AGAIN
     if current and current.model.status.phase in IN_FLIGHT:
         return None
     return status.next_look or clock()

@@ -1,10 +1,11 @@
 """What every step is given."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 
 from twiceshy.cluster.api import Cluster
 from twiceshy.memory.courier import Courier
+from twiceshy.memory.library import Library
 from twiceshy.prometheus.reader import Prometheus
 
 
@@ -18,6 +19,7 @@ class Settings:
     hindsight_api_key: str | None
     bank: str
     share_memory: bool
+    match_threshold: float
     listen: tuple[str, int]
     keep_finished: timedelta
 
@@ -28,6 +30,9 @@ class Services:
     cluster: Cluster
     prometheus: Prometheus
     memory: Courier
+    library: Library
+    # When write-ups were last looked for, by an Incident's UID and generation.
+    related_looks: dict[tuple[str, int | None], datetime] = field(default_factory=dict)
 
 
 def clock() -> datetime:

@@ -1,8 +1,9 @@
 """Choose what to propose, and say why."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 
+from twiceshy.decide.advice import Advice, advise
 from twiceshy.decide.diagnosis import with_first_logs
 from twiceshy.decide.hints import hint
 from twiceshy.decide.options import Option
@@ -13,8 +14,10 @@ from twiceshy.model.incident import Incident
 from twiceshy.model.memory import Precedent, Record
 from twiceshy.model.remediation import Proof, RemediationSpec
 from twiceshy.model.signals import Reading, describe, named
+from twiceshy.model.write_up import Match
 
 _CITED_PER_ACTION = 3
+_QUOTES = 12
 
 
 @dataclass(frozen=True)
@@ -22,6 +25,8 @@ class Recalled:
     records: list[Record]
     # Why memory could not be asked.
     problem: str | None = None
+    write_ups: list[Match] = field(default_factory=list)
+    write_ups_problem: str | None = None
 
 
 @dataclass(frozen=True)
@@ -53,24 +58,30 @@ def choose(incident: Incident, rules: Rules, options: list[Option], recalled: Re
         breached=bool(named(readings, "Unhealthy")),
     )
     others = [record for record in recalled.records if record.incident_uid != incident.metadata.uid]
-    opinions, precedents = weigh(others, [option.fix for option in options], present)
-    ranking = rank(question, opinions)
+    fixes = [option.fix for option in options]
+    opinions, own_precedents = weigh(others, fixes, present)
+    advice, imported = advise(recalled.write_ups, fixes, present)
+    precedents = sorted(own_precedents + imported, key=lambda each: not each.weight)
+    ranking = rank(question, opinions, advice)
     if not ranking.ranked:
         return Choice(None, ranking, precedents)
 
     option, reason = ranking.ranked[0]
     name = option.action.name
-    unaided = rank(question, {}).ranked
+    unaided = rank(question, {}, {}).ranked
     without_memory = unaided[0][0].action.name if unaided else None
     why = _facts(incident, readings)
     why.append(f"{name} comes first: {reason}")
     why += _memories(opinions, first=[name, without_memory])
+    why += [quote for each in advice.values() for quote in each.quotes][:_QUOTES]
     if recalled.problem:
         why.append(f"This is decided from evidence alone: {recalled.problem}")
     elif not rules.settings.memory.enabled:
         why.append("This is decided from evidence alone: the policy turns memory off")
+    elif recalled.write_ups_problem:
+        why.append(f"This is decided without the imported write-ups: {recalled.write_ups_problem}")
 
-    caution = _needs_a_person(incident, option, opinions[name], recalled, rules)
+    caution = _needs_a_person(incident, option, opinions[name], advice.get(name, Advice()), recalled, rules)
     if caution and option.action.approval == "Automatic":
         why.append(f"{name} is Automatic in the policy, but needs approval because {caution}")
     spec = _spec(incident, option, rules, present.now)
@@ -101,15 +112,16 @@ def _memories(opinions: dict[str, Opinion], first: list[str | None]) -> list[str
 
 
 def _needs_a_person(
-    incident: Incident, option: Option, opinion: Opinion, recalled: Recalled, rules: Rules
+    incident: Incident, option: Option, opinion: Opinion, advice: Advice, recalled: Recalled, rules: Rules
 ) -> str | None:
     assert incident.status.evidence
     readings = incident.status.evidence.signals
     ended_badly = ("Failed", "Relapsed", "Rejected")
     here = any(each.action == option.action.name and each.outcome in ended_badly for each in incident.status.attempts)
     reasons = {
-        "memory is down": bool(recalled.problem),
+        "memory is down": bool(recalled.problem or recalled.write_ups_problem),
         "it has failed or been rejected before": opinion.tainted or here,
+        "a write-up speaks against it": advice.against and opinion.score <= 0,
         "a signal cannot be read": bool(named(readings, "Unknown")),
         "none of the policy's own signals is breached": set(named(readings, "Unhealthy")) <= rules.incident_signals,
     }

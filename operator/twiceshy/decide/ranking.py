@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from twiceshy.decide.advice import Advice
 from twiceshy.decide.hints import Hint
 from twiceshy.decide.options import Option
 from twiceshy.decide.precedents import Opinion
@@ -48,7 +49,13 @@ def _already_tried(option: Option, question: Question) -> str | None:
     return None
 
 
-def rank(question: Question, opinions: dict[str, Opinion]) -> Ranking:
+def _without_a_record(hint: Hint, advised: float) -> str:
+    if advised:
+        return f"{hint.reason}; a write-up speaks {'for' if advised > 0 else 'against'} it"
+    return hint.reason if hint.strength else f"{hint.reason}, so the policy's order holds"
+
+
+def rank(question: Question, opinions: dict[str, Opinion], advice: dict[str, Advice]) -> Ranking:
     closest = max((each.closest_success for each in opinions.values() if each.score > 0), default=0)
     keyed: list[tuple[tuple[float, ...], Option, str]] = []
     ruled_out = []
@@ -71,7 +78,7 @@ def rank(question: Question, opinions: dict[str, Opinion]) -> Ranking:
             against = next(vote.sentence for vote in opinion.votes if vote.weight < 0)
             keyed.append(((3, -opinion.score, order), option, f"a last resort: {against}"))
         else:
-            reason = hint.reason if hint.strength else f"{hint.reason}, so the policy's order holds"
-            keyed.append(((2, -hint.strength, order), option, reason))
+            advised = advice.get(name, Advice()).strength
+            keyed.append(((2, -hint.strength - advised, order), option, _without_a_record(hint, advised)))
     keyed.sort(key=lambda entry: entry[0])
     return Ranking([(option, reason) for _, option, reason in keyed], ruled_out)

@@ -7,7 +7,8 @@ from collections.abc import Callable
 
 import structlog
 
-from twiceshy.memory.store import MemoryDownError, Store
+from twiceshy.memory.bank import MemoryDownError
+from twiceshy.memory.store import Store
 from twiceshy.model.memory import Record
 
 _BATCH = 16

@@ -11,6 +11,7 @@ from twiceshy.model.policy import BY_NAME
 from twiceshy.model.remediation import Alternative, Outcome, Proof
 from twiceshy.model.resource import Metadata, PinnedTarget, Status, Target
 from twiceshy.model.signals import Progress, Reading, Signal
+from twiceshy.model.write_up import Related
 
 Phase = Literal["Investigating", "AwaitingApproval", "Remediating", "Watching", "Resolved", "Escalated"]
 
@@ -195,6 +196,8 @@ class IncidentStatus(Status):
     """The workload at the first breach, to tell whether an earlier fix was still in place."""
     known_breaches: Many[Word] = Field(default=[])
     """The signals that were breached when it escalated. If another breaks, it goes on."""
+    related: Few[Related] = Field(default=[])
+    """The closest imported write-ups, with runbook and lesson. Empty when nothing matches."""
     precedents: Few[Precedent] = Field(default=[])
     """What is remembered: past beside present, what was tried, how it ended and how much it weighs."""
     alternatives: Many[Alternative] = Field(default=[])

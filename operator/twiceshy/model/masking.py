@@ -69,3 +69,8 @@ def mask_known(text: str, secrets: Iterable[str]) -> str:
     for secret in secrets:
         text = text.replace(secret, MASK)
     return mask(text)
+
+
+def mask_lines(text: str) -> str:
+    """For prose, where what follows `Secrets:` on the next line is not a value."""
+    return "\n".join(map(mask, _WHOLE.sub(MASK, text).split("\n")))

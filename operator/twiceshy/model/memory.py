@@ -105,11 +105,11 @@ class Record(Model):
 
 class Precedent(Model):
     incident: Word
-    """The past Incident, as namespace/name."""
+    """The past Incident, as namespace/name, or the id of an imported write-up."""
     workload: Word
     """Its target."""
-    at: Time
-    """When it happened."""
+    at: Time | None = None
+    """When it happened. Absent for a write-up without a date."""
     action: Word
     """What was tried."""
     outcome: Word

@@ -1,18 +1,17 @@
-"""Hindsight on its own Postgres, with a local embedder and no LLM."""
+"""Hindsight with a local embedder and no LLM."""
 
 from twiceshy.sandbox.install import EMBEDDING_MODEL
-from twiceshy.sandbox.postgres import start_postgres
 from twiceshy.sandbox.processes import LOOPBACK, answers, free_port
 from twiceshy.sandbox.site import Site
 
 
-def start_hindsight(site: Site) -> str:
+def start_hindsight(site: Site, database_url: str, overrides: dict[str, str] | None = None) -> str:
     """Start the server without waiting for it, and return its URL."""
     port, model = free_port(), site.programs.embedding_model
     settings = {
         "HOST": LOOPBACK,
         "PORT": str(port),
-        "DATABASE_URL": start_postgres(site, "hindsight-postgres"),
+        "DATABASE_URL": database_url,
         "LLM_PROVIDER": "none",
         "EMBEDDINGS_PROVIDER": "onnx",
         "EMBEDDINGS_ONNX_MODEL_ID": EMBEDDING_MODEL,
@@ -24,6 +23,7 @@ def start_hindsight(site: Site) -> str:
         "MCP_ENABLED": "false",
         "WORKER_ID": "sandbox",
         "LOG_LEVEL": "warning",
+        **(overrides or {}),
     }
     env = {f"HINDSIGHT_API_{name}": value for name, value in settings.items()}
     # Without these it calls out at start-up.

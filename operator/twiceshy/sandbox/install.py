@@ -25,6 +25,7 @@ CONDA_PACKAGES = (
     "postgresql==18.6",
     "prometheus==2.34.0",
 )
+_DATABASE_PACKAGES = tuple(pin for pin in CONDA_PACKAGES if pin.startswith(("pgvector", "postgresql")))
 EMBEDDING_MODEL = "Xenova/all-MiniLM-L6-v2"
 _HINDSIGHT_PINS = Path(__file__).with_name("hindsight-requirements.txt")
 _DOWNLOAD_TIMEOUT_SECONDS = 1800
@@ -46,13 +47,16 @@ def cache_folder() -> Path:
     return Path("/var/cache/twiceshy") if os.geteuid() == 0 else platformdirs.user_cache_path("twiceshy")
 
 
-def install(say: Say) -> Programs:
+def install(say: Say, *, memory_only: bool = False) -> Programs:
     cache = cache_folder()
+    what, packages = "etcd, Kubernetes, Prometheus and Postgres", tuple[str, ...](CONDA_PACKAGES)
+    if memory_only and not _marker(str(packages)).exists():
+        what, packages = "Postgres", _DATABASE_PACKAGES
     umask = os.umask(0o022)
     try:
         cache.mkdir(parents=True, exist_ok=True)
         with filelock.FileLock(cache / "install.lock"):
-            servers = _once(say, "etcd, Kubernetes, Prometheus and Postgres", str(CONDA_PACKAGES), _install_servers)
+            servers = _once(say, what, str(packages), lambda to: _install_servers(packages, to))
             python = f"{sys.base_prefix} {sys.version} {_HINDSIGHT_PINS.read_text()}"
             hindsight = _once(say, "Hindsight (1.5 GB)", python, _install_hindsight)
             model = _once(say, EMBEDDING_MODEL, EMBEDDING_MODEL, lambda to: _download_model(hindsight, to))
@@ -63,9 +67,13 @@ def install(say: Say) -> Programs:
     return Programs(servers / "bin", hindsight / "bin" / "hindsight-api", model)
 
 
+def _marker(pins: str) -> Path:
+    return cache_folder() / hashlib.sha256(pins.encode()).hexdigest()[:12] / ".installed"
+
+
 def _once(say: Say, what: str, pins: str, fill: Callable[[Path], None]) -> Path:
-    folder = cache_folder() / hashlib.sha256(pins.encode()).hexdigest()[:12]
-    done = folder / ".installed"
+    done = _marker(pins)
+    folder = done.parent
     if not done.exists():
         say(f"Installing {what} into {folder}")
         shutil.rmtree(folder, ignore_errors=True)
@@ -77,12 +85,12 @@ def _once(say: Say, what: str, pins: str, fill: Callable[[Path], None]) -> Path:
     return folder
 
 
-def _install_servers(folder: Path) -> None:
+def _install_servers(packages: tuple[str, ...], folder: Path) -> None:
     async def fetch() -> None:
         downloads = cache_folder() / "downloads"
         records = await rattler.solve(
             ["conda-forge"],
-            CONDA_PACKAGES,
+            packages,
             gateway=rattler.Gateway(cache_dir=downloads / "index"),
             virtual_packages=rattler.VirtualPackage.detect(),
         )

@@ -12,6 +12,7 @@ from twiceshy.sandbox.control_plane import ControlPlane
 from twiceshy.sandbox.hindsight import start_hindsight
 from twiceshy.sandbox.install import Say, install
 from twiceshy.sandbox.monitoring import start_prometheus
+from twiceshy.sandbox.postgres import start_postgres
 from twiceshy.sandbox.processes import LOOPBACK, answers, free_port
 from twiceshy.sandbox.site import Site
 
@@ -33,7 +34,7 @@ class Stack:
 def running_stack(say: Say, scrape_jobs: Sequence[Json] = ()) -> Iterator[Stack]:
     with Site(install(say)) as site:
         say("Starting Postgres and Hindsight")
-        hindsight_url = start_hindsight(site)
+        hindsight_url = start_hindsight(site, start_postgres(site, "hindsight-postgres"))
         say("Starting etcd and the Kubernetes control plane")
         plane = ControlPlane(site)
         plane.start()

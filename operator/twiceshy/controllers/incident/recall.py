@@ -2,6 +2,7 @@
 
 from datetime import timedelta
 
+from twiceshy.controllers.incident.related import find_related
 from twiceshy.controllers.services import Services, clock
 from twiceshy.decide.conditions import find, set_condition
 from twiceshy.decide.lifecycle import note
@@ -9,7 +10,7 @@ from twiceshy.decide.precedents import Present
 from twiceshy.decide.proposal import Recalled
 from twiceshy.decide.recurrence import overturn
 from twiceshy.evidence.objects import read_policies
-from twiceshy.memory.store import MemoryDownError
+from twiceshy.memory.bank import MemoryDownError
 from twiceshy.model.incident import Incident
 from twiceshy.model.policy import Verification
 
@@ -33,7 +34,10 @@ async def recall(services: Services, incident: Incident, recurrence: timedelta) 
             others[record.id] = record
             status.overturned = [*status.overturned, record]
             note(status, "Overturned", record.sentences[0], clock())
-    return Recalled(list(others.values()))
+    try:
+        return Recalled(list(others.values()), write_ups=await find_related(services, incident))
+    except MemoryDownError as error:
+        return Recalled(list(others.values()), write_ups_problem=str(error))
 
 
 async def catch_up(services: Services, incident: Incident) -> None:

@@ -1,0 +1,1 @@
+"""Write-ups: reading them from files, and ranking them for a query."""

@@ -1,0 +1,112 @@
+"""Read a file or a folder, and account for everything in it."""
+
+import os
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from twiceshy.archive.markdown import read_markdown
+from twiceshy.archive.problems import NotAWriteUpError, UnreadableError
+from twiceshy.archive.records import READERS, read_record
+from twiceshy.model.base import digest
+from twiceshy.model.write_up import WriteUp, printable
+
+MAX_FILE_MEGABYTES = 10
+_PROSE = {".md", ".markdown", ".mdx", ".mdown", ".mkd", ".mkdn", ".rmd", ".qmd", ".txt", ".text", ".rst", ".adoc"}
+
+
+@dataclass
+class Reading:
+    write_ups: list[WriteUp] = field(default_factory=list)
+    # Each as `where: why`.
+    skipped: list[str] = field(default_factory=list)
+    problems: list[str] = field(default_factory=list)
+    # The digests of the files that were read to the end without a problem.
+    whole_files: set[str] = field(default_factory=set)
+
+
+def read_text(path: Path) -> str:
+    try:
+        return path.read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise UnreadableError("it is not UTF-8 text; save it as UTF-8", line) from error
+    except OSError as error:
+        raise UnreadableError(error.strerror or str(error)) from error
+
+
+def read_archive(path: Path, namespace: str | None = None) -> Reading:
+    reading = Reading()
+    root = path if path.is_dir() else path.parent
+    for file in _files(path, reading) if path.is_dir() else [path]:
+        source, before = _shown(file, root), len(reading.problems)
+        fingerprint = digest(str(file.resolve()), 16)
+        try:
+            for write_up in _read_file(file, source, reading):
+                write_up.file, write_up.namespace = fingerprint, namespace
+                reading.write_ups.append(write_up)
+        except NotAWriteUpError as why:
+            reading.skipped.append(f"{source}: {why}")
+        except UnreadableError as error:
+            reading.problems.append(f"{source}{f', line {error.line}' if error.line else ''}: {error}")
+        except RecursionError:
+            reading.problems.append(f"{source}: it is nested too deeply")
+        else:
+            if len(reading.problems) == before:
+                reading.whole_files.add(fingerprint)
+    return reading
+
+
+def _shown(path: Path, root: Path) -> str:
+    return printable(os.fsencode(path.relative_to(root).as_posix()).decode(errors="backslashreplace"))
+
+
+def _files(root: Path, reading: Reading) -> Iterator[Path]:
+    def unreadable(error: OSError) -> None:
+        reading.problems.append(f"{_shown(Path(error.filename), root)}: {error.strerror}")
+
+    for folder, folders, names in os.walk(root, onerror=unreadable):
+        passed_over = {name: "a link to a folder" for name in folders if Path(folder, name).is_symlink()}
+        passed_over |= {name: "hidden" for name in (*folders, *names) if name.startswith((".", "__MACOSX"))}
+        passed_over |= {name: "a backup" for name in names if name.endswith(("~", ".bak", ".orig"))}
+        reading.skipped += [f"{_shown(Path(folder, name), root)}: {why}" for name, why in sorted(passed_over.items())]
+        folders[:] = sorted(set(folders) - set(passed_over))
+        yield from (Path(folder, name) for name in sorted(set(names) - set(passed_over)))
+
+
+def _read_file(file: Path, source: str, reading: Reading) -> Iterator[WriteUp]:
+    reader = READERS.get(file.suffix.lower())
+    suffixes = [suffix.lower() for suffix in file.suffixes]
+    if not reader and suffixes and not _PROSE.intersection(suffixes):
+        raise NotAWriteUpError("not Markdown, text, JSON, YAML or CSV, by its name")
+    if not file.is_file():
+        raise UnreadableError("it is not a regular file")
+    if file.stat().st_size > MAX_FILE_MEGABYTES * 1_000_000:
+        raise UnreadableError(f"it is larger than {MAX_FILE_MEGABYTES} MB, the limit for one file; split it")
+    text = read_text(file)
+    if not text.strip():
+        raise NotAWriteUpError("it is empty")
+    if "\0" in text:
+        raise UnreadableError("it holds NUL bytes; save it as UTF-8 text", text.count("\n", 0, text.index("\0")) + 1)
+    if not reader:
+        yield read_markdown(text, source)
+        return
+
+    seen: dict[str, str] = {}
+    passed_over = []
+    number = 0
+    for number, (line, record) in enumerate(reader(text), 1):
+        where = f"line {line}" if line else f"record {number}"
+        try:
+            write_up = read_record(record, source, number)
+            if seen.setdefault(write_up.id, where) != where:
+                raise UnreadableError(f"its id, {write_up.id}, is also that of {seen[write_up.id]}")
+        except NotAWriteUpError as why:
+            passed_over.append((where, str(why)))
+        except UnreadableError as error:
+            reading.problems.append(f"{source}, {where}: {error}")
+        else:
+            yield write_up
+    if len(passed_over) == number:
+        raise NotAWriteUpError(passed_over[0][1] if passed_over else "it holds no records")
+    reading.skipped += [f"{source}, {where}: {why}" for where, why in passed_over]

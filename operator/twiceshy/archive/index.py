@@ -1,0 +1,125 @@
+"""Rank write-ups by meaning and by words, on a scale that one threshold can cut whatever the archive's size."""
+
+import json
+import math
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+import bm25s
+import numpy
+
+from twiceshy.archive.passages import passages, plain_blocks
+from twiceshy.archive.terms import terms
+from twiceshy.model.write_up import Match, WriteUp
+
+_WORDS_WEIGHT = 0.55
+_TITLE_WEIGHT = 0.05
+_TITLE_REPEATS = 3
+# Hindsight returns no passage that is less close than 0.3.
+_NOT_RECALLED = 0.25
+
+
+@dataclass(frozen=True)
+class Recalled:
+    """One passage, and its closeness in meaning to the query."""
+
+    document: str
+    text: str
+    closeness: float
+
+
+@dataclass(frozen=True)
+class Entry:
+    documents: list[str]
+    namespace: str | None
+    # Parsed only for a match.
+    json: str
+
+    @classmethod
+    def of(cls, write_up: WriteUp, documents: list[str]) -> Self:
+        return cls(documents, write_up.namespace, json.dumps(write_up.to_json()))
+
+    @property
+    def write_up(self) -> WriteUp:
+        return WriteUp.model_validate_json(self.json)
+
+
+def _bodies(write_up: WriteUp) -> list[str]:
+    return [passage.removeprefix(write_up.title).strip() for passage in passages(write_up)]
+
+
+class Index:
+    def __init__(self, entries: list[Entry], words: bm25s.BM25) -> None:
+        self._entries, self._words = entries, words
+        self._places = {document: place for place, entry in enumerate(entries) for document in entry.documents}
+
+    @classmethod
+    def build(cls, entries: list[Entry]) -> Self:
+        """Needs at least one entry."""
+        write_ups = (entry.write_up for entry in entries)
+        corpus = [terms(each.title) * _TITLE_REPEATS + terms(" ".join(_bodies(each))) or [""] for each in write_ups]
+        words = bm25s.BM25(k1=2, b=0.9)
+        words.index(corpus, show_progress=False)
+        return cls(entries, words)
+
+    def save(self, folder: Path) -> None:
+        self._words.save(folder, show_progress=False)
+        (folder / "entries.json").write_text(json.dumps([vars(entry) for entry in self._entries]))
+
+    @classmethod
+    def load(cls, folder: Path) -> Self:
+        entries = [Entry(**entry) for entry in json.loads((folder / "entries.json").read_text())]
+        return cls(entries, bm25s.BM25.load(folder, show_progress=False))
+
+    def search(
+        self, query: str, recalled: list[Recalled], *, namespace: str | None, threshold: float, limit: int
+    ) -> list[Match]:
+        """With no namespace, among all entries."""
+        wanted = set(terms(query))
+        closest = {
+            self._places[each.document]: each
+            for each in sorted(recalled, key=lambda each: each.closeness)
+            if each.document in self._places
+        }
+        scores = _WORDS_WEIGHT * self._share_of(wanted)
+        for place, entry in enumerate(self._entries):
+            scores[place] += closest[place].closeness if place in closest else _NOT_RECALLED
+            if namespace and entry.namespace not in (None, namespace):
+                scores[place] = -math.inf
+
+        scored = []
+        # The title adds little, so it can only reorder the best.
+        for place in numpy.argsort(-scores, kind="stable")[: limit + 20].tolist():
+            if scores[place] + _TITLE_WEIGHT < threshold:
+                break
+            write_up = self._entries[place].write_up
+            score = scores[place] + _TITLE_WEIGHT * self._covered(set(terms(write_up.title)), wanted)
+            if score >= threshold:
+                scored.append((score, write_up, closest.get(place)))
+        scored.sort(key=lambda each: (-each[0], each[1].id))
+        return [self._match(*each, wanted) for each in scored[:limit]]
+
+    def _match(self, score: float, write_up: WriteUp, closest: Recalled | None, wanted: set[str]) -> Match:
+        if closest:
+            passage = closest.text.removeprefix(write_up.title).strip()
+        else:
+            passage = max(_bodies(write_up), key=lambda body: self._covered(wanted, set(terms(body))))
+        prose = "\n".join(plain_blocks(write_up.text))
+        return Match(write_up=write_up, score=score, passage=passage or write_up.title, prose=prose)
+
+    def _share_of(self, wanted: set[str]) -> numpy.typing.NDArray[numpy.float64]:
+        """BM25 over the most it could be, so that words which the archive lacks count against every entry."""
+        known = sorted(term for term in wanted if term in self._words.vocab_dict)
+        if not known:
+            return numpy.zeros(len(self._entries))
+        return numpy.array(self._words.get_scores(known), dtype=numpy.float64) / sum(map(self._rarity, wanted))
+
+    def _covered(self, wanted: set[str], present: set[str]) -> float:
+        return sum(map(self._rarity, wanted & present)) / sum(map(self._rarity, wanted)) if wanted else 0
+
+    def _rarity(self, term: str) -> float:
+        """BM25's inverse document frequency."""
+        column, starts = self._words.vocab_dict.get(term), self._words.scores["indptr"]
+        holders = 0 if column is None else int(starts[column + 1] - starts[column])
+        return math.log(1 + (len(self._entries) - holders + 0.5) / (holders + 0.5))

@@ -1,0 +1,166 @@
+"""Read a write-up in Markdown or plain text."""
+
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from pathlib import PurePosixPath
+
+import yaml
+
+from twiceshy.archive.dates import first_date
+from twiceshy.archive.fields import TOO_LONG, Fields, TextLoader, field_of, yaml_problem
+from twiceshy.archive.labels import Part, part_of, plain_label
+from twiceshy.archive.passages import PARSER, plain_blocks
+from twiceshy.archive.problems import NotAWriteUpError, UnreadableError
+from twiceshy.model.write_up import MAX_LENGTH, WriteUp, printable
+
+_FRONT_MATTER = re.compile(r"\s*---[ \t]*\n(?P<yaml>[\w\"'#].*?)\n(?:---|\.\.\.)[ \t]*(?:\n|$)", re.DOTALL)
+_NOT_CONTENT = re.compile(r"<!--.{0,5000}?-->|<%.{0,500}?%>|\{\{[<%].{0,500}?[>%]\}\}", re.DOTALL)
+_LABELS = [
+    re.compile(r" ?(?:[-*+] +|\d+[.)] +)?(\*\*|__)(?P<label>[^*_]{2,80})\1 ?[:–—-]? *(?P<rest>.*)"),  # noqa: RUF001
+    re.compile(r"\| *[*_]*(?P<label>[^|*]{2,40}?)[*_]* *\| *(?P<rest>[^|]+)\| *"),
+    re.compile(r"(?P<label>[A-Z][\w'/-]*(?: [\w'/&-]+){0,3}) ?:(?: +(?P<rest>.*)|$)"),
+    re.compile(r"(?:={1,4} |h\d\. )(?P<label>.{2,80})(?P<rest>)"),
+    re.compile(r"(?P<label>[A-Z][\w'/-]*(?: [\w'/&-]+){0,3}\??) *(?P<rest>)"),
+]
+_LABEL_LEVEL = 7
+_PLACEHOLDER = re.compile(
+    r"\{\{[^$.{}][^$.{}]{0,200}\}\}|<[A-Za-z][^<>=:/\n]{0,200} [^<>=\n]{0,200}>"
+    r"|(?<!\])\[[A-Za-z][^\]\n]{3,200}\](?![(\[:])"
+    r"|\b(?:TODO|TBD|TBC|FIXME|YYYY|yyyy)\b"
+)
+_INDEX_NAMES = {"index", "readme", "summary", "toc", "contents", "sidebar", "home"}
+_TEMPLATE_NAME = re.compile(
+    r"(?:(?:incident|report|post|mortem|postmortem|runbook|rca|review|pir|blank|template|of) ?)+"
+)
+
+
+@dataclass
+class _Section:
+    # The parts that its own heading and those above it stand for, the outermost first.
+    parts: list[Part | None]
+    heading: str = ""
+    source_line: str = ""
+    lines: list[str] = field(default_factory=list)
+
+    @property
+    def part(self) -> Part | None:
+        """`What went wrong` under `Lessons` is a lesson, but `Root cause` under `Summary` is the cause."""
+        parts = [part for part in self.parts if part]
+        if parts and parts[-1] in ("failed_actions", "corrections", "fixed_by"):
+            return parts[-1]
+        return next((part for part in parts if part != "symptoms"), "symptoms" if parts else None)
+
+    @property
+    def body(self) -> str:
+        return "\n".join(self.lines).strip()
+
+
+def _marks(lines: list[str]) -> Iterator[tuple[int, str, str]]:
+    """For each line its heading level (0 for none), heading and remaining text."""
+    headings: dict[int, tuple[int, str, str]] = {}
+    code: set[int] = set()
+    tokens = PARSER.parse("\n".join(lines))
+    for place, token in enumerate(tokens):
+        span = range(*token.map) if token.map else range(0)
+        if token.type == "heading_open":
+            headings |= dict.fromkeys(span, (0, "", ""))
+            headings[span[0]] = (int(token.tag[1]), " ".join(plain_blocks(tokens[place + 1].content, inline=True)), "")
+        elif token.type in ("fence", "code_block"):
+            code.update(span)
+    for number, line in enumerate(lines):
+        after_gap = number == 0 or not lines[number - 1].strip()
+        yield headings.get(number) or (None if number in code else _label(line, after_gap)) or (0, "", line)
+
+
+def _label(line: str, after_gap: bool) -> tuple[int, str, str] | None:
+    for pattern in _LABELS:
+        if (found := pattern.fullmatch(line)) and (after_gap or pattern is not _LABELS[-1]):
+            # Any bold label ends the part before it. Without bold, only a name that we know is a label.
+            known = field_of(found["label"]) or plain_label(found["label"]) == "timeline"
+            if known or pattern is _LABELS[0]:
+                return _LABEL_LEVEL, found["label"], (found["rest"] or "").strip()
+    return None
+
+
+def _sections(text: str) -> tuple[str, list[_Section]]:
+    """The first heading, if it is a title, and the sections."""
+    lines = text.split("\n")
+    title, sections = "", [_Section([])]
+    above: dict[int, Part | None] = {}
+    for line, (level, heading, rest) in zip(lines, _marks(lines), strict=True):
+        if not level:
+            sections[-1].lines.append(rest)
+            continue
+        part = part_of(heading)
+        is_first = len(sections) == 1 and level < _LABEL_LEVEL
+        if is_first and (not part or level == 1 or len(heading.split()) > 3):
+            title, part = heading, part if len(heading.split()) <= 2 else None
+        above = {outer: each for outer, each in above.items() if outer < level} | {level: part}
+        sections.append(_Section(list(above.values()), heading, line, [rest]))
+    return title, sections
+
+
+def _front_matter(text: str, fields: Fields) -> str:
+    """Take it off, and return the rest."""
+    if not (found := _FRONT_MATTER.match(text)):
+        return text
+    try:
+        keys = yaml.load(found["yaml"], TextLoader)
+    except yaml.YAMLError as error:
+        raise yaml_problem(error, text.count("\n", 0, found.start("yaml")) + 1) from error
+    if not isinstance(keys, Mapping):
+        return text
+    fields.add_keys(keys)
+    said = [each for name, texts in fields.found.items() if name not in ("id", "title", "date") for each in texts]
+    return "\n\n".join([text[found.end() :], *said])
+
+
+def _check_that_it_is_one(name: str, text: str, sections: list[_Section], fields: Fields) -> None:
+    explains = any(fields.found[part] for part in ("root_cause", "resolution", "runbook", "lesson"))
+    lines = [line for section in sections for line in section.lines if line.strip()]
+    links = sum(bool(re.match(r"\s*(?:[-*+|]|\d+\.)?\s*\[[^\]]+\]\([^)]+\)", line)) for line in lines)
+    tells = explains or (fields.found["symptoms"] and plain_label(name) == "index")
+    if not tells and (plain_label(name) in _INDEX_NAMES or links > max(2, len(lines) / 2)):
+        raise NotAWriteUpError("an index")
+    parts = [section.body for section in sections if section.parts[-1:] != [None] and section.parts]
+    filled = [body for body in parts if re.search(r"\w\w", _PLACEHOLDER.sub("", body))]
+    named = "template" in plain_label(name).split()
+    blanks = len(_PLACEHOLDER.findall(text))
+    if (named and _TEMPLATE_NAME.fullmatch(plain_label(name))) or (named and blanks >= 3 and not first_date(name)):
+        raise NotAWriteUpError("a template")
+    if len(parts) >= 2 and not filled:
+        raise NotAWriteUpError("a template: none of its parts is filled in")
+    if not lines:
+        raise NotAWriteUpError("it has no text")
+
+
+def read_markdown(text: str, source: str) -> WriteUp:
+    fields, name = Fields(), PurePosixPath(source).name.lstrip(".").split(".")[0]
+    if len(text := re.sub(r"data:image/[^\s)>\"]+", "", text)) > MAX_LENGTH:
+        raise UnreadableError(TOO_LONG)
+    # Text pasted from a terminal or a wiki has colour codes and non-breaking spaces, also in its labels.
+    text = printable(text).replace("\xa0", " ")
+    text = _NOT_CONTENT.sub("", _front_matter(text, fields)).strip()
+    title, sections = _sections(text)
+    fields.add("title", title)
+    previous = None
+    for section in sections:
+        if section.part and section.part == previous and section.parts[-1] != section.part:
+            own_line = section.source_line.startswith("#") or not section.lines[0]
+            lead = f"{section.heading.rstrip(':')}:" if own_line else section.source_line
+            fields.add(section.part, "\n".join([lead, "\n".join(section.lines[1:]).strip()]))
+        elif section.part:
+            fields.add(section.part, section.body)
+        if (labelled := field_of(section.heading)) in ("title", "service", "date"):
+            fields.add(labelled, section.body.split("\n")[0])
+        previous = section.part
+    _check_that_it_is_one(name, text, sections, fields)
+
+    opening = sections[0].body.split("\n")[0]
+    fields.add("title", " ".join(plain_blocks(opening, inline=True)) if len(opening) < 120 else "")
+    fields.add("title", re.sub(r"[-_]+", " ", name))
+    write_up = fields.write_up(source, text, dated_by=(fields.first("title"), source, text[:500]))
+    # Few write-ups have a heading for it: what ended the incident is what to do next time.
+    write_up.runbook = "\n\n".join(filter(None, [write_up.runbook, write_up.resolution, *write_up.fixed_by]))
+    return write_up

@@ -1,0 +1,43 @@
+"""Cut a write-up into passages that are short enough for an embedder to read whole."""
+
+import re
+import textwrap
+
+from markdown_it import MarkdownIt
+
+from twiceshy.model.write_up import WriteUp
+
+PARSER = MarkdownIt("commonmark").enable("table")
+_LENGTH = 600
+
+
+def plain_blocks(markdown: str, *, inline: bool = False) -> list[str]:
+    """Its headings, paragraphs, items and code blocks, without markup or link targets."""
+    blocks = []
+    for token in PARSER.parseInline(markdown) if inline else PARSER.parse(markdown):
+        if token.type == "inline":
+            shown = (
+                child.content if child.type in ("text", "code_inline") else " " * child.type.endswith("break")
+                for child in token.children or []
+            )
+            blocks.append("".join(shown))
+        elif token.type == "html_block":
+            blocks.append(re.sub(r"<[^<>]*>", " ", token.content))
+        else:
+            blocks.append(token.content)
+    return [" ".join(block.split()) for block in blocks if block.strip()]
+
+
+def passages(write_up: WriteUp) -> list[str]:
+    """Each is the title, a line break and the text, so that a passage from the middle still says what it is about."""
+    pieces = [
+        piece
+        for block in plain_blocks(write_up.text)
+        for piece in textwrap.wrap(re.sub(r"https?://\S+", "", block), _LENGTH, break_on_hyphens=False)
+    ]
+    packed = [""]
+    for piece in pieces:
+        if packed[-1] and len(packed[-1]) + len(piece) > _LENGTH:
+            packed.append("")
+        packed[-1] += f"{piece} "
+    return [f"{write_up.title}\n{text}".strip() for text in dict.fromkeys(packed)]

@@ -1,0 +1,102 @@
+"""A post-mortem or runbook that a team brought along."""
+
+import datetime
+import re
+from typing import Annotated
+
+from pydantic import Field
+
+from twiceshy.model.base import Model, Text, Word, digest
+from twiceshy.model.masking import mask_lines
+from twiceshy.model.memory import FORMAT
+
+MAX_LENGTH = 200_000
+_UNPRINTABLE = re.compile("\x1b\\[[0-9;]*[A-Za-z]|[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
+
+
+def printable(text: str) -> str:
+    return _UNPRINTABLE.sub("", text)
+
+
+def safe_prose(text: str) -> str:
+    return mask_lines(printable(text)).strip()
+
+
+Shown = Annotated[str, Field(max_length=2048)]
+
+
+class WriteUp(Model):
+    format: int = FORMAT
+    """The version of this layout."""
+    id: str
+    """Its own id, or else its path."""
+    source: str
+    """Its file, as a path under the imported folder."""
+    file: str = ""
+    """A digest of that file's full path, by which it is known when imported from another folder level."""
+    slot: str = ""
+    """Its place in that file: `=` and its own id, or `#` and its number. Empty for a file that is one write-up."""
+    namespace: str | None = None
+    """The only namespace that sees it. Absent if all do."""
+    title: str = ""
+    service: str = ""
+    date: datetime.date | None = None
+    symptoms: str = ""
+    root_cause: str = ""
+    resolution: str = ""
+    runbook: str = ""
+    lesson: str = ""
+    failed_actions: list[str] = Field(default=[])
+    corrections: list[str] = Field(default=[])
+    fixed_by: list[str] = Field(default=[])
+    text: str = ""
+    """All of it, as Markdown."""
+
+    @property
+    def key(self) -> str:
+        """Its document id in Hindsight."""
+        return f"write-up-{digest([self.namespace, self.id], 24)}"
+
+
+class Related(Model):
+    id: Word
+    """For `twiceshy memory show`."""
+    title: Word
+    """Its title."""
+    source: Text
+    """Its file, as a path under the imported folder."""
+    date: Word | None = None
+    """When it happened, if it says."""
+    score: float
+    """How well it matches. Higher is closer."""
+    passage: Text
+    """The part that matched."""
+    runbook: Shown = ""
+    """The start of its runbook."""
+    lesson: Shown = ""
+    """The start of its lesson."""
+
+
+class Match(Model):
+    write_up: WriteUp
+    score: float
+    passage: str
+    prose: str
+    """Its whole text without markup, a block to a line."""
+
+    def related(self) -> Related:
+        found = self.write_up
+        return Related(
+            id=found.id,
+            title=found.title,
+            source=found.source,
+            date=found.date.isoformat() if found.date else None,
+            score=round(self.score, 2),
+            passage=self.passage,
+            runbook=_start(found.runbook),
+            lesson=_start(found.lesson),
+        )
+
+
+def _start(text: str) -> str:
+    return text if len(text) <= 2048 else text[:2047] + "…"

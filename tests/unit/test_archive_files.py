@@ -1,0 +1,165 @@
+import csv
+import datetime
+import io
+import json
+
+import pytest
+import yaml
+
+from support.archives import THREE, write_json
+from twiceshy.archive.files import MAX_FILE_MEGABYTES, read_archive
+from twiceshy.archive.identity import plan_import
+
+
+def read(folder, name, content):
+    (folder / name).parent.mkdir(parents=True, exist_ok=True)
+    (folder / name).write_bytes(content if isinstance(content, bytes) else content.encode())
+    return read_archive(folder / name)
+
+
+def as_csv(delimiter=",", header=str):
+    out = io.StringIO()
+    writer = csv.writer(out, delimiter=delimiter, lineterminator="\n")
+    writer.writerows([map(header, THREE[0]), *(record.values() for record in THREE)])
+    return out.getvalue()
+
+
+SAVED = {
+    "clean.json": json.dumps(THREE),
+    "bom-crlf.json": "\ufeff" + json.dumps(THREE, indent=2).replace("\n", "\r\n"),
+    "wrapped.json": json.dumps({"incidents": THREE}),
+    "capitals.JSON": json.dumps([{key.upper(): value for key, value in each.items()} for each in THREE]),
+    "gaps.jsonl": "\n\n".join(map(json.dumps, THREE)),
+    "list.yaml": yaml.safe_dump(THREE),
+    "documents.yml": yaml.safe_dump_all(THREE),
+    "clean.csv": as_csv(),
+    "excel.csv": "\ufeff" + as_csv(";").replace("\n", "\r\n"),
+    "labels.csv": as_csv(header=lambda key: f" {key.replace('_', ' ').title()}"),
+    "titled.csv": "Incidents of 2025,,,,,\n\n" + as_csv().replace("\n", "\n,,,,,\n\n"),
+    "tabs.tsv": as_csv("\t"),
+}
+
+
+@pytest.mark.parametrize("name", SAVED)
+def test_records_are_the_same_however_they_were_saved(tmp_path, name):
+    reading = read(tmp_path, name, SAVED[name])
+    assert reading.problems == reading.skipped == []
+    assert [{key: getattr(each, key) for key in THREE[0]} for each in reading.write_ups] == THREE
+
+
+HEADINGS = """---
+title: Uploads failed
+date: 2025-03-04
+---
+## What happened
+Uploads failed for an hour.
+## Root cause analysis
+The disk was full.
+## How we fixed it
+Grew the disk.
+## Lessons learnt
+Watch disks. All of them.
+"""
+BOLD = """# Uploads failed
+
+**Date:** 4 March 2025
+
+**Impact:** Uploads failed for an hour.
+
+**Cause**: The disk was full.
+
+**Mitigation:** Grew the disk.
+
+**Takeaways:** Watch disks. All of them.
+"""
+PLAIN = """Uploads failed
+
+Date: March 4th, 2025
+
+Symptoms: Uploads failed for an hour.
+
+Root Cause: The disk was full.
+
+Resolution: Grew the disk.
+
+Lessons Learned: Watch disks. All of them.
+"""
+
+
+@pytest.mark.parametrize("text", [HEADINGS, BOLD, PLAIN], ids=["headings", "bold", "plain"])
+@pytest.mark.parametrize("name", ["a.md", "a.html.md.erb", "a.txt", "POSTMORTEM"])
+@pytest.mark.parametrize("windows", [False, True])
+def test_prose_gives_the_same_fields_in_any_style(tmp_path, text, name, windows):
+    [found] = read(tmp_path, name, "\ufeff" + text.replace("\n", "\r\n") if windows else text).write_ups
+    assert (found.id, found.title, found.date) == (name, "Uploads failed", datetime.date(2025, 3, 4))
+    assert (found.root_cause, found.resolution) == ("The disk was full.", "Grew the disk.")
+    assert found.lesson == "Watch disks. All of them."
+
+
+@pytest.mark.parametrize(
+    "pasted", [PLAIN.replace(" ", "\xa0"), PLAIN.replace("Root Cause", "\x1b[1mRoot Cause\x1b[0m")]
+)
+def test_pasted_text_reads_like_typed_text(tmp_path, pasted):
+    assert read(tmp_path, "a.txt", pasted).write_ups == read(tmp_path, "a.txt", PLAIN).write_ups
+
+
+def test_indexes_and_unfilled_templates_are_skipped_and_listed(tmp_path):
+    read(tmp_path, "README.md", "# Post-mortems\n\n- [Uploads](a.md)\n")
+    read(tmp_path, "new.md", "# <Title of the incident>\n## Root cause\nTODO\n## Resolution\n[Describe the fix]\n")
+    read(tmp_path, "a.md", BOLD)
+    reading = read_archive(tmp_path)
+    assert [each.id for each in reading.write_ups] == ["a.md"]
+    assert reading.skipped == ["README.md: an index", "new.md: a template: none of its parts is filled in"]
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "problem"),
+    [
+        ("bad.json", '[\n{"title": "x",}]', "bad.json, line 2: not valid JSON"),
+        ("bad.jsonl", "\n\n{oops", "bad.jsonl, line 3: not valid JSON"),
+        ("bad.yaml", "- title: x\n lesson: [", "bad.yaml, line 2: not valid YAML"),
+        ("bad.csv", 'title,lesson\n"open,y\n', "bad.csv, line 2: not valid CSV"),
+        ("bad.md", "# One\ncafé".encode("cp1252"), "bad.md, line 2: it is not UTF-8"),
+        ("deep.json", "[" * 100_000, "deep.json: it is nested too deeply"),
+        ("big.md", "x" * (MAX_FILE_MEGABYTES * 1_000_000 + 1), "big.md: it is larger than 10 MB"),
+    ],
+    ids=lambda value: value[:10] if isinstance(value, str) else "",
+)
+def test_a_file_that_cannot_be_read_is_named_and_the_rest_are_read(tmp_path, name, content, problem):
+    read(tmp_path, name, content)
+    write_json(tmp_path, THREE)
+    reading = read_archive(tmp_path)
+    assert [line[: len(problem)] for line in reading.problems] == [problem]
+    assert len(reading.write_ups) == 3
+
+
+def test_secrets_are_masked_in_every_field(tmp_path):
+    leak = "log in to postgres://app:hunter2secret@db/shop with password=hunter2secret"
+    keys = ("title", "root_cause", "runbook", "lesson", "failed_actions", "notes")
+    write_json(tmp_path, [dict.fromkeys(keys, leak) | {"password": "hunter2secret"}])
+    read(tmp_path, "a.md", f"# {leak}\n## Runbook\n```\n{leak}\n```\n")
+    stored = [each.model_dump_json() for each in read_archive(tmp_path).write_ups]
+    assert [("postgres://" in each, "hunter2secret" in each) for each in stored] == [(True, False)] * 2
+
+
+def test_identity_is_the_path_and_never_the_title(tmp_path):
+    read(tmp_path, "one.md", BOLD)
+    read(tmp_path, "two.md", BOLD)
+    stored = plan_import(read_archive(tmp_path), []).new
+    assert len({each.key for each in stored}) == 2
+
+    read(tmp_path, "one.md", BOLD.replace("# Uploads failed", "# Disk full"))
+    again = plan_import(read_archive(tmp_path), stored)
+    assert (again.new, [each.id for each in again.updated], len(again.unchanged)) == ([], ["one.md"], 1)
+
+
+def test_a_file_is_known_again_from_another_folder_level(tmp_path):
+    read(tmp_path, "2025/one.md", BOLD)
+    stored = plan_import(read_archive(tmp_path), []).new
+    assert plan_import(read_archive(tmp_path / "2025" / "one.md"), stored).unchanged == stored
+
+
+def test_another_folder_with_the_same_file_name_replaces_nothing(tmp_path):
+    stored = plan_import(read(tmp_path, "ours/outage.md", BOLD), []).new
+    changes = plan_import(read(tmp_path, "theirs/outage.md", "# DNS\n## Cause\nA zone expired."), stored)
+    assert ([each.id for each in changes.new], changes.updated, changes.replaced) == (["outage.md~2"], [], [])
