@@ -2,6 +2,7 @@
 
 import click
 
+from twiceshy.cli.memory import memory
 from twiceshy.cli.run import run
 from twiceshy.cli.sandbox import demo, sandbox
 
@@ -12,5 +13,5 @@ def main() -> None:
     """Fix Kubernetes incidents, and never suggest a fix that already failed."""
 
 
-for command in (run, demo, sandbox):
+for command in (run, memory, demo, sandbox):
     main.add_command(command)

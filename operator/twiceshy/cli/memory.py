@@ -1,0 +1,131 @@
+"""`twiceshy memory import` and `search`."""
+
+import json
+import sys
+import textwrap
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from twiceshy.cli import memory_care, options
+from twiceshy.cli.banks import Place, on_a_bank
+from twiceshy.cli.sandbox import say
+
+if TYPE_CHECKING:
+    from twiceshy.archive.files import Reading
+    from twiceshy.archive.identity import Changes
+    from twiceshy.memory.bank import Bank
+    from twiceshy.model.write_up import Match
+
+_LINES_SHOWN = 12
+
+
+@click.group(commands=memory_care.COMMANDS)
+def memory() -> None:
+    """Import, search and look after what twiceshy remembers. No cluster is needed."""
+
+
+@memory.command("import")
+@click.argument("path", type=click.Path(exists=True, path_type=Path))
+@click.option("--dry-run", is_flag=True, help="Show what is read from PATH. No server is started or asked.")
+@click.option("--namespace", "-n", type=options.namespace, help="Only Incidents in this namespace see them.")
+@on_a_bank
+def import_(place: Place, path: Path, dry_run: bool, namespace: str | None) -> None:
+    """Import post-mortems and runbooks from a file or a folder.
+
+    Exits with 1 if a file could not be read. The others are imported all the same.
+    """
+    from twiceshy.archive.files import read_archive
+
+    reading = read_archive(path, namespace)
+    for line in reading.skipped:
+        click.echo(f"Skipped {line}")
+    for line in reading.problems:
+        say(f"Cannot read {line}")
+    left_out = f"{len(reading.skipped)} skipped, {len(reading.problems)} could not be read"
+    if not reading.write_ups:
+        raise click.ClickException(f"found no write-up to import; {left_out}")
+    if dry_run:
+        for each in reading.write_ups:
+            found = [name for name in ("root_cause", "resolution", "runbook", "lesson") if getattr(each, name)]
+            click.echo(f"Would import {each.id}: {each.title} ({', '.join(found) or 'text only'})")
+        click.echo(f"Would import {len(reading.write_ups)}; {left_out}")
+    else:
+        changes = place.run(lambda bank: _store(bank, reading))
+        counts = f"{len(changes.new)} new, {len(changes.updated)} updated, {len(changes.unchanged)} unchanged"
+        removed = f", {len(changes.replaced)} earlier copies removed" if changes.replaced else ""
+        click.echo(f"Imported {len(reading.write_ups)} ({counts}{removed}); {left_out}")
+    sys.exit(1 if reading.problems else 0)
+
+
+async def _store(bank: "Bank", reading: "Reading") -> "Changes":
+    from twiceshy.archive.identity import plan_import
+    from twiceshy.memory.shelf import shelve, stored_write_ups
+
+    changes = plan_import(reading, await stored_write_ups(bank))
+    to_store = changes.new + changes.updated
+    with click.progressbar(length=len(to_store), label="Importing", show_pos=True, file=sys.stderr) as bar:
+        await shelve(bank, to_store, bar.update)
+    # Last, so that an interruption loses nothing.
+    for write_up in changes.replaced:
+        await bank.delete(write_up.key)
+    return changes
+
+
+@memory.command()
+@click.argument("text", nargs=-1)
+@click.option("--batch", is_flag=True, help="Read one query from each line of standard input.")
+@click.option("--namespace", "-n", type=options.namespace, help="Only what this namespace sees. The default is all.")
+@click.option("--limit", type=click.IntRange(1, 100), default=3, help="The most matches to show.")
+@options.output
+@options.match_threshold
+@on_a_bank
+def search(
+    place: Place, text: tuple[str, ...], batch: bool, namespace: str | None, limit: int, output: str, **values: float
+) -> None:
+    """Find the write-ups and past Incidents that are most like TEXT."""
+    from twiceshy.memory.library import Library
+
+    if batch == bool(" ".join(text).strip()):
+        raise click.UsageError("give either TEXT or --batch")
+    queries = click.open_file("-", encoding="utf-8-sig", errors="replace") if batch else [" ".join(text)]
+
+    async def answer(bank: "Bank") -> None:
+        library = Library(bank, values["match_threshold"], with_incidents=True, cache=place.cache)
+        await library.refresh()
+        for query in queries:
+            matches = await library.search(query, namespace, limit)
+            if output == "json":
+                click.echo(json.dumps({"matches": [_as_json(match) for match in matches]}))
+            else:
+                click.echo("\n\n".join(map(_as_text, matches)) or "No similar incident")
+
+    place.run(answer)
+
+
+def _as_json(match: "Match") -> dict[str, object]:
+    whole = {"source": match.write_up.source, "runbook": match.write_up.runbook, "lesson": match.write_up.lesson}
+    return {**match.related().to_json(), "id": match.write_up.id, **whole}
+
+
+def _as_text(match: "Match") -> str:
+    found = match.write_up
+    parts = {
+        "Id": found.id if found.id != found.source else "",
+        "Source": found.source,
+        "Date": str(found.date or ""),
+        "Matched": match.passage,
+        "Root cause": found.root_cause,
+        "Resolution": found.resolution,
+        "Runbook": found.runbook,
+        "Lesson": found.lesson,
+    }
+    shown = [click.style(found.title or found.id, bold=True) + f" (score {match.score:.2f})"]
+    for label, text in parts.items():
+        lines = [line for line in text.splitlines() if line.strip()]
+        if len(lines) > _LINES_SHOWN:
+            lines[_LINES_SHOWN:] = ["… `twiceshy memory show` has the rest"]
+        if lines:
+            shown.append(f"  {label + ':':12}" + textwrap.indent("\n".join(lines), " " * 14).lstrip())
+    return "\n".join(shown)

@@ -1,0 +1,33 @@
+"""Run `twiceshy memory` as a user does."""
+
+import json
+import os
+import sys
+
+from click.testing import CliRunner
+
+from twiceshy.cli.main import main
+
+COMMAND = [sys.executable, "-m", "twiceshy", "memory"]
+
+
+def clean_environment(**settings):
+    ours = {name for name in os.environ if name.startswith("TWICESHY_")} - {"TWICESHY_CACHE_DIR"}
+    return {name: value for name, value in os.environ.items() if name not in ours} | settings
+
+
+class Memory:
+    def __init__(self, url, bank, cache):
+        self.url, self.bank = url, bank
+        self.settings = {"TWICESHY_HINDSIGHT_URL": url, "TWICESHY_BANK": bank, "XDG_CACHE_HOME": str(cache)}
+
+    def __call__(self, *args, stdin=None, exits=0):
+        result = CliRunner().invoke(main, ["memory", *map(str, args)], stdin, self.settings, catch_exceptions=False)
+        assert result.exit_code == exits, result.output
+        return result
+
+    def found(self, text, *args):
+        return [each["id"] for each in json.loads(self("search", text, "-o", "json", *args).stdout)["matches"]]
+
+    def ids(self, *args):
+        return sorted(each["id"] for each in json.loads(self("list", "-o", "json", *args).stdout)["items"])
