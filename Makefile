@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: setup demo test drills lint crds pins
+.PHONY: setup demo test drills search-benchmark lint crds pins
 
 setup: .venv/.installed
 
@@ -20,6 +20,9 @@ test: setup
 
 drills: setup
 	$(BIN)/python -m benchmarks.drills $(ARGS)
+
+search-benchmark: setup
+	$(BIN)/python -m benchmarks.search $(ARGS)
 
 lint: setup
 	$(BIN)/ruff check .
