@@ -52,3 +52,23 @@ def test_the_operator_outlives_the_api_server(shop, without):
     shop.open("later", on=None).reaches("Escalated")
     # The other controllers are back too, before the next test needs them.
     shop.deploy("api")
+
+
+def test_the_watches_come_back_after_the_api_server_refused_them(shop, without):
+    url, binding = shop.stack.operator_url, ("patch", "clusterrolebinding", "twiceshy-operator", "--type=merge", "-p")
+    log = shop.stack.site.servers["operator"].log
+    start = log.stat().st_size
+    subjects = shop.kubectl("get", "clusterrolebinding", "twiceshy-operator", "-o", "jsonpath={.subjects}")
+    shop.kubectl(*binding, '{"subjects": []}')
+    try:
+        # Rights are checked when a watch starts, so the open ones have to be cut.
+        with without("kube-apiserver"):
+            pass
+        until(lambda: b"has failed" in log.read_bytes()[start:], "kopf to give up")
+        until(lambda: not answers(f"{url}/readyz"), "/readyz to tell the truth")
+    finally:
+        shop.kubectl(*binding, f'{{"subjects": {subjects}}}')
+    shop.open(on=None).reaches("Escalated")
+    until(lambda: answers(f"{url}/readyz"), "the operator to be ready")
+    # The other controllers are back too, before the next test needs them.
+    shop.deploy()

@@ -17,6 +17,7 @@ from twiceshy.model.base import GROUP, VERSION, Json
 _PLURALS = {"Incident": "incidents", "Remediation": "remediations", "RemediationPolicy": "remediationpolicies"}
 _MAX_PAUSE_SECONDS = 10
 _CHECK_SECONDS = 5
+_STOP_CHECK_SECONDS = 0.1
 
 
 class Watches(threading.Thread):
@@ -50,6 +51,9 @@ class Watches(threading.Thread):
     async def _watch(self) -> None:
         cluster = Cluster(await Credentials.load(self._settings.kubeconfig))
         checking = asyncio.create_task(self._keep_checking(cluster))
+        # Given the thread's own event, kopf would wait for it in an executor, and the loop could then never close.
+        stop = asyncio.Event()
+        relaying = asyncio.create_task(self._relay_stopping(stop))
         try:
             await self._check_access(cluster)
             await kopf.operator(
@@ -58,12 +62,18 @@ class Watches(threading.Thread):
                 standalone=True,
                 clusterwide=not self._settings.namespaces,
                 namespaces=self._settings.namespaces,
-                stop_flag=self.stopping,
+                stop_flag=stop,
                 ready_flag=self._started_up,
             )
         finally:
             checking.cancel()
+            relaying.cancel()
             await cluster.close()
+
+    async def _relay_stopping(self, stop: asyncio.Event) -> None:
+        while not self.stopping.is_set():
+            await asyncio.sleep(_STOP_CHECK_SECONDS)
+        stop.set()
 
     async def _keep_checking(self, cluster: Cluster) -> None:
         """kopf retries a refused connection for ever and says nothing, which /readyz must not hide."""
