@@ -31,7 +31,8 @@ _HELP = r"(?:help|work|fix|resolv|solv|clear|chang|improv|stop)\w*"
 _FAILED = re.compile(
     rf"(?:\bnot|n't|\bnever|\bfailed to|\bneither\b.*)(?: \w+){{0,2}} {_HELP}"
     r"|\bno (?:effect|difference|improvement|avail)"
-    r"|\bma(?:de|kes)\b.*\bworse|\bineffective|\bonly (?:helped|helps|worked|works|bought)|\btemporar|\bbriefly"
+    r"|\bma(?:de|kes)\b.*\bworse|\bineffective|\bonly (?:helped|helps|worked|works|bought)|\bbriefly"
+    r"|\btemporar(?:ily|y (?:fix|relief))|\bfailed\W*$|\bnone of\b.*\b(?:helped|worked)"
     r"|\b(?:changed|did|fixed) nothing|\b(?:problem|issue|error|fault|it)s? (?:came back|returned|persisted|continued)"
 )
 _WORKED = re.compile(
@@ -39,9 +40,18 @@ _WORKED = re.compile(
     r"|did the trick)\b"
 )
 _UNSURE = re.compile(r"\b(?:if|whether|might|may|could|would|should|perhaps|maybe|probably|unclear|sure|unless)\b|\?")
-_NEGATED = re.compile(r"\b(?:not|no|never|without|avoid\w*|nothing|cannot|instead of|rather than)\b|n't")
-_FORBIDDEN = re.compile(r"(?:do not|don't|never|avoid)\b")
-_CLAUSE_END = re.compile(r"[;,:()—]| - |\b(?:but|and|so|then|until|although|however)\b|(?=\binstead of|\brather than)")
+_NEGATED = re.compile(r"\b(?:not|no|none|nor|never|without|avoid\w*|nothing|cannot|instead of|rather than)\b|n't")
+_FORBIDDEN = re.compile(r"(?:do not|don't|never|avoid)\b(?! forget| hesitate)")
+_CLAUSE_END = re.compile(
+    r"[;,:()—]| - |\b(?:but|and|so|then|until|although|however|because)\b"
+    r"|(?=\b(?:instead of|rather than|which|after|without|we)\b)"
+)
+# `the pods that were not working` describes the pods. `we found that` describes nothing.
+_DESCRIPTION = re.compile(r"(\b(?:the|a|an|all)(?: [\w-]+){1,3})(?<! but)(?<! and) that\b[^;,:()]*")
+_ASIDE = re.compile(r"(?:after|without)\b")
+# The keys of a correction that was given as an object.
+_KEY_AGAINST = re.compile(r"\b(?:rejected|wrong|proposed|suggested|original|tried|instead_of)\w*: ", re.IGNORECASE)
+_KEY_ASIDE = re.compile(r"\b(?:reason|why|note|comment)s?: [^;]*|\bwith no \w+", re.IGNORECASE)
 
 
 def sentences(text: str) -> list[str]:
@@ -88,7 +98,7 @@ def _names(clause: str, fix: Fix, workload: str) -> bool:
 
 def _clauses(sentence: str, fixes: list[Fix], workload: str) -> Iterator[tuple[str, list[str]]]:
     """Each in lower case, with the actions that it names."""
-    for clause in filter(None, map(str.strip, _CLAUSE_END.split(_plain(sentence)))):
+    for clause in filter(None, map(str.strip, _CLAUSE_END.split(_DESCRIPTION.sub(r"\1", _plain(sentence))))):
         yield clause.lower(), [fix.name for fix in fixes if _names(clause, fix, workload)]
 
 
@@ -102,7 +112,9 @@ def verdicts(sentence: str, fixes: list[Fix], workload: str) -> dict[str, bool]:
     is_listing = False
     for clause, named in _clauses(sentence, fixes, workload):
         # "Restarting and scaling did not help" is about both. "We restarted, but it did not help" refers back.
-        refers_back = re.match(r"(?:it|that|this|which|the (?:problem|issue|error|fault)s?|to no|did|only)\b", clause)
+        refers_back = re.match(
+            r"(?:it|that|this|which|after (?:that|which)|the (?:problem|issue|error|fault)s?|to no|did|only)\b", clause
+        )
         subjects = (last + named if is_listing else named) if named else last if refers_back else []
         if _FAILED.search(clause) or (named and _FORBIDDEN.match(clause)):
             found |= dict.fromkeys(subjects, False)
@@ -116,9 +128,10 @@ def verdicts(sentence: str, fixes: list[Fix], workload: str) -> dict[str, bool]:
 def recommended(sentence: str, fixes: list[Fix], workload: str) -> dict[str, bool]:
     """For an entry under "what fixed it" or "corrections": to name an action is to speak for it, unless negated."""
     found: dict[str, bool] = {}
-    for clause, named in _clauses(sentence, fixes, workload):
+    for clause, named in _clauses(_KEY_AGAINST.sub("not ", _KEY_ASIDE.sub("", sentence)), fixes, workload):
         against = _NEGATED.search(clause) or re.search(r"\b(?:reject\w*|wrong|mistake)\b", clause)
-        found |= dict.fromkeys(named, not against)
+        if not _ASIDE.match(clause):
+            found |= dict.fromkeys(named, not against)
     return found | verdicts(sentence, fixes, workload)
 
 
