@@ -49,3 +49,8 @@ def test_text_about_secrets_stays(text):
 )
 def test_settings_that_look_secret(name, value, secret):
     assert looks_secret(name, value) == secret
+
+
+def test_a_secret_word_before_many_digits_is_read_to_the_end():
+    # A pattern that backtracks over the digits would never finish.
+    assert mask(f"token{'1' * 200} password=abc").endswith(" password=***")

@@ -7,18 +7,26 @@ MASK = "***"
 
 _SECRET_WORD = (
     r"(?:pass(?:word|wd|phrase)|secret|credentials?|(?<![a-z])(?:pass|pwd|pw|dsn|auth(?!: ))|token|authorization|cookie"
-    r"|(?:api|access|private|signing|encryption|license|secret|master|account|app)[-_. ]?key)"
+    r"|(?:api|access|private|signing|encryption|license|secret|master|account|app)\\?[-_. ]?key)"
 )
 # `DB_PASSWORD` and `secretKeyBase` hold secrets. `TOKEN_TTL` and `AUTH_ENABLED` are settings about them.
-_SECRET_NAME = rf"{_SECRET_WORD}(?:s|[-_.]?(?:key|base|value|hash|id|string|data|b64|base64|old|new|prod|\d+))*"
+_SECRET_NAME = rf"{_SECRET_WORD}(?:s|[-_.]?(?:key|base|value|hash|id|string|data|b64|base64|old|new|prod|\d++)){{0,6}}"
 _QUOTED = r"""\\"(?:(?!\\").)*\\"|"(?:[^"\\]|\\.)*"|'[^']*'"""
 _VALUE = rf"""(?:{re.escape(MASK)}(?=[,}}\]])|{_QUOTED}|(?:(?:bearer|basic)\s+)?[^\s]+)"""
+
+# As a container's env is written: the name on one line, and the value on the next.
+_NAME_THEN_VALUE = rf"""({_SECRET_NAME}["']?[,;]?\s{{0,80}}["']?value["']?: *){_VALUE}"""
+_EMPHASISED = re.compile(rf"(\*\*|__|`)([\w .\\-]{{0,40}}?{_SECRET_NAME})(?::\1|\1 ?:|\1 ?=)(?= *[^\s])", re.IGNORECASE)
+_TABLE_CELL = re.compile(
+    rf"({_SECRET_NAME}[*`]{{0,2}} {{0,80}}\| {{0,80}})(?=[^\s|]*[^\sa-z|])[^\s|]+(?= *\|)", re.IGNORECASE
+)
 
 _KEEP_THE_LEAD = [
     re.compile(pattern, re.IGNORECASE)
     for pattern in (
         r"(://[^\s:/@]{0,256}:)\S{1,256}(?=@)",
         rf"""({_SECRET_NAME}\\?["']?\s*(?:=>|[=:])\s*){_VALUE}""",
+        _NAME_THEN_VALUE,
         rf"(--[\w-]{{0,40}}{_SECRET_NAME}\s+)(?!-){_VALUE}",
         rf"(\bpass(?:word|wd|phrase)\s+(?:is\s+|was\s+)?)(?:{_QUOTED}|(?=\S*[\d!@#$%^&])\S{{4,}})",
         r"(\bbearer\s+)[\w.~+/=-]{8,}",
@@ -73,4 +81,6 @@ def mask_known(text: str, secrets: Iterable[str]) -> str:
 
 def mask_lines(text: str) -> str:
     """For prose, where what follows `Secrets:` on the next line is not a value."""
-    return "\n".join(map(mask, _WHOLE.sub(MASK, text).split("\n")))
+    text = re.sub(_NAME_THEN_VALUE, rf"\1{MASK}", _WHOLE.sub(MASK, text), flags=re.IGNORECASE)
+    text = _TABLE_CELL.sub(rf"\1{MASK}", _EMPHASISED.sub(r"\2:", text))
+    return "\n".join(map(mask, text.split("\n")))
