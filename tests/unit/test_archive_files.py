@@ -163,3 +163,75 @@ def test_another_folder_with_the_same_file_name_replaces_nothing(tmp_path):
     stored = plan_import(read(tmp_path, "ours/outage.md", BOLD), []).new
     changes = plan_import(read(tmp_path, "theirs/outage.md", "# DNS\n## Cause\nA zone expired."), stored)
     assert ([each.id for each in changes.new], changes.updated, changes.replaced) == (["outage.md~2"], [], [])
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("a.md", "# RCA: uploads\n## Root cause\nDisk\n## Resolution\nGrow\n## Action items\nWatch"),
+        ("a.md", "# X\n## Incident analysis\n### Root cause\nDisk\n### Resolution\nGrow\n### Lessons\nWatch"),
+        ("a.md", "# X\n## How to reproduce\nFill\n## Cause\nDisk\n## Fix\nGrow\n## What Didn't Go So Well?\nWatch"),
+        ("a.txt", "X\n\n2. Root cause\nDisk\n\n3. Resolution\nGrow\n\n4. Lessons learned\nWatch"),
+        ("a.rst", "X\n====\n\nCause\n~~~~~\nDisk\n\nFix\n~~~~\nGrow\n\nWhat we learned this time\n~~~~~~\nWatch"),
+        ("2024-03-05-template-incident.md", "# X\n## Cause\nDisk\n## Fix\nGrow\n## Lessons\nWatch"),
+        ("a.json", '{"title": "X", "postmortem": {"cause": "Disk", "runbook": "Grow", "lesson": "Watch"}}'),
+        ("a.yaml", "date: !!timestamp soon\ncause: Disk\nrunbook: Grow\nlesson: Watch"),
+    ],
+)
+def test_parts_are_found_in_other_layouts(tmp_path, name, text):
+    [found] = read(tmp_path, name, text).write_ups
+    assert (found.root_cause, found.runbook, found.lesson) == ("Disk", "Grow", "Watch")
+
+
+def test_list_items_in_bold_stay_under_their_label(tmp_path):
+    text = "# Outage\n\n**Resolution:**\n\n1. **Drain** the queue.\n\n**Lessons:**\n\n- **Detection:** slow."
+    [found] = read(tmp_path, "a.md", text).write_ups
+    assert (found.runbook, found.lesson) == ("1. **Drain** the queue.", "- **Detection:** slow.")
+
+
+@pytest.mark.parametrize("name", ["2024-03-05-summary.md", "inc-42/README.md"])
+def test_a_write_up_with_the_name_of_an_index_is_read(tmp_path, name):
+    read(tmp_path, name, "# Uploads\n## What happened\nThey failed.")
+    assert [each.id for each in read_archive(tmp_path).write_ups] == [name]
+
+
+def test_a_timeline_is_no_list_of_records(tmp_path):
+    write_json(tmp_path, {"title": "Down", "summary": "Pool", "timeline": [{"description": "Paged"}]})
+    assert [each.title for each in read_archive(tmp_path).write_ups] == ["Down"]
+
+
+@pytest.mark.parametrize(
+    "leak",
+    [
+        "**Password:** Hunter2xyz",
+        "**API key**: Hunter2xyz",
+        "`DB_PASSWORD`: `Hunter2xyz`",
+        "| password | Hunter2xyz |",
+        r"API\_KEY=Hunter2xyz",
+        '{"name":"DB_PASSWORD","value":"Hunter2xyz"}',
+        "- name: DB_PASSWORD\n  value: Hunter2xyz",
+    ],
+)
+def test_markup_does_not_hide_a_secret_from_masking(tmp_path, leak):
+    [found] = read(tmp_path, "a.md", f"# Outage\n## Runbook\nLog in.\n\n{leak}\n").write_ups
+    assert "Hunter2xyz" not in found.model_dump_json()
+
+
+def test_one_title_in_two_folders_is_two_write_ups(tmp_path):
+    title = "# Checkout service outage\n## Cause\n"
+    stored = plan_import(read(tmp_path, "one/pm.md", f"{title}A DNS zone expired overnight, unnoticed."), []).new
+    changes = plan_import(read(tmp_path, "two/pm.md", f"{title}The pool ran out of connections at noon."), stored)
+    assert (changes.updated, changes.clashes) == ([], ["pm.md in pm.md is stored as pm.md~2: another file has that id"])
+
+
+def test_one_record_in_two_files_is_stored_once(tmp_path):
+    write_json(tmp_path, THREE)
+    read(tmp_path, "a.csv", as_csv())
+    changes = plan_import(read_archive(tmp_path), [])
+    assert ([each.id for each in changes.new], len(changes.clashes)) == (["INC-001", "INC-002", "INC-003"], 3)
+
+
+def test_a_corrected_id_leaves_no_copy(tmp_path):
+    stored = plan_import(read(tmp_path, "a.md", f"---\nid: X\n---\n{BOLD}"), []).new
+    changes = plan_import(read(tmp_path, "a.md", f"---\nid: Y\n---\n{BOLD}"), stored)
+    assert ([each.id for each in changes.new], changes.replaced) == (["Y"], stored)

@@ -35,6 +35,8 @@ TextLoader.yaml_implicit_resolvers = {
     letter: [(tag, pattern) for tag, pattern in resolvers if tag.endswith((":null", ":merge"))]
     for letter, resolvers in yaml.SafeLoader.yaml_implicit_resolvers.items()
 }
+for _tag in ("bool", "int", "float", "timestamp", "binary"):
+    TextLoader.add_constructor(f"tag:yaml.org,2002:{_tag}", lambda _, node: node.value)
 
 
 def yaml_problem(error: yaml.YAMLError, first_line: int = 1) -> UnreadableError:
@@ -87,6 +89,11 @@ class Fields:
         for key in sorted(record, key=lambda each: order.get(plain_label(str(each)), len(order))):
             if name := field_of(str(key)):
                 self.add(name, as_text(record[key]))
+            elif isinstance(record[key], Mapping):
+                # As in `postmortem: {resolution: ...}`. An inner `id` or `name` is something else's.
+                for inner, value in record[key].items():
+                    if name := part_of(str(inner)):
+                        self.add(name, as_text(value))
 
     def first(self, name: str) -> str:
         return " ".join(next(iter(self.found[name]), "").split())

@@ -25,6 +25,10 @@ class Reading:
     whole_files: set[str] = field(default_factory=set)
 
 
+def holds_records(source: str) -> bool:
+    return Path(source).suffix.lower() in READERS
+
+
 def read_text(path: Path) -> str:
     try:
         return path.read_text(encoding="utf-8-sig")

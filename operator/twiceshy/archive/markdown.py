@@ -9,7 +9,7 @@ import yaml
 
 from twiceshy.archive.dates import first_date
 from twiceshy.archive.fields import TOO_LONG, Fields, TextLoader, field_of, yaml_problem
-from twiceshy.archive.labels import Part, part_of, plain_label
+from twiceshy.archive.labels import Part, is_unmistakable, part_of, plain_label
 from twiceshy.archive.passages import PARSER, plain_blocks
 from twiceshy.archive.problems import NotAWriteUpError, UnreadableError
 from twiceshy.model.write_up import MAX_LENGTH, WriteUp, printable
@@ -17,19 +17,22 @@ from twiceshy.model.write_up import MAX_LENGTH, WriteUp, printable
 _FRONT_MATTER = re.compile(r"\s*---[ \t]*\n(?P<yaml>[\w\"'#].*?)\n(?:---|\.\.\.)[ \t]*(?:\n|$)", re.DOTALL)
 _NOT_CONTENT = re.compile(r"<!--.{0,5000}?-->|<%.{0,500}?%>|\{\{[<%].{0,500}?[>%]\}\}", re.DOTALL)
 _LABELS = [
-    re.compile(r" ?(?:[-*+] +|\d+[.)] +)?(\*\*|__)(?P<label>[^*_]{2,80})\1 ?[:–—-]? *(?P<rest>.*)"),  # noqa: RUF001
+    re.compile(r" ?(?:[-*+] |\d+[.)] )?(\*\*|__)(?P<label>[^*_]{2,80})\1 ?[:–—-]? ?(?P<rest>.*)"),  # noqa: RUF001
     re.compile(r"\| *[*_]*(?P<label>[^|*]{2,40}?)[*_]* *\| *(?P<rest>[^|]+)\| *"),
     re.compile(r"(?P<label>[A-Z][\w'/-]*(?: [\w'/&-]+){0,3}) ?:(?: +(?P<rest>.*)|$)"),
     re.compile(r"(?:={1,4} |h\d\. )(?P<label>.{2,80})(?P<rest>)"),
     re.compile(r"(?P<label>[A-Z][\w'/-]*(?: [\w'/&-]+){0,3}\??) *(?P<rest>)"),
 ]
 _LABEL_LEVEL = 7
+_LIST_ITEM = re.compile(r" ?(?:[-*+]|\d+[.)]) ")
+_RST_UNDERLINE = re.compile(r"(?<=\S\n)(?:~{4,}|\^{4,})$", re.MULTILINE)
 _PLACEHOLDER = re.compile(
     r"\{\{[^$.{}][^$.{}]{0,200}\}\}|<[A-Za-z][^<>=:/\n]{0,200} [^<>=\n]{0,200}>"
     r"|(?<!\])\[[A-Za-z][^\]\n]{3,200}\](?![(\[:])"
     r"|\b(?:TODO|TBD|TBC|FIXME|YYYY|yyyy)\b"
 )
 _INDEX_NAMES = {"index", "readme", "summary", "toc", "contents", "sidebar", "home"}
+_MANY_LINKS = 15
 _TEMPLATE_NAME = re.compile(
     r"(?:(?:incident|report|post|mortem|postmortem|runbook|rca|review|pir|blank|template|of) ?)+"
 )
@@ -74,12 +77,17 @@ def _marks(lines: list[str]) -> Iterator[tuple[int, str, str]]:
 
 
 def _label(line: str, after_gap: bool) -> tuple[int, str, str] | None:
+    line = re.sub(r"(?<=\S) {2,}", " ", line)
+    listed = bool(_LIST_ITEM.match(line))
+    if listed and after_gap and line[0].isdigit() and is_unmistakable(line):
+        return _LABEL_LEVEL, line, ""
     for pattern in _LABELS:
         if (found := pattern.fullmatch(line)) and (after_gap or pattern is not _LABELS[-1]):
             # Any bold label ends the part before it. Without bold, only a name that we know is a label.
             known = field_of(found["label"]) or plain_label(found["label"]) == "timeline"
             if known or pattern is _LABELS[0]:
-                return _LABEL_LEVEL, found["label"], (found["rest"] or "").strip()
+                # The items of a list stay under the label above it.
+                return _LABEL_LEVEL + listed, found["label"], (found["rest"] or "").strip()
     return None
 
 
@@ -96,8 +104,10 @@ def _sections(text: str) -> tuple[str, list[_Section]]:
         is_first = len(sections) == 1 and level < _LABEL_LEVEL
         if is_first and (not part or level == 1 or len(heading.split()) > 3):
             title, part = heading, part if len(heading.split()) <= 2 else None
-        above = {outer: each for outer, each in above.items() if outer < level} | {level: part}
-        sections.append(_Section(list(above.values()), heading, line, [rest]))
+        above = {outer: each for outer, each in above.items() if outer < level and not is_unmistakable(heading)}
+        sections.append(_Section([*above.values(), part], heading, line, [rest]))
+        # `RCA: checkout` as a title does not make all that follows a cause.
+        above[level] = None if is_first and title and not is_unmistakable(title) else part
     return title, sections
 
 
@@ -116,18 +126,21 @@ def _front_matter(text: str, fields: Fields) -> str:
     return "\n\n".join([text[found.end() :], *said])
 
 
-def _check_that_it_is_one(name: str, text: str, sections: list[_Section], fields: Fields) -> None:
+def _check_that_it_is_one(source: str, name: str, text: str, sections: list[_Section], fields: Fields) -> None:
     explains = any(fields.found[part] for part in ("root_cause", "resolution", "runbook", "lesson"))
     lines = [line for section in sections for line in section.lines if line.strip()]
     links = sum(bool(re.match(r"\s*(?:[-*+|]|\d+\.)?\s*\[[^\]]+\]\([^)]+\)", line)) for line in lines)
-    tells = explains or (fields.found["symptoms"] and plain_label(name) == "index")
-    if not tells and (plain_label(name) in _INDEX_NAMES or links > max(2, len(lines) / 2)):
+    dated = first_date(name)
+    # A folder for each incident holds its write-up as `index` or `README`.
+    tells = explains or (fields.found["symptoms"] and (plain_label(name) == "index" or ("/" in source and not links)))
+    is_named_so = plain_label(name) in _INDEX_NAMES and not dated
+    if (is_named_so and (not tells or links >= _MANY_LINKS)) or (not tells and links > max(2, len(lines) / 2)):
         raise NotAWriteUpError("an index")
     parts = [section.body for section in sections if section.parts[-1:] != [None] and section.parts]
-    filled = [body for body in parts if re.search(r"\w\w", _PLACEHOLDER.sub("", body))]
+    filled = [each for each in sections if each.part and re.search(r"\w\w", _PLACEHOLDER.sub("", each.body))]
     named = "template" in plain_label(name).split()
     blanks = len(_PLACEHOLDER.findall(text))
-    if (named and _TEMPLATE_NAME.fullmatch(plain_label(name))) or (named and blanks >= 3 and not first_date(name)):
+    if named and not dated and (_TEMPLATE_NAME.fullmatch(plain_label(name)) or blanks >= 3):
         raise NotAWriteUpError("a template")
     if len(parts) >= 2 and not filled:
         raise NotAWriteUpError("a template: none of its parts is filled in")
@@ -142,11 +155,12 @@ def read_markdown(text: str, source: str) -> WriteUp:
     # Text pasted from a terminal or a wiki has colour codes and non-breaking spaces, also in its labels.
     text = printable(text).replace("\xa0", " ")
     text = _NOT_CONTENT.sub("", _front_matter(text, fields)).strip()
-    title, sections = _sections(text)
+    # To Markdown, such an underline would open a block of code.
+    title, sections = _sections(_RST_UNDERLINE.sub("----", text) if source.lower().endswith(".rst") else text)
     fields.add("title", title)
     previous = None
     for section in sections:
-        if section.part and section.part == previous and section.parts[-1] != section.part:
+        if section.part and section.part == previous and not is_unmistakable(section.heading):
             own_line = section.source_line.startswith("#") or not section.lines[0]
             lead = f"{section.heading.rstrip(':')}:" if own_line else section.source_line
             fields.add(section.part, "\n".join([lead, "\n".join(section.lines[1:]).strip()]))
@@ -155,7 +169,7 @@ def read_markdown(text: str, source: str) -> WriteUp:
         if (labelled := field_of(section.heading)) in ("title", "service", "date"):
             fields.add(labelled, section.body.split("\n")[0])
         previous = section.part
-    _check_that_it_is_one(name, text, sections, fields)
+    _check_that_it_is_one(source, name, text, sections, fields)
 
     opening = sections[0].body.split("\n")[0]
     fields.add("title", " ".join(plain_blocks(opening, inline=True)) if len(opening) < 120 else "")

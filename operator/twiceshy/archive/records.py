@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+import re
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
@@ -16,6 +17,8 @@ from twiceshy.model.write_up import MAX_LENGTH, WriteUp, safe_prose
 # A record, or why it cannot be read, with its line where the format tells.
 Row = tuple[int | None, Any]
 _HEADER_WITHIN = 20
+# Lists that belong to one record, and hold no records themselves.
+_DETAILS = re.compile(r"timeline|event|comment|update|task|action|alert|link|note", re.IGNORECASE)
 
 
 def _json(text: str) -> Any:
@@ -33,8 +36,13 @@ def _unwrapped(value: Any) -> list[Any]:
     """The records in a list, under a key such as `incidents`, or under their ids."""
     if not isinstance(value, Mapping):
         return value if isinstance(value, list) else [] if value is None else [value]
-    lists = [each for key, each in value.items() if isinstance(each, list) and not part_of(str(key))]
+    lists = [
+        each
+        for key, each in value.items()
+        if isinstance(each, list) and not part_of(str(key)) and not (_is_record(value) and _DETAILS.search(str(key)))
+    ]
     is_one = any(part_of(str(key)) not in (None, "symptoms") for key in value)
+    is_one |= _is_record(value) and any(field_of(str(key)) == "id" for key in value)
     if not is_one and (inner := [item for each in lists if any(map(_is_record, each)) for item in each]):
         return inner
     if not _is_record(value) and value and all(map(_is_record, value.values())):

@@ -64,6 +64,8 @@ async def _store(bank: "Bank", reading: "Reading") -> "Changes":
     from twiceshy.memory.shelf import shelve, stored_write_ups
 
     changes = plan_import(reading, await stored_write_ups(bank))
+    for clash in changes.clashes:
+        say(clash)
     to_store = changes.new + changes.updated
     with click.progressbar(length=len(to_store), label="Importing", show_pos=True, file=sys.stderr) as bar:
         await shelve(bank, to_store, bar.update)
