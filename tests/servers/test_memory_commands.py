@@ -117,7 +117,7 @@ def test_a_damaged_index_is_rebuilt(memory, tmp_path):
 
 
 def test_an_export_restores_everything(memory, new_memory, tmp_path):
-    record = remembered(RESTART, "Failed").model_copy(update={"sentences": ["Thumbnails came out upside down."]})
+    record = remembered(RESTART, "Failed").model_copy(update={"sentences": ["Ours.", "Thumbnails are upside down."]})
     on_the_bank(memory, lambda bank: Store(bank).retain([record]))
     theirs = {"document_id": "note", "content": "Not ours.", "tags": ["x"], "metadata": {"by": "a script"}}
     on_the_bank(
@@ -136,6 +136,7 @@ def test_an_export_restores_everything(memory, new_memory, tmp_path):
     assert on_the_bank(other, lambda bank: Store(bank).lessons("shop", "")) == [record]
     assert other.found(STUCK) == ["INC-003"]
     assert other.found("thumbnails are upside down") == [f"shop/{record.incident}"]
+    assert other("search", "thumbnails upside down").stdout.startswith("Thumbnails are upside down. (score")
     assert other.ids("--type", "outcome") == other.ids("--workload", "web") == [record.id]
 
 

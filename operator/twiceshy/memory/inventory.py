@@ -54,7 +54,7 @@ class Item(Model):
         cells: tuple[str, ...]
         if record := self.record:
             workload = record.workload.name if record.workload else ""
-            cells = record.id, record.type, record.namespace, workload, str(record.at.date()), record.sentences[0]
+            cells = record.id, record.type, record.namespace, workload, str(record.at.date()), record.headline
         elif found := self.write_up:
             cells = found.id, "WRITE_UP", found.namespace or "", found.service, str(found.date or ""), found.title
         else:

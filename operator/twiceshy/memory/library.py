@@ -22,13 +22,13 @@ def _as_write_up(records: list[Record]) -> WriteUp:
     first = records[0]
 
     def said(*types: str) -> str:
-        return "\n".join(line for each in records if each.type in types for line in each.sentences)
+        return "\n".join(line for each in records if each.type in types for line in each.sentences[1:])
 
     return WriteUp(
         id=f"{first.namespace}/{first.incident}",
         source=f"Incident {first.namespace}/{first.incident}",
         namespace=first.namespace,
-        title=first.sentences[0],
+        title=first.headline,
         date=first.at.date(),
         runbook=said("RUNBOOK"),
         lesson=said("FAILURE", "CORRECTION", "PREVENTION"),

@@ -102,6 +102,11 @@ class Record(Model):
     lesson: Lesson | None = None
     """What it teaches about an action."""
 
+    @property
+    def headline(self) -> str:
+        """The first sentence only says whose record it is."""
+        return self.sentences[:2][-1]
+
 
 class Precedent(Model):
     incident: Word
