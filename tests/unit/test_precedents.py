@@ -1,6 +1,6 @@
 import pytest
 
-from support.manifests import RESTART, SCALE, SMALLER_POOL, set_pool
+from support.manifests import RESTART, SCALE, SMALLER_POOL, patch, set_pool
 from support.memories import decide, evidence, order, reading, remembered
 from twiceshy.decide.diagnosis import situation_of
 from twiceshy.decide.similarity import MATCH, similarity
@@ -98,3 +98,13 @@ def test_a_look_alike_does_not_outvote_the_faults_own_fix():
     alike = [remembered(SCALE, "Worked", evidence(CACHE)) for _ in range(10)]
     own = remembered(SMALLER_POOL, "Worked", evidence(POOL), days_ago=100, on="api")
     assert first(*alike, own, seen=evidence(POOL)) == "smaller-pool"
+
+
+@pytest.mark.parametrize(("down_then", "expected"), [("billing", "no-reviews"), ("reviews", "restart")])
+def test_a_failure_while_another_dependency_was_down_is_not_held_against_an_action(down_then, expected):
+    def down(name):
+        return evidence(f"ERROR ConnectionError: request to {name} failed: [Errno <n>] Connection refused")
+
+    turn_off = patch("no-reviews", configMap="web", set={"REVIEWS": "off"})
+    choice = decide([RESTART, turn_off], [remembered(turn_off, "Failed", down(down_then))], down("reviews"))
+    assert order(choice)[0] == expected

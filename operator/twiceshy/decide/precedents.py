@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 
 from twiceshy.decide.similarity import CLEARLY_FURTHER, MATCH, is_blank, same_fix, similarity
+from twiceshy.decide.words import words
 from twiceshy.model.memory import Fix, Lesson, Precedent, Record, Situation
 from twiceshy.model.resource import PinnedTarget
 
@@ -85,12 +86,21 @@ def _same_workload(record: Record, present: Present) -> bool:
     return record.namespace == present.namespace and str(record.workload) == str(present.target)
 
 
+def _is_newly_named(lesson: Lesson, present: Present) -> bool:
+    """Turning one dependency off did nothing while another was down. That says nothing of the day it is down itself."""
+    then, now = (words(" ".join(line.pattern for line in each.logs)) for each in (lesson.situation, present.situation))
+    changes = words(" ".join(effect.key for effect in lesson.fix.effects))
+    return lesson.fix.type == "ConfigPatch" and bool(then) and bool(changes & now) and not changes & then
+
+
 def _strength(record: Record, lesson: Lesson, match: float, present: Present) -> tuple[float, str | None]:
     same = _same_workload(record, present)
     if match < MATCH:
         return 0, "a look-alike: the evidence differs too much"
     if is_blank(present.situation) and not same:
         return 0, "another workload, and no evidence to compare"
+    if lesson.outcome in ("Failed", "Relapsed") and match < 1 - CLEARLY_FURTHER and _is_newly_named(lesson, present):
+        return 0, "a look-alike: the logs now name what it changes, and then they did not"
     age = max(present.now - record.at, timedelta(0))
     factors = {
         "": (match - 0.4) / 0.6 * 0.5 ** (age / _HALF_LIFE),
