@@ -1,4 +1,3 @@
-import asyncio
 import json
 import subprocess
 import threading
@@ -13,7 +12,7 @@ from support.archives import CHECKOUT, NOTIFICATIONS, PAYMENTS, THREE, write_jso
 from support.commands import COMMAND, Memory, clean_environment
 from support.manifests import RESTART
 from support.memories import remembered
-from twiceshy.memory.bank import Bank
+from twiceshy.cli.banks import Place
 from twiceshy.memory.store import Store
 from twiceshy.sandbox.client import until
 from twiceshy.sandbox.hindsight import start_hindsight
@@ -36,14 +35,7 @@ def memory(new_memory, tmp_path):
 
 
 def on_the_bank(memory, work):
-    async def run():
-        bank = Bank(memory.url, memory.bank, seconds=60)
-        try:
-            return await work(bank)
-        finally:
-            await bank.close()
-
-    return asyncio.run(run())
+    return Place(memory.url, None, memory.bank, None).run(work)
 
 
 def test_search_gives_the_runbook_and_lesson_or_says_that_there_is_none(memory):

@@ -9,7 +9,7 @@ from typing import Self
 import bm25s
 import numpy
 
-from twiceshy.archive.passages import passages, plain_blocks
+from twiceshy.archive.passages import bodies, plain_blocks
 from twiceshy.archive.terms import terms
 from twiceshy.model.write_up import Match, WriteUp
 
@@ -45,10 +45,6 @@ class Entry:
         return WriteUp.model_validate_json(self.json)
 
 
-def _bodies(write_up: WriteUp) -> list[str]:
-    return [passage.removeprefix(write_up.title).strip() for passage in passages(write_up)]
-
-
 class Index:
     def __init__(self, entries: list[Entry], words: bm25s.BM25) -> None:
         self._entries, self._words = entries, words
@@ -58,7 +54,7 @@ class Index:
     def build(cls, entries: list[Entry]) -> Self:
         """Needs at least one entry."""
         write_ups = (entry.write_up for entry in entries)
-        corpus = [terms(each.title) * _TITLE_REPEATS + terms(" ".join(_bodies(each))) or [""] for each in write_ups]
+        corpus = [terms(each.title) * _TITLE_REPEATS + terms(" ".join(bodies(each))) or [""] for each in write_ups]
         words = bm25s.BM25(k1=2, b=0.9)
         words.index(corpus, show_progress=False)
         return cls(entries, words)
@@ -104,7 +100,7 @@ class Index:
         if closest:
             passage = closest.text.removeprefix(write_up.title).strip()
         else:
-            passage = max(_bodies(write_up), key=lambda body: self._covered(wanted, set(terms(body))))
+            passage = max(bodies(write_up), key=lambda body: self._covered(wanted, set(terms(body))))
         prose = "\n".join(plain_blocks(write_up.text))
         return Match(write_up=write_up, score=score, passage=passage or write_up.title, prose=prose)
 

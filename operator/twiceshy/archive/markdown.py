@@ -136,13 +136,13 @@ def _check_that_it_is_one(source: str, name: str, text: str, sections: list[_Sec
     is_named_so = plain_label(name) in _INDEX_NAMES and not dated
     if (is_named_so and (not tells or links >= _MANY_LINKS)) or (not tells and links > max(2, len(lines) / 2)):
         raise NotAWriteUpError("an index")
-    parts = [section.body for section in sections if section.parts[-1:] != [None] and section.parts]
-    filled = [each for each in sections if each.part and re.search(r"\w\w", _PLACEHOLDER.sub("", each.body))]
+    headed = sum(bool(section.parts and section.parts[-1]) for section in sections)
+    filled = any(each.part and re.search(r"\w\w", _PLACEHOLDER.sub("", each.body)) for each in sections)
     named = "template" in plain_label(name).split()
     blanks = len(_PLACEHOLDER.findall(text))
     if named and not dated and (_TEMPLATE_NAME.fullmatch(plain_label(name)) or blanks >= 3):
         raise NotAWriteUpError("a template")
-    if len(parts) >= 2 and not filled:
+    if headed >= 2 and not filled:
         raise NotAWriteUpError("a template: none of its parts is filled in")
     if not lines:
         raise NotAWriteUpError("it has no text")

@@ -28,8 +28,8 @@ def plain_blocks(markdown: str, *, inline: bool = False) -> list[str]:
     return [" ".join(block.split()) for block in blocks if block.strip()]
 
 
-def passages(write_up: WriteUp) -> list[str]:
-    """Each is the title, a line break and the text, so that a passage from the middle still says what it is about."""
+def bodies(write_up: WriteUp) -> list[str]:
+    """Its text in pieces. There is always at least one."""
     pieces = [
         piece
         for block in plain_blocks(write_up.text)
@@ -40,4 +40,9 @@ def passages(write_up: WriteUp) -> list[str]:
         if packed[-1] and len(packed[-1]) + len(piece) > _LENGTH:
             packed.append("")
         packed[-1] += f"{piece} "
-    return [f"{write_up.title}\n{text}".strip() for text in dict.fromkeys(packed)]
+    return [text.strip() for text in dict.fromkeys(packed)]
+
+
+def passages(write_up: WriteUp) -> list[str]:
+    """Each is the title, a line break and a body, so that a passage from the middle still says what it is about."""
+    return [f"{write_up.title}\n{body}".strip() for body in bodies(write_up)]

@@ -84,7 +84,13 @@ async def _store(bank: "Bank", reading: "Reading") -> "Changes":
 @options.match_threshold
 @on_a_bank
 def search(
-    place: Place, text: tuple[str, ...], batch: bool, namespace: str | None, limit: int, output: str, **values: float
+    place: Place,
+    text: tuple[str, ...],
+    batch: bool,
+    namespace: str | None,
+    limit: int,
+    output: str,
+    match_threshold: float,
 ) -> None:
     """Find the write-ups and past Incidents that are most like TEXT."""
     from twiceshy.memory.library import Library
@@ -94,7 +100,7 @@ def search(
     queries = click.open_file("-", encoding="utf-8-sig", errors="replace") if batch else [" ".join(text)]
 
     async def answer(bank: "Bank") -> None:
-        library = Library(bank, values["match_threshold"], with_incidents=True, cache=place.cache)
+        library = Library(bank, match_threshold, with_incidents=True, cache=place.cache)
         await library.refresh()
         for query in queries:
             matches = await library.search(query, namespace, limit)

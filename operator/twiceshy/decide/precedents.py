@@ -117,7 +117,7 @@ def _strength(record: Record, lesson: Lesson, match: float, present: Present) ->
 
 
 def sentence(record: Record, lesson: Lesson) -> str:
-    when = f"on {record.at.day} {record.at:%b} in {record.namespace}/{record.incident}"
+    when = f"on {record.at.day} {record.at:%b} in {record.incident_id}"
     who, action = lesson.by or "an approver", lesson.fix.name
     if lesson.outcome == "Rejected":
         instead = f" and named {lesson.instead.name} instead" if lesson.instead else ""
@@ -133,7 +133,7 @@ def _precedent(
     record: Record, lesson: Lesson, present: Present, match: float, weight: float, note: str | None
 ) -> Precedent:
     return Precedent(
-        incident=f"{record.namespace}/{record.incident}",
+        incident=record.incident_id,
         workload=str(record.workload),
         at=record.at,
         action=lesson.fix.name,

@@ -64,7 +64,7 @@ class Item(Model):
 
     def is_called(self, name: str) -> bool:
         """An Incident's `namespace/name` stands for all its records."""
-        incident = f"{self.record.namespace}/{self.record.incident}" if self.record else None
+        incident = self.record.incident_id if self.record else None
         return name in (self.row["id"], incident)
 
 

@@ -10,10 +10,13 @@ from twiceshy.archive.terms import spaced
 from twiceshy.memory.bank import QUERY_LENGTH, Bank, Document, MemoryDownError
 from twiceshy.memory.index_cache import IndexCache
 from twiceshy.memory.shelf import TAG, audience, write_up_in
-from twiceshy.memory.store import record_in
+from twiceshy.memory.store import namespace_tag, record_in
 from twiceshy.model.base import digest
 from twiceshy.model.memory import Record
 from twiceshy.model.write_up import Match, WriteUp, safe_prose
+
+# Another release may index differently.
+_RELEASE = metadata.version("twiceshy")
 
 
 def _as_write_up(records: list[Record]) -> WriteUp:
@@ -25,8 +28,8 @@ def _as_write_up(records: list[Record]) -> WriteUp:
         return "\n".join(line for each in records if each.type in types for line in each.sentences[1:])
 
     return WriteUp(
-        id=f"{first.namespace}/{first.incident}",
-        source=f"Incident {first.namespace}/{first.incident}",
+        id=first.incident_id,
+        source=f"Incident {first.incident_id}",
         namespace=first.namespace,
         title=first.headline,
         date=first.at.date(),
@@ -80,7 +83,7 @@ class Library:
             return []
         tags = self._tags
         if namespace:
-            tags = [audience(None), audience(namespace), *([] if self._tags else [f"namespace:{namespace}"])]
+            tags = [audience(None), audience(namespace), *([] if self._tags else [namespace_tag(namespace)])]
         results = await self._bank.recall(spaced(query), tags, "any_strict", max_tokens=16000, budget="low")
         recalled = [
             Recalled(each.document_id, each.text, each.scores.semantic)
@@ -95,7 +98,7 @@ class Library:
         # A write changes the newest document, and a deletion the count.
         page = await self._bank.page(self._tags, limit=1)
         newest = [(each.id, each.updated_at) for each in page.documents]
-        version = digest([metadata.version("twiceshy"), self._tags, page.total, newest])
+        version = digest([_RELEASE, self._tags, page.total, newest])
         if version == self._version:
             return
         index = self._cache.load(version) if self._cache else None

@@ -10,12 +10,16 @@ from twiceshy.memory.bank import PAGE, Bank
 from twiceshy.model.memory import FORMAT, Record
 
 
+def namespace_tag(namespace: str) -> str:
+    return f"namespace:{namespace}"
+
+
 def _lesson_tag(namespace: str | None) -> str:
     return f"lesson:{namespace}" if namespace else "lesson"
 
 
 def _tags(record: Record) -> list[str]:
-    tags = [f"type:{record.type}", f"namespace:{record.namespace}", f"incident:{record.incident_uid}"]
+    tags = [f"type:{record.type}", namespace_tag(record.namespace), f"incident:{record.incident_uid}"]
     if record.workload:
         tags.append(f"workload:{record.workload.name}")
     if record.lesson and record.lesson.outcome != "Unproven":

@@ -54,11 +54,14 @@ def format_time(moment: datetime) -> str:
     return moment.astimezone(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
 
 
+def cut(text: str, limit: int) -> str:
+    return text if len(text) <= limit else text[: limit - 1] + "…"
+
+
 def _safe_text(limit: int) -> BeforeValidator:
     def make_safe(text: str) -> str:
         printable = "".join(letter if letter.isprintable() else " " for letter in text[: limit * 4])
-        masked = mask(printable)
-        return masked if len(masked) <= limit else masked[: limit - 1] + "…"
+        return cut(mask(printable), limit)
 
     return BeforeValidator(make_safe)
 

@@ -103,6 +103,10 @@ class Record(Model):
     """What it teaches about an action."""
 
     @property
+    def incident_id(self) -> str:
+        return f"{self.namespace}/{self.incident}"
+
+    @property
     def headline(self) -> str:
         """The first sentence only says whose record it is."""
         return self.sentences[:2][-1]

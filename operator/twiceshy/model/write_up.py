@@ -6,11 +6,12 @@ from typing import Annotated
 
 from pydantic import Field
 
-from twiceshy.model.base import Model, Text, Word, digest
+from twiceshy.model.base import Model, Text, Word, cut, digest
 from twiceshy.model.masking import mask_lines
 from twiceshy.model.memory import FORMAT
 
 MAX_LENGTH = 200_000
+_SHOWN_LENGTH = 2048
 _UNPRINTABLE = re.compile("\x1b\\[[0-9;]*[A-Za-z]|[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 
 
@@ -22,7 +23,7 @@ def safe_prose(text: str) -> str:
     return mask_lines(printable(text)).strip()
 
 
-Shown = Annotated[str, Field(max_length=2048)]
+Shown = Annotated[str, Field(max_length=_SHOWN_LENGTH)]
 
 
 class WriteUp(Model):
@@ -93,10 +94,6 @@ class Match(Model):
             date=found.date.isoformat() if found.date else None,
             score=round(self.score, 2),
             passage=self.passage,
-            runbook=_start(found.runbook),
-            lesson=_start(found.lesson),
+            runbook=cut(found.runbook, _SHOWN_LENGTH),
+            lesson=cut(found.lesson, _SHOWN_LENGTH),
         )
-
-
-def _start(text: str) -> str:
-    return text if len(text) <= 2048 else text[:2047] + "…"
