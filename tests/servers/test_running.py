@@ -1,36 +1,17 @@
 """`twiceshy run` and the manifests, as someone installs them."""
 
 import base64
-import contextlib
 import json
-import signal
 import subprocess
-import sys
 
 import pytest
 import yaml
 
 from support.manifests import RESTART, SCALE
+from support.programs import TWICESHY, operator
 from twiceshy.sandbox.client import until
-from twiceshy.sandbox.processes import LOOPBACK, answers, clean_environment, free_port
+from twiceshy.sandbox.processes import clean_environment
 from twiceshy.sandbox.stack import SHIPPED
-
-RUN = [sys.executable, "-m", "twiceshy", "run"]
-
-
-@contextlib.contextmanager
-def running(stack, kubeconfig, **settings):
-    address = f"{LOOPBACK}:{free_port()}"
-    variables = {"PROMETHEUS_URL": stack.prometheus_url, "HINDSIGHT_URL": stack.hindsight_url, "LISTEN": address}
-    env = {f"TWICESHY_{name}": value for name, value in (variables | settings).items()}
-    with subprocess.Popen(RUN, env=clean_environment() | env | {"KUBECONFIG": str(kubeconfig)}) as process:
-        try:
-            until(lambda: answers(f"http://{address}/readyz"), "the operator to be ready")
-            yield
-            process.send_signal(signal.SIGTERM)
-            assert process.wait(30) == 0
-        finally:
-            process.kill()
 
 
 def kubeconfig_with_a_plugin(plane, folder):
@@ -56,7 +37,7 @@ def kubeconfig_with_a_plugin(plane, folder):
 def test_it_runs_with_other_kubeconfigs_and_settings(shop, new_shop, without, tmp_path):
     stack, other, unwatched = shop.stack, new_shop(), new_shop()
     with without("operator"):
-        with running(stack, kubeconfig_with_a_plugin(stack.plane, tmp_path), BANK="team", KEEP_FINISHED="0s"):
+        with operator(stack, kubeconfig_with_a_plugin(stack.plane, tmp_path), BANK="team", KEEP_FINISHED="0s"):
             case = shop.trouble(RESTART, SCALE)
             case.proposal().annotate(rejected="No")
             case.proposal(2)
@@ -66,7 +47,7 @@ def test_it_runs_with_other_kubeconfigs_and_settings(shop, new_shop, without, tm
 
         ignored = unwatched.open()
         watched = f"{other.namespace},{shop.namespace}"
-        with running(stack, stack.plane.kubeconfig, BANK="team", SHARE_MEMORY="true", NAMESPACES=watched):
+        with operator(stack, stack.plane.kubeconfig, BANK="team", SHARE_MEMORY="true", NAMESPACES=watched):
             assert other.trouble(RESTART, SCALE).proposal().spec.action == "scale"
         assert ignored.status.phase is None
 
@@ -76,13 +57,16 @@ def test_it_runs_with_other_kubeconfigs_and_settings(shop, new_shop, without, tm
     [
         ({"KUBECONFIG": "/nowhere/config"}, "cannot log in with the kubeconfig /nowhere/config"),
         ({"TWICESHY_PROMETHEUS_URL": "prometheus:9090"}, "TWICESHY_PROMETHEUS_URL"),
+        ({"TWICESHY_PROMETHEUS_TOKEN_FILE": "/nowhere/token"}, "'/nowhere/token' does not exist"),
+        ({"TWICESHY_PROMETHEUS_USERNAME": "us"}, "go together"),
+        ({"TWICESHY_PROMETHEUS_HEADERS": "X-Scope-OrgID=team"}, "`Name: value`"),
         ({"TWICESHY_LISTEN": "8080"}, "is not host:port"),
         ({"TWICESHY_KEEP_FINISHED": "soon"}, "TWICESHY_KEEP_FINISHED"),
     ],
 )
 def test_a_wrong_setting_is_named(variables, said):
     env = clean_environment() | {"KUBECONFIG": "/nowhere/config"} | variables
-    done = subprocess.run(RUN, env=env, capture_output=True, text=True, timeout=60)
+    done = subprocess.run([*TWICESHY, "run"], env=env, capture_output=True, text=True, timeout=60)
     assert done.returncode
     assert said in done.stderr
     assert "Traceback" not in done.stderr

@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from twiceshy.cli import options
+from twiceshy.cli import options, prometheus_options
 from twiceshy.cli.options import setting
 
 
@@ -16,7 +16,15 @@ from twiceshy.cli.options import setting
     "--kubeconfig", envvar=["TWICESHY_KUBECONFIG", "KUBECONFIG"], help="Without it: in-cluster, or ~/.kube/config."
 )
 @setting("--namespaces", type=options.names, default="", metavar="A,B", help="Watch only these. The default is all.")
-@setting("--prometheus-url", type=options.url, help="Without it, only the signal `ready` can be read.")
+@prometheus_options.connection
+@setting("--confine-queries", is_flag=True, help="Read only queries that select series of their own namespace.")
+@setting(
+    "--namespace-labels",
+    type=options.names,
+    default="namespace,exported_namespace,destination_workload_namespace",
+    metavar="A,B",
+    help="The labels by which a confined query may select its namespace.",
+)
 @setting("--hindsight-url", type=options.url, help="Without it, proposals come from evidence alone.")
 @setting("--hindsight-api-key", help="Hindsight's bearer key, if it has one.")
 @options.bank_name
@@ -25,12 +33,16 @@ from twiceshy.cli.options import setting
 @setting("--listen", type=options.address, default="127.0.0.1:8080", metavar="HOST:PORT", help="/healthz and /readyz.")
 @setting("--keep-finished", type=options.duration, default="168h", help="How long finished Remediations are kept.")
 @setting("--log-level", type=click.Choice(["debug", "info", "warning", "error"], case_sensitive=False), default="info")
-def run(log_level: str, **values: Any) -> None:
+def run(log_level: str, confine_queries: bool, namespace_labels: tuple[str, ...], **values: Any) -> None:
     """Run the operator."""
     from twiceshy.cluster.credentials import LoginError
     from twiceshy.controllers import main
     from twiceshy.controllers.services import Settings
 
+    if confine_queries and not namespace_labels:
+        raise click.UsageError("--confine-queries needs at least one of --namespace-labels")
+    values["confining_labels"] = namespace_labels if confine_queries else ()
+    values["prometheus"] = prometheus_options.take_connection(values)
     _log_as_json(log_level.upper())
     try:
         asyncio.run(main.run(Settings(**values)))

@@ -8,13 +8,16 @@ from twiceshy.controllers.stored import load
 from twiceshy.decide.conditions import set_kstatus
 from twiceshy.model.masking import looks_secret
 from twiceshy.model.policy import PolicySpec, RemediationPolicy
-from twiceshy.prometheus.queries import inspect
+from twiceshy.prometheus.confinement import escape
+from twiceshy.prometheus.queries import Scope, fill, inspect
 
 
-def _faults(spec: PolicySpec) -> Iterator[tuple[str, str]]:
+def _faults(spec: PolicySpec, namespace: str, confining_labels: tuple[str, ...]) -> Iterator[tuple[str, str]]:
     for signal in spec.signals:
         if error := inspect(signal.query).error:
             yield "BadQuery", f"fix the query of signal {signal.name}, which is not PromQL ({error})"
+        elif refusal := escape(fill(signal.query, Scope(namespace, "x", "x")), namespace, confining_labels):
+            yield "Unconfined", f"signal {signal.name} is not read: {refusal}"
     for action in spec.actions:
         if patch := action.config_patch:
             for key in (*patch.set, *patch.bump):
@@ -28,7 +31,7 @@ async def reconcile_policy(services: Services, namespace: str, name: str) -> Non
         return
     policy = stored.model
     is_news = policy.status.observed_generation != policy.metadata.generation
-    faults = list(_faults(policy.spec))
+    faults = list(_faults(policy.spec, namespace, services.prometheus.confining_labels))
     reason = faults[0][0] if faults else "Valid"
     counts = f"{len(policy.spec.actions)} actions, {len(policy.spec.signals)} signals besides ready"
     message = "; ".join(text for _, text in faults) or counts

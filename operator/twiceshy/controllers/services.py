@@ -6,6 +6,7 @@ from datetime import UTC, datetime, timedelta
 from twiceshy.cluster.api import Cluster
 from twiceshy.memory.courier import Courier
 from twiceshy.memory.library import Library
+from twiceshy.prometheus.connection import Connection
 from twiceshy.prometheus.reader import Prometheus
 
 
@@ -14,7 +15,9 @@ class Settings:
     kubeconfig: str | None
     # Empty for all.
     namespaces: tuple[str, ...]
-    prometheus_url: str | None
+    prometheus: Connection
+    # Empty if queries may read any namespace.
+    confining_labels: tuple[str, ...]
     hindsight_url: str | None
     hindsight_api_key: str | None
     bank: str

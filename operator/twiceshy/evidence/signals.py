@@ -30,7 +30,7 @@ async def read_signals(
 
     async def read(signal: Signal) -> Reading:
         try:
-            reading = readings.judge(signal, await prometheus.values(queries.fill(signal.query, scope)))
+            reading = readings.judge(signal, await prometheus.values(signal.query, scope))
         except QueryError as error:
             reading = readings.unreadable(signal, str(error))
         reading.metrics = queries.inspect(signal.query).metrics or None
@@ -52,7 +52,7 @@ async def add_past(
     async def look_back(reading: Reading) -> Reading:
         if reading.state == "Unhealthy" and (signal := by_name.get(reading.name)):
             with contextlib.suppress(QueryError):
-                history = await prometheus.history(queries.fill(signal.query, scope), min(start, now), now, step)
+                history = await prometheus.history(signal.query, scope, min(start, now), now, step)
                 return readings.with_past(reading, signal, history)
         return reading
 

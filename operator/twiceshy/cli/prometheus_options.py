@@ -1,0 +1,62 @@
+"""The flags that say how to reach Prometheus."""
+
+import re
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import click
+
+from twiceshy.cli.options import setting, url
+
+if TYPE_CHECKING:
+    from twiceshy.prometheus.connection import Connection
+
+_Command = TypeVar("_Command", bound=Callable[..., Any])
+_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+_PREFIX = "prometheus_"
+
+
+class _Header(click.ParamType[tuple[str, str] | None]):
+    name = "NAME: VALUE"
+    envvar_list_splitter = "\n"
+
+    def convert(self, value: str, param: click.Parameter | None, ctx: click.Context | None) -> tuple[str, str] | None:
+        if not value.strip():
+            return None
+        if not (parts := re.fullmatch(r"([-\w]+) *: *([ -~]+)", value.strip(), re.ASCII)):
+            self.fail("write each header as `Name: value`, in ASCII, one to a line", param, ctx)
+        return parts[1], parts[2]
+
+
+_FLAGS = (
+    setting("--prometheus-url", type=url, help="May have a path. Without it, only the signal `ready` can be read."),
+    setting("--prometheus-token-file", type=_FILE, help="Holds a bearer token."),
+    setting("--prometheus-username", help="For basic auth."),
+    setting("--prometheus-password-file", type=_FILE, help="For basic auth."),
+    setting("--prometheus-cert-file", type=_FILE, help="A client certificate."),
+    setting("--prometheus-key-file", type=_FILE, help="Its key, unless that is in the same file."),
+    setting("--prometheus-ca-file", type=_FILE, help="Trust this CA in place of the usual ones."),
+    setting("--prometheus-headers", type=_Header(), multiple=True, help="Such as X-Scope-OrgID. Repeat it for more."),
+)
+
+
+def connection(command: _Command) -> _Command:
+    for flag in reversed(_FLAGS):
+        command = flag(command)
+    return command
+
+
+def take_connection(values: dict[str, Any]) -> "Connection":
+    """Takes the flags' values out of `values`."""
+    from twiceshy.prometheus.connection import Connection
+
+    given = {name.removeprefix(_PREFIX): values.pop(name) for name in list(values) if name.startswith(_PREFIX)}
+    made = Connection(**{**given, "headers": tuple(filter(None, given["headers"]))})
+    if bool(made.username) != bool(made.password_file):
+        raise click.UsageError("--prometheus-username and --prometheus-password-file go together")
+    if made.token_file and made.username:
+        raise click.UsageError("give --prometheus-token-file or --prometheus-username, not both")
+    if made.key_file and not made.cert_file:
+        raise click.UsageError("--prometheus-key-file needs --prometheus-cert-file")
+    return made

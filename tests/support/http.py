@@ -1,0 +1,33 @@
+"""Loopback HTTP servers for tests."""
+
+import contextlib
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+from twiceshy.sandbox.processes import LOOPBACK
+
+
+@contextlib.contextmanager
+def serving(answer, port=0):
+    """`answer(request, body)` gives a status and the bytes to send. Yields host:port."""
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_POST(self):
+            status, body = answer(self, self.rfile.read(int(self.headers.get("Content-Length", 0))))
+            with contextlib.suppress(ConnectionError):
+                self.send_response(status)
+                self.end_headers()
+                self.wfile.write(body)
+
+        def do_GET(self):
+            self.do_POST()
+
+        def log_message(self, *_):
+            pass
+
+    with ThreadingHTTPServer((LOOPBACK, port), Handler) as server:
+        threading.Thread(target=server.serve_forever, args=[0.05], daemon=True).start()
+        try:
+            yield f"{LOOPBACK}:{server.server_port}"
+        finally:
+            server.shutdown()
