@@ -596,6 +596,12 @@ spec:
                   replicas:
                     type: integer
                     description: The wanted replicas.
+                  bounds:
+                    items:
+                      type: integer
+                    maxItems: 2
+                    type: array
+                    description: The least and the most replicas that its autoscaler allows.
                   configMaps:
                     additionalProperties:
                       maxLength: 253
@@ -1001,6 +1007,12 @@ spec:
                         replicas:
                           type: integer
                           description: The wanted replicas.
+                        bounds:
+                          items:
+                            type: integer
+                          maxItems: 2
+                          type: array
+                          description: The least and the most replicas that its autoscaler allows.
                         configMaps:
                           additionalProperties:
                             maxLength: 253
@@ -1219,6 +1231,12 @@ spec:
                       replicas:
                         type: integer
                         description: The wanted replicas.
+                      bounds:
+                        items:
+                          type: integer
+                        maxItems: 2
+                        type: array
+                        description: The least and the most replicas that its autoscaler allows.
                       configMaps:
                         additionalProperties:
                           maxLength: 253
@@ -1317,6 +1335,12 @@ spec:
                       replicas:
                         type: integer
                         description: The wanted replicas.
+                      bounds:
+                        items:
+                          type: integer
+                        maxItems: 2
+                        type: array
+                        description: The least and the most replicas that its autoscaler allows.
                       configMaps:
                         additionalProperties:
                           maxLength: 253
@@ -1786,6 +1810,12 @@ spec:
                             replicas:
                               type: integer
                               description: The wanted replicas.
+                            bounds:
+                              items:
+                                type: integer
+                              maxItems: 2
+                              type: array
+                              description: The least and the most replicas that its autoscaler allows.
                             configMaps:
                               additionalProperties:
                                 maxLength: 253

@@ -116,6 +116,7 @@ spec:
                       - Deployment
                       - StatefulSet
                       - DaemonSet
+                      - HorizontalPodAutoscaler
                       type: string
                     name:
                       description: The object's name.
@@ -744,6 +745,12 @@ spec:
                       replicas:
                         type: integer
                         description: The wanted replicas.
+                      bounds:
+                        items:
+                          type: integer
+                        maxItems: 2
+                        type: array
+                        description: The least and the most replicas that its autoscaler allows.
                       configMaps:
                         additionalProperties:
                           maxLength: 253

@@ -16,6 +16,8 @@ rules:
   verbs: [patch]
 - {apiGroups: [apps], resources: [deployments, statefulsets, daemonsets], verbs: [get, list]}
 - {apiGroups: [apps], resources: [replicasets, controllerrevisions], verbs: [list]}
+- {apiGroups: [autoscaling], resources: [horizontalpodautoscalers], verbs: [list]}
+- {apiGroups: [keda.sh], resources: [scaledobjects], verbs: [list]}
 - {apiGroups: [batch], resources: [cronjobs], verbs: [list]}
 - {apiGroups: [""], resources: [pods, resourcequotas], verbs: [list]}
 - {apiGroups: [""], resources: [configmaps, pods/log], verbs: [get]}

@@ -5,5 +5,6 @@ metadata: {name: twiceshy-remediator}
 rules:
 - {apiGroups: [apps], resources: [deployments, statefulsets, daemonsets], verbs: [patch]}
 - {apiGroups: [""], resources: [configmaps], verbs: [patch]}
+- {apiGroups: [autoscaling], resources: [horizontalpodautoscalers], verbs: [patch]}
 # Only for a broken pod that holds up a StatefulSet's rollout.
 - {apiGroups: [""], resources: [pods], verbs: [delete]}

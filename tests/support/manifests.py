@@ -40,6 +40,13 @@ def workload(name="web", kind="Deployment", replicas=1, reads=None, **container)
     return {"apiVersion": "apps/v1", "kind": kind, "metadata": {"name": name, "labels": labels}, "spec": spec}
 
 
+def autoscaler(least, most, **metadata):
+    target = {"apiVersion": "apps/v1", "kind": "Deployment", "name": "web"}
+    spec = {"scaleTargetRef": target, "minReplicas": least, "maxReplicas": most}
+    kind = {"apiVersion": "autoscaling/v2", "kind": "HorizontalPodAutoscaler"}
+    return {**kind, "metadata": {"name": "web", **metadata}, "spec": spec}
+
+
 def signal(name, **fields):
     query = f'level{{namespace="$namespace",workload="$workload",signal="{name}"}}'
     return {"name": name, "query": query, "healthy": {"below": 0.5}, **fields}

@@ -92,7 +92,7 @@ class Shop:
         Client(stack.plane, "").create({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": namespace}})
 
     def close(self):
-        for kind in ("Incident", "Deployment", "StatefulSet", "DaemonSet"):
+        for kind in ("Incident", "Deployment", "StatefulSet", "DaemonSet", "HorizontalPodAutoscaler"):
             self.api.delete(kind, "")
 
     def kubectl(self, *args, stdin=""):

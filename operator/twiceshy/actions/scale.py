@@ -1,8 +1,9 @@
 from twiceshy.actions.plan import Context, Plan, RuledOutError, change
 from twiceshy.actions.quota import require_room, usage_of
 from twiceshy.model.actions import Action
+from twiceshy.model.base import Json
 from twiceshy.model.memory import Effect
-from twiceshy.workload import fields
+from twiceshy.workload import autoscalers, fields
 
 
 def plan(action: Action, context: Context) -> Plan:
@@ -10,16 +11,46 @@ def plan(action: Action, context: Context) -> Plan:
     live = context.live
     if live.target.kind == "DaemonSet":
         raise RuledOutError("a DaemonSet has no replica count")
-    now = live.wanted_pods
+    autoscaler = _autoscaler(context)
+    least, most = autoscalers.bounds(autoscaler) if autoscaler else (0, 0)
+    now = max(live.wanted_pods, least)
     wanted = min(now + action.scale.by, action.scale.max)
     if wanted <= now:
         raise RuledOutError(f"already applied: it has {now} replicas, and max is {action.scale.max}")
     per_pod = usage_of(live.template["spec"])
     require_room(context.surroundings.quotas, {name: amount * (wanted - now) for name, amount in per_pod.items()})
+    effects = [Effect(key="replicas", direction="Up")]
+    if not autoscaler:
+        changes = [change(live.workload, fields.REPLICAS, str(wanted))]
+        return Plan(changes, None, effects, f"{wanted} replicas run", f"Replicas go back to {now}")
+
+    changes = [change(autoscaler, autoscalers.MIN_REPLICAS, str(wanted))]
+    changes += [change(autoscaler, autoscalers.MAX_REPLICAS, str(wanted))] if wanted > most else []
     return Plan(
-        changes=[change(live.workload, fields.REPLICAS, str(wanted))],
+        changes=changes,
         marker=None,
-        effects=[Effect(key="replicas", direction="Up")],
-        expected=f"{wanted} replicas run",
-        rollback=f"Replicas go back to {now}",
+        effects=effects,
+        expected=f"The autoscaler keeps at least {wanted} replicas running, until someone lowers its bounds",
+        rollback=f"Its bounds go back to {least} and {most}, and it removes pods at its own pace",
     )
+
+
+def _autoscaler(context: Context) -> Json | None:
+    """The HPA to raise. None if replicas are set directly, as they are at zero, where an HPA does nothing."""
+    live = context.live
+    for scaler in context.surroundings.scaled_objects:
+        if autoscalers.scales(scaler, live.workload):
+            raise RuledOutError(_owned_by("ScaledObject", scaler["metadata"]["name"]))
+    if len(live.autoscalers) > 1:
+        raise RuledOutError("more than one HorizontalPodAutoscaler targets it, so none of them acts; keep one")
+    for autoscaler in live.autoscalers:
+        for owner in autoscaler["metadata"].get("ownerReferences", []):
+            if owner.get("controller"):
+                raise RuledOutError(_owned_by(owner["kind"], owner["name"]))
+    return live.autoscalers[0] if live.autoscalers and live.wanted_pods else None
+
+
+def _owned_by(kind: str, name: str) -> str:
+    if kind == "ScaledObject":
+        return f"KEDA sets its replicas and would undo a change; raise minReplicaCount of ScaledObject {name}"
+    return f"{kind} {name} owns its autoscaler and would undo a change; raise the bounds there"

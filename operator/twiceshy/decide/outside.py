@@ -10,7 +10,7 @@ from twiceshy.model.masking import looks_secret, mask_known
 from twiceshy.model.memory import Effect, Fix
 from twiceshy.model.quantities import format_quantity, parse_quantity
 from twiceshy.workload.live import Live
-from twiceshy.workload.snapshots import drift, settings_of, values_of
+from twiceshy.workload.snapshots import drift, settings_of, snapshot, values_of
 from twiceshy.workload.templates import differences, exact_hash, masked_diff, release_of
 
 _LONGEST_SHOWN = 200
@@ -44,7 +44,10 @@ def notice(baseline: Baseline, live: Live) -> OutsideChange | None:
         return None
     aspects = {each.aspect for each in drifts}
     parts = []
-    if "Replicas" in aspects:
+    bounds = baseline.snapshot.bounds, snapshot(live).bounds
+    if bounds[0] and bounds[1] and bounds[0] != bounds[1]:
+        parts.append(_new_bounds(bounds[0], bounds[1]))
+    elif "Replicas" in aspects:
         parts.append(_scale(baseline.snapshot.replicas or 0, live.wanted_pods))
     if "Config" in aspects:
         parts.append(_config_edit(baseline, live))
@@ -71,6 +74,12 @@ def _scale(before: int, after: int) -> _Part:
     )
     entry = {"scale": {"by": after - before, "max": after}} if after > before else None
     return _Part(fix, [f"replicas from {before} to {after}"], entry)
+
+
+def _new_bounds(before: list[int], after: list[int]) -> _Part:
+    side = int(before[0] == after[0])
+    scale = _scale(before[side], after[side])
+    return _Part(scale.fix, [f"the autoscaler's bounds from {before} to {after}"], scale.entry)
 
 
 def _settings(edits: _Edits, place: dict[str, str], live: Live) -> _Part:

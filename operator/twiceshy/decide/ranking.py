@@ -39,7 +39,7 @@ class Ranking:
 
 def _already_tried(option: Option, question: Question) -> str | None:
     for attempt in reversed(question.attempts):
-        taught = attempt.outcome in ("Failed", "Relapsed", "Rejected")
+        taught = attempt.outcome in ("Failed", "Relapsed", "Rejected") and not attempt.teaches_nothing
         spent = attempt.outcome in ("Blocked", "Overwritten", "Inconclusive") and bool(attempt.remediation)
         # Nothing was wrong with an action that met a limit or a gap in the approval rules.
         spent &= attempt.number > question.retried_after and attempt.reason not in ("RateLimit", "ApprovalsUnguarded")

@@ -19,7 +19,9 @@ def overturn(records: list[Record], incident: str, present: Present, now: Snapsh
     replacements = []
     for record in records:
         lesson = record.lesson
-        if not (breach and lesson and lesson.outcome in ("Worked", "Watching") and lesson.left == now):
+        if not (breach and lesson and lesson.outcome in ("Worked", "Watching") and lesson.left):
+            continue
+        if lesson.left.as_people_set_it() != now.as_people_set_it():
             continue
         # That a release or an edit had just happened was true of the first onset only.
         then = lesson.situation.model_copy(update={"changed": present.situation.changed})

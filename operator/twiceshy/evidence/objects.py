@@ -2,9 +2,10 @@
 
 import asyncio
 
-from twiceshy.cluster.api import Cluster
+from twiceshy.cluster.api import ApiError, Cluster
 from twiceshy.model.base import Json
 from twiceshy.model.policy import RemediationPolicy
+from twiceshy.workload.autoscalers import HPA, scales
 from twiceshy.workload.history import Revision
 from twiceshy.workload.live import Live, Surroundings
 from twiceshy.workload.templates import config_map_names, template_of
@@ -34,9 +35,10 @@ async def read_live(cluster: Cluster, namespace: str, kind: str, name: str) -> L
     if workload is None or workload["metadata"].get("deletionTimestamp"):
         return None
     uid, selector = workload["metadata"]["uid"], _selector(workload["spec"]["selector"])
-    history, pods = await asyncio.gather(
+    history, pods, scalers = await asyncio.gather(
         cluster.find("ReplicaSet" if kind == "Deployment" else "ControllerRevision", namespace, labelSelector=selector),
         cluster.find("Pod", namespace, labelSelector=selector),
+        cluster.find(HPA, namespace),
     )
     revisions = sorted(map(Revision.of, _owned(history, {uid})), key=lambda each: each.number, reverse=True)
     pods = [
@@ -47,7 +49,17 @@ async def read_live(cluster: Cluster, namespace: str, kind: str, name: str) -> L
     templates = [template_of(workload), *(revision.template for revision in revisions)]
     names = sorted({name for template in templates for name in config_map_names(template["spec"])})
     found = await asyncio.gather(*(cluster.get("ConfigMap", namespace, name) for name in names))
-    return Live(workload, revisions, pods, {name: obj for name, obj in zip(names, found, strict=True) if obj})
+    config_maps = {name: obj for name, obj in zip(names, found, strict=True) if obj}
+    return Live(workload, revisions, pods, config_maps, [each for each in scalers if scales(each, workload)])
+
+
+async def _scaled_objects(cluster: Cluster, namespace: str) -> list[Json]:
+    try:
+        return await cluster.find("ScaledObject", namespace)
+    except ApiError as error:
+        if error.status != 404:
+            raise
+        return []  # KEDA is not installed
 
 
 async def read_surroundings(cluster: Cluster, live: Live) -> Surroundings:
@@ -68,7 +80,7 @@ async def read_surroundings(cluster: Cluster, live: Live) -> Surroundings:
         if each["spec"].get("replicas") and not any(owner["kind"] == "Deployment" for owner in _owners(each))
     ]
     others = [obj for listed in workloads for obj in listed if obj["metadata"]["uid"] != live.target.uid]
-    return Surroundings([*others, *strays], quotas)
+    return Surroundings([*others, *strays], quotas, await _scaled_objects(cluster, live.namespace))
 
 
 async def read_policies(cluster: Cluster, namespace: str) -> list[RemediationPolicy]:

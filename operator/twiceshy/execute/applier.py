@@ -1,17 +1,17 @@
 """Write changes, or take them back. Safe to repeat after a crash at any point."""
 
 import copy
-import dataclasses
 import itertools
 
 from twiceshy.cluster.api import Cluster
 from twiceshy.model.base import Json
 from twiceshy.model.remediation import Change
 from twiceshy.workload import fields, managers
+from twiceshy.workload.autoscalers import MAX_REPLICAS, MIN_REPLICAS
 from twiceshy.workload.live import Live
 
 # Only these are ever sent, and only if they differ.
-_PARTS = (("data",), ("metadata", "annotations"), ("spec", "replicas"), ("spec", "template"))
+_PARTS = (["data"], ["metadata", "annotations"], fields.REPLICAS, fields.TEMPLATE, MIN_REPLICAS, MAX_REPLICAS)
 
 
 class OverwrittenError(Exception):
@@ -48,11 +48,7 @@ async def write(cluster: Cluster, live: Live, changes: list[Change], *, dry_run:
         for change in group:
             fields.write(after, change.path, change.to, live.revisions)
         parts = {"/" + "/".join(part): _at(after, part) for part in _PARTS if _at(after, part) != _at(before, part)}
-        stored = await cluster.replace_if_unchanged(before, parts, dry_run=dry_run)
-        if kind == "ConfigMap":
-            live = dataclasses.replace(live, config_maps={**live.config_maps, name: stored})
-        else:
-            live = dataclasses.replace(live, workload=stored)
+        live = live.having(await cluster.replace_if_unchanged(before, parts, dry_run=dry_run))
     return live
 
 
@@ -62,5 +58,5 @@ async def apply(cluster: Cluster, live: Live, changes: list[Change]) -> Live:
     return await write(cluster, live, changes, dry_run=False)
 
 
-def _at(obj: Json, part: tuple[str, ...]) -> object:
+def _at(obj: Json, part: list[str]) -> object:
     return obj.get(part[0]) if len(part) == 1 else obj.get(part[0], {}).get(part[1])

@@ -111,5 +111,11 @@ class Snapshot(Model):
     """A digest of the pod template."""
     replicas: int | None = None
     """The wanted replicas."""
+    bounds: list[int] | None = Field(default=None, max_length=2)
+    """The least and the most replicas that its autoscaler allows."""
     config_maps: dict[str, Identifier] = Field(default={}, max_length=256)
     """A digest of each consumed ConfigMap."""
+
+    def as_people_set_it(self) -> "Snapshot":
+        """Without what an autoscaler changes all day."""
+        return self.model_copy(update={"replicas": None}) if self.bounds else self

@@ -22,7 +22,7 @@ _Value = Annotated[str, Field(max_length=MAX_VALUE_LENGTH)]
 
 
 class Change(Model):
-    kind: Literal["ConfigMap", "Deployment", "StatefulSet", "DaemonSet"]
+    kind: Literal["ConfigMap", "Deployment", "StatefulSet", "DaemonSet", "HorizontalPodAutoscaler"]
     """The object's kind."""
     name: ObjectName
     """The object's name."""

@@ -98,6 +98,7 @@ class ControlPlane:
             service_account_private_key_file=signing_key,
             root_ca_file=self.ca_file,
             flex_volume_plugin_dir=self._site.private("flex"),
+            horizontal_pod_autoscaler_sync_period="1s",
             kube_api_qps=200,
             kube_api_burst=400,
             **no_server,

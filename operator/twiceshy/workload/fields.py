@@ -4,6 +4,7 @@ from typing import Any
 
 from twiceshy.model.base import Json
 from twiceshy.workload import files
+from twiceshy.workload.autoscalers import MAX_REPLICAS, MIN_REPLICAS
 from twiceshy.workload.history import Revision
 from twiceshy.workload.templates import content_hash, template_of
 
@@ -80,7 +81,7 @@ def write(obj: Json, path: list[str], value: str | None, newest_first: list[Revi
     elif value is None:
         parent.pop(path[-1], None)
     else:
-        parent[path[-1]] = int(value) if path == REPLICAS else value
+        parent[path[-1]] = int(value) if path in (REPLICAS, MIN_REPLICAS, MAX_REPLICAS) else value
 
 
 def _write_variable(env: list[Json], name: str, value: str | None) -> None:

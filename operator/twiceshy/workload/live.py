@@ -1,10 +1,11 @@
 """A workload and what belongs to it, as read at one moment."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from twiceshy.model.base import Json
 from twiceshy.model.masking import secrets_in
 from twiceshy.model.resource import PinnedTarget
+from twiceshy.workload.autoscalers import HPA
 from twiceshy.workload.history import Revision
 from twiceshy.workload.templates import literal_env, template_of
 
@@ -18,6 +19,8 @@ class Live:
     pods: list[Json] = field(default_factory=list)
     # Those that exist, of the ones that the workload or one of its revisions names.
     config_maps: dict[str, Json] = field(default_factory=dict)
+    # The HPAs that target it. More than one is a mistake.
+    autoscalers: list[Json] = field(default_factory=list)
 
     @property
     def target(self) -> PinnedTarget:
@@ -43,7 +46,19 @@ class Live:
         return int(self.workload["spec"].get("replicas", 1))
 
     def object(self, kind: str, name: str) -> Json | None:
+        if kind == HPA:
+            return next((each for each in self.autoscalers if each["metadata"]["name"] == name), None)
         return self.config_maps.get(name) if kind == "ConfigMap" else self.workload
+
+    def having(self, obj: Json) -> "Live":
+        """With another version of one of its objects."""
+        name = obj["metadata"]["name"]
+        if obj["kind"] == HPA:
+            scalers = [obj if each["metadata"]["name"] == name else each for each in self.autoscalers]
+            return replace(self, autoscalers=scalers)
+        if obj["kind"] == "ConfigMap":
+            return replace(self, config_maps={**self.config_maps, name: obj})
+        return replace(self, workload=obj)
 
     def secrets(self) -> list[str]:
         templates = [self.template, *(revision.template for revision in self.revisions)]
@@ -59,3 +74,5 @@ class Surroundings:
     # The other workloads, CronJobs and pods that might share a ConfigMap.
     neighbours: list[Json] = field(default_factory=list)
     quotas: list[Json] = field(default_factory=list)
+    # KEDA's. A paused one has no HPA, and still sets replicas.
+    scaled_objects: list[Json] = field(default_factory=list)

@@ -5,6 +5,7 @@ from datetime import datetime
 from typing import Literal
 
 from twiceshy.model.base import Json
+from twiceshy.workload.autoscalers import bounds
 from twiceshy.workload.live import Live
 from twiceshy.workload.pods import CANNOT_START, condition, container_statuses, is_ready
 
@@ -59,6 +60,8 @@ def rollout(live: Live, began: datetime) -> Rollout:
     status = live.workload["status"]
     available = status.get("availableReplicas", status.get("numberAvailable", 0))
     wanted = live.wanted_pods
+    if wanted and len(live.autoscalers) == 1 and wanted < (least := bounds(live.autoscalers[0])[0]):
+        return Rollout("Progressing", f"the autoscaler has not yet raised replicas from {wanted} to {least}")
     # A workload that does not roll keeps its old pods, and a Scale does not need it to.
     done = live.pods if why_it_cannot_roll(live.workload) else current
     ready = sum(map(is_ready, done))

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from twiceshy.model.base import Json, digest
 from twiceshy.model.evidence import Aspect, Setting, Snapshot
 from twiceshy.model.masking import looks_secret, mask
-from twiceshy.workload import files, managers
+from twiceshy.workload import autoscalers, files, managers
 from twiceshy.workload.live import Live
 from twiceshy.workload.templates import config_map_names, exact_hash
 
@@ -53,6 +53,7 @@ def snapshot(live: Live) -> Snapshot:
         uid=live.target.uid,
         template=exact_hash(live.template),
         replicas=live.workload["spec"].get("replicas"),
+        bounds=list(autoscalers.bounds(live.autoscalers[0])) if live.autoscalers else None,
         config_maps={name: fingerprint(name) for name in _consumed(live)[:256]},
     )
 
@@ -82,7 +83,12 @@ def drift(expected: Snapshot, live: Live) -> list[Drift]:
     found = []
     if now.template != expected.template:
         found.append(Drift("Release", "the pod template", who(live.workload, "spec", "template")))
-    if now.replicas != expected.replicas:
+    if expected.bounds and now.bounds != expected.bounds:
+        what = f"the autoscaler's bounds from {expected.bounds} to {now.bounds or 'none'}"
+        scaler = next(iter(live.autoscalers), None)
+        field = "minReplicas" if now.bounds and now.bounds[0] != expected.bounds[0] else "maxReplicas"
+        found.append(Drift("Replicas", what, who(scaler, "spec", field)))
+    elif now.replicas != expected.replicas:
         what = f"replicas from {expected.replicas} to {now.replicas}"
         found.append(Drift("Replicas", what, who(live.workload, "spec", "replicas")))
     # A ConfigMap that only one of two templates names is part of the change of template.
@@ -91,3 +97,15 @@ def drift(expected: Snapshot, live: Live) -> list[Drift]:
         if now.config_maps.get(name) != before and (before or now.template == expected.template):
             found.append(Drift("Config", f"ConfigMap {name}", who(live.config_maps.get(name), "data")))
     return found
+
+
+def autoscaled(expected: Snapshot, live: Live) -> int:
+    """How many replicas an autoscaler has added. Below zero if it has removed some."""
+    moved = any(each.by_autoscaler for each in drift(expected, live))
+    return live.wanted_pods - (expected.replicas or 0) if moved else 0
+
+
+def interference(expected: Snapshot, live: Live, *, scaled: bool) -> list[Drift]:
+    """An autoscaler going about its work is none, unless the fix was to set replicas past it."""
+    fought = scaled and not expected.bounds
+    return [each for each in drift(expected, live) if fought or not each.by_autoscaler]

@@ -5,7 +5,7 @@ from twiceshy.controllers.remediation.phases import end
 from twiceshy.decide import lifecycle, verification
 from twiceshy.model.incident import Attempt
 from twiceshy.model.remediation import Verdict
-from twiceshy.workload.snapshots import drift
+from twiceshy.workload.snapshots import autoscaled, drift, interference
 
 
 async def watch(case: Case) -> None:
@@ -38,8 +38,8 @@ async def watch(case: Case) -> None:
 
 def _overwritten(case: Case, attempt: Attempt, verdict: Verdict | None) -> Verdict | None:
     assert attempt.left
-    drifts = drift(attempt.left, case.live)
-    # An autoscaler going about its work does not undo a fix that holds, unless the fix was a scale.
-    if attempt.fix.type != "Scale" and not (verdict and verdict.outcome == "Relapsed"):
-        drifts = [each for each in drifts if not each.by_autoscaler]
+    # A breach that returns once the autoscaler has taken pods away says nothing about the fix.
+    starved = verdict and verdict.outcome == "Relapsed" and autoscaled(attempt.left, case.live) < 0
+    scaled = attempt.fix.type == "Scale"
+    drifts = drift(attempt.left, case.live) if starved else interference(attempt.left, case.live, scaled=scaled)
     return Verdict(outcome="Overwritten", reason="Changed", message="; ".join(map(str, drifts))) if drifts else None

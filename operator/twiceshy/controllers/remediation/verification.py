@@ -15,7 +15,7 @@ from twiceshy.model.incident import Incident
 from twiceshy.model.remediation import Remediation, Verdict
 from twiceshy.model.signals import Progress, describe
 from twiceshy.workload.rollouts import Rollout, rollout
-from twiceshy.workload.snapshots import drift
+from twiceshy.workload.snapshots import autoscaled, interference
 
 
 async def step(services: Services, stored: Stored[Remediation], incident: Incident | None) -> datetime | None:
@@ -54,11 +54,13 @@ async def _look(services: Services, stored: Stored[Remediation]) -> Verdict | No
     now, settings = clock(), intent.verification
     if not (live := await read_target(services, stored.model)):
         return target_gone(stored.model)
-    if drifts := drift(intent.expected, live):
+    if drifts := interference(intent.expected, live, scaled=stored.model.spec.type == "Scale"):
         return Verdict(outcome="Overwritten", reason="Changed", message="; ".join(map(str, drifts)))
     if stored.model.spec.type != "Scale" and (refusal := await free_rollout(services, live)):
         return _inconclusive("RolloutStuck", refusal)
 
+    # Pods that the autoscaler added may be what heals it.
+    intent.confounded |= stored.model.spec.type != "Scale" and autoscaled(intent.expected, live) > 0
     rolled = rollout(live, intent.at)
     readings = await read_signals(services.prometheus, live, signals, verification.calm(settings), now)
     progress = verification.follow_rollout(status.progress, rolled, settle_time(signals), now)

@@ -1,0 +1,81 @@
+"""With the real HPA controller. It has no metrics here, so it only keeps replicas within its bounds."""
+
+from support import foreign
+from support.manifests import RESTART, SCALE, SMALLER_POOL, autoscaler
+from twiceshy.sandbox.client import until
+
+HPA = "HorizontalPodAutoscaler"
+
+
+def bounds(shop):
+    spec = shop.api.get(HPA, "web")["spec"]
+    return spec["minReplicas"], spec["maxReplicas"]
+
+
+def scale_and_see(shop, replicas, result, manager="kubectl"):
+    patch = f'{{"spec": {{"replicas": {replicas}}}}}'
+    shop.kubectl("patch", "deployment", "web", "-p", patch, f"--field-manager={manager}")
+    until(lambda: shop.spec()["replicas"] == result, f"{result} replicas")
+
+
+def test_a_scale_up_holds_where_setting_replicas_would_not(shop):
+    shop.deploy()
+    shop.api.create(autoscaler(1, 1))
+    scale_and_see(shop, 2, result=1)
+    shop.rolled_out()
+    shop.allow({**SCALE, "scale": {"by": 5, "max": 2}})
+    shop.level(1)
+    case = shop.open()
+    plan = case.proposal()
+    assert [str(each) for each in plan.spec.changes] == [
+        f"{HPA} web minReplicas from 1 to 2",
+        f"{HPA} web maxReplicas from 1 to 2",
+    ]
+    shop.fix(plan)
+    case.reaches("Resolved", "Fixed")
+    assert (bounds(shop), len(shop.pods())) == ((2, 2), 2)
+    scale_and_see(shop, 1, result=2)
+
+
+def test_a_failed_scale_up_restores_the_bounds(shop):
+    shop.api.create(autoscaler(1, 10))
+    case = shop.trouble(SCALE, verification={"timeout": "1s"})
+    plan = case.proposal()
+    assert [each.path[-1] for each in plan.spec.changes] == ["minReplicas"]
+    status = plan.approve().outcome()
+    assert (status.phase, status.reverted, bounds(shop)) == ("Failed", True, (1, 10))
+
+
+def test_bounds_that_someone_sets_back_are_overwritten(shop):
+    shop.api.create(autoscaler(1, 10))
+    plan = shop.trouble(SCALE).proposal().runs()
+    shop.api.patch(HPA, "web", {"spec": {"minReplicas": 1}})
+    assert "kubectl changed the autoscaler's bounds from [2, 10] to [1, 10]" in plan.outcome().message
+
+
+def test_an_autoscaler_at_work_overwrites_no_fix_but_may_be_what_healed_it(shop):
+    shop.api.create(autoscaler(1, 10))
+    case = shop.trouble(SMALLER_POOL)
+    plan = case.proposal().runs()
+    scale_and_see(shop, 2, result=2, manager="kube-controller-manager")
+    plan.until(lambda it: it.intent.confounded)
+    shop.level(0)
+    case.reaches("Resolved", "Recovered")
+    case.has("Retained")
+    assert (plan.status.phase, shop.lessons()) == ("Verified", [])
+
+
+def test_with_keda_scaling_is_ruled_out_and_its_hpa_is_left_alone(shop):
+    foreign.define(shop.stack, "ScaledObject", "keda.sh")
+    kind = {"apiVersion": "keda.sh/v1alpha1", "kind": "ScaledObject"}
+    shop.api.create({**kind, "metadata": {"name": "queue"}, "spec": {"scaleTargetRef": {"name": "web"}}})
+    spec = shop.trouble(SCALE, RESTART).proposal().spec
+    assert spec.action == "restart"
+    assert "raise minReplicaCount of ScaledObject queue" in spec.alternatives[0].reason
+
+
+def test_an_hpa_that_another_controller_owns_is_left_alone(shop):
+    parent = shop.api.create({"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "parent"}})
+    owner = {"apiVersion": "v1", "kind": "ConfigMap", "name": "parent", "uid": parent["metadata"]["uid"]}
+    shop.api.create(autoscaler(1, 10, ownerReferences=[owner | {"controller": True}]))
+    assert "ConfigMap parent owns its autoscaler" in shop.trouble(SCALE).reaches("Escalated", "NoActionLeft").message
