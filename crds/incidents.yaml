@@ -36,6 +36,9 @@ spec:
     - name: Remediation
       type: string
       jsonPath: .status.remediation
+    - name: Held
+      type: string
+      jsonPath: .status.conditions[?(@.type=="Held")].status
     - name: Cause
       type: string
       jsonPath: .status.diagnosis[0].cause
@@ -211,7 +214,7 @@ spec:
                   - reason
                   - lastTransitionTime
                   type: object
-                maxItems: 8
+                maxItems: 16
                 type: array
                 x-kubernetes-list-map-keys:
                 - type
@@ -766,7 +769,7 @@ spec:
                       maxLength: 40
                       type: string
                     ran:
-                      description: True if twiceshy changed the cluster.
+                      description: True if twiceshy's plan was carried out, by itself or through Git.
                       type: boolean
                     outcome:
                       enum:
@@ -802,6 +805,9 @@ spec:
                     reverted:
                       type: boolean
                       description: Whether the change was taken back. False means that the revert failed.
+                    awaitsRevert:
+                      type: boolean
+                      description: True if it came through Git and failed, until twiceshy has seen it taken back.
                     by:
                       maxLength: 253
                       type: string

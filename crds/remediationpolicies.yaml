@@ -430,10 +430,17 @@ spec:
                 type: string
               delivery:
                 default: Direct
-                description: Direct patches the live objects.
-                type: string
+                description: 'Direct patches the live objects. Git never does: it waits for the change to arrive, and then
+                  verifies it.'
                 enum:
                 - Direct
+                - Git
+                type: string
+              hold:
+                default: false
+                description: With Direct, pause Flux for the changed objects, or Argo CD for their Application, as part of
+                  the plan.
+                type: boolean
               priority:
                 default: 0
                 description: Where policies overlap, the highest wins a clash and gives the settings; then the first by name.
@@ -443,6 +450,9 @@ spec:
             required:
             - selector
             type: object
+            x-kubernetes-validations:
+            - message: 'hold goes with delivery: Direct'
+              rule: '!(self.hold && self.delivery == ''Git'')'
             description: What is allowed, and how it is verified.
           status:
             properties:
@@ -486,7 +496,7 @@ spec:
                   - reason
                   - lastTransitionTime
                   type: object
-                maxItems: 8
+                maxItems: 16
                 type: array
                 x-kubernetes-list-map-keys:
                 - type

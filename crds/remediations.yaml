@@ -36,6 +36,9 @@ spec:
     - name: Reason
       type: string
       jsonPath: .status.reason
+    - name: Held
+      type: string
+      jsonPath: .status.conditions[?(@.type=="Held")].status
     - name: By
       type: string
       jsonPath: .status.decision.by
@@ -198,6 +201,87 @@ spec:
                 required: *id002
                 type: object
                 description: An annotation written with the changes, which rolls the pods or marks the revision as twiceshy's.
+              delivery:
+                description: 'Direct: twiceshy writes the changes once approved. Git: it waits for them to arrive.'
+                enum:
+                - Direct
+                - Git
+                type: string
+              managedBy:
+                description: Which of the changed objects Argo CD, Flux or Helm manages, and what it will do to a live change.
+                items:
+                  properties:
+                    object:
+                      description: The object that the plan changes.
+                      maxLength: 253
+                      type: string
+                    tool:
+                      description: What manages it.
+                      enum:
+                      - Argo CD
+                      - Flux
+                      - Helm
+                      type: string
+                    source:
+                      description: The Application, Kustomization or release.
+                      maxLength: 253
+                      type: string
+                    liveChange:
+                      description: What will happen to a change of the live object.
+                      maxLength: 1024
+                      type: string
+                    paused:
+                      description: True if the tool is paused for it, or will be first.
+                      type: boolean
+                  required:
+                  - object
+                  - tool
+                  - source
+                  - liveChange
+                  type: object
+                maxItems: 16
+                type: array
+              holds:
+                description: The pauses of a GitOps tool that are set before the changes. A revert lifts them; else you do.
+                items:
+                  properties:
+                    tool:
+                      description: What is paused.
+                      enum:
+                      - Argo CD
+                      - Flux
+                      - Helm
+                      type: string
+                    kind:
+                      description: The kind of the object that is annotated.
+                      maxLength: 253
+                      type: string
+                    namespace:
+                      description: Its namespace.
+                      maxLength: 253
+                      type: string
+                    name:
+                      description: Its name.
+                      maxLength: 253
+                      type: string
+                    annotation:
+                      description: The tool's own annotation for a pause.
+                      maxLength: 253
+                      type: string
+                    value:
+                      description: Its value.
+                      maxLength: 253
+                      type: string
+                  required:
+                  - tool
+                  - kind
+                  - namespace
+                  - name
+                  - annotation
+                  - value
+                  type: object
+                maxItems: 16
+                type: array
               why:
                 description: The evidence and the memories behind it.
                 items:
@@ -323,7 +407,7 @@ spec:
                         pattern: ^([0-9]{1,5}(h|m|s)){1,3}$
                         type: string
                     type: object
-                    x-kubernetes-validations: &id010
+                    x-kubernetes-validations: &id011
                     - message: interval must be at least 1s
                       rule: '!has(self.interval) || duration(self.interval) >= duration(''1s'')'
                     - message: timeout must be at least 1s
@@ -394,7 +478,7 @@ spec:
                   - reason
                   - lastTransitionTime
                   type: object
-                maxItems: 8
+                maxItems: 16
                 type: array
                 x-kubernetes-list-map-keys:
                 - type
@@ -574,6 +658,41 @@ spec:
                     description: The release that was running.
                     maxLength: 253
                     type: string
+                  revision:
+                    maxLength: 253
+                    type: string
+                    description: The ReplicaSet or ControllerRevision that was the newest.
+                  found:
+                    properties:
+                      uid:
+                        description: The workload's UID.
+                        maxLength: 253
+                        type: string
+                      template:
+                        description: A digest of the pod template.
+                        maxLength: 253
+                        type: string
+                      replicas:
+                        type: integer
+                        description: The wanted replicas.
+                      bounds:
+                        items:
+                          type: integer
+                        maxItems: 2
+                        type: array
+                        description: The least and the most replicas that its autoscaler allows.
+                      configMaps:
+                        additionalProperties:
+                          maxLength: 253
+                          type: string
+                        description: A digest of each consumed ConfigMap.
+                        maxProperties: 256
+                        type: object
+                    required: &id010
+                    - uid
+                    - template
+                    type: object
+                    description: The workload then.
                 required:
                 - incidentUid
                 - attempt
@@ -758,9 +877,7 @@ spec:
                         description: A digest of each consumed ConfigMap.
                         maxProperties: 256
                         type: object
-                    required:
-                    - uid
-                    - template
+                    required: *id010
                     type: object
                     description: The workload as the change leaves it. Anything else means that someone else changed it.
                   verification:
@@ -797,7 +914,7 @@ spec:
                         pattern: ^([0-9]{1,5}(h|m|s)){1,3}$
                         type: string
                     type: object
-                    x-kubernetes-validations: *id010
+                    x-kubernetes-validations: *id011
                     description: The timings in force.
                   keepOnFailure:
                     description: 'True if the policy says onFailure: Keep.'
@@ -926,6 +1043,9 @@ spec:
               reverted:
                 type: boolean
                 description: Whether the change was taken back. False means that the revert failed.
+              awaitsRevert:
+                type: boolean
+                description: True if it came through Git and failed, until twiceshy has seen it taken back.
               endedAt:
                 format: date-time
                 maxLength: 40

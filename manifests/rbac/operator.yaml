@@ -16,7 +16,7 @@ rules:
   verbs: [patch]
 - {apiGroups: [apps], resources: [deployments, statefulsets, daemonsets], verbs: [get, list]}
 - {apiGroups: [apps], resources: [replicasets, controllerrevisions], verbs: [list]}
-- {apiGroups: [autoscaling], resources: [horizontalpodautoscalers], verbs: [list]}
+- {apiGroups: [autoscaling], resources: [horizontalpodautoscalers], verbs: [get, list]}
 - {apiGroups: [keda.sh], resources: [scaledobjects], verbs: [list]}
 - {apiGroups: [batch], resources: [cronjobs], verbs: [list]}
 - {apiGroups: [""], resources: [pods, resourcequotas], verbs: [list]}

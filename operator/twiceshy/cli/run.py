@@ -30,6 +30,7 @@ from twiceshy.cli.options import setting
 @options.bank_name
 @options.match_threshold
 @setting("--share-memory", is_flag=True, help="Let an Incident learn from other namespaces.")
+@setting("--argocd-namespace", type=options.namespace, default="argocd", help="Where Applications are.")
 @setting("--listen", type=options.address, default="127.0.0.1:8080", metavar="HOST:PORT", help="/healthz and /readyz.")
 @setting("--keep-finished", type=options.duration, default="168h", help="How long finished Remediations are kept.")
 @setting("--log-level", type=click.Choice(["debug", "info", "warning", "error"], case_sensitive=False), default="info")

@@ -5,20 +5,13 @@ from datetime import datetime
 from twiceshy.controllers.incident.finalise import RETAINED, finalise
 from twiceshy.controllers.remediation.phases import end
 from twiceshy.controllers.services import Services, clock
-from twiceshy.controllers.stored import Stored, load
+from twiceshy.controllers.stored import load, load_own
 from twiceshy.decide import lifecycle
-from twiceshy.decide.conditions import find
+from twiceshy.decide.conditions import is_true
+from twiceshy.model.delivery import HELD
 from twiceshy.model.incident import Incident
-from twiceshy.model.remediation import Remediation, Verdict
-
-
-async def _made_for(
-    services: Services, namespace: str, name: str | None, incident_uid: str
-) -> Stored[Remediation] | None:
-    """Not a copy that has taken the name."""
-    stored = await load(services.cluster, Remediation, namespace, name) if name else None
-    origin = stored.model.status.origin if stored else None
-    return stored if origin and origin.incident_uid == incident_uid else None
+from twiceshy.model.remediation import Verdict
+from twiceshy.workload.gitops import is_kept_elsewhere
 
 
 async def mark_relapses(services: Services, incident: Incident) -> None:
@@ -26,7 +19,7 @@ async def mark_relapses(services: Services, incident: Incident) -> None:
     for record in incident.status.overturned:
         assert record.lesson
         verdict = Verdict(outcome="Relapsed", reason="Recurred", message=record.lesson.detail)
-        plan = await _made_for(services, record.namespace, record.lesson.remediation, record.incident_uid)
+        plan = await load_own(services.cluster, record.namespace, record.lesson.remediation, record.incident_uid)
         if plan and plan.model.status.phase == "Verified":
             await end(services, plan, verdict)
         earlier = await load(services.cluster, Incident, record.namespace, record.incident)
@@ -39,12 +32,12 @@ async def mark_relapses(services: Services, incident: Incident) -> None:
 async def delete_finished(services: Services, incident: Incident) -> datetime | None:
     """Returns when to come back. The Incident itself is its author's to delete."""
     status, meta = incident.status, incident.metadata
-    retained = find(status, RETAINED)
-    if not retained or retained.status != "True" or not status.since:
+    if not is_true(status, RETAINED) or is_true(status, HELD) or not status.since:
         return None
     if clock() < (due := status.since + services.settings.keep_finished):
         return due
     for attempt in status.attempts:
-        if stored := await _made_for(services, meta.namespace, attempt.remediation, meta.uid):
+        stored = await load_own(services.cluster, meta.namespace, attempt.remediation, meta.uid)
+        if stored and not is_kept_elsewhere(stored.raw):
             await services.cluster.delete(stored.raw)
     return None

@@ -25,6 +25,7 @@ class Settings:
     match_threshold: float
     listen: tuple[str, int]
     keep_finished: timedelta
+    argocd_namespace: str
 
 
 @dataclass(frozen=True)

@@ -37,3 +37,10 @@ class Stored(Generic[_Resource]):
 async def load(cluster: Cluster, kind: type[_Resource], namespace: str, name: str) -> Stored[_Resource] | None:
     raw = await cluster.get(kind.__name__, namespace, name)
     return Stored(cluster, kind, raw) if raw else None
+
+
+async def load_own(cluster: Cluster, namespace: str, name: str | None, incident_uid: str) -> Stored[Remediation] | None:
+    """The Remediation that was made for this Incident, and not a copy that has taken its name."""
+    stored = await load(cluster, Remediation, namespace, name) if name else None
+    origin = stored.model.status.origin if stored else None
+    return stored if origin and origin.incident_uid == incident_uid else None

@@ -28,3 +28,7 @@ def set_kstatus(
 ) -> None:
     for name in ("Ready", "Reconciling", "Stalled"):
         set_condition(status, name, name == state, reason, message if name in ("Ready", state) else "", now)
+
+
+def is_true(status: Status, name: str) -> bool:
+    return any((each.type, each.status) == (name, "True") for each in status.conditions)

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from twiceshy.actions.planner import fresh_value
+from twiceshy.decide.delivery import Applications, rollback_of, route
 from twiceshy.decide.options import option
 from twiceshy.decide.rules import Rules
 from twiceshy.model.incident import Attempt
@@ -21,6 +22,7 @@ class Request:
     surroundings: Surroundings
     readings: list[Reading]
     automatic: bool
+    applications: Applications
 
 
 def stale(why: str) -> Verdict:
@@ -66,7 +68,10 @@ def _same_plan(request: Request) -> Verdict | None:
         return stale(f"it would now change {'; '.join(map(str, today.plan.changes))}")
     if request.rules.signals != spec.verification.signals:
         return stale("the signals that would verify it have changed")
-    if today.plan.rollback != spec.rollback:
+    way = route(spec.changes, request.live, request.rules.settings, request.applications)
+    if (way.delivery, way.holds) != (spec.delivery, spec.holds):
+        return stale("how it is delivered, or what it would pause, has changed")
+    if rollback_of(today.plan, way) != spec.rollback:
         return stale("what happens on failure has changed")
     return None
 

@@ -25,6 +25,7 @@ PASSING = (
     "AttemptLimit",
     "RateLimit",
 )
+AWAITING_REVERT = "AwaitingRevert"
 _RETRY = "Annotate the Incident twiceshy.io/retry=<any new value> to go on"
 
 
@@ -79,7 +80,11 @@ def next_look(status: IncidentStatus, interval: timedelta, now: datetime) -> dat
         return None
     recovering = status.progress and status.progress.healthy and was_breached(status)
     verifying = status.baseline and status.baseline.seen
-    if status.phase == "Escalated" and status.since and not (recovering or verifying):
+    if (
+        status.phase == "Escalated"
+        and status.since
+        and not (recovering or verifying or status.reason == AWAITING_REVERT)
+    ):
         interval = max(interval, min((now - status.since) / 4, _MAX_BACKOFF))
     return now + interval
 
@@ -99,6 +104,7 @@ def attempt_of(remediation: Remediation) -> Attempt:
         ended_at=status.ended_at,
         confounded=bool(status.intent and status.intent.confounded),
         reverted=status.reverted,
+        awaits_revert=status.awaits_revert,
         by=status.decision.by if status.decision else None,
         changes=[str(change) for change in spec.changes] if spec.type != "Restart" else ["every pod was replaced"],
         fix=status.origin.fix,
@@ -137,6 +143,9 @@ def after(status: IncidentStatus, attempt: Attempt, proof: Proof, readings: list
 
     if attempt.reverted is False:
         escalate(status, "RevertFailed", f"THE REVERT FAILED; restore the workload by hand. {told}", readings, now)
+    elif attempt.awaits_revert:
+        how = f"Take it back in Git with the patch that `twiceshy export {attempt.remediation}` now gives"
+        escalate(status, AWAITING_REVERT, f"{how}. {told}", readings, now)
     elif attempt.outcome == "Verified":
         watch(status, "Verified", f"{attempt.action} is verified; watching that it holds", proof, now)
     elif attempt.outcome in ("Failed", "Relapsed", "Rejected"):

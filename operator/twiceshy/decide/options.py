@@ -1,9 +1,11 @@
 """Which of the policy's actions are possible now. Memory has no say here."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
+from datetime import datetime
 
 from twiceshy.actions import planner
 from twiceshy.actions.plan import Context, Plan, RuledOutError
+from twiceshy.decide.delivery import Applications, Route, futility, route
 from twiceshy.decide.rules import Allowed, Rules
 from twiceshy.model.actions import Action
 from twiceshy.model.memory import Effect, Fix
@@ -17,6 +19,9 @@ class Option:
     fix: Fix
     plan: Plan | None = None
     ruled_out: str | None = None
+    route: Route = field(default_factory=Route)
+    # Why it would only be undone again. A person may still ask for it.
+    futile: str | None = None
 
 
 def fix_of(action: Action) -> Fix:
@@ -39,13 +44,13 @@ def _unmet_condition(action: Action, readings: list[Reading]) -> str | None:
         "Unknown": "cannot be read",
         None: "is no signal",
     }
-    for field, names, needed in (
+    for setting, names, needed in (
         ("whenBreached", action.when_breached, "Unhealthy"),
         ("unlessBreached", action.unless_breached, "Healthy"),
     ):
         for name in names:
             if states.get(name) != needed:
-                return f"{field} names {name}, which {words[states.get(name)]}"
+                return f"{setting} names {name}, which {words[states.get(name)]}"
     return None
 
 
@@ -63,3 +68,10 @@ def option(allowed: Allowed, live: Live, surroundings: Surroundings, readings: l
 
 def options(rules: Rules, live: Live, surroundings: Surroundings, readings: list[Reading], fresh: str) -> list[Option]:
     return [option(allowed, live, surroundings, readings, fresh) for allowed in rules.allowed.values()]
+
+
+def routed(it: Option, live: Live, rules: Rules, applications: Applications, undone: dict[str, datetime]) -> Option:
+    if not it.plan:
+        return it
+    way = route(it.plan.changes, live, rules.settings, applications)
+    return replace(it, route=way, futile=futility(it.plan.changes, way, undone))

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 
 from twiceshy.decide.advice import Advice, advise
+from twiceshy.decide.delivery import rollback_of
 from twiceshy.decide.diagnosis import with_first_logs
 from twiceshy.decide.hints import hint
 from twiceshy.decide.options import Option
@@ -122,6 +123,8 @@ def _needs_a_person(
         "memory is down": bool(recalled.problem or recalled.write_ups_problem),
         "it has failed or been rejected before": opinion.tainted or here,
         "a write-up speaks against it": advice.against and opinion.score <= 0,
+        "it pauses a GitOps tool": bool(option.route.holds),
+        "it has to come through Git": option.route.delivery == "Git",
         "a signal cannot be read": bool(named(readings, "Unknown")),
         "none of the policy's own signals is breached": set(named(readings, "Unhealthy")) <= rules.incident_signals,
     }
@@ -141,8 +144,11 @@ def _spec(incident: Incident, option: Option, rules: Rules, now: datetime) -> Re
         target=incident.status.target,
         changes=plan.changes,
         marker=plan.marker,
+        delivery=option.route.delivery,
+        managed_by=option.route.managers,
+        holds=option.route.holds,
         expected_outcome=f"{described}{plan.expected}. Then {proven}",
         verification=Proof(signals=rules.signals, settings=settings.verification),
-        rollback=plan.rollback,
+        rollback=rollback_of(plan, option.route),
         expires_at=now + settings.limits.approval_timeout,
     )

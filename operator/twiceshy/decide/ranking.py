@@ -66,7 +66,7 @@ def rank(question: Question, opinions: dict[str, Opinion], advice: dict[str, Adv
             ruled_out.append((option, option.ruled_out))
         elif name == question.requested:
             keyed.append(((0,), option, "a person asked for it"))
-        elif tried := _already_tried(option, question):
+        elif tried := option.futile or _already_tried(option, question):
             ruled_out.append((option, tried))
         elif opinion.score > 0:
             # Successes in a less alike situation come after the closest, however many they are.

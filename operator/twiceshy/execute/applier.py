@@ -1,6 +1,5 @@
 """Write changes, or take them back. Safe to repeat after a crash at any point."""
 
-import copy
 import itertools
 
 from twiceshy.cluster.api import Cluster
@@ -8,6 +7,7 @@ from twiceshy.model.base import Json
 from twiceshy.model.remediation import Change
 from twiceshy.workload import fields, managers
 from twiceshy.workload.autoscalers import MAX_REPLICAS, MIN_REPLICAS
+from twiceshy.workload.changes import after, holds, reverse
 from twiceshy.workload.live import Live
 
 # Only these are ever sent, and only if they differ.
@@ -18,15 +18,10 @@ class OverwrittenError(Exception):
     """A field holds neither what the plan found nor what it writes."""
 
 
-def _holds(live: Live, change: Change, value: str | None) -> bool:
-    obj = live.object(change.kind, change.name)
-    return obj is not None and fields.read(obj, change.path) == value
-
-
 def unwritten(live: Live, changes: list[Change]) -> list[Change]:
-    pending = [change for change in changes if not _holds(live, change, change.to)]
+    pending = [change for change in changes if not holds(live, change, change.to)]
     for change in pending:
-        if not _holds(live, change, change.from_):
+        if not holds(live, change, change.from_):
             write = managers.last_by_others(live.object(change.kind, change.name) or {"metadata": {}}, *change.path[:2])
             who = write.manager if write else "someone"
             raise OverwrittenError(f"{who} changed {change.path[-1]} of {change.kind} {change.name} before we could")
@@ -35,19 +30,15 @@ def unwritten(live: Live, changes: list[Change]) -> list[Change]:
 
 def restorations(live: Live, changes: list[Change]) -> list[Change]:
     """The reverse of each change whose field still holds what we wrote."""
-    ours = (change for change in changes if _holds(live, change, change.to))
-    return [change.model_copy(update={"from_": change.to, "to": change.from_}) for change in ours]
+    return reverse(change for change in changes if holds(live, change, change.to))
 
 
 async def write(cluster: Cluster, live: Live, changes: list[Change], *, dry_run: bool) -> Live:
     """One conditional patch for each object, in order. Returns the objects as the API server has them then."""
     for (kind, name), group in itertools.groupby(changes, key=lambda change: (change.kind, change.name)):
-        before = live.object(kind, name)
-        assert before
-        after = copy.deepcopy(before)
-        for change in group:
-            fields.write(after, change.path, change.to, live.revisions)
-        parts = {"/" + "/".join(part): _at(after, part) for part in _PARTS if _at(after, part) != _at(before, part)}
+        before, wanted = live.object(kind, name), after(live, group).object(kind, name)
+        assert before and wanted
+        parts = {"/" + "/".join(part): _at(wanted, part) for part in _PARTS if _at(wanted, part) != _at(before, part)}
         live = live.having(await cluster.replace_if_unchanged(before, parts, dry_run=dry_run))
     return live
 

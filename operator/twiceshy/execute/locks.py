@@ -1,15 +1,11 @@
-"""Locks and the hourly ledger, kept in Leases. A lock is released by its holder's state, never by the clock."""
+"""Locks, kept in Leases. A lock is released by its holder's state, never by the clock."""
 
-import json
 from collections.abc import Callable
-from datetime import datetime, timedelta
+from datetime import datetime
 
 from twiceshy.cluster.api import Cluster
-from twiceshy.model.base import Json, digest, format_time
+from twiceshy.model.base import Json, digest
 from twiceshy.model.remediation import OPEN
-
-_LEDGER = "twiceshy.io/actions"
-_HOUR = timedelta(hours=1)
 
 
 def _name(purpose: str, obj: Json) -> str:
@@ -61,34 +57,5 @@ async def lock_for_change(cluster: Cluster, objects: list[Json], remediation: Js
     return None
 
 
-async def _ledger(cluster: Cluster, workload: Json, now: datetime) -> tuple[Json | None, dict[str, datetime]]:
-    lease = await cluster.get("Lease", workload["metadata"]["namespace"], _name("change", workload))
-    entries = json.loads(lease["metadata"].get("annotations", {}).get(_LEDGER, "{}")) if lease else {}
-    times = {uid: datetime.fromisoformat(at) for uid, at in entries.items()}
-    return lease, {uid: at for uid, at in times.items() if now - at < _HOUR}
-
-
-def _over_limit(times: list[datetime], limit: int) -> str | None:
-    if len(times) < limit:
-        return None
-    free = sorted(times)[-limit] + _HOUR
-    return f"limits.actionsPerHour allows {limit} on this workload; the next may run at {free:%H:%M:%S} UTC"
-
-
-async def hourly_limit(cluster: Cluster, workload: Json, limit: int, now: datetime) -> str | None:
-    """Why no action may run now, if none may."""
-    return _over_limit(list((await _ledger(cluster, workload, now))[1].values()), limit)
-
-
-async def spend(cluster: Cluster, workload: Json, remediation_uid: str, limit: int, now: datetime) -> str | None:
-    """Enter an action in the ledger, once, or say why it may not run. Needs the workload's lock."""
-    lease, times = await _ledger(cluster, workload, now)
-    assert lease
-    if remediation_uid in times:
-        return None
-    if refusal := _over_limit(list(times.values()), limit):
-        return refusal
-    entries = json.dumps({uid: format_time(at) for uid, at in {**times, remediation_uid: now}.items()})
-    notes = {**lease["metadata"].get("annotations", {}), _LEDGER: entries}
-    await cluster.replace_if_unchanged(lease, {"/metadata/annotations": notes})
-    return None
+async def change_lock(cluster: Cluster, workload: Json) -> Json | None:
+    return await cluster.get("Lease", workload["metadata"]["namespace"], _name("change", workload))

@@ -16,3 +16,5 @@ RESTART = "twiceshy.io/restart"
 PATCHED = "twiceshy.io/patched"
 # On a workload: `<from>><to>` says that we undid the first release for the second.
 UNDONE = "twiceshy.io/undone"
+# Beside a GitOps tool's pause annotation: the Remediation that set it, as namespace/name.
+HELD_BY = "twiceshy.io/held-by"

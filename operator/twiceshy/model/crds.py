@@ -12,6 +12,7 @@ from twiceshy.model.policy import RemediationPolicy
 from twiceshy.model.remediation import Remediation
 
 _READY = '.status.conditions[?(@.type=="Ready")]'
+_HELD = '.status.conditions[?(@.type=="Held")].status'
 # Columns in lower case show only with `-o wide`.
 _KINDS: dict[type[Model], tuple[str, str, dict[str, str]]] = {
     Incident: (
@@ -23,6 +24,7 @@ _KINDS: dict[type[Model], tuple[str, str, dict[str, str]]] = {
             "Reason": ".status.reason",
             "Action": ".status.action",
             "Remediation": ".status.remediation",
+            "Held": _HELD,
             "cause": ".status.diagnosis[0].cause",
             "message": ".status.message",
         },
@@ -36,6 +38,7 @@ _KINDS: dict[type[Model], tuple[str, str, dict[str, str]]] = {
             "Without-Memory": ".spec.withoutMemory",
             "Phase": ".status.phase",
             "Reason": ".status.reason",
+            "Held": _HELD,
             "by": ".status.decision.by",
             "message": ".status.message",
         },

@@ -48,7 +48,7 @@ class Attempt(Model):
     at: Time
     """When it was proposed or noticed."""
     ran: bool = False
-    """True if twiceshy changed the cluster."""
+    """True if twiceshy's plan was carried out, by itself or through Git."""
     outcome: Outcome | None = None
     """How it ended."""
     reason: Word | None = None
@@ -63,6 +63,8 @@ class Attempt(Model):
     """True if other changes could explain a recovery."""
     reverted: bool | None = None
     """Whether the change was taken back. False means that the revert failed."""
+    awaits_revert: bool | None = None
+    """True if it came through Git and failed, until twiceshy has seen it taken back."""
     by: Word | None = None
     """Who decided, or whose change it was."""
     changes: Few[Text] = Field(default=[])

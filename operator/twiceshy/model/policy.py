@@ -7,6 +7,7 @@ from pydantic import Field
 
 from twiceshy.model.actions import Action
 from twiceshy.model.base import Duration, Identifier, Model, rules, schema
+from twiceshy.model.delivery import Delivery
 from twiceshy.model.resource import Metadata, Status
 from twiceshy.model.signals import Signal
 
@@ -77,6 +78,7 @@ class Memory(Model):
 
 
 class PolicySpec(Model):
+    model_config = rules(("!(self.hold && self.delivery == 'Git')", "hold goes with delivery: Direct"))
     selector: Selector
     """Selects workloads in this namespace by their own labels. {} selects all."""
     signals: Annotated[list[Signal], BY_NAME] = Field(default=[], max_length=16)
@@ -91,8 +93,10 @@ class PolicySpec(Model):
     """Whether past incidents inform proposals."""
     mode: Literal["Remediate", "Observe"] = "Remediate"
     """Observe investigates, says what it would do and learns from people, but changes nothing."""
-    delivery: Literal["Direct"] = "Direct"
-    """Direct patches the live objects."""
+    delivery: Delivery = "Direct"
+    """Direct patches the live objects. Git never does: it waits for the change to arrive, and then verifies it."""
+    hold: bool = False
+    """With Direct, pause Flux for the changed objects, or Argo CD for their Application, as part of the plan."""
     priority: int = Field(default=0, ge=-1_000_000, le=1_000_000)
     """Where policies overlap, the highest wins a clash and gives the settings; then the first by name."""
 

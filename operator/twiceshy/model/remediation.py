@@ -6,6 +6,7 @@ from pydantic import Field
 
 from twiceshy.model.actions import ActionType
 from twiceshy.model.base import Few, Identifier, Many, Model, ObjectName, ShortName, Text, Time, Word, rules
+from twiceshy.model.delivery import Delivery, Hold, Manager
 from twiceshy.model.evidence import Snapshot
 from twiceshy.model.memory import Fix, Situation
 from twiceshy.model.policy import Verification
@@ -74,6 +75,12 @@ class RemediationSpec(Model):
     """Exactly what will be written."""
     marker: Change | None = None
     """An annotation written with the changes, which rolls the pods or marks the revision as twiceshy's."""
+    delivery: Delivery = "Direct"
+    """Direct: twiceshy writes the changes once approved. Git: it waits for them to arrive."""
+    managed_by: Few[Manager] = Field(default=[])
+    """Which of the changed objects Argo CD, Flux or Helm manages, and what it will do to a live change."""
+    holds: list[Hold] = Field(default=[], max_length=16)
+    """The pauses of a GitOps tool that are set before the changes. A revert lifts them; else you do."""
     why: Many[Text] = Field(default=[])
     """The evidence and the memories behind it."""
     without_memory: Word | None = None
@@ -105,6 +112,10 @@ class Origin(Model):
     """The evidence that it answers."""
     release: Identifier
     """The release that was running."""
+    revision: Identifier | None = None
+    """The ReplicaSet or ControllerRevision that was the newest."""
+    found: Snapshot | None = None
+    """The workload then."""
 
 
 class Decision(Model):
@@ -165,6 +176,8 @@ class RemediationStatus(Status):
     """The outcome that follows the revert."""
     reverted: bool | None = None
     """Whether the change was taken back. False means that the revert failed."""
+    awaits_revert: bool | None = None
+    """True if it came through Git and failed, until twiceshy has seen it taken back."""
     ended_at: Time | None = None
     """When it reached its outcome."""
 

@@ -40,7 +40,7 @@ class Status(Model):
     """The generation that this status describes."""
     conditions: Annotated[
         list[Condition], schema(**{"x-kubernetes-list-type": "map", "x-kubernetes-list-map-keys": ["type"]})
-    ] = Field(default=[], max_length=8)
+    ] = Field(default=[], max_length=16)
     """Ready, Reconciling and Stalled follow kstatus."""
 
 

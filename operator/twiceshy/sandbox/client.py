@@ -48,9 +48,9 @@ class Client:
         return self._call("POST", path_of(body["kind"], self.namespace), json=body)
 
     def patch(self, kind: str, name: str, patch: Json, subresource: str = "") -> Json:
-        """A strategic merge for Kubernetes' own kinds, which merges containers and env by name."""
+        """A strategic merge for core kinds and workloads, which merges containers and env by name."""
         path = path_of(kind, self.namespace, name, subresource)
-        style = "merge" if path.startswith("/apis/twiceshy.io") else "strategic-merge"
+        style = "strategic-merge" if path.startswith(("/api/", "/apis/apps/")) else "merge"
         return self._call("PATCH", path, json=patch, headers={"Content-Type": f"application/{style}-patch+json"})
 
     def annotate(self, kind: str, name: str, **notes: str | None) -> Json:

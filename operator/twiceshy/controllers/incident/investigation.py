@@ -7,12 +7,13 @@ from twiceshy.controllers.incident.recall import recall
 from twiceshy.decide import lifecycle
 from twiceshy.decide.diagnosis import diagnose, pin, with_first_logs
 from twiceshy.decide.gate import attempts_used
-from twiceshy.decide.options import options
+from twiceshy.decide.options import options, routed
 from twiceshy.decide.precedents import Present
 from twiceshy.decide.proposal import Choice, Recalled, choose
+from twiceshy.evidence.applications import read_applications
 from twiceshy.evidence.gather import gather
 from twiceshy.evidence.objects import read_surroundings
-from twiceshy.execute.locks import hourly_limit
+from twiceshy.execute.ledger import hourly_limit, undone_writes
 from twiceshy.model.incident import MAX_ATTEMPTS
 from twiceshy.model.signals import Reading, describe, named
 from twiceshy.workload.snapshots import snapshot
@@ -63,7 +64,11 @@ async def _choose(case: Case, readings: list[Reading]) -> Choice:
     if not rules.settings.memory.enabled:
         recalled = Recalled([])
     fresh = fresh_value(incident.metadata.uid, len(incident.status.attempts) + 1)
-    possible = options(rules, live, await read_surroundings(case.services.cluster, live), readings, fresh)
+    cluster = case.services.cluster
+    applications = await read_applications(cluster, live, case.services.settings.argocd_namespace)
+    undone = await undone_writes(cluster, live.workload, case.now)
+    planned = options(rules, live, await read_surroundings(cluster, live), readings, fresh)
+    possible = [routed(each, live, rules, applications, undone) for each in planned]
     assert incident.status.situation
     present = Present(live.namespace, live.target, release_of(live.template), incident.status.situation, case.now)
     return choose(incident, rules, possible, recalled, present)
@@ -86,7 +91,7 @@ def _nothing_to_propose(case: Case, choice: Choice, readings: list[Reading]) -> 
             f"No RemediationPolicy selects {case.live.target} (its labels: {labels}); apply one that does",
         )
     if named(readings, "Unhealthy"):
-        reasons = "; ".join(f"{option.action.name}: {why[:160]}" for option, why in choice.ranking.ruled_out)
+        reasons = "; ".join(f"{option.action.name}: {why[:240]}" for option, why in choice.ranking.ruled_out)
         return "NoActionLeft", f"No allowed action is left. {reasons or 'The policy lists none'}"
     if unknown := describe(readings, "Unknown"):
         return "SignalsUnreadable", unknown

@@ -4,6 +4,7 @@ import secrets
 
 from twiceshy.controllers.incident.case import Case
 from twiceshy.controllers.remediation.phases import end, enter
+from twiceshy.controllers.remediation.through_git import how_to_deliver
 from twiceshy.controllers.services import Services
 from twiceshy.controllers.stored import Stored
 from twiceshy.decide import lifecycle
@@ -13,6 +14,7 @@ from twiceshy.model import annotations
 from twiceshy.model.base import API_VERSION
 from twiceshy.model.incident import IncidentStatus
 from twiceshy.model.remediation import Decision, Origin, Remediation, Verdict
+from twiceshy.workload.snapshots import snapshot
 from twiceshy.workload.templates import release_of
 
 
@@ -34,13 +36,17 @@ async def propose(case: Case, proposal: Proposal) -> None:
         fix=proposal.option.fix,
         situation=status.situation,
         release=release_of(case.live.template),
+        revision=next((each.name for each in case.live.revisions), None),
+        found=snapshot(case.live),
     )
     # Unconditional, because a quick approval may have changed the object already.
     claim = {"metadata": {"uid": created["metadata"]["uid"]}, "status": {"origin": origin.to_json()}}
     stored = Stored(cluster, Remediation, await cluster.merge(created, claim, subresource="status"))
     reason = "Proposed"
     how = f"approve with: kubectl -n {meta.namespace} annotate remediation {name} {annotations.APPROVED}=true"
-    if not guarded:
+    if proposal.spec.delivery == "Git":
+        reason, how = "WaitingForGit", how_to_deliver(stored.model)
+    elif not guarded:
         reason, how = "ApprovalsUnguarded", UNGUARDED
     elif proposal.automatic:
         stored.model.status.decision = Decision(at=case.now, automatic=True)

@@ -6,6 +6,7 @@ from twiceshy.cluster.api import ApiError
 from twiceshy.controllers.incident import requests
 from twiceshy.controllers.incident.attachment import follows_another
 from twiceshy.controllers.incident.case import Case, open_case
+from twiceshy.controllers.incident.git_revert import is_rolling_back
 from twiceshy.controllers.incident.investigation import investigate
 from twiceshy.controllers.incident.observing import observe
 from twiceshy.controllers.incident.proposing import withdraw
@@ -25,7 +26,7 @@ _INTERVAL_WITHOUT_POLICY = timedelta(seconds=3)
 _LOST = Verdict(
     outcome="Inconclusive",
     reason="Dropped",
-    message="the Remediation was removed while it ran, finalizer and all; its change may still be in place",
+    message="the Remediation was removed while it ran; its change may still be in place",
 )
 
 
@@ -119,6 +120,8 @@ async def _work_on(case: Case) -> None:
         return
     if requests.are_pending(case.incident):
         await requests.take_up(case)
+    if await is_rolling_back(case):
+        return
     readings = await case.read()
     if not await observe(case, readings) and _needs_investigating(case, readings):
         await investigate(case, readings)
@@ -131,7 +134,7 @@ def _needs_investigating(case: Case, readings: list[Reading]) -> bool:
     if status.phase == "Escalated" and status.reason not in lifecycle.PASSING:
         broke = set(named(readings, "Unhealthy")) - set(status.known_breaches)
         theirs = status.baseline and status.baseline.seen
-        return bool(broke) and not theirs and status.reason != "RevertFailed"
+        return bool(broke) and not theirs and status.reason not in ("RevertFailed", lifecycle.AWAITING_REVERT)
     if lifecycle.has_recovered(status, readings):
         waiting = "The signals look healthy; waiting to see whether they stay so"
     elif overall(readings) == "Unknown" and lifecycle.just_rolled(status, settings.timeout, case.now):

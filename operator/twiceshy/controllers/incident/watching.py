@@ -1,6 +1,7 @@
 """See whether a fix holds."""
 
 from twiceshy.controllers.incident.case import Case
+from twiceshy.controllers.remediation.overwriting import overwritten
 from twiceshy.controllers.remediation.phases import end
 from twiceshy.decide import lifecycle, verification
 from twiceshy.model.incident import Attempt
@@ -16,7 +17,7 @@ async def watch(case: Case) -> None:
     verdict = verification.watch_verdict(status.progress, proof.settings, case.now)
     attempt = lifecycle.watched_attempt(status)
     if attempt:
-        verdict = _overwritten(case, attempt, verdict) or verdict
+        verdict = await _overwritten(case, attempt, verdict) or verdict
     if verdict is None:
         return
 
@@ -36,10 +37,11 @@ async def watch(case: Case) -> None:
         lifecycle.investigate(status, f"The recovery did not hold: {verdict.message}", case.now)
 
 
-def _overwritten(case: Case, attempt: Attempt, verdict: Verdict | None) -> Verdict | None:
+async def _overwritten(case: Case, attempt: Attempt, verdict: Verdict | None) -> Verdict | None:
     assert attempt.left
     # A breach that returns once the autoscaler has taken pods away says nothing about the fix.
     starved = verdict and verdict.outcome == "Relapsed" and autoscaled(attempt.left, case.live) < 0
     scaled = attempt.fix.type == "Scale"
     drifts = drift(attempt.left, case.live) if starved else interference(attempt.left, case.live, scaled=scaled)
-    return Verdict(outcome="Overwritten", reason="Changed", message="; ".join(map(str, drifts))) if drifts else None
+    ours = case.current.model if case.current and case.current.model.metadata.name == attempt.remediation else None
+    return await overwritten(case.services, ours, case.live, drifts) if drifts else None

@@ -2,7 +2,7 @@
 
 from datetime import datetime
 
-from twiceshy.controllers.remediation import execution
+from twiceshy.controllers.remediation import execution, through_git
 from twiceshy.controllers.remediation.phases import end
 from twiceshy.controllers.services import Services, clock
 from twiceshy.controllers.stored import Stored
@@ -42,6 +42,9 @@ async def step(services: Services, stored: Stored[Remediation], incident: Incide
     elif clock() >= spec.expires_at:
         expired = Verdict(outcome="Withdrawn", reason="Expired", message="it did not run within limits.approvalTimeout")
         await end(services, stored, expired)
+    elif spec.delivery == "Git":
+        status.decision = status.decision or (Decision(at=clock(), by=by) if approved else None)
+        return await through_git.wait(services, stored, incident)
     elif approved or automatic:
         status.decision = status.decision or Decision(at=clock(), by=by)
         return await execution.begin(services, stored, incident)

@@ -12,9 +12,10 @@ from twiceshy.decide import gate
 from twiceshy.decide.outside import notice
 from twiceshy.decide.rules import merge
 from twiceshy.decide.verification import calm
+from twiceshy.evidence.applications import read_applications
 from twiceshy.evidence.objects import read_policies, read_surroundings
 from twiceshy.evidence.signals import read_signals
-from twiceshy.execute import applier, locks
+from twiceshy.execute import applier, holds, ledger, locks
 from twiceshy.model.incident import Incident
 from twiceshy.model.policy import Verification
 from twiceshy.model.remediation import Intent, Remediation, Verdict
@@ -76,12 +77,15 @@ async def _prepare(services: Services, stored: Stored[Remediation], incident: In
     live = await read_target(services, remediation) or live
     surroundings = await read_surroundings(cluster, live)
     automatic = status.decision.automatic
-    request = gate.Request(remediation, incident.status.attempts, rules, live, surroundings, readings, automatic)
+    applications = await read_applications(cluster, live, services.settings.argocd_namespace)
+    attempts = incident.status.attempts
+    request = gate.Request(remediation, attempts, rules, live, surroundings, readings, automatic, applications)
     if objection := gate.objection(request):
         return objection
     expected = snapshot(await applier.write(cluster, live, spec.writes, dry_run=True))
+    await holds.place(cluster, remediation, dry_run=True)
     limit = rules.settings.limits.actions_per_hour
-    if refusal := await locks.spend(cluster, live.workload, remediation.metadata.uid, limit, clock()):
+    if refusal := await ledger.spend(cluster, live.workload, remediation.metadata.uid, limit, clock()):
         return Verdict(outcome="Blocked", reason="RateLimit", message=refusal)
     return Intent(
         at=clock(),
@@ -118,7 +122,9 @@ async def resume(services: Services, stored: Stored[Remediation]) -> datetime | 
     status = stored.model.status
     assert status.intent
     try:
+        await holds.place(services.cluster, stored.model, dry_run=False)
         if not (live := await read_target(services, stored.model)):
+            await holds.lift(services.cluster, stored.model)
             await end(services, stored, target_gone(stored.model))
             return None
         await applier.apply(services.cluster, live, applier.unwritten(live, status.intent.changes))

@@ -7,7 +7,7 @@ from twiceshy.controllers.remediation.phases import enter
 from twiceshy.controllers.remediation.target import free_rollout, read_target, target_gone
 from twiceshy.controllers.services import Services, clock
 from twiceshy.controllers.stored import Stored
-from twiceshy.execute import applier
+from twiceshy.execute import applier, holds
 from twiceshy.model.remediation import Remediation, Verdict
 from twiceshy.model.signals import READY, Progress, named
 from twiceshy.workload.fields import GoneError
@@ -61,6 +61,7 @@ async def _restore(services: Services, remediation: Remediation) -> bool:
         await applier.apply(services.cluster, live, restorations)
         progress.read_at = clock()
         return False
+    await holds.lift(services.cluster, remediation)
 
     if remediation.spec.type != "Scale" and (refusal := await free_rollout(services, live)):
         raise GoneError(refusal)

@@ -4,6 +4,7 @@ from datetime import datetime
 
 from twiceshy.cluster.api import ApiError
 from twiceshy.controllers.remediation import revert
+from twiceshy.controllers.remediation.overwriting import overwritten
 from twiceshy.controllers.remediation.phases import end, enter
 from twiceshy.controllers.remediation.target import free_rollout, read_target, target_gone
 from twiceshy.controllers.services import Services, clock
@@ -38,7 +39,10 @@ async def step(services: Services, stored: Stored[Remediation], incident: Incide
 
     takes_back = spec.type != "Restart" and (spec.type != "RolloutUndo" or verdict.worse)
     if verdict.outcome in ("Failed", "Blocked") and takes_back and not status.intent.keep_on_failure:
-        return await revert.begin(services, stored, verdict)
+        if spec.delivery == "Direct":
+            return await revert.begin(services, stored, verdict)
+        # Nothing of ours can take it back. It ends all the same, so that the lesson does not wait for a merge.
+        status.awaits_revert = True
     await end(services, stored, verdict)
     return None
 
@@ -55,8 +59,9 @@ async def _look(services: Services, stored: Stored[Remediation]) -> Verdict | No
     if not (live := await read_target(services, stored.model)):
         return target_gone(stored.model)
     if drifts := interference(intent.expected, live, scaled=stored.model.spec.type == "Scale"):
-        return Verdict(outcome="Overwritten", reason="Changed", message="; ".join(map(str, drifts)))
-    if stored.model.spec.type != "Scale" and (refusal := await free_rollout(services, live)):
+        return await overwritten(services, stored.model, live, drifts)
+    may_delete_pods = stored.model.spec.type != "Scale" and stored.model.spec.delivery == "Direct"
+    if may_delete_pods and (refusal := await free_rollout(services, live)):
         return _inconclusive("RolloutStuck", refusal)
 
     # Pods that the autoscaler added may be what heals it.

@@ -1,0 +1,124 @@
+"""Say what a GitOps tool will do to a plan's live change, and which holds would stop it."""
+
+from dataclasses import dataclass, field
+from datetime import datetime
+
+from twiceshy.actions.plan import Plan
+from twiceshy.model import annotations
+from twiceshy.model.base import Json
+from twiceshy.model.delivery import Delivery, Hold, Manager
+from twiceshy.model.policy import PolicySpec
+from twiceshy.model.remediation import Change
+from twiceshy.workload.gitops import Source, lists, source_of
+from twiceshy.workload.live import Live
+
+Applications = dict[Source, Json]
+
+_PAUSES = {
+    "Application": ("argocd.argoproj.io/skip-reconcile", "true"),
+    "Kustomization": ("kustomize.toolkit.fluxcd.io/reconcile", "disabled"),
+    "HelmRelease": ("helm.toolkit.fluxcd.io/driftDetection", "disabled"),
+}
+_UNDOES = {
+    "Application": "within seconds if self-heal is on, and else at the next sync",
+    "Kustomization": "at the next reconciliation",
+    "HelmRelease": "at the next upgrade, and sooner if drift detection is on",
+    "release": "at the next upgrade or rollback",
+}
+_WHILE_HELD = {
+    "Application": "Nothing of this Application is synced until the hold is lifted",
+    "Kustomization": "Nothing from Git reaches this object, not even the fix, until the hold is lifted",
+    "HelmRelease": "The next upgrade of the release still undoes the change",
+}
+
+
+@dataclass(frozen=True)
+class Route:
+    delivery: Delivery = "Direct"
+    managers: list[Manager] = field(default_factory=list)
+    holds: list[Hold] = field(default_factory=list)
+
+
+def route(changes: list[Change], live: Live, policy: PolicySpec, applications: Applications) -> Route:
+    managers: list[Manager] = []
+    holds: list[Hold] = []
+    for kind, name in dict.fromkeys((change.kind, change.name) for change in changes):
+        obj = live.object(kind, name)
+        if not obj or not (source := source_of(obj)):
+            continue
+        application = applications.get(source)
+        pausable = obj if source.tool == "Flux" else application if application and lists(application, obj) else None
+        hold = _hold(source, pausable) if pausable else None
+        paused = bool(hold and pausable and lasts(hold, pausable))
+        if policy.delivery == "Git":
+            fate = "None is made: it has to come through Git"
+        elif not any(_is_declared(each) for each in changes if (each.kind, each.name) == (kind, name)):
+            fate = f"It stays, because {source.tool} does not set this field"
+        elif hold and paused:
+            fate = f"It stays while {hold}, as it already is"
+        elif hold and policy.hold:
+            fate = f"It stays, because {hold} first. {_WHILE_HELD[source.kind]}"
+            holds += [hold] if hold not in holds else []
+        else:
+            fate = _undone(source, application, wanted_hold=policy.hold)
+        if hold and paused and policy.delivery == "Git" and source.kind != "HelmRelease":
+            fate += f", and cannot while {hold}. To lift that: {hold.lift_command}"
+        managed = Manager(object=f"{kind} {name}", tool=source.tool, source=str(source), live_change=fate)
+        managed.paused = paused or hold in holds
+        managers.append(managed)
+    return Route(policy.delivery, managers, holds)
+
+
+def rollback_of(plan: Plan, way: Route) -> str:
+    if way.delivery == "Git":
+        return f"{plan.rollback}. A revert also comes through Git: `twiceshy export` then gives its patch"
+    return f"{plan.rollback}. A revert lifts the hold" if way.holds else plan.rollback
+
+
+def lasts(hold: Hold, obj: Json) -> bool:
+    return bool(obj["metadata"].get("annotations", {}).get(hold.annotation) == hold.value)
+
+
+def _is_declared(change: Change) -> bool:
+    """A field that was not set cannot be in Git."""
+    return change.from_ is not None and change.path[-1] != annotations.RESTART
+
+
+def _hold(source: Source, obj: Json) -> Hold:
+    meta, (annotation, value) = obj["metadata"], _PAUSES[source.kind]
+    where = {"kind": obj["kind"], "namespace": meta["namespace"], "name": meta["name"]}
+    return Hold(tool=source.tool, annotation=annotation, value=value, **where)
+
+
+def _undone(source: Source, application: Json | None, *, wanted_hold: bool) -> str:
+    when = _UNDOES[source.kind]
+    if application:
+        automated = application.get("spec", {}).get("syncPolicy", {}).get("automated") or {}
+        heals = automated.get("selfHeal") and automated.get("enabled") is not False
+        when = "within seconds, because self-heal is on" if heals else "at the next sync"
+    if source.tool == "Helm":
+        advice = "Put it in the chart's values as well"
+    elif not wanted_hold:
+        advice = "To keep it, set `delivery: Git` or `hold: true` in the policy"
+    elif application:
+        advice = "It cannot be held, because that Application does not list this object"
+    else:
+        advice = "It cannot be held, because the operator cannot read that Application"
+    return f"{source.tool} undoes it {when}. {advice}"
+
+
+def way_of(change: Change, managers: list[Manager]) -> str:
+    """Names a field together with how it is written."""
+    paused = any(each.paused for each in managers if each.object == f"{change.kind} {change.name}")
+    return f"{change.kind}/{change.name}/{'.'.join(change.path)}{' held' if paused else ''}"
+
+
+def futility(changes: list[Change], way: Route, undone: dict[str, datetime]) -> str | None:
+    """Why not to write a field as it was written when something set it back."""
+    for change in changes if way.delivery == "Direct" else ():
+        if at := undone.get(way_of(change, way.managers)):
+            return (
+                f"a live change of {change.path[-1]} in {change.kind} {change.name} was undone on {at:%d %b}; "
+                f"set `delivery: Git` or `hold: true` in the policy, or insist with {annotations.PROPOSE}"
+            )
+    return None

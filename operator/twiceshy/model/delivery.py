@@ -1,0 +1,52 @@
+"""How a change gets to a workload that a GitOps tool or Helm manages."""
+
+from typing import Literal
+
+from twiceshy.model.annotations import HELD_BY
+from twiceshy.model.base import Identifier, Model, Text, Word
+
+Delivery = Literal["Direct", "Git"]
+Tool = Literal["Argo CD", "Flux", "Helm"]
+
+# The condition of a Remediation and its Incident while a hold lasts.
+HELD = "Held"
+
+
+class Manager(Model):
+    object: Word
+    """The object that the plan changes."""
+    tool: Tool
+    """What manages it."""
+    source: Word
+    """The Application, Kustomization or release."""
+    live_change: Text
+    """What will happen to a change of the live object."""
+    paused: bool = False
+    """True if the tool is paused for it, or will be first."""
+
+    def __str__(self) -> str:
+        return f"{self.tool} manages {self.object} ({self.source}). A live change: {self.live_change}"
+
+
+class Hold(Model):
+    tool: Tool
+    """What is paused."""
+    kind: Identifier
+    """The kind of the object that is annotated."""
+    namespace: Identifier
+    """Its namespace."""
+    name: Identifier
+    """Its name."""
+    annotation: Identifier
+    """The tool's own annotation for a pause."""
+    value: Identifier
+    """Its value."""
+
+    def __str__(self) -> str:
+        whole = "all of " if self.kind == "Application" else ""
+        return f"{self.tool} is paused for {whole}{self.kind} {self.namespace}/{self.name}"
+
+    @property
+    def lift_command(self) -> str:
+        resource = "applications.argoproj.io" if self.kind == "Application" else self.kind.lower()
+        return f"kubectl -n {self.namespace} annotate {resource} {self.name} {self.annotation}- {HELD_BY}-"

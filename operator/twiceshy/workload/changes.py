@@ -1,0 +1,36 @@
+"""Compare a plan's changes with the live objects."""
+
+import copy
+from collections.abc import Iterable
+
+from twiceshy.model.remediation import Change
+from twiceshy.workload import fields
+from twiceshy.workload.live import Live
+from twiceshy.workload.templates import content_hash, differences
+
+
+def holds(live: Live, change: Change, value: str | None) -> bool:
+    obj = live.object(change.kind, change.name)
+    return obj is not None and fields.read(obj, change.path) == value
+
+
+def amounts_to(live: Live, change: Change, value: str | None) -> bool:
+    """As `holds`, but a template's lists may be in another order, as kustomize leaves them."""
+    if change.path != fields.TEMPLATE:
+        return holds(live, change, value)
+    wanted = (each.template for each in live.revisions if content_hash(each.template) == value)
+    return holds(live, change, value) or any(not differences(template, live.template) for template in wanted)
+
+
+def reverse(changes: Iterable[Change]) -> list[Change]:
+    return [change.model_copy(update={"from_": change.to, "to": change.from_}) for change in changes]
+
+
+def after(live: Live, changes: Iterable[Change]) -> Live:
+    """What the objects would be. Raises GoneError if a change has nothing to go to."""
+    for change in changes:
+        if not (obj := copy.deepcopy(live.object(change.kind, change.name))):
+            raise fields.GoneError(f"{change.kind} {change.name} is gone")
+        fields.write(obj, change.path, change.to, live.revisions)
+        live = live.having(obj)
+    return live
