@@ -2,6 +2,7 @@
 
 import click
 
+from twiceshy.cli.export import export
 from twiceshy.cli.memory import memory
 from twiceshy.cli.run import run
 from twiceshy.cli.sandbox import demo, sandbox
@@ -13,5 +14,5 @@ def main() -> None:
     """Fix Kubernetes incidents, and never suggest a fix that already failed."""
 
 
-for command in (run, memory, demo, sandbox):
+for command in (run, export, memory, demo, sandbox):
     main.add_command(command)

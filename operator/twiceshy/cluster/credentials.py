@@ -3,30 +3,37 @@
 import asyncio
 import os
 import time
+from pathlib import Path
 
 import aiohttp
 from kubernetes.aio import client, config
+from kubernetes.aio.config import kube_config
 
 # Projected tokens, token files and exec plugins all expire, so they are read again this often.
 _RELOAD_SECONDS = 60
 _LOGIN_TIMEOUT_SECONDS = 30
+_OWN_NAMESPACE = Path("/var/run/secrets/kubernetes.io/serviceaccount/namespace")
 
 
 class LoginError(Exception):
     """No usable credentials."""
 
 
-async def _load(kubeconfig: str | None) -> client.Configuration:
+def _is_in_cluster(kubeconfig: str | None, context: str | None) -> bool:
+    return not kubeconfig and not context and "KUBERNETES_SERVICE_HOST" in os.environ
+
+
+async def _load(kubeconfig: str | None, context: str | None) -> client.Configuration:
     loaded = client.Configuration()
     # kubectl accepts older cluster CAs that Python 3.13 refuses by default.
     loaded.disable_strict_ssl_verification = True
-    in_cluster = not kubeconfig and "KUBERNETES_SERVICE_HOST" in os.environ
+    in_cluster = _is_in_cluster(kubeconfig, context)
     try:
         if in_cluster:
             config.load_incluster_config(loaded, try_refresh_token=False)
         else:
             async with asyncio.timeout(_LOGIN_TIMEOUT_SECONDS):
-                await config.load_kube_config(kubeconfig, client_configuration=loaded, persist_config=False)
+                await config.load_kube_config(kubeconfig, context, client_configuration=loaded, persist_config=False)
     except Exception as error:  # the loader raises whatever its YAML, file and plugin code raises
         source = "the pod's service account" if in_cluster else f"the kubeconfig {kubeconfig or '~/.kube/config'}"
         raise LoginError(f"cannot log in with {source}: {error or type(error).__name__}") from error
@@ -34,20 +41,29 @@ async def _load(kubeconfig: str | None) -> client.Configuration:
 
 
 class Credentials:
-    def __init__(self, kubeconfig: str | None, loaded: client.Configuration) -> None:
+    def __init__(self, kubeconfig: str | None, context: str | None, loaded: client.Configuration) -> None:
         self._kubeconfig = kubeconfig
+        self._context = context
         self._loaded = loaded
         self._loaded_at = time.monotonic()
         self.client = client.ApiClient(loaded)
         self.server: str = loaded.host
 
     @classmethod
-    async def load(cls, kubeconfig: str | None) -> "Credentials":
-        loaded = await _load(kubeconfig)
+    async def load(cls, kubeconfig: str | None, context: str | None = None) -> "Credentials":
+        loaded = await _load(kubeconfig, context)
         try:
-            return cls(kubeconfig, loaded)
+            return cls(kubeconfig, context, loaded)
         except OSError as error:
             raise LoginError(f"cannot use the kubeconfig's certificates: {error}") from error
+
+    def namespace(self) -> str:
+        """The one that kubectl would use."""
+        if _is_in_cluster(self._kubeconfig, self._context):
+            return _OWN_NAMESPACE.read_text().strip()
+        merged = kube_config.KubeConfigMerger(self._kubeconfig or kube_config.KUBE_CONFIG_DEFAULT_LOCATION)
+        chosen = kube_config.KubeConfigLoader(merged.config, active_context=self._context).current_context
+        return str(chosen["context"].get("namespace", "default"))
 
     def expire(self) -> None:
         self._loaded_at = -_RELOAD_SECONDS
@@ -55,7 +71,7 @@ class Credentials:
     async def headers(self) -> dict[str, str]:
         if time.monotonic() - self._loaded_at >= _RELOAD_SECONDS:
             self._loaded_at = time.monotonic()
-            self._loaded = await _load(self._kubeconfig)
+            self._loaded = await _load(self._kubeconfig, self._context)
             if self._loaded.cert_file:
                 self.client.rest_client.ssl_context.load_cert_chain(self._loaded.cert_file, self._loaded.key_file)
         token = self._loaded.api_key.get("BearerToken")
