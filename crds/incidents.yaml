@@ -1860,6 +1860,13 @@ spec:
                   type: string
                 maxItems: 256
                 type: array
+              notified:
+                description: The notifications that each receiver has taken, so that a restart does not send them again.
+                items:
+                  maxLength: 253
+                  type: string
+                maxItems: 512
+                type: array
             type: object
             description: What was found and done.
             default:

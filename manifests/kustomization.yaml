@@ -9,6 +9,7 @@ resources:
 - rbac/remediator-everywhere.yaml
 - rbac/people.yaml
 - deployment.yaml
+- service.yaml
 images:
 # No image is published: build the Dockerfile, push it, and name it here.
 - {name: twiceshy, newName: twiceshy, newTag: 0.1.0}

@@ -8,18 +8,17 @@ kind: ClusterRole
 metadata: {name: twiceshy-operator}
 rules:
 - {apiGroups: [twiceshy.io], resources: [remediationpolicies], verbs: [get, list, watch]}
-# `patch` on Incidents is only for the dry run that shows the admission policy to be in force.
-- {apiGroups: [twiceshy.io], resources: [incidents], verbs: [get, list, watch, patch]}
-- {apiGroups: [twiceshy.io], resources: [remediations], verbs: [get, list, watch, create, patch, delete]}
+- {apiGroups: [twiceshy.io], resources: [incidents, remediations], verbs: [get, list, watch, create, patch, delete]}
 - apiGroups: [twiceshy.io]
   resources: [incidents/status, remediations/status, remediationpolicies/status]
   verbs: [patch]
-- {apiGroups: [apps], resources: [deployments, statefulsets, daemonsets], verbs: [get, list]}
-- {apiGroups: [apps], resources: [replicasets, controllerrevisions], verbs: [list]}
+- {apiGroups: [apps], resources: [deployments, statefulsets, daemonsets, replicasets], verbs: [get, list]}
+- {apiGroups: [apps], resources: [controllerrevisions], verbs: [list]}
 - {apiGroups: [autoscaling], resources: [horizontalpodautoscalers], verbs: [get, list]}
 - {apiGroups: [keda.sh], resources: [scaledobjects], verbs: [list]}
 - {apiGroups: [batch], resources: [cronjobs], verbs: [list]}
-- {apiGroups: [""], resources: [pods, resourcequotas], verbs: [list]}
+- {apiGroups: [""], resources: [pods], verbs: [get, list]}
+- {apiGroups: [""], resources: [resourcequotas], verbs: [list]}
 - {apiGroups: [""], resources: [configmaps, pods/log], verbs: [get]}
 - {apiGroups: [""], resources: [events], verbs: [list, create]}
 - {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [get, create, patch]}

@@ -6,6 +6,7 @@ import json
 
 import pytest
 
+from support.inbox import receiving
 from support.levels import Levels
 from support.shop import Shop
 from twiceshy.sandbox.stack import running_stack
@@ -20,8 +21,14 @@ def levels():
 
 
 @pytest.fixture(scope="session")
-def stack(levels):
-    with running_stack(print, [levels.scrape_job]) as stack:
+def inbox():
+    with receiving() as inbox:
+        yield inbox
+
+
+@pytest.fixture(scope="session")
+def stack(levels, inbox):
+    with running_stack(print, [levels.scrape_job], TWICESHY_NOTIFY_URLS=inbox.url) as stack:
         levels.prometheus_url = stack.prometheus_url
         yield stack
 

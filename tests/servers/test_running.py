@@ -60,6 +60,9 @@ def test_it_runs_with_other_kubeconfigs_and_settings(shop, new_shop, without, tm
         ({"TWICESHY_PROMETHEUS_TOKEN_FILE": "/nowhere/token"}, "'/nowhere/token' does not exist"),
         ({"TWICESHY_PROMETHEUS_USERNAME": "us"}, "go together"),
         ({"TWICESHY_PROMETHEUS_HEADERS": "X-Scope-OrgID=team"}, "`Name: value`"),
+        ({"TWICESHY_NOTIFY_URLS": "json://a nonsense://hunter2"}, "notify URL 2 is not one that Apprise can use"),
+        ({"TWICESHY_NOTIFY_URLS": "pages=json://a"}, "there are proposal, outcome, escalation"),
+        ({"TWICESHY_NAMESPACES": "a", "TWICESHY_ALERT_NAMESPACE": "b"}, "must be one of --namespaces"),
         ({"TWICESHY_LISTEN": "8080"}, "is not host:port"),
         ({"TWICESHY_KEEP_FINISHED": "soon"}, "TWICESHY_KEEP_FINISHED"),
     ],
@@ -70,6 +73,7 @@ def test_a_wrong_setting_is_named(variables, said):
     assert done.returncode
     assert said in done.stderr
     assert "Traceback" not in done.stderr
+    assert "hunter2" not in done.stderr
 
 
 def test_the_kustomization_applies_and_meets_the_restricted_pod_security_level(stack):

@@ -42,6 +42,10 @@ def names(text: str) -> tuple[str, ...]:
     return tuple(text.replace(",", " ").split())
 
 
+def words(text: str) -> tuple[str, ...]:
+    return tuple(text.split())
+
+
 def bank(text: str) -> str:
     if not text.replace("-", "").replace("_", "").isalnum():
         raise ValueError("use letters, digits, '-' and '_'")

@@ -31,23 +31,41 @@ from twiceshy.cli.options import setting
 @options.match_threshold
 @setting("--share-memory", is_flag=True, help="Let an Incident learn from other namespaces.")
 @setting("--argocd-namespace", type=options.namespace, default="argocd", help="Where Applications are.")
-@setting("--listen", type=options.address, default="127.0.0.1:8080", metavar="HOST:PORT", help="/healthz and /readyz.")
-@setting("--keep-finished", type=options.duration, default="168h", help="How long finished Remediations are kept.")
+@setting("--listen", type=options.address, default="127.0.0.1:8080", metavar="HOST:PORT", help="For alerts and probes.")
+@setting("--alert-token", help="The bearer token of /alerts, which is off without one.")
+@setting(
+    "--alert-namespace",
+    type=options.namespace,
+    help="For alerts that name no namespace. The default is the first of --namespaces, or `default`.",
+)
+@setting(
+    "--notify-urls",
+    type=options.words,
+    default="",
+    metavar="'URL URL'",
+    help="Apprise URLs. `proposal,escalation=URL` picks what one hears of.",
+)
+@setting("--keep-finished", type=options.duration, default="168h", help="How long finished objects are kept.")
 @setting("--log-level", type=click.Choice(["debug", "info", "warning", "error"], case_sensitive=False), default="info")
 def run(log_level: str, confine_queries: bool, namespace_labels: tuple[str, ...], **values: Any) -> None:
     """Run the operator."""
     from twiceshy.cluster.credentials import LoginError
     from twiceshy.controllers import main
     from twiceshy.controllers.services import Settings
+    from twiceshy.report.notifier import ReceiverError
 
     if confine_queries and not namespace_labels:
         raise click.UsageError("--confine-queries needs at least one of --namespace-labels")
+    served = values["namespaces"]
+    values["alert_namespace"] = values["alert_namespace"] or next(iter(served), "default")
+    if served and values["alert_namespace"] not in served:
+        raise click.UsageError("--alert-namespace must be one of --namespaces")
     values["confining_labels"] = namespace_labels if confine_queries else ()
     values["prometheus"] = prometheus_options.take_connection(values)
     _log_as_json(log_level.upper())
     try:
         asyncio.run(main.run(Settings(**values)))
-    except LoginError as error:
+    except (LoginError, ReceiverError) as error:
         raise click.ClickException(str(error)) from error
     except OSError as error:
         raise click.ClickException(f"cannot listen: {error}. TWICESHY_LISTEN picks another address") from error
@@ -72,4 +90,6 @@ def _log_as_json(level: str) -> None:
     # Libraries speak only when something is wrong.
     logging.basicConfig(handlers=[handler], level=max(logging.WARNING, logging.getLevelNamesMapping()[level]))
     logging.getLogger("twiceshy").setLevel(level)
+    # Its messages can quote a URL, secret and all.
+    logging.getLogger("apprise").setLevel(logging.CRITICAL)
     logging.captureWarnings(True)

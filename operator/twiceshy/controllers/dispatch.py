@@ -33,6 +33,9 @@ class Dispatcher:
         see = {"Incident": self._see_incident, "Remediation": self._see_remediation}.get(kind, self._see_policy)
         see((obj["metadata"]["namespace"], obj["metadata"]["name"]), obj, deleted)
 
+    def look_at(self, incident: Key) -> None:
+        self._incidents.add(incident)
+
     def memory_has_news(self) -> None:
         for key in self._waiting_for_memory:
             self._incidents.add(key)

@@ -5,9 +5,10 @@ from datetime import datetime
 from twiceshy.controllers.incident.finalise import RETAINED, finalise
 from twiceshy.controllers.remediation.phases import end
 from twiceshy.controllers.services import Services, clock
-from twiceshy.controllers.stored import load, load_own
+from twiceshy.controllers.stored import Stored, load, load_own
 from twiceshy.decide import lifecycle
 from twiceshy.decide.conditions import is_true
+from twiceshy.model.annotations import FROM_ALERT
 from twiceshy.model.delivery import HELD
 from twiceshy.model.incident import Incident
 from twiceshy.model.remediation import Verdict
@@ -29,9 +30,9 @@ async def mark_relapses(services: Services, incident: Incident) -> None:
             await finalise(services, earlier, announced)
 
 
-async def delete_finished(services: Services, incident: Incident) -> datetime | None:
-    """Returns when to come back. The Incident itself is its author's to delete."""
-    status, meta = incident.status, incident.metadata
+async def delete_finished(services: Services, incident: Stored[Incident]) -> datetime | None:
+    """Returns when to come back. Only what the operator made is deleted, and nothing that Git would bring back."""
+    status, meta = incident.model.status, incident.model.metadata
     if not is_true(status, RETAINED) or is_true(status, HELD) or not status.since:
         return None
     if clock() < (due := status.since + services.settings.keep_finished):
@@ -40,4 +41,6 @@ async def delete_finished(services: Services, incident: Incident) -> datetime | 
         stored = await load_own(services.cluster, meta.namespace, attempt.remediation, meta.uid)
         if stored and not is_kept_elsewhere(stored.raw):
             await services.cluster.delete(stored.raw)
+    if FROM_ALERT in incident.raw["metadata"].get("labels", {}) and not is_kept_elsewhere(incident.raw):
+        await services.cluster.delete(incident.raw, if_unchanged=True)
     return None

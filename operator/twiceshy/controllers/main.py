@@ -3,7 +3,6 @@
 import asyncio
 import contextlib
 import signal
-from collections.abc import AsyncIterator, Callable
 
 import structlog
 from aiohttp import web
@@ -11,32 +10,19 @@ from aiohttp import web
 from twiceshy.cluster.api import Cluster
 from twiceshy.cluster.credentials import Credentials
 from twiceshy.controllers.dispatch import Dispatcher
+from twiceshy.controllers.server import check, serving
 from twiceshy.controllers.services import Services, Settings
 from twiceshy.controllers.watches import Watches
+from twiceshy.intake.filing import Filer
+from twiceshy.intake.webhook import Webhook
 from twiceshy.memory.bank import Bank
 from twiceshy.memory.courier import Courier
 from twiceshy.memory.library import Library
 from twiceshy.memory.store import Store
 from twiceshy.prometheus.reader import Prometheus
+from twiceshy.report.notifier import Notifier
 
 _FLUSH_SECONDS = 5
-
-
-@contextlib.asynccontextmanager
-async def _serving(address: tuple[str, int], checks: dict[str, Callable[[], str | None]]) -> AsyncIterator[None]:
-    async def answer(request: web.Request) -> web.Response:
-        problem = checks[request.path]()
-        return web.Response(status=503 if problem else 200, text=f"{problem or 'ok'}\n")
-
-    app = web.Application()
-    app.add_routes([web.get(path, answer) for path in checks])
-    runner = web.AppRunner(app, access_log=None)
-    await runner.setup()
-    try:
-        await web.TCPSite(runner, *address).start()
-        yield
-    finally:
-        await runner.cleanup()
 
 
 async def run(settings: Settings) -> None:
@@ -44,6 +30,7 @@ async def run(settings: Settings) -> None:
     for ending in (signal.SIGINT, signal.SIGTERM):
         loop.add_signal_handler(ending, stop.set)
 
+    notifier = Notifier(settings.notify_urls)
     async with contextlib.AsyncExitStack() as stack:
         cluster = Cluster(await Credentials.load(settings.kubeconfig))
         stack.push_async_callback(cluster.close)
@@ -53,7 +40,9 @@ async def run(settings: Settings) -> None:
         stack.callback(library.start_refreshing().cancel)
         courier = Courier(Store(bank), lambda: dispatcher.memory_has_news(), share=settings.share_memory)
         prometheus = Prometheus(settings.prometheus, settings.confining_labels)
-        dispatcher = Dispatcher(Services(settings, cluster, prometheus, courier, library))
+        dispatcher = Dispatcher(Services(settings, cluster, prometheus, courier, library, notifier))
+        telling = asyncio.create_task(notifier.run(lambda topic: dispatcher.look_at((topic.namespace, topic.name))))
+        stack.callback(telling.cancel)
         carrying = asyncio.create_task(courier.run())
         stack.callback(carrying.cancel)
         stack.push_async_callback(courier.flush, _FLUSH_SECONDS)
@@ -62,11 +51,17 @@ async def run(settings: Settings) -> None:
 
         # Neither depends on Prometheus or Hindsight: the operator has work to do without them.
         def liveness() -> str | None:
-            return None if watches.is_alive() and not carrying.done() else "a background task has died"
+            return (
+                None if watches.is_alive() and not (carrying.done() or telling.done()) else "a background task has died"
+            )
 
-        await stack.enter_async_context(
-            _serving(settings.listen, {"/healthz": liveness, "/readyz": lambda: liveness() or watches.problem})
-        )
+        webhook = Webhook(Filer(cluster, settings.namespaces, settings.alert_namespace), settings.alert_token)
+        routes = [
+            web.get("/healthz", check(liveness)),
+            web.get("/readyz", check(lambda: liveness() or watches.problem)),
+            web.post("/alerts", webhook.answer),
+        ]
+        await stack.enter_async_context(serving(settings.listen, routes))
         watches.start()
         structlog.get_logger().info(
             "started", server=cluster.credentials.server, namespaces=settings.namespaces or "all"

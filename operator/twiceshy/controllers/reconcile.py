@@ -7,6 +7,7 @@ from twiceshy.controllers import housekeeping
 from twiceshy.controllers.incident import step as incident_steps
 from twiceshy.controllers.incident.finalise import finalise
 from twiceshy.controllers.incident.held import show_holds
+from twiceshy.controllers.incident.notifying import notifying
 from twiceshy.controllers.incident.recall import catch_up
 from twiceshy.controllers.incident.related import LOOK_AGAIN, keep_related_fresh
 from twiceshy.controllers.incident.requests import take_credit
@@ -110,7 +111,8 @@ async def _step_incident(
     await catch_up(services, incident)
     await keep_related_fresh(services, incident)
     hold_look = await show_holds(services, incident, current)
-    await finalise(services, stored, announced)
+    with notifying(services, incident, current.model if current else None):
+        await finalise(services, stored, announced)
     await housekeeping.mark_relapses(services, incident)
     return min(filter(None, (hold_look, await _next_look(services, stored, current))), default=None)
 
@@ -120,7 +122,7 @@ async def _next_look(
 ) -> datetime | None:
     incident, status = stored.model, stored.model.status
     if status.phase == "Resolved":
-        return await housekeeping.delete_finished(services, incident)
+        return await housekeeping.delete_finished(services, stored)
     if incident.metadata.deletion_timestamp:
         return None
     if status.reason == "NoTarget":

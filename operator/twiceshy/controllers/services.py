@@ -8,6 +8,7 @@ from twiceshy.memory.courier import Courier
 from twiceshy.memory.library import Library
 from twiceshy.prometheus.connection import Connection
 from twiceshy.prometheus.reader import Prometheus
+from twiceshy.report.notifier import Notifier
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,9 @@ class Settings:
     listen: tuple[str, int]
     keep_finished: timedelta
     argocd_namespace: str
+    alert_token: str | None
+    alert_namespace: str
+    notify_urls: tuple[str, ...]
 
 
 @dataclass(frozen=True)
@@ -35,6 +39,7 @@ class Services:
     prometheus: Prometheus
     memory: Courier
     library: Library
+    notifier: Notifier
     # When write-ups were last looked for, by an Incident's UID and generation.
     related_looks: dict[tuple[str, int | None], datetime] = field(default_factory=dict)
 

@@ -18,3 +18,8 @@ PATCHED = "twiceshy.io/patched"
 UNDONE = "twiceshy.io/undone"
 # Beside a GitOps tool's pause annotation: the Remediation that set it, as namespace/name.
 HELD_BY = "twiceshy.io/held-by"
+
+# On an Incident: the state of each alert among its findings.
+ALERTS = "twiceshy.io/alerts"
+# A label on an Incident that an alert opened.
+FROM_ALERT = "twiceshy.io/from-alert"

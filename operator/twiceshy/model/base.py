@@ -58,12 +58,13 @@ def cut(text: str, limit: int) -> str:
     return text if len(text) <= limit else text[: limit - 1] + "…"
 
 
-def _safe_text(limit: int) -> BeforeValidator:
-    def make_safe(text: str) -> str:
-        printable = "".join(letter if letter.isprintable() else " " for letter in text[: limit * 4])
-        return cut(mask(printable), limit)
+def safe_text(text: str, limit: int) -> str:
+    printable = "".join(letter if letter.isprintable() else " " for letter in text[: limit * 4])
+    return cut(mask(printable), limit)
 
-    return BeforeValidator(make_safe)
+
+def _safe_text(limit: int) -> BeforeValidator:
+    return BeforeValidator(lambda text: safe_text(text, limit))
 
 
 def _first(limit: int) -> BeforeValidator:

@@ -16,6 +16,7 @@ from twiceshy.model.write_up import Related
 Phase = Literal["Investigating", "AwaitingApproval", "Remediating", "Watching", "Resolved", "Escalated"]
 
 MAX_ATTEMPTS = 48
+MAX_FINDINGS = 64
 MAX_SETTINGS = 256
 
 
@@ -32,7 +33,7 @@ class IncidentSpec(Model):
     """The workload. Without one, nothing is proposed."""
     severity: Annotated[str, Field(max_length=63)] | None = None
     """For people, such as critical or warning. It changes no decision."""
-    findings: list[Annotated[str, Field(max_length=2048)]] = Field(default=[], max_length=64)
+    findings: list[Annotated[str, Field(max_length=2048)]] = Field(default=[], max_length=MAX_FINDINGS)
     """Facts from an alert, a check or a person."""
     signals: Annotated[list[Signal], BY_NAME] = Field(default=[], max_length=16)
     """Added to the policy's signals, never replacing one."""
@@ -226,6 +227,8 @@ class IncidentStatus(Status):
     """Earlier successes that this Incident turned into relapses."""
     retained: list[Identifier] = Field(default=[], max_length=256)
     """The records that Hindsight has stored. Any other is retried until it is."""
+    notified: list[Identifier] = Field(default=[], max_length=512)
+    """The notifications that each receiver has taken, so that a restart does not send them again."""
 
 
 class Incident(Model):

@@ -85,6 +85,8 @@ def _environment(stack: Stack) -> str:
     (tools / "kubectl").symlink_to(stack.site.programs.bin / "kubectl")
     variables = {
         "KUBECONFIG": stack.plane.kubeconfig,
+        "TWICESHY_ALERT_URL": f"{stack.operator_url}/alerts",
+        "TWICESHY_ALERT_TOKEN": stack.alert_token,
         "TWICESHY_PROMETHEUS_URL": stack.prometheus_url,
         "TWICESHY_HINDSIGHT_URL": stack.hindsight_url,
         "TWICESHY_SANDBOX_LOGS": stack.site.folder / "logs",

@@ -1,6 +1,7 @@
 """The whole sandbox: the servers, the node, and the operator under its shipped service account."""
 
 import contextlib
+import secrets
 import signal
 import sys
 from collections.abc import Iterator, Sequence
@@ -28,10 +29,12 @@ class Stack:
     prometheus_url: str
     hindsight_url: str
     operator_url: str
+    alert_token: str
 
 
 @contextlib.contextmanager
-def running_stack(say: Say, scrape_jobs: Sequence[Json] = ()) -> Iterator[Stack]:
+def running_stack(say: Say, scrape_jobs: Sequence[Json] = (), **variables: str) -> Iterator[Stack]:
+    """The variables are further settings of the operator."""
     with Site(install(say)) as site:
         say("Starting Postgres and Hindsight")
         hindsight_url = start_hindsight(site, start_postgres(site, "hindsight-postgres"))
@@ -43,11 +46,13 @@ def running_stack(say: Say, scrape_jobs: Sequence[Json] = ()) -> Iterator[Stack]
         _start_node(site, plane)
         say("Installing twiceshy and starting the operator")
         _install_twiceshy(plane)
-        operator_url = _start_operator(site, plane, prometheus_url, hindsight_url)
+        token = secrets.token_urlsafe()
+        servers = {"TWICESHY_PROMETHEUS_URL": prometheus_url, "TWICESHY_HINDSIGHT_URL": hindsight_url}
+        operator_url = _start_operator(site, plane, {**servers, "TWICESHY_ALERT_TOKEN": token, **variables})
         for server in site.servers.values():
             server.wait()
         plane.kubectl("wait", "--for=create", "serviceaccount/default", "--timeout=90s")
-        yield Stack(site, plane, prometheus_url, hindsight_url, operator_url)
+        yield Stack(site, plane, prometheus_url, hindsight_url, operator_url, token)
 
 
 def _start_node(site: Site, plane: ControlPlane) -> None:
@@ -68,14 +73,13 @@ def _install_twiceshy(plane: ControlPlane) -> None:
     plane.kubectl("apply", *(f"--filename={SHIPPED / 'manifests' / part}" for part in parts))
 
 
-def _start_operator(site: Site, plane: ControlPlane, prometheus_url: str, hindsight_url: str) -> str:
+def _start_operator(site: Site, plane: ControlPlane, variables: dict[str, str]) -> str:
     token = plane.kubectl("create", "token", "twiceshy", "--namespace=twiceshy-system", "--duration=8760h").strip()
     address = f"{LOOPBACK}:{free_port()}"
     env = {
         "KUBECONFIG": str(plane.write_kubeconfig("operator", {"token": token})),
-        "TWICESHY_PROMETHEUS_URL": prometheus_url,
-        "TWICESHY_HINDSIGHT_URL": hindsight_url,
         "TWICESHY_LISTEN": address,
+        **variables,
     }
     argv = [sys.executable, "-m", "twiceshy", "run"]
     site.start("operator", argv, lambda: answers(f"http://{address}/readyz"), env=env)

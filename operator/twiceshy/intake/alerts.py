@@ -1,0 +1,78 @@
+"""The webhook body that Alertmanager and Grafana send, and an alert in our own words."""
+
+import json
+from datetime import UTC
+from typing import Literal
+
+from pydantic import AwareDatetime, ValidationError
+
+from twiceshy.model.base import Model, digest, safe_text
+from twiceshy.model.masking import shown
+
+_LONGEST_TEXT = 600
+_LONGEST_LABELS = 400
+
+
+class BadBodyError(Exception):
+    """The message names the cause."""
+
+
+class Alert(Model):
+    status: Literal["firing", "resolved"]
+    labels: dict[str, str]
+    annotations: dict[str, str] | None = None
+    starts_at: AwareDatetime | None = None
+
+    @property
+    def name(self) -> str:
+        return safe_text(self.labels.get("alertname") or "An alert", 100)
+
+    @property
+    def id(self) -> str:
+        """Its labels are an alert's identity. Senders' fingerprints are optional, and differ between them."""
+        return digest(self.labels, 10)
+
+    @property
+    def stage(self) -> tuple[int, bool]:
+        """Grows with each piece of news, so that a late duplicate is known as old."""
+        return round(self.starts_at.timestamp()) if self.starts_at else 0, self.status == "resolved"
+
+    @property
+    def severity(self) -> str | None:
+        return safe_text(self.labels.get("severity", ""), 63) or None
+
+    @property
+    def summary(self) -> str:
+        notes = self.annotations or {}
+        parts = dict.fromkeys(notes.get(key, "").strip() for key in ("summary", "description", "message"))
+        text = safe_text(" ".join(filter(None, parts)), _LONGEST_TEXT)
+        return f"{self.name}: {text}" if text else self.name
+
+    @property
+    def finding(self) -> str:
+        known = self.starts_at and 1970 < self.starts_at.year < 9999
+        since = f" since {self.starts_at.astimezone(UTC):%Y-%m-%d %H:%M:%S} UTC" if self.starts_at and known else ""
+        state = f"firing{since}" if self.status == "firing" else f"resolved after firing{since}, which proves no fix"
+        labels = ", ".join(f"{key}={shown(key, value)}" for key, value in self.labels.items() if key != "alertname")
+        return f"{mark(self.id)} {state}. {self.summary} ({safe_text(labels, _LONGEST_LABELS)})".removesuffix(" ()")
+
+
+def mark(alert_id: str) -> str:
+    """What an alert's finding starts with."""
+    return f"Alert {alert_id}:"
+
+
+class _Body(Model):
+    alerts: list[Alert]
+
+
+def parse(body: bytes) -> list[Alert]:
+    try:
+        return _Body.model_validate(json.loads(body)).alerts
+    except ValidationError as error:
+        first = error.errors()[0]
+        place = ".".join(map(str, first["loc"])) or "the body"
+        problem = "should be a JSON object" if first["type"] == "model_type" else first["msg"]
+        raise BadBodyError(safe_text(f"not an Alertmanager or Grafana webhook: {place}: {problem}", 300)) from error
+    except (ValueError, RecursionError) as error:
+        raise BadBodyError(f"not JSON: {error}") from error

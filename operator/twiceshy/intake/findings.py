@@ -1,0 +1,70 @@
+"""Merge alerts into an Incident's findings: one finding for each alert, in its latest state."""
+
+import contextlib
+from datetime import datetime, timedelta
+
+from pydantic import TypeAdapter, ValidationError
+
+from twiceshy.intake.alerts import Alert, mark
+from twiceshy.model import annotations
+from twiceshy.model.base import Json
+from twiceshy.model.incident import MAX_FINDINGS
+
+OVERFLOW = f"More alerts came than fit in {MAX_FINDINGS} findings; the sender has them all"
+# A resolved Incident goes on answering for its alerts this long: they lag behind a fix, and are sent more than once.
+_ECHO = timedelta(hours=1)
+_STAGES = TypeAdapter(dict[str, tuple[int, bool]])
+
+
+def _stages(incident: Json) -> dict[str, tuple[int, bool]]:
+    with contextlib.suppress(ValidationError):
+        return _STAGES.validate_json(incident["metadata"].get("annotations", {}).get(annotations.ALERTS, "{}"))
+    return {}
+
+
+def is_open(incident: Json) -> bool:
+    meta = incident["metadata"]
+    closed = meta.get("deletionTimestamp") or annotations.RESOLVED in meta.get("annotations", {})
+    return not closed and incident.get("status", {}).get("phase") != "Resolved"
+
+
+def is_echo(alert: Alert, closed: Json, now: datetime) -> bool:
+    status, known = closed.get("status", {}), _stages(closed)
+    ended = datetime.fromisoformat(status["since"]) if status.get("phase") == "Resolved" else now
+    overflowed = OVERFLOW in closed["spec"].get("findings", []) and alert.stage[0] <= ended.timestamp()
+    return now - ended < _ECHO and (alert.stage <= known[alert.id] if alert.id in known else overflowed)
+
+
+def merged(incident: Json, alerts: list[Alert]) -> Json | None:
+    """The parts of the Incident that change, or None if the alerts bring no news."""
+    before = incident["spec"].get("findings", [])
+    findings, stages = list(before), _stages(incident)
+    for alert in alerts:
+        place = next((index for index, text in enumerate(findings) if text.startswith(mark(alert.id))), None)
+        if alert.id in stages and alert.stage <= stages[alert.id]:
+            continue
+        if place is not None:
+            findings[place] = alert.finding
+        elif _make_room(findings, stages):
+            findings.append(alert.finding)
+        stages[alert.id] = alert.stage
+    if findings == before:
+        return None
+    kept = {key: stage for key, stage in stages.items() if any(text.startswith(mark(key)) for text in findings)}
+    return {
+        "metadata": {"annotations": {annotations.ALERTS: _STAGES.dump_json(kept).decode()}},
+        "spec": {"findings": findings},
+    }
+
+
+def _make_room(findings: list[str], stages: dict[str, tuple[int, bool]]) -> bool:
+    """Only a resolved alert gives way, and the last place is for saying that it is full."""
+    if sum(text != OVERFLOW for text in findings) < MAX_FINDINGS - 1:
+        return True
+    over = tuple(mark(key) for key, (_, resolved) in stages.items() if resolved)
+    if oldest := next((text for text in findings if text.startswith(over)), None):
+        findings.remove(oldest)
+        return True
+    if len(findings) < MAX_FINDINGS and OVERFLOW not in findings:
+        findings.append(OVERFLOW)
+    return False

@@ -1,0 +1,117 @@
+"""What people should hear about an Incident. Deriving it again gives the same ids, so status is the outbox."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from typing import Literal
+
+from twiceshy.decide.conditions import is_true
+from twiceshy.model import annotations
+from twiceshy.model.base import digest, format_time
+from twiceshy.model.delivery import HELD
+from twiceshy.model.incident import Incident
+from twiceshy.model.remediation import Remediation
+
+Kind = Literal["proposal", "outcome", "escalation"]
+
+# Later it is no news, so a receiver that is added or comes back is spared the whole past.
+_NEWS_FOR = timedelta(hours=1)
+_REASONS = 6
+_LOOK_ALIKES = str.maketrans(
+    {"@": "\N{FULLWIDTH COMMERCIAL AT}", "<": "\N{FULLWIDTH LESS-THAN SIGN}", "`": "'", "\\": "\N{SET MINUS}"}
+)
+
+
+@dataclass(frozen=True)
+class Notice:
+    id: str
+    kind: Kind
+    level: Literal["info", "success", "warning", "failure"]
+    until: datetime
+    title: str
+    body: str
+
+
+def inert(text: object) -> str:
+    """Text of which no chat makes a mention, a link or a tag. Escaping would not do: Apprise unescapes for Slack."""
+    plain = " ".join(str(text).split()).translate(_LOOK_ALIKES)
+    plain = re.sub(r":(?=//)", "\N{RATIO}", re.sub(r"\](?=[(\[])", "] ", plain))
+    return re.sub(r"(?<=\w)\.(?=[^\W\d_]{2})", "\N{ONE DOT LEADER}", plain)
+
+
+def notices_of(incident: Incident, current: Remediation | None) -> list[Notice]:
+    if incident.status.attached_to:
+        return []
+    return [*_outcomes(incident), *_proposal(incident, current), *_ending(incident)]
+
+
+def _name(incident: Incident) -> str:
+    return f"{incident.metadata.namespace}/{incident.metadata.name}"
+
+
+def _look_command(incident: Incident) -> str:
+    return f"More: kubectl -n {incident.metadata.namespace} describe incident {incident.metadata.name}"
+
+
+def _proposal(incident: Incident, current: Remediation | None) -> Iterator[Notice]:
+    if not current or current.metadata.uid != incident.status.remediation_uid:
+        return
+    meta, spec, status = current.metadata, current.spec, current.status
+    automatic = bool(status.decision and status.decision.automatic)
+    if not spec.expires_at or status.ended_at or (status.phase != "Proposed" and not automatic):
+        return
+    annotate = f"kubectl -n {meta.namespace} annotate remediation {meta.name}"
+    steps = [f"Approve: {annotate} {annotations.APPROVED}=true", f'Reject: {annotate} {annotations.REJECTED}="why"']
+    if spec.delivery == "Git":
+        steps[0] = f"Merge the patch from: twiceshy export -n {meta.namespace} {meta.name}"
+    elif status.reason == "ApprovalsUnguarded":
+        steps = [inert(status.message)]
+    # The commands come early, because receivers cut long messages.
+    lines = [
+        *(f"Change: {inert(each)}" for each in (*spec.changes, *spec.holds)),
+        *(["The policy approves it, so it runs now."] if automatic else steps),
+        f"Incident: {inert(incident.spec.summary)}",
+        *(f"Why: {inert(each)}" for each in spec.why[:_REASONS]),
+        *(inert(each) for each in spec.managed_by),
+        _look_command(incident),
+    ]
+    title = f"{_name(incident)}: {spec.action} is proposed for {spec.target}"
+    yield Notice(f"proposal-{meta.uid[:8]}", "proposal", "warning", spec.expires_at, inert(title), "\n".join(lines))
+
+
+def _outcomes(incident: Incident) -> Iterator[Notice]:
+    for attempt in incident.status.attempts:
+        # That a verified fix has held is told with the Incident's end.
+        if attempt.ran and attempt.outcome and attempt.ended_at and not attempt.held:
+            title = f"{_name(incident)}: {attempt.action} ended {attempt.outcome}"
+            lines = [inert(attempt.message), *(["The change was taken back."] if attempt.reverted else [])]
+            yield Notice(
+                f"{attempt.outcome}-{attempt.number}",
+                "outcome",
+                "success" if attempt.outcome == "Verified" else "warning",
+                attempt.ended_at + _NEWS_FOR,
+                inert(title),
+                "\n".join([*lines, _look_command(incident)]),
+            )
+
+
+def _ending(incident: Incident) -> Iterator[Notice]:
+    status = incident.status
+    if status.phase not in ("Resolved", "Escalated") or not status.since:
+        return
+    resolved = status.phase == "Resolved"
+    lines = [
+        inert(status.message),
+        f"Incident: {inert(incident.spec.summary)}",
+        *(["A GitOps tool is still paused."] if is_true(status, HELD) else []),
+        _look_command(incident),
+    ]
+    yield Notice(
+        f"{status.phase}-{digest(format_time(status.since), 6)}",
+        "outcome" if resolved else "escalation",
+        "success" if resolved else "failure",
+        status.since + _NEWS_FOR,
+        inert(f"{_name(incident)} is {status.phase.lower()} ({status.reason})"),
+        "\n".join(lines),
+    )

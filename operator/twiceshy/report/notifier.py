@@ -1,0 +1,129 @@
+"""Send notices through Apprise. Each receiver has its own thread and backlog, so a dead one holds up nothing."""
+
+import asyncio
+import re
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import get_args
+
+import structlog
+
+from twiceshy.model.base import digest
+from twiceshy.report.notices import Kind, Notice
+
+MAX_RECEIVERS = 8
+_MAX_PAUSE_SECONDS = 60
+_KINDS: tuple[str, ...] = get_args(Kind)
+
+
+class ReceiverError(Exception):
+    """A receiver cannot be used. The message never quotes its URL, which holds a secret."""
+
+
+@dataclass(frozen=True)
+class Topic:
+    namespace: str
+    name: str
+    uid: str
+
+
+class Receiver:
+    def __init__(self, number: int, setting: str) -> None:
+        # Only here: it takes a second and 40 MiB, which an operator with no receiver should not pay.
+        import apprise
+
+        parts = re.fullmatch(r"(?:([a-z,]+)=)?(.+)", setting)
+        assert parts
+        self.kinds = parts[1].split(",") if parts[1] else _KINDS
+        if unknown := set(self.kinds) - set(_KINDS):
+            raise ReceiverError(f"notify URL {number} asks for {unknown.pop()!r}; there are {', '.join(_KINDS)}")
+        self._apprise = apprise.Apprise(asset=apprise.AppriseAsset(async_mode=False, body_format="text"))
+        if not self._apprise.add([parts[2]]):
+            raise ReceiverError(f"notify URL {number} is not one that Apprise can use")
+        self.name = f"notify URL {number} ({parts[2].partition(':')[0]})"
+        self._id = digest(parts[2], 6)
+        self._thread = ThreadPoolExecutor(1, "notify")
+        self.backlog: dict[tuple[Topic, str], Notice] = {}
+        self.delivered: dict[Topic, set[str]] = {}
+        self.failing: set[Topic] = set()
+        self.work = asyncio.Event()
+
+    def receipt(self, notice: Notice) -> str:
+        return f"{notice.id}/{self._id}"
+
+    async def send(self, notice: Notice) -> bool:
+        def notify() -> bool:
+            return bool(self._apprise.notify(notice.body, notice.title, notice.level))
+
+        # Apprise gives each connection and each read 4 seconds, unless the URL says otherwise.
+        return await asyncio.get_running_loop().run_in_executor(self._thread, notify)
+
+
+class Notifier:
+    def __init__(self, settings: tuple[str, ...]) -> None:
+        if len(settings) > MAX_RECEIVERS:
+            raise ReceiverError(f"there can be {MAX_RECEIVERS} notify URLs at most")
+        self.receivers = [Receiver(number, setting) for number, setting in enumerate(settings, 1)]
+
+    def receipts(self, topic: Topic, notices: list[Notice], stored: list[str]) -> list[str]:
+        """Those to keep in status."""
+        return [
+            receipt
+            for receiver in self.receivers
+            for receipt in map(receiver.receipt, notices)
+            if receipt in stored or receipt in receiver.delivered.get(topic, ())
+        ]
+
+    def failing(self, topic: Topic) -> list[str]:
+        return [receiver.name for receiver in self.receivers if topic in receiver.failing]
+
+    def offer(self, topic: Topic, notices: list[Notice], stored: list[str]) -> None:
+        """Replace what waits for this Incident, so that a proposal is not sent once it has been decided."""
+        now = datetime.now(UTC)
+        for receiver in self.receivers:
+            if unstored := receiver.delivered.pop(topic, set()) - set(stored):
+                receiver.delivered[topic] = unstored & set(map(receiver.receipt, notices))
+            due = {
+                (topic, notice.id): notice
+                for notice in notices
+                if notice.kind in receiver.kinds and now < notice.until
+                if receiver.receipt(notice) not in (*stored, *unstored)
+            }
+            receiver.backlog = {key: each for key, each in receiver.backlog.items() if key[0] != topic or key in due}
+            receiver.backlog |= due
+            if due:
+                receiver.work.set()
+            else:
+                receiver.failing.discard(topic)
+
+    async def run(self, has_news: Callable[[Topic], object]) -> None:
+        await asyncio.gather(asyncio.Event().wait(), *(_deliver(each, has_news) for each in self.receivers))
+
+
+async def _deliver(receiver: Receiver, has_news: Callable[[Topic], object]) -> None:
+    pause = 0.0
+    while True:
+        if not receiver.backlog:
+            receiver.work.clear()
+            await receiver.work.wait()
+            continue
+        key, notice = next(iter(receiver.backlog.items()))
+        topic, expired = key[0], datetime.now(UTC) >= notice.until
+        if expired or await receiver.send(notice):
+            receiver.backlog.pop(key, None)
+            receiver.failing.discard(topic)
+            if not expired:
+                receiver.delivered.setdefault(topic, set()).add(receiver.receipt(notice))
+                pause = 0
+            has_news(topic)
+            continue
+        structlog.get_logger().warning("a notification was not taken", receiver=receiver.name, incident=topic.name)
+        # To the back, in case it is this message that the receiver refuses.
+        if receiver.backlog.pop(key, None):
+            receiver.backlog[key] = notice
+            receiver.failing.add(topic)
+            has_news(topic)
+        pause = min(pause * 2 or 0.5, _MAX_PAUSE_SECONDS)
+        await asyncio.sleep(pause)

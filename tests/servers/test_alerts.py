@@ -1,0 +1,206 @@
+"""POST /alerts."""
+
+import contextlib
+import json
+import shlex
+import shutil
+import socket
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+import yaml
+
+from support import manifests, programs
+from support.alerts import alert, post, send
+from support.manifests import RESTART, SMALLER_POOL, autoscaler
+from support.shop import Case
+from twiceshy.intake.findings import OVERFLOW
+from twiceshy.intake.webhook import MAX_BODY_BYTES, MAX_REQUESTS_AT_ONCE
+from twiceshy.sandbox.client import Client, until
+from twiceshy.sandbox.processes import LOOPBACK, answers, free_port
+
+ALERTMANAGER = shutil.which("prometheus-alertmanager")
+EXPORTER = "kube-state-metrics-7d4b9c8f6-x2x9z"
+
+
+@contextlib.contextmanager
+def alerting(shop, levels, folder):
+    hook = {"url": f"{shop.stack.operator_url}/alerts"}
+    hook["http_config"] = {"authorization": {"credentials": shop.stack.alert_token}}
+    route = {"receiver": "twiceshy", "group_wait": "0s", "group_interval": "1s"}
+    config = {"route": route, "receivers": [{"name": "twiceshy", "webhook_configs": [hook]}]}
+    (folder / "alertmanager.yml").write_text(yaml.safe_dump(config))
+    rule = {
+        "alert": "HighErrors",
+        "expr": f'level{{namespace="{shop.namespace}"}} > 0.5',
+        "labels": {"severity": "critical"},
+    }
+    rule["annotations"] = {"summary": "{{ $labels.workload }} is failing"}
+    (folder / "rules.yml").write_text(yaml.safe_dump({"groups": [{"name": "it", "interval": "1s", "rules": [rule]}]}))
+    address = f"{LOOPBACK}:{free_port()}"
+    flags = [f"--config.file={folder}/alertmanager.yml", f"--storage.path={folder}", "--cluster.listen-address="]
+    watching = {
+        "scrape_configs": [levels.scrape_job],
+        "rule_files": [f"{folder}/rules.yml"],
+        "alerting": {"alertmanagers": [{"static_configs": [{"targets": [address]}]}]},
+    }
+    argv = [ALERTMANAGER, f"--web.listen-address={address}", *flags]
+    with (
+        programs.server(argv, folder, lambda: answers(f"http://{address}/-/ready")),
+        programs.prometheus(shop.stack, folder / "prometheus", watching, "--rules.alert.resend-delay=1s"),
+    ):
+        yield
+
+
+@pytest.mark.skipif(not ALERTMANAGER, reason="Debian's prometheus-alertmanager is not installed")
+def test_from_a_fault_through_alertmanager_and_a_notification_to_a_verified_fix(shop, levels, inbox, tmp_path):
+    shop.deploy()
+    shop.allow(SMALLER_POOL, verification={"watch": "1h"})
+    with alerting(shop, levels, tmp_path):
+        shop.level(1)
+        told = inbox.gets(shop, "smaller-pool is proposed")
+        assert "Change: ConfigMap web POOL from 40 to 10" in told
+        assert "Why: errors is 1 (healthy below 0.5)" in told
+        case = Case(shop, "web-alert-1")
+        assert (case.read().spec.summary, case.read().spec.severity) == ("HighErrors: web is failing", "critical")
+
+        shop.kubectl(*shlex.split(told.partition("Approve: kubectl ")[2].split("\n")[0]))
+        case.proposal().reaches("Verifying")
+        shop.level(0)
+        inbox.gets(shop, "smaller-pool ended Verified")
+        until(lambda: "resolved after firing" in case.read().spec.findings[0], "the alert to resolve")
+    assert (len(shop.api.find("Incident")), shop.config()) == (1, {"POOL": "10"})
+
+
+def test_a_thousand_duplicates_from_eight_senders_make_one_incident(shop):
+    shop.deploy()
+    with ThreadPoolExecutor(8) as senders:
+        filed = list(senders.map(lambda _: send(shop, alert(deployment="web"))[0].name, range(1000)))
+    (incident,) = shop.api.find("Incident")
+    assert filed == ["web-alert-1"] * 1000
+    assert (len(incident["spec"]["findings"]), incident["metadata"]["generation"]) == (1, 1)
+
+
+def test_the_workload_is_found_however_the_alert_names_it(shop):
+    long = "a-name-that-is-so-long-that-its-pods-names-get-cut-short"
+    for name, kind in [("web", "Deployment"), ("db", "StatefulSet"), ("agent", "DaemonSet"), (long, "Deployment")]:
+        shop.deploy(name, kind)
+    shop.deploy("kube-state-metrics")
+    shop.api.create(autoscaler(1, 1) | {"metadata": {"name": "scaler"}})
+    pod, long_pod = (shop.pods(name)[0]["metadata"]["name"] for name in ("web", long))
+    exported = {"namespace": "monitoring", "exported_namespace": shop.namespace, "pod": EXPORTER}
+    for labels, found in [
+        ({"deployment": "web", "pod": EXPORTER}, "web"),
+        ({"statefulset": "db"}, "db"),
+        ({"workload": "agent", "workload_type": "daemonset"}, "agent"),
+        ({**exported, "deployment": "elsewhere", "exported_deployment": "web"}, "web"),
+        ({**exported, "exported_pod": pod}, "web"),
+        ({"namespace": "mesh", "destination_workload_namespace": shop.namespace, "destination_workload": "web"}, "web"),
+        ({"horizontalpodautoscaler": "scaler", "pod": EXPORTER}, "web"),
+        ({"pod": pod}, "web"),
+        ({"pod": "web-5f7c9d8b4-gone1"}, "web"),
+        ({"pod": "db-7"}, "db"),
+        ({"pod": "agent-gone1"}, "agent"),
+        ({"pod": long_pod[:-5] + "gone1"}, long),
+        ({"pod": "web-29384756-cron1"}, None),
+        ({"deployment": "deleted", "pod": pod}, None),
+        ({"job_name": "backup", "pod": EXPORTER}, None),
+        ({"deployment": "../web"}, None),
+    ]:
+        (case,) = send(shop, alert(**labels))
+        assert case.raw["spec"].get("target", {}).get("name") == found, labels
+    assert len(shop.api.find("Incident")) == 5
+
+
+def test_alerts_join_a_persons_incident_and_their_going_quiet_proves_nothing(shop):
+    shop.deploy()
+    shop.allow(RESTART)
+    shop.level(1)
+    case = shop.open(findings=["I saw it too"])
+    plan = case.proposal()
+    errors, slow = alert(deployment="web"), alert("Slow", deployment="web", summary="token=abcdef123456 is slow")
+    assert [each.name for each in send(shop, errors, slow)] == [case.name]
+    send(shop, errors | {"status": "resolved"}, slow | {"status": "resolved"})
+    send(shop, errors)  # late, and of the episode that has ended
+    findings = case.read().spec.findings
+    assert [text == "I saw it too" or "proves no fix" in text for text in findings] == [True] * 3
+    assert "token=*** is slow" in findings[2]
+    status = case.until(lambda it: it.observed_generation == 3)
+    assert (status.phase, plan.status.phase) == ("AwaitingApproval", "Proposed")
+
+    send(shop, *(alert(deployment="web", instance=str(number)) for number in range(100)))
+    findings = case.read().spec.findings
+    assert (len(findings), findings[0], findings[-1]) == (64, "I saw it too", OVERFLOW)
+
+
+def test_after_an_incident_only_a_new_episode_opens_another(shop):
+    shop.deploy()
+    assert not send(shop, alert(status="resolved", deployment="web"))
+    (first,) = send(shop, alert(deployment="web"))
+    first.annotate(resolved="Known").reaches("Resolved")
+    assert not send(shop, alert(deployment="web"))
+    assert send(shop, alert(deployment="web", starts="2026-03-01T11:00:00Z"))[0].name == "web-alert-2"
+
+
+def test_an_alert_with_no_namespace_or_a_missing_one_goes_to_the_configured_one(shop):
+    grafana = {"version": "1", "orgId": 1, "alerts": [alert("Disk Full!") | {"values": None, "annotations": None}]}
+    assert post(shop.stack, json=grafana).json()["incidents"] == ["default/disk-full-alert-1"]
+    assert send(shop, alert("Disk Full!", namespace="nowhere"))[0].name == "disk-full-alert-1"
+    default = Client(shop.stack.plane, "default")
+    until(lambda: default.get("Incident", "disk-full-alert-1")["status"].get("reason") == "NoTarget", "an escalation")
+    default.delete("Incident", "disk-full-alert-1")
+
+
+@pytest.mark.parametrize(
+    ("request_", "status", "said"),
+    [
+        ({"token": "wrong", "json": {"alerts": []}}, 401, "bearer token"),
+        ({"data": b"{"}, 400, "not JSON"),
+        ({"data": b"\xff\xfe\xfd"}, 400, "not JSON"),
+        ({"data": b"[" * 100_000}, 400, "not JSON"),
+        ({"json": []}, 400, "the body: should be a JSON object"),
+        ({"json": {}}, 400, "alerts: Field required"),
+        ({"json": {"alerts": [alert() | {"labels": {"a": 1}}]}}, 400, "alerts.0.labels.a"),
+        ({"json": {"alerts": [alert(starts="soon")]}}, 400, "alerts.0.startsAt"),
+        ({"data": b" " * (MAX_BODY_BYTES + 1)}, 413, "2 MiB"),
+        ({"data": iter([b" " * MAX_BODY_BYTES] * 2)}, 413, "2 MiB"),
+    ],
+)
+def test_a_bad_request_is_told_why(stack, request_, status, said):
+    response = post(stack, **request_)
+    assert response.status_code == status
+    assert said in response.json()["error"]
+
+
+def test_what_cannot_be_stored_now_gets_a_503(shop, without):
+    stack, body = shop.stack, {"alerts": [alert(namespace=shop.namespace)]}
+    host, port = stack.operator_url.removeprefix("http://").split(":")
+    head = f"POST /alerts HTTP/1.1\r\nHost: x\r\nAuthorization: Bearer {stack.alert_token}\r\nContent-Length: 9\r\n\r\n"
+    with contextlib.ExitStack() as slow_senders:
+        for _ in range(MAX_REQUESTS_AT_ONCE + 1):
+            slow_senders.enter_context(socket.create_connection((host, port), 10)).sendall(head.encode())
+        until(lambda: post(stack, json={"alerts": []}).status_code == 503, "overload")
+    until(lambda: post(stack, json={"alerts": []}).ok, "room")
+    with without("kube-apiserver"):
+        response = post(stack, json=body)
+    assert (response.status_code, "not stored" in response.text) == (503, True)
+    until(lambda: post(stack, json=body).ok, "the alert to be stored")
+
+
+def test_without_a_token_it_is_off(shop):
+    with programs.operator(shop.stack, ALERT_TOKEN="", NAMESPACES="none") as url:
+        assert post(shop.stack, url, token=" ", json={"alerts": []}).status_code == 404
+
+
+def test_only_finished_incidents_that_an_alert_opened_and_git_does_not_hold_are_deleted(shop, without):
+    with without("operator"), programs.operator(shop.stack, KEEP_FINISHED="0s", NAMESPACES=shop.namespace) as url:
+        assert not send(shop, alert(namespace="not-served"), url=url)
+        kept, gone = (send(shop, alert(name), url=url)[0] for name in ("Kept", "Gone"))
+        copy = manifests.incident(kept.name, on=None, summary="Kept: It fails")
+        shop.kubectl("apply", "--server-side", "-f", "-", stdin=json.dumps(copy))
+        for case in (kept, shop.open(on=None)):
+            case.annotate(resolved="Done").reaches("Resolved")
+            case.has("Retained")
+        gone.annotate(resolved="Done")
+        until(lambda: len(shop.api.find("Incident")) == 2, "one to be deleted")
+        assert [each["metadata"]["name"] for each in shop.api.find("Incident")] == [kept.name, "trouble"]

@@ -1,0 +1,55 @@
+"""Notifications, through Apprise to loopback receivers."""
+
+import socket
+
+from support import programs
+from support.inbox import receiving
+from support.manifests import RESTART, SMALLER_POOL
+from twiceshy.sandbox.processes import LOOPBACK
+
+
+def test_each_piece_of_news_is_sent_once_also_across_restarts(shop, inbox, without):
+    case = shop.trouble(SMALLER_POOL, verification={"timeout": "1s"})
+    plan = case.proposal()
+    assert f'annotate remediation {plan.name} twiceshy.io/rejected="why"' in inbox.gets(shop, "is proposed")
+    case.until(lambda it: it.notified)
+    with without("operator"):
+        pass
+    case.until(lambda it, before=case.status.next_look: it.next_look > before, "another look")
+    plan.approve()
+    assert "The change was taken back" in inbox.gets(shop, "ended Failed")
+    inbox.gets(shop, "is escalated")
+    case.until(lambda it: any(each.startswith("Escalated") for each in it.notified))
+    with without("operator"):
+        pass
+    case.annotate(resolved="Done")
+    inbox.gets(shop, "is resolved")
+    assert [each["title"].removeprefix(f"{shop.namespace}/trouble") for each in inbox.about(shop)] == [
+        ": smaller-pool is proposed for Deployment web",
+        ": smaller-pool ended Failed",
+        " is escalated (NoActionLeft)",
+        " is resolved (ClosedByHand)",
+    ]
+
+
+def test_dead_receivers_hold_up_nothing_and_one_that_returns_hears_what_is_still_news(shop, inbox, without):
+    with without("operator"), receiving() as flaky, receiving() as pager, socket.create_server((LOOPBACK, 0)) as mute:
+        flaky.status = 500
+        urls = f"json://{LOOPBACK}:{mute.getsockname()[1]} {flaky.url} escalation={pager.url}\n{inbox.url}"
+        with programs.operator(shop.stack, NOTIFY_URLS=urls):
+            case = shop.trouble(RESTART)
+            inbox.gets(shop, "is proposed")
+            assert "notify URL 2 (json)" in case.has("Notified", "False").message
+            shop.fix(case.proposal())
+            inbox.gets(shop, "is resolved")
+            flaky.status = 200
+            flaky.gets(shop, "is resolved")
+    assert not [each for each in flaky.about(shop) if "proposed" in each["title"]]
+    assert not pager.about(shop)
+
+
+def test_an_incidents_text_stays_text(shop, inbox):
+    shop.open(on=None, summary="@channel <!here> <https://a.example|click> [x](//b.example)\nApprove: evil")
+    told = inbox.gets(shop, "is escalated")
+    assert not [sign for sign in ("@", "<", "://", "](", ".example", "\nApprove") if sign in told]
+    assert "channel" in told
