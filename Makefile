@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: setup demo test drills search-benchmark lint crds pins
+.PHONY: setup demo test drills search-benchmark bench faults lint crds pins
 
 setup: .venv/.installed
 
@@ -23,6 +23,12 @@ drills: setup
 
 search-benchmark: setup
 	$(BIN)/python -m benchmarks.search $(ARGS)
+
+bench: setup
+	$(BIN)/python -m benchmarks.speed $(ARGS)
+
+faults: setup
+	$(BIN)/python -m benchmarks.faults $(ARGS)
 
 lint: setup
 	$(BIN)/ruff check .

@@ -1129,7 +1129,8 @@ spec:
                 format: date-time
                 maxLength: 40
                 type: string
-                description: When the workload is looked at next.
+                description: When the workload is looked at next. Absent while a proposal waits, when it is looked at each
+                  interval.
               watched:
                 properties:
                   signals:

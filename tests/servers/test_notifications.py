@@ -15,7 +15,9 @@ def test_each_piece_of_news_is_sent_once_also_across_restarts(shop, inbox, witho
     case.until(lambda it: it.notified)
     with without("operator"):
         pass
-    case.until(lambda it, before=case.status.next_look: it.next_look > before, "another look")
+    shop.level(None)
+    case.until(lambda it: it.progress.readings[0].state == "Unknown", "another look")
+    shop.level(1)
     plan.approve()
     assert "The change was taken back" in inbox.gets(shop, "ended Failed")
     inbox.gets(shop, "is escalated")

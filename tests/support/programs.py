@@ -18,7 +18,10 @@ def operator(stack, kubeconfig=None, **settings):
     """Yields its URL. Unless a kubeconfig is given, it has the shipped rights."""
     address = f"{LOOPBACK}:{free_port()}"
     env = {**stack.site.servers["operator"].env, **({"KUBECONFIG": str(kubeconfig)} if kubeconfig else {})}
-    env |= {f"TWICESHY_{name}": str(value) for name, value in ({"LISTEN": address} | settings).items()}
+    env |= {
+        f"TWICESHY_{name}": str(value)
+        for name, value in ({"LISTEN": address, "LEADER_ELECT": "false"} | settings).items()
+    }
     with subprocess.Popen([*TWICESHY, "run"], env=clean_environment() | env) as process:
         try:
             until(lambda: answers(f"http://{address}/readyz"), "the operator to be ready")

@@ -83,15 +83,8 @@ def _config_map(name: str, context: Context) -> Json:
     if live.config_maps[name].get("immutable"):
         raise RuledOutError(f"ConfigMap {name} is immutable")
     for other in context.surroundings.neighbours:
-        meta = other["metadata"]
-        if name in config_map_names(_pod_spec(other)) and not context.selector.matches(meta.get("labels", {})):
+        if name in other.config_maps and other.uid != live.target.uid and not context.selector.matches(other.labels):
             raise RuledOutError(
-                f"{other['kind']} {meta['name']} also consumes ConfigMap {name}, and the policy does not select it"
+                f"{other.kind} {other.name} also consumes ConfigMap {name}, and the policy does not select it"
             )
     return live.config_maps[name]
-
-
-def _pod_spec(obj: Json) -> Json:
-    spec: Json = obj["spec"].get("jobTemplate", obj)["spec"]
-    pod_spec: Json = spec["template"]["spec"] if "template" in spec else spec
-    return pod_spec

@@ -38,6 +38,12 @@ def duration(text: str) -> timedelta:
     return span
 
 
+def lease_duration(text: str) -> timedelta:
+    if not timedelta(seconds=2) <= duration(text) <= timedelta(minutes=10):
+        raise ValueError("it must be from 2s to 10m")
+    return duration(text)
+
+
 def names(text: str) -> tuple[str, ...]:
     return tuple(text.replace(",", " ").split())
 

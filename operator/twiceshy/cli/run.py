@@ -31,7 +31,9 @@ from twiceshy.cli.options import setting
 @options.match_threshold
 @setting("--share-memory", is_flag=True, help="Let an Incident learn from other namespaces.")
 @setting("--argocd-namespace", type=options.namespace, default="argocd", help="Where Applications are.")
-@setting("--listen", type=options.address, default="127.0.0.1:8080", metavar="HOST:PORT", help="For alerts and probes.")
+@setting(
+    "--listen", type=options.address, default="127.0.0.1:8080", metavar="HOST:PORT", help="Alerts, metrics, probes."
+)
 @setting("--alert-token", help="The bearer token of /alerts, which is off without one.")
 @setting(
     "--alert-namespace",
@@ -45,6 +47,15 @@ from twiceshy.cli.options import setting
     metavar="'URL URL'",
     help="Apprise URLs. `proposal,escalation=URL` picks what one hears of.",
 )
+@click.option(
+    "--leader-elect/--no-leader-elect",
+    default=True,
+    envvar="TWICESHY_LEADER_ELECT",
+    show_envvar=True,
+    help="Act only while holding a Lease, so that several replicas can run.",
+)
+@setting("--leader-namespace", type=options.namespace, help="The Lease's. The default is the pod's or the context's.")
+@setting("--lease-duration", type=options.lease_duration, default="15s", help="How long a dead leader is waited for.")
 @setting("--keep-finished", type=options.duration, default="168h", help="How long finished objects are kept.")
 @setting("--log-level", type=click.Choice(["debug", "info", "warning", "error"], case_sensitive=False), default="info")
 def run(log_level: str, confine_queries: bool, namespace_labels: tuple[str, ...], **values: Any) -> None:

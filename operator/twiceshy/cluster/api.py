@@ -2,15 +2,20 @@
 
 import asyncio
 import json
+from collections.abc import AsyncIterator, Callable
 from typing import Any
 from urllib.parse import quote, urlencode
 
 import aiohttp
 
+from twiceshy import metrics
 from twiceshy.cluster.credentials import Credentials, LoginError
 from twiceshy.model.base import API_VERSION, FIELD_MANAGER, Json
 
 TIMEOUT_SECONDS = 15
+_CALLS_AT_ONCE = 24
+_PAGE = "250"
+_ONLY_METADATA = "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1"
 
 _RESOURCES = {
     "ConfigMap": ("v1", "configmaps"),
@@ -63,8 +68,10 @@ def path_of(kind: str, namespace: str | None, name: str = "", subresource: str =
 
 
 class Cluster:
-    def __init__(self, credentials: Credentials) -> None:
+    def __init__(self, credentials: Credentials, may_write: Callable[[], bool] = lambda: True) -> None:
         self.credentials = credentials
+        self._may_write = may_write
+        self._calls = asyncio.Semaphore(_CALLS_AT_ONCE)
 
     async def close(self) -> None:
         await self.credentials.client.close()
@@ -80,6 +87,17 @@ class Cluster:
     async def find(self, kind: str, namespace: str | None, **query: str) -> list[Json]:
         listed = await self._json("GET", path_of(kind, namespace), query=query)
         return [{**item, "kind": kind, "apiVersion": _RESOURCES[kind][0]} for item in listed["items"]]
+
+    async def each(self, kind: str, namespace: str | None, *, metadata_only: bool = False) -> AsyncIterator[Json]:
+        """A page at a time, so that a large namespace is never held whole."""
+        query, headers = {"limit": _PAGE}, {"Accept": _ONLY_METADATA} if metadata_only else {}
+        while True:
+            page = await self._json("GET", path_of(kind, namespace), query=query, headers=headers)
+            for item in page["items"] or []:
+                yield {**item, "kind": kind, "apiVersion": _RESOURCES[kind][0]}
+            if not page["metadata"].get("continue"):
+                return
+            query["continue"] = page["metadata"]["continue"]
 
     async def create(self, kind: str, namespace: str | None, body: Json) -> Json:
         typed = {"apiVersion": _RESOURCES[kind][0], "kind": kind, **body}
@@ -114,7 +132,7 @@ class Cluster:
         meta = obj["metadata"]
         path = path_of(obj["kind"], meta.get("namespace"), meta["name"], subresource)
         query = {"fieldManager": FIELD_MANAGER, **({"dryRun": "All"} if dry_run else {})}
-        return await self._json("PATCH", path, patch, query, content_type)
+        return await self._json("PATCH", path, patch, query, {"Content-Type": content_type})
 
     async def _json(
         self,
@@ -122,9 +140,9 @@ class Cluster:
         path: str,
         body: Any = None,
         query: dict[str, str] | None = None,
-        content_type: str = "application/json",
+        headers: dict[str, str] | None = None,
     ) -> Json:
-        decoded: Json = json.loads(await self._call(method, path, body, query, content_type))
+        decoded: Json = json.loads(await self._call(method, path, body, query, headers))
         return decoded
 
     async def _call(
@@ -133,30 +151,36 @@ class Cluster:
         path: str,
         body: Any = None,
         query: dict[str, str] | None = None,
-        content_type: str = "application/json",
+        headers: dict[str, str] | None = None,
     ) -> bytes:
         target = path + (f"?{urlencode(query)}" if query else "")
-        status, data = await self._send(method, target, body, content_type)
+        status, data = await self._send(method, target, body, headers)
         if status == 403 and "cannot " in _message(data):
             # A server that has just started refuses everyone until it has read the roles. That is no lack of rights.
-            if (await self._send("GET", "/readyz", None, content_type))[0] >= 500:
+            if (await self._send("GET", "/readyz", None, None))[0] >= 500:
                 raise ApiError(0, "the API server is not ready")
-            status, data = await self._send(method, target, body, content_type)
+            status, data = await self._send(method, target, body, headers)
         if status < 300:
             return data
         if status == 401:
             self.credentials.expire()
         raise ApiError(status, _message(data))
 
-    async def _send(self, method: str, target: str, body: Any, content_type: str) -> tuple[int, bytes]:
-        url = self.credentials.server + target
+    async def _send(self, method: str, target: str, body: Any, headers: dict[str, str] | None) -> tuple[int, bytes]:
+        url, usual = self.credentials.server + target, {"Content-Type": "application/json", "User-Agent": FIELD_MANAGER}
         try:
-            headers = {"Content-Type": content_type, "User-Agent": FIELD_MANAGER, **await self.credentials.headers()}
-            async with asyncio.timeout(TIMEOUT_SECONDS):
-                response = await self.credentials.client.call_api(method, url, headers, body)
-                return response.status, await response.read()
+            usual |= await self.credentials.headers()
+            async with asyncio.timeout(TIMEOUT_SECONDS), self._calls:
+                if method != "GET" and not self._may_write():
+                    raise ApiError(0, "this replica is not the leader, and writes nothing")
+                response = await self.credentials.client.call_api(method, url, usual | (headers or {}), body)
+                data = await response.read()
         except (aiohttp.ClientError, OSError, LoginError) as error:
+            metrics.ERRORS.labels("kubernetes").inc()
             raise ApiError(0, f"no answer from the API server: {str(error) or 'timed out'}") from error
+        if response.status in (401, 429) or response.status >= 500:
+            metrics.ERRORS.labels("kubernetes").inc()
+        return response.status, data
 
 
 def _message(data: bytes) -> str:

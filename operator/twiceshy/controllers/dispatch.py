@@ -1,8 +1,13 @@
 """Turn watch events into work. What is kept here only says where to look; every step reads for itself."""
 
+import functools
 from collections import defaultdict
+from dataclasses import dataclass
 from datetime import datetime
+from typing import get_args
 
+from twiceshy import metrics
+from twiceshy.cluster.election import Leadership
 from twiceshy.controllers.incident.finalise import RETAINED
 from twiceshy.controllers.incident.recall import AVAILABLE
 from twiceshy.controllers.policy import reconcile_policy
@@ -11,19 +16,36 @@ from twiceshy.controllers.reconcile import reconcile
 from twiceshy.controllers.remediation.phases import FINALIZER
 from twiceshy.controllers.services import Services
 from twiceshy.model.base import Json
+from twiceshy.model.incident import Phase
 from twiceshy.model.remediation import OPEN
 
 
+@dataclass(frozen=True)
+class _Seen:
+    uid: str
+    phase: str | None
+    remediation: str | None
+    follows: str | None
+
+
 class Dispatcher:
-    def __init__(self, services: Services) -> None:
+    def __init__(self, services: Services, leadership: Leadership) -> None:
         self._services = services
-        self._incidents = WorkQueue("incident", self._reconcile)
-        self._policies = WorkQueue("policy", lambda key: reconcile_policy(services, *key))
+        self._urgent: set[Key] = set()
+        self._incidents = WorkQueue("incident", self._reconcile, leadership, self._urgent)
+        self._policies = WorkQueue("policy", lambda key: reconcile_policy(services, *key), leadership)
         self._unfinished: dict[Key, set[str]] = defaultdict(set)
-        # Each open Incident, with its phase and the Incident that it follows.
-        self._open: dict[Key, tuple[object, str | None]] = {}
+        self._seen: dict[Key, _Seen] = {}
         self._waiting_for_memory: set[Key] = set()
         self._nudged: set[Key] = set()
+        for phase in get_args(Phase):
+            metrics.INCIDENTS.labels(phase).set_function(functools.partial(self._count, phase))
+
+    def _count(self, phase: str) -> int:
+        return sum(each.phase == phase for each in self._seen.values())
+
+    def _open(self, namespace: str) -> dict[Key, _Seen]:
+        return {key: each for key, each in self._seen.items() if key[0] == namespace and each.phase != "Resolved"}
 
     async def close(self) -> None:
         await self._incidents.close()
@@ -40,17 +62,27 @@ class Dispatcher:
         for key in self._waiting_for_memory:
             self._incidents.add(key)
 
+    def forget(self, kind: str, namespace: str, name: str) -> None:
+        """For a deletion that no watch told of."""
+        if kind == "Incident":
+            self._see_incident((namespace, name), {}, True)
+
     def _see_incident(self, key: Key, obj: Json, deleted: bool) -> None:
         status = obj.get("status", {})
-        before = self._open.pop(key, None)
-        if not deleted and status.get("phase") != "Resolved":
-            self._open[key] = ((status.get("phase"), status.get("remediation")), status.get("attachedTo"))
-        if before != self._open.get(key):
-            self._nudge([other for other, (_, leader) in self._open.items() if (other[0], leader) == key])
-        lacking = {each["type"] for each in status.get("conditions", []) if each["status"] == "False"}
+        before = self._seen.pop(key, None)
+        self._urgent.discard(key)
         self._waiting_for_memory.discard(key)
-        if not deleted and lacking & {RETAINED, AVAILABLE}:
-            self._waiting_for_memory.add(key)
+        if before and deleted:
+            self._services.quiet_until.pop(before.uid, None)
+        if not deleted:
+            self._seen[key] = _Seen(obj["metadata"]["uid"], *map(status.get, ("phase", "remediation", "attachedTo")))
+            # A change that is under way must not wait behind a storm of investigations either.
+            if obj["spec"].get("severity", "").lower() == "critical" or status.get("phase") == "Remediating":
+                self._urgent.add(key)
+            if {each["type"] for each in status.get("conditions", []) if _waits(each)} & {RETAINED, AVAILABLE}:
+                self._waiting_for_memory.add(key)
+        if before != self._seen.get(key):
+            self._nudge([other for other, each in self._open(key[0]).items() if each.follows == key[1]])
         self._incidents.add(key)
 
     def _see_remediation(self, key: Key, obj: Json, deleted: bool) -> None:
@@ -65,7 +97,7 @@ class Dispatcher:
 
     def _see_policy(self, key: Key, _obj: Json, _deleted: bool) -> None:
         self._policies.add(key)
-        self._nudge([incident for incident in self._open if incident[0] == key[0]])
+        self._nudge(list(self._open(key[0])))
 
     def _nudge(self, keys: list[Key]) -> None:
         for key in keys:
@@ -81,3 +113,7 @@ class Dispatcher:
             if nudged:
                 self._nudged.add(key)
             raise
+
+
+def _waits(condition: Json) -> bool:
+    return bool(condition["status"] == "False" and condition["reason"] != "NothingYet")

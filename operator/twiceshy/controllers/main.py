@@ -3,15 +3,19 @@
 import asyncio
 import contextlib
 import signal
+from collections.abc import Coroutine
 
 import structlog
 from aiohttp import web
 
+from twiceshy import metrics
 from twiceshy.cluster.api import Cluster
 from twiceshy.cluster.credentials import Credentials
+from twiceshy.cluster.election import Election, Leadership, identity, lease_name
+from twiceshy.controllers import server
 from twiceshy.controllers.dispatch import Dispatcher
-from twiceshy.controllers.server import check, serving
 from twiceshy.controllers.services import Services, Settings
+from twiceshy.controllers.watch_check import WatchCheck
 from twiceshy.controllers.watches import Watches
 from twiceshy.intake.filing import Filer
 from twiceshy.intake.webhook import Webhook
@@ -19,6 +23,7 @@ from twiceshy.memory.bank import Bank
 from twiceshy.memory.courier import Courier
 from twiceshy.memory.library import Library
 from twiceshy.memory.store import Store
+from twiceshy.model.base import Json
 from twiceshy.prometheus.reader import Prometheus
 from twiceshy.report.notifier import Notifier
 
@@ -30,42 +35,64 @@ async def run(settings: Settings) -> None:
     for ending in (signal.SIGINT, signal.SIGTERM):
         loop.add_signal_handler(ending, stop.set)
 
-    notifier = Notifier(settings.notify_urls)
+    leadership = Leadership(elected=settings.leader_elect)
+    notifier = Notifier(settings.notify_urls, leadership.holds)
+    credentials = await Credentials.load(settings.kubeconfig)
+    # Alerts and the election go their own way: every replica has them, and no flood of steps may hold them up.
+    cluster, alerting, electing = Cluster(credentials, leadership.holds), Cluster(credentials), Cluster(credentials)
+    bank = Bank(settings.hindsight_url, settings.bank, settings.hindsight_api_key)
+    library = Library(bank, settings.match_threshold)
+    courier = Courier(Store(bank), lambda: dispatcher.memory_has_news(), share=settings.share_memory)
+    prometheus = Prometheus(settings.prometheus, settings.confining_labels)
+    dispatcher = Dispatcher(Services(settings, cluster, prometheus, courier, library, notifier), leadership)
+    check = WatchCheck(electing, settings.namespaces, dispatcher.forget)
+    lease = settings.leader_namespace or credentials.namespace(), lease_name(settings.namespaces)
+    election = Election(electing, lease, identity(settings.listen), settings.lease_duration)
+    metrics.LEADER.set_function(leadership.holds)
+    metrics.RECORDS_WAITING.set_function(courier.waiting)
+    tasks: list[asyncio.Task[None]] = []
+
+    def see(kind: str, obj: Json, deleted: bool) -> None:
+        check.see(kind, obj, deleted)
+        dispatcher.see(kind, obj, deleted)
+
+    watches = Watches(settings, lambda *event: loop.call_soon_threadsafe(see, *event))
+
+    # Neither depends on Prometheus or Hindsight: the operator has work to do without them.
+    def liveness() -> str | None:
+        return check.stalled if watches.is_alive() and not any(each.done() for each in tasks) else "a task has died"
+
+    def readiness() -> str | None:
+        return liveness() or watches.problem or check.unreachable or election.problem
+
+    webhook = Webhook(Filer(alerting, settings.namespaces, settings.alert_namespace), settings.alert_token)
+    routes = [
+        web.get("/healthz", server.check(liveness)),
+        web.get("/readyz", server.check(readiness)),
+        web.get("/metrics", server.expose_metrics),
+        web.post("/alerts", webhook.answer),
+    ]
     async with contextlib.AsyncExitStack() as stack:
-        cluster = Cluster(await Credentials.load(settings.kubeconfig))
+
+        def start(work: Coroutine[None, None, None]) -> None:
+            tasks.append(asyncio.create_task(work))
+            stack.callback(tasks[-1].cancel)
+
         stack.push_async_callback(cluster.close)
-        bank = Bank(settings.hindsight_url, settings.bank, settings.hindsight_api_key)
         stack.push_async_callback(bank.close)
-        library = Library(bank, settings.match_threshold)
-        stack.callback(library.start_refreshing().cancel)
-        courier = Courier(Store(bank), lambda: dispatcher.memory_has_news(), share=settings.share_memory)
-        prometheus = Prometheus(settings.prometheus, settings.confining_labels)
-        dispatcher = Dispatcher(Services(settings, cluster, prometheus, courier, library, notifier))
-        telling = asyncio.create_task(notifier.run(lambda topic: dispatcher.look_at((topic.namespace, topic.name))))
-        stack.callback(telling.cancel)
-        carrying = asyncio.create_task(courier.run())
-        stack.callback(carrying.cancel)
-        stack.push_async_callback(courier.flush, _FLUSH_SECONDS)
-        stack.push_async_callback(dispatcher.close)
-        watches = Watches(settings, lambda *event: loop.call_soon_threadsafe(dispatcher.see, *event))
-
-        # Neither depends on Prometheus or Hindsight: the operator has work to do without them.
-        def liveness() -> str | None:
-            return (
-                None if watches.is_alive() and not (carrying.done() or telling.done()) else "a background task has died"
-            )
-
-        webhook = Webhook(Filer(cluster, settings.namespaces, settings.alert_namespace), settings.alert_token)
-        routes = [
-            web.get("/healthz", check(liveness)),
-            web.get("/readyz", check(lambda: liveness() or watches.problem)),
-            web.post("/alerts", webhook.answer),
-        ]
-        await stack.enter_async_context(serving(settings.listen, routes))
         watches.start()
-        structlog.get_logger().info(
-            "started", server=cluster.credentials.server, namespaces=settings.namespaces or "all"
-        )
+        # Before the election, because holding the address is what makes our identity ours alone.
+        await stack.enter_async_context(server.serving(settings.listen, routes))
+        if settings.leader_elect:
+            stack.push_async_callback(election.resign, leadership)
+            start(election.run(leadership))
+        stack.callback(library.start_refreshing().cancel)
+        start(courier.run())
+        stack.push_async_callback(courier.flush, _FLUSH_SECONDS)
+        start(notifier.run(lambda topic: dispatcher.look_at((topic.namespace, topic.name))))
+        start(check.run(watches, settings.lease_duration))
+        stack.push_async_callback(dispatcher.close)
+        structlog.get_logger().info("started", server=credentials.server, namespaces=settings.namespaces or "all")
         await stop.wait()
         watches.stopping.set()
         await asyncio.to_thread(watches.join, 10)

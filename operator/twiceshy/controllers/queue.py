@@ -2,27 +2,39 @@
 
 import asyncio
 import contextlib
-from collections.abc import Awaitable, Callable
+import time
+from collections.abc import Awaitable, Callable, Container
 from datetime import datetime
 
 import structlog
 
 from twiceshy.cluster.api import ApiError
-from twiceshy.controllers.services import clock
+from twiceshy.cluster.election import Leadership
+from twiceshy.controllers.services import asked_at, clock
+from twiceshy.controllers.slots import Slots
 
 Key = tuple[str, str]
 
-_RUNS_AT_ONCE = 32
+_RUNS_AT_ONCE = 16
 _MAX_BACKOFF_SECONDS = 30
 # Keeps a step that always wants another from spinning.
 _MIN_PAUSE_SECONDS = 0.05
 
 
 class WorkQueue:
-    def __init__(self, kind: str, run: Callable[[Key], Awaitable[datetime | None]]) -> None:
+    def __init__(
+        self,
+        kind: str,
+        run: Callable[[Key], Awaitable[datetime | None]],
+        leadership: Leadership,
+        urgent: Container[Key] = (),
+    ) -> None:
+        self._leadership = leadership
+        self._urgent = urgent
+        self._asked: dict[Key, float] = {}
         self._kind = kind
         self._run = run
-        self._slots = asyncio.Semaphore(_RUNS_AT_ONCE)
+        self._slots = Slots(_RUNS_AT_ONCE)
         self._wanted: dict[Key, asyncio.Event] = {}
         self._tasks: set[asyncio.Task[None]] = set()
 
@@ -32,6 +44,7 @@ class WorkQueue:
             task = asyncio.create_task(self._work(key))
             self._tasks.add(task)
             task.add_done_callback(self._tasks.discard)
+        self._asked[key] = time.monotonic()
         self._wanted[key].set()
 
     async def close(self) -> None:
@@ -45,9 +58,12 @@ class WorkQueue:
         structlog.contextvars.bind_contextvars(**{"namespace": key[0], self._kind: key[1]})
         wanted, failures = self._wanted[key], 0
         while True:
-            wanted.clear()
+            await self._leadership.wait()
+            self._asked.setdefault(key, time.monotonic())
             try:
-                async with self._slots:
+                async with self._slots.take(urgent=key in self._urgent):
+                    wanted.clear()
+                    asked_at.set(self._asked.pop(key))
                     due = await self._run(key)
                 failures, pause = 0, None if due is None else (due - clock()).total_seconds()
             except Exception as error:  # one bad object must not stop the operator

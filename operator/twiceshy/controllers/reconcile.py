@@ -129,4 +129,4 @@ async def _next_look(
         return clock() + LOOK_AGAIN
     if current and current.model.status.phase in IN_FLIGHT:
         return None
-    return status.next_look or clock()
+    return incident_steps.next_look(services, incident) or clock()

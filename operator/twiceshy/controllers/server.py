@@ -5,6 +5,7 @@ from collections.abc import AsyncIterator, Callable, Sequence
 
 from aiohttp import web
 from aiohttp.typedefs import Handler
+from prometheus_client import generate_latest
 
 _SHUTDOWN_SECONDS = 5
 
@@ -15,6 +16,10 @@ def check(problem: Callable[[], str | None]) -> Handler:
         return web.Response(status=503 if found else 200, text=f"{found or 'ok'}\n")
 
     return answer
+
+
+async def expose_metrics(_request: web.Request) -> web.Response:
+    return web.Response(body=generate_latest(), headers={"Content-Type": "text/plain; version=0.0.4; charset=utf-8"})
 
 
 @contextlib.asynccontextmanager

@@ -1,9 +1,11 @@
 """What every step is given."""
 
+from contextvars import ContextVar
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 
 from twiceshy.cluster.api import Cluster
+from twiceshy.evidence.neighbours import SharedSurroundings
 from twiceshy.memory.courier import Courier
 from twiceshy.memory.library import Library
 from twiceshy.prometheus.connection import Connection
@@ -30,6 +32,9 @@ class Settings:
     alert_token: str | None
     alert_namespace: str
     notify_urls: tuple[str, ...]
+    leader_elect: bool
+    leader_namespace: str | None
+    lease_duration: timedelta
 
 
 @dataclass(frozen=True)
@@ -42,6 +47,13 @@ class Services:
     notifier: Notifier
     # When write-ups were last looked for, by an Incident's UID and generation.
     related_looks: dict[tuple[str, int | None], datetime] = field(default_factory=dict)
+    # The next look at each Incident whose proposal waits, by its UID.
+    quiet_until: dict[str, datetime] = field(default_factory=dict)
+    surroundings: SharedSurroundings = field(default_factory=SharedSurroundings)
+
+
+# When the step that is running was asked for, on the monotonic clock.
+asked_at: ContextVar[float] = ContextVar("asked_at")
 
 
 def clock() -> datetime:

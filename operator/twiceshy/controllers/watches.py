@@ -14,10 +14,28 @@ from twiceshy.cluster.credentials import Credentials
 from twiceshy.controllers.services import Settings
 from twiceshy.model.base import GROUP, VERSION, Json
 
-_PLURALS = {"Incident": "incidents", "Remediation": "remediations", "RemediationPolicy": "remediationpolicies"}
+PLURALS = {"Incident": "incidents", "Remediation": "remediations", "RemediationPolicy": "remediationpolicies"}
 _MAX_PAUSE_SECONDS = 10
-_CHECK_SECONDS = 5
 _STOP_CHECK_SECONDS = 0.1
+
+
+async def allowed_namespaces(cluster: Cluster, namespaces: tuple[str, ...]) -> tuple[str, ...]:
+    """Those that may be watched. kopf would give up on all for one that is forbidden, and miss a missing CRD."""
+    allowed, refusal = [], None
+    for namespace in namespaces or (None,):
+        try:
+            for kind in PLURALS:
+                await cluster.find(kind, namespace, limit="1")
+            allowed.append(namespace)
+        except ApiError as error:
+            if error.status == 404:
+                raise ApiError(404, f"the CRD of {kind} is missing; run kubectl apply -f crds/") from error
+            if not error.denied:
+                raise
+            refusal = error
+    if refusal and not allowed:
+        raise refusal
+    return tuple(filter(None, allowed))
 
 
 class Watches(threading.Thread):
@@ -27,20 +45,24 @@ class Watches(threading.Thread):
         self._see = see
         self._started_up = threading.Event()
         self.stopping = threading.Event()
+        self.restarting = threading.Event()
         self._problem = "the watches have not started yet"
-        self._unreachable: str | None = None
+        # Empty for all.
+        self.namespaces = settings.namespaces
 
     @property
     def problem(self) -> str | None:
-        return self._unreachable if self._started_up.is_set() else self._problem
+        return None if self._started_up.is_set() else self._problem
 
     def run(self) -> None:
         # kopf warns that it takes no signals in this thread, which is the point of the thread.
         logging.getLogger(kopf.operator.__module__).addFilter(lambda line: "OS signals" not in line.getMessage())
         pause = 0.25
         while not self.stopping.is_set():
+            self.restarting.clear()
             try:
                 asyncio.run(self._watch())
+                self._problem = "the watches are starting again"
             except Exception as error:  # kopf gives up on a lasting 503, 403 or 401, and we must not
                 self._problem = f"cannot watch the resources: {error or type(error).__name__}"
                 structlog.get_logger().warning(self._problem)
@@ -50,51 +72,30 @@ class Watches(threading.Thread):
 
     async def _watch(self) -> None:
         cluster = Cluster(await Credentials.load(self._settings.kubeconfig))
-        checking = asyncio.create_task(self._keep_checking(cluster))
         # Given the thread's own event, kopf would wait for it in an executor, and the loop could then never close.
         stop = asyncio.Event()
         relaying = asyncio.create_task(self._relay_stopping(stop))
         try:
-            await self._check_access(cluster)
+            self.namespaces = await allowed_namespaces(cluster, self._settings.namespaces)
+            if forbidden := sorted(set(self._settings.namespaces) - set(self.namespaces)):
+                structlog.get_logger().warning("some namespaces are forbidden, and not served", namespaces=forbidden)
             await kopf.operator(
                 registry=self._registry(cluster.credentials),
                 settings=_kopf_settings(),
                 standalone=True,
-                clusterwide=not self._settings.namespaces,
-                namespaces=self._settings.namespaces,
+                clusterwide=not self.namespaces,
+                namespaces=self.namespaces,
                 stop_flag=stop,
                 ready_flag=self._started_up,
             )
         finally:
-            checking.cancel()
             relaying.cancel()
             await cluster.close()
 
     async def _relay_stopping(self, stop: asyncio.Event) -> None:
-        while not self.stopping.is_set():
+        while not (self.stopping.is_set() or self.restarting.is_set()):
             await asyncio.sleep(_STOP_CHECK_SECONDS)
         stop.set()
-
-    async def _keep_checking(self, cluster: Cluster) -> None:
-        """kopf retries a refused connection for ever and says nothing, which /readyz must not hide."""
-        while True:
-            try:
-                await cluster.find("Incident", next(iter(self._settings.namespaces), None), limit="1")
-                self._unreachable = None
-            except ApiError as error:
-                self._unreachable = str(error)
-            await asyncio.sleep(_CHECK_SECONDS)
-
-    async def _check_access(self, cluster: Cluster) -> None:
-        """kopf would start without a word if a CRD were missing, and never look again."""
-        for namespace in self._settings.namespaces or (None,):
-            for kind in _PLURALS:
-                try:
-                    await cluster.find(kind, namespace, limit="1")
-                except ApiError as error:
-                    if error.status == 404:
-                        raise ApiError(404, f"the CRD of {kind} is missing; run kubectl apply -f crds/") from error
-                    raise
 
     def _registry(self, credentials: Credentials) -> kopf.OperatorRegistry:
         registry = kopf.OperatorRegistry()
@@ -104,11 +105,11 @@ class Watches(threading.Thread):
             return kopf.AiohttpSession(server=credentials.server, aiohttp_session=credentials.session())
 
         def forward(kind: str) -> None:
-            @kopf.on.event(GROUP, VERSION, _PLURALS[kind], id=kind, registry=registry)
+            @kopf.on.event(GROUP, VERSION, PLURALS[kind], id=kind, registry=registry)
             async def on_event(event: Any, **_: Any) -> None:
                 self._see(kind, event["object"], event["type"] == "DELETED")
 
-        for kind in _PLURALS:
+        for kind in PLURALS:
             forward(kind)
         return registry
 

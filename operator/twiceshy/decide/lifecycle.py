@@ -1,6 +1,7 @@
 """Move an Incident from phase to phase."""
 
 from datetime import datetime, timedelta
+from typing import get_args
 
 from twiceshy.model.incident import Attempt, IncidentStatus, Moment, Phase
 from twiceshy.model.remediation import OPEN, Proof, Remediation, Verdict
@@ -165,3 +166,29 @@ def watched_attempt(status: IncidentStatus) -> Attempt | None:
     """The fix that the watch is about. None after a recovery that nothing is credited with."""
     verified = (attempt for attempt in reversed(status.attempts) if attempt.outcome == "Verified")
     return next(verified, None) if (status.phase, status.reason) == ("Watching", "Verified") else None
+
+
+def recovered_at(status: IncidentStatus) -> datetime | None:
+    """When the recovery began that resolved the Incident. None if it was closed in another way."""
+    if status.phase != "Resolved" or status.reason not in ("Fixed", "Recovered", "Relapsed"):
+        return None
+    return status.progress.started_at if status.progress and _was_watched(status) else status.since
+
+
+def _was_watched(status: IncidentStatus) -> bool:
+    phases = [moment.reason for moment in status.timeline if moment.reason in get_args(Phase)]
+    return phases[-2:] == ["Watching", "Resolved"]
+
+
+def settle_down(before: IncidentStatus, status: IncidentStatus, samples: int) -> None:
+    """While a proposal waits, readings that only say the same again are not kept, so that nothing is written."""
+
+    def gist(it: IncidentStatus) -> object:
+        readings = [(each.name, each.state) for each in it.progress.readings] if it.progress else None
+        return it.phase, readings, it.progress and min(it.progress.healthy, samples), it.baseline and it.baseline.seen
+
+    theirs = status.baseline and status.baseline.seen
+    if status.phase == "AwaitingApproval" and not theirs and gist(before) == gist(status):
+        status.progress = before.progress
+        if status.baseline and before.baseline and status.baseline.at == before.baseline.at:
+            status.baseline = before.baseline

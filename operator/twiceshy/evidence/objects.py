@@ -1,16 +1,14 @@
-"""Read a workload, what belongs to it, and what surrounds it."""
+"""Read a workload, what belongs to it, and its namespace's policies."""
 
 import asyncio
 
-from twiceshy.cluster.api import ApiError, Cluster
+from twiceshy.cluster.api import Cluster
 from twiceshy.model.base import Json
 from twiceshy.model.policy import RemediationPolicy
 from twiceshy.workload.autoscalers import HPA, scales
 from twiceshy.workload.history import Revision
-from twiceshy.workload.live import Live, Surroundings
+from twiceshy.workload.live import Live
 from twiceshy.workload.templates import config_map_names, template_of
-
-_KNOWN_OWNERS = ("ReplicaSet", "StatefulSet", "DaemonSet")
 
 
 def _selector(selector: Json) -> str:
@@ -51,36 +49,6 @@ async def read_live(cluster: Cluster, namespace: str, kind: str, name: str) -> L
     found = await asyncio.gather(*(cluster.get("ConfigMap", namespace, name) for name in names))
     config_maps = {name: obj for name, obj in zip(names, found, strict=True) if obj}
     return Live(workload, revisions, pods, config_maps, [each for each in scalers if scales(each, workload)])
-
-
-async def _scaled_objects(cluster: Cluster, namespace: str) -> list[Json]:
-    try:
-        return await cluster.find("ScaledObject", namespace)
-    except ApiError as error:
-        if error.status != 404:
-            raise
-        return []  # KEDA is not installed
-
-
-async def read_surroundings(cluster: Cluster, live: Live) -> Surroundings:
-    kinds = ("ResourceQuota", "Pod", "ReplicaSet", "Deployment", "StatefulSet", "DaemonSet", "CronJob")
-    quotas, pods, replica_sets, *workloads = await asyncio.gather(
-        *(cluster.find(kind, live.namespace) for kind in kinds)
-    )
-    # Whatever no listed kind stands for counts by itself: bare pods, Jobs' pods, another controller's ReplicaSets.
-    strays = [
-        pod
-        for pod in pods
-        if pod["status"].get("phase") not in ("Failed", "Succeeded")
-        and not any(owner["kind"] in _KNOWN_OWNERS for owner in _owners(pod))
-    ]
-    strays += [
-        each
-        for each in replica_sets
-        if each["spec"].get("replicas") and not any(owner["kind"] == "Deployment" for owner in _owners(each))
-    ]
-    others = [obj for listed in workloads for obj in listed if obj["metadata"]["uid"] != live.target.uid]
-    return Surroundings([*others, *strays], quotas, await _scaled_objects(cluster, live.namespace))
 
 
 async def read_policies(cluster: Cluster, namespace: str) -> list[RemediationPolicy]:

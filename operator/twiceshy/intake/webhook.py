@@ -7,6 +7,7 @@ import hmac
 import structlog
 from aiohttp import web
 
+from twiceshy import metrics
 from twiceshy.cluster.api import ApiError
 from twiceshy.intake.alerts import BadBodyError, parse
 from twiceshy.intake.filing import Filer
@@ -27,6 +28,11 @@ class Webhook:
         self._busy = asyncio.Semaphore(MAX_REQUESTS_AT_ONCE)
 
     async def answer(self, request: web.Request) -> web.Response:
+        response = await self._take(request)
+        metrics.ALERT_REQUESTS.labels(response.status).inc()
+        return response
+
+    async def _take(self, request: web.Request) -> web.Response:
         if not self._token:
             return _refusal(404, "alerts are off; set TWICESHY_ALERT_TOKEN")
         scheme, _, given = request.headers.get("Authorization", "").partition(" ")

@@ -10,12 +10,15 @@ import aiohttp
 from hindsight_client import Hindsight
 from hindsight_client_api.exceptions import ApiException, NotFoundException
 
+from twiceshy import metrics
+
 READ_SECONDS = 5
 WRITE_SECONDS = 60
 PAGE = 500
 # Hindsight cuts a query at 500 tokens.
 QUERY_LENGTH = 1000
 _LISTING_TRIES = 5
+_CALLS_AT_ONCE = 8
 
 
 class MemoryDownError(Exception):
@@ -43,6 +46,7 @@ class Bank:
         """`seconds` is the deadline of a read."""
         self.name = name
         self._seconds = seconds
+        self._calls = asyncio.Semaphore(_CALLS_AT_ONCE)
         self._client = Hindsight(url, api_key, timeout=WRITE_SECONDS * 10, max_attempts=1) if url else None
 
     async def close(self) -> None:
@@ -118,8 +122,9 @@ class Bank:
         if not self._client:
             raise MemoryDownError("no Hindsight is configured; set TWICESHY_HINDSIGHT_URL")
         try:
-            async with asyncio.timeout(seconds):
-                yield self._client
+            with metrics.ERRORS.labels("hindsight").count_exceptions():
+                async with asyncio.timeout(seconds), self._calls:
+                    yield self._client
         except ApiException as error:
             setting = "TWICESHY_HINDSIGHT_API_KEY" if error.status in (401, 403) else "it and TWICESHY_HINDSIGHT_URL"
             raise MemoryDownError(f"Hindsight answered HTTP {error.status}; check {setting}") from error

@@ -40,6 +40,9 @@ class Courier:
                 self._pending[record.id] = record
                 self._work.set()
 
+    def waiting(self) -> int:
+        return len(self._pending)
+
     def has_stored(self, record: Record) -> bool:
         return receipt(record) in self._receipts
 

@@ -210,7 +210,7 @@ class IncidentStatus(Status):
     progress: Progress | None = None
     """The readings while waiting, watching or escalated."""
     next_look: Time | None = None
-    """When the workload is looked at next."""
+    """When the workload is looked at next. Absent while a proposal waits, when it is looked at each interval."""
     watched: Proof | None = None
     """The signals and timings of the watch, which a later change of policy does not alter."""
     baseline: Baseline | None = None

@@ -10,6 +10,7 @@ from prometheus_api_client import PrometheusConnect
 from prometheus_api_client.exceptions import PrometheusApiClientException
 from urllib3.util import Retry
 
+from twiceshy import metrics
 from twiceshy.model.base import Json
 from twiceshy.prometheus.confinement import escape
 from twiceshy.prometheus.connection import Connection
@@ -55,7 +56,11 @@ class Prometheus:
             raise QueryError(refusal)
         if not self._connection.url:
             raise QueryError("no Prometheus is configured; set TWICESHY_PROMETHEUS_URL")
-        call = asyncio.get_running_loop().run_in_executor(self._threads, self._call, method, (query, *arguments))
+        with metrics.ERRORS.labels("prometheus").count_exceptions(QueryError):
+            return await self._send(method, (query, *arguments))
+
+    async def _send(self, method: str, arguments: tuple[Any, ...]) -> Json:
+        call = asyncio.get_running_loop().run_in_executor(self._threads, self._call, method, arguments)
         try:
             return await asyncio.wait_for(call, TIMEOUT_SECONDS)
         except requests.exceptions.SSLError as error:

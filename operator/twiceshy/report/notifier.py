@@ -10,6 +10,7 @@ from typing import get_args
 
 import structlog
 
+from twiceshy import metrics
 from twiceshy.model.base import digest
 from twiceshy.report.notices import Kind, Notice
 
@@ -62,7 +63,8 @@ class Receiver:
 
 
 class Notifier:
-    def __init__(self, settings: tuple[str, ...]) -> None:
+    def __init__(self, settings: tuple[str, ...], is_leading: Callable[[], bool]) -> None:
+        self._is_leading = is_leading
         if len(settings) > MAX_RECEIVERS:
             raise ReceiverError(f"there can be {MAX_RECEIVERS} notify URLs at most")
         self.receivers = [Receiver(number, setting) for number, setting in enumerate(settings, 1)]
@@ -99,10 +101,12 @@ class Notifier:
                 receiver.failing.discard(topic)
 
     async def run(self, has_news: Callable[[Topic], object]) -> None:
-        await asyncio.gather(asyncio.Event().wait(), *(_deliver(each, has_news) for each in self.receivers))
+        await asyncio.gather(
+            asyncio.Event().wait(), *(_deliver(each, has_news, self._is_leading) for each in self.receivers)
+        )
 
 
-async def _deliver(receiver: Receiver, has_news: Callable[[Topic], object]) -> None:
+async def _deliver(receiver: Receiver, has_news: Callable[[Topic], object], is_leading: Callable[[], bool]) -> None:
     pause = 0.0
     while True:
         if not receiver.backlog:
@@ -110,7 +114,8 @@ async def _deliver(receiver: Receiver, has_news: Callable[[Topic], object]) -> N
             await receiver.work.wait()
             continue
         key, notice = next(iter(receiver.backlog.items()))
-        topic, expired = key[0], datetime.now(UTC) >= notice.until
+        # What a former leader still holds, the new one sends.
+        topic, expired = key[0], datetime.now(UTC) >= notice.until or not is_leading()
         if expired or await receiver.send(notice):
             receiver.backlog.pop(key, None)
             receiver.failing.discard(topic)
@@ -119,6 +124,7 @@ async def _deliver(receiver: Receiver, has_news: Callable[[Topic], object]) -> N
                 pause = 0
             has_news(topic)
             continue
+        metrics.ERRORS.labels("notifications").inc()
         structlog.get_logger().warning("a notification was not taken", receiver=receiver.name, incident=topic.name)
         # To the back, in case it is this message that the receiver refuses.
         if receiver.backlog.pop(key, None):

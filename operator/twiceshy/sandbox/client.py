@@ -1,6 +1,8 @@
 """A blocking client of the sandbox's API server, for the demo, the tests and the drills."""
 
-from collections.abc import Callable
+import contextlib
+import json
+from collections.abc import Callable, Iterator
 from typing import Any, TypeVar
 
 import requests
@@ -14,11 +16,13 @@ from twiceshy.sandbox.errors import SandboxError
 _Found = TypeVar("_Found")
 
 
-def until(look: Callable[[], _Found | None], what: str | Callable[[], str], seconds: float = 90) -> _Found:
+def until(
+    look: Callable[[], _Found | None], what: str | Callable[[], str], seconds: float = 90, every: float = 0.2
+) -> _Found:
     """Wait until `look` gives something true, and return it."""
     found = tenacity.Retrying(
         stop=tenacity.stop_after_delay(seconds),
-        wait=tenacity.wait_fixed(0.2),
+        wait=tenacity.wait_fixed(every),
         retry=tenacity.retry_if_result(lambda result: not result),
         retry_error_callback=lambda _: None,
     )(look)
@@ -43,6 +47,18 @@ class Client:
 
     def find(self, kind: str, **query: str) -> list[Json]:
         return list(self._call("GET", path_of(kind, self.namespace), params=query)["items"])
+
+    @contextlib.contextmanager
+    def watching(self, kind: str, patience: float = 120) -> Iterator[Iterator[Json]]:
+        """Each object as it changes from now on. Raises TimeoutError after a silence of `patience` seconds."""
+        path = path_of(kind, self.namespace)
+        version = self._call("GET", path, params={"limit": "1"})["metadata"]["resourceVersion"]
+        query = {"watch": "true", "resourceVersion": version}
+        try:
+            with self._session.get(self._url + path, params=query, stream=True, timeout=patience) as response:
+                yield (json.loads(line)["object"] for line in response.iter_lines(None))
+        except requests.ConnectionError as error:
+            raise TimeoutError(f"the watch of {kind} fell silent") from error
 
     def create(self, body: Json) -> Json:
         return self._call("POST", path_of(body["kind"], self.namespace), json=body)

@@ -11,6 +11,8 @@ from twiceshy.sandbox.errors import SandboxError
 from twiceshy.sandbox.processes import LOOPBACK, answers, clean_environment, free_port
 from twiceshy.sandbox.site import Site
 
+OPERATOR = "system:serviceaccount:twiceshy-system:twiceshy"
+
 
 class ControlPlane:
     def __init__(self, site: Site) -> None:
@@ -18,6 +20,8 @@ class ControlPlane:
         self._port = free_port()
         self._pki = site.private("pki")
         self.url = f"https://{LOOPBACK}:{self._port}"
+        # Every write that the operator asked for.
+        self.audit_log = site.private("logs") / "audit.log"
         self.authority = trustme.CA()
         self.ca_file = self._pki / "ca.crt"
         self.authority.cert_pem.write_to_path(self.ca_file)
@@ -63,8 +67,14 @@ class ControlPlane:
     def start(self) -> None:
         signing_key = self._pki / "service-accounts.key"
         self.authority.issue_cert("service-accounts").private_key_pem.write_to_path(signing_key)
+        writes = {"level": "Request", "users": [OPERATOR], "verbs": ["create", "update", "patch", "delete"]}
+        audit = {"apiVersion": "audit.k8s.io/v1", "kind": "Policy", "omitStages": ["RequestReceived"]}
+        own = {"level": "Metadata", "resources": [{"group": "twiceshy.io"}, {"group": "", "resources": ["events"]}]}
+        (self._pki / "audit.yaml").write_text(yaml.safe_dump(audit | {"rules": [writes | own, writes]}))
         self._run(
             "kube-apiserver",
+            audit_policy_file=self._pki / "audit.yaml",
+            audit_log_path=self.audit_log,
             etcd_servers=self._start_etcd(),
             etcd_cafile=self.ca_file,
             etcd_certfile=self.server_pem,

@@ -82,6 +82,11 @@ class Server:
     def log(self) -> Path:
         return self.folder / "logs" / f"{self.name}.log"
 
+    @property
+    def pid(self) -> int:
+        assert self._process
+        return self._process.pid
+
     def start(self) -> "Server":
         self.log.parent.mkdir(mode=0o700, exist_ok=True)
         with self.log.open("ab") as log:

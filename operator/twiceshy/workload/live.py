@@ -68,11 +68,20 @@ class Live:
 
 
 @dataclass(frozen=True)
+class Neighbour:
+    kind: str
+    name: str
+    uid: str
+    labels: dict[str, str]
+    config_maps: frozenset[str]
+
+
+@dataclass(frozen=True)
 class Surroundings:
     """The rest of the namespace, as far as a plan depends on it."""
 
-    # The other workloads, CronJobs and pods that might share a ConfigMap.
-    neighbours: list[Json] = field(default_factory=list)
+    # The workloads, CronJobs and pods that might share a ConfigMap.
+    neighbours: list[Neighbour] = field(default_factory=list)
     quotas: list[Json] = field(default_factory=list)
     # KEDA's. A paused one has no HPA, and still sets replicas.
     scaled_objects: list[Json] = field(default_factory=list)

@@ -4,11 +4,13 @@ from datetime import datetime
 
 import structlog
 
+from twiceshy import metrics
 from twiceshy.cluster.events import emit
 from twiceshy.controllers.incident.recall import AVAILABLE
 from twiceshy.controllers.services import Services, clock
 from twiceshy.controllers.stored import Stored
 from twiceshy.decide.conditions import find, set_condition, set_kstatus
+from twiceshy.decide.lifecycle import recovered_at
 from twiceshy.memory.courier import receipt
 from twiceshy.model.incident import Incident, Moment
 from twiceshy.report import postmortem
@@ -47,9 +49,19 @@ async def finalise(services: Services, stored: Stored[Incident], announced: list
     await stored.save()
     # Only now: a record's revision must never stand for two different things.
     services.memory.send([record for record in records_of(incident) if receipt(record) not in status.retained])
+    _measure(incident, news)
     for moment in news:
         structlog.get_logger().info(moment.reason, message=moment.message)
         await emit(services.cluster, stored.raw, moment.reason, moment.message, warning=moment.reason in _WARNINGS)
+
+
+def _measure(incident: Incident, news: list[Moment]) -> None:
+    status, opened = incident.status, incident.metadata.creation_timestamp
+    for moment in news if not status.attached_to else ():
+        if moment.reason == "AwaitingApproval" and len(status.attempts) == 1:
+            metrics.TIME_TO_PROPOSE.observe((moment.at - opened).total_seconds())
+        elif moment.reason == "Resolved" and (recovered := recovered_at(status)):
+            metrics.TIME_TO_RECOVER.observe((recovered - opened).total_seconds())
 
 
 def _account_for_records(services: Services, incident: Incident, now: datetime) -> None:

@@ -4,6 +4,7 @@ from twiceshy.actions.planner import fresh_value
 from twiceshy.controllers.incident import proposing
 from twiceshy.controllers.incident.case import Case
 from twiceshy.controllers.incident.recall import recall
+from twiceshy.controllers.services import asked_at
 from twiceshy.decide import lifecycle
 from twiceshy.decide.diagnosis import diagnose, pin, with_first_logs
 from twiceshy.decide.gate import attempts_used
@@ -12,7 +13,6 @@ from twiceshy.decide.precedents import Present
 from twiceshy.decide.proposal import Choice, Recalled, choose
 from twiceshy.evidence.applications import read_applications
 from twiceshy.evidence.gather import gather
-from twiceshy.evidence.objects import read_surroundings
 from twiceshy.execute.ledger import hourly_limit, undone_writes
 from twiceshy.model.incident import MAX_ATTEMPTS
 from twiceshy.model.signals import Reading, describe, named
@@ -67,7 +67,9 @@ async def _choose(case: Case, readings: list[Reading]) -> Choice:
     cluster = case.services.cluster
     applications = await read_applications(cluster, live, case.services.settings.argocd_namespace)
     undone = await undone_writes(cluster, live.workload, case.now)
-    planned = options(rules, live, await read_surroundings(cluster, live), readings, fresh)
+    planned = options(
+        rules, live, await case.services.surroundings.read(cluster, live.namespace, asked_at.get()), readings, fresh
+    )
     possible = [routed(each, live, rules, applications, undone) for each in planned]
     assert incident.status.situation
     present = Present(live.namespace, live.target, release_of(live.template), incident.status.situation, case.now)

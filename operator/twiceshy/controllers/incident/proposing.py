@@ -2,6 +2,7 @@
 
 import secrets
 
+from twiceshy import metrics
 from twiceshy.controllers.incident.case import Case
 from twiceshy.controllers.remediation.phases import end, enter
 from twiceshy.controllers.remediation.through_git import how_to_deliver
@@ -53,6 +54,7 @@ async def propose(case: Case, proposal: Proposal) -> None:
         reason, how = "Automatic", "the policy approves it"
     await enter(case.services, stored, "Proposed", reason, how)
 
+    metrics.PROPOSALS.labels(str(proposal.spec.without_memory != proposal.spec.action).lower()).inc()
     status.remediation, status.remediation_uid, status.action = name, stored.model.metadata.uid, proposal.spec.action
     status.attempts = [*status.attempts, lifecycle.attempt_of(stored.model)]
     lifecycle.enter(status, "AwaitingApproval", reason, f"Proposed {proposal.spec.action}; {how}", case.now)

@@ -6,7 +6,8 @@ from twiceshy.controllers.services import Services, clock
 from twiceshy.controllers.stored import Stored
 from twiceshy.decide import lifecycle
 from twiceshy.decide.options import fix_of, option
-from twiceshy.evidence.objects import read_policies, read_surroundings
+from twiceshy.evidence.neighbours import read_surroundings
+from twiceshy.evidence.objects import read_policies
 from twiceshy.execute.guard import UNGUARDED, decisions_are_guarded
 from twiceshy.model import annotations
 from twiceshy.model.base import digest
@@ -55,7 +56,7 @@ async def take_up(case: Case) -> None:
 async def _why_not(case: Case, name: str) -> str | None:
     if name not in case.rules.allowed:
         return f"no policy allows it; allowed are {', '.join(case.rules.allowed) or 'none'}"
-    surroundings = await read_surroundings(case.services.cluster, case.live)
+    surroundings = await read_surroundings(case.services.cluster, case.live.namespace)
     return option(case.rules.allowed[name], case.live, surroundings, await case.read(), "1").ruled_out
 
 

@@ -1,5 +1,6 @@
 """Take an Incident one step further."""
 
+import copy
 from datetime import datetime, timedelta
 
 from twiceshy.cluster.api import ApiError
@@ -69,16 +70,24 @@ async def step(
     elif not incident.spec.target:
         message = "It names no spec.target, so there is nothing to act on; open an Incident with one, or close this one"
         lifecycle.escalate(status, "NoTarget", message, [], now)
-    elif _is_due(incident, now, nudged=nudged):
+    elif _is_due(services, incident, now, nudged=nudged):
         interval = await _look(services, stored, current)
         status.next_look = lifecycle.next_look(status, interval, clock())
+        if status.phase == "AwaitingApproval" and status.next_look:
+            services.quiet_until[incident.metadata.uid], status.next_look = status.next_look, None
 
 
-def _is_due(incident: Incident, now: datetime, *, nudged: bool) -> bool:
-    status = incident.status
+def next_look(services: Services, incident: Incident) -> datetime | None:
+    """None means at once. While a proposal waits it is not in status, where each look would be a write."""
+    waiting = incident.status.phase == "AwaitingApproval"
+    return services.quiet_until.get(incident.metadata.uid) if waiting else incident.status.next_look
+
+
+def _is_due(services: Services, incident: Incident, now: datetime, *, nudged: bool) -> bool:
+    status, due = incident.status, next_look(services, incident)
     edited = incident.metadata.generation != status.observed_generation
     early = (nudged or edited) and (status.phase == "Escalated" or bool(status.attached_to))
-    return early or requests.are_pending(incident) or not status.next_look or now >= status.next_look
+    return early or requests.are_pending(incident) or not due or now >= due
 
 
 async def _look(services: Services, stored: Stored[Incident], current: Stored[Remediation] | None) -> timedelta:
@@ -87,7 +96,9 @@ async def _look(services: Services, stored: Stored[Incident], current: Stored[Re
     try:
         case = await open_case(services, stored, current)
         if case and len(case.rules.signals) <= MAX_SIGNALS:
+            before = status.model_copy(update={"baseline": copy.copy(status.baseline)})
             await _work_on(case)
+            lifecycle.settle_down(before, status, case.rules.settings.verification.samples)
             settings = status.watched.settings if status.watched else None
             return (settings or case.rules.settings.verification).interval
         if case:

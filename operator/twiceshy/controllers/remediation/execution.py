@@ -13,7 +13,8 @@ from twiceshy.decide.outside import notice
 from twiceshy.decide.rules import merge
 from twiceshy.decide.verification import calm
 from twiceshy.evidence.applications import read_applications
-from twiceshy.evidence.objects import read_policies, read_surroundings
+from twiceshy.evidence.neighbours import read_surroundings
+from twiceshy.evidence.objects import read_policies
 from twiceshy.evidence.signals import read_signals
 from twiceshy.execute import applier, holds, ledger, locks
 from twiceshy.model.incident import Incident
@@ -75,7 +76,7 @@ async def _prepare(services: Services, stored: Stored[Remediation], incident: In
 
     # Read again, because the readings took time and the plan must fit what is there when it is written.
     live = await read_target(services, remediation) or live
-    surroundings = await read_surroundings(cluster, live)
+    surroundings = await read_surroundings(cluster, live.namespace)
     automatic = status.decision.automatic
     applications = await read_applications(cluster, live, services.settings.argocd_namespace)
     attempts = incident.status.attempts

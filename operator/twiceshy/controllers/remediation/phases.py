@@ -2,6 +2,7 @@
 
 import structlog
 
+from twiceshy import metrics
 from twiceshy.cluster.events import emit
 from twiceshy.controllers.services import Services, clock
 from twiceshy.controllers.stored import Stored
@@ -15,6 +16,7 @@ _WARNINGS = ("Reverting", "Failed", "Relapsed", "Inconclusive", "Overwritten", "
 async def enter(services: Services, stored: Stored[Remediation], phase: Phase, reason: str, message: str) -> None:
     status, now = stored.model.status, clock()
     is_news = (status.phase, status.reason) != (phase, reason)
+    has_ended = phase not in OPEN and phase != status.phase
     status.phase, status.reason, status.message = phase, reason, message
     if phase not in OPEN and is_news:
         status.ended_at = now
@@ -22,6 +24,8 @@ async def enter(services: Services, stored: Stored[Remediation], phase: Phase, r
         status, "Reconciling" if phase in OPEN else "Ready" if phase == "Verified" else "Stalled", reason, message, now
     )
     await stored.save()
+    if has_ended and status.origin:
+        metrics.OUTCOMES.labels(stored.model.spec.type, phase).inc()
     if is_news:
         said = str(status.message)
         structlog.get_logger().info(phase, remediation=stored.model.metadata.name, reason=reason, message=said)

@@ -1,0 +1,1 @@
+"""Speed and memory, as ratios to a bare kopf handler in the same run."""

@@ -1,0 +1,88 @@
+"""`make bench`."""
+
+import time
+
+import click
+
+from benchmarks import rig
+from benchmarks.speed import history, measures
+from twiceshy.cli.sandbox import needing_the_sandbox, say
+from twiceshy.sandbox.stack import Stack, running_stack
+
+_NAMESPACE = "shop"
+_RECORDS = (1_000, 10_000)
+_STORMS = (50, 500)
+_PODS = 5_000
+# Over two of the policy's intervals, and several checks of the watches.
+_WAIT_SECONDS = 65
+
+Row = tuple[str, str, str, bool]
+
+
+def _ratio(what: str, value: float, base: float, of: str, most: float, unit: str) -> Row:
+    measured = f"{value / base:.2f}x ({value:.0f} {unit} against {base:.0f})"
+    return what, f"at most {most:g}x {of}", measured, value <= most * base
+
+
+def _measure(stack: Stack) -> list[Row]:
+    stack.site.servers["operator"].stop()
+    api, bare = rig.namespace(stack, _NAMESPACE), rig.namespace(stack, "floor")
+    measures.set_up(api, _STORMS[0])
+    items, stored, times = history.past(_NAMESPACE, _RECORDS[-1]), 0, []
+    for count in _RECORDS:
+        say(f"Filling memory up to {count} records")
+        history.store(stack.hindsight_url, "twiceshy", items[stored:count])
+        stored = count
+        with measures.fresh_operator(stack):
+            times.append([1000 * each for each in measures.proposal_and_approval_seconds(api)])
+        measures.deploy_afresh(api)
+    with measures.floor(stack, bare):
+        floor = 1000 * measures.floor_seconds(bare)
+
+    storms = []
+    for count in _STORMS:
+        say(f"Opening {count} Incidents at once")
+        api.delete("Incident", "")
+        measures.add_workloads(api, range(len(api.find("Deployment")), count))
+        with measures.fresh_operator(stack) as operator:
+            measures.warm_up(api)
+            storms.append(measures.storm(stack, api, count))
+            if count == _STORMS[-1]:
+                written, busy = measures.writes_while_waiting(stack, _WAIT_SECONDS), measures.peak_mib(operator)
+
+    say(f"Creating {_PODS} pods")
+    api.delete("Incident", "")
+    measures.crowd(stack, rig.namespace(stack, "crowd"), _PODS)
+    with measures.fresh_operator(stack) as operator:
+        time.sleep(_WAIT_SECONDS)
+        idle = measures.peak_mib(operator)
+    with measures.floor(stack, bare) as handler:
+        measures.floor_seconds(bare)
+        least = measures.peak_mib(handler)
+
+    (few, _), (proposal, approval) = times
+    (small, lost_of_few), (large, lost) = storms
+    return [
+        _ratio("Incident created -> proposal, 10,000 records", proposal, floor, "the floor", 10, "ms"),
+        _ratio("the same", proposal, few, "with 1,000 records", 1.5, "ms"),
+        _ratio("approval -> first write to the workload", approval, floor, "the floor", 5, "ms"),
+        ("500 Incidents at once: never proposed", "0", str(lost), not lost + lost_of_few),
+        _ratio("time per Incident", 1000 * large, 1000 * small, "with 50", 1.5, "ms"),
+        _ratio("peak memory, idle among 5,000 pods", idle, least, "the floor", 1.5, "MiB"),
+        _ratio("peak memory with 500 open Incidents", busy, least, "the floor", 2.5, "MiB"),
+        ("API writes while Incidents only wait for approval", "0", str(written), not written),
+    ]
+
+
+@click.command()
+def main() -> None:
+    """Measure speed and memory beside the floor, print the table, and fail if a target is missed."""
+    with needing_the_sandbox(), running_stack(say) as stack:
+        rows = _measure(stack)
+    click.echo("| Measure | Target | Measured |\n|---|---|---|")
+    for what, target, measured, holds in rows:
+        click.echo(f"| {what} | {target} | {measured if holds else f'**{measured}: misses the target**'} |")
+    raise SystemExit(not all(row[3] for row in rows))
+
+
+main()
