@@ -7,10 +7,13 @@ COPY pyproject.toml README.md LICENSE /src/
 COPY crds /src/crds
 COPY manifests /src/manifests
 COPY operator /src/operator
-RUN /opt/twiceshy/bin/pip install --no-cache-dir --no-deps /src
+RUN /opt/twiceshy/bin/pip install --no-cache-dir --no-deps /src \
+ && /opt/twiceshy/bin/pip uninstall --yes pip setuptools \
+ && rm -r /opt/twiceshy/lib/python*/site-packages/twiceshy/sandbox
 
 FROM ${BASE}
 COPY --from=build /opt/twiceshy /opt/twiceshy
+ENV PATH=/opt/twiceshy/bin:$PATH
 USER 65532:65532
-ENTRYPOINT ["/opt/twiceshy/bin/twiceshy"]
+ENTRYPOINT ["twiceshy"]
 CMD ["run"]

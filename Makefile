@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: setup demo test drills search-benchmark bench faults lint crds pins
+.PHONY: setup demo test drills search-benchmark bench faults images e2e e2e-node lint generate pins
 
 setup: .venv/.installed
 
@@ -30,16 +30,31 @@ bench: setup
 faults: setup
 	$(BIN)/python -m benchmarks.faults $(ARGS)
 
+BUILD ?= docker build
+BASE ?= python:3.11-slim
+VERSION := $(shell sed -n 's/^version = "\(.*\)"/\1/p' pyproject.toml)
+IMAGE = $(BUILD) --build-arg BASE=$(BASE) --tag $(addsuffix /,$(REGISTRY))
+
+images:
+	$(IMAGE)twiceshy:$(VERSION) .
+	$(IMAGE)twiceshy-hindsight:$(VERSION) --file images/hindsight.Dockerfile .
+	$(IMAGE)twiceshy-e2e:$(VERSION) --file images/e2e.Dockerfile .
+
+e2e: setup
+	$(BIN)/python -m tools.e2e --context '$(CONTEXT)' --registry '$(REGISTRY)'
+
+e2e-node: setup
+	$(BIN)/python -m tools.node
+
 lint: setup
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
-	@fresh=$$(mktemp -d) && trap 'rm -r "$$fresh"' EXIT && $(BIN)/python -m twiceshy.model.crds "$$fresh" && \
-		{ diff -ru --exclude=Kustomization crds "$$fresh" || { echo "crds/ is out of date: run make crds"; exit 1; }; }
+	$(BIN)/python -m tools.generate --check
 
-crds: setup
-	$(BIN)/python -m twiceshy.model.crds crds
+generate: setup
+	$(BIN)/python -m tools.generate
 
 COMPILE = $(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate pyproject.toml
 

@@ -1,4 +1,4 @@
-# Generated from the models by `make crds`. Do not edit.
+# Generated from the models by `make generate`. Do not edit.
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
 metadata:
@@ -1364,6 +1364,47 @@ spec:
                 - release
                 type: object
                 description: The workload while it was breached, to notice a fix by someone else.
+              holds:
+                description: The pauses of a GitOps tool that its Remediations set, and that still last.
+                items:
+                  properties:
+                    tool:
+                      description: What is paused.
+                      enum:
+                      - Argo CD
+                      - Flux
+                      - Helm
+                      type: string
+                    kind:
+                      description: The kind of the object that is annotated.
+                      maxLength: 253
+                      type: string
+                    namespace:
+                      description: Its namespace.
+                      maxLength: 253
+                      type: string
+                    name:
+                      description: Its name.
+                      maxLength: 253
+                      type: string
+                    annotation:
+                      description: The tool's own annotation for a pause.
+                      maxLength: 253
+                      type: string
+                    value:
+                      description: Its value.
+                      maxLength: 253
+                      type: string
+                  required:
+                  - tool
+                  - kind
+                  - namespace
+                  - name
+                  - annotation
+                  - value
+                  type: object
+                maxItems: 64
+                type: array
               requests:
                 properties:
                   propose:

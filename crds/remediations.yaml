@@ -1,4 +1,4 @@
-# Generated from the models by `make crds`. Do not edit.
+# Generated from the models by `make generate`. Do not edit.
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
 metadata:
@@ -1043,6 +1043,10 @@ spec:
               reverted:
                 type: boolean
                 description: Whether the change was taken back. False means that the revert failed.
+              staleRevision:
+                maxLength: 253
+                type: string
+                description: 'Through Git: the newest revision whose pods began before the awaited ConfigMap values were there.'
               awaitsRevert:
                 type: boolean
                 description: True if it came through Git and failed, until twiceshy has seen it taken back.

@@ -1,3 +1,4 @@
+# Generated from the chart by `make generate`. Do not edit.
 # Who may decide. The operator honours no decision unless a dry run shows that twiceshy-approvals is in force.
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
@@ -56,11 +57,6 @@ spec:
       !('decided-by' in variables.changed) || !variables.isRemediation || variables.approved || variables.rejected
     message: twiceshy.io/decided-by goes with twiceshy.io/approved or twiceshy.io/rejected, in the same request
 ---
-apiVersion: admissionregistration.k8s.io/v1
-kind: ValidatingAdmissionPolicyBinding
-metadata: {name: twiceshy-approvals}
-spec: {policyName: twiceshy-approvals, validationActions: [Deny]}
----
 # A policy can approve actions in advance, and deleting one can lift another's limits. So both take `approve` too.
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
@@ -89,6 +85,11 @@ spec:
       request.userInfo.username +
       ' may not write a policy: that takes the verb approve on remediations, as in the ClusterRole twiceshy-approver'
     reason: Forbidden
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata: {name: twiceshy-approvals}
+spec: {policyName: twiceshy-approvals, validationActions: [Deny]}
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicyBinding

@@ -1,13 +1,12 @@
+# Generated from the chart by `make generate`. Do not edit.
 apiVersion: apps/v1
 kind: Deployment
 metadata:
   name: twiceshy
-  namespace: twiceshy-system
+  namespace: "twiceshy-system"
   labels: {app.kubernetes.io/name: twiceshy}
 spec:
-  # There is no leader election, so never two at once.
-  replicas: 1
-  strategy: {type: Recreate}
+  replicas: 2
   selector:
     matchLabels: {app.kubernetes.io/name: twiceshy}
   template:
@@ -15,22 +14,33 @@ spec:
       labels: {app.kubernetes.io/name: twiceshy}
     spec:
       serviceAccountName: twiceshy
-      # A Service named twiceshy would otherwise add TWICESHY_* variables.
       enableServiceLinks: false
       securityContext:
         runAsNonRoot: true
         runAsUser: 65532
+        runAsGroup: 65532
+        fsGroup: 65532
+        fsGroupChangePolicy: OnRootMismatch
         seccompProfile: {type: RuntimeDefault}
+      topologySpreadConstraints:
+      - maxSkew: 1
+        topologyKey: kubernetes.io/hostname
+        whenUnsatisfiable: ScheduleAnyway
+        labelSelector:
+          matchLabels: {app.kubernetes.io/name: twiceshy}
       containers:
       - name: operator
-        image: twiceshy
+        image: "twiceshy:0.1.0"
         args: [run]
         env:
-        - {name: TWICESHY_LISTEN, value: ":8080"}
-        # TWICESHY_PROMETHEUS_URL, TWICESHY_HINDSIGHT_URL and any other setting.
+        - {name: "TWICESHY_LISTEN", value: ":8080"}
         envFrom:
-        - configMapRef: {name: twiceshy, optional: true}
-        - secretRef: {name: twiceshy, optional: true}
+        - configMapRef:
+            name: twiceshy
+            optional: true
+        - secretRef:
+            name: twiceshy
+            optional: true
         ports:
         - {name: http, containerPort: 8080}
         startupProbe:
@@ -42,10 +52,15 @@ spec:
           timeoutSeconds: 5
         readinessProbe:
           httpGet: {path: /readyz, port: http}
+          periodSeconds: 5
           timeoutSeconds: 5
         resources:
-          requests: {cpu: 100m, memory: 256Mi}
-          limits: {memory: 1Gi}
+          limits:
+            memory: 1Gi
+          requests:
+            cpu: 100m
+            memory: 256Mi
+        imagePullPolicy: IfNotPresent
         securityContext:
           allowPrivilegeEscalation: false
           readOnlyRootFilesystem: true

@@ -10,6 +10,7 @@ resources:
 - rbac/people.yaml
 - deployment.yaml
 - service.yaml
+- disruption-budget.yaml
 images:
 # No image is published: build the Dockerfile, push it, and name it here.
 - {name: twiceshy, newName: twiceshy, newTag: 0.1.0}

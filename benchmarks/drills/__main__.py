@@ -38,7 +38,7 @@ def _run(stack: Stack, postgres_url: str, seed: int, faults: list[Fault], at_onc
             occur(POISON_MESSAGE, True)
             occur(POISON_MESSAGE, False)
 
-    with Traffic(Client(stack.plane, namespace)) as traffic:
+    with Traffic(Client(stack.plane, namespace).ready_pods) as traffic:
         pool = ThreadPoolExecutor(at_once)
         try:
             list(pool.map(lambda fault: occur(fault, True), faults))

@@ -1,3 +1,4 @@
+# Generated from the chart by `make generate`. Do not edit.
 # Stamps twiceshy.io/decided-by on each decision. In Kubernetes 1.34 it needs the feature gate MutatingAdmissionPolicy
 # and --runtime-config=admissionregistration.k8s.io/v1beta1=true, which is why `apply -k manifests` leaves it out.
 apiVersion: admissionregistration.k8s.io/v1beta1

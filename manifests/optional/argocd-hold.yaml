@@ -1,16 +1,17 @@
+# Generated from the chart by `make generate`. Do not edit.
 # Lets twiceshy read Argo CD's Applications, and pause one where a policy says `hold: true`.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
-metadata: {name: twiceshy-hold, namespace: argocd}
+metadata: {name: twiceshy-hold, namespace: "argocd" }
 rules:
 - {apiGroups: [argoproj.io], resources: [applications], verbs: [get, patch]}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding
-metadata: {name: twiceshy-hold, namespace: argocd}
+metadata: {name: twiceshy-hold, namespace: "argocd" }
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: twiceshy-hold}
 subjects:
-- {kind: ServiceAccount, name: twiceshy, namespace: twiceshy-system}
+- {kind: ServiceAccount, name: twiceshy, namespace: "twiceshy-system"}
 ---
 # Whoever can edit an Application can deploy anything, and RBAC cannot limit a patch to two annotations.
 apiVersion: admissionregistration.k8s.io/v1

@@ -1,7 +1,8 @@
+# Generated from the chart by `make generate`. Do not edit.
 # Enough for mode Observe: it reads workloads, and writes only its own objects. It holds neither `approve` nor Secrets.
 apiVersion: v1
 kind: ServiceAccount
-metadata: {name: twiceshy, namespace: twiceshy-system}
+metadata: {name: twiceshy, namespace: "twiceshy-system"}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
@@ -28,7 +29,7 @@ kind: ClusterRoleBinding
 metadata: {name: twiceshy-operator}
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: twiceshy-operator}
 subjects:
-- {kind: ServiceAccount, name: twiceshy, namespace: twiceshy-system}
+- {kind: ServiceAccount, name: twiceshy, namespace: "twiceshy-system"}
 ---
 # RBAC cannot limit a right by name prefix, and other Leases elect the cluster's own controllers.
 apiVersion: admissionregistration.k8s.io/v1

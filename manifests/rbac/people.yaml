@@ -1,3 +1,4 @@
+# Generated from the chart by `make generate`. Do not edit.
 # Not part of `view`: an Incident quotes log lines.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole

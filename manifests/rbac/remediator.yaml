@@ -1,3 +1,4 @@
+# Generated from the chart by `make generate`. Do not edit.
 # The writes that actions need. Bind it everywhere, or with a RoleBinding in each namespace that may be changed.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole

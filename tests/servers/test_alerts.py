@@ -86,6 +86,7 @@ def test_the_workload_is_found_however_the_alert_names_it(shop):
     for name, kind in [("web", "Deployment"), ("db", "StatefulSet"), ("agent", "DaemonSet"), (long, "Deployment")]:
         shop.deploy(name, kind)
     shop.deploy("kube-state-metrics")
+    shop.deploy("node-exporter", "DaemonSet")
     shop.api.create(autoscaler(1, 1) | {"metadata": {"name": "scaler"}})
     pod, long_pod = (shop.pods(name)[0]["metadata"]["name"] for name in ("web", long))
     exported = {"namespace": "monitoring", "exported_namespace": shop.namespace, "pod": EXPORTER}
@@ -105,6 +106,7 @@ def test_the_workload_is_found_however_the_alert_names_it(shop):
         ({"pod": "web-29384756-cron1"}, None),
         ({"deployment": "deleted", "pod": pod}, None),
         ({"job_name": "backup", "pod": EXPORTER}, None),
+        ({"job": "node-exporter", "pod": "node-exporter-x7k2p"}, None),
         ({"deployment": "../web"}, None),
     ]:
         (case,) = send(shop, alert(**labels))
@@ -127,6 +129,10 @@ def test_alerts_join_a_persons_incident_and_their_going_quiet_proves_nothing(sho
     assert "token=*** is slow" in findings[2]
     status = case.until(lambda it: it.observed_generation == 3)
     assert (status.phase, plan.status.phase) == ("AwaitingApproval", "Proposed")
+
+    shop.api.patch("Incident", case.name, {"spec": {"findings": ["I saw it too"]}})  # as Git would
+    send(shop, slow)
+    assert "Slow" in case.read().spec.findings[1]
 
     send(shop, *(alert(deployment="web", instance=str(number)) for number in range(100)))
     findings = case.read().spec.findings

@@ -65,6 +65,16 @@ def test_an_autoscaler_at_work_overwrites_no_fix_but_may_be_what_healed_it(shop)
     assert (plan.status.phase, shop.lessons()) == ("Verified", [])
 
 
+def test_a_fix_does_not_fail_for_pods_that_the_autoscaler_took_away(shop):
+    shop.deploy(replicas=2)
+    shop.api.create(autoscaler(1, 10))
+    shop.allow(SMALLER_POOL, verification={"timeout": "4s"})
+    shop.level(1)
+    plan = shop.open().proposal().runs()
+    scale_and_see(shop, 1, result=1, manager="kube-controller-manager")
+    assert plan.outcome().phase == "Overwritten"
+
+
 def test_with_keda_scaling_is_ruled_out_and_its_hpa_is_left_alone(shop):
     foreign.define(shop.stack, "ScaledObject", "keda.sh")
     kind = {"apiVersion": "keda.sh/v1alpha1", "kind": "ScaledObject"}

@@ -1,10 +1,13 @@
 """Notifications, through Apprise to loopback receivers."""
 
 import socket
+from datetime import timedelta
 
 from support import programs
+from support.alerts import alert, send
 from support.inbox import receiving
 from support.manifests import RESTART, SMALLER_POOL
+from twiceshy.sandbox.client import until
 from twiceshy.sandbox.processes import LOOPBACK
 
 
@@ -55,3 +58,11 @@ def test_an_incidents_text_stays_text(shop, inbox):
     told = inbox.gets(shop, "is escalated")
     assert not [sign for sign in ("@", "<", "://", "](", ".example", "\nApprove") if sign in told]
     assert "channel" in told
+
+
+def test_an_alert_that_fires_again_is_told_again(shop, inbox):
+    (case,) = send(shop, alert())
+    inbox.gets(shop, "is escalated")
+    send(shop, alert(starts=(case.status.since + timedelta(seconds=2)).isoformat()))
+    until(lambda: len(inbox.about(shop)) == 2, "a second notification")
+    assert "An alert has begun to fire since" in inbox.about(shop)[1]["message"]

@@ -1,6 +1,7 @@
 """`twiceshy demo` and `twiceshy sandbox`."""
 
 import contextlib
+import importlib.util
 import shlex
 import sys
 from collections.abc import Iterator
@@ -10,6 +11,8 @@ import click
 
 @contextlib.contextmanager
 def needing_the_sandbox() -> Iterator[None]:
+    if not importlib.util.find_spec("twiceshy.sandbox"):
+        raise click.ClickException("this needs the sandbox, which the image leaves out")
     from twiceshy.sandbox.errors import SandboxError
     from twiceshy.sandbox.interrupts import exit_on_signals
 

@@ -37,10 +37,13 @@ async def delete_finished(services: Services, incident: Stored[Incident]) -> dat
         return None
     if clock() < (due := status.since + services.settings.keep_finished):
         return due
-    for attempt in status.attempts:
-        stored = await load_own(services.cluster, meta.namespace, attempt.remediation, meta.uid)
-        if stored and not is_kept_elsewhere(stored.raw):
-            await services.cluster.delete(stored.raw)
-    if FROM_ALERT in incident.raw["metadata"].get("labels", {}) and not is_kept_elsewhere(incident.raw):
+    made = [await load_own(services.cluster, meta.namespace, each.remediation, meta.uid) for each in status.attempts]
+    plans = [each.raw for each in made if each]
+    for plan in (each for each in plans if not is_kept_elsewhere(each)):
+        await services.cluster.delete(plan)
+    # Its Remediations would go with it.
+    if FROM_ALERT in incident.raw["metadata"].get("labels", {}) and not any(
+        map(is_kept_elsewhere, [incident.raw, *plans])
+    ):
         await services.cluster.delete(incident.raw, if_unchanged=True)
     return None

@@ -16,11 +16,13 @@ def is_taken_back(spec: RemediationSpec, live: Live) -> bool:
     return not any(amounts_to(live, change, change.to) for change in spec.changes)
 
 
-def has_arrived(spec: RemediationSpec, origin: Origin, live: Live) -> bool:
+def newest_revision(live: Live) -> str | None:
+    return next((each.name for each in live.revisions), None)
+
+
+def has_reached_pods(spec: RemediationSpec, stale_revision: str | None, live: Live) -> bool:
     """A ConfigMap reaches only new pods. They may be rolled by our marker, by a chart's checksum or by Reloader."""
-    needs_new_pods = any(change.kind == "ConfigMap" for change in spec.changes)
-    rolled = bool(live.revisions) and live.revisions[0].name != origin.revision
-    return is_in_place(spec, live) and (rolled or not needs_new_pods)
+    return newest_revision(live) != stale_revision or not any(change.kind == "ConfigMap" for change in spec.changes)
 
 
 def third_value(spec: RemediationSpec, live: Live) -> str | None:

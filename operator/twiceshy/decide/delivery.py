@@ -54,7 +54,7 @@ def route(changes: list[Change], live: Live, policy: PolicySpec, applications: A
             fate = "None is made: it has to come through Git"
         elif not any(_is_declared(each) for each in changes if (each.kind, each.name) == (kind, name)):
             fate = f"It stays, because {source.tool} does not set this field"
-        elif hold and paused:
+        elif hold and pausable and paused and not (policy.hold and signers(hold, pausable)):
             fate = f"It stays while {hold}, as it already is"
         elif hold and policy.hold:
             fate = f"It stays, because {hold} first. {_WHILE_HELD[source.kind]}"
@@ -77,6 +77,12 @@ def rollback_of(plan: Plan, way: Route) -> str:
 
 def lasts(hold: Hold, obj: Json) -> bool:
     return bool(obj["metadata"].get("annotations", {}).get(hold.annotation) == hold.value)
+
+
+def signers(hold: Hold, obj: Json) -> list[str]:
+    """The Remediations that rely on the pause. None if it is a person's, or lifted."""
+    names = obj["metadata"].get("annotations", {}).get(annotations.HELD_BY, "").split(",")
+    return [name for name in names if name and lasts(hold, obj)]
 
 
 def _is_declared(change: Change) -> bool:
@@ -119,6 +125,7 @@ def futility(changes: list[Change], way: Route, undone: dict[str, datetime]) -> 
         if at := undone.get(way_of(change, way.managers)):
             return (
                 f"a live change of {change.path[-1]} in {change.kind} {change.name} was undone on {at:%d %b}; "
-                f"set `delivery: Git` or `hold: true` in the policy, or insist with {annotations.PROPOSE}"
+                f"set `delivery: Git`{'' if way.holds else ' or `hold: true`'} in the policy, "
+                f"or insist with {annotations.PROPOSE}"
             )
     return None

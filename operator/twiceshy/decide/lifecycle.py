@@ -145,7 +145,7 @@ def after(status: IncidentStatus, attempt: Attempt, proof: Proof, readings: list
     if attempt.reverted is False:
         escalate(status, "RevertFailed", f"THE REVERT FAILED; restore the workload by hand. {told}", readings, now)
     elif attempt.awaits_revert:
-        how = f"Take it back in Git with the patch that `twiceshy export {attempt.remediation}` now gives"
+        how = f"Merge the reverse patch that `twiceshy export {attempt.remediation}` now gives"
         escalate(status, AWAITING_REVERT, f"{how}. {told}", readings, now)
     elif attempt.outcome == "Verified":
         watch(status, "Verified", f"{attempt.action} is verified; watching that it holds", proof, now)

@@ -1,7 +1,10 @@
-"""Pause a GitOps tool, and lift the pause. Safe to repeat after a crash at any point."""
+"""Pause a GitOps tool, and lift the pause. Safe to repeat after a crash at any point.
+
+Several Remediations can rely on one pause. Each signs it, and the last to leave lifts it.
+"""
 
 from twiceshy.cluster.api import Cluster
-from twiceshy.decide.delivery import lasts
+from twiceshy.decide.delivery import lasts, signers
 from twiceshy.model.annotations import HELD_BY
 from twiceshy.model.base import Json
 from twiceshy.model.delivery import Hold
@@ -9,34 +12,35 @@ from twiceshy.model.remediation import Remediation
 from twiceshy.workload.fields import GoneError
 
 
-def _signature(remediation: Remediation) -> str:
-    return f"{remediation.metadata.namespace}/{remediation.metadata.name}"
+def signature(namespace: str, remediation: str) -> str:
+    return f"{namespace}/{remediation}"
 
 
-async def _annotate(cluster: Cluster, obj: Json, notes: Json, *, dry_run: bool = False) -> None:
+async def signed_by(cluster: Cluster, hold: Hold) -> list[str]:
+    obj = await cluster.get(hold.kind, hold.namespace, hold.name)
+    return signers(hold, obj) if obj else []
+
+
+async def _sign(cluster: Cluster, hold: Hold, obj: Json, names: list[str], *, dry_run: bool = False) -> None:
+    notes = {hold.annotation: hold.value if names else None, HELD_BY: ",".join(names) or None}
     metadata = {"resourceVersion": obj["metadata"]["resourceVersion"], "annotations": notes}
     await cluster.merge(obj, {"metadata": metadata}, dry_run=dry_run)
 
 
 async def place(cluster: Cluster, remediation: Remediation, *, dry_run: bool) -> None:
+    ours = signature(remediation.metadata.namespace, remediation.metadata.name)
     for hold in remediation.spec.holds:
         if not (obj := await cluster.get(hold.kind, hold.namespace, hold.name)):
             raise GoneError(f"{hold.kind} {hold.name} is gone")
-        # A pause that someone else has set meanwhile stays theirs.
-        if not lasts(hold, obj):
-            notes = {hold.annotation: hold.value, HELD_BY: _signature(remediation)}
-            await _annotate(cluster, obj, notes, dry_run=dry_run)
-
-
-async def in_force(cluster: Cluster, remediation: Remediation) -> list[tuple[Hold, Json]]:
-    found = []
-    for hold in remediation.spec.holds:
-        obj = await cluster.get(hold.kind, hold.namespace, hold.name)
-        if obj and lasts(hold, obj) and obj["metadata"]["annotations"].get(HELD_BY) == _signature(remediation):
-            found.append((hold, obj))
-    return found
+        names = signers(hold, obj)
+        # A pause that a person has set meanwhile stays theirs.
+        if ours not in names and (names or not lasts(hold, obj)):
+            await _sign(cluster, hold, obj, [*names, ours], dry_run=dry_run)
 
 
 async def lift(cluster: Cluster, remediation: Remediation) -> None:
-    for hold, obj in await in_force(cluster, remediation):
-        await _annotate(cluster, obj, {hold.annotation: None, HELD_BY: None})
+    ours = signature(remediation.metadata.namespace, remediation.metadata.name)
+    for hold in remediation.spec.holds:
+        obj = await cluster.get(hold.kind, hold.namespace, hold.name)
+        if obj and ours in (names := signers(hold, obj)):
+            await _sign(cluster, hold, obj, [name for name in names if name != ours])

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from datetime import datetime
 
 from twiceshy.cluster.api import Cluster
+from twiceshy.decide.lifecycle import AWAITING_REVERT
 from twiceshy.model.base import Json, digest
 from twiceshy.model.remediation import OPEN
 
@@ -36,7 +37,7 @@ async def claim_workload(cluster: Cluster, workload: Json, incident: Json) -> Js
 
     def is_active(holder: Json) -> bool:
         status = holder.get("status", {})
-        if status.get("phase") != "Escalated" or status.get("reason") == "RevertFailed":
+        if status.get("phase") != "Escalated" or status.get("reason") in ("RevertFailed", AWAITING_REVERT):
             return bool(status.get("phase") != "Resolved")
         # An Incident opened after the other was given up on gets an investigation of its own.
         opened, given_up = incident["metadata"]["creationTimestamp"], status["since"]

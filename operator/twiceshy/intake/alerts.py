@@ -2,6 +2,7 @@
 
 import json
 from datetime import UTC
+from functools import cached_property
 from typing import Literal
 
 from pydantic import AwareDatetime, ValidationError
@@ -27,7 +28,7 @@ class Alert(Model):
     def name(self) -> str:
         return safe_text(self.labels.get("alertname") or "An alert", 100)
 
-    @property
+    @cached_property
     def id(self) -> str:
         """Its labels are an alert's identity. Senders' fingerprints are optional, and differ between them."""
         return digest(self.labels, 10)
@@ -53,7 +54,9 @@ class Alert(Model):
         known = self.starts_at and 1970 < self.starts_at.year < 9999
         since = f" since {self.starts_at.astimezone(UTC):%Y-%m-%d %H:%M:%S} UTC" if self.starts_at and known else ""
         state = f"firing{since}" if self.status == "firing" else f"resolved after firing{since}, which proves no fix"
-        labels = ", ".join(f"{key}={shown(key, value)}" for key, value in self.labels.items() if key != "alertname")
+        # Cut first, because masking takes more than linear time.
+        first = [(key[:100], value[:_LONGEST_LABELS]) for key, value in list(self.labels.items())[:32]]
+        labels = ", ".join(f"{key}={shown(key, value)}" for key, value in first if key != "alertname")
         return f"{mark(self.id)} {state}. {self.summary} ({safe_text(labels, _LONGEST_LABELS)})".removesuffix(" ()")
 
 

@@ -1,25 +1,20 @@
 """Merge alerts into an Incident's findings: one finding for each alert, in its latest state."""
 
-import contextlib
 from datetime import datetime, timedelta
-
-from pydantic import TypeAdapter, ValidationError
 
 from twiceshy.intake.alerts import Alert, mark
 from twiceshy.model import annotations
+from twiceshy.model.alert_stages import Stages, as_annotation, stages_in
 from twiceshy.model.base import Json
 from twiceshy.model.incident import MAX_FINDINGS
 
 OVERFLOW = f"More alerts came than fit in {MAX_FINDINGS} findings; the sender has them all"
 # A resolved Incident goes on answering for its alerts this long: they lag behind a fix, and are sent more than once.
 _ECHO = timedelta(hours=1)
-_STAGES = TypeAdapter(dict[str, tuple[int, bool]])
 
 
-def _stages(incident: Json) -> dict[str, tuple[int, bool]]:
-    with contextlib.suppress(ValidationError):
-        return _STAGES.validate_json(incident["metadata"].get("annotations", {}).get(annotations.ALERTS, "{}"))
-    return {}
+def _stages(incident: Json) -> Stages:
+    return stages_in(incident["metadata"].get("annotations", {}))
 
 
 def is_open(incident: Json) -> bool:
@@ -40,8 +35,10 @@ def merged(incident: Json, alerts: list[Alert]) -> Json | None:
     before = incident["spec"].get("findings", [])
     findings, stages = list(before), _stages(incident)
     for alert in alerts:
-        place = next((index for index, text in enumerate(findings) if text.startswith(mark(alert.id))), None)
-        if alert.id in stages and alert.stage <= stages[alert.id]:
+        own = mark(alert.id)
+        place = next((index for index, text in enumerate(findings) if text.startswith(own)), None)
+        # With no finding it is news again: Git has set the list back.
+        if place is not None and alert.id in stages and alert.stage <= stages[alert.id]:
             continue
         if place is not None:
             findings[place] = alert.finding
@@ -52,12 +49,12 @@ def merged(incident: Json, alerts: list[Alert]) -> Json | None:
         return None
     kept = {key: stage for key, stage in stages.items() if any(text.startswith(mark(key)) for text in findings)}
     return {
-        "metadata": {"annotations": {annotations.ALERTS: _STAGES.dump_json(kept).decode()}},
+        "metadata": {"annotations": as_annotation(kept)},
         "spec": {"findings": findings},
     }
 
 
-def _make_room(findings: list[str], stages: dict[str, tuple[int, bool]]) -> bool:
+def _make_room(findings: list[str], stages: Stages) -> bool:
     """Only a resolved alert gives way, and the last place is for saying that it is full."""
     if sum(text != OVERFLOW for text in findings) < MAX_FINDINGS - 1:
         return True

@@ -40,10 +40,16 @@ def references(labels: dict[str, str]) -> tuple[Reference, ...]:
     found += [each for kind in typed for each in named(kind, "workload", "destination_workload")]
     found += named(HPA, "horizontalpodautoscaler", "hpa") + named("ReplicaSet", "replicaset")
     # Beside any of those, or beside exported_*, `pod` is the exporter's own.
-    exporter = found or "exported_namespace" in labels or "kube-state-metrics" in labels.get("pod", "")
+    exporter = found or "exported_namespace" in labels or _names_an_exporter(labels)
     pod = labels.get("exported_pod") or (None if exporter else labels.get("pod"))
     found += [("Pod", pod)] if pod else []
     return tuple((kind, name) for kind, name in found if _NAME.fullmatch(name))
+
+
+def _names_an_exporter(labels: dict[str, str]) -> bool:
+    """An alert about a node or a database carries the pod that measured it. One from these jobs is about the pod."""
+    pod, about_pods = labels.get("pod", ""), labels.get("job") in ("kube-state-metrics", "kubelet")
+    return "kube-state-metrics" in pod or ("exporter" in pod and not about_pods)
 
 
 async def locate(cluster: Cluster, namespace: str, candidates: tuple[Reference, ...]) -> Target | None:

@@ -16,7 +16,7 @@ RESTART = "twiceshy.io/restart"
 PATCHED = "twiceshy.io/patched"
 # On a workload: `<from>><to>` says that we undid the first release for the second.
 UNDONE = "twiceshy.io/undone"
-# Beside a GitOps tool's pause annotation: the Remediation that set it, as namespace/name.
+# Beside a GitOps tool's pause annotation: the Remediations that rely on it, as namespace/name, with commas.
 HELD_BY = "twiceshy.io/held-by"
 
 # On an Incident: the state of each alert among its findings.

@@ -1,7 +1,5 @@
 """Generate the CustomResourceDefinitions from the models."""
 
-import sys
-from pathlib import Path
 from typing import Any
 
 import yaml
@@ -53,7 +51,7 @@ _KINDS: dict[type[Model], tuple[str, str, dict[str, str]]] = {
 
 def crd_files() -> dict[str, str]:
     """The text of each file in crds/, by name."""
-    header = "# Generated from the models by `make crds`. Do not edit.\n"
+    header = "# Generated from the models by `make generate`. Do not edit.\n"
     files = {f"{plural}.yaml": _definition(kind) for kind, (plural, _, _) in _KINDS.items()}
     # With no extension, `kubectl apply -f crds/` skips it and kustomize still finds it.
     files["Kustomization"] = {"resources": sorted(files)}
@@ -120,8 +118,3 @@ def _structural(node: Json, definitions: Json, *, defaults: bool) -> Json:
         if key in node:
             node[key] = convert(node[key])
     return node
-
-
-if __name__ == "__main__":
-    for file_name, text in crd_files().items():
-        Path(sys.argv[1], file_name).write_text(text)

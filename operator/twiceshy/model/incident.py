@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from twiceshy.model.base import Few, Identifier, Many, Model, Text, Time, Word, rules
+from twiceshy.model.delivery import Hold
 from twiceshy.model.evidence import Cause, Evidence, Setting, Snapshot
 from twiceshy.model.memory import Fix, Precedent, Record, Situation
 from twiceshy.model.policy import BY_NAME
@@ -215,6 +216,8 @@ class IncidentStatus(Status):
     """The signals and timings of the watch, which a later change of policy does not alter."""
     baseline: Baseline | None = None
     """The workload while it was breached, to notice a fix by someone else."""
+    holds: Many[Hold] = Field(default=[])
+    """The pauses of a GitOps tool that its Remediations set, and that still last."""
     requests: Requests = Requests()
     """What people asked for."""
     credit: Credit | None = None

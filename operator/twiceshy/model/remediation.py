@@ -176,6 +176,8 @@ class RemediationStatus(Status):
     """The outcome that follows the revert."""
     reverted: bool | None = None
     """Whether the change was taken back. False means that the revert failed."""
+    stale_revision: Identifier | None = None
+    """Through Git: the newest revision whose pods began before the awaited ConfigMap values were there."""
     awaits_revert: bool | None = None
     """True if it came through Git and failed, until twiceshy has seen it taken back."""
     ended_at: Time | None = None

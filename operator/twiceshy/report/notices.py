@@ -3,11 +3,12 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 from typing import Literal
 
 from twiceshy.decide.conditions import is_true
 from twiceshy.model import annotations
+from twiceshy.model.alert_stages import stages_in
 from twiceshy.model.base import digest, format_time
 from twiceshy.model.delivery import HELD
 from twiceshy.model.incident import Incident
@@ -18,6 +19,7 @@ Kind = Literal["proposal", "outcome", "escalation"]
 # Later it is no news, so a receiver that is added or comes back is spared the whole past.
 _NEWS_FOR = timedelta(hours=1)
 _REASONS = 6
+_YEAR_3000 = 32_503_680_000
 _LOOK_ALIKES = str.maketrans(
     {"@": "\N{FULLWIDTH COMMERCIAL AT}", "<": "\N{FULLWIDTH LESS-THAN SIGN}", "`": "'", "\\": "\N{SET MINUS}"}
 )
@@ -101,17 +103,21 @@ def _ending(incident: Incident) -> Iterator[Notice]:
     if status.phase not in ("Resolved", "Escalated") or not status.since:
         return
     resolved = status.phase == "Resolved"
+    # An escalated Incident takes in alerts until someone closes it, and one that begins to fire is news again.
+    starts = [at for at, _ in stages_in(incident.metadata.annotations).values() if not resolved]
+    at = max([status.since, *(datetime.fromtimestamp(each, UTC) for each in starts if 0 < each < _YEAR_3000)])
     lines = [
+        *(["An alert has begun to fire since."] if at > status.since else []),
         inert(status.message),
         f"Incident: {inert(incident.spec.summary)}",
         *(["A GitOps tool is still paused."] if is_true(status, HELD) else []),
         _look_command(incident),
     ]
     yield Notice(
-        f"{status.phase}-{digest(format_time(status.since), 6)}",
+        f"{status.phase}-{digest(format_time(at), 6)}",
         "outcome" if resolved else "escalation",
         "success" if resolved else "failure",
-        status.since + _NEWS_FOR,
+        at + _NEWS_FOR,
         inert(f"{_name(incident)} is {status.phase.lower()} ({status.reason})"),
         "\n".join(lines),
     )

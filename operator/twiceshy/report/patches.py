@@ -68,7 +68,9 @@ def _list_difference(old: list[Json], new: list[Json], key: str) -> list[Json]:
 
 
 def _secrets(node: Any, known: list[str], name: str = "") -> Iterator[str]:
-    if isinstance(node, dict):
+    if name == "httpHeaders" and node:
+        yield name
+    elif isinstance(node, dict):
         if isinstance(node.get("value"), str) and looks_secret(node.get("name", ""), node["value"]):
             yield node.get("name", name)
         for key, child in node.items():

@@ -12,6 +12,7 @@ from twiceshy.cluster.api import ApiError, path_of
 from twiceshy.model.base import Json
 from twiceshy.sandbox.control_plane import ControlPlane
 from twiceshy.sandbox.errors import SandboxError
+from twiceshy.workload.pods import is_ready
 
 _Found = TypeVar("_Found")
 
@@ -59,6 +60,14 @@ class Client:
                 yield (json.loads(line)["object"] for line in response.iter_lines(None))
         except requests.ConnectionError as error:
             raise TimeoutError(f"the watch of {kind} fell silent") from error
+
+    def ready_pods(self) -> dict[str, list[str]]:
+        """Their addresses, by their label `app`."""
+        found: dict[str, list[str]] = {}
+        for pod in self.find("Pod", labelSelector="app", resourceVersion="0"):
+            if is_ready(pod) and not pod["metadata"].get("deletionTimestamp"):
+                found.setdefault(pod["metadata"]["labels"]["app"], []).append(pod["status"]["podIP"])
+        return found
 
     def create(self, body: Json) -> Json:
         return self._call("POST", path_of(body["kind"], self.namespace), json=body)

@@ -11,15 +11,19 @@ from twiceshy.sandbox.errors import SandboxError
 from twiceshy.sandbox.processes import LOOPBACK, answers, clean_environment, free_port
 from twiceshy.sandbox.site import Site
 
+SERVICES, _API_SERVICE = "10.96.0.0/24", "10.96.0.1"
 OPERATOR = "system:serviceaccount:twiceshy-system:twiceshy"
 
 
 class ControlPlane:
-    def __init__(self, site: Site) -> None:
+    def __init__(self, site: Site, real_node_at: str | None = None) -> None:
+        """A real node's pods reach it at the node's address, which must be in a network namespace of ours."""
         self._site = site
+        self._real_node = real_node_at is not None
+        self._address = real_node_at or LOOPBACK
         self._port = free_port()
         self._pki = site.private("pki")
-        self.url = f"https://{LOOPBACK}:{self._port}"
+        self.url = f"https://{self._address}:{self._port}"
         # Every write that the operator asked for.
         self.audit_log = site.private("logs") / "audit.log"
         self.authority = trustme.CA()
@@ -32,7 +36,9 @@ class ControlPlane:
 
     def issue(self, user: str, group: str) -> Path:
         path = self._pki / f"{user}.pem"
-        issued = self.authority.issue_cert(LOOPBACK, common_name=user, organization_name=group)
+        issued = self.authority.issue_cert(
+            LOOPBACK, self._address, _API_SERVICE, common_name=user, organization_name=group
+        )
         issued.private_key_and_cert_chain_pem.write_to_path(path)
         return path
 
@@ -79,10 +85,12 @@ class ControlPlane:
             etcd_cafile=self.ca_file,
             etcd_certfile=self.server_pem,
             etcd_keyfile=self.server_pem,
-            bind_address=LOOPBACK,
-            advertise_address=LOOPBACK,
+            bind_address=self._address,
+            advertise_address=self._address,
             secure_port=self._port,
-            endpoint_reconciler_type="none",  # Endpoints may not hold a loopback address
+            endpoint_reconciler_type="lease"
+            if self._real_node
+            else "none",  # Endpoints may not hold a loopback address
             tls_cert_file=self.server_pem,
             tls_private_key_file=self.server_pem,
             client_ca_file=self.ca_file,
@@ -90,7 +98,7 @@ class ControlPlane:
             service_account_key_file=signing_key,
             service_account_signing_key_file=signing_key,
             service_account_issuer="https://kubernetes.default.svc",
-            service_cluster_ip_range="10.96.0.0/24",
+            service_cluster_ip_range=SERVICES,
             kubelet_preferred_address_types="InternalIP",
             kubelet_certificate_authority=self.ca_file,
             kubelet_client_certificate=self.admin_pem,
@@ -103,7 +111,8 @@ class ControlPlane:
         self._run(
             "kube-controller-manager",
             kubeconfig=self._component("kube-controller-manager"),
-            controllers="*,-node-lifecycle-controller",  # the stand-in node sends no heartbeats
+            # The stand-in node sends no heartbeats.
+            controllers="*" if self._real_node else "*,-node-lifecycle-controller",
             use_service_account_credentials="true",
             service_account_private_key_file=signing_key,
             root_ca_file=self.ca_file,

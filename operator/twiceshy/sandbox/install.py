@@ -1,12 +1,13 @@
 """Install the pinned servers into a cache folder, once."""
 
 import asyncio
+import contextlib
 import hashlib
 import os
 import shutil
 import subprocess
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -48,23 +49,34 @@ def cache_folder() -> Path:
 
 
 def install(say: Say, *, memory_only: bool = False) -> Programs:
-    cache = cache_folder()
     what, packages = "etcd, Kubernetes, Prometheus and Postgres", tuple[str, ...](CONDA_PACKAGES)
     if memory_only and not _marker(str(packages)).exists():
         what, packages = "Postgres", _DATABASE_PACKAGES
-    umask = os.umask(0o022)
+    servers = install_packages(say, what, packages)
+    with _installing():
+        python = f"{sys.base_prefix} {sys.version} {_HINDSIGHT_PINS.read_text()}"
+        hindsight = _once(say, "Hindsight (1.5 GB)", python, _install_hindsight)
+        model = _once(say, EMBEDDING_MODEL, EMBEDDING_MODEL, lambda to: _download_model(hindsight, to))
+    return Programs(servers / "bin", hindsight / "bin" / "hindsight-api", model)
+
+
+def install_packages(say: Say, what: str, packages: tuple[str, ...]) -> Path:
+    """From conda-forge, into a folder of their own."""
+    with _installing():
+        return _once(say, what, str(packages), lambda to: _install_servers(packages, to))
+
+
+@contextlib.contextmanager
+def _installing() -> Iterator[None]:
+    cache, umask = cache_folder(), os.umask(0o022)
     try:
         cache.mkdir(parents=True, exist_ok=True)
         with filelock.FileLock(cache / "install.lock"):
-            servers = _once(say, what, str(packages), lambda to: _install_servers(packages, to))
-            python = f"{sys.base_prefix} {sys.version} {_HINDSIGHT_PINS.read_text()}"
-            hindsight = _once(say, "Hindsight (1.5 GB)", python, _install_hindsight)
-            model = _once(say, EMBEDDING_MODEL, EMBEDDING_MODEL, lambda to: _download_model(hindsight, to))
+            yield
     except OSError as error:
         raise SandboxError(f"cannot install into {cache}: {error}. TWICESHY_CACHE_DIR picks another folder") from error
     finally:
         os.umask(umask)
-    return Programs(servers / "bin", hindsight / "bin" / "hindsight-api", model)
 
 
 def _marker(pins: str) -> Path:

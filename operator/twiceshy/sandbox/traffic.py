@@ -6,13 +6,12 @@ import itertools
 import threading
 import time
 from collections import deque
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 import aiohttp
 
 from twiceshy.sandbox.apps.web import PORT
-from twiceshy.sandbox.client import Client
-from twiceshy.workload.pods import is_ready
 
 _LOOKUP_SECONDS = 0.5
 
@@ -33,12 +32,12 @@ class Flow:
 
 
 class Traffic(threading.Thread):
-    """Sends each flow in `flows` to the pods whose label `app` is its key."""
+    """Sends each flow in `flows` to the addresses that `look_up` gives for its key."""
 
-    def __init__(self, client: Client) -> None:
+    def __init__(self, look_up: Callable[[], dict[str, list[str]]]) -> None:
         super().__init__(daemon=True)
         self.flows: dict[str, Flow] = {}
-        self._client = client
+        self._look_up = look_up
         self._addresses: dict[str, list[str]] = {}
         self._stopping = threading.Event()
 
@@ -62,13 +61,6 @@ class Traffic(threading.Thread):
                     if app not in sending or sending[app].done():
                         sending[app] = tasks.create_task(self._send(app, http, tasks))
                 await asyncio.sleep(_LOOKUP_SECONDS)
-
-    def _look_up(self) -> dict[str, list[str]]:
-        found: dict[str, list[str]] = {}
-        for pod in self._client.find("Pod", labelSelector="app", resourceVersion="0"):
-            if is_ready(pod) and not pod["metadata"].get("deletionTimestamp"):
-                found.setdefault(pod["metadata"]["labels"]["app"], []).append(pod["status"]["podIP"])
-        return found
 
     async def _send(self, app: str, http: aiohttp.ClientSession, tasks: asyncio.TaskGroup) -> None:
         customer, turns = 0.0, itertools.count()

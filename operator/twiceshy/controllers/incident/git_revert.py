@@ -1,9 +1,12 @@
 """A change that came through Git and failed is taken back the same way, before the next proposal."""
 
 from twiceshy.controllers.incident.case import Case
+from twiceshy.controllers.stored import Stored
 from twiceshy.decide import lifecycle
-from twiceshy.decide.arrival import is_taken_back
+from twiceshy.decide.arrival import has_reached_pods, is_taken_back, newest_revision
+from twiceshy.model.remediation import Remediation
 from twiceshy.model.signals import READY, named
+from twiceshy.workload.live import Live
 from twiceshy.workload.rollouts import rollout
 
 _ARRIVED = "RevertArrived"
@@ -13,7 +16,7 @@ async def is_rolling_back(case: Case) -> bool:
     status, current = case.status, case.current
     if not current or not (intent := current.model.status.intent):
         return False
-    if status.reason == lifecycle.AWAITING_REVERT and is_taken_back(current.model.spec, case.live):
+    if status.reason == lifecycle.AWAITING_REVERT and await _has_arrived(current, case.live):
         current.model.status.reverted, current.model.status.awaits_revert = True, None
         await current.save()
         for attempt in status.attempts:
@@ -30,4 +33,13 @@ async def is_rolling_back(case: Case) -> bool:
     if in_time and rollout(case.live, status.since).state in unfinished:
         return True
     lifecycle.investigate(status, "Looking for the next action", case.now)
+    return False
+
+
+async def _has_arrived(stored: Stored[Remediation], live: Live) -> bool:
+    spec, status = stored.model.spec, stored.model.status
+    if is_taken_back(spec, live):
+        return has_reached_pods(spec, status.stale_revision, live)
+    status.stale_revision = newest_revision(live)
+    await stored.save()
     return False

@@ -9,6 +9,7 @@ from twiceshy.controllers.remediation.through_git import how_to_deliver
 from twiceshy.controllers.services import Services
 from twiceshy.controllers.stored import Stored
 from twiceshy.decide import lifecycle
+from twiceshy.decide.arrival import newest_revision
 from twiceshy.decide.proposal import Proposal
 from twiceshy.execute.guard import UNGUARDED, decisions_are_guarded
 from twiceshy.model import annotations
@@ -37,7 +38,7 @@ async def propose(case: Case, proposal: Proposal) -> None:
         fix=proposal.option.fix,
         situation=status.situation,
         release=release_of(case.live.template),
-        revision=next((each.name for each in case.live.revisions), None),
+        revision=newest_revision(case.live),
         found=snapshot(case.live),
     )
     # Unconditional, because a quick approval may have changed the object already.

@@ -31,7 +31,9 @@ async def wait(services: Services, stored: Stored[Remediation], incident: Incide
         await end(services, stored, gate.stale(f"{spec.target} was deleted or replaced"))
         return None
     rules = merge(await read_policies(services.cluster, live.namespace), live.labels, [])
-    if arrival.has_arrived(spec, origin, live):
+    in_place = arrival.is_in_place(spec, live)
+    if in_place and arrival.has_reached_pods(spec, status.stale_revision or origin.revision, live):
+        status.stale_revision = arrival.newest_revision(live)
         baseline = incident.status.baseline
         allowed = rules.allowed.get(spec.action)
         status.intent = Intent(
@@ -51,9 +53,11 @@ async def wait(services: Services, stored: Stored[Remediation], incident: Incide
     if why := arrival.third_value(spec, live) if still_wanted else "the policy has changed":
         await end(services, stored, gate.stale(why))
         return None
-    if arrival.is_in_place(spec, live):
+    if in_place:
         message = "the values have arrived, but no pod has read them; merge the patch's restart annotation too"
         await enter(services, stored, "Proposed", "WaitingForNewPods", message)
     else:
+        if status.stale_revision or arrival.newest_revision(live) != origin.revision:
+            status.stale_revision = arrival.newest_revision(live)
         await enter(services, stored, "Proposed", "WaitingForGit", how_to_deliver(stored.model))
     return now + settings.interval

@@ -16,7 +16,7 @@ from twiceshy.model.incident import Incident
 from twiceshy.model.remediation import Remediation, Verdict
 from twiceshy.model.signals import Progress, describe
 from twiceshy.workload.rollouts import Rollout, rollout
-from twiceshy.workload.snapshots import autoscaled, interference
+from twiceshy.workload.snapshots import autoscaled, drift, interference
 
 
 async def step(services: Services, stored: Stored[Remediation], incident: Incident | None) -> datetime | None:
@@ -73,6 +73,8 @@ async def _look(services: Services, stored: Stored[Remediation]) -> Verdict | No
     verdict = verification.verdict(status.progress, rolled, intent.baseline, settings, now)
     if verdict is None:
         await enter(services, stored, "Verifying", *_stage(status.progress, rolled, settings.samples, now))
+    elif verdict.reason in ("StillBreached", "MadeWorse") and autoscaled(intent.expected, live) < 0:
+        return await overwritten(services, stored.model, live, drift(intent.expected, live))
     elif verdict.outcome == "Inconclusive":
         return _inconclusive(verdict.reason, verdict.message)
     return verdict

@@ -19,10 +19,13 @@ spec:
       labels: {app: payment}
       annotations: {prometheus.io/scrape: "true"}
     spec:
+      terminationGracePeriodSeconds: 1
       containers:
       - name: app
         image: payment:1.0
         command: [python, -m, twiceshy.sandbox.apps.payment]
+        env:
+        - {name: POD_IP, valueFrom: {fieldRef: {fieldPath: status.podIP}}}
         envFrom:
         - configMapRef: {name: payment-config}
         - secretRef: {name: payment-database}
@@ -30,3 +33,4 @@ spec:
         - {name: http, containerPort: 8080}
         readinessProbe:
           httpGet: {path: /healthz, port: http}
+          periodSeconds: 1

@@ -1,6 +1,7 @@
 """What the audience sees: commands, proposals, progress, and the comparison at the end."""
 
 import shlex
+from collections.abc import Callable
 from pathlib import Path
 
 from rich.console import Console
@@ -11,14 +12,13 @@ from rich.text import Text
 from twiceshy.model.base import format_duration
 from twiceshy.model.incident import Incident
 from twiceshy.model.remediation import Remediation
-from twiceshy.sandbox.control_plane import ControlPlane
 
-_HERE = Path(__file__).parent
+MANIFESTS = Path(__file__).parent
 
 
 class Stage:
-    def __init__(self, plane: ControlPlane) -> None:
-        self._plane = plane
+    def __init__(self, kubectl: Callable[..., str], manifests: Path = MANIFESTS) -> None:
+        self._kubectl, self._manifests = kubectl, manifests
         self._console = Console(markup=False, highlight=False, emoji=False)
 
     def scene(self, title: str) -> None:
@@ -33,7 +33,7 @@ class Stage:
 
     def kubectl(self, *args: str) -> None:
         self._console.print(f"$ kubectl {shlex.join(args)}", style="bold cyan", soft_wrap=True)
-        output = self._plane.kubectl(*(_HERE / word if word.endswith(".yaml") else word for word in args))
+        output = self._kubectl(*(self._manifests / word if word.endswith(".yaml") else word for word in args))
         self._console.print(output.rstrip(), soft_wrap=True)
 
     def proposal(self, remediation: Remediation) -> None:

@@ -1,0 +1,1915 @@
+# Generated from the models by `make generate`. Do not edit.
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: incidents.twiceshy.io
+spec:
+  group: twiceshy.io
+  scope: Namespaced
+  names:
+    kind: Incident
+    plural: incidents
+    singular: incident
+    shortNames:
+    - inc
+    categories:
+    - twiceshy
+  versions:
+  - name: v1alpha1
+    served: true
+    storage: true
+    subresources:
+      status: {}
+    additionalPrinterColumns:
+    - name: Target
+      type: string
+      jsonPath: .spec.target.name
+    - name: Phase
+      type: string
+      jsonPath: .status.phase
+    - name: Reason
+      type: string
+      jsonPath: .status.reason
+    - name: Action
+      type: string
+      jsonPath: .status.action
+    - name: Remediation
+      type: string
+      jsonPath: .status.remediation
+    - name: Held
+      type: string
+      jsonPath: .status.conditions[?(@.type=="Held")].status
+    - name: Cause
+      type: string
+      jsonPath: .status.diagnosis[0].cause
+      priority: 1
+    - name: Message
+      type: string
+      jsonPath: .status.message
+      priority: 1
+    - name: Age
+      type: date
+      jsonPath: .metadata.creationTimestamp
+    schema:
+      openAPIV3Schema:
+        type: object
+        description: A problem with a workload, for twiceshy to investigate and fix.
+        required:
+        - spec
+        properties:
+          apiVersion:
+            type: string
+          kind:
+            type: string
+          metadata:
+            type: object
+          spec:
+            properties:
+              summary:
+                description: What is wrong, in a sentence.
+                maxLength: 2048
+                minLength: 1
+                type: string
+              target:
+                properties:
+                  apiGroup:
+                    default: apps
+                    description: The workload's API group.
+                    type: string
+                    enum:
+                    - apps
+                  kind:
+                    description: The workload's kind.
+                    enum:
+                    - Deployment
+                    - StatefulSet
+                    - DaemonSet
+                    type: string
+                  name:
+                    description: The workload's name, in this namespace.
+                    maxLength: 253
+                    pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                    type: string
+                required:
+                - kind
+                - name
+                type: object
+                description: The workload. Without one, nothing is proposed.
+              severity:
+                maxLength: 63
+                type: string
+                description: For people, such as critical or warning. It changes no decision.
+              findings:
+                default: []
+                description: Facts from an alert, a check or a person.
+                items:
+                  maxLength: 2048
+                  type: string
+                maxItems: 64
+                type: array
+              signals:
+                default: []
+                description: Added to the policy's signals, never replacing one.
+                items:
+                  properties:
+                    name:
+                      description: Names the signal in whenBreached, unlessBreached and status.
+                      maxLength: 63
+                      pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?$
+                      type: string
+                    query:
+                      description: PromQL. $namespace, $workload and $pods (a regular expression of today's pods) are filled
+                        in at each reading.
+                      maxLength: 4096
+                      minLength: 1
+                      type: string
+                    healthy:
+                      properties:
+                        below:
+                          type: number
+                          description: Healthy values are less than this.
+                        above:
+                          type: number
+                          description: Healthy values are greater than this.
+                      type: object
+                      x-kubernetes-validations: &id014
+                      - message: set below, above or both
+                        rule: has(self.below) || has(self.above)
+                      - message: above must be less than below
+                        rule: '!has(self.below) || !has(self.above) || self.above < self.below'
+                      description: Every series must be within these bounds.
+                    noData:
+                      default: Inconclusive
+                      description: What an empty result means. NaN and errors are always inconclusive.
+                      enum: &id015
+                      - Inconclusive
+                      - Healthy
+                      - Unhealthy
+                      type: string
+                    settle:
+                      maxLength: 20
+                      pattern: ^([0-9]{1,5}(h|m|s)){1,3}$
+                      type: string
+                      description: How long after a rollout its readings start to count. The default is the query's longest
+                        range.
+                  required: &id016
+                  - name
+                  - query
+                  - healthy
+                  type: object
+                  x-kubernetes-validations: &id017
+                  - message: 'name: ready is the built-in signal'
+                    rule: self.name != 'ready'
+                maxItems: 16
+                type: array
+                x-kubernetes-list-map-keys:
+                - name
+                x-kubernetes-list-type: map
+            required:
+            - summary
+            type: object
+            x-kubernetes-validations:
+            - message: 'target is immutable: open another Incident'
+              rule: has(self.target) == has(oldSelf.target) && (!has(self.target) || self.target == oldSelf.target)
+            description: What is wrong, and where.
+          status:
+            properties:
+              observedGeneration:
+                type: integer
+                description: The generation that this status describes.
+              conditions:
+                description: Ready, Reconciling and Stalled follow kstatus.
+                items:
+                  properties:
+                    type:
+                      description: What the condition is about.
+                      maxLength: 253
+                      type: string
+                    status:
+                      description: Whether it holds.
+                      enum:
+                      - 'True'
+                      - 'False'
+                      - Unknown
+                      type: string
+                    reason:
+                      description: Why, as one word for programs.
+                      maxLength: 253
+                      type: string
+                    message:
+                      description: Why, and what to do about it.
+                      maxLength: 1024
+                      type: string
+                    lastTransitionTime:
+                      description: When the status last changed.
+                      format: date-time
+                      maxLength: 40
+                      type: string
+                    observedGeneration:
+                      type: integer
+                      description: The generation that this was judged on.
+                  required:
+                  - type
+                  - status
+                  - reason
+                  - lastTransitionTime
+                  type: object
+                maxItems: 16
+                type: array
+                x-kubernetes-list-map-keys:
+                - type
+                x-kubernetes-list-type: map
+              phase:
+                enum:
+                - Investigating
+                - AwaitingApproval
+                - Remediating
+                - Watching
+                - Resolved
+                - Escalated
+                type: string
+                description: Investigating, AwaitingApproval, Remediating, Watching, Resolved or Escalated.
+              reason:
+                maxLength: 253
+                type: string
+                description: Why it is in this phase, as one word for programs.
+              message:
+                maxLength: 1024
+                type: string
+                description: Why it is in this phase, and what to do.
+              since:
+                format: date-time
+                maxLength: 40
+                type: string
+                description: When it entered this phase.
+              remediation:
+                maxLength: 253
+                type: string
+                description: The current Remediation.
+              remediationUid:
+                maxLength: 253
+                type: string
+                description: Only the Remediation with this UID can run.
+              action:
+                maxLength: 253
+                type: string
+                description: The latest action, or in Observe mode the one that would be proposed.
+              attachedTo:
+                maxLength: 253
+                type: string
+                description: The workload's active Incident, which this one follows.
+              target:
+                properties:
+                  kind:
+                    description: The workload's kind.
+                    enum: &id010
+                    - Deployment
+                    - StatefulSet
+                    - DaemonSet
+                    type: string
+                  name:
+                    description: The workload's name, in this namespace.
+                    maxLength: 253
+                    pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                    type: string
+                  uid:
+                    description: Tells this workload from a later one of the same name.
+                    maxLength: 253
+                    type: string
+                required: &id011
+                - kind
+                - name
+                - uid
+                type: object
+                description: The workload that was investigated.
+              policies:
+                description: The policies that select it.
+                items:
+                  maxLength: 253
+                  type: string
+                maxItems: 64
+                type: array
+              evidence:
+                properties:
+                  at:
+                    description: When it was gathered.
+                    format: date-time
+                    maxLength: 40
+                    type: string
+                  signals:
+                    description: Each signal now, and before its breach.
+                    items:
+                      properties:
+                        name:
+                          description: The signal.
+                          maxLength: 253
+                          type: string
+                        state:
+                          description: Unknown means that it could not be read.
+                          enum: &id002
+                          - Healthy
+                          - Unhealthy
+                          - Unknown
+                          type: string
+                        value:
+                          maxLength: 253
+                          type: string
+                          description: The worst series' value.
+                        healthy:
+                          maxLength: 253
+                          type: string
+                          description: The healthy range.
+                        direction:
+                          enum: &id003
+                          - High
+                          - Low
+                          type: string
+                          description: On which side it is out of range.
+                        note:
+                          maxLength: 1024
+                          type: string
+                          description: Why it could not be read, and what to do.
+                        metrics:
+                          items:
+                            maxLength: 253
+                            type: string
+                          maxItems: 16
+                          type: array
+                          description: The metrics in its query, by which it is known under another name.
+                        before:
+                          maxLength: 253
+                          type: string
+                          description: Its last healthy value before this breach.
+                        healthyAt:
+                          format: date-time
+                          maxLength: 40
+                          type: string
+                          description: When it had that value.
+                      required: &id004
+                      - name
+                      - state
+                      type: object
+                    maxItems: 64
+                    type: array
+                  replicas:
+                    description: How many pods are wanted.
+                    type: integer
+                  pods:
+                    description: Why pods are not running well.
+                    items:
+                      properties:
+                        reason:
+                          description: As Kubernetes names it, such as OOMKilled or FailedMount.
+                          maxLength: 253
+                          type: string
+                        count:
+                          description: How many pods or events show it.
+                          type: integer
+                        message:
+                          description: One example.
+                          maxLength: 1024
+                          type: string
+                      required: &id001
+                      - reason
+                      type: object
+                    maxItems: 16
+                    type: array
+                  events:
+                    description: Recent Warning events of the workload and its pods.
+                    items:
+                      properties:
+                        reason:
+                          description: As Kubernetes names it, such as OOMKilled or FailedMount.
+                          maxLength: 253
+                          type: string
+                        count:
+                          description: How many pods or events show it.
+                          type: integer
+                        message:
+                          description: One example.
+                          maxLength: 1024
+                          type: string
+                      required: *id001
+                      type: object
+                    maxItems: 16
+                    type: array
+                  logs:
+                    description: Error lines of current and previous containers, most frequent first.
+                    items:
+                      properties:
+                        pattern:
+                          description: An error line, with secrets masked and its variable parts replaced.
+                          maxLength: 253
+                          type: string
+                        count:
+                          description: How many lines had this pattern.
+                          type: integer
+                      required: &id005
+                      - pattern
+                      - count
+                      type: object
+                    maxItems: 16
+                    type: array
+                  changes:
+                    description: What others changed in the last hour.
+                    items:
+                      properties:
+                        aspect:
+                          description: What kind of thing changed.
+                          enum:
+                          - Release
+                          - Config
+                          - Replicas
+                          type: string
+                        what:
+                          description: The revision, ConfigMap or replica count.
+                          maxLength: 253
+                          type: string
+                        at:
+                          format: date-time
+                          maxLength: 40
+                          type: string
+                          description: When, if the cluster recorded it.
+                        by:
+                          maxLength: 253
+                          type: string
+                          description: The field manager.
+                        details:
+                          description: A masked diff of the template, or the keys that this manager wrote.
+                          items:
+                            maxLength: 1024
+                            type: string
+                          maxItems: 16
+                          type: array
+                      required:
+                      - aspect
+                      - what
+                      type: object
+                    maxItems: 16
+                    type: array
+                  gaps:
+                    description: What could not be gathered, and why.
+                    items:
+                      maxLength: 1024
+                      type: string
+                    maxItems: 16
+                    type: array
+                required:
+                - at
+                type: object
+                description: What was true at the last investigation. Never mixed with what is remembered.
+              diagnosis:
+                description: Likely causes, the likeliest first.
+                items:
+                  properties:
+                    cause:
+                      description: The kind of cause.
+                      enum:
+                      - NodeDown
+                      - Quota
+                      - MissingDependency
+                      - ScaledToZero
+                      - BadRelease
+                      - OutOfMemory
+                      - ConfigChange
+                      - CrashLoop
+                      - ConnectionExhaustion
+                      - Stuck
+                      - Saturation
+                      - FailingDependency
+                      - Unknown
+                      type: string
+                    summary:
+                      description: The cause in a sentence.
+                      maxLength: 1024
+                      type: string
+                    evidence:
+                      description: The facts that point at it.
+                      items:
+                        maxLength: 1024
+                        type: string
+                      maxItems: 16
+                      type: array
+                    outside:
+                      description: True if no change to the workload can help.
+                      type: boolean
+                  required:
+                  - cause
+                  - summary
+                  type: object
+                maxItems: 16
+                type: array
+              situation:
+                properties:
+                  signals:
+                    description: The signals that could be read.
+                    items:
+                      properties:
+                        name:
+                          description: The signal.
+                          maxLength: 253
+                          type: string
+                        state:
+                          description: Unknown means that it could not be read.
+                          enum: *id002
+                          type: string
+                        value:
+                          maxLength: 253
+                          type: string
+                          description: The worst series' value.
+                        healthy:
+                          maxLength: 253
+                          type: string
+                          description: The healthy range.
+                        direction:
+                          enum: *id003
+                          type: string
+                          description: On which side it is out of range.
+                        note:
+                          maxLength: 1024
+                          type: string
+                          description: Why it could not be read, and what to do.
+                        metrics:
+                          items:
+                            maxLength: 253
+                            type: string
+                          maxItems: 16
+                          type: array
+                          description: The metrics in its query, by which it is known under another name.
+                        before:
+                          maxLength: 253
+                          type: string
+                          description: Its last healthy value before this breach.
+                        healthyAt:
+                          format: date-time
+                          maxLength: 40
+                          type: string
+                          description: When it had that value.
+                      required: *id004
+                      type: object
+                    maxItems: 64
+                    type: array
+                  podReasons:
+                    description: Why pods were failing.
+                    items:
+                      maxLength: 253
+                      type: string
+                    maxItems: 16
+                    type: array
+                  logs:
+                    description: The error lines.
+                    items:
+                      properties:
+                        pattern:
+                          description: An error line, with secrets masked and its variable parts replaced.
+                          maxLength: 253
+                          type: string
+                        count:
+                          description: How many lines had this pattern.
+                          type: integer
+                      required: *id005
+                      type: object
+                    maxItems: 16
+                    type: array
+                  logsUnread:
+                    description: True if the logs could not be read, so that no error lines means nothing.
+                    type: boolean
+                  changed:
+                    description: What had just changed.
+                    items:
+                      enum: &id012
+                      - Release
+                      - Config
+                      - Replicas
+                      type: string
+                    maxItems: 16
+                    type: array
+                type: object
+                description: The evidence that is compared with memory and retained with each lesson.
+              found:
+                properties:
+                  uid:
+                    description: The workload's UID.
+                    maxLength: 253
+                    type: string
+                  template:
+                    description: A digest of the pod template.
+                    maxLength: 253
+                    type: string
+                  replicas:
+                    type: integer
+                    description: The wanted replicas.
+                  bounds:
+                    items:
+                      type: integer
+                    maxItems: 2
+                    type: array
+                    description: The least and the most replicas that its autoscaler allows.
+                  configMaps:
+                    additionalProperties:
+                      maxLength: 253
+                      type: string
+                    description: A digest of each consumed ConfigMap.
+                    maxProperties: 256
+                    type: object
+                required: &id013
+                - uid
+                - template
+                type: object
+                description: The workload at the first breach, to tell whether an earlier fix was still in place.
+              knownBreaches:
+                description: The signals that were breached when it escalated. If another breaks, it goes on.
+                items:
+                  maxLength: 253
+                  type: string
+                maxItems: 64
+                type: array
+              related:
+                description: The closest imported write-ups, with runbook and lesson. Empty when nothing matches.
+                items:
+                  properties:
+                    id:
+                      description: For `twiceshy memory show`.
+                      maxLength: 253
+                      type: string
+                    title:
+                      description: Its title.
+                      maxLength: 253
+                      type: string
+                    source:
+                      description: Its file, as a path under the imported folder.
+                      maxLength: 1024
+                      type: string
+                    date:
+                      maxLength: 253
+                      type: string
+                      description: When it happened, if it says.
+                    score:
+                      description: How well it matches. Higher is closer.
+                      type: number
+                    passage:
+                      description: The part that matched.
+                      maxLength: 1024
+                      type: string
+                    runbook:
+                      description: The start of its runbook.
+                      maxLength: 2048
+                      type: string
+                    lesson:
+                      description: The start of its lesson.
+                      maxLength: 2048
+                      type: string
+                  required:
+                  - id
+                  - title
+                  - source
+                  - score
+                  - passage
+                  type: object
+                maxItems: 16
+                type: array
+              precedents:
+                description: 'What is remembered: past beside present, what was tried, how it ended and how much it weighs.'
+                items:
+                  properties:
+                    incident:
+                      description: The past Incident, as namespace/name, or the id of an imported write-up.
+                      maxLength: 253
+                      type: string
+                    workload:
+                      description: Its target.
+                      maxLength: 253
+                      type: string
+                    at:
+                      format: date-time
+                      maxLength: 40
+                      type: string
+                      description: When it happened. Absent for a write-up without a date.
+                    action:
+                      description: What was tried.
+                      maxLength: 253
+                      type: string
+                    outcome:
+                      description: How it ended.
+                      maxLength: 253
+                      type: string
+                    detail:
+                      description: The readings, or the person's own words.
+                      maxLength: 1024
+                      type: string
+                    past:
+                      description: The situation then.
+                      maxLength: 1024
+                      type: string
+                    present:
+                      description: The situation now.
+                      maxLength: 1024
+                      type: string
+                    match:
+                      description: How alike the two are, from 0 to 1.
+                      type: number
+                    weight:
+                      description: How much it counts for (above 0) or against the action. 0 for a look-alike or a faded lesson.
+                      type: number
+                    note:
+                      maxLength: 1024
+                      type: string
+                      description: Why it counts for less, or for nothing.
+                  required:
+                  - incident
+                  - workload
+                  - action
+                  - outcome
+                  - past
+                  - present
+                  - match
+                  - weight
+                  type: object
+                maxItems: 16
+                type: array
+              alternatives:
+                description: 'When nothing is proposed: each action''s rank, or why it is ruled out.'
+                items:
+                  properties:
+                    action:
+                      description: The action's name.
+                      maxLength: 253
+                      type: string
+                    rank:
+                      type: integer
+                      description: Its place in the ranking, where the proposal is 1. Absent if it is ruled out.
+                    reason:
+                      description: Why it has that place, or why it is ruled out.
+                      maxLength: 1024
+                      type: string
+                  required:
+                  - action
+                  - reason
+                  type: object
+                maxItems: 64
+                type: array
+              attempts:
+                description: Each proposal, and each change by others that was verified.
+                items:
+                  properties:
+                    number:
+                      description: Counts from 1.
+                      type: integer
+                    action:
+                      description: The action's name.
+                      maxLength: 253
+                      type: string
+                    remediation:
+                      maxLength: 253
+                      type: string
+                      description: The Remediation. Absent for a change that someone else made.
+                    at:
+                      description: When it was proposed or noticed.
+                      format: date-time
+                      maxLength: 40
+                      type: string
+                    ran:
+                      description: True if twiceshy's plan was carried out, by itself or through Git.
+                      type: boolean
+                    outcome:
+                      enum:
+                      - Verified
+                      - Failed
+                      - Relapsed
+                      - Rejected
+                      - Inconclusive
+                      - Overwritten
+                      - Withdrawn
+                      - Blocked
+                      type: string
+                      description: How it ended.
+                    reason:
+                      maxLength: 253
+                      type: string
+                      description: Why, as one word for programs.
+                    message:
+                      description: Why, in words.
+                      maxLength: 1024
+                      type: string
+                    endedAt:
+                      format: date-time
+                      maxLength: 40
+                      type: string
+                      description: When it reached that outcome.
+                    held:
+                      description: True once a verified fix has lasted through the watch.
+                      type: boolean
+                    confounded:
+                      description: True if other changes could explain a recovery.
+                      type: boolean
+                    reverted:
+                      type: boolean
+                      description: Whether the change was taken back. False means that the revert failed.
+                    awaitsRevert:
+                      type: boolean
+                      description: True if it came through Git and failed, until twiceshy has seen it taken back.
+                    by:
+                      maxLength: 253
+                      type: string
+                      description: Who decided, or whose change it was.
+                    changes:
+                      description: What it changes.
+                      items:
+                        maxLength: 1024
+                        type: string
+                      maxItems: 16
+                      type: array
+                    fix:
+                      description: The action as memory knows it.
+                      properties:
+                        name:
+                          description: What it was called.
+                          maxLength: 253
+                          type: string
+                        type:
+                          enum: &id006
+                          - Restart
+                          - RolloutUndo
+                          - Scale
+                          - ConfigPatch
+                          - Resources
+                          type: string
+                          description: Absent for a person's change that no action type can make.
+                        effects:
+                          description: What it changed.
+                          items:
+                            properties:
+                              key:
+                                description: The setting, such as DB_POOL_SIZE, replicas or memory.
+                                maxLength: 253
+                                type: string
+                              to:
+                                maxLength: 253
+                                type: string
+                                description: The value written. Absent where any new value will do.
+                              direction:
+                                enum: &id007
+                                - Up
+                                - Down
+                                type: string
+                                description: Which way a number moved.
+                            required: &id008
+                            - key
+                            type: object
+                          maxItems: 16
+                          type: array
+                      required: &id009
+                      - name
+                      type: object
+                    instead:
+                      description: The action named with a rejection.
+                      properties:
+                        name:
+                          description: What it was called.
+                          maxLength: 253
+                          type: string
+                        type:
+                          enum: *id006
+                          type: string
+                          description: Absent for a person's change that no action type can make.
+                        effects:
+                          description: What it changed.
+                          items:
+                            properties:
+                              key:
+                                description: The setting, such as DB_POOL_SIZE, replicas or memory.
+                                maxLength: 253
+                                type: string
+                              to:
+                                maxLength: 253
+                                type: string
+                                description: The value written. Absent where any new value will do.
+                              direction:
+                                enum: *id007
+                                type: string
+                                description: Which way a number moved.
+                            required: *id008
+                            type: object
+                          maxItems: 16
+                          type: array
+                      required: *id009
+                      type: object
+                    target:
+                      properties:
+                        kind:
+                          description: The workload's kind.
+                          enum: *id010
+                          type: string
+                        name:
+                          description: The workload's name, in this namespace.
+                          maxLength: 253
+                          pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                          type: string
+                        uid:
+                          description: Tells this workload from a later one of the same name.
+                          maxLength: 253
+                          type: string
+                      required: *id011
+                      type: object
+                      description: The workload.
+                    situation:
+                      properties:
+                        signals:
+                          description: The signals that could be read.
+                          items:
+                            properties:
+                              name:
+                                description: The signal.
+                                maxLength: 253
+                                type: string
+                              state:
+                                description: Unknown means that it could not be read.
+                                enum: *id002
+                                type: string
+                              value:
+                                maxLength: 253
+                                type: string
+                                description: The worst series' value.
+                              healthy:
+                                maxLength: 253
+                                type: string
+                                description: The healthy range.
+                              direction:
+                                enum: *id003
+                                type: string
+                                description: On which side it is out of range.
+                              note:
+                                maxLength: 1024
+                                type: string
+                                description: Why it could not be read, and what to do.
+                              metrics:
+                                items:
+                                  maxLength: 253
+                                  type: string
+                                maxItems: 16
+                                type: array
+                                description: The metrics in its query, by which it is known under another name.
+                              before:
+                                maxLength: 253
+                                type: string
+                                description: Its last healthy value before this breach.
+                              healthyAt:
+                                format: date-time
+                                maxLength: 40
+                                type: string
+                                description: When it had that value.
+                            required: *id004
+                            type: object
+                          maxItems: 64
+                          type: array
+                        podReasons:
+                          description: Why pods were failing.
+                          items:
+                            maxLength: 253
+                            type: string
+                          maxItems: 16
+                          type: array
+                        logs:
+                          description: The error lines.
+                          items:
+                            properties:
+                              pattern:
+                                description: An error line, with secrets masked and its variable parts replaced.
+                                maxLength: 253
+                                type: string
+                              count:
+                                description: How many lines had this pattern.
+                                type: integer
+                            required: *id005
+                            type: object
+                          maxItems: 16
+                          type: array
+                        logsUnread:
+                          description: True if the logs could not be read, so that no error lines means nothing.
+                          type: boolean
+                        changed:
+                          description: What had just changed.
+                          items:
+                            enum: *id012
+                            type: string
+                          maxItems: 16
+                          type: array
+                      type: object
+                      description: The evidence that it answered.
+                    release:
+                      maxLength: 253
+                      type: string
+                      description: The release that was running before it.
+                    left:
+                      properties:
+                        uid:
+                          description: The workload's UID.
+                          maxLength: 253
+                          type: string
+                        template:
+                          description: A digest of the pod template.
+                          maxLength: 253
+                          type: string
+                        replicas:
+                          type: integer
+                          description: The wanted replicas.
+                        bounds:
+                          items:
+                            type: integer
+                          maxItems: 2
+                          type: array
+                          description: The least and the most replicas that its autoscaler allows.
+                        configMaps:
+                          additionalProperties:
+                            maxLength: 253
+                            type: string
+                          description: A digest of each consumed ConfigMap.
+                          maxProperties: 256
+                          type: object
+                      required: *id013
+                      type: object
+                      description: The workload as it left it.
+                    revision:
+                      description: Counts changes of outcome, so that memory keeps the latest.
+                      type: integer
+                    suggestion:
+                      maxLength: 1024
+                      type: string
+                      description: For a change by someone else that no allowed action makes, the policy entry that would.
+                  required:
+                  - number
+                  - action
+                  - at
+                  - fix
+                  - target
+                  - situation
+                  type: object
+                maxItems: 48
+                type: array
+              progress:
+                properties:
+                  startedAt:
+                    description: When the wait began.
+                    format: date-time
+                    maxLength: 40
+                    type: string
+                  countsFrom:
+                    format: date-time
+                    maxLength: 40
+                    type: string
+                    description: 'When readings start to count: after the rollout, and once no query''s range reaches back
+                      before it.'
+                  readAt:
+                    format: date-time
+                    maxLength: 40
+                    type: string
+                    description: When the signals were last read.
+                  healthy:
+                    description: Healthy readings in a row.
+                    type: integer
+                  unhealthy:
+                    description: Unhealthy readings in all.
+                    type: integer
+                  harmed:
+                    description: Readings in a row in which a signal that was healthy before the change was not.
+                    type: integer
+                  readings:
+                    description: The last reading of each signal.
+                    items:
+                      properties:
+                        name:
+                          description: The signal.
+                          maxLength: 253
+                          type: string
+                        state:
+                          description: Unknown means that it could not be read.
+                          enum: *id002
+                          type: string
+                        value:
+                          maxLength: 253
+                          type: string
+                          description: The worst series' value.
+                        healthy:
+                          maxLength: 253
+                          type: string
+                          description: The healthy range.
+                        direction:
+                          enum: *id003
+                          type: string
+                          description: On which side it is out of range.
+                        note:
+                          maxLength: 1024
+                          type: string
+                          description: Why it could not be read, and what to do.
+                        metrics:
+                          items:
+                            maxLength: 253
+                            type: string
+                          maxItems: 16
+                          type: array
+                          description: The metrics in its query, by which it is known under another name.
+                        before:
+                          maxLength: 253
+                          type: string
+                          description: Its last healthy value before this breach.
+                        healthyAt:
+                          format: date-time
+                          maxLength: 40
+                          type: string
+                          description: When it had that value.
+                      required: *id004
+                      type: object
+                    maxItems: 64
+                    type: array
+                required:
+                - startedAt
+                type: object
+                description: The readings while waiting, watching or escalated.
+              nextLook:
+                format: date-time
+                maxLength: 40
+                type: string
+                description: When the workload is looked at next. Absent while a proposal waits, when it is looked at each
+                  interval.
+              watched:
+                properties:
+                  signals:
+                    description: The signals that must be healthy, besides the built-in `ready`.
+                    items:
+                      properties:
+                        name:
+                          description: Names the signal in whenBreached, unlessBreached and status.
+                          maxLength: 63
+                          pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?$
+                          type: string
+                        query:
+                          description: PromQL. $namespace, $workload and $pods (a regular expression of today's pods) are
+                            filled in at each reading.
+                          maxLength: 4096
+                          minLength: 1
+                          type: string
+                        healthy:
+                          properties:
+                            below:
+                              type: number
+                              description: Healthy values are less than this.
+                            above:
+                              type: number
+                              description: Healthy values are greater than this.
+                          type: object
+                          x-kubernetes-validations: *id014
+                          description: Every series must be within these bounds.
+                        noData:
+                          description: What an empty result means. NaN and errors are always inconclusive.
+                          enum: *id015
+                          type: string
+                        settle:
+                          maxLength: 20
+                          pattern: ^([0-9]{1,5}(h|m|s)){1,3}$
+                          type: string
+                          description: How long after a rollout its readings start to count. The default is the query's longest
+                            range.
+                      required: *id016
+                      type: object
+                      x-kubernetes-validations: *id017
+                    maxItems: 63
+                    type: array
+                  settings:
+                    properties:
+                      rolloutTimeout:
+                        description: How long the rollout may take.
+                        maxLength: 20
+                        pattern: ^([0-9]{1,5}(h|m|s)){1,3}$
+                        type: string
+                      interval:
+                        description: The time between readings.
+                        maxLength: 20
+                        pattern: ^([0-9]{1,5}(h|m|s)){1,3}$
+                        type: string
+                      samples:
+                        description: How many healthy readings in a row verify a fix.
+                        maximum: 100
+                        minimum: 1
+                        type: integer
+                      timeout:
+                        description: How long signals may stay unhealthy once readings count.
+                        maxLength: 20
+                        pattern: ^([0-9]{1,5}(h|m|s)){1,3}$
+                        type: string
+                      watch:
+                        description: How long a verified fix must hold before the Incident is resolved.
+                        maxLength: 20
+                        pattern: ^([0-9]{1,5}(h|m|s)){1,3}$
+                        type: string
+                      recurrence:
+                        description: A new Incident this soon after a fix, with nothing else changed, turns the success into
+                          a relapse.
+                        maxLength: 20
+                        pattern: ^([0-9]{1,5}(h|m|s)){1,3}$
+                        type: string
+                    type: object
+                    x-kubernetes-validations:
+                    - message: interval must be at least 1s
+                      rule: '!has(self.interval) || duration(self.interval) >= duration(''1s'')'
+                    - message: timeout must be at least 1s
+                      rule: '!has(self.timeout) || duration(self.timeout) >= duration(''1s'')'
+                    - message: rolloutTimeout must be at least 1s
+                      rule: '!has(self.rolloutTimeout) || duration(self.rolloutTimeout) >= duration(''1s'')'
+                    description: The policy's timings when this was proposed.
+                type: object
+                description: The signals and timings of the watch, which a later change of policy does not alter.
+              baseline:
+                properties:
+                  at:
+                    description: When it was taken.
+                    format: date-time
+                    maxLength: 40
+                    type: string
+                  snapshot:
+                    properties:
+                      uid:
+                        description: The workload's UID.
+                        maxLength: 253
+                        type: string
+                      template:
+                        description: A digest of the pod template.
+                        maxLength: 253
+                        type: string
+                      replicas:
+                        type: integer
+                        description: The wanted replicas.
+                      bounds:
+                        items:
+                          type: integer
+                        maxItems: 2
+                        type: array
+                        description: The least and the most replicas that its autoscaler allows.
+                      configMaps:
+                        additionalProperties:
+                          maxLength: 253
+                          type: string
+                        description: A digest of each consumed ConfigMap.
+                        maxProperties: 256
+                        type: object
+                    required: *id013
+                    type: object
+                    description: The workload then.
+                  release:
+                    description: The release that was running.
+                    maxLength: 253
+                    type: string
+                  settings:
+                    description: The consumed ConfigMaps' values, masked.
+                    items:
+                      properties:
+                        configMap:
+                          description: The ConfigMap.
+                          maxLength: 253
+                          type: string
+                        key:
+                          description: The key, or key/field for a field of a file.
+                          maxLength: 253
+                          type: string
+                        value:
+                          description: The value, masked. A digest if it is long.
+                          maxLength: 253
+                          type: string
+                      required:
+                      - configMap
+                      - key
+                      - value
+                      type: object
+                    maxItems: 256
+                    type: array
+                  signals:
+                    description: The last readings before anyone changed it.
+                    items:
+                      properties:
+                        name:
+                          description: The signal.
+                          maxLength: 253
+                          type: string
+                        state:
+                          description: Unknown means that it could not be read.
+                          enum: *id002
+                          type: string
+                        value:
+                          maxLength: 253
+                          type: string
+                          description: The worst series' value.
+                        healthy:
+                          maxLength: 253
+                          type: string
+                          description: The healthy range.
+                        direction:
+                          enum: *id003
+                          type: string
+                          description: On which side it is out of range.
+                        note:
+                          maxLength: 1024
+                          type: string
+                          description: Why it could not be read, and what to do.
+                        metrics:
+                          items:
+                            maxLength: 253
+                            type: string
+                          maxItems: 16
+                          type: array
+                          description: The metrics in its query, by which it is known under another name.
+                        before:
+                          maxLength: 253
+                          type: string
+                          description: Its last healthy value before this breach.
+                        healthyAt:
+                          format: date-time
+                          maxLength: 40
+                          type: string
+                          description: When it had that value.
+                      required: *id004
+                      type: object
+                    maxItems: 64
+                    type: array
+                  seen:
+                    properties:
+                      uid:
+                        description: The workload's UID.
+                        maxLength: 253
+                        type: string
+                      template:
+                        description: A digest of the pod template.
+                        maxLength: 253
+                        type: string
+                      replicas:
+                        type: integer
+                        description: The wanted replicas.
+                      bounds:
+                        items:
+                          type: integer
+                        maxItems: 2
+                        type: array
+                        description: The least and the most replicas that its autoscaler allows.
+                      configMaps:
+                        additionalProperties:
+                          maxLength: 253
+                          type: string
+                        description: A digest of each consumed ConfigMap.
+                        maxProperties: 256
+                        type: object
+                    required: *id013
+                    type: object
+                    description: The workload after someone else's change, which is being verified.
+                required:
+                - at
+                - snapshot
+                - release
+                type: object
+                description: The workload while it was breached, to notice a fix by someone else.
+              holds:
+                description: The pauses of a GitOps tool that its Remediations set, and that still last.
+                items:
+                  properties:
+                    tool:
+                      description: What is paused.
+                      enum:
+                      - Argo CD
+                      - Flux
+                      - Helm
+                      type: string
+                    kind:
+                      description: The kind of the object that is annotated.
+                      maxLength: 253
+                      type: string
+                    namespace:
+                      description: Its namespace.
+                      maxLength: 253
+                      type: string
+                    name:
+                      description: Its name.
+                      maxLength: 253
+                      type: string
+                    annotation:
+                      description: The tool's own annotation for a pause.
+                      maxLength: 253
+                      type: string
+                    value:
+                      description: Its value.
+                      maxLength: 253
+                      type: string
+                  required:
+                  - tool
+                  - kind
+                  - namespace
+                  - name
+                  - annotation
+                  - value
+                  type: object
+                maxItems: 64
+                type: array
+              requests:
+                properties:
+                  propose:
+                    maxLength: 253
+                    type: string
+                    description: A digest of the last twiceshy.io/propose that was taken up.
+                  retry:
+                    maxLength: 253
+                    type: string
+                    description: A digest of the last twiceshy.io/retry that was taken up.
+                  retriedAfter:
+                    description: How many attempts there were at that retry.
+                    type: integer
+                  action:
+                    maxLength: 253
+                    type: string
+                    description: The action that a person asked for, until it is proposed.
+                type: object
+                description: What people asked for.
+              credit:
+                properties:
+                  action:
+                    description: The value of twiceshy.io/fixed-with.
+                    maxLength: 253
+                    type: string
+                  fix:
+                    description: The action, if it could be credited.
+                    properties:
+                      name:
+                        description: What it was called.
+                        maxLength: 253
+                        type: string
+                      type:
+                        enum: *id006
+                        type: string
+                        description: Absent for a person's change that no action type can make.
+                      effects:
+                        description: What it changed.
+                        items:
+                          properties:
+                            key:
+                              description: The setting, such as DB_POOL_SIZE, replicas or memory.
+                              maxLength: 253
+                              type: string
+                            to:
+                              maxLength: 253
+                              type: string
+                              description: The value written. Absent where any new value will do.
+                            direction:
+                              enum: *id007
+                              type: string
+                              description: Which way a number moved.
+                          required: *id008
+                          type: object
+                        maxItems: 16
+                        type: array
+                    required: *id009
+                    type: object
+                  problem:
+                    maxLength: 1024
+                    type: string
+                    description: Why it could not.
+                  at:
+                    description: When.
+                    format: date-time
+                    maxLength: 40
+                    type: string
+                  revision:
+                    description: Counts changes, so that memory keeps the latest.
+                    type: integer
+                required:
+                - action
+                - at
+                type: object
+                description: The action that a person credited.
+              timeline:
+                description: The opening and the latest steps.
+                items:
+                  properties:
+                    at:
+                      description: When.
+                      format: date-time
+                      maxLength: 40
+                      type: string
+                    reason:
+                      description: What happened, as one word.
+                      maxLength: 253
+                      type: string
+                    message:
+                      description: What happened.
+                      maxLength: 1024
+                      type: string
+                  required:
+                  - at
+                  - reason
+                  - message
+                  type: object
+                maxItems: 64
+                type: array
+              postmortem:
+                properties:
+                  revision:
+                    description: Counts rewrites, so that memory keeps the latest.
+                    type: integer
+                  summary:
+                    description: What happened and how it ended.
+                    maxLength: 1024
+                    type: string
+                  impact:
+                    description: Which signals were breached, and for how long.
+                    items:
+                      maxLength: 1024
+                      type: string
+                    maxItems: 16
+                    type: array
+                  timeline:
+                    description: What happened when.
+                    items:
+                      maxLength: 1024
+                      type: string
+                    maxItems: 64
+                    type: array
+                  rootCause:
+                    description: The diagnosis, and whether a fix bore it out.
+                    items:
+                      maxLength: 1024
+                      type: string
+                    maxItems: 16
+                    type: array
+                  evidence:
+                    description: What was seen.
+                    items:
+                      maxLength: 1024
+                      type: string
+                    maxItems: 64
+                    type: array
+                  failedActions:
+                    description: What did not work.
+                    items:
+                      maxLength: 1024
+                      type: string
+                    maxItems: 64
+                    type: array
+                  corrections:
+                    description: What people said.
+                    items:
+                      maxLength: 1024
+                      type: string
+                    maxItems: 64
+                    type: array
+                  successfulRemediation:
+                    description: What worked.
+                    items:
+                      maxLength: 1024
+                      type: string
+                    maxItems: 16
+                    type: array
+                  verification:
+                    description: The proof.
+                    items:
+                      maxLength: 1024
+                      type: string
+                    maxItems: 16
+                    type: array
+                  prevention:
+                    description: What would stop a repeat.
+                    items:
+                      maxLength: 1024
+                      type: string
+                    maxItems: 16
+                    type: array
+                  lessons:
+                    description: What twiceshy will do differently.
+                    items:
+                      maxLength: 1024
+                      type: string
+                    maxItems: 64
+                    type: array
+                required:
+                - summary
+                - impact
+                - timeline
+                - rootCause
+                - evidence
+                - failedActions
+                - corrections
+                - successfulRemediation
+                - verification
+                - prevention
+                - lessons
+                type: object
+                description: Written when the Incident is resolved or escalated.
+              overturned:
+                description: Earlier successes that this Incident turned into relapses.
+                items:
+                  properties:
+                    format:
+                      description: The version of this layout.
+                      type: integer
+                    id:
+                      description: 'Stable: storing it again replaces the record.'
+                      maxLength: 253
+                      type: string
+                    revision:
+                      description: A record never replaces one of a higher revision.
+                      type: integer
+                    type:
+                      description: The kind of record.
+                      enum:
+                      - INCIDENT
+                      - RCA
+                      - ACTION
+                      - FAILURE
+                      - CORRECTION
+                      - OUTCOME
+                      - VERIFICATION
+                      - RUNBOOK
+                      - PREVENTION
+                      type: string
+                    at:
+                      description: When it happened.
+                      format: date-time
+                      maxLength: 40
+                      type: string
+                    namespace:
+                      description: The Incident's namespace.
+                      maxLength: 253
+                      type: string
+                    incident:
+                      description: The Incident's name.
+                      maxLength: 253
+                      type: string
+                    incidentUid:
+                      description: The Incident's UID.
+                      maxLength: 253
+                      type: string
+                    workload:
+                      properties:
+                        kind:
+                          description: The workload's kind.
+                          enum: *id010
+                          type: string
+                        name:
+                          description: The workload's name, in this namespace.
+                          maxLength: 253
+                          pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                          type: string
+                        uid:
+                          description: Tells this workload from a later one of the same name.
+                          maxLength: 253
+                          type: string
+                      required: *id011
+                      type: object
+                      description: The Incident's target.
+                    sentences:
+                      description: The record in words.
+                      items:
+                        maxLength: 1024
+                        type: string
+                      maxItems: 64
+                      minItems: 1
+                      type: array
+                    lesson:
+                      properties:
+                        fix:
+                          description: The action.
+                          properties:
+                            name:
+                              description: What it was called.
+                              maxLength: 253
+                              type: string
+                            type:
+                              enum: *id006
+                              type: string
+                              description: Absent for a person's change that no action type can make.
+                            effects:
+                              description: What it changed.
+                              items:
+                                properties:
+                                  key:
+                                    description: The setting, such as DB_POOL_SIZE, replicas or memory.
+                                    maxLength: 253
+                                    type: string
+                                  to:
+                                    maxLength: 253
+                                    type: string
+                                    description: The value written. Absent where any new value will do.
+                                  direction:
+                                    enum: *id007
+                                    type: string
+                                    description: Which way a number moved.
+                                required: *id008
+                                type: object
+                              maxItems: 16
+                              type: array
+                          required: *id009
+                          type: object
+                        outcome:
+                          description: How it ended. Watching and Unproven count neither for nor against.
+                          enum:
+                          - Watching
+                          - Worked
+                          - Credited
+                          - Failed
+                          - Relapsed
+                          - Rejected
+                          - Unproven
+                          type: string
+                        detail:
+                          description: The readings, or the person's own words.
+                          maxLength: 1024
+                          type: string
+                        by:
+                          maxLength: 253
+                          type: string
+                          description: Who decided or made the change, if known.
+                        byHand:
+                          description: True if someone else made the change.
+                          type: boolean
+                        instead:
+                          description: What the person named instead.
+                          properties:
+                            name:
+                              description: What it was called.
+                              maxLength: 253
+                              type: string
+                            type:
+                              enum: *id006
+                              type: string
+                              description: Absent for a person's change that no action type can make.
+                            effects:
+                              description: What it changed.
+                              items:
+                                properties:
+                                  key:
+                                    description: The setting, such as DB_POOL_SIZE, replicas or memory.
+                                    maxLength: 253
+                                    type: string
+                                  to:
+                                    maxLength: 253
+                                    type: string
+                                    description: The value written. Absent where any new value will do.
+                                  direction:
+                                    enum: *id007
+                                    type: string
+                                    description: Which way a number moved.
+                                required: *id008
+                                type: object
+                              maxItems: 16
+                              type: array
+                          required: *id009
+                          type: object
+                        situation:
+                          properties:
+                            signals:
+                              description: The signals that could be read.
+                              items:
+                                properties:
+                                  name:
+                                    description: The signal.
+                                    maxLength: 253
+                                    type: string
+                                  state:
+                                    description: Unknown means that it could not be read.
+                                    enum: *id002
+                                    type: string
+                                  value:
+                                    maxLength: 253
+                                    type: string
+                                    description: The worst series' value.
+                                  healthy:
+                                    maxLength: 253
+                                    type: string
+                                    description: The healthy range.
+                                  direction:
+                                    enum: *id003
+                                    type: string
+                                    description: On which side it is out of range.
+                                  note:
+                                    maxLength: 1024
+                                    type: string
+                                    description: Why it could not be read, and what to do.
+                                  metrics:
+                                    items:
+                                      maxLength: 253
+                                      type: string
+                                    maxItems: 16
+                                    type: array
+                                    description: The metrics in its query, by which it is known under another name.
+                                  before:
+                                    maxLength: 253
+                                    type: string
+                                    description: Its last healthy value before this breach.
+                                  healthyAt:
+                                    format: date-time
+                                    maxLength: 40
+                                    type: string
+                                    description: When it had that value.
+                                required: *id004
+                                type: object
+                              maxItems: 64
+                              type: array
+                            podReasons:
+                              description: Why pods were failing.
+                              items:
+                                maxLength: 253
+                                type: string
+                              maxItems: 16
+                              type: array
+                            logs:
+                              description: The error lines.
+                              items:
+                                properties:
+                                  pattern:
+                                    description: An error line, with secrets masked and its variable parts replaced.
+                                    maxLength: 253
+                                    type: string
+                                  count:
+                                    description: How many lines had this pattern.
+                                    type: integer
+                                required: *id005
+                                type: object
+                              maxItems: 16
+                              type: array
+                            logsUnread:
+                              description: True if the logs could not be read, so that no error lines means nothing.
+                              type: boolean
+                            changed:
+                              description: What had just changed.
+                              items:
+                                enum: *id012
+                                type: string
+                              maxItems: 16
+                              type: array
+                          type: object
+                          description: The evidence at the time.
+                        release:
+                          maxLength: 253
+                          type: string
+                          description: The release that was running before the action.
+                        left:
+                          properties:
+                            uid:
+                              description: The workload's UID.
+                              maxLength: 253
+                              type: string
+                            template:
+                              description: A digest of the pod template.
+                              maxLength: 253
+                              type: string
+                            replicas:
+                              type: integer
+                              description: The wanted replicas.
+                            bounds:
+                              items:
+                                type: integer
+                              maxItems: 2
+                              type: array
+                              description: The least and the most replicas that its autoscaler allows.
+                            configMaps:
+                              additionalProperties:
+                                maxLength: 253
+                                type: string
+                              description: A digest of each consumed ConfigMap.
+                              maxProperties: 256
+                              type: object
+                          required: *id013
+                          type: object
+                          description: The workload as the action left it.
+                        remediation:
+                          maxLength: 253
+                          type: string
+                          description: The Remediation's name.
+                      required:
+                      - fix
+                      - outcome
+                      - situation
+                      type: object
+                      description: What it teaches about an action.
+                  required:
+                  - id
+                  - type
+                  - at
+                  - namespace
+                  - incident
+                  - incidentUid
+                  - sentences
+                  type: object
+                maxItems: 16
+                type: array
+              retained:
+                description: The records that Hindsight has stored. Any other is retried until it is.
+                items:
+                  maxLength: 253
+                  type: string
+                maxItems: 256
+                type: array
+              notified:
+                description: The notifications that each receiver has taken, so that a restart does not send them again.
+                items:
+                  maxLength: 253
+                  type: string
+                maxItems: 512
+                type: array
+            type: object
+            description: What was found and done.
+            default:
+              observedGeneration: -1

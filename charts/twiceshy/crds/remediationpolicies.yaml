@@ -1,0 +1,507 @@
+# Generated from the models by `make generate`. Do not edit.
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: remediationpolicies.twiceshy.io
+spec:
+  group: twiceshy.io
+  scope: Namespaced
+  names:
+    kind: RemediationPolicy
+    plural: remediationpolicies
+    singular: remediationpolicy
+    shortNames:
+    - rempol
+    categories:
+    - twiceshy
+  versions:
+  - name: v1alpha1
+    served: true
+    storage: true
+    subresources:
+      status: {}
+    additionalPrinterColumns:
+    - name: Mode
+      type: string
+      jsonPath: .spec.mode
+    - name: Ready
+      type: string
+      jsonPath: .status.conditions[?(@.type=="Ready")].status
+    - name: Status
+      type: string
+      jsonPath: .status.conditions[?(@.type=="Ready")].message
+    - name: Age
+      type: date
+      jsonPath: .metadata.creationTimestamp
+    schema:
+      openAPIV3Schema:
+        type: object
+        description: The signals that show a workload's health, and the only actions that twiceshy may take on it.
+        required:
+        - spec
+        properties:
+          apiVersion:
+            type: string
+          kind:
+            type: string
+          metadata:
+            type: object
+          spec:
+            properties:
+              selector:
+                properties:
+                  matchLabels:
+                    additionalProperties:
+                      maxLength: 63
+                      type: string
+                    default: {}
+                    description: Labels that the workload must have.
+                    maxProperties: 32
+                    type: object
+                  matchExpressions:
+                    default: []
+                    description: Further requirements, all of which must hold.
+                    items:
+                      properties:
+                        key:
+                          description: The label.
+                          maxLength: 253
+                          type: string
+                        operator:
+                          description: How it is compared.
+                          enum:
+                          - In
+                          - NotIn
+                          - Exists
+                          - DoesNotExist
+                          type: string
+                        values:
+                          default: []
+                          description: For In and NotIn.
+                          items:
+                            maxLength: 63
+                            type: string
+                          maxItems: 64
+                          type: array
+                      required:
+                      - key
+                      - operator
+                      type: object
+                      x-kubernetes-validations:
+                      - message: values go with In and NotIn, and only them
+                        rule: (self.operator in ['In', 'NotIn']) == (size(self.values) > 0)
+                    maxItems: 32
+                    type: array
+                type: object
+                description: Selects workloads in this namespace by their own labels. {} selects all.
+              signals:
+                default: []
+                description: Evidence before an action and proof after it. The built-in signal `ready` always applies.
+                items:
+                  properties:
+                    name:
+                      description: Names the signal in whenBreached, unlessBreached and status.
+                      maxLength: 63
+                      pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?$
+                      type: string
+                    query:
+                      description: PromQL. $namespace, $workload and $pods (a regular expression of today's pods) are filled
+                        in at each reading.
+                      maxLength: 4096
+                      minLength: 1
+                      type: string
+                    healthy:
+                      properties:
+                        below:
+                          type: number
+                          description: Healthy values are less than this.
+                        above:
+                          type: number
+                          description: Healthy values are greater than this.
+                      type: object
+                      x-kubernetes-validations:
+                      - message: set below, above or both
+                        rule: has(self.below) || has(self.above)
+                      - message: above must be less than below
+                        rule: '!has(self.below) || !has(self.above) || self.above < self.below'
+                      description: Every series must be within these bounds.
+                    noData:
+                      default: Inconclusive
+                      description: What an empty result means. NaN and errors are always inconclusive.
+                      enum:
+                      - Inconclusive
+                      - Healthy
+                      - Unhealthy
+                      type: string
+                    settle:
+                      maxLength: 20
+                      pattern: ^([0-9]{1,5}(h|m|s)){1,3}$
+                      type: string
+                      description: How long after a rollout its readings start to count. The default is the query's longest
+                        range.
+                  required:
+                  - name
+                  - query
+                  - healthy
+                  type: object
+                  x-kubernetes-validations:
+                  - message: 'name: ready is the built-in signal'
+                    rule: self.name != 'ready'
+                maxItems: 16
+                type: array
+                x-kubernetes-list-map-keys:
+                - name
+                x-kubernetes-list-type: map
+              actions:
+                default: []
+                description: All that may be done. Where evidence and memory say nothing, this order holds.
+                items:
+                  properties:
+                    name:
+                      description: Names the action in annotations and status.
+                      maxLength: 63
+                      pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?$
+                      type: string
+                    type:
+                      description: What it does.
+                      enum:
+                      - Restart
+                      - RolloutUndo
+                      - Scale
+                      - ConfigPatch
+                      - Resources
+                      type: string
+                    description:
+                      maxLength: 512
+                      type: string
+                      description: Shown to the approver.
+                    approval:
+                      default: Required
+                      description: Automatic falls back to Required when memory is down or holds a failure or rejection of
+                        this action.
+                      enum:
+                      - Required
+                      - Automatic
+                      type: string
+                    onFailure:
+                      default: Revert
+                      description: Whether a change that fails verification is taken back.
+                      enum:
+                      - Revert
+                      - Keep
+                      type: string
+                    whenBreached:
+                      default: []
+                      description: Allowed only while all of these signals are breached.
+                      items:
+                        maxLength: 63
+                        pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?$
+                        type: string
+                      maxItems: 16
+                      type: array
+                    unlessBreached:
+                      default: []
+                      description: Allowed only while all of these signals are known to be healthy.
+                      items:
+                        maxLength: 63
+                        pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?$
+                        type: string
+                      maxItems: 16
+                      type: array
+                    scale:
+                      properties:
+                        by:
+                          description: How many replicas to add.
+                          maximum: 1000
+                          minimum: 1
+                          type: integer
+                        max:
+                          description: Never go past this many.
+                          maximum: 10000
+                          minimum: 1
+                          type: integer
+                      required:
+                      - by
+                      - max
+                      type: object
+                      description: For type Scale.
+                    configPatch:
+                      properties:
+                        configMap:
+                          maxLength: 253
+                          pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                          type: string
+                          description: The ConfigMap whose keys change. The target must consume it.
+                        container:
+                          maxLength: 63
+                          pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?$
+                          type: string
+                          description: The container whose env changes.
+                        file:
+                          maxLength: 253
+                          pattern: ^[-._a-zA-Z0-9]+$
+                          type: string
+                          description: A key of the ConfigMap that holds JSON or YAML. Then set and bump name fields in it,
+                            such as flags.search.on.
+                        set:
+                          additionalProperties:
+                            maxLength: 1024
+                            type: string
+                          default: {}
+                          description: The values to write. Secret-looking ones are never patched.
+                          maxProperties: 8
+                          type: object
+                        bump:
+                          default: []
+                          description: Keys that get a fresh value each time.
+                          items:
+                            maxLength: 253
+                            pattern: ^[-._a-zA-Z0-9]+$
+                            type: string
+                          maxItems: 8
+                          type: array
+                          x-kubernetes-list-type: set
+                      type: object
+                      x-kubernetes-validations:
+                      - message: set exactly one of configMap and container
+                        rule: has(self.configMap) != has(self.container)
+                      - message: set or bump must name at least one key
+                        rule: size(self.set) + size(self.bump) > 0
+                      - message: a key cannot be in both set and bump
+                        rule: self.bump.all(key, !(key in self.set))
+                      - message: file needs configMap
+                        rule: '!has(self.file) || has(self.configMap)'
+                      description: For type ConfigPatch. The pods are rolled.
+                    resources:
+                      properties:
+                        container:
+                          maxLength: 63
+                          pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?$
+                          type: string
+                          description: The container. May be left out if the pod has only one.
+                        memory:
+                          properties:
+                            by:
+                              description: How much to add.
+                              maxLength: 16
+                              minimum: 0
+                              pattern: ^[0-9]+(\.[0-9]+)?(m|k|[MGT]|[KMGT]i)?$
+                              x-kubernetes-int-or-string: true
+                            max:
+                              description: Never go past this.
+                              maxLength: 16
+                              minimum: 0
+                              pattern: ^[0-9]+(\.[0-9]+)?(m|k|[MGT]|[KMGT]i)?$
+                              x-kubernetes-int-or-string: true
+                          required: &id001
+                          - by
+                          - max
+                          type: object
+                          description: Raises the limit, or the request where there is no limit. A request equal to the limit
+                            rises with it.
+                        cpu:
+                          properties:
+                            by:
+                              description: How much to add.
+                              maxLength: 16
+                              minimum: 0
+                              pattern: ^[0-9]+(\.[0-9]+)?(m|k|[MGT]|[KMGT]i)?$
+                              x-kubernetes-int-or-string: true
+                            max:
+                              description: Never go past this.
+                              maxLength: 16
+                              minimum: 0
+                              pattern: ^[0-9]+(\.[0-9]+)?(m|k|[MGT]|[KMGT]i)?$
+                              x-kubernetes-int-or-string: true
+                          required: *id001
+                          type: object
+                          description: As for memory.
+                      type: object
+                      x-kubernetes-validations:
+                      - message: set memory, cpu or both
+                        rule: has(self.memory) || has(self.cpu)
+                      description: For type Resources.
+                  required:
+                  - name
+                  - type
+                  type: object
+                  x-kubernetes-validations:
+                  - message: scale goes with type Scale, and only it
+                    rule: (self.type == 'Scale') == has(self.scale)
+                  - message: configPatch goes with type ConfigPatch, and only it
+                    rule: (self.type == 'ConfigPatch') == has(self.configPatch)
+                  - message: resources goes with type Resources, and only it
+                    rule: (self.type == 'Resources') == has(self.resources)
+                maxItems: 32
+                type: array
+                x-kubernetes-list-map-keys:
+                - name
+                x-kubernetes-list-type: map
+              verification:
+                properties:
+                  rolloutTimeout:
+                    default: 10m
+                    description: How long the rollout may take.
+                    maxLength: 20
+                    pattern: ^([0-9]{1,5}(h|m|s)){1,3}$
+                    type: string
+                  interval:
+                    default: 30s
+                    description: The time between readings.
+                    maxLength: 20
+                    pattern: ^([0-9]{1,5}(h|m|s)){1,3}$
+                    type: string
+                  samples:
+                    default: 3
+                    description: How many healthy readings in a row verify a fix.
+                    maximum: 100
+                    minimum: 1
+                    type: integer
+                  timeout:
+                    default: 5m
+                    description: How long signals may stay unhealthy once readings count.
+                    maxLength: 20
+                    pattern: ^([0-9]{1,5}(h|m|s)){1,3}$
+                    type: string
+                  watch:
+                    default: 30m
+                    description: How long a verified fix must hold before the Incident is resolved.
+                    maxLength: 20
+                    pattern: ^([0-9]{1,5}(h|m|s)){1,3}$
+                    type: string
+                  recurrence:
+                    default: 24h
+                    description: A new Incident this soon after a fix, with nothing else changed, turns the success into a
+                      relapse.
+                    maxLength: 20
+                    pattern: ^([0-9]{1,5}(h|m|s)){1,3}$
+                    type: string
+                type: object
+                x-kubernetes-validations:
+                - message: interval must be at least 1s
+                  rule: '!has(self.interval) || duration(self.interval) >= duration(''1s'')'
+                - message: timeout must be at least 1s
+                  rule: '!has(self.timeout) || duration(self.timeout) >= duration(''1s'')'
+                - message: rolloutTimeout must be at least 1s
+                  rule: '!has(self.rolloutTimeout) || duration(self.rolloutTimeout) >= duration(''1s'')'
+                default: {}
+                description: How a fix is proven.
+              limits:
+                properties:
+                  attempts:
+                    default: 3
+                    description: Actions carried out per Incident.
+                    maximum: 20
+                    minimum: 1
+                    type: integer
+                  actionsPerHour:
+                    default: 6
+                    description: Actions carried out per workload in any hour.
+                    maximum: 100
+                    minimum: 1
+                    type: integer
+                  approvalTimeout:
+                    default: 4h
+                    description: How long a proposal stays open.
+                    maxLength: 20
+                    pattern: ^([0-9]{1,5}(h|m|s)){1,3}$
+                    type: string
+                type: object
+                x-kubernetes-validations:
+                - message: approvalTimeout must be at least 1s
+                  rule: '!has(self.approvalTimeout) || duration(self.approvalTimeout) >= duration(''1s'')'
+                default: {}
+                description: How much may be tried.
+              memory:
+                properties:
+                  enabled:
+                    default: true
+                    description: If false, decide from evidence alone, and still retain.
+                    type: boolean
+                type: object
+                default: {}
+                description: Whether past incidents inform proposals.
+              mode:
+                default: Remediate
+                description: Observe investigates, says what it would do and learns from people, but changes nothing.
+                enum:
+                - Remediate
+                - Observe
+                type: string
+              delivery:
+                default: Direct
+                description: 'Direct patches the live objects. Git never does: it waits for the change to arrive, and then
+                  verifies it.'
+                enum:
+                - Direct
+                - Git
+                type: string
+              hold:
+                default: false
+                description: With Direct, pause Flux for the changed objects, or Argo CD for their Application, as part of
+                  the plan.
+                type: boolean
+              priority:
+                default: 0
+                description: Where policies overlap, the highest wins a clash and gives the settings; then the first by name.
+                maximum: 1000000
+                minimum: -1000000
+                type: integer
+            required:
+            - selector
+            type: object
+            x-kubernetes-validations:
+            - message: 'hold goes with delivery: Direct'
+              rule: '!(self.hold && self.delivery == ''Git'')'
+            description: What is allowed, and how it is verified.
+          status:
+            properties:
+              observedGeneration:
+                type: integer
+                description: The generation that this status describes.
+              conditions:
+                description: Ready, Reconciling and Stalled follow kstatus.
+                items:
+                  properties:
+                    type:
+                      description: What the condition is about.
+                      maxLength: 253
+                      type: string
+                    status:
+                      description: Whether it holds.
+                      enum:
+                      - 'True'
+                      - 'False'
+                      - Unknown
+                      type: string
+                    reason:
+                      description: Why, as one word for programs.
+                      maxLength: 253
+                      type: string
+                    message:
+                      description: Why, and what to do about it.
+                      maxLength: 1024
+                      type: string
+                    lastTransitionTime:
+                      description: When the status last changed.
+                      format: date-time
+                      maxLength: 40
+                      type: string
+                    observedGeneration:
+                      type: integer
+                      description: The generation that this was judged on.
+                  required:
+                  - type
+                  - status
+                  - reason
+                  - lastTransitionTime
+                  type: object
+                maxItems: 16
+                type: array
+                x-kubernetes-list-map-keys:
+                - type
+                x-kubernetes-list-type: map
+            type: object
+            description: Whether the policy can be used.
+            default:
+              observedGeneration: -1

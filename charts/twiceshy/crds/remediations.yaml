@@ -1,0 +1,1061 @@
+# Generated from the models by `make generate`. Do not edit.
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: remediations.twiceshy.io
+spec:
+  group: twiceshy.io
+  scope: Namespaced
+  names:
+    kind: Remediation
+    plural: remediations
+    singular: remediation
+    shortNames:
+    - rem
+    categories:
+    - twiceshy
+  versions:
+  - name: v1alpha1
+    served: true
+    storage: true
+    subresources:
+      status: {}
+    additionalPrinterColumns:
+    - name: Target
+      type: string
+      jsonPath: .spec.target.name
+    - name: Action
+      type: string
+      jsonPath: .spec.action
+    - name: Without-memory
+      type: string
+      jsonPath: .spec.withoutMemory
+    - name: Phase
+      type: string
+      jsonPath: .status.phase
+    - name: Reason
+      type: string
+      jsonPath: .status.reason
+    - name: Held
+      type: string
+      jsonPath: .status.conditions[?(@.type=="Held")].status
+    - name: By
+      type: string
+      jsonPath: .status.decision.by
+      priority: 1
+    - name: Message
+      type: string
+      jsonPath: .status.message
+      priority: 1
+    - name: Age
+      type: date
+      jsonPath: .metadata.creationTimestamp
+    schema:
+      openAPIV3Schema:
+        type: object
+        description: One plan, written by the operator. Approve it with the annotation twiceshy.io/approved=true.
+        required:
+        - spec
+        properties:
+          apiVersion:
+            type: string
+          kind:
+            type: string
+          metadata:
+            type: object
+          spec:
+            properties:
+              incident:
+                description: The Incident that this answers.
+                maxLength: 253
+                pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                type: string
+              action:
+                description: The policy's name for the action.
+                maxLength: 63
+                pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?$
+                type: string
+              type:
+                description: What it does.
+                enum:
+                - Restart
+                - RolloutUndo
+                - Scale
+                - ConfigPatch
+                - Resources
+                type: string
+              target:
+                properties:
+                  kind:
+                    description: The workload's kind.
+                    enum:
+                    - Deployment
+                    - StatefulSet
+                    - DaemonSet
+                    type: string
+                  name:
+                    description: The workload's name, in this namespace.
+                    maxLength: 253
+                    pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                    type: string
+                  uid:
+                    description: Tells this workload from a later one of the same name.
+                    maxLength: 253
+                    type: string
+                required:
+                - kind
+                - name
+                - uid
+                type: object
+                description: The workload.
+              changes:
+                description: Exactly what will be written.
+                items:
+                  properties:
+                    kind:
+                      description: The object's kind.
+                      enum: &id001
+                      - ConfigMap
+                      - Deployment
+                      - StatefulSet
+                      - DaemonSet
+                      - HorizontalPodAutoscaler
+                      type: string
+                    name:
+                      description: The object's name.
+                      maxLength: 253
+                      pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                      type: string
+                    path:
+                      description: The field. List items go by name. A third step under a ConfigMap's data is a field of that
+                        file.
+                      items:
+                        maxLength: 253
+                        type: string
+                      maxItems: 12
+                      minItems: 1
+                      type: array
+                    from:
+                      maxLength: 1024
+                      type: string
+                      description: The value now; absent if the field is not set. For a whole template, its hash.
+                    to:
+                      maxLength: 1024
+                      type: string
+                      description: The value to write.
+                    revision:
+                      type: integer
+                      description: For an undo, the revision that is restored.
+                    diff:
+                      items:
+                        maxLength: 1024
+                        type: string
+                      maxItems: 16
+                      type: array
+                      description: For an undo, what changes in the template, masked.
+                  required: &id002
+                  - kind
+                  - name
+                  - path
+                  type: object
+                maxItems: 16
+                type: array
+              marker:
+                properties:
+                  kind:
+                    description: The object's kind.
+                    enum: *id001
+                    type: string
+                  name:
+                    description: The object's name.
+                    maxLength: 253
+                    pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                    type: string
+                  path:
+                    description: The field. List items go by name. A third step under a ConfigMap's data is a field of that
+                      file.
+                    items:
+                      maxLength: 253
+                      type: string
+                    maxItems: 12
+                    minItems: 1
+                    type: array
+                  from:
+                    maxLength: 1024
+                    type: string
+                    description: The value now; absent if the field is not set. For a whole template, its hash.
+                  to:
+                    maxLength: 1024
+                    type: string
+                    description: The value to write.
+                  revision:
+                    type: integer
+                    description: For an undo, the revision that is restored.
+                  diff:
+                    items:
+                      maxLength: 1024
+                      type: string
+                    maxItems: 16
+                    type: array
+                    description: For an undo, what changes in the template, masked.
+                required: *id002
+                type: object
+                description: An annotation written with the changes, which rolls the pods or marks the revision as twiceshy's.
+              delivery:
+                description: 'Direct: twiceshy writes the changes once approved. Git: it waits for them to arrive.'
+                enum:
+                - Direct
+                - Git
+                type: string
+              managedBy:
+                description: Which of the changed objects Argo CD, Flux or Helm manages, and what it will do to a live change.
+                items:
+                  properties:
+                    object:
+                      description: The object that the plan changes.
+                      maxLength: 253
+                      type: string
+                    tool:
+                      description: What manages it.
+                      enum:
+                      - Argo CD
+                      - Flux
+                      - Helm
+                      type: string
+                    source:
+                      description: The Application, Kustomization or release.
+                      maxLength: 253
+                      type: string
+                    liveChange:
+                      description: What will happen to a change of the live object.
+                      maxLength: 1024
+                      type: string
+                    paused:
+                      description: True if the tool is paused for it, or will be first.
+                      type: boolean
+                  required:
+                  - object
+                  - tool
+                  - source
+                  - liveChange
+                  type: object
+                maxItems: 16
+                type: array
+              holds:
+                description: The pauses of a GitOps tool that are set before the changes. A revert lifts them; else you do.
+                items:
+                  properties:
+                    tool:
+                      description: What is paused.
+                      enum:
+                      - Argo CD
+                      - Flux
+                      - Helm
+                      type: string
+                    kind:
+                      description: The kind of the object that is annotated.
+                      maxLength: 253
+                      type: string
+                    namespace:
+                      description: Its namespace.
+                      maxLength: 253
+                      type: string
+                    name:
+                      description: Its name.
+                      maxLength: 253
+                      type: string
+                    annotation:
+                      description: The tool's own annotation for a pause.
+                      maxLength: 253
+                      type: string
+                    value:
+                      description: Its value.
+                      maxLength: 253
+                      type: string
+                  required:
+                  - tool
+                  - kind
+                  - namespace
+                  - name
+                  - annotation
+                  - value
+                  type: object
+                maxItems: 16
+                type: array
+              why:
+                description: The evidence and the memories behind it.
+                items:
+                  maxLength: 1024
+                  type: string
+                maxItems: 64
+                type: array
+              withoutMemory:
+                maxLength: 253
+                type: string
+                description: What the same evidence gives with no memory.
+              alternatives:
+                description: 'Every other action: its rank, or why it is ruled out.'
+                items:
+                  properties:
+                    action:
+                      description: The action's name.
+                      maxLength: 253
+                      type: string
+                    rank:
+                      type: integer
+                      description: Its place in the ranking, where the proposal is 1. Absent if it is ruled out.
+                    reason:
+                      description: Why it has that place, or why it is ruled out.
+                      maxLength: 1024
+                      type: string
+                  required:
+                  - action
+                  - reason
+                  type: object
+                maxItems: 64
+                type: array
+              expectedOutcome:
+                description: What should happen.
+                maxLength: 1024
+                type: string
+              verification:
+                properties:
+                  signals:
+                    description: The signals that must be healthy, besides the built-in `ready`.
+                    items:
+                      properties:
+                        name:
+                          description: Names the signal in whenBreached, unlessBreached and status.
+                          maxLength: 63
+                          pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?$
+                          type: string
+                        query:
+                          description: PromQL. $namespace, $workload and $pods (a regular expression of today's pods) are
+                            filled in at each reading.
+                          maxLength: 4096
+                          minLength: 1
+                          type: string
+                        healthy:
+                          properties:
+                            below:
+                              type: number
+                              description: Healthy values are less than this.
+                            above:
+                              type: number
+                              description: Healthy values are greater than this.
+                          type: object
+                          x-kubernetes-validations:
+                          - message: set below, above or both
+                            rule: has(self.below) || has(self.above)
+                          - message: above must be less than below
+                            rule: '!has(self.below) || !has(self.above) || self.above < self.below'
+                          description: Every series must be within these bounds.
+                        noData:
+                          description: What an empty result means. NaN and errors are always inconclusive.
+                          enum:
+                          - Inconclusive
+                          - Healthy
+                          - Unhealthy
+                          type: string
+                        settle:
+                          maxLength: 20
+                          pattern: ^([0-9]{1,5}(h|m|s)){1,3}$
+                          type: string
+                          description: How long after a rollout its readings start to count. The default is the query's longest
+                            range.
+                      required:
+                      - name
+                      - query
+                      - healthy
+                      type: object
+                      x-kubernetes-validations:
+                      - message: 'name: ready is the built-in signal'
+                        rule: self.name != 'ready'
+                    maxItems: 63
+                    type: array
+                  settings:
+                    properties:
+                      rolloutTimeout:
+                        description: How long the rollout may take.
+                        maxLength: 20
+                        pattern: ^([0-9]{1,5}(h|m|s)){1,3}$
+                        type: string
+                      interval:
+                        description: The time between readings.
+                        maxLength: 20
+                        pattern: ^([0-9]{1,5}(h|m|s)){1,3}$
+                        type: string
+                      samples:
+                        description: How many healthy readings in a row verify a fix.
+                        maximum: 100
+                        minimum: 1
+                        type: integer
+                      timeout:
+                        description: How long signals may stay unhealthy once readings count.
+                        maxLength: 20
+                        pattern: ^([0-9]{1,5}(h|m|s)){1,3}$
+                        type: string
+                      watch:
+                        description: How long a verified fix must hold before the Incident is resolved.
+                        maxLength: 20
+                        pattern: ^([0-9]{1,5}(h|m|s)){1,3}$
+                        type: string
+                      recurrence:
+                        description: A new Incident this soon after a fix, with nothing else changed, turns the success into
+                          a relapse.
+                        maxLength: 20
+                        pattern: ^([0-9]{1,5}(h|m|s)){1,3}$
+                        type: string
+                    type: object
+                    x-kubernetes-validations: &id011
+                    - message: interval must be at least 1s
+                      rule: '!has(self.interval) || duration(self.interval) >= duration(''1s'')'
+                    - message: timeout must be at least 1s
+                      rule: '!has(self.timeout) || duration(self.timeout) >= duration(''1s'')'
+                    - message: rolloutTimeout must be at least 1s
+                      rule: '!has(self.rolloutTimeout) || duration(self.rolloutTimeout) >= duration(''1s'')'
+                    description: The policy's timings when this was proposed.
+                type: object
+                description: How the fix will be proven.
+              rollback:
+                description: What happens if it fails.
+                maxLength: 1024
+                type: string
+              expiresAt:
+                format: date-time
+                maxLength: 40
+                type: string
+                description: It never runs after this.
+            required:
+            - incident
+            - action
+            - type
+            - target
+            type: object
+            x-kubernetes-validations:
+            - message: 'spec is immutable: an approval is for exactly this plan'
+              rule: self == oldSelf
+            description: The plan. It cannot be changed.
+          status:
+            properties:
+              observedGeneration:
+                type: integer
+                description: The generation that this status describes.
+              conditions:
+                description: Ready, Reconciling and Stalled follow kstatus.
+                items:
+                  properties:
+                    type:
+                      description: What the condition is about.
+                      maxLength: 253
+                      type: string
+                    status:
+                      description: Whether it holds.
+                      enum:
+                      - 'True'
+                      - 'False'
+                      - Unknown
+                      type: string
+                    reason:
+                      description: Why, as one word for programs.
+                      maxLength: 253
+                      type: string
+                    message:
+                      description: Why, and what to do about it.
+                      maxLength: 1024
+                      type: string
+                    lastTransitionTime:
+                      description: When the status last changed.
+                      format: date-time
+                      maxLength: 40
+                      type: string
+                    observedGeneration:
+                      type: integer
+                      description: The generation that this was judged on.
+                  required:
+                  - type
+                  - status
+                  - reason
+                  - lastTransitionTime
+                  type: object
+                maxItems: 16
+                type: array
+                x-kubernetes-list-map-keys:
+                - type
+                x-kubernetes-list-type: map
+              phase:
+                enum:
+                - Proposed
+                - Executing
+                - Verifying
+                - Reverting
+                - Verified
+                - Failed
+                - Relapsed
+                - Rejected
+                - Inconclusive
+                - Overwritten
+                - Withdrawn
+                - Blocked
+                type: string
+                description: Proposed, Executing, Verifying, Reverting, then the outcome.
+              reason:
+                maxLength: 253
+                type: string
+                description: Why it is in this phase, as one word for programs.
+              message:
+                maxLength: 1024
+                type: string
+                description: Why it is in this phase, and what to do.
+              origin:
+                properties:
+                  incidentUid:
+                    description: The Incident's UID.
+                    maxLength: 253
+                    type: string
+                  attempt:
+                    description: The proposal's number in that Incident.
+                    type: integer
+                  fix:
+                    description: The action as memory knows it.
+                    properties:
+                      name:
+                        description: What it was called.
+                        maxLength: 253
+                        type: string
+                      type:
+                        enum: &id003
+                        - Restart
+                        - RolloutUndo
+                        - Scale
+                        - ConfigPatch
+                        - Resources
+                        type: string
+                        description: Absent for a person's change that no action type can make.
+                      effects:
+                        description: What it changed.
+                        items:
+                          properties:
+                            key:
+                              description: The setting, such as DB_POOL_SIZE, replicas or memory.
+                              maxLength: 253
+                              type: string
+                            to:
+                              maxLength: 253
+                              type: string
+                              description: The value written. Absent where any new value will do.
+                            direction:
+                              enum: &id004
+                              - Up
+                              - Down
+                              type: string
+                              description: Which way a number moved.
+                          required: &id005
+                          - key
+                          type: object
+                        maxItems: 16
+                        type: array
+                    required: &id006
+                    - name
+                    type: object
+                  situation:
+                    properties:
+                      signals:
+                        description: The signals that could be read.
+                        items:
+                          properties:
+                            name:
+                              description: The signal.
+                              maxLength: 253
+                              type: string
+                            state:
+                              description: Unknown means that it could not be read.
+                              enum: &id007
+                              - Healthy
+                              - Unhealthy
+                              - Unknown
+                              type: string
+                            value:
+                              maxLength: 253
+                              type: string
+                              description: The worst series' value.
+                            healthy:
+                              maxLength: 253
+                              type: string
+                              description: The healthy range.
+                            direction:
+                              enum: &id008
+                              - High
+                              - Low
+                              type: string
+                              description: On which side it is out of range.
+                            note:
+                              maxLength: 1024
+                              type: string
+                              description: Why it could not be read, and what to do.
+                            metrics:
+                              items:
+                                maxLength: 253
+                                type: string
+                              maxItems: 16
+                              type: array
+                              description: The metrics in its query, by which it is known under another name.
+                            before:
+                              maxLength: 253
+                              type: string
+                              description: Its last healthy value before this breach.
+                            healthyAt:
+                              format: date-time
+                              maxLength: 40
+                              type: string
+                              description: When it had that value.
+                          required: &id009
+                          - name
+                          - state
+                          type: object
+                        maxItems: 64
+                        type: array
+                      podReasons:
+                        description: Why pods were failing.
+                        items:
+                          maxLength: 253
+                          type: string
+                        maxItems: 16
+                        type: array
+                      logs:
+                        description: The error lines.
+                        items:
+                          properties:
+                            pattern:
+                              description: An error line, with secrets masked and its variable parts replaced.
+                              maxLength: 253
+                              type: string
+                            count:
+                              description: How many lines had this pattern.
+                              type: integer
+                          required:
+                          - pattern
+                          - count
+                          type: object
+                        maxItems: 16
+                        type: array
+                      logsUnread:
+                        description: True if the logs could not be read, so that no error lines means nothing.
+                        type: boolean
+                      changed:
+                        description: What had just changed.
+                        items:
+                          enum:
+                          - Release
+                          - Config
+                          - Replicas
+                          type: string
+                        maxItems: 16
+                        type: array
+                    type: object
+                    description: The evidence that it answers.
+                  release:
+                    description: The release that was running.
+                    maxLength: 253
+                    type: string
+                  revision:
+                    maxLength: 253
+                    type: string
+                    description: The ReplicaSet or ControllerRevision that was the newest.
+                  found:
+                    properties:
+                      uid:
+                        description: The workload's UID.
+                        maxLength: 253
+                        type: string
+                      template:
+                        description: A digest of the pod template.
+                        maxLength: 253
+                        type: string
+                      replicas:
+                        type: integer
+                        description: The wanted replicas.
+                      bounds:
+                        items:
+                          type: integer
+                        maxItems: 2
+                        type: array
+                        description: The least and the most replicas that its autoscaler allows.
+                      configMaps:
+                        additionalProperties:
+                          maxLength: 253
+                          type: string
+                        description: A digest of each consumed ConfigMap.
+                        maxProperties: 256
+                        type: object
+                    required: &id010
+                    - uid
+                    - template
+                    type: object
+                    description: The workload then.
+                required:
+                - incidentUid
+                - attempt
+                - fix
+                - situation
+                - release
+                type: object
+                description: Where the proposal came from.
+              decision:
+                properties:
+                  at:
+                    description: When the operator saw it.
+                    format: date-time
+                    maxLength: 40
+                    type: string
+                  automatic:
+                    description: True if the policy approved it.
+                    type: boolean
+                  by:
+                    maxLength: 253
+                    type: string
+                    description: Who decided. Absent unless the API server vouched for the name.
+                  instead:
+                    description: The action named with a rejection.
+                    properties:
+                      name:
+                        description: What it was called.
+                        maxLength: 253
+                        type: string
+                      type:
+                        enum: *id003
+                        type: string
+                        description: Absent for a person's change that no action type can make.
+                      effects:
+                        description: What it changed.
+                        items:
+                          properties:
+                            key:
+                              description: The setting, such as DB_POOL_SIZE, replicas or memory.
+                              maxLength: 253
+                              type: string
+                            to:
+                              maxLength: 253
+                              type: string
+                              description: The value written. Absent where any new value will do.
+                            direction:
+                              enum: *id004
+                              type: string
+                              description: Which way a number moved.
+                          required: *id005
+                          type: object
+                        maxItems: 16
+                        type: array
+                    required: *id006
+                    type: object
+                required:
+                - at
+                type: object
+                description: The approval or rejection.
+              intent:
+                properties:
+                  at:
+                    description: When the change began.
+                    format: date-time
+                    maxLength: 40
+                    type: string
+                  changes:
+                    description: What is written, with the values to restore.
+                    items:
+                      properties:
+                        kind:
+                          description: The object's kind.
+                          enum: *id001
+                          type: string
+                        name:
+                          description: The object's name.
+                          maxLength: 253
+                          pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                          type: string
+                        path:
+                          description: The field. List items go by name. A third step under a ConfigMap's data is a field
+                            of that file.
+                          items:
+                            maxLength: 253
+                            type: string
+                          maxItems: 12
+                          minItems: 1
+                          type: array
+                        from:
+                          maxLength: 1024
+                          type: string
+                          description: The value now; absent if the field is not set. For a whole template, its hash.
+                        to:
+                          maxLength: 1024
+                          type: string
+                          description: The value to write.
+                        revision:
+                          type: integer
+                          description: For an undo, the revision that is restored.
+                        diff:
+                          items:
+                            maxLength: 1024
+                            type: string
+                          maxItems: 16
+                          type: array
+                          description: For an undo, what changes in the template, masked.
+                      required: *id002
+                      type: object
+                    maxItems: 17
+                    type: array
+                  baseline:
+                    description: The signals just before.
+                    items:
+                      properties:
+                        name:
+                          description: The signal.
+                          maxLength: 253
+                          type: string
+                        state:
+                          description: Unknown means that it could not be read.
+                          enum: *id007
+                          type: string
+                        value:
+                          maxLength: 253
+                          type: string
+                          description: The worst series' value.
+                        healthy:
+                          maxLength: 253
+                          type: string
+                          description: The healthy range.
+                        direction:
+                          enum: *id008
+                          type: string
+                          description: On which side it is out of range.
+                        note:
+                          maxLength: 1024
+                          type: string
+                          description: Why it could not be read, and what to do.
+                        metrics:
+                          items:
+                            maxLength: 253
+                            type: string
+                          maxItems: 16
+                          type: array
+                          description: The metrics in its query, by which it is known under another name.
+                        before:
+                          maxLength: 253
+                          type: string
+                          description: Its last healthy value before this breach.
+                        healthyAt:
+                          format: date-time
+                          maxLength: 40
+                          type: string
+                          description: When it had that value.
+                      required: *id009
+                      type: object
+                    maxItems: 64
+                    type: array
+                  expected:
+                    properties:
+                      uid:
+                        description: The workload's UID.
+                        maxLength: 253
+                        type: string
+                      template:
+                        description: A digest of the pod template.
+                        maxLength: 253
+                        type: string
+                      replicas:
+                        type: integer
+                        description: The wanted replicas.
+                      bounds:
+                        items:
+                          type: integer
+                        maxItems: 2
+                        type: array
+                        description: The least and the most replicas that its autoscaler allows.
+                      configMaps:
+                        additionalProperties:
+                          maxLength: 253
+                          type: string
+                        description: A digest of each consumed ConfigMap.
+                        maxProperties: 256
+                        type: object
+                    required: *id010
+                    type: object
+                    description: The workload as the change leaves it. Anything else means that someone else changed it.
+                  verification:
+                    properties:
+                      rolloutTimeout:
+                        description: How long the rollout may take.
+                        maxLength: 20
+                        pattern: ^([0-9]{1,5}(h|m|s)){1,3}$
+                        type: string
+                      interval:
+                        description: The time between readings.
+                        maxLength: 20
+                        pattern: ^([0-9]{1,5}(h|m|s)){1,3}$
+                        type: string
+                      samples:
+                        description: How many healthy readings in a row verify a fix.
+                        maximum: 100
+                        minimum: 1
+                        type: integer
+                      timeout:
+                        description: How long signals may stay unhealthy once readings count.
+                        maxLength: 20
+                        pattern: ^([0-9]{1,5}(h|m|s)){1,3}$
+                        type: string
+                      watch:
+                        description: How long a verified fix must hold before the Incident is resolved.
+                        maxLength: 20
+                        pattern: ^([0-9]{1,5}(h|m|s)){1,3}$
+                        type: string
+                      recurrence:
+                        description: A new Incident this soon after a fix, with nothing else changed, turns the success into
+                          a relapse.
+                        maxLength: 20
+                        pattern: ^([0-9]{1,5}(h|m|s)){1,3}$
+                        type: string
+                    type: object
+                    x-kubernetes-validations: *id011
+                    description: The timings in force.
+                  keepOnFailure:
+                    description: 'True if the policy says onFailure: Keep.'
+                    type: boolean
+                  confounded:
+                    description: True if someone else's change was still unproven, so that a recovery credits neither.
+                    type: boolean
+                required:
+                - at
+                - changes
+                - baseline
+                - expected
+                - verification
+                type: object
+                description: Recorded before the first write.
+              progress:
+                properties:
+                  startedAt:
+                    description: When the wait began.
+                    format: date-time
+                    maxLength: 40
+                    type: string
+                  countsFrom:
+                    format: date-time
+                    maxLength: 40
+                    type: string
+                    description: 'When readings start to count: after the rollout, and once no query''s range reaches back
+                      before it.'
+                  readAt:
+                    format: date-time
+                    maxLength: 40
+                    type: string
+                    description: When the signals were last read.
+                  healthy:
+                    description: Healthy readings in a row.
+                    type: integer
+                  unhealthy:
+                    description: Unhealthy readings in all.
+                    type: integer
+                  harmed:
+                    description: Readings in a row in which a signal that was healthy before the change was not.
+                    type: integer
+                  readings:
+                    description: The last reading of each signal.
+                    items:
+                      properties:
+                        name:
+                          description: The signal.
+                          maxLength: 253
+                          type: string
+                        state:
+                          description: Unknown means that it could not be read.
+                          enum: *id007
+                          type: string
+                        value:
+                          maxLength: 253
+                          type: string
+                          description: The worst series' value.
+                        healthy:
+                          maxLength: 253
+                          type: string
+                          description: The healthy range.
+                        direction:
+                          enum: *id008
+                          type: string
+                          description: On which side it is out of range.
+                        note:
+                          maxLength: 1024
+                          type: string
+                          description: Why it could not be read, and what to do.
+                        metrics:
+                          items:
+                            maxLength: 253
+                            type: string
+                          maxItems: 16
+                          type: array
+                          description: The metrics in its query, by which it is known under another name.
+                        before:
+                          maxLength: 253
+                          type: string
+                          description: Its last healthy value before this breach.
+                        healthyAt:
+                          format: date-time
+                          maxLength: 40
+                          type: string
+                          description: When it had that value.
+                      required: *id009
+                      type: object
+                    maxItems: 64
+                    type: array
+                required:
+                - startedAt
+                type: object
+                description: The verification, or the revert, so far.
+              verdict:
+                properties:
+                  outcome:
+                    description: The phase that it ends in.
+                    enum:
+                    - Verified
+                    - Failed
+                    - Relapsed
+                    - Rejected
+                    - Inconclusive
+                    - Overwritten
+                    - Withdrawn
+                    - Blocked
+                    type: string
+                  reason:
+                    description: Why, as one word for programs.
+                    maxLength: 253
+                    type: string
+                  message:
+                    description: Why, in words.
+                    maxLength: 1024
+                    type: string
+                  worse:
+                    description: True if a signal that was healthy before the change is not.
+                    type: boolean
+                required:
+                - outcome
+                - reason
+                - message
+                type: object
+                description: The outcome that follows the revert.
+              reverted:
+                type: boolean
+                description: Whether the change was taken back. False means that the revert failed.
+              staleRevision:
+                maxLength: 253
+                type: string
+                description: 'Through Git: the newest revision whose pods began before the awaited ConfigMap values were there.'
+              awaitsRevert:
+                type: boolean
+                description: True if it came through Git and failed, until twiceshy has seen it taken back.
+              endedAt:
+                format: date-time
+                maxLength: 40
+                type: string
+                description: When it reached its outcome.
+            type: object
+            description: How far it got.
+            default:
+              observedGeneration: -1

@@ -1,0 +1,98 @@
+{{- if .Values.clusterResources.shared }}
+# Who may decide. The operator honours no decision unless a dry run shows that twiceshy-approvals is in force.
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata: {name: twiceshy-approvals}
+spec:
+  failurePolicy: Fail
+  matchConstraints:
+    resourceRules:
+    - {apiGroups: [twiceshy.io], apiVersions: ["*"], operations: [CREATE, UPDATE], resources: [remediations, incidents]}
+  variables:
+  - name: now
+    expression: object.metadata.?annotations.orValue({})
+  - name: was
+    expression: "oldObject == null ? {} : oldObject.metadata.?annotations.orValue({})"
+  - name: changed
+    expression: >-
+      ['approved', 'rejected', 'instead', 'decided-by', 'fixed-with'].filter(name,
+        variables.now[?('twiceshy.io/' + name)] != variables.was[?('twiceshy.io/' + name)])
+  - name: approved
+    expression: "'twiceshy.io/approved' in variables.now"
+  - name: rejected
+    expression: "'twiceshy.io/rejected' in variables.now"
+  - name: isRemediation
+    expression: request.resource.resource == 'remediations'
+  validations:
+  - expression: >-
+      !('decided-by' in variables.changed) || !('twiceshy.io/decided-by' in variables.now) ||
+      variables.now['twiceshy.io/decided-by'] == request.userInfo.username
+    messageExpression: "'twiceshy.io/decided-by can only be your own name, ' + request.userInfo.username"
+    reason: Forbidden
+  - expression: >-
+      size(variables.changed) == 0 ||
+      authorizer.group('twiceshy.io').resource('remediations').namespace(request.namespace)
+        .name(variables.isRemediation ? request.name : '').check('approve').allowed()
+    messageExpression: >-
+      request.userInfo.username + ' may not set twiceshy.io/' + variables.changed[0] +
+      ': that takes the verb approve on remediations, as in the ClusterRole twiceshy-approver'
+    reason: Forbidden
+  - expression: >-
+      size(variables.changed) == 0 ||
+      !('twiceshy.io/approved' in variables.was || 'twiceshy.io/rejected' in variables.was)
+    messageExpression: "'a decision is final: twiceshy.io/' + variables.changed[0] + ' cannot change any more'"
+  - expression: >-
+      variables.changed.all(name, name == 'decided-by' || !(('twiceshy.io/' + name) in variables.now) ||
+        (name != 'fixed-with') == variables.isRemediation)
+    message: twiceshy.io/approved, rejected and instead go on a Remediation, and twiceshy.io/fixed-with on an Incident
+  - expression: size(variables.changed) == 0 || !(variables.approved && variables.rejected)
+    message: twiceshy.io/approved and twiceshy.io/rejected cannot both be set
+  - expression: "!('approved' in variables.changed) || !variables.approved || variables.now['twiceshy.io/approved'] == 'true'"
+    message: twiceshy.io/approved can only be "true"; to say no, set twiceshy.io/rejected to the reason
+  - expression: "!('rejected' in variables.changed) || !variables.rejected || variables.now['twiceshy.io/rejected'].trim() != ''"
+    message: twiceshy.io/rejected needs a reason; to drop a proposal without teaching anything, delete it
+  - expression: "!('instead' in variables.changed) || variables.rejected"
+    message: twiceshy.io/instead goes with twiceshy.io/rejected, in the same request
+  - expression: >-
+      !('decided-by' in variables.changed) || !variables.isRemediation || variables.approved || variables.rejected
+    message: twiceshy.io/decided-by goes with twiceshy.io/approved or twiceshy.io/rejected, in the same request
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata: {name: twiceshy-approvals}
+spec: {policyName: twiceshy-approvals, validationActions: [Deny]}
+---
+# A policy can approve actions in advance, and deleting one can lift another's limits. So both take `approve` too.
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata: {name: twiceshy-policies}
+spec:
+  failurePolicy: Fail
+  matchConstraints:
+    resourceRules:
+    - apiGroups: [twiceshy.io]
+      apiVersions: ["*"]
+      operations: [CREATE, UPDATE, DELETE]
+      resources: [remediationpolicies]
+  matchConditions:
+  - name: changes-the-rules
+    expression: request.operation != 'UPDATE' || object.spec != oldObject.spec
+  - name: is-not-the-cluster-cleaning-up
+    expression: >-
+      request.operation != 'DELETE' || !(request.userInfo.username in [
+        'system:kube-controller-manager',
+        'system:serviceaccount:kube-system:namespace-controller',
+        'system:serviceaccount:kube-system:generic-garbage-collector'])
+  validations:
+  - expression: >-
+      authorizer.group('twiceshy.io').resource('remediations').namespace(request.namespace).check('approve').allowed()
+    messageExpression: >-
+      request.userInfo.username +
+      ' may not write a policy: that takes the verb approve on remediations, as in the ClusterRole twiceshy-approver'
+    reason: Forbidden
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata: {name: twiceshy-policies}
+spec: {policyName: twiceshy-policies, validationActions: [Deny]}
+{{- end }}

@@ -1,0 +1,10 @@
+{{- /* What the schema cannot say. */}}
+{{- $served := .Values.namespaces }}
+{{- if and (not .Values.clusterResources.own) (or (not $served) .Values.remediate.everywhere .Values.argocd.hold) }}
+{{- fail "without clusterResources.own, name the namespaces to serve, and leave remediate.everywhere and argocd.hold off" }}
+{{- end }}
+{{- range append .Values.remediate.namespaces .Values.alerts.namespace | compact }}
+{{- if and $served (not (has . $served)) }}
+{{- fail (printf "%s is not among the namespaces to serve; add it to `namespaces`" .) }}
+{{- end }}
+{{- end }}

@@ -1,0 +1,47 @@
+{{- if .Values.argocd.hold }}
+{{- $name := include "twiceshy.name" . }}
+# Lets twiceshy read Argo CD's Applications, and pause one where a policy says `hold: true`.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata: {name: {{ $name }}-hold, namespace: {{ .Values.argocd.namespace | quote }} }
+rules:
+- {apiGroups: [argoproj.io], resources: [applications], verbs: [get, patch]}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata: {name: {{ $name }}-hold, namespace: {{ .Values.argocd.namespace | quote }} }
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: {{ $name }}-hold}
+subjects:
+- {{ include "twiceshy.subject" . }}
+---
+# Whoever can edit an Application can deploy anything, and RBAC cannot limit a patch to two annotations.
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata: {name: {{ $name }}-only-holds}
+spec:
+  failurePolicy: Fail
+  matchConstraints:
+    resourceRules:
+    - {apiGroups: [argoproj.io], apiVersions: ["*"], operations: [UPDATE], resources: [applications]}
+  matchConditions:
+  - name: the-operator
+    expression: request.userInfo.username == 'system:serviceaccount:{{ .Release.Namespace }}:{{ $name }}'
+  variables:
+  - {name: now, expression: "object.metadata.?annotations.orValue({})"}
+  - {name: was, expression: "oldObject.metadata.?annotations.orValue({})"}
+  - {name: ours, expression: "['argocd.argoproj.io/skip-reconcile', 'twiceshy.io/held-by']"}
+  validations:
+  - expression: >-
+      object.?spec == oldObject.?spec && object.?operation == oldObject.?operation &&
+      object.?status == oldObject.?status && object.metadata.?labels == oldObject.metadata.?labels &&
+      object.metadata.?finalizers == oldObject.metadata.?finalizers &&
+      object.metadata.?ownerReferences == oldObject.metadata.?ownerReferences &&
+      [variables.now, variables.was].all(notes,
+        notes.all(key, key in variables.ours || variables.now[?key] == variables.was[?key]))
+    message: twiceshy may only pause and resume an Application
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata: {name: {{ $name }}-only-holds}
+spec: {policyName: {{ $name }}-only-holds, validationActions: [Deny]}
+{{- end }}

@@ -1,0 +1,25 @@
+{{- define "twiceshy.operatorRules" -}}
+- {apiGroups: [twiceshy.io], resources: [remediationpolicies], verbs: [get, list, watch]}
+- {apiGroups: [twiceshy.io], resources: [incidents, remediations], verbs: [get, list, watch, create, patch, delete]}
+- apiGroups: [twiceshy.io]
+  resources: [incidents/status, remediations/status, remediationpolicies/status]
+  verbs: [patch]
+- {apiGroups: [apps], resources: [deployments, statefulsets, daemonsets, replicasets], verbs: [get, list]}
+- {apiGroups: [apps], resources: [controllerrevisions], verbs: [list]}
+- {apiGroups: [autoscaling], resources: [horizontalpodautoscalers], verbs: [get, list]}
+- {apiGroups: [keda.sh], resources: [scaledobjects], verbs: [list]}
+- {apiGroups: [batch], resources: [cronjobs], verbs: [list]}
+- {apiGroups: [""], resources: [pods], verbs: [get, list]}
+- {apiGroups: [""], resources: [resourcequotas], verbs: [list]}
+- {apiGroups: [""], resources: [configmaps, pods/log], verbs: [get]}
+- {apiGroups: [""], resources: [events], verbs: [list, create]}
+- {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [get, create, patch]}
+{{- end }}
+
+{{- define "twiceshy.remediatorRules" -}}
+- {apiGroups: [apps], resources: [deployments, statefulsets, daemonsets], verbs: [patch]}
+- {apiGroups: [""], resources: [configmaps], verbs: [patch]}
+- {apiGroups: [autoscaling], resources: [horizontalpodautoscalers], verbs: [patch]}
+# Only for a broken pod that holds up a StatefulSet's rollout.
+- {apiGroups: [""], resources: [pods], verbs: [delete]}
+{{- end }}

@@ -1,0 +1,105 @@
+# No image is published. `make images` builds both of ours; push them, and name the place here.
+image:
+  registry: ""
+  repository: twiceshy
+  # The default is the chart's appVersion.
+  tag: ""
+  pullPolicy: IfNotPresent
+  pullSecrets: []
+
+# One acts, and all take alerts.
+replicas: 2
+
+# The namespaces to serve, with a Role in each. Empty is all, with a ClusterRoleBinding.
+namespaces: []
+
+# Where workloads may be changed. With neither, the install is read-only: enough for `mode: Observe` and `delivery: Git`.
+remediate:
+  namespaces: []
+  everywhere: false
+
+clusterResources:
+  # The approval rules and the roles for people. A cluster needs them once: turn this off in further releases.
+  shared: true
+  # This release's own ClusterRoles and admission policy. Turn both off for a namespace-only install.
+  own: true
+
+# Record who decided. It needs MutatingAdmissionPolicy, which is a feature gate in Kubernetes 1.34.
+approverStamp: false
+
+argocd:
+  namespace: argocd
+  # Let a policy with `hold: true` pause an Application.
+  hold: false
+
+prometheus:
+  url: ""
+
+alerts:
+  # Serve /alerts. Its token is the key `alert-token` of the Secret.
+  enabled: true
+  # For alerts that name no namespace. The default is the release's, or the first of `namespaces`.
+  namespace: ""
+
+# Keys are generated into a Secret that upgrades and uninstalling leave alone. Tools that render the chart without a cluster,
+# as Argo CD does, would make new ones each time: with them, name a Secret that has `alert-token`, `hindsight-api-key` and
+# `postgres-password`.
+existingSecret: ""
+
+# Any other setting, such as TWICESHY_SHARE_MEMORY: "true".
+env: {}
+# For settings that are secret, such as TWICESHY_NOTIFY_URLS: [{secretRef: {name: twiceshy-notify}}].
+envFrom: []
+# For Prometheus credentials.
+volumes: []
+volumeMounts: []
+
+resources:
+  requests: {cpu: 100m, memory: 256Mi}
+  limits: {memory: 1Gi}
+priorityClassName: ""
+nodeSelector: {}
+tolerations: []
+
+hindsight:
+  # Your own Hindsight. With it, none is installed. Its key, if any, is `hindsight-api-key` of existingSecret.
+  url: ""
+  # Install Hindsight and Postgres, unless there is a url.
+  install: true
+  bank: twiceshy
+  image:
+    repository: twiceshy-hindsight
+    tag: ""
+  env: {}
+  resources:
+    requests: {cpu: 200m, memory: 768Mi}
+    limits: {memory: 2Gi}
+
+postgres:
+  # It needs pgvector, and initdb and postgres on its PATH.
+  image: pgvector/pgvector:0.8.1-pg18
+  # The image's `postgres` user.
+  user: 999
+  storage: 5Gi
+  storageClassName: ""
+  resources:
+    requests: {cpu: 100m, memory: 256Mi}
+    limits: {memory: 1Gi}
+
+podDisruptionBudget: true
+
+networkPolicy:
+  enabled: false
+  # Who may reach /alerts and /metrics, as NetworkPolicy peers.
+  from:
+  - namespaceSelector:
+      matchLabels: {kubernetes.io/metadata.name: monitoring}
+
+monitoring:
+  # These two need the Prometheus Operator.
+  serviceMonitor: false
+  rules: false
+  # A ConfigMap with the label that Grafana's sidecar looks for.
+  dashboard: false
+  # For the ServiceMonitor and the rules, such as `release: kube-prometheus-stack`.
+  labels: {}

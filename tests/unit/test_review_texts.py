@@ -1,0 +1,66 @@
+"""What goes to Git and to a forge."""
+
+from datetime import UTC, datetime
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from support import manifests
+from twiceshy.model.remediation import Change
+from twiceshy.report.notices import inert
+from twiceshy.report.patches import PatchError, patches
+from twiceshy.workload.gitops import source_of
+from twiceshy.workload.history import Revision
+from twiceshy.workload.live import Live
+from twiceshy.workload.templates import content_hash, template_of
+
+
+@pytest.mark.parametrize(
+    "old",
+    [
+        {"env": manifests.env(DB_PASSWORD="short")},
+        {"args": ["--password", "hunter2"]},
+        {"readinessProbe": {"httpGet": {"httpHeaders": [{"name": "X-Probe", "value": "s3cr3t"}]}}},
+    ],
+)
+def test_an_undo_that_would_restore_a_secret_gives_no_patch(old):
+    now = manifests.workload()
+    templates = template_of(now), template_of(manifests.workload(**old))
+    revisions = [Revision("web", "", 1, each, datetime.now(UTC), False) for each in templates]
+    from_, to = map(content_hash, templates)
+    with pytest.raises(PatchError, match="looks like a secret"):
+        patches(
+            Live(now, revisions), [Change(kind="Deployment", name="web", path=["spec", "template"], from_=from_, to=to)]
+        )
+
+
+@pytest.mark.parametrize(
+    ("marks", "source"),
+    [
+        (
+            {"annotations": {"argocd.argoproj.io/tracking-id": "team_shop:apps/Deployment:shop/web"}},
+            "Application team/shop",
+        ),
+        ({"annotations": {"argocd.argoproj.io/tracking-id": "shop:example.io/Parent:shop/web"}}, "None"),
+        ({"labels": {"app.kubernetes.io/instance": "shop"}}, "None"),
+        (
+            {"labels": {"app.kubernetes.io/instance": "shop"}, "managedFields": [{"manager": "argocd-controller"}]},
+            "Application shop",
+        ),
+        ({"annotations": {"meta.helm.sh/release-name": "web"}}, "release web"),
+        (
+            {"annotations": {"meta.helm.sh/release-name": "web"}, "labels": {"helm.toolkit.fluxcd.io/name": "web"}},
+            "HelmRelease web",
+        ),
+    ],
+)
+def test_who_manages_a_workload(marks, source):
+    workload = manifests.workload()
+    workload["metadata"] |= {"namespace": "shop", **marks}
+    assert str(source_of(workload)) == source
+
+
+@given(st.lists(st.sampled_from([*"@<>[]():/.\n\\ ", "here", "https", "com", "www"])).map("".join))
+def test_no_mix_of_signs_makes_a_mention_or_a_link(text):
+    assert not [sign for sign in ("@", "<", "://", "](", "www.com", "\n") if sign in inert(text)]

@@ -1,0 +1,1 @@
+"""The demo's story and more, on a real cluster with the real image and chart."""

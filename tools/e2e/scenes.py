@@ -1,0 +1,81 @@
+"""What only a real node can show."""
+
+import json
+from pathlib import Path
+
+from tools.e2e.target import SHOP, SYSTEM, Target
+from twiceshy.model.base import Json
+from twiceshy.sandbox.client import until
+from twiceshy.sandbox.demo.stage import Stage
+from twiceshy.sandbox.demo.story import Story, expect
+
+# Run in an operator's pod, which has the token and can reach itself.
+_POST = """
+import os, sys, requests
+headers = {"Authorization": "Bearer " + os.environ["TWICESHY_ALERT_TOKEN"]}
+print(requests.post("http://127.0.0.1:8080/alerts", sys.stdin.read(), headers=headers, timeout=30).text)
+"""
+
+
+class Scenes:
+    def __init__(self, target: Target, stage: Stage, story: Story) -> None:
+        self._target, self._stage, self._story = target, stage, story
+
+    def oom_kill(self, worker: Path) -> None:
+        self._stage.scene("3. A real OOM kill, told by an alert to the replica that does not lead")
+        self._target.kubectl("apply", "-n", SHOP, "-f", worker)
+        self._alert(self._worker_ended("OOMKilled"), "2026-01-01T00:00:00Z")
+        self._fix("worker-alert-1", "OutOfMemory", "more-memory")
+
+    def crash_loop(self) -> None:
+        self._stage.scene("4. A real crash loop, while the leader's pod is deleted")
+        self._stage.kubectl("-n", SHOP, "set", "env", "deployment/worker", "CACHE_MIB=plenty")
+        self._alert(self._worker_ended("Error"), "2026-01-02T00:00:00Z")
+        leader = self._leader()
+        self._story.proposal("worker-alert-2", 1, "rollback")
+        self._stage.kubectl("-n", SYSTEM, "delete", "pod", leader)
+        self._fix("worker-alert-2", "BadRelease", "rollback")
+        expect(self._leader() != leader, "another leader")
+
+    def upgrade(self, *chart: str) -> None:
+        self._stage.scene("5. An upgrade keeps the keys, and a restart of Postgres the memory")
+        keys, records = self._target.get("secret", "twiceshy-keys", SYSTEM)["data"], self._backup()
+        self._target.helm("upgrade", *chart, "--set=env.TWICESHY_LOG_LEVEL=warning")
+        self._stage.kubectl("-n", SYSTEM, "delete", "pod", "twiceshy-postgres-0")
+        self._stage.kubectl("-n", SYSTEM, "rollout", "restart", "deployment/twiceshy-hindsight")
+        self._stage.kubectl("-n", SYSTEM, "rollout", "status", "deployment/twiceshy-hindsight", "--timeout=10m")
+        expect(self._target.get("secret", "twiceshy-keys", SYSTEM)["data"] == keys, "the same keys")
+        expect(records and self._backup() == records, "the same records")
+        self._stage.report(f"{len(records)} records are as they were")
+
+    def _backup(self) -> list[str]:
+        command = ("deployment/twiceshy", "--", "twiceshy", "memory", "export")
+        return self._target.kubectl("exec", "-n", SYSTEM, *command).splitlines()
+
+    def _pods(self, namespace: str, selector: str) -> list[Json]:
+        return list(self._target.get("pods", f"--selector={selector}", namespace)["items"])
+
+    def _worker_ended(self, reason: str) -> str:
+        def look() -> str | None:
+            for pod in self._pods(SHOP, "app=worker"):
+                for container in pod["status"].get("containerStatuses", []):
+                    if container["lastState"].get("terminated", {}).get("reason") == reason:
+                        return str(pod["metadata"]["name"])
+            return None
+
+        return until(look, f"the worker to end with {reason}", 180, every=1)
+
+    def _leader(self) -> str:
+        return str(self._target.get("lease", "twiceshy-leader", SYSTEM)["spec"]["holderIdentity"].partition("_")[0])
+
+    def _alert(self, pod: str, since: str) -> None:
+        labels = {"alertname": "KubePodCrashLooping", "namespace": SHOP, "pod": pod}
+        body = json.dumps({"alerts": [{"status": "firing", "labels": labels, "startsAt": since}]})
+        replicas = {each["metadata"]["name"] for each in self._pods(SYSTEM, "app.kubernetes.io/name=twiceshy")}
+        (follower,) = replicas - {self._leader()}
+        answer = self._target.kubectl("exec", "-i", "-n", SYSTEM, follower, "--", "python", "-c", _POST, stdin=body)
+        self._stage.report(f"{follower} answers {answer.strip()}")
+
+    def _fix(self, incident: str, cause: str, action: str) -> None:
+        self._story.decide(self._story.proposal(incident, 1, action), "twiceshy.io/approved=true")
+        expect(self._story.resolved(incident).status.diagnosis[0].cause == cause, f"the diagnosis {cause}")

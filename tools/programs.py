@@ -1,0 +1,18 @@
+"""Helm, CoreDNS and kubectl, installed as the sandbox's servers are."""
+
+from pathlib import Path
+
+from twiceshy.cli.sandbox import say
+from twiceshy.sandbox.install import CONDA_PACKAGES, install_packages
+
+
+def helm() -> Path:
+    return install_packages(say, "Helm", ("kubernetes-helm==4.2.0",)) / "bin" / "helm"
+
+
+def coredns() -> Path:
+    return install_packages(say, "CoreDNS", ("coredns==1.8.4",)) / "bin" / "coredns"
+
+
+def kubectl() -> Path:
+    return install_packages(say, "Kubernetes", CONDA_PACKAGES) / "bin" / "kubectl"
