@@ -29,7 +29,7 @@ def config_map(name: str) -> Json:
 
 
 def deployment(name: str, reads: str) -> Json:
-    labels, source = {"app": name}, {"configMapRef": {"name": reads}}
+    labels, source = {"app": name, "tier": "web"}, {"configMapRef": {"name": reads}}
     app = {"name": "app", "image": "web:1", "command": ["sleep", "86400"], "envFrom": [source]}
     template = {"metadata": {"labels": labels}, "spec": {"containers": [app]}}
     spec = {"selector": {"matchLabels": labels}, "template": template}

@@ -53,9 +53,11 @@ def _measure(stack: Stack) -> list[Row]:
     say(f"Creating {_PODS} pods")
     api.delete("Incident", "")
     measures.crowd(stack, rig.namespace(stack, "crowd"), _PODS)
-    with measures.fresh_operator(stack) as operator:
-        time.sleep(_WAIT_SECONDS)
-        idle = measures.peak_mib(operator)
+    idle = []
+    for bank in ("empty", "twiceshy"):
+        with rig.another_operator(stack, bank, BANK=bank) as operator:
+            time.sleep(_WAIT_SECONDS)
+            idle.append(measures.peak_mib(operator))
     with measures.floor(stack, bare) as handler:
         measures.floor_seconds(bare)
         least = measures.peak_mib(handler)
@@ -68,8 +70,9 @@ def _measure(stack: Stack) -> list[Row]:
         _ratio("approval -> first write to the workload", approval, floor, "the floor", 5, "ms"),
         ("500 Incidents at once: never proposed", "0", str(lost), not lost + lost_of_few),
         _ratio("time per Incident", 1000 * large, 1000 * small, "with 50", 1.5, "ms"),
-        _ratio("peak memory, idle among 5,000 pods", idle, least, "the floor", 1.5, "MiB"),
-        _ratio("peak memory with 500 open Incidents", busy, least, "the floor", 2.5, "MiB"),
+        _ratio("peak memory, idle among 5,000 pods", idle[0], least, "the floor", 1.5, "MiB"),
+        _ratio("the same, with 1,000 write-ups indexed", idle[1], least, "the floor", 1.5, "MiB"),
+        _ratio("peak memory with 500 open Incidents and 10,000 records", busy, least, "the floor", 2.5, "MiB"),
         ("API writes while Incidents only wait for approval", "0", str(written), not written),
     ]
 

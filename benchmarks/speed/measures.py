@@ -80,8 +80,8 @@ def set_up(api: Client, workloads: int) -> None:
         {"name": "scale", "type": "Scale", "scale": {"by": 1, "max": 3}},
         rig.SMALLER_POOL,
     ]
-    limits = {"actionsPerHour": 100}
-    api.create(rig.resource("RemediationPolicy", "all", selector={}, signals=signals, actions=actions, limits=limits))
+    selector = {"matchLabels": {"tier": "web"}}
+    api.create(rig.resource("RemediationPolicy", "all", selector=selector, signals=signals, actions=actions))
     api.create(rig.config_map("web"))
     add_workloads(api, range(workloads))
 

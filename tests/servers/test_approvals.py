@@ -4,9 +4,9 @@ import pytest
 
 from support import manifests
 from support.manifests import RESTART, SCALE
-from support.shop import OPERATOR
 from twiceshy.cluster.api import ApiError
 from twiceshy.sandbox.client import Client, until
+from twiceshy.sandbox.control_plane import OPERATOR
 from twiceshy.sandbox.stack import SHIPPED
 
 AUTOMATIC = {**RESTART, "approval": "Automatic"}

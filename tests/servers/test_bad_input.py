@@ -1,9 +1,9 @@
 import pytest
 
 from support.manifests import RESTART, SCALE, incident, patch, policy, signal
-from support.shop import OPERATOR
 from twiceshy.cluster.api import ApiError
 from twiceshy.sandbox.client import until
+from twiceshy.sandbox.control_plane import OPERATOR
 from twiceshy.sandbox.errors import SandboxError
 from twiceshy.sandbox.stack import SHIPPED
 

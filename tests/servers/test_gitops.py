@@ -9,9 +9,9 @@ import pytest
 from support import foreign, manifests
 from support.gitops import ARGO_PAUSE, FLUX_PAUSE, Repository, twiceshy
 from support.manifests import MORE_MEMORY, SCALE, SMALLER_POOL, UNDO, env
-from support.shop import OPERATOR
 from twiceshy.cluster.api import ApiError
 from twiceshy.sandbox.client import Client, until
+from twiceshy.sandbox.control_plane import OPERATOR
 from twiceshy.sandbox.stack import SHIPPED
 
 

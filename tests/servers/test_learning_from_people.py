@@ -1,8 +1,8 @@
 import pytest
 
 from support.manifests import RESTART, SCALE, SMALLER_POOL, UNDO
-from support.shop import OPERATOR
 from twiceshy.sandbox.client import until
+from twiceshy.sandbox.control_plane import OPERATOR
 from twiceshy.sandbox.stack import SHIPPED
 
 

@@ -13,6 +13,7 @@ from support.commands import COMMAND, Memory, clean_environment
 from support.manifests import RESTART
 from support.memories import remembered
 from twiceshy.cli.banks import Place
+from twiceshy.memory.lessons import Lessons
 from twiceshy.memory.store import Store
 from twiceshy.sandbox.client import until
 from twiceshy.sandbox.hindsight import start_hindsight
@@ -125,7 +126,7 @@ def test_an_export_restores_everything(memory, new_memory, tmp_path):
     other("restore", tmp_path / "bank.jsonl")
     other("restore", "-", stdin="\ufeff" + exported.replace("\n", "\r\n"))
     assert other("export").stdout == exported
-    assert on_the_bank(other, lambda bank: Store(bank).lessons("shop", "")) == [record]
+    assert on_the_bank(other, lambda bank: Lessons(bank).newest("shop")) == [record]
     assert other.found(STUCK) == ["INC-003"]
     assert other.found("thumbnails are upside down") == [f"shop/{record.incident}"]
     assert other("search", "thumbnails upside down").stdout.startswith("Thumbnails are upside down. (score")

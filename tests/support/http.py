@@ -16,10 +16,15 @@ def serving(answer, port=0):
             status, body = answer(self, self.rfile.read(int(self.headers.get("Content-Length", 0))))
             with contextlib.suppress(ConnectionError):
                 self.send_response(status)
+                if body.startswith(b"{"):
+                    self.send_header("Content-Type", "application/json")
                 self.end_headers()
                 self.wfile.write(body)
 
         def do_GET(self):
+            self.do_POST()
+
+        def do_PATCH(self):
             self.do_POST()
 
         def log_message(self, *_):

@@ -9,8 +9,6 @@ from twiceshy.model.incident import Incident
 from twiceshy.model.remediation import OPEN, Remediation
 from twiceshy.sandbox.client import Client, until
 
-OPERATOR = "system:serviceaccount:twiceshy-system:twiceshy"
-
 
 class _Handle:
     def __init__(self, shop, name):

@@ -7,8 +7,8 @@ import ssl
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
-from support.shop import OPERATOR
 from twiceshy.sandbox.client import until
+from twiceshy.sandbox.control_plane import OPERATOR
 from twiceshy.sandbox.errors import SandboxError
 from twiceshy.sandbox.processes import LOOPBACK
 

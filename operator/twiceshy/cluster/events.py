@@ -1,11 +1,21 @@
 """Kubernetes Events."""
 
+import asyncio
 from datetime import UTC, datetime
 
 import structlog
 
 from twiceshy.cluster.api import ApiError, Cluster
 from twiceshy.model.base import FIELD_MANAGER, Json
+
+_sending: set[asyncio.Task[None]] = set()
+
+
+def announce(cluster: Cluster, obj: Json, reason: str, message: str, *, warning: bool = False) -> None:
+    """Emit it in the background, so that no step waits."""
+    task = asyncio.create_task(emit(cluster, obj, reason, message, warning=warning))
+    _sending.add(task)
+    task.add_done_callback(_sending.discard)
 
 
 async def emit(

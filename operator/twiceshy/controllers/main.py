@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import gc
 import signal
 from collections.abc import Coroutine
 
@@ -22,7 +23,6 @@ from twiceshy.intake.webhook import Webhook
 from twiceshy.memory.bank import Bank
 from twiceshy.memory.courier import Courier
 from twiceshy.memory.library import Library
-from twiceshy.memory.store import Store
 from twiceshy.model.base import Json
 from twiceshy.prometheus.reader import Prometheus
 from twiceshy.report.notifier import Notifier
@@ -42,7 +42,7 @@ async def run(settings: Settings) -> None:
     cluster, alerting, electing = Cluster(credentials, leadership.holds), Cluster(credentials), Cluster(credentials)
     bank = Bank(settings.hindsight_url, settings.bank, settings.hindsight_api_key)
     library = Library(bank, settings.match_threshold)
-    courier = Courier(Store(bank), lambda: dispatcher.memory_has_news(), share=settings.share_memory)
+    courier = Courier(bank, lambda: dispatcher.memory_has_news(), share=settings.share_memory)
     prometheus = Prometheus(settings.prometheus, settings.confining_labels)
     dispatcher = Dispatcher(Services(settings, cluster, prometheus, courier, library, notifier), leadership)
     check = WatchCheck(electing, settings.namespaces, dispatcher.forget)
@@ -92,6 +92,8 @@ async def run(settings: Settings) -> None:
         start(notifier.run(lambda topic: dispatcher.look_at((topic.namespace, topic.name))))
         start(check.run(watches, settings.lease_duration))
         stack.push_async_callback(dispatcher.close)
+        # What was imported lasts for ever, so the collector need not walk it in the middle of a step.
+        gc.freeze()
         structlog.get_logger().info("started", server=credentials.server, namespaces=settings.namespaces or "all")
         await stop.wait()
         watches.stopping.set()

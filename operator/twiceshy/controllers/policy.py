@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from twiceshy.cluster.events import emit
+from twiceshy.cluster.events import announce
 from twiceshy.controllers.services import Services, clock
 from twiceshy.controllers.stored import load
 from twiceshy.decide.conditions import set_kstatus
@@ -38,4 +38,4 @@ async def reconcile_policy(services: Services, namespace: str, name: str) -> Non
     set_kstatus(policy.status, "Stalled" if faults else "Ready", reason, message, clock())
     await stored.save()
     if is_news:
-        await emit(services.cluster, stored.raw, reason, message, warning=bool(faults))
+        announce(services.cluster, stored.raw, reason, message, warning=bool(faults))

@@ -10,8 +10,9 @@ import structlog
 
 from twiceshy.cluster.api import ApiError
 from twiceshy.cluster.election import Leadership
-from twiceshy.controllers.services import asked_at, clock
+from twiceshy.controllers.services import clock
 from twiceshy.controllers.slots import Slots
+from twiceshy.evidence.sharing import asked_at
 
 Key = tuple[str, str]
 
@@ -73,9 +74,10 @@ class WorkQueue:
             if pause is None and not wanted.is_set():
                 del self._wanted[key]
                 return
-            await asyncio.sleep(_MIN_PAUSE_SECONDS)
+            # No event cuts short the first moment after a failure.
+            await asyncio.sleep(_MIN_PAUSE_SECONDS if failures else 0)
             with contextlib.suppress(TimeoutError):
-                async with asyncio.timeout((pause or 0) - _MIN_PAUSE_SECONDS):
+                async with asyncio.timeout(max(pause or 0, _MIN_PAUSE_SECONDS)):
                     await wanted.wait()
 
 

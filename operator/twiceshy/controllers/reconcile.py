@@ -1,6 +1,6 @@
 """Bring one Incident and its Remediations up to date, from what is stored and nothing else."""
 
-from collections.abc import Iterable
+import asyncio
 from datetime import datetime
 
 from twiceshy.controllers import housekeeping
@@ -28,15 +28,19 @@ _NOT_NAMED = Verdict(
 
 
 async def reconcile(
-    services: Services, namespace: str, name: str, unfinished: Iterable[str], *, nudged: bool
+    services: Services, namespace: str, name: str, unfinished: list[str], *, nudged: bool
 ) -> datetime | None:
     """`unfinished` names the Remediations that claim this Incident. Returns when to look again."""
-    stored = await load(services.cluster, Incident, namespace, name)
+    stored, claiming = await asyncio.gather(
+        load(services.cluster, Incident, namespace, name),
+        asyncio.gather(*(load(services.cluster, Remediation, namespace, each) for each in unfinished)),
+    )
+    loaded = dict(zip(unfinished, claiming, strict=True))
     incident = stored.model if stored else None
     named = [incident.status.remediation] if incident and incident.status.remediation_uid else []
     current, looks = None, []
     for each in sorted({*unfinished, *filter(None, named)}):
-        remediation = await load(services.cluster, Remediation, namespace, each)
+        remediation = loaded.get(each) or await load(services.cluster, Remediation, namespace, each)
         if not remediation or remediation.model.spec.incident != name:
             continue
         is_current = bool(incident and incident.status.remediation_uid == remediation.model.metadata.uid)

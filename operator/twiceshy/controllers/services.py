@@ -1,11 +1,10 @@
 """What every step is given."""
 
-from contextvars import ContextVar
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 
 from twiceshy.cluster.api import Cluster
-from twiceshy.evidence.neighbours import SharedSurroundings
+from twiceshy.evidence.sharing import Listings
 from twiceshy.memory.courier import Courier
 from twiceshy.memory.library import Library
 from twiceshy.prometheus.connection import Connection
@@ -49,11 +48,7 @@ class Services:
     related_looks: dict[tuple[str, int | None], datetime] = field(default_factory=dict)
     # The next look at each Incident whose proposal waits, by its UID.
     quiet_until: dict[str, datetime] = field(default_factory=dict)
-    surroundings: SharedSurroundings = field(default_factory=SharedSurroundings)
-
-
-# When the step that is running was asked for, on the monotonic clock.
-asked_at: ContextVar[float] = ContextVar("asked_at")
+    listings: Listings = field(default_factory=Listings)
 
 
 def clock() -> datetime:

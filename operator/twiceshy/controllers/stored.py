@@ -12,7 +12,9 @@ _Resource = TypeVar("_Resource", Incident, Remediation, RemediationPolicy)
 
 
 class Stored(Generic[_Resource]):
-    def __init__(self, cluster: Cluster, kind: type[_Resource], raw: Json) -> None:
+    def __init__(self, cluster: Cluster, kind: type[_Resource], raw: Json, *, is_new: bool = False) -> None:
+        """The first status of a new object is saved whatever has happened since: a quick approval may have come."""
+        self._is_new = is_new
         self._cluster = cluster
         self.raw = raw
         self.model: _Resource = kind.model_validate(raw)
@@ -24,7 +26,11 @@ class Stored(Generic[_Resource]):
         for condition in self.model.status.conditions:
             condition.observed_generation = generation
         status = self.model.status.to_json()
-        if status != self._saved:
+        if self._is_new:
+            first = {"metadata": {"uid": self.model.metadata.uid}, "status": status}
+            self.raw = await self._cluster.merge(self.raw, first, subresource="status")
+            self._saved, self._is_new = status, False
+        elif status != self._saved:
             self.raw = await self._cluster.replace_if_unchanged(self.raw, {"/status": status}, subresource="status")
             self._saved = status
 

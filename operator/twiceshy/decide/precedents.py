@@ -1,5 +1,6 @@
 """Weigh what is remembered for and against each action."""
 
+import heapq
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 
@@ -14,6 +15,8 @@ _FADED = 0.1
 # Each older vote counts this much of the one after it, so a long record is strong but can still be lost.
 _OLDER = 0.7
 # Below this a situation is too unlike to be worth showing as a look-alike.
+# As many as status holds.
+_SHOWN = 16
 _LOOK_ALIKE = 0.15
 
 
@@ -31,7 +34,12 @@ class Vote:
     at: datetime
     match: float
     weight: float
-    sentence: str
+    record: Record
+
+    @property
+    def sentence(self) -> str:
+        assert self.record.lesson
+        return sentence(self.record, self.record.lesson)
 
 
 @dataclass
@@ -68,12 +76,13 @@ def weigh(records: list[Record], fixes: list[Fix], present: Present) -> tuple[di
         for fix in _meant(lesson.fix, fixes, loosely):
             opinions[fix.name].tainted |= _WORTH[lesson.outcome] < 0
             if strength:
-                opinions[fix.name].votes.append(Vote(record.at, match, weight, sentence(record, lesson)))
+                opinions[fix.name].votes.append(Vote(record.at, match, weight, record))
         for fix in _meant(lesson.instead, fixes, loosely) if lesson.instead and strength else []:
-            opinions[fix.name].votes.append(Vote(record.at, match, strength, sentence(record, lesson)))
+            opinions[fix.name].votes.append(Vote(record.at, match, strength, record))
         if match >= _LOOK_ALIKE:
-            shown.append(_precedent(record, lesson, present, match, weight, note))
-    return opinions, sorted(shown, key=lambda each: (-abs(each.weight), -each.match))
+            shown.append(((-abs(round(weight, 2)), -round(match, 2)), record, lesson, match, weight, note))
+    first = heapq.nsmallest(_SHOWN, shown, key=lambda each: each[0])
+    return opinions, [_precedent(each[1], each[2], present, *each[3:]) for each in first]
 
 
 def _meant(past: Fix, fixes: list[Fix], loosely: bool) -> list[Fix]:

@@ -13,7 +13,9 @@ _REPEATED = 5
 
 def similarity(past: Situation, present: Situation) -> float:
     """From 0 to 1. A product, so that one clear difference is enough to tell two faults apart."""
-    score = _signals(past.signals, present.signals) * _logs(past, present)
+    if not (score := _signals(past.signals, present.signals)):
+        return 0
+    score *= _logs(past, present)
     reasons = {*past.pod_reasons}, {*present.pod_reasons}
     if any(reasons):
         score *= 0.3 + 0.7 * len(reasons[0] & reasons[1]) / len(reasons[0] | reasons[1])
@@ -75,8 +77,10 @@ def _logs(past: Situation, present: Situation) -> float:
 
 def same_fix(past: Fix, present: Fix, *, loosely: bool = False) -> bool:
     """By type and effects, never by name. Loosely, a number that moves the same way is the same change."""
+    if past.type is None or past.type != present.type:
+        return False
     ours, theirs = ({effect.key: effect for effect in fix.effects} for fix in (past, present))
-    if past.type is None or past.type != present.type or ours.keys() != theirs.keys():
+    if ours.keys() != theirs.keys():
         return False
 
     def same(key: str) -> bool:

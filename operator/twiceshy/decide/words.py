@@ -1,5 +1,6 @@
 """Split names and log lines into comparable words."""
 
+import functools
 import re
 
 _FILLER_WORDS = """
@@ -9,7 +10,9 @@ _FILLER_WORDS = """
 _FILLER = frozenset(_FILLER_WORDS.split())
 
 
-def words(text: str) -> set[str]:
+@functools.lru_cache(8192)
+def words(text: str) -> frozenset[str]:
     """`newCheckout.RETRY_LIMITS` gives checkout, retry and limit. Placeholders such as `<n>` give nothing."""
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", re.sub(r"<\w+>", " ", text)).lower()
-    return {word.removesuffix("s") for word in re.findall(r"[^\W\d_]{3,}", spaced) if word not in _FILLER} - _FILLER
+    found = re.findall(r"[^\W\d_]{3,}", spaced)
+    return frozenset(word.removesuffix("s") for word in found if word not in _FILLER) - _FILLER

@@ -3,6 +3,7 @@
 from datetime import datetime, timedelta
 
 from twiceshy.cluster.api import Cluster
+from twiceshy.evidence.sharing import Listings
 from twiceshy.model.base import Json
 from twiceshy.model.evidence import Problem
 from twiceshy.model.masking import mask_known
@@ -17,7 +18,7 @@ def _last_seen(event: Json) -> datetime:
     return datetime.fromisoformat(series or event.get("lastTimestamp") or event["metadata"]["creationTimestamp"])
 
 
-async def read_events(cluster: Cluster, live: Live, now: datetime) -> list[Problem]:
+async def read_events(cluster: Cluster, listings: Listings, live: Live, now: datetime) -> list[Problem]:
     # A ready pod has got over its warnings, and a workload with all its pods over a refusal to create one.
     troubled = {pod["metadata"]["uid"] for pod in live.pods if not is_ready(pod)}
     ours = troubled | {live.target.uid, *(revision.uid for revision in live.revisions[:1])}
@@ -25,9 +26,12 @@ async def read_events(cluster: Cluster, live: Live, now: datetime) -> list[Probl
     lacks_pods = min(len(live.pods), rolled) < live.wanted_pods
     found: dict[str, Problem] = {}
     secrets = live.secrets()
-    for event in sorted(await cluster.find("Event", live.namespace, fieldSelector="type=Warning"), key=_last_seen):
+    warnings = await listings.share(
+        (live.namespace, "Event"), lambda: cluster.find("Event", live.namespace, fieldSelector="type=Warning")
+    )
+    for event in sorted((each for each in warnings if each["involvedObject"].get("uid") in ours), key=_last_seen):
         reason = event.get("reason", "")
-        if event["involvedObject"].get("uid") not in ours or now - _last_seen(event) > _RECENT:
+        if now - _last_seen(event) > _RECENT:
             continue
         if reason != "FailedCreate" or lacks_pods:
             count = (event.get("count") or 1) + (found[reason].count if reason in found else 0)

@@ -11,6 +11,7 @@ from twiceshy.decide.verification import calm
 from twiceshy.evidence.changes import recent_changes
 from twiceshy.evidence.events import read_events
 from twiceshy.evidence.logs import read_logs
+from twiceshy.evidence.sharing import Listings
 from twiceshy.evidence.signals import add_past
 from twiceshy.model.evidence import Evidence
 from twiceshy.model.masking import mask_known
@@ -25,7 +26,13 @@ _Item = TypeVar("_Item")
 
 
 async def gather(
-    cluster: Cluster, prometheus: Prometheus, live: Live, rules: Rules, readings: list[Reading], now: datetime
+    cluster: Cluster,
+    listings: Listings,
+    prometheus: Prometheus,
+    live: Live,
+    rules: Rules,
+    readings: list[Reading],
+    now: datetime,
 ) -> Evidence:
     gaps = []
 
@@ -40,7 +47,7 @@ async def gather(
 
     with_past, events, logs = await asyncio.gather(
         collect("signals before the breach", add_past(prometheus, live, rules.signals, readings, now)),
-        collect("events", read_events(cluster, live, now)),
+        collect("events", read_events(cluster, listings, live, now)),
         collect("logs", read_logs(cluster, live)),
     )
     problems, secrets = pods.problems(live, now, calm(rules.settings.verification)), live.secrets()

@@ -1,15 +1,15 @@
-"""Read what surrounds a workload. In a storm, the Incidents of one namespace share one listing."""
+"""Read what surrounds a workload."""
 
 import asyncio
-import time
+from collections.abc import Iterable
 
 from twiceshy.cluster.api import ApiError, Cluster
+from twiceshy.model.actions import Action
 from twiceshy.model.base import Json
 from twiceshy.workload.live import Neighbour, Surroundings
 from twiceshy.workload.templates import config_map_names
 
 _CONSUMERS = ("Deployment", "StatefulSet", "DaemonSet", "CronJob", "ReplicaSet", "Pod")
-_KEPT_SECONDS = 60
 
 
 def _stands_for_itself(obj: Json) -> bool:
@@ -29,39 +29,33 @@ def _neighbour(obj: Json) -> Neighbour:
     return Neighbour(obj["kind"], meta["name"], meta["uid"], meta.get("labels", {}), frozenset(consumed))
 
 
-async def read_surroundings(cluster: Cluster, namespace: str) -> Surroundings:
+def kinds_for(actions: Iterable[Action]) -> frozenset[str]:
+    """Only what these actions' plans depend on is listed."""
+    kinds: set[str] = set()
+    for action in actions:
+        kinds.update(_CONSUMERS if action.config_patch and action.config_patch.config_map else ())
+        kinds.update(["ResourceQuota"] if action.scale or action.resources else ())
+        kinds.update(["ScaledObject"] if action.scale else ())
+    return frozenset(kinds)
+
+
+async def read_surroundings(cluster: Cluster, namespace: str, actions: Iterable[Action]) -> Surroundings:
+    kinds = kinds_for(actions)
+
     async def consumers(kind: str) -> list[Neighbour]:
         return [_neighbour(obj) async for obj in cluster.each(kind, namespace) if _stands_for_itself(obj)]
 
-    async def scaled_objects() -> list[Json]:
+    async def whole(kind: str) -> list[Json]:
         try:
-            return await cluster.find("ScaledObject", namespace)
+            return await cluster.find(kind, namespace) if kind in kinds else []
         except ApiError as error:
             if error.status != 404:
                 raise
             return []  # KEDA is not installed
 
     quotas, scalers, found = await asyncio.gather(
-        cluster.find("ResourceQuota", namespace), scaled_objects(), asyncio.gather(*map(consumers, _CONSUMERS))
+        whole("ResourceQuota"),
+        whole("ScaledObject"),
+        asyncio.gather(*(consumers(kind) for kind in _CONSUMERS if kind in kinds)),
     )
     return Surroundings([each for listed in found for each in listed], quotas, scalers)
-
-
-class SharedSurroundings:
-    """For proposals only. What is about to be written is checked against a listing of its own."""
-
-    def __init__(self) -> None:
-        self._latest: dict[str, tuple[float, asyncio.Task[Surroundings]]] = {}
-
-    async def read(self, cluster: Cluster, namespace: str, not_before: float) -> Surroundings:
-        """A listing that began after `not_before`, on the monotonic clock."""
-        began, listing = self._latest.get(namespace, (0, None))
-        if not listing or began < not_before or (listing.done() and listing.exception()):
-            listing = asyncio.create_task(read_surroundings(cluster, namespace))
-            entry = self._latest[namespace] = time.monotonic(), listing
-            asyncio.get_running_loop().call_later(_KEPT_SECONDS, self._drop, namespace, entry[0])
-        return await asyncio.shield(listing)
-
-    def _drop(self, namespace: str, began: float) -> None:
-        if self._latest.get(namespace, (0,))[0] == began:
-            del self._latest[namespace]

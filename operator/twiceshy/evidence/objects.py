@@ -28,15 +28,21 @@ def _owned(objects: list[Json], owner_uids: set[str]) -> list[Json]:
     return [obj for obj in objects if any(owner["uid"] in owner_uids for owner in _owners(obj))]
 
 
+async def _config_maps(cluster: Cluster, namespace: str, names: set[str]) -> dict[str, Json]:
+    found = await asyncio.gather(*(cluster.get("ConfigMap", namespace, name) for name in sorted(names)))
+    return {obj["metadata"]["name"]: obj for obj in found if obj}
+
+
 async def read_live(cluster: Cluster, namespace: str, kind: str, name: str) -> Live | None:
-    workload = await cluster.get(kind, namespace, name)
+    workload, scalers = await asyncio.gather(cluster.get(kind, namespace, name), cluster.find(HPA, namespace))
     if workload is None or workload["metadata"].get("deletionTimestamp"):
         return None
     uid, selector = workload["metadata"]["uid"], _selector(workload["spec"]["selector"])
-    history, pods, scalers = await asyncio.gather(
+    consumed = config_map_names(template_of(workload)["spec"])
+    history, pods, config_maps = await asyncio.gather(
         cluster.find("ReplicaSet" if kind == "Deployment" else "ControllerRevision", namespace, labelSelector=selector),
         cluster.find("Pod", namespace, labelSelector=selector),
-        cluster.find(HPA, namespace),
+        _config_maps(cluster, namespace, consumed),
     )
     revisions = sorted(map(Revision.of, _owned(history, {uid})), key=lambda each: each.number, reverse=True)
     pods = [
@@ -44,10 +50,8 @@ async def read_live(cluster: Cluster, namespace: str, kind: str, name: str) -> L
         for pod in _owned(pods, {uid, *(revision.uid for revision in revisions)})
         if not pod["metadata"].get("deletionTimestamp") and pod["status"].get("phase") not in ("Failed", "Succeeded")
     ]
-    templates = [template_of(workload), *(revision.template for revision in revisions)]
-    names = sorted({name for template in templates for name in config_map_names(template["spec"])})
-    found = await asyncio.gather(*(cluster.get("ConfigMap", namespace, name) for name in names))
-    config_maps = {name: obj for name, obj in zip(names, found, strict=True) if obj}
+    earlier = {name for revision in revisions for name in config_map_names(revision.template["spec"])} - consumed
+    config_maps |= await _config_maps(cluster, namespace, earlier)
     return Live(workload, revisions, pods, config_maps, [each for each in scalers if scales(each, workload)])
 
 

@@ -7,10 +7,9 @@ from dataclasses import dataclass
 from typing import Any
 
 import aiohttp
-from hindsight_client import Hindsight
-from hindsight_client_api.exceptions import ApiException, NotFoundException
 
 from twiceshy import metrics
+from twiceshy.memory.client import ApiException, Hindsight, NotFoundException
 
 READ_SECONDS = 5
 WRITE_SECONDS = 60

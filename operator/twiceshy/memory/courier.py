@@ -3,11 +3,12 @@
 import asyncio
 import contextlib
 from collections import OrderedDict
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 
 import structlog
 
-from twiceshy.memory.bank import MemoryDownError
+from twiceshy.memory.bank import Bank, MemoryDownError
+from twiceshy.memory.lessons import Lessons
 from twiceshy.memory.store import Store
 from twiceshy.model.memory import Record
 
@@ -24,8 +25,9 @@ def receipt(record: Record) -> str:
 class Courier:
     """Holds a record until it is stored, also after its Incident is deleted."""
 
-    def __init__(self, store: Store, on_news: Callable[[], None], *, share: bool) -> None:
-        self._store = store
+    def __init__(self, bank: Bank, on_news: Callable[[], None], *, share: bool) -> None:
+        self._store = Store(bank)
+        self._lessons = Lessons(bank)
         self._on_news = on_news
         self._share = share
         self._pending: dict[str, Record] = {}
@@ -46,12 +48,14 @@ class Courier:
     def has_stored(self, record: Record) -> bool:
         return receipt(record) in self._receipts
 
-    async def lessons(self, namespace: str, like: str) -> list[Record]:
-        """Those still on their way count too. Raises MemoryDownError."""
+    async def lessons(self, namespace: str, like: Awaitable[object]) -> list[Record]:
+        """Those still on their way count too. `like` gives the situation, once it is known. Raises MemoryDownError."""
         # Taken first: a record that is stored during the listing could be in neither.
         waiting = list(self._pending.values())
         try:
-            stored = await self._store.lessons(None if self._share else namespace, like)
+            scope = None if self._share else namespace
+            stored = await self._lessons.newest(scope)
+            stored += await self._lessons.older(scope, str(await like))
         except MemoryDownError as error:
             self._report(str(error))
             self._work.set()

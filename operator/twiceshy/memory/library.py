@@ -1,19 +1,24 @@
 """Search a bank: Hindsight's closeness in meaning, joined with an index that follows the bank."""
 
+from __future__ import annotations
+
 import asyncio
 import re
 from collections import defaultdict
 from importlib import metadata
+from typing import TYPE_CHECKING
 
-from twiceshy.archive.index import Entry, Index, Recalled
-from twiceshy.archive.terms import spaced
 from twiceshy.memory.bank import QUERY_LENGTH, Bank, Document, MemoryDownError
-from twiceshy.memory.index_cache import IndexCache
 from twiceshy.memory.shelf import TAG, audience, write_up_in
 from twiceshy.memory.store import namespace_tag, record_in
 from twiceshy.model.base import digest
 from twiceshy.model.memory import Record
 from twiceshy.model.write_up import Match, WriteUp, safe_prose
+
+# numpy and the rest are imported only for a bank that has something to index.
+if TYPE_CHECKING:
+    from twiceshy.archive.index import Index
+    from twiceshy.memory.index_cache import IndexCache
 
 # Another release may index differently.
 _RELEASE = metadata.version("twiceshy")
@@ -40,6 +45,8 @@ def _as_write_up(records: list[Record]) -> WriteUp:
 
 
 def _index_of(documents: list[Document]) -> Index | None:
+    from twiceshy.archive.index import Entry, Index
+
     entries = []
     incidents: dict[str, dict[str, Record]] = defaultdict(dict)
     for document in documents:
@@ -81,6 +88,9 @@ class Library:
         query, index = safe_prose(query[:QUERY_LENGTH]), self._index
         if not index or not re.search(r"[^\W_]", query):
             return []
+        from twiceshy.archive.index import Recalled
+        from twiceshy.archive.terms import spaced
+
         tags = self._tags
         if namespace:
             tags = [audience(None), audience(namespace), *([] if self._tags else [namespace_tag(namespace)])]

@@ -6,7 +6,7 @@ from typing import Any
 import pydantic
 import structlog
 
-from twiceshy.memory.bank import PAGE, Bank
+from twiceshy.memory.bank import Bank
 from twiceshy.model.memory import FORMAT, Record
 
 
@@ -14,7 +14,7 @@ def namespace_tag(namespace: str) -> str:
     return f"namespace:{namespace}"
 
 
-def _lesson_tag(namespace: str | None) -> str:
+def lesson_tag(namespace: str | None) -> str:
     return f"lesson:{namespace}" if namespace else "lesson"
 
 
@@ -23,7 +23,7 @@ def _tags(record: Record) -> list[str]:
     if record.workload:
         tags.append(f"workload:{record.workload.name}")
     if record.lesson and record.lesson.outcome != "Unproven":
-        tags += [_lesson_tag(None), _lesson_tag(record.namespace)]
+        tags += [lesson_tag(None), lesson_tag(record.namespace)]
     return tags
 
 
@@ -54,16 +54,6 @@ class Store:
             if not (record.lesson and await self._is_superseded(record))
         ]
         await self._bank.retain(items)
-
-    async def lessons(self, namespace: str | None, like: str) -> list[Record]:
-        """The newest lessons, and of any older ones those closest in meaning. With no namespace, of all."""
-        tags = [_lesson_tag(namespace)]
-        page = await self._bank.page(tags)
-        found = [document.metadata for document in page.documents]
-        if page.total > PAGE:
-            older = await self._bank.recall(f"incident {like}", tags, "all_strict", max_tokens=16000)
-            found += [result.metadata for result in older]
-        return list({record.id: record for record in map(record_in, found) if record}.values())
 
     async def tagged(self, *tags: str) -> list[Record]:
         return [record for each in await self._bank.documents(*tags) if (record := record_in(each.metadata))]

@@ -1,5 +1,6 @@
 """Field types that bound, mask and describe themselves, so that no caller has to remember to."""
 
+import functools
 import hashlib
 import json
 from datetime import UTC, datetime, timedelta
@@ -59,7 +60,13 @@ def cut(text: str, limit: int) -> str:
 
 
 def safe_text(text: str, limit: int) -> str:
-    printable = "".join(letter if letter.isprintable() else " " for letter in text[: limit * 4])
+    return _made_safe(text[: limit * 4], limit)
+
+
+# Each step reads and writes the same status again.
+@functools.lru_cache(4096)
+def _made_safe(text: str, limit: int) -> str:
+    printable = text if text.isprintable() else "".join(letter if letter.isprintable() else " " for letter in text)
     return cut(mask(printable), limit)
 
 

@@ -33,6 +33,8 @@ _KEEP_THE_LEAD = [
         r"(hooks\.slack\.com/services/)\S+",
     )
 ]
+# Each lead above holds one of these. Most text holds none, and is spared the slow patterns.
+_ANY_LEAD = re.compile("://|pass|pw|secret|cred|dsn|auth|token|cook|key|bearer|slack")
 _WHOLE = re.compile(
     r"-----BEGIN [A-Z ]*PRIVATE KEY-----[\s\S]*?(?:-----END [A-Z ]*PRIVATE KEY-----|$)"
     r"|\beyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*"
@@ -45,7 +47,7 @@ _WHOLE = re.compile(
 
 def mask(text: str) -> str:
     text = _WHOLE.sub(MASK, text)
-    for pattern in _KEEP_THE_LEAD:
+    for pattern in _KEEP_THE_LEAD if _ANY_LEAD.search(text.casefold()) else ():
         text = pattern.sub(rf"\1{MASK}", text)
     return text
 

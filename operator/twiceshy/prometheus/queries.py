@@ -1,5 +1,6 @@
 """Fill in and inspect PromQL."""
 
+import functools
 import re
 from dataclasses import dataclass
 from datetime import timedelta
@@ -38,6 +39,7 @@ class Shape:
     error: str | None = None
 
 
+@functools.lru_cache(1024)
 def inspect(query: str) -> Shape:
     metrics: set[str] = set()
     reaches = [timedelta(0)]

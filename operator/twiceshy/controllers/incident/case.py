@@ -1,5 +1,6 @@
 """One look at an Incident's workload."""
 
+import asyncio
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -59,8 +60,11 @@ async def open_case(services: Services, stored: Stored[Incident], current: Store
     incident, now = stored.model, clock()
     namespace, target = incident.metadata.namespace, incident.spec.target
     assert target
-    if not (live := await read_live(services.cluster, namespace, target.kind, target.name)):
+    live, policies = await asyncio.gather(
+        read_live(services.cluster, namespace, target.kind, target.name), read_policies(services.cluster, namespace)
+    )
+    if not live:
         return None
-    rules = merge(await read_policies(services.cluster, namespace), live.labels, incident.spec.signals)
+    rules = merge(policies, live.labels, incident.spec.signals)
     incident.status.target, incident.status.policies = live.target, rules.policies
     return Case(services, stored, current, live, rules, now)

@@ -5,7 +5,7 @@ from datetime import datetime
 import structlog
 
 from twiceshy import metrics
-from twiceshy.cluster.events import emit
+from twiceshy.cluster.events import announce
 from twiceshy.controllers.incident.recall import AVAILABLE
 from twiceshy.controllers.services import Services, clock
 from twiceshy.controllers.stored import Stored
@@ -52,7 +52,7 @@ async def finalise(services: Services, stored: Stored[Incident], announced: list
     _measure(incident, news)
     for moment in news:
         structlog.get_logger().info(moment.reason, message=moment.message)
-        await emit(services.cluster, stored.raw, moment.reason, moment.message, warning=moment.reason in _WARNINGS)
+        announce(services.cluster, stored.raw, moment.reason, moment.message, warning=moment.reason in _WARNINGS)
 
 
 def _measure(incident: Incident, news: list[Moment]) -> None:

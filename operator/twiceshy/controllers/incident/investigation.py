@@ -1,20 +1,23 @@
 """Gather evidence, recall, and propose or say why not."""
 
+import asyncio
+
 from twiceshy.actions.planner import fresh_value
 from twiceshy.controllers.incident import proposing
 from twiceshy.controllers.incident.case import Case
 from twiceshy.controllers.incident.recall import recall
-from twiceshy.controllers.services import asked_at
 from twiceshy.decide import lifecycle
 from twiceshy.decide.diagnosis import diagnose, pin, with_first_logs
 from twiceshy.decide.gate import attempts_used
-from twiceshy.decide.options import options, routed
+from twiceshy.decide.options import Option, options, routed
 from twiceshy.decide.precedents import Present
 from twiceshy.decide.proposal import Choice, Recalled, choose
 from twiceshy.evidence.applications import read_applications
 from twiceshy.evidence.gather import gather
+from twiceshy.evidence.neighbours import kinds_for, read_surroundings
 from twiceshy.execute.ledger import hourly_limit, undone_writes
 from twiceshy.model.incident import MAX_ATTEMPTS
+from twiceshy.model.memory import Situation
 from twiceshy.model.signals import Reading, describe, named
 from twiceshy.workload.snapshots import snapshot
 from twiceshy.workload.templates import release_of
@@ -22,8 +25,10 @@ from twiceshy.workload.templates import release_of
 
 async def investigate(case: Case, readings: list[Reading]) -> None:
     status = case.status
-    await _take_evidence(case, readings)
-    choice = await _choose(case, readings)
+    seen = asyncio.create_task(_take_evidence(case, readings))
+    recalling = recall(case.services, case.incident, case.rules.settings.verification.recurrence, seen)
+    _, recalled, possible = await asyncio.gather(seen, recalling, _options(case, readings))
+    choice = _choose(case, possible, recalled)
     status.precedents = choice.precedents
     requested, proposal = status.requests.action, choice.proposal
     if requested and not (proposal and proposal.spec.action == requested):
@@ -46,9 +51,11 @@ async def investigate(case: Case, readings: list[Reading]) -> None:
         await proposing.propose(case, proposal)
 
 
-async def _take_evidence(case: Case, readings: list[Reading]) -> None:
+async def _take_evidence(case: Case, readings: list[Reading]) -> Situation | None:
     status, services = case.status, case.services
-    evidence = await gather(services.cluster, services.prometheus, case.live, case.rules, readings, case.now)
+    evidence = await gather(
+        services.cluster, services.listings, services.prometheus, case.live, case.rules, readings, case.now
+    )
     status.evidence = evidence
     acted = any(attempt.ran or not attempt.remediation for attempt in status.attempts)
     status.situation = pin(status.situation, evidence, acted=acted or bool(status.baseline and status.baseline.seen))
@@ -56,21 +63,29 @@ async def _take_evidence(case: Case, readings: list[Reading]) -> None:
     if named(readings, "Unhealthy"):
         status.found = status.found or snapshot(case.live)
         status.baseline = status.baseline or case.baseline(readings)
+    return status.situation
 
 
-async def _choose(case: Case, readings: list[Reading]) -> Choice:
+async def _options(case: Case, readings: list[Reading]) -> list[Option]:
+    services, live, rules = case.services, case.live, case.rules
+    actions = [each.action for each in rules.allowed.values()]
+    surroundings, applications, undone = await asyncio.gather(
+        services.listings.share(
+            (live.namespace, kinds_for(actions)), lambda: read_surroundings(services.cluster, live.namespace, actions)
+        ),
+        read_applications(services.cluster, live, services.settings.argocd_namespace),
+        undone_writes(services.cluster, live.workload, case.now),
+    )
+    fresh = fresh_value(case.incident.metadata.uid, len(case.status.attempts) + 1)
+    return [
+        routed(each, live, rules, applications, undone) for each in options(rules, live, surroundings, readings, fresh)
+    ]
+
+
+def _choose(case: Case, possible: list[Option], recalled: Recalled) -> Choice:
     incident, live, rules = case.incident, case.live, case.rules
-    recalled = await recall(case.services, incident, rules.settings.verification.recurrence)
     if not rules.settings.memory.enabled:
         recalled = Recalled([])
-    fresh = fresh_value(incident.metadata.uid, len(incident.status.attempts) + 1)
-    cluster = case.services.cluster
-    applications = await read_applications(cluster, live, case.services.settings.argocd_namespace)
-    undone = await undone_writes(cluster, live.workload, case.now)
-    planned = options(
-        rules, live, await case.services.surroundings.read(cluster, live.namespace, asked_at.get()), readings, fresh
-    )
-    possible = [routed(each, live, rules, applications, undone) for each in planned]
     assert incident.status.situation
     present = Present(live.namespace, live.target, release_of(live.template), incident.status.situation, case.now)
     return choose(incident, rules, possible, recalled, present)

@@ -22,13 +22,13 @@ from twiceshy.workload.templates import release_of
 
 async def propose(case: Case, proposal: Proposal) -> None:
     cluster, meta, status = case.services.cluster, case.incident.metadata, case.status
-    guarded = await decisions_are_guarded(cluster, case.stored.raw)
     number = len(status.attempts) + 1
     # Random, so that nobody can have an approved object of this name waiting.
     name = f"{meta.name[:200].rstrip('.-')}-{number}-{secrets.token_hex(2)}"
     # Only an owner: with the Incident's labels, a GitOps tool would take it for its own and prune it.
     owner = {"apiVersion": API_VERSION, "kind": "Incident", "name": meta.name, "uid": meta.uid, "controller": True}
     body = {"metadata": {"name": name, "ownerReferences": [owner]}, "spec": proposal.spec.to_json()}
+    guarded = await decisions_are_guarded(cluster, case.stored.raw)
     created = await cluster.create("Remediation", meta.namespace, body)
 
     assert status.situation
@@ -41,9 +41,8 @@ async def propose(case: Case, proposal: Proposal) -> None:
         revision=newest_revision(case.live),
         found=snapshot(case.live),
     )
-    # Unconditional, because a quick approval may have changed the object already.
-    claim = {"metadata": {"uid": created["metadata"]["uid"]}, "status": {"origin": origin.to_json()}}
-    stored = Stored(cluster, Remediation, await cluster.merge(created, claim, subresource="status"))
+    stored = Stored(cluster, Remediation, created, is_new=True)
+    stored.model.status.origin = origin
     reason = "Proposed"
     how = f"approve with: kubectl -n {meta.namespace} annotate remediation {name} {annotations.APPROVED}=true"
     if proposal.spec.delivery == "Git":

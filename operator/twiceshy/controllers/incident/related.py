@@ -1,11 +1,14 @@
 """Find the imported write-ups that fit an Incident."""
 
+import asyncio
 import contextlib
+from collections.abc import Awaitable
 from datetime import timedelta
 
 from twiceshy.controllers.services import Services, clock
 from twiceshy.memory.bank import READ_SECONDS, MemoryDownError
 from twiceshy.model.incident import Incident
+from twiceshy.model.memory import Situation
 from twiceshy.model.write_up import Match
 
 _SHOWN = 3
@@ -13,17 +16,22 @@ _SHOWN = 3
 LOOK_AGAIN = timedelta(seconds=30)
 
 
-async def find_related(services: Services, incident: Incident) -> list[Match]:
+def known_situation(incident: Incident) -> asyncio.Future[Situation | None]:
+    known = asyncio.get_running_loop().create_future()
+    known.set_result(incident.status.situation)
+    return known
+
+
+async def find_related(services: Services, incident: Incident, seen: Awaitable[Situation | None]) -> list[Match]:
     """Raises MemoryDownError, and then leaves `status.related` as it was."""
     meta, status, summary = incident.metadata, incident.status, incident.spec.summary
     services.related_looks[meta.uid, meta.generation] = clock()
-    # The summary also goes alone, because words that a write-up lacks lower its score.
-    queries = [summary]
-    if situation := status.situation:
-        seen = [*situation.pod_reasons, *(line.pattern for line in situation.logs[:2])]
-        queries += [". ".join([summary[:500], *seen])] if seen else []
     await services.library.refresh(READ_SECONDS)
-    found = [match for query in queries for match in await services.library.search(query, meta.namespace, _SHOWN)]
+    # The summary also goes alone, because words that a write-up lacks lower its score.
+    found = await services.library.search(summary, meta.namespace, _SHOWN)
+    situation = await seen
+    if situation and (signs := [*situation.pod_reasons, *(line.pattern for line in situation.logs[:2])]):
+        found += await services.library.search(". ".join([summary[:500], *signs]), meta.namespace, _SHOWN)
     best = {match.write_up.key: match for match in sorted(found, key=lambda each: each.score)}
     matches = sorted(best.values(), key=lambda each: -each.score)[:_SHOWN]
     status.related = [match.related() for match in matches]
@@ -37,4 +45,4 @@ async def keep_related_fresh(services: Services, incident: Incident) -> None:
     is_busy_or_over = incident.status.phase in ("Remediating", "Resolved") or meta.deletion_timestamp
     if not is_busy_or_over and (meta.uid, meta.generation) not in looks and not services.memory.problem:
         with contextlib.suppress(MemoryDownError):
-            await find_related(services, incident)
+            await find_related(services, incident, known_situation(incident))

@@ -56,7 +56,9 @@ async def take_up(case: Case) -> None:
 async def _why_not(case: Case, name: str) -> str | None:
     if name not in case.rules.allowed:
         return f"no policy allows it; allowed are {', '.join(case.rules.allowed) or 'none'}"
-    surroundings = await read_surroundings(case.services.cluster, case.live.namespace)
+    surroundings = await read_surroundings(
+        case.services.cluster, case.live.namespace, [case.rules.allowed[name].action]
+    )
     return option(case.rules.allowed[name], case.live, surroundings, await case.read(), "1").ruled_out
 
 

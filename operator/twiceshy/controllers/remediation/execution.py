@@ -1,5 +1,6 @@
 """Check an approved plan against today, record the intent, and write it."""
 
+import asyncio
 from datetime import datetime, timedelta
 
 from twiceshy.cluster.api import ApiError
@@ -25,6 +26,7 @@ from twiceshy.workload.fields import GoneError
 from twiceshy.workload.live import Live
 from twiceshy.workload.snapshots import snapshot
 
+_FRESH = timedelta(seconds=0.2)
 _LOCK_POLL = timedelta(seconds=2)
 
 
@@ -46,17 +48,22 @@ async def begin(services: Services, stored: Stored[Remediation], incident: Incid
         await end(services, stored, ready)
         return None
     await hold(stored, True)
-    stored.model.status.intent = ready
+    stored.model.status.intent, live = ready
     await enter(services, stored, "Executing", "Applying", "writing the changes")
-    return await resume(services, stored)
+    # A hold changes the objects, so then they are read again.
+    return await resume(services, stored, None if stored.model.spec.holds else live)
 
 
-async def _prepare(services: Services, stored: Stored[Remediation], incident: Incident) -> Intent | Verdict | datetime:
-    """The intent if it may run now, the verdict if it never may, or when to look again."""
+async def _prepare(
+    services: Services, stored: Stored[Remediation], incident: Incident
+) -> tuple[Intent, Live] | Verdict | datetime:
+    """The intent and its objects if it may run now, the verdict if it never may, or when to look again."""
     cluster, remediation = services.cluster, stored.model
     spec, status = remediation.spec, remediation.status
     assert status.origin and status.decision
-    if not (live := await read_target(services, remediation)):
+    began, namespace = clock(), remediation.metadata.namespace
+    live, policies = await asyncio.gather(read_target(services, remediation), read_policies(cluster, namespace))
+    if not live:
         return gate.stale(f"{spec.target} was deleted or replaced")
     touched = {
         change.name: live.object(change.kind, change.name) for change in spec.changes if change.kind == "ConfigMap"
@@ -65,18 +72,23 @@ async def _prepare(services: Services, stored: Stored[Remediation], incident: In
         await enter(services, stored, "Proposed", "WaitingForLock", f"approved, and waiting for {holder} to end")
         return clock() + _LOCK_POLL
 
-    rules = merge(await read_policies(cluster, live.namespace), live.labels, incident.spec.signals)
+    rules = merge(policies, live.labels, incident.spec.signals)
     settings = rules.settings.verification
-    readings = await read_signals(services.prometheus, live, spec.verification.signals, calm(settings), clock())
+    readings, surroundings = await asyncio.gather(
+        read_signals(services.prometheus, live, spec.verification.signals, calm(settings), clock()),
+        read_surroundings(
+            cluster, namespace, [each.action for name, each in rules.allowed.items() if name == spec.action]
+        ),
+    )
     before = status.origin.situation.signals
     if overall(readings) == "Healthy" and named(before, "Unhealthy"):
         message = "approved, but the signals look healthy: it runs if they break, and is withdrawn if they stay so"
         await enter(services, stored, "Proposed", "LooksRecovered", message)
         return clock() + settings.interval
 
-    # Read again, because the readings took time and the plan must fit what is there when it is written.
-    live = await read_target(services, remediation) or live
-    surroundings = await read_surroundings(cluster, live.namespace)
+    # Each write is conditional on what was read. After slow readings that would seldom still hold.
+    if clock() - began > _FRESH:
+        live = await read_target(services, remediation) or live
     automatic = status.decision.automatic
     applications = await read_applications(cluster, live, services.settings.argocd_namespace)
     attempts = incident.status.attempts
@@ -88,7 +100,7 @@ async def _prepare(services: Services, stored: Stored[Remediation], incident: In
     limit = rules.settings.limits.actions_per_hour
     if refusal := await ledger.spend(cluster, live.workload, remediation.metadata.uid, limit, clock()):
         return Verdict(outcome="Blocked", reason="RateLimit", message=refusal)
-    return Intent(
+    intent = Intent(
         at=clock(),
         changes=spec.writes,
         baseline=_last_known(readings, before),
@@ -97,6 +109,7 @@ async def _prepare(services: Services, stored: Stored[Remediation], incident: In
         keep_on_failure=rules.allowed[spec.action].action.on_failure == "Keep",
         confounded=_is_confounded(remediation, incident, live, settings),
     )
+    return intent, live
 
 
 def _last_known(readings: list[Reading], earlier: list[Reading]) -> list[Reading]:
@@ -118,17 +131,22 @@ def _is_confounded(remediation: Remediation, incident: Incident, live: Live, set
     return not has_had_its_chance
 
 
-async def resume(services: Services, stored: Stored[Remediation]) -> datetime | None:
-    """Write whatever the intent holds that is not written yet."""
+async def resume(services: Services, stored: Stored[Remediation], tried: Live | None = None) -> datetime | None:
+    """Write whatever the intent holds that is not written yet. `tried` has just passed a dry run of it all."""
     status = stored.model.status
     assert status.intent
     try:
         await holds.place(services.cluster, stored.model, dry_run=False)
-        if not (live := await read_target(services, stored.model)):
+        if not (live := tried or await read_target(services, stored.model)):
             await holds.lift(services.cluster, stored.model)
             await end(services, stored, target_gone(stored.model))
             return None
-        await applier.apply(services.cluster, live, applier.unwritten(live, status.intent.changes))
+        pending = applier.unwritten(live, status.intent.changes)
+        await (
+            applier.write(services.cluster, live, pending, dry_run=False)
+            if tried
+            else applier.apply(services.cluster, live, pending)
+        )
     except (applier.OverwrittenError, GoneError) as error:
         return await revert.begin(services, stored, Verdict(outcome="Overwritten", reason="Raced", message=str(error)))
     except ApiError as error:

@@ -3,7 +3,7 @@
 import structlog
 
 from twiceshy import metrics
-from twiceshy.cluster.events import emit
+from twiceshy.cluster.events import announce
 from twiceshy.controllers.services import Services, clock
 from twiceshy.controllers.stored import Stored
 from twiceshy.decide.conditions import set_kstatus
@@ -29,7 +29,7 @@ async def enter(services: Services, stored: Stored[Remediation], phase: Phase, r
     if is_news:
         said = str(status.message)
         structlog.get_logger().info(phase, remediation=stored.model.metadata.name, reason=reason, message=said)
-        await emit(services.cluster, stored.raw, phase, said, warning=phase in _WARNINGS)
+        announce(services.cluster, stored.raw, phase, said, warning=phase in _WARNINGS)
 
 
 async def end(services: Services, stored: Stored[Remediation], verdict: Verdict) -> None:
