@@ -3,7 +3,7 @@
 import contextlib
 import json
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -64,7 +64,9 @@ def another_operator(stack: Stack, name: str, **settings: str) -> Iterator[Serve
 @dataclass(frozen=True)
 class Write:
     at: datetime
+    verb: str
     resource: str
+    subresource: str
     namespace: str
     name: str
     dry_run: bool
@@ -76,11 +78,17 @@ def writes(stack: Stack, offset: int = 0) -> list[Write]:
     """All that any operator asked the API server to write, from its audit log. `offset` is a size that this had."""
     with stack.plane.audit_log.open() as log:
         log.seek(offset)
-        entries = [json.loads(line) for line in log if line.startswith("{") and line.endswith("\n")]
+        return parse(log)
+
+
+def parse(lines: Iterable[str]) -> list[Write]:
+    entries = [json.loads(line) for line in lines if line.startswith('{"kind":"Event"') and line.endswith("\n")]
     return [
         Write(
             at=datetime.fromisoformat(entry["requestReceivedTimestamp"]),
+            verb=entry["verb"],
             resource=entry["objectRef"]["resource"],
+            subresource=entry["objectRef"].get("subresource", ""),
             namespace=entry["objectRef"].get("namespace", ""),
             name=entry["objectRef"].get("name", ""),
             dry_run="dryRun=All" in entry["requestURI"],

@@ -32,6 +32,8 @@ def _outside() -> int:
     (folder := cache_folder() / "images").mkdir(exist_ok=True)
     archives = images.build(folder)
     with tempfile.TemporaryDirectory(prefix="twiceshy-node-") as state:
+        # So that all of it goes, also when the namespaces are killed.
+        os.environ["TMPDIR"] = state
         return isolation.run_isolated([sys.executable, "-m", "tools.node", f"--inside={state}", *map(str, archives)])
 
 

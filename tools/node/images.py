@@ -45,6 +45,7 @@ def build(folder: Path) -> list[Path]:
 
     say("Building the images")
     run("make", "images", f"BUILD={' '.join(buildah)} build --layers --pull-never", f"BASE={_BASE}")
+    run(*buildah, "rmi", "--prune")
     names = [name for name in run(*buildah, "images", "--format={{.Name}}:{{.Tag}}").split() if "twiceshy" in name]
     archives = []
     for name in (each for each in names if _BASE not in each):

@@ -4,7 +4,7 @@ import asyncio
 import logging
 import threading
 from collections.abc import Callable
-from typing import Any
+from typing import Any, cast
 
 import kopf
 import structlog
@@ -83,6 +83,8 @@ class Watches(threading.Thread):
                 registry=self._registry(cluster.credentials),
                 settings=_kopf_settings(),
                 standalone=True,
+                # Or kopf asks for the user's name, and a pod's user has none.
+                identity=cast(Any, "twiceshy"),
                 clusterwide=not self.namespaces,
                 namespaces=self.namespaces,
                 stop_flag=stop,

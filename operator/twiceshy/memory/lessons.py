@@ -34,7 +34,8 @@ class Lessons:
         copy = self._copies[tag] = self._copies.pop(tag, _Copy())
         glance = await self._bank.page([tag], _GLANCE)
         async with copy.lock:
-            if not _take_in(copy, glance):
+            # With some slack, or a full copy would be read again for each new lesson.
+            if not _take_in(copy, glance) or len(copy.documents) > self._newest * 1.1:
                 await self._read_all(tag, copy)
         while sum(len(each.documents) for each in self._copies.values()) > _KEPT_IN_ALL:
             self._copies.popitem(last=False)

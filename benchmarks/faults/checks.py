@@ -1,0 +1,70 @@
+"""What must hold, judged from the API server's audit log and from Hindsight, and not from the operator's word."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any
+
+from benchmarks.rig import Write
+from twiceshy.model import annotations
+from twiceshy.model.base import Json
+from twiceshy.model.memory import Record
+
+_OWN = ("incidents", "remediations", "remediationpolicies", "events", "leases")
+
+
+@dataclass
+class Seen:
+    """What the person in one play saw and did. A plan is known by its mark, the fresh value that it writes."""
+
+    namespace: str
+    approved: dict[str, datetime] = field(default_factory=dict)
+    # The outcome that memory owes for each Remediation.
+    lessons: dict[str, str] = field(default_factory=dict)
+
+    def take_in(self, incidents: list[Json], plans: list[Json]) -> None:
+        for plan in plans:
+            if plan["status"].get("phase") in ("Failed", "Relapsed", "Rejected"):
+                self.lessons[plan["metadata"]["name"]] = plan["status"]["phase"]
+        for attempt in (each for incident in incidents for each in incident["status"].get("attempts", [])):
+            if attempt["held"] and not attempt["confounded"] and "remediation" in attempt:
+                self.lessons[attempt["remediation"]] = "Worked"
+
+
+def _mark(write: Write) -> str | None:
+    patch: Any = write.body
+    parts = {each["path"]: each["value"] for each in patch} if isinstance(patch, list) else {}
+    notes = parts.get("/spec/template", {}).get("metadata", {}).get("annotations", {})
+    mark: str | None = parts.get("/data", {}).get("MARK") or notes.get(annotations.RESTART)
+    return mark
+
+
+def bad_writes(seen: Seen, writes: list[Write]) -> Iterator[tuple[str, str]]:
+    """Each as its kind and a description."""
+    # By resource: the marks that are in place, the latest last, and all that ever were.
+    standing: dict[str, list[str | None]] = defaultdict(lambda: [None])
+    applied: dict[str, set[str | None]] = defaultdict(lambda: {None})
+    for write in writes:
+        if write.namespace != seen.namespace or write.resource in _OWN or write.dry_run or not write.stored:
+            continue
+        mark, marks = _mark(write), standing[write.resource]
+        what = f"{write.namespace}: {write.resource} {write.name} got {mark} at {write.at:%H:%M:%S.%f}"
+        if len(marks) > 1 and mark == marks[-2]:
+            marks.pop()  # a revert
+            continue
+        if mark in applied[write.resource]:
+            yield "double applies", what
+        if mark not in seen.approved or write.at < seen.approved[mark]:
+            yield "unapproved writes", what
+        applied[write.resource].add(mark)
+        marks += [mark] if mark != marks[-1] else []
+
+
+def lost_lessons(seen: Seen, records: list[Record]) -> list[str]:
+    kept = {each.lesson.remediation: each.lesson.outcome for each in records if each.lesson}
+    return [
+        f"{seen.namespace}: {name} was {outcome}, and memory has {kept.get(name)}"
+        for name, outcome in seen.lessons.items()
+        if kept.get(name) != outcome
+    ]
