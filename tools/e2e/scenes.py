@@ -46,11 +46,18 @@ class Scenes:
         self._stage.kubectl("-n", SYSTEM, "rollout", "status", "deployment/twiceshy-hindsight", "--timeout=10m")
         expect(self._target.get("secret", "twiceshy-keys", SYSTEM)["data"] == keys, "the same keys")
         expect(records and self._backup() == records, "the same records")
-        self._stage.report(f"{len(records)} records are as they were")
+        self._memory("forget", "--yes", f"{SHOP}/checkout-errors")
+        expect(len(self._backup()) < len(records), "an Incident to be forgotten")
+        self._memory("restore", "-", stdin="\n".join(records))
+        expect(self._backup() == records, "the backup to be restored")
+        self._stage.report(f"{len(records)} records are as they were, also after a backup was restored")
+
+    def _memory(self, *args: str, stdin: str = "") -> str:
+        command = ("deployment/twiceshy", "--", "twiceshy", "memory", *args)
+        return self._target.kubectl("exec", "-i", "-n", SYSTEM, *command, stdin=stdin)
 
     def _backup(self) -> list[str]:
-        command = ("deployment/twiceshy", "--", "twiceshy", "memory", "export")
-        return self._target.kubectl("exec", "-n", SYSTEM, *command).splitlines()
+        return self._memory("export").splitlines()
 
     def _pods(self, namespace: str, selector: str) -> list[Json]:
         return list(self._target.get("pods", f"--selector={selector}", namespace)["items"])

@@ -36,7 +36,7 @@ spec:
     - name: Remediation
       type: string
       jsonPath: .status.remediation
-    - name: Held
+    - name: Paused
       type: string
       jsonPath: .status.conditions[?(@.type=="Held")].status
     - name: Cause
@@ -98,7 +98,7 @@ spec:
               severity:
                 maxLength: 63
                 type: string
-                description: For people, such as critical or warning. It changes no decision.
+                description: Such as critical or warning. Critical ones are worked on first. It changes no decision.
               findings:
                 default: []
                 description: Facts from an alert, a check or a person.

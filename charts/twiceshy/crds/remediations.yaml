@@ -36,7 +36,7 @@ spec:
     - name: Reason
       type: string
       jsonPath: .status.reason
-    - name: Held
+    - name: Paused
       type: string
       jsonPath: .status.conditions[?(@.type=="Held")].status
     - name: By

@@ -33,7 +33,7 @@ class IncidentSpec(Model):
     target: Target | None = None
     """The workload. Without one, nothing is proposed."""
     severity: Annotated[str, Field(max_length=63)] | None = None
-    """For people, such as critical or warning. It changes no decision."""
+    """Such as critical or warning. Critical ones are worked on first. It changes no decision."""
     findings: list[Annotated[str, Field(max_length=2048)]] = Field(default=[], max_length=MAX_FINDINGS)
     """Facts from an alert, a check or a person."""
     signals: Annotated[list[Signal], BY_NAME] = Field(default=[], max_length=16)
