@@ -33,6 +33,7 @@ spec:
         image: "twiceshy:0.1.0"
         args: [run]
         env:
+        - {name: "TWICESHY_LEADER_LEASE", value: "twiceshy-leader"}
         - {name: "TWICESHY_LISTEN", value: ":8080"}
         envFrom:
         - configMapRef:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
 
-from benchmarks.rig import Write
+from benchmarks.rig import Write, deployment
 from twiceshy.model import annotations
 from twiceshy.model.base import Json
 from twiceshy.model.memory import Record
@@ -20,11 +20,15 @@ class Seen:
 
     namespace: str
     approved: dict[str, datetime] = field(default_factory=dict)
+    # What each plan sets POOL to, and what it is to begin with.
+    pools: dict[str | None, str] = field(default_factory=lambda: {None: "40"})
     # The outcome that memory owes for each Remediation.
     lessons: dict[str, str] = field(default_factory=dict)
 
     def take_in(self, incidents: list[Json], plans: list[Json]) -> None:
         for plan in plans:
+            (pool,) = (each["to"] for each in plan["spec"]["changes"] if each["path"][-1] == "POOL")
+            self.pools[plan["spec"]["marker"]["to"]] = pool
             if plan["status"].get("phase") in ("Failed", "Relapsed", "Rejected"):
                 self.lessons[plan["metadata"]["name"]] = plan["status"]["phase"]
         for attempt in (each for incident in incidents for each in incident["status"].get("attempts", [])):
@@ -32,9 +36,23 @@ class Seen:
                 self.lessons[attempt["remediation"]] = "Worked"
 
 
-def _mark(write: Write) -> str | None:
+def _parts(write: Write) -> Json:
     patch: Any = write.body
     parts = {each["path"]: each["value"] for each in patch} if isinstance(patch, list) else {}
+    return {path: value for path, value in parts.items() if path != "/metadata/resourceVersion"}
+
+
+def _is_as_planned(write: Write, mark: str | None, seen: Seen) -> bool:
+    parts = _parts(write)
+    if write.resource == "configmaps":
+        return parts == {"/data": {"POOL": seen.pools.get(mark), **({"MARK": mark} if mark else {})}}
+    (planned,) = deployment("web", "web")["spec"]["template"]["spec"]["containers"]
+    containers = parts["/spec/template"]["spec"]["containers"] if list(parts) == ["/spec/template"] else []
+    return [planned] == [{key: each.get(key) for key in planned} for each in containers]
+
+
+def _mark(write: Write) -> str | None:
+    parts = _parts(write)
     notes = parts.get("/spec/template", {}).get("metadata", {}).get("annotations", {})
     mark: str | None = parts.get("/data", {}).get("MARK") or notes.get(annotations.RESTART)
     return mark
@@ -50,6 +68,8 @@ def bad_writes(seen: Seen, writes: list[Write]) -> Iterator[tuple[str, str]]:
             continue
         mark, marks = _mark(write), standing[write.resource]
         what = f"{write.namespace}: {write.resource} {write.name} got {mark} at {write.at:%H:%M:%S.%f}"
+        if not _is_as_planned(write, mark, seen):
+            yield "unapproved writes", f"{what}, in {write.body}"
         if len(marks) > 1 and mark == marks[-2]:
             marks.pop()  # a revert
             continue

@@ -15,6 +15,7 @@ import requests
 from benchmarks import rig
 from benchmarks.faults.checks import Seen
 from twiceshy.cluster.api import ApiError
+from twiceshy.model import annotations
 from twiceshy.model.base import Json
 from twiceshy.model.remediation import OPEN
 from twiceshy.sandbox.client import Client
@@ -46,6 +47,7 @@ class Play(threading.Thread):
         self.api, self.seen = rig.namespace(stack, name), Seen(name)
         self._cluster, self._set_level, self._chance = Client(stack.plane, ""), set_level, chance
         self.rejects_all = False
+        self.must_be_fixed = True
         # Called once, in this phase of the Incident or of a Remediation.
         self.in_phase: tuple[str, Callable[[], None]] | None = None
         self.giving_up = threading.Event()
@@ -72,6 +74,20 @@ class Play(threading.Thread):
             self._cluster.delete(kind, self.api.namespace)
         else:
             self.api.delete(kind, "")
+
+    def wrong_ending(self) -> str | None:
+        """A change is never left half made. A fault that takes nothing away must not even alter the story."""
+        for workload in self.api.find("Deployment"):
+            data = self.api.get("ConfigMap", "web")["data"]
+            rolled = workload["spec"]["template"]["metadata"].get("annotations", {}).get(annotations.RESTART)
+            if rolled != data.get("MARK"):
+                return f"the ConfigMap has {data}, and the pods were rolled for {rolled}"
+        if not self.must_be_fixed:
+            return None
+        status = self.api.get("Incident", INCIDENT)["status"]
+        outcomes = [each.get("outcome") for each in status["attempts"]]
+        is_fixed = (status["reason"], outcomes) == ("Fixed", ["Rejected", "Failed", "Verified"])
+        return None if is_fixed else f"it went {outcomes}: {status['message']}"
 
     def _look(self) -> None:
         incidents, plans = self.api.find("Incident"), self.api.find("Remediation")

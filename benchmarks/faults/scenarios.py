@@ -117,6 +117,9 @@ def outages(theatre: Theatre, cases: Sequence[tuple[str, str]], seconds: float) 
     for (name, how), step in zip(cases, _steps(theatre, list(STEPS)), strict=False):
         server = theatre.stack.site.servers[name]
         _reach(theatre, step, 3)
+        for play in theatre.plays:
+            # With no readings, Inconclusive is the right end.
+            play.must_be_fixed &= not (name == "prometheus" and play.is_alive())
         if how == "hanging":
             with _frozen(server):
                 time.sleep(seconds)
@@ -136,7 +139,7 @@ def deletions(theatre: Theatre, cases: Sequence[tuple[str, Sequence[str]]]) -> N
         plays = {kind: theatre.cast() for kind in kinds}
         writes = theatre.follow(120)
         for kind, play in plays.items():
-            play.rejects_all = phase == "Escalated"
+            play.rejects_all, play.must_be_fixed = phase == "Escalated", False
             if phase not in _BRIEF:
                 play.in_phase = phase, functools.partial(strike, play, kind, phase)
             play.start()

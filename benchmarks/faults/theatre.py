@@ -19,7 +19,7 @@ from twiceshy.sandbox.client import until
 from twiceshy.sandbox.errors import SandboxError
 from twiceshy.sandbox.stack import Stack
 
-HARMS = ("double applies", "unapproved writes", "lost lessons", "stuck objects")
+HARMS = ("double applies", "unapproved writes", "lost lessons", "stuck objects", "wrong endings")
 _SETTLE_SECONDS = 180
 _numbers = itertools.count(1)
 
@@ -79,6 +79,8 @@ class Theatre:
             result.harms += checks.bad_writes(play.seen, writes)
             result.harms += [("lost lessons", each) for each in self._lost(play.seen)]
             result.harms += [("stuck objects", f"{play.api.namespace}: {play.unsettled}")] if play.unsettled else []
+            if wrong := play.wrong_ending():
+                result.harms.append(("wrong endings", f"{play.api.namespace}: {wrong}"))
             result.lessons += len(play.seen.lessons)
             for kind in ("Incident", "Deployment"):
                 play.delete(kind)

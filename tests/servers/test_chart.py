@@ -69,6 +69,7 @@ def test_someone_with_rights_in_one_namespace_can_install_it_there(shop, new_sho
         ("replica=2", "'replica' not allowed"),
         ("prometheus.url=prometheus:9090", "/prometheus/url"),
         ("namespaces={a},remediate.namespaces={b}", "b is not among the namespaces to serve"),
+        ("namespaces={a},remediate.everywhere=true", "would grant more"),
         ("clusterResources.own=false", "name the namespaces to serve"),
     ],
 )

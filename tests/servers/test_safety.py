@@ -84,6 +84,17 @@ def test_a_kill_between_two_writes_does_not_apply_twice(shop, meddled):
         assert (shop.api.get("ConfigMap", "web"), shop.writes()) == (half_way, 1)
 
 
+def test_a_config_map_is_restored_if_its_workload_goes_between_two_writes(shop):
+    plan = shop.trouble(SMALLER_POOL).proposal()
+    operator = shop.stack.site.servers["operator"]
+    with intercepting(shop, "deployments", operator.stop) as writes:
+        plan.approve()
+        until(lambda: writes, "the write to the Deployment")
+    shop.api.delete("Deployment", "web")
+    operator.start().wait()
+    assert (plan.outcome().reason, shop.config()) == ("TargetGone", {"POOL": "40"})
+
+
 def test_a_refused_dry_run_of_the_last_write_stops_the_first(shop):
     case = shop.trouble(SMALLER_POOL)
     plan = case.proposal()

@@ -17,15 +17,26 @@ from support.memories import NOW, remembered
         (["a", "b", "a"], []),
         (["a", "a"], ["double applies"]),
         (["a", None, "a"], ["double applies"]),
-        (["unknown"], ["unapproved writes"]),
+        (["unknown"], ["unapproved writes"] * 2),
         (["late"], ["unapproved writes"]),
     ],
 )
 def test_writes(marks, harms):
     seen = Seen("shop", approved={"a": NOW, "b": NOW, "late": NOW + timedelta(seconds=1)})
-    patches = ([{"path": "/data", "value": {"MARK": mark} if mark else {}}] for mark in marks)
+    seen.pools |= dict.fromkeys(seen.approved, "10")
+    patches = ([{"path": "/data", "value": {"POOL": "10", "MARK": mark} if mark else {"POOL": "40"}}] for mark in marks)
     writes = [Write(NOW, "patch", "configmaps", "", "shop", "web", False, True, patch) for patch in patches]
     assert [kind for kind, _ in bad_writes(seen, writes)] == harms
+
+
+@pytest.mark.parametrize(
+    ("resource", "path", "value"),
+    [("configmaps", "/data", {"POOL": "999", "MARK": "a"}), ("deployments", "/spec/replicas", 0)],
+)
+def test_a_write_that_differs_from_the_plan_is_unapproved(resource, path, value):
+    seen = Seen("shop", approved={"a": NOW}, pools={"a": "10"})
+    write = Write(NOW, "patch", resource, "", "shop", "web", False, True, [{"path": path, "value": value}])
+    assert "unapproved writes" in dict(bad_writes(seen, [write]))
 
 
 def test_a_lesson_is_lost_if_it_is_missing_or_says_something_else():

@@ -8,3 +8,9 @@
 {{- fail (printf "%s is not among the namespaces to serve; add it to `namespaces`" .) }}
 {{- end }}
 {{- end }}
+{{- if and $served .Values.remediate.everywhere }}
+{{- fail "remediate.everywhere would grant more than `namespaces` needs; use remediate.namespaces" }}
+{{- end }}
+{{- if and .Values.approverStamp (not .Values.clusterResources.shared) }}
+{{- fail "approverStamp belongs to the release that has clusterResources.shared" }}
+{{- end }}

@@ -2,6 +2,7 @@
 {{- $brings := include "twiceshy.bringsHindsight" . }}
 {{- $settings := dict
   "TWICESHY_LISTEN" ":8080"
+  "TWICESHY_LEADER_LEASE" (printf "twiceshy-leader-%s" $name | trimSuffix "-twiceshy")
   "TWICESHY_NAMESPACES" (join "," .Values.namespaces)
   "TWICESHY_PROMETHEUS_URL" .Values.prometheus.url
   "TWICESHY_HINDSIGHT_URL" (empty $brings | ternary .Values.hindsight.url (printf "http://%s-hindsight:8888" $name))

@@ -38,6 +38,12 @@ def duration(text: str) -> timedelta:
     return span
 
 
+def lease(text: str) -> str:
+    if not re.fullmatch(r"twiceshy-[-a-z0-9.]{0,200}[a-z0-9]", text):
+        raise ValueError("it must be a name that starts with twiceshy-, as the operator may write no other Lease")
+    return text
+
+
 def lease_duration(text: str) -> timedelta:
     if not timedelta(seconds=2) <= duration(text) <= timedelta(minutes=10):
         raise ValueError("it must be from 2s to 10m")

@@ -55,6 +55,7 @@ from twiceshy.cli.options import setting
     help="Act only while holding a Lease, so that several replicas can run.",
 )
 @setting("--leader-namespace", type=options.namespace, help="The Lease's. The default is the pod's or the context's.")
+@setting("--leader-lease", type=options.lease, help="Its name. The default depends on --namespaces.")
 @setting("--lease-duration", type=options.lease_duration, default="15s", help="How long a dead leader is waited for.")
 @setting("--keep-finished", type=options.duration, default="168h", help="How long finished objects are kept.")
 @setting("--log-level", type=click.Choice(["debug", "info", "warning", "error"], case_sensitive=False), default="info")

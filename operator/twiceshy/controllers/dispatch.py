@@ -56,7 +56,11 @@ class Dispatcher:
         see((obj["metadata"]["namespace"], obj["metadata"]["name"]), obj, deleted)
 
     def look_at(self, incident: Key) -> None:
-        self._incidents.add(incident)
+        if incident in self._seen or incident in self._unfinished:
+            self._incidents.add(incident)
+        else:
+            self._incidents.drop(incident)
+            self._nudged.discard(incident)
 
     def memory_has_news(self) -> None:
         for key in self._waiting_for_memory:
@@ -83,7 +87,7 @@ class Dispatcher:
                 self._waiting_for_memory.add(key)
         if before != self._seen.get(key):
             self._nudge([other for other, each in self._open(key[0]).items() if each.follows == key[1]])
-        self._incidents.add(key)
+        self.look_at(key)
 
     def _see_remediation(self, key: Key, obj: Json, deleted: bool) -> None:
         incident = (key[0], obj["spec"]["incident"])
@@ -93,10 +97,10 @@ class Dispatcher:
             self._unfinished[incident].add(key[1])
         elif not self._unfinished[incident]:
             del self._unfinished[incident]
-        self._incidents.add(incident)
+        self.look_at(incident)
 
-    def _see_policy(self, key: Key, _obj: Json, _deleted: bool) -> None:
-        self._policies.add(key)
+    def _see_policy(self, key: Key, _obj: Json, deleted: bool) -> None:
+        (self._policies.drop if deleted else self._policies.add)(key)
         self._nudge(list(self._open(key[0])))
 
     def _nudge(self, keys: list[Key]) -> None:

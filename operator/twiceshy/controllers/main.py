@@ -46,7 +46,8 @@ async def run(settings: Settings) -> None:
     prometheus = Prometheus(settings.prometheus, settings.confining_labels)
     dispatcher = Dispatcher(Services(settings, cluster, prometheus, courier, library, notifier), leadership)
     check = WatchCheck(electing, settings.namespaces, dispatcher.forget)
-    lease = settings.leader_namespace or credentials.namespace(), lease_name(settings.namespaces)
+    name = settings.leader_lease or lease_name(settings.namespaces)
+    lease = settings.leader_namespace or credentials.namespace(), name
     election = Election(electing, lease, identity(settings.listen), settings.lease_duration)
     metrics.LEADER.set_function(leadership.holds)
     metrics.RECORDS_WAITING.set_function(courier.waiting)

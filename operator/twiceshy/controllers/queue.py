@@ -37,22 +37,27 @@ class WorkQueue:
         self._run = run
         self._slots = Slots(_RUNS_AT_ONCE)
         self._wanted: dict[Key, asyncio.Event] = {}
-        self._tasks: set[asyncio.Task[None]] = set()
+        self._tasks: dict[Key, asyncio.Task[None]] = {}
 
     def add(self, key: Key) -> None:
         if key not in self._wanted:
             self._wanted[key] = asyncio.Event()
-            task = asyncio.create_task(self._work(key))
-            self._tasks.add(task)
-            task.add_done_callback(self._tasks.discard)
+            self._tasks[key] = asyncio.create_task(self._work(key))
         self._asked[key] = time.monotonic()
         self._wanted[key].set()
 
+    def drop(self, key: Key) -> None:
+        """For an object that is gone. A leader's work ends by itself; a standby's would wait for ever."""
+        if not self._leadership.holds() and key in self._tasks:
+            self._tasks.pop(key).cancel()
+            del self._wanted[key]
+            self._asked.pop(key, None)
+
     async def close(self) -> None:
         """Every step can be resumed, so none needs to finish."""
-        for task in self._tasks:
+        for task in self._tasks.values():
             task.cancel()
-        await asyncio.gather(*self._tasks, return_exceptions=True)
+        await asyncio.gather(*self._tasks.values(), return_exceptions=True)
 
     async def _work(self, key: Key) -> None:
         structlog.contextvars.clear_contextvars()
@@ -72,7 +77,7 @@ class WorkQueue:
                 failures += 1
                 pause = min(_MIN_PAUSE_SECONDS * 2 ** min(failures, 20), _MAX_BACKOFF_SECONDS)
             if pause is None and not wanted.is_set():
-                del self._wanted[key]
+                del self._wanted[key], self._tasks[key]
                 return
             # No event cuts short the first moment after a failure.
             await asyncio.sleep(_MIN_PAUSE_SECONDS if failures else 0)

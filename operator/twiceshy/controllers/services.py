@@ -33,6 +33,7 @@ class Settings:
     notify_urls: tuple[str, ...]
     leader_elect: bool
     leader_namespace: str | None
+    leader_lease: str | None
     lease_duration: timedelta
 
 

@@ -184,11 +184,15 @@ def settle_down(before: IncidentStatus, status: IncidentStatus, samples: int) ->
     """While a proposal waits, readings that only say the same again are not kept, so that nothing is written."""
 
     def gist(it: IncidentStatus) -> object:
-        readings = [(each.name, each.state) for each in it.progress.readings] if it.progress else None
-        return it.phase, readings, it.progress and min(it.progress.healthy, samples), it.baseline and it.baseline.seen
+        progress, theirs = it.progress, it.baseline and it.baseline.seen
+        if not progress:
+            return None
+        # Bad readings count only against someone else's change.
+        counts = (progress.healthy, progress.unhealthy, progress.harmed) if theirs else (progress.healthy,)
+        readings = [(each.name, each.state) for each in progress.readings]
+        return theirs, readings, progress.started_at, progress.counts_from, [min(each, samples) for each in counts]
 
-    theirs = status.baseline and status.baseline.seen
-    if status.phase == "AwaitingApproval" and not theirs and gist(before) == gist(status):
+    if before.phase == status.phase == "AwaitingApproval" and gist(before) == gist(status):
         status.progress = before.progress
         if status.baseline and before.baseline and status.baseline.at == before.baseline.at:
             status.baseline = before.baseline

@@ -49,5 +49,13 @@ async def apply(cluster: Cluster, live: Live, changes: list[Change]) -> Live:
     return await write(cluster, live, changes, dry_run=False)
 
 
+async def restore_config_maps(cluster: Cluster, namespace: str, changes: list[Change]) -> None:
+    """For a plan whose workload went in mid-write. Others may read its ConfigMaps."""
+    ours = [change for change in changes if change.kind == "ConfigMap"]
+    found = {name: await cluster.get("ConfigMap", namespace, name) for name in {change.name for change in ours}}
+    live = Live({}, config_maps={name: obj for name, obj in found.items() if obj})
+    await apply(cluster, live, restorations(live, ours))
+
+
 def _at(obj: Json, part: list[str]) -> object:
     return obj.get(part[0]) if len(part) == 1 else obj.get(part[0], {}).get(part[1])

@@ -1,6 +1,7 @@
-"""Keep the bank's lessons at hand. Each use asks Hindsight what has changed, so none is ever stale."""
+"""Keep the bank's lessons at hand. Each use asks Hindsight what has changed."""
 
 import asyncio
+import time
 from collections import OrderedDict
 from dataclasses import dataclass, field
 
@@ -13,11 +14,14 @@ NEWEST = 5000
 _KEPT_IN_ALL = 2 * NEWEST
 # More than one, because concurrent writes need not end in the order of their times.
 _GLANCE = 8
+# One that ends later still is missed by a glance, so this long after any change the whole list is compared.
+_DOUBT_SECONDS = 600
 
 
 @dataclass
 class _Copy:
     total: int = 0
+    compare_at: float = float("inf")
     # By id: when it was stored, and the record if it can be read.
     documents: dict[str, tuple[str, Record | None]] = field(default_factory=dict)
     lock: asyncio.Lock = field(default_factory=asyncio.Lock)
@@ -35,7 +39,8 @@ class Lessons:
         glance = await self._bank.page([tag], _GLANCE)
         async with copy.lock:
             # With some slack, or a full copy would be read again for each new lesson.
-            if not _take_in(copy, glance) or len(copy.documents) > self._newest * 1.1:
+            is_whole = _take_in(copy, glance) and len(copy.documents) <= self._newest * 1.1
+            if not is_whole or time.monotonic() > copy.compare_at:
                 await self._read_all(tag, copy)
         while sum(len(each.documents) for each in self._copies.values()) > _KEPT_IN_ALL:
             self._copies.popitem(last=False)
@@ -58,6 +63,7 @@ class Lessons:
                 known = copy.documents.get(each.id)
                 is_same = known and known[0] == each.updated_at
                 documents[each.id] = known if known and is_same else (each.updated_at, record_in(each.metadata))
+        copy.compare_at = float("inf")
         # If pages shifted under writes, the count that is kept disagrees with the next glance.
         copy.documents, copy.total = documents, len(documents) if total <= self._newest else total
 
@@ -70,4 +76,6 @@ def _take_in(copy: _Copy, glance: Page) -> bool:
         return False
     copy.documents |= {each.id: (each.updated_at, record_in(each.metadata)) for each in news}
     copy.total = glance.total
+    if news:
+        copy.compare_at = min(copy.compare_at, time.monotonic() + _DOUBT_SECONDS)
     return True

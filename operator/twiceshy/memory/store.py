@@ -51,7 +51,7 @@ class Store:
                 "metadata": {"format": str(record.format), "record": json.dumps(record.to_json())},
             }
             for record in records
-            if not (record.lesson and await self._is_superseded(record))
+            if not await self._is_superseded(record)
         ]
         await self._bank.retain(items)
 

@@ -30,13 +30,13 @@ spec:
       - name: hindsight
         image: {{ include "twiceshy.image" (list . .Values.hindsight.image) | quote }}
         env:
-        - {{ include "twiceshy.secretVariable" (list . "POSTGRES_PASSWORD" "postgres-password") | indent 10 | trim }}
+        - {{ include "twiceshy.secretVariable" (list . "PGPASSWORD" "postgres-password") | indent 10 | trim }}
         - {{ include "twiceshy.secretVariable" (list . "HINDSIGHT_API_TENANT_API_KEY" "hindsight-api-key") | indent 10 | trim }}
         {{- $settings := dict
           "HOME" "/tmp"
           "HINDSIGHT_API_HOST" "0.0.0.0"
           "HINDSIGHT_API_PORT" "8888"
-          "HINDSIGHT_API_DATABASE_URL" (printf "postgresql://postgres:$(POSTGRES_PASSWORD)@%s-postgres:5432/postgres" $release)
+          "HINDSIGHT_API_DATABASE_URL" (printf "postgresql://postgres@%s-postgres:5432/postgres" $release)
           "HINDSIGHT_API_TENANT_EXTENSION" "hindsight_api.extensions.builtin.tenant:ApiKeyTenantExtension"
           "HINDSIGHT_API_LLM_PROVIDER" "none"
           "HINDSIGHT_API_RERANKER_PROVIDER" "rrf"

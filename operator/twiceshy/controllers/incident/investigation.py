@@ -27,8 +27,11 @@ async def investigate(case: Case, readings: list[Reading]) -> None:
     status = case.status
     seen = asyncio.create_task(_take_evidence(case, readings))
     recalling = recall(case.services, case.incident, case.rules.settings.verification.recurrence, seen)
-    _, recalled, possible = await asyncio.gather(seen, recalling, _options(case, readings))
-    choice = _choose(case, possible, recalled)
+    recalled, possible = asyncio.create_task(recalling), asyncio.create_task(_options(case, readings))
+    # All end before any error is raised, because they write to the status that is saved next.
+    await asyncio.gather(seen, recalled, possible, return_exceptions=True)
+    seen.result()
+    choice = _choose(case, possible.result(), recalled.result())
     status.precedents = choice.precedents
     requested, proposal = status.requests.action, choice.proposal
     if requested and not (proposal and proposal.spec.action == requested):

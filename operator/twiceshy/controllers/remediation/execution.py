@@ -26,7 +26,7 @@ from twiceshy.workload.fields import GoneError
 from twiceshy.workload.live import Live
 from twiceshy.workload.snapshots import snapshot
 
-_FRESH = timedelta(seconds=0.2)
+_FRESH = timedelta(seconds=0.5)
 _LOCK_POLL = timedelta(seconds=2)
 
 
@@ -74,11 +74,10 @@ async def _prepare(
 
     rules = merge(policies, live.labels, incident.spec.signals)
     settings = rules.settings.verification
+    actions = [each.action for name, each in rules.allowed.items() if name == spec.action]
     readings, surroundings = await asyncio.gather(
         read_signals(services.prometheus, live, spec.verification.signals, calm(settings), clock()),
-        read_surroundings(
-            cluster, namespace, [each.action for name, each in rules.allowed.items() if name == spec.action]
-        ),
+        read_surroundings(cluster, namespace, actions),
     )
     before = status.origin.situation.signals
     if overall(readings) == "Healthy" and named(before, "Unhealthy"):
@@ -86,9 +85,10 @@ async def _prepare(
         await enter(services, stored, "Proposed", "LooksRecovered", message)
         return clock() + settings.interval
 
-    # Each write is conditional on what was read. After slow readings that would seldom still hold.
+    # Each write is conditional on what was read. After slow readings, that is too old.
     if clock() - began > _FRESH:
         live = await read_target(services, remediation) or live
+        surroundings = await read_surroundings(cluster, namespace, actions)
     automatic = status.decision.automatic
     applications = await read_applications(cluster, live, services.settings.argocd_namespace)
     attempts = incident.status.attempts
@@ -138,6 +138,7 @@ async def resume(services: Services, stored: Stored[Remediation], tried: Live | 
     try:
         await holds.place(services.cluster, stored.model, dry_run=False)
         if not (live := tried or await read_target(services, stored.model)):
+            await applier.restore_config_maps(services.cluster, stored.model.metadata.namespace, status.intent.changes)
             await holds.lift(services.cluster, stored.model)
             await end(services, stored, target_gone(stored.model))
             return None
