@@ -121,7 +121,9 @@ class Play(threading.Thread):
             retained = any(
                 each["type"] == "Retained" and each["reason"] == "Stored" for each in status.get("conditions", [])
             )
-            if status.get("phase") not in ("Resolved", "Escalated") or not retained:
+            # One that escalates for want of readings goes on by itself when they come.
+            ends = ("Resolved",) if self.must_be_fixed else ("Resolved", "Escalated")
+            if status.get("phase") not in ends or not retained:
                 return f"the Incident is {status.get('phase')}: {status.get('message')}"
         found = self._cluster.find("Namespace", fieldSelector=f"metadata.name={self.api.namespace}")
         if any(each["metadata"].get("deletionTimestamp") for each in found):
