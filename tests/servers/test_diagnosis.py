@@ -77,7 +77,8 @@ def test_unknown_is_an_answer_and_the_value_before_the_breach_is_shown(shop):
     shop.deploy(env=env(A="b"))
     shop.allow(RESTART)
     quiet = shop.open("quiet")
-    quiet.until(lambda it: it.progress and it.progress.healthy > 1)
+    # The past is read at whole seconds, and a nudge can bring two looks within one.
+    quiet.until(lambda it: it.progress and (it.progress.read_at - it.progress.started_at).total_seconds() > 1)
     shop.level(1)
     status = quiet.reaches("AwaitingApproval")
     assert [cause.cause for cause in status.diagnosis] == ["Unknown"]
