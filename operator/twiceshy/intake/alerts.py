@@ -55,7 +55,7 @@ class Alert(Model):
         since = f" since {self.starts_at.astimezone(UTC):%Y-%m-%d %H:%M:%S} UTC" if self.starts_at and known else ""
         state = f"firing{since}" if self.status == "firing" else f"resolved after firing{since}, which proves no fix"
         # Cut first, because masking takes more than linear time.
-        first = [(key[:100], value[:_LONGEST_LABELS]) for key, value in list(self.labels.items())[:32]]
+        first = [(key[:100], value[:_LONGEST_LABELS]) for key, value in sorted(self.labels.items())[:32]]
         labels = ", ".join(f"{key}={shown(key, value)}" for key, value in first if key != "alertname")
         return f"{mark(self.id)} {state}. {self.summary} ({safe_text(labels, _LONGEST_LABELS)})".removesuffix(" ()")
 
