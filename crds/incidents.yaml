@@ -771,6 +771,28 @@ spec:
                     ran:
                       description: True if twiceshy's plan was carried out, by itself or through Git.
                       type: boolean
+                    ranAt:
+                      format: date-time
+                      maxLength: 40
+                      type: string
+                      description: When that began.
+                    approval:
+                      enum:
+                      - Person
+                      - Automatic
+                      type: string
+                      description: 'Who let it run: a person, also by a merge, or the policy.'
+                    withoutMemory:
+                      maxLength: 253
+                      type: string
+                      description: What the same evidence gave with no memory.
+                    swayedBy:
+                      description: If that is another action, the ids of the records and write-ups that made the difference.
+                      items:
+                        maxLength: 253
+                        type: string
+                      maxItems: 16
+                      type: array
                     outcome:
                       enum:
                       - Verified
@@ -1424,6 +1446,50 @@ spec:
                     description: The action that a person asked for, until it is proposed.
                 type: object
                 description: What people asked for.
+              reversal:
+                properties:
+                  request:
+                    description: A digest of the twiceshy.io/revert that was taken up.
+                    maxLength: 253
+                    type: string
+                  of:
+                    description: The Remediation whose change is to be taken back.
+                    maxLength: 253
+                    type: string
+                  remediation:
+                    maxLength: 253
+                    type: string
+                    description: The Remediation that does so. Absent if the request was refused.
+                  uid:
+                    maxLength: 253
+                    type: string
+                    description: Only the Remediation with this UID can.
+                  outcome:
+                    enum:
+                    - Verified
+                    - Failed
+                    - Relapsed
+                    - Rejected
+                    - Inconclusive
+                    - Overwritten
+                    - Withdrawn
+                    - Blocked
+                    type: string
+                    description: How it ended. Blocked if the request was refused.
+                  message:
+                    description: Why.
+                    maxLength: 1024
+                    type: string
+                  endedAt:
+                    format: date-time
+                    maxLength: 40
+                    type: string
+                    description: When it reached that outcome.
+                required:
+                - request
+                - of
+                type: object
+                description: The latest request to take a mitigation back. It is no attempt, and teaches nothing.
               credit:
                 properties:
                   action:

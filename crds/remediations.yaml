@@ -84,6 +84,12 @@ spec:
                 - ConfigPatch
                 - Resources
                 type: string
+              reverts:
+                maxLength: 253
+                pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                type: string
+                description: The earlier Remediation whose change this takes back, as a person asked. Its action's type is
+                  `type`.
               target:
                 properties:
                   kind:
@@ -693,6 +699,13 @@ spec:
                     - template
                     type: object
                     description: The workload then.
+                  swayedBy:
+                    description: The ids of the records and write-ups because of which this is not what `withoutMemory` names.
+                    items:
+                      maxLength: 253
+                      type: string
+                    maxItems: 16
+                    type: array
                 required:
                 - incidentUid
                 - attempt

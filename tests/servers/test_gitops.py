@@ -7,7 +7,8 @@ from datetime import timedelta
 import pytest
 
 from support import foreign, manifests
-from support.gitops import ARGO_PAUSE, FLUX_PAUSE, Repository, twiceshy
+from support.commands import twiceshy
+from support.gitops import ARGO_PAUSE, FLUX_PAUSE, Repository
 from support.manifests import MORE_MEMORY, SCALE, SMALLER_POOL, UNDO, env
 from twiceshy.cluster.api import ApiError
 from twiceshy.sandbox.client import Client, until

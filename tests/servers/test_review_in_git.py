@@ -5,7 +5,8 @@ import pytest
 import yaml
 
 from support import manifests
-from support.gitops import Repository, twiceshy
+from support.commands import twiceshy
+from support.gitops import Repository
 from support.manifests import RESTART, SMALLER_POOL
 from support.shop import Case
 from twiceshy.sandbox.client import until

@@ -1,4 +1,4 @@
-"""Run `twiceshy memory` as a user does."""
+"""Run `twiceshy` as a user does."""
 
 import json
 import os
@@ -14,6 +14,35 @@ COMMAND = [sys.executable, "-m", "twiceshy", "memory"]
 def clean_environment(**settings):
     ours = {name for name in os.environ if name.startswith("TWICESHY_")} - {"TWICESHY_CACHE_DIR"}
     return {name: value for name, value in os.environ.items() if name not in ours} | settings
+
+
+def settings_for(stack, kubeconfig=None):
+    return {
+        "KUBECONFIG": str(kubeconfig or stack.plane.kubeconfig),
+        "TWICESHY_PROMETHEUS_URL": stack.prometheus_url,
+        "TWICESHY_HINDSIGHT_URL": stack.hindsight_url,
+    }
+
+
+def run(*args, exits=0, stdin=None, **env):
+    result = CliRunner().invoke(main, list(map(str, args)), stdin, {"COLUMNS": "400", **env}, catch_exceptions=False)
+    assert result.exit_code == exits, result.output
+    return result
+
+
+def twiceshy(shop, *args, kubeconfig=None, **options):
+    """In the shop's namespace. Gives all that it printed."""
+    return run(*args, "-n", shop.namespace, **settings_for(shop.stack, kubeconfig) | options).output
+
+
+def as_json(shop, *args, **options):
+    return json.loads(run(*args, "-o", "json", "-n", shop.namespace, **settings_for(shop.stack) | options).stdout)
+
+
+def refusal(shop, *args, exits=1, **options):
+    """The error, which must be one line."""
+    (line,) = run(*args, "-n", shop.namespace, exits=exits, **settings_for(shop.stack) | options).stderr.splitlines()
+    return line
 
 
 class Memory:

@@ -6,23 +6,14 @@ import subprocess
 import threading
 
 import yaml
-from click.testing import CliRunner
 
 from support import manifests
-from twiceshy.cli.main import main
 from twiceshy.sandbox.client import Client, until
 from twiceshy.sandbox.errors import SandboxError
 from twiceshy.sandbox.processes import clean_environment
 
 FLUX_PAUSE = "kustomize.toolkit.fluxcd.io/reconcile"
 ARGO_PAUSE = "argocd.argoproj.io/skip-reconcile"
-
-
-def twiceshy(shop, *args, exits=0, stdin=None):
-    env = {"KUBECONFIG": str(shop.stack.plane.kubeconfig)}
-    result = CliRunner().invoke(main, [*map(str, args), "-n", shop.namespace], stdin, env, catch_exceptions=False)
-    assert result.exit_code == exits, result.output
-    return result.output
 
 
 class Repository:

@@ -102,6 +102,14 @@ class Shop:
         until(lambda: self.may(name, "get", "incidents"), f"the rights of {name}")
         return client
 
+    def kubeconfig(self, name, *roles):
+        """Of a user with a certificate of their own."""
+        for role in roles:
+            self.kubectl("create", "rolebinding", f"{name}-{role}", f"--clusterrole={role}", f"--user={name}")
+        until(lambda: not roles or self.may(name, "get", "incidents"), f"the rights of {name}")
+        pem = str(self.stack.plane.issue(name, "people"))
+        return self.stack.plane.write_kubeconfig(name, {"client-certificate": pem, "client-key": pem})
+
     def may(self, user, verb, resource, group="twiceshy.io"):
         name, _, subresource = resource.partition("/")
         asked = {"namespace": self.namespace, "verb": verb, "group": group, "resource": name}

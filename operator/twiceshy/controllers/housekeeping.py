@@ -1,18 +1,24 @@
 """Keep finished objects true, and delete ours when their time is up."""
 
-from datetime import datetime
+from datetime import datetime, timedelta
 
+from twiceshy.actions.reversal import still_applied, why_not_a_mitigation
+from twiceshy.cluster.api import ApiError
 from twiceshy.controllers.incident.finalise import RETAINED, finalise
 from twiceshy.controllers.remediation.phases import end
+from twiceshy.controllers.remediation.target import read_target
 from twiceshy.controllers.services import Services, clock
 from twiceshy.controllers.stored import Stored, load, load_own
 from twiceshy.decide import lifecycle
 from twiceshy.decide.conditions import is_true
+from twiceshy.evidence.objects import read_remediations
 from twiceshy.model.annotations import FROM_ALERT
 from twiceshy.model.delivery import HELD
 from twiceshy.model.incident import Incident
-from twiceshy.model.remediation import Verdict
+from twiceshy.model.remediation import Remediation, Verdict
 from twiceshy.workload.gitops import is_kept_elsewhere
+
+_LEAST_WAIT = timedelta(seconds=5)
 
 
 async def mark_relapses(services: Services, incident: Incident) -> None:
@@ -33,12 +39,17 @@ async def mark_relapses(services: Services, incident: Incident) -> None:
 async def delete_finished(services: Services, incident: Stored[Incident]) -> datetime | None:
     """Returns when to come back. Only what the operator made is deleted, and nothing that Git would bring back."""
     status, meta = incident.model.status, incident.model.metadata
-    if not is_true(status, RETAINED) or is_true(status, HELD) or not status.since:
+    ended_at = status.reversal.ended_at if status.reversal else status.since
+    if not is_true(status, RETAINED) or is_true(status, HELD) or not status.since or not ended_at:
         return None
-    if clock() < (due := status.since + services.settings.keep_finished):
+    keep = services.settings.keep_finished
+    if clock() < (due := max(status.since, ended_at) + keep):
         return due
-    made = [await load_own(services.cluster, meta.namespace, each.remediation, meta.uid) for each in status.attempts]
-    plans = [each.raw for each in made if each]
+    names = [each.remediation for each in (*status.attempts, status.reversal) if each]
+    made = [own for name in names if (own := await load_own(services.cluster, meta.namespace, name, meta.uid))]
+    if await _is_still_applied(services, [each.model for each in made]):
+        return clock() + max(keep, _LEAST_WAIT)
+    plans = [each.raw for each in made]
     for plan in (each for each in plans if not is_kept_elsewhere(each)):
         await services.cluster.delete(plan)
     # Its Remediations would go with it.
@@ -47,3 +58,17 @@ async def delete_finished(services: Services, incident: Stored[Incident]) -> dat
     ):
         await services.cluster.delete(incident.raw, if_unchanged=True)
     return None
+
+
+async def _is_still_applied(services: Services, made: list[Remediation]) -> bool:
+    """Its Remediation is all that shows a forgotten mitigation, and all that can take it back."""
+    for each in made:
+        try:
+            if why_not_a_mitigation(each) or not (live := await read_target(services, each)):
+                continue
+            if each.metadata.name in still_applied(await read_remediations(services.cluster, live.namespace), live):
+                return True
+        except ApiError as error:
+            if not error.denied:
+                raise
+    return False

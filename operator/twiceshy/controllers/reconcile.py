@@ -4,6 +4,7 @@ import asyncio
 from datetime import datetime
 
 from twiceshy.controllers import housekeeping
+from twiceshy.controllers.incident import reverting
 from twiceshy.controllers.incident import step as incident_steps
 from twiceshy.controllers.incident.finalise import finalise
 from twiceshy.controllers.incident.held import show_holds
@@ -38,7 +39,9 @@ async def reconcile(
     loaded = dict(zip(unfinished, claiming, strict=True))
     incident = stored.model if stored else None
     named = [incident.status.remediation] if incident and incident.status.remediation_uid else []
-    current, looks = None, []
+    asked = incident.status.reversal if incident else None
+    named += [asked.remediation] if asked and not asked.outcome else []
+    current, reversal, looks = None, None, []
     for each in sorted({*unfinished, *filter(None, named)}):
         remediation = loaded.get(each) or await load(services.cluster, Remediation, namespace, each)
         if not remediation or remediation.model.spec.incident != name:
@@ -47,15 +50,19 @@ async def reconcile(
         if is_current:
             current = remediation
             looks.append(await _step_remediation(services, remediation, incident))
+        elif asked and asked.uid == remediation.model.metadata.uid:
+            reversal = remediation
+            looks.append(await _step_remediation(services, remediation, incident))
         else:
             looks.append(await _step_stray(services, remediation, incident))
         _hand_over(services, remediation.model, is_current and bool(incident and _is_open(incident)))
 
     if stored:
-        looks.append(await _step_incident(services, stored, current, nudged=nudged))
+        looks.append(await _step_incident(services, stored, current, reversal, nudged=nudged))
     # After the Incident has the outcome, so that a deleted Remediation does not take it along.
-    if current and current.model.status.phase not in OPEN:
-        await hold(current, False)
+    for ours in (current, reversal):
+        if ours and ours.model.status.phase not in OPEN:
+            await hold(ours, False)
     return min(filter(None, looks), default=None)
 
 
@@ -99,38 +106,47 @@ async def _step_stray(services: Services, stored: Stored[Remediation], incident:
 def _hand_over(services: Services, remediation: Remediation, is_news: bool) -> None:
     """Send an outcome's records at once, because its Incident may be gone before it has them."""
     meta, origin = remediation.metadata, remediation.status.origin
-    if is_news and origin:
+    if is_news and origin and not remediation.spec.reverts:
         source = Source(meta.namespace, remediation.spec.incident, origin.incident_uid, remediation.spec.target)
         services.memory.send(attempt_records(source, attempt_of(remediation)))
 
 
 async def _step_incident(
-    services: Services, stored: Stored[Incident], current: Stored[Remediation] | None, *, nudged: bool
+    services: Services,
+    stored: Stored[Incident],
+    current: Stored[Remediation] | None,
+    reversal: Stored[Remediation] | None,
+    *,
+    nudged: bool,
 ) -> datetime | None:
     incident, status = stored.model, stored.model.status
     announced = list(status.timeline)
     incident_steps.follow_remediation(status, current)
-    await incident_steps.step(services, stored, current, nudged=nudged)
+    await reverting.follow(services, incident, current, reversal)
+    if not _is_running(reversal):
+        await incident_steps.step(services, stored, current, nudged=nudged)
+    await reverting.take_request(services, stored, reversal)
     await take_credit(services, stored)
     await catch_up(services, incident)
     await keep_related_fresh(services, incident)
     hold_look = await show_holds(services, incident, current)
-    with notifying(services, incident, current.model if current else None):
+    with notifying(services, incident, [each.model for each in (current, reversal) if each]):
         await finalise(services, stored, announced)
     await housekeeping.mark_relapses(services, incident)
-    return min(filter(None, (hold_look, await _next_look(services, stored, current))), default=None)
+    is_running = _is_running(current) or _is_running(reversal)
+    return min(filter(None, (hold_look, await _next_look(services, stored, is_running))), default=None)
 
 
-async def _next_look(
-    services: Services, stored: Stored[Incident], current: Stored[Remediation] | None
-) -> datetime | None:
+def _is_running(remediation: Stored[Remediation] | None) -> bool:
+    return bool(remediation and remediation.model.status.phase in IN_FLIGHT)
+
+
+async def _next_look(services: Services, stored: Stored[Incident], is_running: bool) -> datetime | None:
     incident, status = stored.model, stored.model.status
     if status.phase == "Resolved":
         return await housekeeping.delete_finished(services, stored)
-    if incident.metadata.deletion_timestamp:
+    if incident.metadata.deletion_timestamp or is_running:
         return None
     if status.reason == "NoTarget":
         return clock() + LOOK_AGAIN
-    if current and current.model.status.phase in IN_FLIGHT:
-        return None
     return incident_steps.next_look(services, incident) or clock()

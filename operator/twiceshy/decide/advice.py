@@ -22,6 +22,8 @@ class Advice:
     strength: float = 0
     against: bool = False
     quotes: list[str] = field(default_factory=list)
+    # Each write-up's id and weight.
+    votes: list[tuple[str, float]] = field(default_factory=list)
 
 
 def _statements(write_up: WriteUp, text: str, fixes: list[Fix], workload: str) -> Iterator[tuple[str, str, str]]:
@@ -53,6 +55,7 @@ def advise(matches: list[Match], fixes: list[Fix], present: Present) -> tuple[di
             heard.add(name)
             weight, own = _WORTH[outcome] * _FURTHER**place, advice.setdefault(name, Advice())
             own.strength += weight
+            own.votes.append((write_up.id, weight))
             own.against |= weight < 0
             says = _LISTED_AS.get(outcome, "says")
             side = "For" if weight > 0 else "Against"

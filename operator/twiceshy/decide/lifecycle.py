@@ -3,6 +3,7 @@
 from datetime import datetime, timedelta
 from typing import get_args
 
+from twiceshy.model.account import Approval
 from twiceshy.model.incident import Attempt, IncidentStatus, Moment, Phase
 from twiceshy.model.remediation import OPEN, Proof, Remediation, Verdict
 from twiceshy.model.signals import Progress, Reading, named, overall
@@ -90,6 +91,13 @@ def next_look(status: IncidentStatus, interval: timedelta, now: datetime) -> dat
     return now + interval
 
 
+def _approval(remediation: Remediation) -> Approval | None:
+    status = remediation.status
+    if status.phase == "Rejected" or not (status.decision or status.intent):
+        return None
+    return "Automatic" if status.decision and status.decision.automatic else "Person"
+
+
 def attempt_of(remediation: Remediation) -> Attempt:
     spec, status = remediation.spec, remediation.status
     assert status.origin
@@ -99,6 +107,10 @@ def attempt_of(remediation: Remediation) -> Attempt:
         remediation=remediation.metadata.name,
         at=remediation.metadata.creation_timestamp,
         ran=status.intent is not None,
+        ran_at=status.intent.at if status.intent else None,
+        approval=_approval(remediation),
+        without_memory=spec.without_memory,
+        swayed_by=status.origin.swayed_by,
         outcome=None if status.phase in OPEN else status.phase,
         reason=status.reason,
         message=status.message or "",

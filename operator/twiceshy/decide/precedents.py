@@ -14,9 +14,9 @@ _HALF_LIFE = timedelta(days=90)
 _FADED = 0.1
 # Each older vote counts this much of the one after it, so a long record is strong but can still be lost.
 _OLDER = 0.7
-# Below this a situation is too unlike to be worth showing as a look-alike.
 # As many as status holds.
 _SHOWN = 16
+# Below this a situation is too unlike to be worth showing as a look-alike.
 _LOOK_ALIKE = 0.15
 
 
@@ -50,11 +50,14 @@ class Opinion:
     tainted: bool = False
 
     @property
-    def score(self) -> float:
+    def counted(self) -> list[Vote]:
         """From the closest situations alone: what the action did for a similar fault yields to what it did here."""
         closest = max((vote.match for vote in self.votes), default=0)
-        weights = (vote.weight for vote in self.votes if vote.match >= closest - CLEARLY_FURTHER)
-        return sum(weight * _OLDER**place for place, weight in enumerate(weights))
+        return [vote for vote in self.votes if vote.match >= closest - CLEARLY_FURTHER]
+
+    @property
+    def score(self) -> float:
+        return sum(vote.weight * _OLDER**place for place, vote in enumerate(self.counted))
 
     @property
     def closest_success(self) -> float:

@@ -1,5 +1,6 @@
 """Choose what to propose, and say why."""
 
+import itertools
 from dataclasses import dataclass, field
 from datetime import datetime
 
@@ -35,6 +36,7 @@ class Proposal:
     option: Option
     spec: RemediationSpec
     automatic: bool
+    swayed_by: list[str]
 
 
 @dataclass(frozen=True)
@@ -87,7 +89,22 @@ def choose(incident: Incident, rules: Rules, options: list[Option], recalled: Re
         why.append(f"{name} is Automatic in the policy, but needs approval because {caution}")
     spec = _spec(incident, option, rules, present.now)
     spec.why, spec.without_memory, spec.alternatives = why, without_memory, ranking.alternatives(skip=1)
-    return Choice(Proposal(option, spec, option.action.approval == "Automatic" and not caution), ranking, precedents)
+    automatic = option.action.approval == "Automatic" and not caution
+    swayed_by = _swayed_by(name, [each.action.name for each, _ in unaided], opinions, advice)
+    return Choice(Proposal(option, spec, automatic, swayed_by), ranking, precedents)
+
+
+def _swayed_by(chosen: str, unaided: list[str], opinions: dict[str, Opinion], advice: dict[str, Advice]) -> list[str]:
+    """What spoke for the chosen action, or against one that would have come before it."""
+    if unaided[:1] == [chosen]:
+        return []
+    sides = {chosen: 1} | dict.fromkeys(itertools.takewhile(lambda name: name != chosen, unaided), -1)
+    ids = []
+    for name, side in sides.items():
+        # Write-ups move only an action that has no record of ours.
+        votes = [(vote.record.id, vote.weight) for vote in opinions[name].counted]
+        ids += [id_ for id_, weight in votes or advice.get(name, Advice()).votes if weight * side > 0]
+    return list(dict.fromkeys(ids))
 
 
 def _facts(incident: Incident, readings: list[Reading]) -> list[str]:

@@ -38,6 +38,11 @@ def judge(signal: Signal, values: list[float]) -> Reading:
     return Reading(name=signal.name, state=state, value=value, healthy=str(bounds), direction=_side(worst, bounds))
 
 
+def last_known(readings: list[Reading], earlier: list[Reading]) -> list[Reading]:
+    known = {reading.name: reading for reading in earlier}
+    return [known.get(each.name, each) if each.state == "Unknown" else each for each in readings]
+
+
 def with_past(reading: Reading, signal: Signal, history: dict[float, list[float]]) -> Reading:
     """Add the last healthy value before the breach."""
     for at in sorted(history, reverse=True):

@@ -5,6 +5,7 @@ import asyncio
 from twiceshy.cluster.api import Cluster
 from twiceshy.model.base import Json
 from twiceshy.model.policy import RemediationPolicy
+from twiceshy.model.remediation import Remediation
 from twiceshy.workload.autoscalers import HPA, scales
 from twiceshy.workload.history import Revision
 from twiceshy.workload.live import Live
@@ -53,6 +54,15 @@ async def read_live(cluster: Cluster, namespace: str, kind: str, name: str) -> L
     earlier = {name for revision in revisions for name in config_map_names(revision.template["spec"])} - consumed
     config_maps |= await _config_maps(cluster, namespace, earlier)
     return Live(workload, revisions, pods, config_maps, [each for each in scalers if scales(each, workload)])
+
+
+async def read_remediations(cluster: Cluster, namespace: str | None) -> list[Remediation]:
+    """Only those whose changes were written."""
+    return [
+        Remediation.model_validate(each)
+        async for each in cluster.each("Remediation", namespace)
+        if each.get("status", {}).get("intent")
+    ]
 
 
 async def read_policies(cluster: Cluster, namespace: str) -> list[RemediationPolicy]:

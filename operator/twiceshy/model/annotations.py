@@ -7,6 +7,7 @@ DECIDED_BY = "twiceshy.io/decided-by"
 
 PROPOSE = "twiceshy.io/propose"
 RETRY = "twiceshy.io/retry"
+REVERT = "twiceshy.io/revert"
 RESOLVED = "twiceshy.io/resolved"
 FIXED_WITH = "twiceshy.io/fixed-with"
 

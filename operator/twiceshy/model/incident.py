@@ -4,6 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
+from twiceshy.model.account import Approval, Postmortem
 from twiceshy.model.base import Few, Identifier, Many, Model, Text, Time, Word, rules
 from twiceshy.model.delivery import Hold
 from twiceshy.model.evidence import Cause, Evidence, Setting, Snapshot
@@ -51,6 +52,14 @@ class Attempt(Model):
     """When it was proposed or noticed."""
     ran: bool = False
     """True if twiceshy's plan was carried out, by itself or through Git."""
+    ran_at: Time | None = None
+    """When that began."""
+    approval: Approval | None = None
+    """Who let it run: a person, also by a merge, or the policy."""
+    without_memory: Word | None = None
+    """What the same evidence gave with no memory."""
+    swayed_by: Few[Word] = Field(default=[])
+    """If that is another action, the ids of the records and write-ups that made the difference."""
     outcome: Outcome | None = None
     """How it ended."""
     reason: Word | None = None
@@ -133,6 +142,23 @@ class Credit(Model):
     """Counts changes, so that memory keeps the latest."""
 
 
+class Reversal(Model):
+    request: Identifier
+    """A digest of the twiceshy.io/revert that was taken up."""
+    of: Word
+    """The Remediation whose change is to be taken back."""
+    remediation: Identifier | None = None
+    """The Remediation that does so. Absent if the request was refused."""
+    uid: Identifier | None = None
+    """Only the Remediation with this UID can."""
+    outcome: Outcome | None = None
+    """How it ended. Blocked if the request was refused."""
+    message: Text = ""
+    """Why."""
+    ended_at: Time | None = None
+    """When it reached that outcome."""
+
+
 class Moment(Model):
     at: Time
     """When."""
@@ -140,33 +166,6 @@ class Moment(Model):
     """What happened, as one word."""
     message: Text
     """What happened."""
-
-
-class Postmortem(Model):
-    revision: int = 0
-    """Counts rewrites, so that memory keeps the latest."""
-    summary: Text
-    """What happened and how it ended."""
-    impact: Few[Text]
-    """Which signals were breached, and for how long."""
-    timeline: Many[Text]
-    """What happened when."""
-    root_cause: Few[Text]
-    """The diagnosis, and whether a fix bore it out."""
-    evidence: Many[Text]
-    """What was seen."""
-    failed_actions: Many[Text]
-    """What did not work."""
-    corrections: Many[Text]
-    """What people said."""
-    successful_remediation: Few[Text]
-    """What worked."""
-    verification: Few[Text]
-    """The proof."""
-    prevention: Few[Text]
-    """What would stop a repeat."""
-    lessons: Many[Text]
-    """What twiceshy will do differently."""
 
 
 class IncidentStatus(Status):
@@ -220,6 +219,8 @@ class IncidentStatus(Status):
     """The pauses of a GitOps tool that its Remediations set, and that still last."""
     requests: Requests = Requests()
     """What people asked for."""
+    reversal: Reversal | None = None
+    """The latest request to take a mitigation back. It is no attempt, and teaches nothing."""
     credit: Credit | None = None
     """The action that a person credited."""
     timeline: Many[Moment] = Field(default=[])

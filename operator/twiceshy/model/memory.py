@@ -3,7 +3,9 @@
 from typing import Annotated, Literal
 
 from pydantic import Field
+from pydantic.json_schema import SkipJsonSchema
 
+from twiceshy.model.account import Account, Postmortem
 from twiceshy.model.actions import ActionType
 from twiceshy.model.base import Few, Identifier, Many, Model, Text, Time, Word
 from twiceshy.model.evidence import Aspect, LogPattern, Snapshot
@@ -101,6 +103,9 @@ class Record(Model):
     """The record in words."""
     lesson: Lesson | None = None
     """What it teaches about an action."""
+    # Only of type INCIDENT, which no status holds.
+    account: SkipJsonSchema[Account | None] = None
+    postmortem: SkipJsonSchema[Postmortem | None] = None
 
     @property
     def incident_id(self) -> str:

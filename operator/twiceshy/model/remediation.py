@@ -69,6 +69,8 @@ class RemediationSpec(Model):
     """The policy's name for the action."""
     type: ActionType
     """What it does."""
+    reverts: ObjectName | None = None
+    """The earlier Remediation whose change this takes back, as a person asked. Its action's type is `type`."""
     target: PinnedTarget
     """The workload."""
     changes: list[Change] = Field(default=[], max_length=16)
@@ -116,6 +118,8 @@ class Origin(Model):
     """The ReplicaSet or ControllerRevision that was the newest."""
     found: Snapshot | None = None
     """The workload then."""
+    swayed_by: Few[Word] = Field(default=[])
+    """The ids of the records and write-ups because of which this is not what `withoutMemory` names."""
 
 
 class Decision(Model):

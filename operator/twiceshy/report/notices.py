@@ -42,10 +42,11 @@ def inert(text: object) -> str:
     return re.sub(r"(?<=\w)\.(?=[^\W\d_]{2})", "\N{ONE DOT LEADER}", plain)
 
 
-def notices_of(incident: Incident, current: Remediation | None) -> list[Notice]:
+def notices_of(incident: Incident, named: list[Remediation]) -> list[Notice]:
     if incident.status.attached_to:
         return []
-    return [*_outcomes(incident), *_proposal(incident, current), *_ending(incident)]
+    proposals = [notice for each in named for notice in _proposal(incident, each)]
+    return [*_outcomes(incident), *_reversal(incident), *proposals, *_ending(incident)]
 
 
 def _name(incident: Incident) -> str:
@@ -56,8 +57,9 @@ def _look_command(incident: Incident) -> str:
     return f"More: kubectl -n {incident.metadata.namespace} describe incident {incident.metadata.name}"
 
 
-def _proposal(incident: Incident, current: Remediation | None) -> Iterator[Notice]:
-    if not current or current.metadata.uid != incident.status.remediation_uid:
+def _proposal(incident: Incident, current: Remediation) -> Iterator[Notice]:
+    asked = incident.status.reversal
+    if current.metadata.uid not in (incident.status.remediation_uid, asked and asked.uid):
         return
     meta, spec, status = current.metadata, current.spec, current.status
     automatic = bool(status.decision and status.decision.automatic)
@@ -96,6 +98,19 @@ def _outcomes(incident: Incident) -> Iterator[Notice]:
                 inert(title),
                 "\n".join([*lines, _look_command(incident)]),
             )
+
+
+def _reversal(incident: Incident) -> Iterator[Notice]:
+    asked = incident.status.reversal
+    if asked and asked.uid and asked.ended_at and asked.outcome not in ("Withdrawn", "Rejected"):
+        yield Notice(
+            f"revert-{asked.uid[:8]}",
+            "outcome",
+            "success" if asked.outcome == "Verified" else "warning",
+            asked.ended_at + _NEWS_FOR,
+            inert(f"{_name(incident)}: the revert of {asked.of} ended {asked.outcome}"),
+            f"{inert(asked.message)}\n{_look_command(incident)}",
+        )
 
 
 def _ending(incident: Incident) -> Iterator[Notice]:

@@ -1,7 +1,8 @@
 """Build a postmortem from recorded facts. A part with none says so."""
 
+from twiceshy.model.account import Postmortem
 from twiceshy.model.base import format_duration
-from twiceshy.model.incident import Attempt, Incident, IncidentStatus, Postmortem
+from twiceshy.model.incident import Attempt, Incident, IncidentStatus
 from twiceshy.model.signals import named
 
 NOTHING = "Nothing was recorded."
@@ -93,7 +94,7 @@ def _prevention(status: IncidentStatus) -> list[str]:
             lines.append(f"No allowed action makes the change that fixed this. Add to the policy: {attempt.suggestion}")
         if attempt.fix.type == "Restart":
             lines.append("A restart cleared the symptom and removed no cause; expect it back")
-        elif attempt.fix.type:
+        elif attempt.fix.type and not attempt.reverted:
             lines.append(
                 f"Put this in the source manifests, or the next deploy takes it back: {'; '.join(attempt.changes)}"
             )

@@ -3,8 +3,10 @@
 from dataclasses import dataclass
 from datetime import datetime
 
+from twiceshy.decide.lifecycle import recovered_at
 from twiceshy.decide.similarity import same_fix
 from twiceshy.model import annotations
+from twiceshy.model.account import Account, Tried
 from twiceshy.model.incident import Attempt, Incident
 from twiceshy.model.memory import Fix, Lesson, LessonOutcome, Record, RecordType
 from twiceshy.model.resource import PinnedTarget
@@ -115,4 +117,25 @@ def _ending(source: Source, incident: Incident) -> list[Record]:
     }
     at = incident.metadata.creation_timestamp
     known = {kind: [line for line in text if line != NOTHING] for kind, text in parts.items()}
-    return [source.record(kind.lower(), kind, at, report.revision, text) for kind, text in known.items() if text]
+    records = [source.record(kind.lower(), kind, at, report.revision, text) for kind, text in known.items() if text]
+    records[0].account, records[0].postmortem = account_of(incident), report
+    return records
+
+
+def account_of(incident: Incident) -> Account:
+    meta, status = incident.metadata, incident.status
+    seen = [*(status.evidence.logs if status.evidence else []), *(status.situation.logs if status.situation else [])]
+    return Account(
+        namespace=meta.namespace,
+        name=meta.name,
+        uid=meta.uid,
+        workload=str(incident.spec.target) if incident.spec.target else None,
+        summary=incident.spec.summary,
+        opened_at=meta.creation_timestamp,
+        recovered_at=recovered_at(status),
+        phase=status.phase,
+        reason=status.reason,
+        attached=bool(status.attached_to),
+        logs=list({line.pattern: line for line in seen}.values()),
+        attempts=[Tried.model_validate(attempt, from_attributes=True) for attempt in status.attempts],
+    )

@@ -26,6 +26,7 @@ _WARNINGS = (
     "Inconclusive",
     "Blocked",
     "RequestRefused",
+    "RevertUnverified",
 )
 
 

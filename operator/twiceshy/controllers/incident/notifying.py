@@ -14,11 +14,11 @@ NOTIFIED = "Notified"
 
 
 @contextlib.contextmanager
-def notifying(services: Services, incident: Incident, current: Remediation | None) -> Iterator[None]:
+def notifying(services: Services, incident: Incident, named: list[Remediation]) -> Iterator[None]:
     """Around the saving of status: nothing is told that was not stored."""
     meta, status, notifier = incident.metadata, incident.status, services.notifier
     topic = Topic(meta.namespace, meta.name, meta.uid)
-    notices = notices_of(incident, current) if notifier.receivers else []
+    notices = notices_of(incident, named) if notifier.receivers else []
     if notifier.receivers:
         status.notified = notifier.receipts(topic, notices, status.notified)
     if failing := notifier.failing(topic):

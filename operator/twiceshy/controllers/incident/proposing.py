@@ -6,7 +6,7 @@ from twiceshy import metrics
 from twiceshy.controllers.incident.case import Case
 from twiceshy.controllers.remediation.phases import end, enter
 from twiceshy.controllers.remediation.through_git import how_to_deliver
-from twiceshy.controllers.services import Services
+from twiceshy.controllers.services import Services, clock
 from twiceshy.controllers.stored import Stored
 from twiceshy.decide import lifecycle
 from twiceshy.decide.arrival import newest_revision
@@ -14,50 +14,61 @@ from twiceshy.decide.proposal import Proposal
 from twiceshy.execute.guard import UNGUARDED, decisions_are_guarded
 from twiceshy.model import annotations
 from twiceshy.model.base import API_VERSION
-from twiceshy.model.incident import IncidentStatus
-from twiceshy.model.remediation import Decision, Origin, Remediation, Verdict
+from twiceshy.model.incident import Incident, IncidentStatus
+from twiceshy.model.remediation import Decision, Origin, Remediation, RemediationSpec, Verdict
 from twiceshy.workload.snapshots import snapshot
 from twiceshy.workload.templates import release_of
 
 
-async def propose(case: Case, proposal: Proposal) -> None:
-    cluster, meta, status = case.services.cluster, case.incident.metadata, case.status
-    number = len(status.attempts) + 1
-    # Random, so that nobody can have an approved object of this name waiting.
-    name = f"{meta.name[:200].rstrip('.-')}-{number}-{secrets.token_hex(2)}"
+def name_for(incident: Incident, part: object) -> str:
+    """Random, so that nobody can have an approved object of this name waiting."""
+    return f"{incident.metadata.name[:200].rstrip('.-')}-{part}-{secrets.token_hex(2)}"
+
+
+async def write_proposal(
+    services: Services, incident: Stored[Incident], name: str, spec: RemediationSpec, origin: Origin, *, automatic: bool
+) -> Remediation:
+    cluster, meta = services.cluster, incident.model.metadata
     # Only an owner: with the Incident's labels, a GitOps tool would take it for its own and prune it.
     owner = {"apiVersion": API_VERSION, "kind": "Incident", "name": meta.name, "uid": meta.uid, "controller": True}
-    body = {"metadata": {"name": name, "ownerReferences": [owner]}, "spec": proposal.spec.to_json()}
-    guarded = await decisions_are_guarded(cluster, case.stored.raw)
-    created = await cluster.create("Remediation", meta.namespace, body)
+    body = {"metadata": {"name": name, "ownerReferences": [owner]}, "spec": spec.to_json()}
+    guarded = await decisions_are_guarded(cluster, incident.raw)
+    stored = Stored(cluster, Remediation, await cluster.create("Remediation", meta.namespace, body), is_new=True)
+    stored.model.status.origin = origin
+    reason = "Proposed"
+    how = f"approve with: kubectl -n {meta.namespace} annotate remediation {name} {annotations.APPROVED}=true"
+    if spec.delivery == "Git":
+        reason, how = "WaitingForGit", how_to_deliver(stored.model)
+    elif not guarded:
+        reason, how = "ApprovalsUnguarded", UNGUARDED
+    elif automatic:
+        stored.model.status.decision = Decision(at=clock(), automatic=True)
+        reason, how = "Automatic", "the policy approves it"
+    await enter(services, stored, "Proposed", reason, how)
+    return stored.model
 
+
+async def propose(case: Case, proposal: Proposal) -> None:
+    status, spec = case.status, proposal.spec
     assert status.situation
     origin = Origin(
-        incident_uid=meta.uid,
-        attempt=number,
+        incident_uid=case.incident.metadata.uid,
+        attempt=len(status.attempts) + 1,
         fix=proposal.option.fix,
         situation=status.situation,
         release=release_of(case.live.template),
         revision=newest_revision(case.live),
         found=snapshot(case.live),
+        swayed_by=proposal.swayed_by,
     )
-    stored = Stored(cluster, Remediation, created, is_new=True)
-    stored.model.status.origin = origin
-    reason = "Proposed"
-    how = f"approve with: kubectl -n {meta.namespace} annotate remediation {name} {annotations.APPROVED}=true"
-    if proposal.spec.delivery == "Git":
-        reason, how = "WaitingForGit", how_to_deliver(stored.model)
-    elif not guarded:
-        reason, how = "ApprovalsUnguarded", UNGUARDED
-    elif proposal.automatic:
-        stored.model.status.decision = Decision(at=case.now, automatic=True)
-        reason, how = "Automatic", "the policy approves it"
-    await enter(case.services, stored, "Proposed", reason, how)
+    name = name_for(case.incident, origin.attempt)
+    made = await write_proposal(case.services, case.stored, name, spec, origin, automatic=proposal.automatic)
 
-    metrics.PROPOSALS.labels(str(proposal.spec.without_memory != proposal.spec.action).lower()).inc()
-    status.remediation, status.remediation_uid, status.action = name, stored.model.metadata.uid, proposal.spec.action
-    status.attempts = [*status.attempts, lifecycle.attempt_of(stored.model)]
-    lifecycle.enter(status, "AwaitingApproval", reason, f"Proposed {proposal.spec.action}; {how}", case.now)
+    metrics.PROPOSALS.labels(str(spec.without_memory != spec.action).lower()).inc()
+    status.remediation, status.remediation_uid, status.action = name, made.metadata.uid, spec.action
+    status.attempts = [*status.attempts, lifecycle.attempt_of(made)]
+    message = f"Proposed {spec.action}; {made.status.message}"
+    lifecycle.enter(status, "AwaitingApproval", str(made.status.reason), message, case.now)
 
 
 async def withdraw(

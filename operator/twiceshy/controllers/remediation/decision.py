@@ -36,7 +36,7 @@ async def step(services: Services, stored: Stored[Remediation], incident: Incide
         await end(services, stored, Verdict(outcome="Rejected", reason="Rejected", message=rejection))
     elif meta.deletion_timestamp or incident.metadata.deletion_timestamp:
         await end(services, stored, DROPPED)
-    elif annotations.RESOLVED in incident.metadata.annotations:
+    elif annotations.RESOLVED in incident.metadata.annotations and not spec.reverts:
         closed = Verdict(outcome="Withdrawn", reason="ClosedByHand", message="the Incident was closed by hand")
         await end(services, stored, closed)
     elif clock() >= spec.expires_at:

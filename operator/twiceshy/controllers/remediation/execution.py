@@ -4,13 +4,14 @@ import asyncio
 from datetime import datetime, timedelta
 
 from twiceshy.cluster.api import ApiError
-from twiceshy.controllers.remediation import revert
+from twiceshy.controllers.remediation import reversal, revert
 from twiceshy.controllers.remediation.phases import end, enter, hold
 from twiceshy.controllers.remediation.target import read_target, target_gone
 from twiceshy.controllers.services import Services, clock
 from twiceshy.controllers.stored import Stored
 from twiceshy.decide import gate
 from twiceshy.decide.outside import notice
+from twiceshy.decide.readings import last_known
 from twiceshy.decide.rules import merge
 from twiceshy.decide.verification import calm
 from twiceshy.evidence.applications import read_applications
@@ -21,7 +22,7 @@ from twiceshy.execute import applier, holds, ledger, locks
 from twiceshy.model.incident import Incident
 from twiceshy.model.policy import Verification
 from twiceshy.model.remediation import Intent, Remediation, Verdict
-from twiceshy.model.signals import Progress, Reading, named, overall
+from twiceshy.model.signals import Progress, named, overall
 from twiceshy.workload.fields import GoneError
 from twiceshy.workload.live import Live
 from twiceshy.workload.snapshots import snapshot
@@ -71,6 +72,8 @@ async def _prepare(
     if holder := await locks.lock_for_change(cluster, [live.workload, *filter(None, touched.values())], stored.raw):
         await enter(services, stored, "Proposed", "WaitingForLock", f"approved, and waiting for {holder} to end")
         return clock() + _LOCK_POLL
+    if spec.reverts:
+        return await reversal.prepare(services, remediation, incident, live)
 
     rules = merge(policies, live.labels, incident.spec.signals)
     settings = rules.settings.verification
@@ -103,18 +106,13 @@ async def _prepare(
     intent = Intent(
         at=clock(),
         changes=spec.writes,
-        baseline=_last_known(readings, before),
+        baseline=last_known(readings, before),
         expected=expected,
         verification=settings,
         keep_on_failure=rules.allowed[spec.action].action.on_failure == "Keep",
         confounded=_is_confounded(remediation, incident, live, settings),
     )
     return intent, live
-
-
-def _last_known(readings: list[Reading], earlier: list[Reading]) -> list[Reading]:
-    known = {reading.name: reading for reading in earlier}
-    return [known.get(each.name, each) if each.state == "Unknown" else each for each in readings]
 
 
 def _is_confounded(remediation: Remediation, incident: Incident, live: Live, settings: Verification) -> bool:

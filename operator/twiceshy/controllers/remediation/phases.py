@@ -24,7 +24,7 @@ async def enter(services: Services, stored: Stored[Remediation], phase: Phase, r
         status, "Reconciling" if phase in OPEN else "Ready" if phase == "Verified" else "Stalled", reason, message, now
     )
     await stored.save()
-    if has_ended and status.origin:
+    if has_ended and status.origin and not stored.model.spec.reverts:
         metrics.OUTCOMES.labels(stored.model.spec.type, phase).inc()
     if is_news:
         said = str(status.message)

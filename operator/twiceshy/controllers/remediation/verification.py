@@ -9,7 +9,7 @@ from twiceshy.controllers.remediation.phases import end, enter
 from twiceshy.controllers.remediation.target import free_rollout, read_target, target_gone
 from twiceshy.controllers.services import Services, clock
 from twiceshy.controllers.stored import Stored
-from twiceshy.decide import verification
+from twiceshy.decide import reversal, verification
 from twiceshy.evidence.signals import read_signals, settle_time
 from twiceshy.model import annotations
 from twiceshy.model.incident import Incident
@@ -23,7 +23,7 @@ async def step(services: Services, stored: Stored[Remediation], incident: Incide
     spec, status = stored.model.spec, stored.model.status
     assert status.intent and status.progress
     settings = status.intent.verification
-    if incident and annotations.RESOLVED in incident.metadata.annotations:
+    if incident and annotations.RESOLVED in incident.metadata.annotations and not spec.reverts:
         verdict: Verdict | None = _inconclusive("ClosedByHand", "the Incident was closed by hand")
     elif clock() < verification.due_at(status.progress, settings):
         return verification.due_at(status.progress, settings)
@@ -37,7 +37,7 @@ async def step(services: Services, stored: Stored[Remediation], incident: Incide
     if verdict is None:
         return verification.due_at(status.progress, settings)
 
-    takes_back = spec.type != "Restart" and (spec.type != "RolloutUndo" or verdict.worse)
+    takes_back = spec.reverts or (spec.type != "Restart" and (spec.type != "RolloutUndo" or verdict.worse))
     if verdict.outcome in ("Failed", "Blocked") and takes_back and not status.intent.keep_on_failure:
         if spec.delivery == "Direct":
             return await revert.begin(services, stored, verdict)
@@ -71,6 +71,8 @@ async def _look(services: Services, stored: Stored[Remediation]) -> Verdict | No
     progress = verification.follow_rollout(status.progress, rolled, settle_time(signals), now)
     status.progress = verification.count(progress, readings, intent.baseline, now)
     verdict = verification.verdict(status.progress, rolled, intent.baseline, settings, now)
+    if verdict and stored.model.spec.reverts:
+        verdict = reversal.judge(verdict, readings)
     if verdict is None:
         await enter(services, stored, "Verifying", *_stage(status.progress, rolled, settings.samples, now))
     elif verdict.reason in ("StillBreached", "MadeWorse") and autoscaled(intent.expected, live) < 0:

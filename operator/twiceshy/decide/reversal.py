@@ -1,0 +1,89 @@
+"""Propose, check and judge the Remediation that takes a mitigation back. No policy needs to allow it."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+from twiceshy.actions import reversal
+from twiceshy.actions.plan import Context, RuledOutError
+from twiceshy.actions.planner import fresh_value
+from twiceshy.decide.delivery import Applications, route
+from twiceshy.decide.gate import stale
+from twiceshy.decide.rules import MAX_SIGNALS, Rules
+from twiceshy.model.policy import Selector
+from twiceshy.model.remediation import Proof, Remediation, RemediationSpec, Verdict
+from twiceshy.model.signals import Reading, describe
+from twiceshy.workload.live import Live, Surroundings
+
+
+@dataclass(frozen=True)
+class Wish:
+    original: Remediation
+    # All of its workload's, because a later one may have written the same value.
+    remediations: list[Remediation]
+    live: Live
+    rules: Rules
+    applications: Applications
+
+
+def propose(wish: Wish, name: str, readings: list[Reading], now: datetime) -> RemediationSpec:
+    """`name` is the new Remediation's. Raises RuledOutError."""
+    original, live, settings = wish.original, wish.live, wish.rules.settings
+    meta, spec, status = original.metadata, original.spec, original.status
+    if why := reversal.why_not_a_mitigation(original):
+        raise RuledOutError(why)
+    if settings.mode == "Observe":
+        raise RuledOutError("the policy is in mode Observe, which changes nothing; set mode: Remediate")
+    if settings.delivery == "Git":
+        raise RuledOutError(f"the policy says delivery: Git; merge: twiceshy export {meta.name} -o reverse-patch")
+    if len(wish.rules.signals) > MAX_SIGNALS:
+        raise RuledOutError(f"its policies have more than {MAX_SIGNALS} signals in all; remove some")
+    applied = reversal.still_applied(wish.remediations, live).get(meta.name, [])
+    plan = reversal.plan(original, applied, Context(live, Surroundings(), Selector(), fresh_value(name, 0)))
+
+    assert status.origin and status.intent
+    why_now = [
+        f"A person asked to take back {spec.action}, which ran on {status.intent.at:%d %b %H:%M} UTC "
+        f"and ended {status.phase}",
+        f"It was applied because {status.origin.situation}",
+        f"Now {describe(readings, 'Unhealthy') or 'no signal is breached'}",
+    ]
+    if unknown := describe(readings, "Unknown"):
+        why_now.append(f"Until this is put right, harm would go unnoticed: {unknown}")
+    lifted = "; the hold that it set is lifted" if spec.holds else ""
+    return RemediationSpec(
+        incident=spec.incident,
+        action=f"revert-{spec.action}"[:63].rstrip("-_."),
+        type=spec.type,
+        reverts=meta.name,
+        target=spec.target,
+        changes=plan.changes,
+        marker=plan.marker,
+        managed_by=route(plan.changes, live, settings.model_copy(update={"hold": False}), wish.applications).managers,
+        why=why_now,
+        expected_outcome=f"{plan.expected}. Then no signal gets worse{lifted}",
+        verification=Proof(signals=wish.rules.signals, settings=settings.verification),
+        rollback=plan.rollback,
+        expires_at=now + settings.limits.approval_timeout,
+    )
+
+
+def objection(wish: Wish, approved: Remediation, now: datetime) -> Verdict | None:
+    try:
+        today = propose(wish, approved.metadata.name, [], now)
+    except RuledOutError as reason:
+        return stale(str(reason))
+    if today.writes != approved.spec.writes:
+        return stale(f"it would now change {'; '.join(map(str, today.writes))}")
+    if today.verification.signals != approved.spec.verification.signals:
+        return stale("the signals that would verify it have changed")
+    return None
+
+
+def judge(verdict: Verdict, readings: list[Reading]) -> Verdict:
+    """A fix must heal. A revert need only do no harm."""
+    if verdict.reason == "NothingBreached":
+        return Verdict(outcome="Verified", reason="Healthy", message=describe(readings, "Healthy"))
+    if verdict.reason == "StillBreached" and not verdict.worse:
+        message = f"nothing got worse, and what was breached still is: {verdict.message}"
+        return Verdict(outcome="Inconclusive", reason="StillBreached", message=message)
+    return verdict

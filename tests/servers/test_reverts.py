@@ -1,0 +1,141 @@
+"""A person asks to take a mitigation back."""
+
+import pytest
+
+from support import manifests, programs
+from support.manifests import CRASH, MORE_MEMORY, RESTART, SCALE, SMALLER_POOL, UNDO
+from support.shop import Plan
+from twiceshy.sandbox.client import until
+
+
+def fixed(shop, case):
+    plan = case.proposal()
+    shop.fix(plan)
+    case.reaches("Resolved")
+    return plan
+
+
+def ask(case, value):
+    before = case.status.reversal
+    return (
+        case.annotate(revert=value)
+        .until(lambda it: it.reversal and (not before or it.reversal.request != before.request))
+        .reversal
+    )
+
+
+def revert_of(case, plan, again=""):
+    asked = ask(case, plan.name + again)
+    assert asked.remediation, asked.message
+    return Plan(case.shop, asked.remediation)
+
+
+def test_a_revert_waits_for_approval_restores_the_value_and_teaches_nothing(shop):
+    case = shop.trouble(SMALLER_POOL | {"approval": "Automatic"})
+    plan = case.proposal()
+    plan.reaches("Verifying")
+    shop.level(0)
+    case.reaches("Resolved")
+    pods = {pod["metadata"]["name"] for pod in shop.pods()}
+
+    revert = revert_of(case, plan)
+    assert [(each.from_, each.to) for each in revert.spec.changes] == [("10", "40")]
+    assert revert_of(case, plan, "@again").name == revert.name
+    assert (revert.status.phase, revert.status.decision, shop.config()) == ("Proposed", None, {"POOL": "10"})
+    assert revert.approve().outcome().phase == "Verified"
+    case.noted("TakenBack")
+    assert shop.config() == {"POOL": "40"}
+    assert not pods & {pod["metadata"]["name"] for pod in shop.pods()}
+    assert plan.status.reverted
+    assert (case.status.phase, len(case.status.attempts)) == ("Resolved", 1)
+    assert "taken back already" in ask(case, f"{plan.name}@once-more").message
+    case.has("Retained")
+    assert shop.lessons() == [("smaller-pool", "Worked")]
+    until(lambda: not revert.read().metadata.finalizers, "the finalizer to go")
+
+
+def test_a_revert_that_brings_the_fault_back_puts_the_mitigation_back(shop):
+    case = shop.trouble(SCALE)
+    plan = fixed(shop, case)
+    shop.change_policy(verification={"samples": 4})
+    revert = revert_of(case, plan).runs()
+    shop.level(1)
+    assert (revert.outcome().phase, revert.status.reverted) == ("Failed", True)
+    assert "put back" in case.noted("RevertUnverified")
+    assert (shop.spec()["replicas"], plan.status.reverted) == (2, None)
+    assert shop.lessons() == [("scale", "Worked")]
+
+
+def test_a_kept_failure_is_reverted_while_the_incident_is_open_and_is_not_taken_for_a_persons_fix(shop):
+    case = shop.trouble(SMALLER_POOL | {"onFailure": "Keep"}, verification={"timeout": "1s"})
+    plan = case.proposal().approve()
+    case.reaches("Escalated", "NoActionLeft")
+    ended = revert_of(case, plan).approve().outcome()
+    assert (ended.phase, ended.reason, shop.config()) == ("Inconclusive", "StillBreached", {"POOL": "40"})
+    case.noted("RevertUnverified")
+    shop.level(0)
+    assert [each.outcome for each in case.reaches("Resolved").attempts] == ["Failed"]
+
+
+@pytest.mark.parametrize(
+    "action",
+    [UNDO, MORE_MEMORY, manifests.patch("quiet", container="app", set={"LOUD": "no"})],
+    ids=lambda it: it["name"],
+)
+def test_each_change_of_the_template_is_taken_back_exactly(shop, action):
+    shop.deploy(resources={"limits": {"memory": "64Mi"}})
+    shop.release(image="web:2")
+    shop.rolled_out()
+    before = shop.container()
+    shop.allow(action)
+    shop.level(1)
+    plan = fixed(shop, case := shop.open())
+    assert shop.container() != before
+    assert revert_of(case, plan).approve().outcome().phase == "Verified"
+    assert shop.container() == before
+
+
+def test_the_release_that_was_undone_is_undone_again_if_it_still_crashes(shop):
+    shop.deploy()
+    shop.release(command=CRASH)
+    shop.container_shows(lambda it: it["restartCount"])
+    shop.allow(UNDO, signals=[])
+    case = shop.open()
+    case.proposal().approve()
+    case.reaches("Resolved")
+    assert revert_of(case, case.proposal()).approve().outcome().phase == "Failed"
+    assert shop.container()["command"] == manifests.IDLE
+
+
+def test_a_revert_runs_only_as_it_was_approved_and_as_the_policy_delivers(shop):
+    case = shop.trouble(SMALLER_POOL)
+    plan = fixed(shop, case)
+    assert "that ran are" in ask(case, "another").message
+
+    assert revert_of(case, plan).annotate(rejected="Not yet").outcome().phase == "Rejected"
+    waiting = revert_of(case, plan, "@2")
+    shop.change_policy(mode="Observe")
+    assert "Observe" in waiting.approve().outcome().message
+    shop.change_policy(mode="Remediate", delivery="Git")
+    assert "reverse-patch" in ask(case, f"{plan.name}@3").message
+    shop.change_policy(delivery="Direct")
+    waiting = revert_of(case, plan, "@4")
+    shop.api.patch("ConfigMap", "web", {"data": {"POOL": "25"}})
+    assert waiting.approve().outcome().reason == "Stale"
+    assert shop.config() == {"POOL": "25"}
+    assert shop.lessons() == [("smaller-pool", "Worked")]
+
+
+def test_a_restart_has_nothing_to_take_back(shop):
+    case = shop.trouble(RESTART)
+    assert "nothing to take back" in ask(case, fixed(shop, case).name).message
+
+
+def test_a_mitigation_is_not_cleaned_up_until_it_is_taken_back(shop, without):
+    with without("operator"), programs.operator(shop.stack, KEEP_FINISHED="0s", NAMESPACES=shop.namespace):
+        case = shop.trouble(SCALE)
+        plan = fixed(shop, case)
+        case.has("Retained")
+        revert_of(case, plan).approve()
+        until(lambda: not shop.api.find("Remediation"), "both Remediations to be deleted")
+        assert shop.spec()["replicas"] == 1
