@@ -1464,8 +1464,12 @@ spec:
                     maxLength: 253
                     type: string
                     description: Only the Remediation with this UID can.
-                  outcome:
+                  phase:
                     enum:
+                    - Proposed
+                    - Executing
+                    - Verifying
+                    - Reverting
                     - Verified
                     - Failed
                     - Relapsed
@@ -1475,7 +1479,7 @@ spec:
                     - Withdrawn
                     - Blocked
                     type: string
-                    description: How it ended. Blocked if the request was refused.
+                    description: That Remediation's. Blocked if the request was refused.
                   message:
                     description: Why.
                     maxLength: 1024
@@ -1484,7 +1488,7 @@ spec:
                     format: date-time
                     maxLength: 40
                     type: string
-                    description: When it reached that outcome.
+                    description: When it ended.
                 required:
                 - request
                 - of

@@ -35,7 +35,13 @@ _RESOURCES = {
     "Incident": (API_VERSION, "incidents"),
     "Remediation": (API_VERSION, "remediations"),
     "RemediationPolicy": (API_VERSION, "remediationpolicies"),
-    # For the sandbox. The operator has no right to these.
+    # For the on-call tools and the sandbox. The operator needs no right to these.
+    "CustomResourceDefinition": ("apiextensions.k8s.io/v1", "customresourcedefinitions"),
+    "ValidatingAdmissionPolicy": ("admissionregistration.k8s.io/v1", "validatingadmissionpolicies"),
+    "ValidatingAdmissionPolicyBinding": ("admissionregistration.k8s.io/v1", "validatingadmissionpolicybindings"),
+    "SelfSubjectReview": ("authentication.k8s.io/v1", "selfsubjectreviews"),
+    "SelfSubjectAccessReview": ("authorization.k8s.io/v1", "selfsubjectaccessreviews"),
+    "ServiceAccount": ("v1", "serviceaccounts"),
     "Namespace": ("v1", "namespaces"),
     "Node": ("v1", "nodes"),
     "Secret": ("v1", "secrets"),
@@ -99,9 +105,9 @@ class Cluster:
                 return
             query["continue"] = page["metadata"]["continue"]
 
-    async def create(self, kind: str, namespace: str | None, body: Json) -> Json:
+    async def create(self, kind: str, namespace: str | None, body: Json, *, dry_run: bool = False) -> Json:
         typed = {"apiVersion": _RESOURCES[kind][0], "kind": kind, **body}
-        return await self._json("POST", path_of(kind, namespace), typed, {"fieldManager": FIELD_MANAGER})
+        return await self._json("POST", path_of(kind, namespace), typed, _writing(dry_run))
 
     async def merge(self, obj: Json, patch: Json, *, subresource: str = "", dry_run: bool = False) -> Json:
         return await self._patch(obj, patch, "application/merge-patch+json", subresource, dry_run)
@@ -131,8 +137,7 @@ class Cluster:
     async def _patch(self, obj: Json, patch: Any, content_type: str, subresource: str, dry_run: bool) -> Json:
         meta = obj["metadata"]
         path = path_of(obj["kind"], meta.get("namespace"), meta["name"], subresource)
-        query = {"fieldManager": FIELD_MANAGER, **({"dryRun": "All"} if dry_run else {})}
-        return await self._json("PATCH", path, patch, query, {"Content-Type": content_type})
+        return await self._json("PATCH", path, patch, _writing(dry_run), {"Content-Type": content_type})
 
     async def _json(
         self,
@@ -181,6 +186,10 @@ class Cluster:
         if response.status in (401, 429) or response.status >= 500:
             metrics.ERRORS.labels("kubernetes").inc()
         return response.status, data
+
+
+def _writing(dry_run: bool) -> dict[str, str]:
+    return {"fieldManager": FIELD_MANAGER, **({"dryRun": "All"} if dry_run else {})}
 
 
 def _message(data: bytes) -> str:

@@ -9,6 +9,8 @@ import aiohttp
 from kubernetes.aio import client, config
 from kubernetes.aio.config import kube_config
 
+from twiceshy.model.base import Json
+
 # Projected tokens, token files and exec plugins all expire, so they are read again this often.
 _RELOAD_SECONDS = 60
 _LOGIN_TIMEOUT_SECONDS = 30
@@ -40,12 +42,32 @@ async def _load(kubeconfig: str | None, context: str | None) -> client.Configura
     return loaded
 
 
+def _context_of(kubeconfig: str | None, context: str | None) -> tuple[Json, Json]:
+    """The chosen context's entry, and its user."""
+    merged = kube_config.KubeConfigMerger(kubeconfig or kube_config.KUBE_CONFIG_DEFAULT_LOCATION).config
+    chosen = kube_config.KubeConfigLoader(merged, active_context=context).current_context
+    user = merged["users"].get_with_name(chosen["context"].get("user"), safe=True) if merged.safe_get("users") else None
+    return chosen, (user.safe_get("user") if user else None) or {}
+
+
+def _impersonation(user: Json) -> dict[str, str]:
+    """The client ignores `as`, and would act with more rights than kubectl does, and under another name."""
+    groups = user.get("as-groups") or []
+    if len(groups) > 1 or user.get("as-user-extra"):
+        raise LoginError("the kubeconfig impersonates several groups or extra fields; twiceshy can do one group")
+    asked = {"User": user.get("as"), "Uid": user.get("as-uid"), "Group": next(iter(groups), None)}
+    return {f"Impersonate-{name}": str(value) for name, value in asked.items() if value}
+
+
 class Credentials:
     def __init__(self, kubeconfig: str | None, context: str | None, loaded: client.Configuration) -> None:
         self._kubeconfig = kubeconfig
-        self._context = context
         self._loaded = loaded
         self._loaded_at = time.monotonic()
+        self._chosen, user = ({}, {}) if _is_in_cluster(kubeconfig, context) else _context_of(kubeconfig, context)
+        # By name, so that a later `kubectl config use-context` cannot send another cluster's token to this one.
+        self._context = self._chosen.get("name")
+        self._acting_as = _impersonation(user)
         self.client = client.ApiClient(loaded)
         self.server: str = loaded.host
 
@@ -57,13 +79,16 @@ class Credentials:
         except OSError as error:
             raise LoginError(f"cannot use the kubeconfig's certificates: {error}") from error
 
+    @property
+    def name(self) -> str:
+        """By which people know this cluster."""
+        return self._context or self.server
+
     def namespace(self) -> str:
         """The one that kubectl would use."""
         if _is_in_cluster(self._kubeconfig, self._context):
             return _OWN_NAMESPACE.read_text().strip()
-        merged = kube_config.KubeConfigMerger(self._kubeconfig or kube_config.KUBE_CONFIG_DEFAULT_LOCATION)
-        chosen = kube_config.KubeConfigLoader(merged.config, active_context=self._context).current_context
-        return str(chosen["context"].get("namespace", "default"))
+        return str(self._chosen["context"].get("namespace") or "default")
 
     def expire(self) -> None:
         self._loaded_at = -_RELOAD_SECONDS
@@ -75,7 +100,7 @@ class Credentials:
             if self._loaded.cert_file:
                 self.client.rest_client.ssl_context.load_cert_chain(self._loaded.cert_file, self._loaded.key_file)
         token = self._loaded.api_key.get("BearerToken")
-        return {"Authorization": token.strip()} if token else {}
+        return self._acting_as | ({"Authorization": token.strip()} if token else {})
 
     def session(self) -> aiohttp.ClientSession:
         """An HTTP session with these credentials, for watches."""

@@ -40,7 +40,7 @@ async def reconcile(
     incident = stored.model if stored else None
     named = [incident.status.remediation] if incident and incident.status.remediation_uid else []
     asked = incident.status.reversal if incident else None
-    named += [asked.remediation] if asked and not asked.outcome else []
+    named += [asked.remediation] if asked and not asked.ended_at else []
     current, reversal, looks = None, None, []
     for each in sorted({*unfinished, *filter(None, named)}):
         remediation = loaded.get(each) or await load(services.cluster, Remediation, namespace, each)

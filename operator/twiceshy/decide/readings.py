@@ -19,6 +19,14 @@ def _margin(value: float, bounds: Bounds) -> float:
     return min(below, math.inf if bounds.above is None else value - bounds.above)
 
 
+def worst_of(values: list[float], bounds: Bounds) -> float:
+    return min(values, key=lambda value: _margin(value, bounds))
+
+
+def figure(value: float) -> str:
+    return f"{value:.0f}" if 1000 <= abs(value) < 1e15 else f"{value:.3g}"
+
+
 def unreadable(signal: Signal, why: str) -> Reading:
     return Reading(name=signal.name, state="Unknown", healthy=str(signal.healthy), note=why)
 
@@ -32,9 +40,9 @@ def judge(signal: Signal, values: list[float]) -> Reading:
     breaching = [value for value in values if _side(value, bounds)]
     if not breaching and not all(map(math.isfinite, values)):
         return unreadable(signal, "the query returned NaN or an infinity, as a ratio does with no traffic")
-    worst = min(breaching or values, key=lambda value: _margin(value, bounds))
+    worst = worst_of(breaching or values, bounds)
     state: Literal["Healthy", "Unhealthy"] = "Unhealthy" if breaching else "Healthy"
-    value = f"{worst:.0f}" if 1000 <= abs(worst) < 1e15 else f"{worst:.3g}"
+    value = figure(worst)
     return Reading(name=signal.name, state=state, value=value, healthy=str(bounds), direction=_side(worst, bounds))
 
 

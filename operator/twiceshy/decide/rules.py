@@ -28,8 +28,11 @@ class Rules:
 
 
 def merge(policies: list[RemediationPolicy], labels: dict[str, str], incident_signals: list[Signal]) -> Rules:
-    selecting = [policy for policy in policies if policy.spec.selector.matches(labels)]
-    selecting.sort(key=lambda policy: (-policy.spec.priority, policy.metadata.name))
+    return merge_selecting([policy for policy in policies if policy.spec.selector.matches(labels)], incident_signals)
+
+
+def merge_selecting(policies: list[RemediationPolicy], incident_signals: list[Signal]) -> Rules:
+    selecting = sorted(policies, key=lambda policy: (-policy.spec.priority, policy.metadata.name))
     signals: dict[str, Signal] = {}
     allowed: dict[str, Allowed] = {}
     for policy in selecting:

@@ -65,6 +65,6 @@ async def read_remediations(cluster: Cluster, namespace: str | None) -> list[Rem
     ]
 
 
-async def read_policies(cluster: Cluster, namespace: str) -> list[RemediationPolicy]:
+async def read_policies(cluster: Cluster, namespace: str | None) -> list[RemediationPolicy]:
     found = await cluster.find("RemediationPolicy", namespace)
     return [RemediationPolicy.model_validate(each) for each in found if not each["metadata"].get("deletionTimestamp")]

@@ -22,11 +22,20 @@ def settle_time(signals: list[Signal]) -> timedelta:
     return max(spans, default=timedelta(0))
 
 
+def scope_now(live: Live) -> queries.Scope:
+    pods = queries.pattern_of([pod["metadata"]["name"] for pod in live.pods])
+    return queries.Scope(live.namespace, live.target.name, pods)
+
+
+def scope_over_time(namespace: str, kind: str, name: str) -> queries.Scope:
+    """Earlier pods may be gone, so they are matched by the form of their names."""
+    return queries.Scope(namespace, name, queries.pattern_of([name]) + _POD_SUFFIX[kind])
+
+
 async def read_signals(
     prometheus: Prometheus, live: Live, signals: list[Signal], calm: timedelta, now: datetime
 ) -> list[Reading]:
-    pods = queries.pattern_of([pod["metadata"]["name"] for pod in live.pods])
-    scope = queries.Scope(live.namespace, live.target.name, pods)
+    scope = scope_now(live)
 
     async def read(signal: Signal) -> Reading:
         try:
@@ -42,9 +51,7 @@ async def read_signals(
 async def add_past(
     prometheus: Prometheus, live: Live, signals: list[Signal], current: list[Reading], now: datetime
 ) -> list[Reading]:
-    # The pods of before the breach may be gone, so they are matched by the form of their names.
-    pods = queries.pattern_of([live.target.name]) + _POD_SUFFIX[live.target.kind]
-    scope = queries.Scope(live.namespace, live.target.name, pods)
+    scope = scope_over_time(live.namespace, live.target.kind, live.target.name)
     start = max(now - _PAST, datetime.fromisoformat(live.workload["metadata"]["creationTimestamp"]))
     step = max(1, round((now - start).total_seconds() / _PAST_POINTS))
     by_name = {signal.name: signal for signal in signals}

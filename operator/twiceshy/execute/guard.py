@@ -1,5 +1,7 @@
 """Find out whether the API server is enforcing who may approve."""
 
+from collections.abc import Awaitable
+
 from twiceshy.cluster.api import ApiError, Cluster
 from twiceshy.model import annotations
 from twiceshy.model.base import Json
@@ -11,13 +13,20 @@ UNGUARDED = (
 )
 
 
-async def decisions_are_guarded(cluster: Cluster, obj: Json) -> bool:
-    """Dry-run an approval that the policy must refuse. It goes in the name of nobody, so no right can allow it."""
-    forged = {"metadata": {"annotations": {annotations.DECIDED_BY: f"twiceshy:nobody:{obj['metadata']['uid']}"}}}
+def forged_name(seed: str) -> Json:
+    """A decision that the policy must refuse. It goes in the name of nobody, so no right can allow it."""
+    return {"annotations": {annotations.DECIDED_BY: f"twiceshy:nobody:{seed}"}}
+
+
+async def is_refused(dry_run: Awaitable[Json]) -> bool:
     try:
-        await cluster.merge(obj, forged, dry_run=True)
+        await dry_run
     except ApiError as error:
         if not error.denied:
             raise
         return f"ValidatingAdmissionPolicy '{POLICY}'" in str(error)
     return False
+
+
+async def decisions_are_guarded(cluster: Cluster, obj: Json) -> bool:
+    return await is_refused(cluster.merge(obj, {"metadata": forged_name(obj["metadata"]["uid"])}, dry_run=True))

@@ -43,7 +43,7 @@ class Page:
 class Bank:
     def __init__(self, url: str | None, name: str, api_key: str | None = None, seconds: float = READ_SECONDS) -> None:
         """`seconds` is the deadline of a read."""
-        self.name = name
+        self.url, self.name = url, name
         self._seconds = seconds
         self._calls = asyncio.Semaphore(_CALLS_AT_ONCE)
         self._client = Hindsight(url, api_key, timeout=WRITE_SECONDS * 10, max_attempts=1) if url else None

@@ -11,6 +11,7 @@ from twiceshy.model.evidence import Cause, Evidence, Setting, Snapshot
 from twiceshy.model.memory import Fix, Precedent, Record, Situation
 from twiceshy.model.policy import BY_NAME
 from twiceshy.model.remediation import Alternative, Outcome, Proof
+from twiceshy.model.remediation import Phase as RemediationPhase
 from twiceshy.model.resource import Metadata, PinnedTarget, Status, Target
 from twiceshy.model.signals import Progress, Reading, Signal
 from twiceshy.model.write_up import Related
@@ -151,12 +152,12 @@ class Reversal(Model):
     """The Remediation that does so. Absent if the request was refused."""
     uid: Identifier | None = None
     """Only the Remediation with this UID can."""
-    outcome: Outcome | None = None
-    """How it ended. Blocked if the request was refused."""
+    phase: RemediationPhase | None = None
+    """That Remediation's. Blocked if the request was refused."""
     message: Text = ""
     """Why."""
     ended_at: Time | None = None
-    """When it reached that outcome."""
+    """When it ended."""
 
 
 class Moment(Model):

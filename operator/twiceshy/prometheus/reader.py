@@ -39,6 +39,10 @@ class Prometheus:
             raise QueryError(f"the query gives a {data['resultType']}, not one number per series; fix the query")
         return [float(series["value"][1]) for series in data["result"]]
 
+    async def series(self, query: str, scope: Scope) -> list[Json]:
+        """As Prometheus gives them, with their labels."""
+        return list((await self._ask("custom_query", query, scope))["result"])
+
     async def history(
         self, query: str, scope: Scope, start: datetime, end: datetime, step: int
     ) -> dict[float, list[float]]:

@@ -102,13 +102,13 @@ def _outcomes(incident: Incident) -> Iterator[Notice]:
 
 def _reversal(incident: Incident) -> Iterator[Notice]:
     asked = incident.status.reversal
-    if asked and asked.uid and asked.ended_at and asked.outcome not in ("Withdrawn", "Rejected"):
+    if asked and asked.uid and asked.ended_at and asked.phase not in ("Withdrawn", "Rejected"):
         yield Notice(
             f"revert-{asked.uid[:8]}",
             "outcome",
-            "success" if asked.outcome == "Verified" else "warning",
+            "success" if asked.phase == "Verified" else "warning",
             asked.ended_at + _NEWS_FOR,
-            inert(f"{_name(incident)}: the revert of {asked.of} ended {asked.outcome}"),
+            inert(f"{_name(incident)}: the revert of {asked.of} ended {asked.phase}"),
             f"{inert(asked.message)}\n{_look_command(incident)}",
         )
 

@@ -1,7 +1,5 @@
 """Answer `twiceshy.io/revert` with a Remediation, and follow that to its end."""
 
-from typing import cast
-
 from twiceshy.actions.plan import RuledOutError
 from twiceshy.cluster.api import ApiError
 from twiceshy.controllers.incident.proposing import name_for, write_proposal
@@ -17,19 +15,20 @@ from twiceshy.model import annotations
 from twiceshy.model.base import digest
 from twiceshy.model.incident import Incident, Reversal
 from twiceshy.model.memory import Situation
-from twiceshy.model.remediation import IN_FLIGHT, OPEN, Outcome, Remediation, Verdict
+from twiceshy.model.remediation import IN_FLIGHT, OPEN, Remediation, Verdict
 
 
 async def follow(
     services: Services, incident: Incident, current: Stored[Remediation] | None, revert: Stored[Remediation] | None
 ) -> None:
     status, asked = incident.status, incident.status.reversal
-    if not asked or asked.outcome:
+    if not asked or asked.ended_at:
         return
     ended = revert.model.status if revert else None
     if not ended:
-        asked.outcome, asked.message = "Withdrawn", "the Remediation was deleted"
+        asked.phase, asked.message = "Withdrawn", "the Remediation was deleted"
     elif ended.phase in OPEN:
+        asked.phase = ended.phase
         return
     else:
         if ended.intent and not ended.reverted and ended.phase in ("Verified", "Inconclusive"):
@@ -38,10 +37,10 @@ async def follow(
             # Or our own write would be taken for someone's try at a fix.
             status.baseline = status.progress = None
         put_back = "The mitigation was put back: " if ended.reverted else ""
-        asked.outcome, asked.message = cast(Outcome, ended.phase), f"{put_back}{ended.message}"
+        asked.phase, asked.message = ended.phase, f"{put_back}{ended.message}"
     asked.ended_at = clock()
-    reason = "TakenBack" if asked.outcome == "Verified" else "RevertUnverified"
-    lifecycle.note(status, reason, f"The revert of {asked.of} ended {asked.outcome}: {asked.message}", clock())
+    reason = "TakenBack" if asked.phase == "Verified" else "RevertUnverified"
+    lifecycle.note(status, reason, f"The revert of {asked.of} ended {asked.phase}: {asked.message}", clock())
 
 
 async def _mark_taken_back(
@@ -77,12 +76,12 @@ async def take_request(services: Services, stored: Stored[Incident], revert: Sto
         await end(services, revert, Verdict(outcome="Withdrawn", reason="Superseded", message="another was asked for"))
     try:
         made = await _propose(services, stored, asked.of)
-        asked.remediation, asked.uid = made.metadata.name, made.metadata.uid
+        asked.remediation, asked.uid, asked.phase = made.metadata.name, made.metadata.uid, "Proposed"
         lifecycle.note(status, "RevertProposed", f"Proposed {made.spec.action}; {made.status.message}", clock())
     except (RuledOutError, ApiError) as error:
         if isinstance(error, ApiError) and not error.denied:
             raise
-        asked.outcome, asked.message, asked.ended_at = "Blocked", str(error), clock()
+        asked.phase, asked.message, asked.ended_at = "Blocked", str(error), clock()
         lifecycle.note(status, "RequestRefused", f"{asked.of} cannot be reverted: {error}", clock())
     status.reversal = asked
 
