@@ -6,6 +6,7 @@ RUN python -m venv /opt/twiceshy && /opt/twiceshy/bin/pip install --no-cache-dir
 COPY pyproject.toml README.md LICENSE /src/
 COPY crds /src/crds
 COPY manifests /src/manifests
+COPY signals /src/signals
 COPY operator /src/operator
 RUN /opt/twiceshy/bin/pip install --no-cache-dir --no-deps /src \
  && /opt/twiceshy/bin/pip uninstall --yes pip setuptools \

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from twiceshy.cli.sandbox import say
+from twiceshy.cli.printing import say
 from twiceshy.sandbox.install import CONDA_PACKAGES, install_packages
 
 

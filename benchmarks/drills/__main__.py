@@ -9,7 +9,8 @@ from benchmarks.drills import score
 from benchmarks.drills.faults import FAULTS, POISON_MESSAGE, STUCK_CONSUMER, Fault
 from benchmarks.drills.play import Occurrence, play
 from benchmarks.drills.service import FIRST, LATER, Service
-from twiceshy.cli.sandbox import needing_the_sandbox, say
+from twiceshy.cli.printing import say
+from twiceshy.cli.sandbox import needing_the_sandbox
 from twiceshy.sandbox.client import Client
 from twiceshy.sandbox.postgres import start_postgres
 from twiceshy.sandbox.stack import Stack, running_stack

@@ -10,7 +10,8 @@ import prometheus_client
 
 from benchmarks.faults import scenarios
 from benchmarks.faults.theatre import HARMS, Theatre
-from twiceshy.cli.sandbox import needing_the_sandbox, say
+from twiceshy.cli.printing import say
+from twiceshy.cli.sandbox import needing_the_sandbox
 from twiceshy.sandbox.processes import LOOPBACK
 from twiceshy.sandbox.stack import running_stack
 

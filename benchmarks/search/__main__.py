@@ -16,7 +16,8 @@ from benchmarks.search.score import Answer, Query, fitted_threshold, table
 from twiceshy.archive.files import read_archive
 from twiceshy.archive.identity import plan_import
 from twiceshy.cli import options
-from twiceshy.cli.sandbox import needing_the_sandbox, say
+from twiceshy.cli.printing import say
+from twiceshy.cli.sandbox import needing_the_sandbox
 from twiceshy.memory.bank import Bank
 from twiceshy.memory.library import Library
 from twiceshy.memory.shelf import shelve

@@ -6,7 +6,8 @@ import click
 
 from benchmarks import rig
 from benchmarks.speed import history, measures
-from twiceshy.cli.sandbox import needing_the_sandbox, say
+from twiceshy.cli.printing import say
+from twiceshy.cli.sandbox import needing_the_sandbox
 from twiceshy.sandbox.stack import Stack, running_stack
 
 _NAMESPACE = "shop"

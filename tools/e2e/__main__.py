@@ -10,7 +10,8 @@ import click
 from tools.e2e.scenes import Scenes
 from tools.e2e.target import SHOP, SYSTEM, RemoteFlow, Target
 from tools.generate import CHART
-from twiceshy.cli.sandbox import needing_the_sandbox, say
+from twiceshy.cli.printing import say
+from twiceshy.cli.sandbox import needing_the_sandbox
 from twiceshy.sandbox.demo import story
 from twiceshy.sandbox.demo.stage import MANIFESTS, Stage
 from twiceshy.sandbox.errors import SandboxError

@@ -12,7 +12,8 @@ import click
 from tools import programs
 from tools.node import images, isolation
 from tools.node.cluster import start_node
-from twiceshy.cli.sandbox import needing_the_sandbox, say
+from twiceshy.cli.printing import say
+from twiceshy.cli.sandbox import needing_the_sandbox
 from twiceshy.sandbox.control_plane import ControlPlane
 from twiceshy.sandbox.errors import SandboxError
 from twiceshy.sandbox.install import cache_folder, install

@@ -6,7 +6,7 @@ import subprocess
 from pathlib import Path
 
 from tools.generate import ROOT
-from twiceshy.cli.sandbox import say
+from twiceshy.cli.printing import say
 
 PAUSE = "twiceshy-pause:1"
 _BASE = "twiceshy-base:1"

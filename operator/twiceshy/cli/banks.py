@@ -12,7 +12,8 @@ import click
 
 from twiceshy.cli import options
 from twiceshy.cli.options import setting
-from twiceshy.cli.sandbox import needing_the_sandbox, say
+from twiceshy.cli.printing import say
+from twiceshy.cli.sandbox import needing_the_sandbox
 
 if TYPE_CHECKING:
     from twiceshy.memory.bank import Bank
@@ -60,7 +61,7 @@ def on_a_bank(command: Callable[..., None]) -> Callable[..., None]:
     """Adds the flags that say where memory is, and passes them on as `place`."""
 
     @setting("--hindsight-url", type=options.url, help="Without it, a local Hindsight runs for this command.")
-    @setting("--hindsight-api-key", help="Hindsight's bearer key, if it has one.")
+    @options.hindsight_api_key
     @options.bank_name
     @setting(
         "--data-dir",

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+from twiceshy.cli import completion
 from twiceshy.cli.kube import Place, in_cluster
 
 if TYPE_CHECKING:
@@ -14,7 +15,7 @@ _SUFFIXES = {"yaml": ".yaml", "markdown": ".md", "patch": ".patch.yaml", "revers
 
 
 @click.command()
-@click.argument("name", metavar="REMEDIATION")
+@click.argument("name", metavar="REMEDIATION", shell_complete=completion.names("Remediation"))
 @click.option("--output", "-o", type=click.Choice(list(_SUFFIXES)), help="The default is what the next step needs.")
 @click.option("--approved", is_flag=True, help="Add the approval to the manifest, so that merging it runs the plan.")
 @click.option(
@@ -29,7 +30,7 @@ async def export(place: Place, name: str, output: str | None, approved: bool, fo
     from twiceshy.model.remediation import Remediation
     from twiceshy.report import review
 
-    stored = await place.get("Remediation", name)
+    stored = await place.find(name, "Remediation")
     remediation = Remediation.model_validate(stored)
     if not output:
         through_git = "reverse-patch" if remediation.status.awaits_revert else "patch"
@@ -62,7 +63,7 @@ async def _patch(place: Place, remediation: "Remediation", *, backwards: bool) -
     from twiceshy.workload.changes import reverse
 
     spec = remediation.spec
-    if not (live := await read_live(place.cluster, place.namespace, spec.target.kind, spec.target.name)):
+    if not (live := await read_live(place.cluster, remediation.metadata.namespace, spec.target.kind, spec.target.name)):
         raise click.ClickException(f"{spec.target} is gone; -o markdown still shows the plan")
     try:
         return as_yaml(patches(live, reverse(spec.writes) if backwards else spec.writes))

@@ -1,61 +1,100 @@
 """kubectl's flags for choosing a cluster and a namespace, for the commands that act as the user."""
 
+import contextlib
 import functools
-from collections.abc import Awaitable, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
-from twiceshy.cli import options
+from twiceshy.cli import completion, options
 
 if TYPE_CHECKING:
     from twiceshy.cluster.api import Cluster
     from twiceshy.model.base import Json
 
+_Command = TypeVar("_Command", bound=Callable[..., Any])
 _FLAGS = (
-    click.option("--namespace", "-n", type=options.namespace, help="The default is the context's."),
-    click.option("--context", help="The kubeconfig's context. The default is its current one."),
+    click.option(
+        "--namespace",
+        "-n",
+        type=options.namespace,
+        metavar="NAME",
+        shell_complete=completion.names("Namespace"),
+        help="The default is the context's.",
+    ),
+    click.option("--context", metavar="NAME", help="The kubeconfig's context. The default is its current one."),
     click.option("--kubeconfig", envvar="KUBECONFIG", metavar="PATH", help="The default is kubectl's."),
 )
+all_namespaces = click.option("--all-namespaces", "-A", is_flag=True, help="Look in every namespace.")
 
 
 @dataclass(frozen=True)
 class Place:
     cluster: "Cluster"
     namespace: str
+    everywhere: bool = False
 
-    async def get(self, kind: str, name: str) -> "Json":
-        """Also takes `remediation/NAME`, as `kubectl get -o name` prints it."""
-        name = name.rpartition("/")[2]
-        if name.strip(".") and (found := await self.cluster.get(kind, self.namespace, name)):
-            return found
-        hint = f"kubectl get {kind.lower()}s -A lists them"
-        raise click.ClickException(f"there is no {kind} {name!r} in namespace {self.namespace}; {hint}")
+    @property
+    def scope(self) -> str | None:
+        """None is all namespaces."""
+        return None if self.everywhere else self.namespace
+
+    def __str__(self) -> str:
+        return "any namespace" if self.everywhere else f"namespace {self.namespace}"
+
+    async def find(self, reference: str, *kinds: str) -> "Json":
+        from twiceshy.oncall.finding import find
+
+        return await find(self.cluster, kinds, self.scope, reference)
+
+
+def flags(command: _Command) -> _Command:
+    for flag in reversed(_FLAGS):
+        command = flag(command)
+    return command
+
+
+@contextlib.asynccontextmanager
+async def connected(values: dict[str, Any]) -> AsyncIterator[Place]:
+    """Takes the flags' values out of `values`."""
+    from twiceshy.cluster.api import Cluster
+    from twiceshy.cluster.credentials import Credentials
+
+    cluster = Cluster(await Credentials.load(values.pop("kubeconfig"), values.pop("context")))
+    try:
+        namespace = values.pop("namespace") or cluster.credentials.namespace()
+        yield Place(cluster, namespace, values.pop("all_namespaces", False))
+    finally:
+        await cluster.close()
+
+
+def to_the_end(work: Coroutine[Any, Any, None]) -> None:
+    import asyncio
+
+    from twiceshy.cluster.api import ApiError
+    from twiceshy.cluster.credentials import LoginError
+    from twiceshy.oncall.errors import CannotError, explain
+
+    try:
+        asyncio.run(work)
+    except LoginError as error:
+        raise click.ClickException(f"{str(error).rstrip('.')}; check --kubeconfig and --context") from error
+    except (ApiError, CannotError) as error:
+        raise click.ClickException(explain(error)) from error
 
 
 def in_cluster(command: Callable[..., Awaitable[None]]) -> Callable[..., None]:
     """Adds the flags, and runs the coroutine with a Place as its first argument."""
 
+    @flags
     @functools.wraps(command)
-    def run(namespace: str | None, context: str | None, kubeconfig: str | None, **values: Any) -> None:
-        import asyncio
+    def run(**values: Any) -> None:
+        async def work() -> None:
+            async with connected(values) as place:
+                await command(place, **values)
 
-        from twiceshy.cluster.api import ApiError, Cluster
-        from twiceshy.cluster.credentials import Credentials, LoginError
+        to_the_end(work())
 
-        async def connected() -> None:
-            cluster = Cluster(await Credentials.load(kubeconfig, context))
-            try:
-                await command(Place(cluster, namespace or cluster.credentials.namespace()), **values)
-            finally:
-                await cluster.close()
-
-        try:
-            asyncio.run(connected())
-        except (ApiError, LoginError) as error:
-            raise click.ClickException(f"{' '.join(str(error).split())}; check --context and your rights") from error
-
-    for flag in reversed(_FLAGS):
-        run = flag(run)
     return run

@@ -1,18 +1,40 @@
 """The `twiceshy` command. Each command imports what it needs when it runs, so that `--help` is quick."""
 
+import sys
+
 import click
 
+from twiceshy.cli import completion
+from twiceshy.cli.decisions import approve, reject, revert
+from twiceshy.cli.doctor import doctor
 from twiceshy.cli.export import export
+from twiceshy.cli.group import Commands
+from twiceshy.cli.incidents import list_, postmortem, show
+from twiceshy.cli.init import init
 from twiceshy.cli.memory import memory
+from twiceshy.cli.report import report
 from twiceshy.cli.run import run
 from twiceshy.cli.sandbox import demo, sandbox
+from twiceshy.cli.site import check_site
+from twiceshy.cli.ui import ui
+
+_SECTIONS: dict[str, list[click.Command]] = {
+    "On call": [list_, show, approve, reject, revert, export, check_site, ui],
+    "Afterwards": [postmortem, report, memory],
+    "Setting up": [init, doctor, run, demo, sandbox, completion.completion],
+}
 
 
-@click.group(context_settings={"help_option_names": ["-h", "--help"], "show_default": True, "max_content_width": 110})
+@click.group(
+    cls=Commands,
+    sections=_SECTIONS,
+    context_settings={"help_option_names": ["-h", "--help"], "show_default": True, "max_content_width": 110},
+)
 @click.version_option(package_name="twiceshy")
 def main() -> None:
     """Fix Kubernetes incidents, and never suggest a fix that already failed."""
 
 
-for command in (run, export, memory, demo, sandbox):
-    main.add_command(command)
+def complete_for_kubectl() -> None:
+    """kubectl runs this to complete `kubectl twiceshy`."""
+    completion.answer_kubectl(main, sys.argv[1:])

@@ -1,6 +1,5 @@
 """`twiceshy memory import` and `search`."""
 
-import json
 import sys
 import textwrap
 from pathlib import Path
@@ -10,7 +9,8 @@ import click
 
 from twiceshy.cli import memory_care, options
 from twiceshy.cli.banks import Place, on_a_bank
-from twiceshy.cli.sandbox import say
+from twiceshy.cli.printing import emit, say
+from twiceshy.oncall.text import visible
 
 if TYPE_CHECKING:
     from twiceshy.archive.files import Reading
@@ -40,7 +40,7 @@ def import_(place: Place, path: Path, dry_run: bool, namespace: str | None) -> N
 
     reading = read_archive(path, namespace)
     for line in reading.skipped:
-        click.echo(f"Skipped {line}")
+        click.echo(visible(f"Skipped {line}"))
     for line in reading.problems:
         say(f"Cannot read {line}")
     left_out = f"{len(reading.skipped)} skipped, {len(reading.problems)} could not be read"
@@ -49,7 +49,7 @@ def import_(place: Place, path: Path, dry_run: bool, namespace: str | None) -> N
     if dry_run:
         for each in reading.write_ups:
             found = [name for name in ("root_cause", "resolution", "runbook", "lesson") if getattr(each, name)]
-            click.echo(f"Would import {each.id}: {each.title} ({', '.join(found) or 'text only'})")
+            click.echo(visible(f"Would import {each.id}: {each.title} ({', '.join(found) or 'text only'})"))
         click.echo(f"Would import {len(reading.write_ups)}; {left_out}")
     else:
         changes = place.run(lambda bank: _store(bank, reading))
@@ -104,8 +104,8 @@ def search(
         await library.refresh()
         for query in queries:
             matches = await library.search(query, namespace, limit)
-            if output == "json":
-                click.echo(json.dumps({"matches": [_as_json(match) for match in matches]}))
+            if output != "text":
+                emit({"matches": [_as_json(match) for match in matches]}, output, stream=True)
             else:
                 click.echo("\n\n".join(map(_as_text, matches)) or "No similar incident")
 
@@ -129,9 +129,9 @@ def _as_text(match: "Match") -> str:
         "Runbook": found.runbook,
         "Lesson": found.lesson,
     }
-    shown = [click.style(found.title or found.id, bold=True) + f" (score {match.score:.2f})"]
+    shown = [click.style(visible(found.title or found.id), bold=True) + f" (score {match.score:.2f})"]
     for label, text in parts.items():
-        lines = [line for line in text.splitlines() if line.strip()]
+        lines = [visible(line.expandtabs()) for line in text.splitlines() if line.strip()]
         if len(lines) > _LINES_SHOWN:
             lines[_LINES_SHOWN:] = ["… `twiceshy memory show` has the rest"]
         if lines:

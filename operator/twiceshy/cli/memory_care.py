@@ -9,7 +9,7 @@ import click
 
 from twiceshy.cli import options
 from twiceshy.cli.banks import Place, on_a_bank
-from twiceshy.cli.sandbox import say
+from twiceshy.cli.printing import emit, grid, put, say
 
 if TYPE_CHECKING:
     from twiceshy.memory.bank import Bank
@@ -24,11 +24,8 @@ TYPES = (
 def _print_rows(items: list["Item"]) -> None:
     from twiceshy.model.write_up import printable
 
-    rows = [[" ".join(printable(cell).split()) or "-" for cell in item.row.values()] for item in items]
-    rows.insert(0, [name.upper() for name in items[0].row])
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    for row in rows:
-        click.echo("  ".join(map(str.ljust, row, widths)).rstrip())
+    rows = ([printable(cell).strip() for cell in item.row.values()] for item in items)
+    put(grid(rows, [name.upper() for name in items[0].row]), wrap=False)
 
 
 async def _called(bank: "Bank", names: tuple[str, ...], namespace: str | None) -> list["Item"]:
@@ -60,8 +57,8 @@ def list_(place: Place, type_: str | None, workload: str | None, namespace: str 
         for item in place.run(everything)
         if all(item.row[column].lower() == value.lower() for column, value in wanted.items() if value)
     ]
-    if output == "json":
-        click.echo(json.dumps({"items": [item.row for item in items]}, indent=2))
+    if output != "text":
+        emit({"items": [item.row for item in items]}, output)
     elif items:
         _print_rows(items)
     else:

@@ -32,7 +32,10 @@ def address(text: str) -> tuple[str, int]:
 
 
 def duration(text: str) -> timedelta:
-    span: timedelta = durationpy.from_str(text)
+    try:
+        span: timedelta = durationpy.from_str(text)
+    except (ValueError, OverflowError) as error:
+        raise ValueError(f"{text!r} is not a duration such as 30s, 1h30m or 7d") from error
     if span < timedelta(0):
         raise ValueError("it cannot be negative")
     return span
@@ -82,4 +85,12 @@ bank_name = setting("--bank", type=bank, default="twiceshy", metavar="NAME", hel
 match_threshold = setting(
     "--match-threshold", type=score, default=MATCH_THRESHOLD, help="The least score at which a write-up matches."
 )
-output = click.option("--output", "-o", type=click.Choice(["text", "json"]), default="text", help="The format.")
+hindsight_api_key = setting("--hindsight-api-key", help="Hindsight's bearer key, if it has one.")
+
+
+def formats(usual: str) -> Callable[[_Command], _Command]:
+    choice = click.Choice(list(dict.fromkeys([usual, "json", "yaml"])))
+    return click.option("--output", "-o", type=choice, default=usual, help="The format.")
+
+
+output = formats("text")

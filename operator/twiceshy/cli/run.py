@@ -26,7 +26,7 @@ from twiceshy.cli.options import setting
     help="The labels by which a confined query may select its namespace.",
 )
 @setting("--hindsight-url", type=options.url, help="Without it, proposals come from evidence alone.")
-@setting("--hindsight-api-key", help="Hindsight's bearer key, if it has one.")
+@options.hindsight_api_key
 @options.bank_name
 @options.match_threshold
 @setting("--share-memory", is_flag=True, help="Let an Incident learn from other namespaces.")

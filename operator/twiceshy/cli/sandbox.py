@@ -8,6 +8,8 @@ from collections.abc import Iterator
 
 import click
 
+from twiceshy.cli.printing import say
+
 
 @contextlib.contextmanager
 def needing_the_sandbox() -> Iterator[None]:
@@ -27,10 +29,6 @@ def needing_the_sandbox() -> Iterator[None]:
         ) from error
     except SandboxError as error:
         raise click.ClickException(str(error)) from error
-
-
-def say(line: str) -> None:
-    click.echo(line, err=True)
 
 
 @click.command()

@@ -1,0 +1,124 @@
+"""`twiceshy list`, `show` and `postmortem`."""
+
+from typing import TYPE_CHECKING
+
+import click
+
+from twiceshy.cli import completion, options
+from twiceshy.cli.kube import Place, all_namespaces, in_cluster
+from twiceshy.cli.printing import as_list, bare, emit, grid, put, say, toned
+from twiceshy.cli.servers import with_memory
+from twiceshy.oncall.text import age, line
+
+if TYPE_CHECKING:
+    from twiceshy.memory.bank import Bank
+
+_SUMMARY_LENGTH = 60
+_incident = click.argument("name", metavar="INCIDENT", shell_complete=completion.names("Incident"))
+
+
+@click.command("list")
+@click.option("--still-applied", is_flag=True, help="List the mitigations that are still in place instead.")
+@options.output
+@all_namespaces
+@in_cluster
+async def list_(place: Place, still_applied: bool, output: str) -> None:
+    """List Incidents, those that need a person first."""
+    await (_list_mitigations if still_applied else _list_incidents)(place, output)
+
+
+def _print_table(place: Place, header: str, rows: list[tuple[object, ...]], nothing: str) -> None:
+    """The first column is the namespace, which shows only with -A."""
+    start = 0 if place.everywhere else 1
+    if rows:
+        put(grid((row[start:] for row in rows), header.split()[start:]), wrap=False)
+    else:
+        say(f"{nothing} in {place}" + ("" if place.everywhere else "; -A looks in all"))
+
+
+async def _list_incidents(place: Place, output: str) -> None:
+    from twiceshy.model.base import cut
+    from twiceshy.oncall.queue import Row, in_order
+
+    stored = {each["metadata"]["uid"]: each async for each in place.cluster.each("Incident", place.scope)}
+    rows = in_order(map(Row.of, stored.values()))
+    if output != "text":
+        emit(as_list(bare(stored[each.uid]) for each in rows), output)
+        return
+    cells: list[tuple[object, ...]] = [
+        (
+            *(each.namespace, each.name, each.workload, toned(each.phase, each.state), each.action),
+            *(each.waiting, age(each.opened_at), cut(line(each.summary), _SUMMARY_LENGTH)),
+        )
+        for each in rows
+    ]
+    _print_table(place, "NAMESPACE NAME TARGET PHASE ACTION TO-DECIDE AGE SUMMARY", cells, "No Incident")
+
+
+async def _list_mitigations(place: Place, output: str) -> None:
+    from twiceshy.oncall.mitigations import read_mitigations
+
+    found = await read_mitigations(place.cluster, place.scope)
+    if output != "text":
+        emit({"items": [each.to_json() for each in found]}, output)
+        return
+    cells: list[tuple[object, ...]] = [
+        (
+            *(each.plan.metadata.namespace, each.plan.metadata.name, each.plan.spec.target.name, each.plan.spec.action),
+            *(toned(each.plan.status.phase), age(each.applied_at), "; ".join(map(str, each.changes))),
+        )
+        for each in found
+    ]
+    header = "NAMESPACE REMEDIATION TARGET ACTION OUTCOME AGE CHANGE"
+    _print_table(place, header, cells, "No mitigation is still applied")
+
+
+@click.command()
+@_incident
+@click.option("--watch", "-w", is_flag=True, help="Then follow it until it is resolved.")
+@options.output
+@all_namespaces
+@in_cluster
+async def show(place: Place, name: str, watch: bool, output: str) -> None:
+    """Show what is wrong, what happened last time, and what is proposed.
+
+    A Remediation's name shows its Incident.
+    """
+    from twiceshy.cli import views, watching
+    from twiceshy.oncall.finding import incident_of
+    from twiceshy.oncall.story import read_story
+
+    stored = await incident_of(place.cluster, await place.find(name, "Incident", "Remediation"))
+    story = await read_story(place.cluster, stored)
+    if watch:
+        await watching.watch(place.cluster, story, output)
+    elif output == "text":
+        views.print_story(story)
+    else:
+        emit(watching.as_json(story), output)
+
+
+@click.command()
+@_incident
+@options.formats("markdown")
+@all_namespaces
+@in_cluster
+@with_memory
+async def postmortem(place: Place, bank: "Bank", name: str, output: str) -> None:
+    """Write an Incident's postmortem as Markdown.
+
+    Once the cluster no longer has the Incident, it comes from memory.
+    """
+    from twiceshy.model.incident import Incident
+    from twiceshy.oncall.errors import MissingError
+    from twiceshy.oncall.finding import split
+    from twiceshy.oncall.history import postmortem_of, remembered_postmortem
+
+    try:
+        document = postmortem_of(Incident.model_validate(await place.find(name, "Incident")))
+    except MissingError:
+        document = await remembered_postmortem(bank, *split(name, place.scope))
+    if output == "markdown":
+        click.echo(str(document), nl=False)
+    else:
+        emit(document.to_json(), output)

@@ -1,0 +1,144 @@
+"""An Incident and its proposal, for a terminal."""
+
+from collections.abc import Iterator, Sequence
+
+from rich.console import RenderableType
+from rich.text import Text
+
+from twiceshy.cli.printing import bullets, grid, put, section, styled, toned
+from twiceshy.model.incident import Incident, IncidentStatus
+from twiceshy.model.remediation import OPEN, Remediation
+from twiceshy.model.signals import Reading
+from twiceshy.oncall.diff import diff
+from twiceshy.oncall.story import Story, alerts, memory_verdict, why_closed, without_command
+from twiceshy.oncall.text import age
+
+_DIFF_STYLES = {"object": "bold", "old": "red", "new": "green", "note": "dim"}
+_PRECEDENTS = 4
+
+
+def print_story(story: Story) -> None:
+    """What is to be decided comes last, next to the prompt."""
+    status, (read_at, readings) = story.incident.status, story.readings
+    put(
+        *_heading(story.incident),
+        *section(f"Signals, {age(read_at)} ago" if read_at else "", map(_reading, readings)),
+        *section("Evidence", _evidence(story.incident)),
+        *section("Diagnosis", bullets(f"{each.summary}. {'; '.join(each.evidence)}" for each in status.diagnosis)),
+        *_past_beside_present(status),
+        *section("Write-ups", _write_ups(status)),
+        *section(
+            "Attempts",
+            (
+                (
+                    each.number,
+                    each.action,
+                    toned(each.outcome),
+                    f"{each.by}: {each.message}" if each.by else each.message,
+                )
+                for each in status.attempts
+                if each.outcome
+            ),
+        ),
+        *section(
+            "Actions",
+            (
+                (each.action, f"rank {each.rank}" if each.rank else "ruled out", each.reason)
+                for each in status.alternatives
+            ),
+        ),
+    )
+    for plan in story.in_focus:
+        put("")
+        print_plan(plan)
+        print_next_steps(plan)
+
+
+def _heading(incident: Incident) -> Iterator[RenderableType]:
+    meta, spec, status = incident.metadata, incident.spec, incident.status
+    facts = [spec.target or "no target", spec.severity, f"opened {age(meta.creation_timestamp)} ago"]
+    name = styled(f"{meta.namespace}/{meta.name}", "bold")
+    yield Text("  ").join([name, toned(status.phase or "New"), styled(", ".join(map(str, filter(None, facts))), "dim")])
+    yield styled(spec.summary)
+    yield styled(without_command(status.message or "No operator has seen it yet; `twiceshy doctor` checks why"), "dim")
+    yield from (styled(each, "yellow") for each in alerts(incident))
+
+
+def _reading(it: Reading) -> tuple[object, ...]:
+    was = f", was {it.before}" if it.before else ""
+    return it.name, toned(it.state), f"{it.value} (healthy {it.healthy}{was})" if it.value else it.note
+
+
+def _evidence(incident: Incident) -> Iterator[tuple[object, ...]]:
+    yield from ((styled("reported", "dim"), each) for each in incident.spec.findings)
+    if evidence := incident.status.evidence:
+        logs = [f"(x{each.count}) {each.pattern}" for each in evidence.logs]
+        parts: dict[str, Sequence[object]] = {
+            "pods": evidence.pods,
+            "event": evidence.events,
+            "log": logs,
+            "changed": evidence.changes,
+            "unread": evidence.gaps,
+        }
+        yield from ((styled(label, "dim"), each) for label, facts in parts.items() for each in facts)
+
+
+def _past_beside_present(status: IncidentStatus) -> Iterator[RenderableType]:
+    if status.precedents:
+        yield from ("", styled("Past beside present", "bold"))
+    for each in status.precedents[:_PRECEDENTS]:
+        when = f" on {each.at:%d %b %Y}" if each.at else ""
+        weight = f"match {each.match:g}, weight {each.weight:+g}" + (f": {each.note}" if each.note else "")
+        title = [
+            styled(each.action, "bold"),
+            toned(each.outcome),
+            styled(f"in {each.incident}{when}"),
+            styled(f"({weight})", "dim"),
+        ]
+        yield grid([(Text(" ").join(title),), *([(each.detail,)] if each.detail else [])], indent=2)
+        yield grid([(each.past, each.present)], ("then", "now"), indent=4, widest=70)
+    if (more := len(status.precedents) - _PRECEDENTS) > 0:
+        yield grid([(styled(f"and {more} that weigh less, in -o yaml", "dim"),)], indent=2)
+
+
+def _write_ups(status: IncidentStatus) -> Iterator[tuple[object, ...]]:
+    for each in status.related:
+        yield styled(f"{each.score:.2f}", "dim"), f"{each.title} ({each.id})"
+        yield from (
+            (styled(label, "dim"), text) for label, text in (("runbook", each.runbook), ("lesson", each.lesson)) if text
+        )
+
+
+def print_plan(plan: Remediation, *, err: bool = False) -> None:
+    meta, spec, status = plan.metadata, plan.spec, plan.status
+    title = [
+        styled(f"{spec.action} on {spec.target}", "bold"),
+        toned(status.phase),
+        styled(f"{meta.namespace}/{meta.name}", "dim"),
+    ]
+    facts: list[tuple[str, object]] = [("memory", memory_verdict(plan))] if not spec.reverts else []
+    facts += [("gitops", each) for each in spec.managed_by]
+    facts += [("expected", spec.expected_outcome), ("if it fails", spec.rollback)]
+    if status.phase != "Proposed" or status.reason != "Proposed":
+        facts.append(("now" if status.phase in OPEN else "outcome", status.message))
+    others = (
+        (each.action, f"rank {each.rank}" if each.rank else "ruled out", each.reason) for each in spec.alternatives
+    )
+    put(
+        Text("  ").join(title),
+        *section("Why", bullets(spec.why)),
+        *section("Other actions", others if status.phase == "Proposed" else ()),
+        *section("Change", ((Text(str(each), _DIFF_STYLES[each.side]),) for each in diff(spec))),
+        "",
+        grid(((styled(label, "dim"), text) for label, text in facts), indent=2),
+        err=err,
+    )
+
+
+def print_next_steps(plan: Remediation) -> None:
+    if why_closed(plan):
+        return
+    which = f"-n {plan.metadata.namespace} {plan.metadata.name}"
+    go_ahead = f"twiceshy {'export' if plan.spec.delivery == 'Git' else 'approve'} {which}"
+    instead = " [--instead ACTION]" if plan.spec.alternatives else ""
+    put("", styled(go_ahead, "bold"), styled(f'twiceshy reject {which} "why not"{instead}'), wrap=False)

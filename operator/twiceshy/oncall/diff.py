@@ -1,0 +1,40 @@
+"""A plan's writes as a diff."""
+
+from typing import Literal, NamedTuple
+
+from twiceshy.model.remediation import Change, RemediationSpec
+from twiceshy.oncall.text import visible
+
+
+class Line(NamedTuple):
+    side: Literal["object", "old", "new", "note"]
+    text: str
+
+    def __str__(self) -> str:
+        return {"old": "- ", "new": "+ ", "note": "  "}.get(self.side, "") + self.text
+
+
+def diff(spec: RemediationSpec) -> list[Line]:
+    lines: list[Line] = []
+    for change in spec.writes:
+        if (heading := Line("object", f"{change.kind} {change.name}")) not in lines:
+            lines.append(heading)
+        lines += _lines(change)
+    lines += [Line("object", f"{hold}, first") for hold in spec.holds]
+    return [Line(each.side, visible(each.text)) for each in lines]
+
+
+def _lines(change: Change) -> list[Line]:
+    if not change.diff:
+        field = ".".join(change.path).removeprefix("spec.template.spec.").removeprefix("spec.")
+        sides: tuple[tuple[Literal["old", "new"], str | None], ...] = (("old", change.from_), ("new", change.to))
+        return [Line(side, f"{field}: {value}") for side, value in sides if value is not None]
+    lines = [Line("note", f"the pod template of revision {change.revision}")]
+    for entry in change.diff:
+        field, _, values = entry.partition(" ")
+        # A value can hold an arrow of its own, and then the entry is shown whole.
+        if len(both := values.split(" -> ")) == 2:
+            lines += [Line("old", f"{field}: {both[0]}"), Line("new", f"{field}: {both[1]}")]
+        else:
+            lines.append(Line("note", entry))
+    return lines

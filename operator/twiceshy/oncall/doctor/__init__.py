@@ -1,0 +1,1 @@
+"""Check an installation, and say how to fix each fault."""

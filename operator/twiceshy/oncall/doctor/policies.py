@@ -1,0 +1,88 @@
+"""Whether each policy selects anything, can read its signals and can plan its patches."""
+
+import asyncio
+from collections.abc import AsyncIterator, Iterator
+
+from twiceshy.cluster.api import Cluster
+from twiceshy.decide.conditions import find
+from twiceshy.decide.options import option
+from twiceshy.decide.readings import judge
+from twiceshy.decide.rules import Allowed, merge
+from twiceshy.evidence.neighbours import read_surroundings
+from twiceshy.evidence.objects import read_live
+from twiceshy.evidence.signals import scope_now
+from twiceshy.model.policy import RemediationPolicy
+from twiceshy.model.signals import READY, Signal
+from twiceshy.oncall.doctor.result import Result
+from twiceshy.oncall.finding import workloads
+from twiceshy.prometheus.reader import Prometheus, QueryError
+from twiceshy.workload.live import Live, Surroundings
+
+
+async def check_policies(
+    cluster: Cluster, prometheus: Prometheus | None, namespace: str, policies: list[RemediationPolicy]
+) -> AsyncIterator[Result]:
+    """Without Prometheus, no query is run."""
+    everything = await workloads(cluster, namespace)
+    surroundings = await read_surroundings(
+        cluster, namespace, [each for it in policies for each in it.spec.actions if each.config_patch]
+    )
+    for policy in policies:
+        check, spec = f"Policy {namespace}/{policy.metadata.name}", policy.spec
+        edit = f"kubectl -n {namespace} edit remediationpolicy {policy.metadata.name}"
+        if (ready := find(policy.status, "Ready")) and ready.status == "False":
+            yield Result(check=check, state="error", message=ready.message, fix=edit)
+            continue
+        if policy.status.observed_generation != policy.metadata.generation:
+            fix = "check that the operator runs, and serves this namespace"
+            yield Result(check=check, state="warning", message="no operator has read it", fix=fix)
+        selected = [each.target for each in everything if spec.selector.matches(each.labels)]
+        if not selected:
+            fix = f"match the workload's own labels, not its pods': kubectl -n {namespace} get deploy --show-labels"
+            yield Result(check=check, state="warning", message="it selects no workload", fix=fix)
+        if spec.signals and not prometheus:
+            yield Result(check=check, state="unknown", message="its queries were not run, for want of Prometheus")
+        for target in selected:
+            if live := await read_live(cluster, namespace, target.kind, target.name):
+                asked = [_query(check, prometheus, live, each) for each in spec.signals if prometheus]
+                results = [*await asyncio.gather(*asked), *_actions(check, policy, policies, live, surroundings)]
+                for result in results or [Result(check=check, state="ok", message=f"it selects {target}")]:
+                    yield result
+
+
+async def _query(check: str, prometheus: Prometheus, live: Live, signal: Signal) -> Result:
+    try:
+        values = await prometheus.values(signal.query, scope_now(live))
+    except QueryError as error:
+        return Result(
+            check=check, state="error", message=f"{signal.name} of {live.target}: {error}", fix="fix the query"
+        )
+    reading = judge(signal, values)
+    if reading.state != "Unknown":
+        return Result(check=check, state="ok", message=f"{live.target}: {reading}")
+    message = f"{live.target}: {signal.name} is {'NaN' if values else 'empty'}, so no fix can be verified"
+    if values:
+        return Result(
+            check=check, state="warning", message=message, fix="send it traffic, or give the query a fallback"
+        )
+    init = f"twiceshy init -n {live.namespace} {live.target.kind.lower()}/{live.target.name}"
+    fix = f"check its metric and labels against `{init}`, or set noData"
+    return Result(check=check, state="error" if live.pods else "warning", message=message, fix=fix)
+
+
+def _actions(
+    check: str, policy: RemediationPolicy, policies: list[RemediationPolicy], live: Live, surroundings: Surroundings
+) -> Iterator[Result]:
+    signals = {READY, *(each.name for each in merge(policies, live.labels, []).signals)}
+    for action in policy.spec.actions:
+        why = None
+        if unknown := [name for name in (*action.when_breached, *action.unless_breached) if name not in signals]:
+            why = f"no policy has the signal {unknown[0]}"
+        elif action.config_patch or action.resources:
+            always = action.model_copy(update={"when_breached": [], "unless_breached": []})
+            why = option(Allowed(always, policy.spec.selector), live, surroundings, [], "1").ruled_out
+        if why and not why.startswith("already applied"):
+            message = f"{live.target}: {action.name} cannot be proposed: {why}"
+            yield Result(
+                check=check, state="warning", message=message, fix="correct the action, or narrow the selector"
+            )

@@ -1,0 +1,86 @@
+"""What the user and the operator may do."""
+
+import asyncio
+from collections.abc import AsyncIterator
+
+from twiceshy.cluster.access import APPROVE, Right, may, own_name
+from twiceshy.cluster.api import Cluster
+from twiceshy.model.policy import RemediationPolicy
+from twiceshy.oncall.doctor.result import Result
+
+
+def _rights(group: str, resources: str, verbs: str) -> list[Right]:
+    return [Right(verb, resource, group) for resource in resources.split() for verb in verbs.split()]
+
+
+OPERATOR = [
+    *_rights("twiceshy.io", "remediationpolicies", "get list watch"),
+    *_rights("twiceshy.io", "incidents remediations", "get list watch create patch delete"),
+    *_rights("twiceshy.io", "incidents/status remediations/status remediationpolicies/status", "patch"),
+    *_rights("apps", "deployments statefulsets daemonsets replicasets", "get list"),
+    *_rights("apps", "controllerrevisions", "list"),
+    *_rights("autoscaling", "horizontalpodautoscalers", "get list"),
+    *_rights("keda.sh", "scaledobjects", "list"),
+    *_rights("batch", "cronjobs", "list"),
+    *_rights("", "pods", "get list"),
+    *_rights("", "resourcequotas", "list"),
+    *_rights("", "configmaps pods/log", "get"),
+    *_rights("", "events", "list create"),
+    *_rights("coordination.k8s.io", "leases", "get create patch"),
+]
+REMEDIATOR = [
+    *_rights("apps", "deployments statefulsets daemonsets", "patch"),
+    *_rights("", "configmaps", "patch"),
+    *_rights("autoscaling", "horizontalpodautoscalers", "patch"),
+    *_rights("", "pods", "delete"),
+]
+_TOO_MUCH = [APPROVE, Right("get", "secrets", "")]
+_SHOWN = 4
+
+
+async def own_rights(cluster: Cluster, namespace: str | None) -> AsyncIterator[Result]:
+    me, where = await own_name(cluster), f"in {namespace or 'all namespaces'}"
+    bind = f"kubectl -n {namespace or 'NAMESPACE'} create rolebinding NAME --user=YOU --clusterrole="
+    if not await may(cluster, Right("list", "incidents"), namespace):
+        message = f"{me} may not list Incidents {where}"
+        yield Result(check="Your rights", state="error", message=message, fix=f"{bind}twiceshy-viewer")
+    elif not await may(cluster, APPROVE, namespace):
+        message = f"{me} may look, but not approve, {where}"
+        yield Result(check="Your rights", state="warning", message=message, fix=f"{bind}twiceshy-approver")
+    else:
+        yield Result(check="Your rights", state="ok", message=f"{me} may approve {where}")
+
+
+async def operator_rights(
+    cluster: Cluster, namespace: str, account: str, policies: list[RemediationPolicy]
+) -> AsyncIterator[Result]:
+    """`account` is NAMESPACE:NAME."""
+    check = "Operator's rights"
+    if not await may(cluster, Right("create", "subjectaccessreviews", "authorization.k8s.io"), None):
+        yield Result(check=check, state="unknown", message="you may not ask what others may do; an administrator can")
+        return
+    if not await cluster.get("ServiceAccount", *account.split(":")):
+        message = f"there is no service account {account}"
+        yield Result(check=check, state="warning", message=message, fix="name the operator's with --service-account")
+        return
+
+    async def held(rights: list[Right]) -> list[Right]:
+        answers = await asyncio.gather(*(may(cluster, each, namespace, account) for each in rights))
+        return [right for right, allowed in zip(rights, answers, strict=True) if allowed]
+
+    roles = {"twiceshy-operator": OPERATOR}
+    if any(each.spec.actions and (each.spec.mode, each.spec.delivery) == ("Remediate", "Direct") for each in policies):
+        roles["twiceshy-remediator"] = REMEDIATOR
+    for role, needed in roles.items():
+        granted = await held(needed)
+        if lacking := [str(each) for each in needed if each not in granted]:
+            more = f" and {len(lacking) - _SHOWN} more" if len(lacking) > _SHOWN else ""
+            message = f"{account} may not {', '.join(lacking[:_SHOWN])}{more} in {namespace}"
+            value = "namespaces" if role == "twiceshy-operator" else "remediate.namespaces"
+            bind = f"kubectl -n {namespace} create rolebinding {role} --clusterrole={role} --serviceaccount={account}"
+            yield Result(check=check, state="error", message=message, fix=f"add it to the chart's {value}, or: {bind}")
+        else:
+            yield Result(check=check, state="ok", message=f"{account} has those of {role} in {namespace}")
+    if extra := await held(_TOO_MUCH):
+        message = f"{account} may {' and '.join(map(str, extra))} in {namespace}, which it must never need"
+        yield Result(check=check, state="warning", message=message, fix="remove the binding that grants it")

@@ -1,0 +1,173 @@
+"""Count what happened across Incidents."""
+
+import math
+import statistics
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from datetime import datetime
+
+from twiceshy.model.account import Account, Tried
+from twiceshy.model.base import Model, Time
+
+
+def ending(tried: Tried) -> str:
+    """A success counts only once it has held, and only if nothing else explains it."""
+    if tried.outcome == "Verified":
+        return "Unproven" if tried.confounded else "Worked" if tried.held else "Watching"
+    return tried.outcome or "Open"
+
+
+def _endings(attempts: Iterable[Tried]) -> dict[str, int]:
+    return dict(Counter(map(ending, attempts)).most_common())
+
+
+def was_changed_by_memory(tried: Tried) -> bool:
+    return bool(tried.swayed_by) or tried.without_memory not in (None, tried.action)
+
+
+class Recovery(Model):
+    count: int
+    median_seconds: float | None = None
+    p90_seconds: float | None = None
+    longest_seconds: float | None = None
+
+
+class Approvals(Model):
+    approved: int
+    rejected: int
+    rate: float | None
+    automatic: int
+    undecided: int
+
+
+class Move(Model):
+    incident: str
+    action: str
+    without_memory: str | None = None
+    outcome: str
+
+
+class Offender(Model):
+    workload: str
+    incidents: int
+    last_opened_at: Time
+
+
+class Influence(Model):
+    changed: dict[str, int]
+    unchanged: dict[str, int]
+    proposals: list[Move]
+
+
+class Report(Model):
+    since: Time
+    incidents: int
+    endings: dict[str, int]
+    time_to_recovery: Recovery
+    approvals: Approvals
+    verified_fixes: int
+    relapses: list[Move]
+    repeat_offenders: list[Offender]
+    memory: Influence
+    gaps: list[str]
+
+
+def report(accounts: list[Account], since: datetime, gaps: list[str]) -> Report:
+    """Of the Incidents opened since then. One that only followed another is not counted twice."""
+    recent = [each for each in accounts if each.opened_at >= since and not each.attached]
+    attempts = [(account, tried) for account in recent for tried in account.attempts]
+    proposals = [(account, tried) for account, tried in attempts if tried.remediation]
+    changed = [pair for pair in proposals if was_changed_by_memory(pair[1])]
+    return Report(
+        since=since,
+        incidents=len(recent),
+        endings=dict(
+            Counter(
+                str(each.reason if each.phase == "Resolved" else each.phase or "New") for each in recent
+            ).most_common()
+        ),
+        time_to_recovery=_recovery(recent),
+        approvals=_approvals([tried for _, tried in proposals]),
+        verified_fixes=sum(tried.outcome in ("Verified", "Relapsed") for _, tried in attempts),
+        relapses=[_move(*pair) for pair in attempts if pair[1].outcome == "Relapsed"],
+        repeat_offenders=_offenders(recent),
+        memory=Influence(
+            changed=_endings(tried for _, tried in changed),
+            unchanged=_endings(tried for _, tried in proposals if not was_changed_by_memory(tried)),
+            proposals=[_move(*pair) for pair in changed],
+        ),
+        gaps=gaps,
+    )
+
+
+def _move(account: Account, tried: Tried) -> Move:
+    name = f"{account.namespace}/{account.name}"
+    return Move(incident=name, action=tried.action, without_memory=tried.without_memory, outcome=ending(tried))
+
+
+def _recovery(accounts: list[Account]) -> Recovery:
+    times = sorted(
+        round((each.recovered_at - each.opened_at).total_seconds()) for each in accounts if each.recovered_at
+    )
+    if not times:
+        return Recovery(count=0)
+    p90 = times[math.ceil(len(times) * 0.9) - 1]
+    return Recovery(
+        count=len(times), median_seconds=statistics.median(times), p90_seconds=p90, longest_seconds=times[-1]
+    )
+
+
+def _approvals(proposals: list[Tried]) -> Approvals:
+    given = Counter("Rejected" if each.outcome == "Rejected" else each.approval for each in proposals)
+    decided = given["Person"] + given["Rejected"]
+    return Approvals(
+        approved=given["Person"],
+        rejected=given["Rejected"],
+        rate=round(given["Person"] / decided, 3) if decided else None,
+        automatic=given["Automatic"],
+        undecided=given[None],
+    )
+
+
+def _offenders(accounts: list[Account]) -> list[Offender]:
+    opened = defaultdict(list)
+    for each in accounts:
+        if each.workload:
+            opened[f"{each.namespace}/{each.workload}"].append(each.opened_at)
+    found = [Offender(workload=name, incidents=len(at), last_opened_at=max(at)) for name, at in opened.items()]
+    return sorted((each for each in found if each.incidents > 1), key=lambda each: (-each.incidents, each.workload))
+
+
+def track_records(accounts: list[Account]) -> dict[str, dict[str, int]]:
+    """How each action has ended, whoever carried it out."""
+    by_action = defaultdict(list)
+    for account in accounts:
+        for tried in account.attempts:
+            if tried.outcome and (tried.ran or tried.outcome == "Rejected" or not tried.remediation):
+                by_action[tried.action].append(tried)
+    return {action: _endings(attempts) for action, attempts in by_action.items()}
+
+
+@dataclass
+class Pattern:
+    text: str
+    lines: int = 0
+    # In the order given.
+    accounts: list[Account] = field(default_factory=list)
+
+    @property
+    def fixes(self) -> list[str]:
+        worked = (each.action for account in self.accounts for each in account.attempts if ending(each) == "Worked")
+        return list(dict.fromkeys(worked))
+
+
+def error_patterns(accounts: list[Account]) -> list[Pattern]:
+    """Those of the most Incidents first."""
+    found: dict[str, Pattern] = {}
+    for account in accounts:
+        for seen in account.logs:
+            pattern = found.setdefault(seen.pattern, Pattern(seen.pattern))
+            pattern.lines += seen.count
+            pattern.accounts.append(account)
+    return sorted(found.values(), key=lambda each: -len(each.accounts))

@@ -1,0 +1,62 @@
+"""Find objects by the names that people type."""
+
+from twiceshy.cluster.api import Cluster
+from twiceshy.model.base import Json
+from twiceshy.model.resource import WorkloadKind
+from twiceshy.oncall.errors import CannotError, MissingError
+from twiceshy.workload.live import Live
+
+_OURS = ("incident", "incidents", "inc", "remediation", "remediations", "rem")
+WORKLOADS: dict[WorkloadKind, tuple[str, ...]] = {
+    "Deployment": ("deploy", "deployment", "deployments"),
+    "StatefulSet": ("sts", "statefulset", "statefulsets"),
+    "DaemonSet": ("ds", "daemonset", "daemonsets"),
+}
+
+
+def split(reference: str, namespace: str | None) -> tuple[str | None, str]:
+    """NAME, NAMESPACE/NAME as notifications write it, or KIND/NAME as kubectl does."""
+    lead, _, name = reference.rpartition("/")
+    return (lead if lead and lead.partition(".")[0].lower() not in _OURS else namespace), name
+
+
+async def find(cluster: Cluster, kinds: tuple[str, ...], namespace: str | None, reference: str) -> Json:
+    """The first of these kinds that has the name. With no namespace, in all."""
+    namespace, name = split(reference, namespace)
+    for kind in kinds if name.strip(".") and (namespace or "all").strip(".") else ():
+        if namespace:
+            found = [each for each in [await cluster.get(kind, namespace, name)] if each]
+        else:
+            found = await cluster.find(kind, None, fieldSelector=f"metadata.name={name}")
+        if len(found) > 1:
+            places = ", ".join(each["metadata"]["namespace"] for each in found)
+            raise CannotError(f"{name} is in several namespaces ({places}); pick one with -n")
+        if found:
+            return found[0]
+    where = f"namespace {namespace}" if namespace else "any namespace"
+    raise MissingError(f"there is no {kinds[0]} {name!r} in {where}; `twiceshy list -A` shows what there is")
+
+
+async def incident_of(cluster: Cluster, stored: Json) -> Json:
+    """Of a Remediation. An Incident is its own."""
+    if stored["kind"] == "Incident":
+        return stored
+    return await find(cluster, ("Incident",), stored["metadata"]["namespace"], stored["spec"]["incident"])
+
+
+async def workloads(cluster: Cluster, namespace: str | None) -> list[Live]:
+    """Without their pods or anything else of theirs."""
+    found = [Live(each) for kind in WORKLOADS async for each in cluster.each(kind, namespace)]
+    return sorted(found, key=lambda each: (each.namespace, each.target.name))
+
+
+async def find_workload(cluster: Cluster, namespace: str, reference: str) -> Live:
+    """KIND/NAME, or NAME alone."""
+    lead, _, name = reference.rpartition("/")
+    kinds = [kind for kind, names in WORKLOADS.items() if not lead or lead.partition(".")[0].lower() in names]
+    if not kinds or not name.strip("."):
+        raise CannotError(f"{reference!r} is no workload; write deploy/NAME, sts/NAME or ds/NAME")
+    for kind in kinds:
+        if found := await cluster.get(kind, namespace, name):
+            return Live(found)
+    raise MissingError(f"there is no {reference} in namespace {namespace}; check the name and -n")

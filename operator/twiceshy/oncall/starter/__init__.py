@@ -1,0 +1,1 @@
+"""Write a first policy from what the cluster and Prometheus have."""

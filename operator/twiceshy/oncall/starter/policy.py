@@ -1,0 +1,185 @@
+"""A commented policy for one workload."""
+
+import json
+import textwrap
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from twiceshy.cluster.api import ApiError, Cluster
+from twiceshy.decide.readings import figure
+from twiceshy.evidence.objects import read_live
+from twiceshy.evidence.signals import scope_now
+from twiceshy.model.base import API_VERSION
+from twiceshy.model.masking import looks_secret
+from twiceshy.model.quantities import format_quantity, parse_quantity
+from twiceshy.oncall.errors import CannotError
+from twiceshy.oncall.finding import find_workload, workloads
+from twiceshy.oncall.starter.signals import Survey, survey
+from twiceshy.oncall.text import line
+from twiceshy.prometheus.reader import Prometheus, QueryError
+from twiceshy.workload.autoscalers import bounds
+from twiceshy.workload.live import Live
+from twiceshy.workload.templates import config_map_names, reads_key
+
+# Labels that a release does not change.
+_STABLE = (
+    "app.kubernetes.io/name",
+    "app",
+    "k8s-app",
+    "name",
+    "app.kubernetes.io/component",
+    "component",
+    "app.kubernetes.io/instance",
+)
+_OWN_LABEL = "twiceshy.io/workload"
+_MAX_SIGNALS = 16
+_SHOWN = 8
+
+
+@dataclass(frozen=True)
+class Starter:
+    name: str
+    text: str
+    # What the user must know even if they read no comment.
+    warnings: list[str]
+
+
+async def starters(cluster: Cluster, prometheus: Prometheus, namespace: str, workload: str | None) -> list[Starter]:
+    """With no workload, one for each of the namespace's."""
+    everything = await workloads(cluster, namespace)
+    chosen = [await find_workload(cluster, namespace, workload)] if workload else everything
+    if not chosen:
+        raise CannotError(f"namespace {namespace} has no Deployment, StatefulSet or DaemonSet; pick another with -n")
+    taken = await _policy_names(cluster, namespace)
+    made: list[Starter] = []
+    for target in (each.target for each in chosen):
+        if live := await read_live(cluster, namespace, target.kind, target.name):
+            made.append(await _starter(prometheus, live, everything, [*taken, *(each.name for each in made)]))
+    return made
+
+
+async def _policy_names(cluster: Cluster, namespace: str) -> list[str]:
+    try:
+        return [each["metadata"]["name"] for each in await cluster.find("RemediationPolicy", namespace)]
+    except ApiError as error:
+        if error.status not in (403, 404):
+            raise
+        return []  # it is of use before twiceshy is installed
+
+
+async def _starter(prometheus: Prometheus, live: Live, neighbours: list[Live], taken: list[str]) -> Starter:
+    """`taken` are the names of other policies, which applying this one must not replace."""
+    target, warnings = live.target, []
+    try:
+        found = await survey(prometheus, scope_now(live))
+        if not any(each.readable for each in found.candidates):
+            why = "no signal could be made of its metrics" if found.unused else "Prometheus has no metrics of its pods"
+            warnings.append(
+                f"{target} gets only the signal `ready`, as {why}; add one, or scrape it and run this again"
+            )
+    except QueryError as error:
+        found = Survey([], [])
+        warnings.append(f"{target} gets only the signal `ready`: {error}")
+    labels = _own_labels(live, [each for each in neighbours if each.target != target])
+    if not labels.items() <= live.labels.items():
+        command = (
+            f"kubectl -n {live.namespace} label {target.kind.lower()} {target.name} {_OWN_LABEL}={labels[_OWN_LABEL]}"
+        )
+        warnings.append(f"{target} has no label of its own, so nothing selects it until you run: {command}")
+    names = (target.name, *(f"{target.name[:240]}-{number}" for number in range(2, len(taken) + 2)))
+    name = next(each for each in names if each not in taken)
+    if name != target.name:
+        warnings.append(f"a policy named {target.name} exists, so this is {name}; where both select, their rules merge")
+    lines = [
+        f"# A starter policy for {target}. The thresholds are guesses: set each to what should page you.",
+        *(f"# Mind: {line(each)}" for each in warnings),
+        f"apiVersion: {API_VERSION}",
+        "kind: RemediationPolicy",
+        f"metadata: {{name: {json.dumps(name)}, namespace: {json.dumps(live.namespace)}}}",
+        "spec:",
+        "  # Observe only says what it would do, and learns from your own fixes. Remediate proposes for approval.",
+        "  mode: Observe",
+        "  selector:",
+        f"    matchLabels: {json.dumps(labels)}",
+        *_signals(found),
+        *_actions(live),
+        *_timings(found.window),
+    ]
+    return Starter(name, "\n".join(lines) + "\n", warnings)
+
+
+def _own_labels(live: Live, others: list[Live]) -> dict[str, str]:
+    """The fewest that select this workload alone."""
+    chosen: dict[str, str] = {}
+    for key in (key for key in (_OWN_LABEL, *_STABLE) if key in live.labels):
+        chosen[key] = live.labels[key]
+        if not any(chosen.items() <= each.labels.items() for each in others):
+            return chosen
+    return {_OWN_LABEL: f"{live.target.kind.lower()}-{live.target.name}"[:63].rstrip("-.")}
+
+
+def _signals(found: Survey) -> Iterator[str]:
+    yield "  # Evidence before an action, and proof after it. `ready` (the pods are up) always applies."
+    candidates = found.candidates[:_MAX_SIGNALS]
+    yield "  signals:" + ("" if any(each.readable for each in candidates) else " []")
+    for each in candidates:
+        assert each.signal.healthy.below is not None
+        yield f"  # {each.about}. {each.reading}."
+        query = [f"    {part.strip()}" for part in each.signal.query.splitlines()]
+        entry = [f"- name: {json.dumps(each.signal.name)}", "  query: >-", *query]
+        entry.append(f"  healthy: {{below: {figure(each.signal.healthy.below)}}}")
+        yield from (f"  {'' if each.readable else '# '}{part}" for part in entry)
+    if found.unused:
+        more = f" and {len(found.unused) - _SHOWN * 2} more" if len(found.unused) > _SHOWN * 2 else ""
+        said = f"Its other metrics: {', '.join(found.unused[: _SHOWN * 2])}{more}"
+        yield from textwrap.wrap(said, 118, initial_indent="  # ", subsequent_indent="  # ", break_long_words=False)
+
+
+def _actions(live: Live) -> Iterator[str]:
+    yield "  # All that may ever be done. Where evidence and memory say nothing, this order holds."
+    yield "  actions:"
+    yield "  - {name: restart, type: Restart}"
+    yield "  - {name: rollback, type: RolloutUndo}"
+    if live.target.kind != "DaemonSet":
+        most = max(2 * live.wanted_pods, 2, *(bounds(each)[1] for each in live.autoscalers))
+        by = min(max(1, live.wanted_pods // 2), 1000)
+        entry = f"- {{name: scale-up, type: Scale, scale: {{by: {by}, max: {min(most, 10000)}}}}}"
+        yield (
+            f"  {entry}" if live.target.kind == "Deployment" else f"  # Only if it can take more members:\n  # {entry}"
+        )
+    for container in live.template["spec"]["containers"][:1]:
+        if limit := parse_quantity(container.get("resources", {}).get("limits", {}).get("memory", "0")):
+            step, top = (format_quantity(amount, binary=True) for amount in (limit // 2, limit * 2))
+            yield "  - name: more-memory\n    type: Resources"
+            yield f"    resources: {{container: {json.dumps(container['name'])}, memory: {{by: {step}, max: {top}}}}}"
+    if settings := list(_settings(live))[:_SHOWN]:
+        yield "  # A setting that you would change in an incident can be an action. These show today's values:"
+    for place, key, value in settings:
+        name = f"set-{key}".lower().replace("_", "-")[:63].rstrip("-.")
+        patch = f"{{{place}, set: {json.dumps({key: value})}}}"
+        yield f"  # - {{name: {name}, type: ConfigPatch, configPatch: {patch}}}"
+
+
+def _settings(live: Live) -> Iterator[tuple[str, str, str]]:
+    spec = live.template["spec"]
+    found = [
+        (f"configMap: {json.dumps(name)}", key, value)
+        for name in sorted(config_map_names(spec) & live.config_maps.keys())
+        for key, value in live.config_maps[name].get("data", {}).items()
+        if reads_key(spec, name, key)
+    ]
+    for container in spec["containers"]:
+        found += [
+            (f"container: {json.dumps(container['name'])}", each["name"], each["value"])
+            for each in container.get("env", [])
+            if "value" in each
+        ]
+    secrets = live.secrets()
+    for place, key, value in found:
+        if len(value) <= 40 and "\n" not in value and not looks_secret(key, value) and value not in secrets:
+            yield place, key, value
+
+
+def _timings(window: int) -> Iterator[str]:
+    yield "  # A fix is verified by `samples` healthy readings, `interval` apart, and must then hold for `watch`."
+    yield f"  verification: {{interval: {max(10, window // 4)}s, samples: 3, timeout: 5m, watch: 30m}}"

@@ -1,0 +1,1 @@
+"""The workspace: pages rendered on the user's own machine, with their own rights."""

@@ -1,0 +1,108 @@
+"""Workloads: their health, their policy, and how each action has done."""
+
+import asyncio
+from dataclasses import dataclass, field
+from datetime import UTC, datetime, timedelta
+
+from aiohttp import web
+
+from twiceshy.decide.rules import Rules, merge
+from twiceshy.decide.verification import calm
+from twiceshy.evidence.objects import read_live, read_policies
+from twiceshy.evidence.signals import read_signals, scope_over_time
+from twiceshy.model.account import Account
+from twiceshy.model.incident import Incident
+from twiceshy.model.policy import RemediationPolicy
+from twiceshy.model.signals import Reading
+from twiceshy.oncall.figures import track_records
+from twiceshy.oncall.finding import find_workload, workloads
+from twiceshy.oncall.history import History
+from twiceshy.oncall.mitigations import read_mitigations
+from twiceshy.web import charts
+from twiceshy.web.visit import Visit, visiting
+from twiceshy.workload.live import Live
+
+routes = web.RouteTableDef()
+_ONE = "/services/{namespace}/{kind}/{name}"
+_READ_AT_MOST = 40
+_CHARTED = timedelta(hours=1)
+
+
+@dataclass
+class Service:
+    live: Live
+    rules: Rules
+    accounts: list[Account]
+    records: dict[str, dict[str, int]]
+    # The Incidents in the cluster that are not resolved.
+    open: list[Account]
+    readings: list[Reading] = field(default_factory=list)
+
+    @property
+    def available(self) -> int:
+        status = self.live.workload.get("status", {})
+        return int(status.get("availableReplicas", status.get("numberAvailable", 0)))
+
+
+def _service(live: Live, policies: list[RemediationPolicy], history: History) -> Service:
+    own = [each for each in history.accounts if (each.namespace, each.workload) == (live.namespace, str(live.target))]
+    rules = merge([each for each in policies if each.metadata.namespace == live.namespace], live.labels, [])
+    unresolved = [
+        each for each in own if each.phase != "Resolved" and each.uid in history.present and not each.attached
+    ]
+    return Service(live, rules, own, track_records(own), unresolved)
+
+
+async def _read_health(visit: Visit, it: Service) -> None:
+    target, settings = it.live.target, it.rules.settings.verification
+    if live := await read_live(visit.cluster, it.live.namespace, target.kind, target.name):
+        it.readings = await read_signals(
+            visit.workspace.prometheus, live, it.rules.signals, calm(settings), datetime.now(UTC)
+        )
+
+
+@routes.get("/services")
+@visiting
+async def listing(visit: Visit) -> web.Response:
+    """Signals are read only for the refresh, so that the page does not wait for Prometheus."""
+    found, policies = (
+        await workloads(visit.cluster, visit.namespace),
+        await read_policies(visit.cluster, visit.namespace),
+    )
+    history = await visit.workspace.history(visit.namespace)
+    services = sorted((_service(each, policies, history) for each in found), key=lambda each: not each.open)
+    covered = [each for each in services if each.rules.policies]
+    if "health" in visit.query:
+        await asyncio.gather(*(_read_health(visit, each) for each in covered[:_READ_AT_MOST]))
+    return visit.page(
+        "services", covered=covered, others=[each for each in services if not each.rules.policies], gap=history.gap
+    )
+
+
+async def _workload(visit: Visit) -> Live:
+    return await find_workload(visit.cluster, visit.at["namespace"], f"{visit.at['kind']}/{visit.at['name']}")
+
+
+@routes.get(_ONE)
+@visiting
+async def one(visit: Visit) -> web.Response:
+    live = await _workload(visit)
+    history = await visit.workspace.history(live.namespace)
+    service = _service(live, await read_policies(visit.cluster, live.namespace), history)
+    mitigations = await read_mitigations(visit.cluster, live.namespace, str(live.target))
+    return visit.page("service", service=service, mitigations=mitigations, history=history)
+
+
+@routes.get(_ONE + "/charts")
+@visiting
+async def signal_charts(visit: Visit) -> web.Response:
+    live, now = await _workload(visit), datetime.now(UTC)
+    namespace, target = live.namespace, live.target
+    signals = merge(await read_policies(visit.cluster, namespace), live.labels, []).signals
+    stored = await visit.workspace.incidents(namespace)
+    own = [each for each in stored if each.get("status", {}).get("target", {}).get("uid") == target.uid]
+    events = [event for each in own for event in charts.events_of(Incident.model_validate(each))]
+    created = datetime.fromisoformat(live.workload["metadata"]["creationTimestamp"])
+    start = min(max(now - _CHARTED, created), now - timedelta(minutes=1))
+    scope = scope_over_time(namespace, target.kind, target.name)
+    return visit.page("charts", drawn=await charts.draw(visit.workspace.prometheus, scope, signals, events, start, now))

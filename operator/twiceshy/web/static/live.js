@@ -1,0 +1,70 @@
+// Keeps the page current: fetches each [data-follow] address, and swaps in the [data-live] parts that changed.
+"use strict";
+const NEW_PLAN_PAUSE_MS = 2000;
+const PATIENCE_MS = 30000;
+const served = new Map([...document.querySelectorAll("[data-live]")].map((part) => [part.id, part.innerHTML]));
+const troubles = new Map();
+
+function swap(part, fresh) {
+  const selection = getSelection();
+  const isSelected = !selection.isCollapsed && part.contains(selection.anchorNode);
+  if (served.get(part.id) === fresh.innerHTML || (isSelected && part.id !== "plans")) return;
+  served.set(part.id, fresh.innerHTML);
+
+  const focused = part.contains(document.activeElement) ? document.activeElement.id : "";
+  const kept = [...part.querySelectorAll("details[id], textarea[id], select[id]")];
+  const plans = new Set([...part.querySelectorAll("[data-plan]")].map((each) => each.dataset.plan));
+  part.replaceChildren(...fresh.childNodes);
+  for (const old of kept) {
+    const now = document.getElementById(old.id);
+    if (now) Object.assign(now, old.matches("details") ? { open: old.open } : { value: old.value });
+  }
+  if (focused) document.getElementById(focused)?.focus({ preventScroll: true });
+  // A click that was meant for the last proposal must not land on one that has just taken its place.
+  for (const plan of part.querySelectorAll("[data-plan]")) {
+    if (plans.has(plan.dataset.plan)) continue;
+    plan.inert = true;
+    setTimeout(() => (plan.inert = false), NEW_PLAN_PAUSE_MS);
+  }
+}
+
+async function refresh(url) {
+  let page, answer;
+  try {
+    answer = await fetch(url, { signal: AbortSignal.timeout(PATIENCE_MS) });
+    page = new DOMParser().parseFromString(await answer.text(), "text/html");
+  } catch {
+    return "twiceshy ui does not answer.";
+  }
+  if (answer.redirected) return "The cluster no longer has this Incident.";
+  if (!answer.ok) return (page.getElementById("problem") ?? page.body).textContent;
+  if (page.title) document.title = page.title;
+  for (const fresh of page.querySelectorAll("[data-live]")) {
+    const part = document.getElementById(fresh.id);
+    // The charts have an address of their own, and the page holds only their placeholder.
+    if (part && (fresh.id !== "charts" || !page.title)) swap(part, fresh);
+  }
+  return "";
+}
+
+async function follow({ follow: url, every, atOnce }) {
+  for (let isFirst = true; ; isFirst = false) {
+    if (!isFirst || atOnce === undefined) await new Promise((wake) => setTimeout(wake, every * 1000));
+    troubles.set(url, await refresh(url));
+    const trouble = [...troubles.values()].find(Boolean) ?? "";
+    const banner = document.getElementById("stale");
+    const said = trouble && `Not updating, so this may be out of date. ${trouble}`;
+    if (banner.textContent !== said) Object.assign(banner, { textContent: said, hidden: !said });
+  }
+}
+
+for (const part of document.querySelectorAll("[data-follow]")) follow({ ...part.dataset });
+
+// A second click would only be refused, or would open a second Incident.
+addEventListener("submit", (event) => {
+  const form = event.target;
+  if (form.method !== "post") return;
+  if (form.ariaBusy) event.preventDefault();
+  form.ariaBusy = "true";
+  if (form.dataset.busy) form.querySelector("button").textContent = form.dataset.busy;
+});
