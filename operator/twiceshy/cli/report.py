@@ -58,7 +58,7 @@ def _print(it: "Report", where: str) -> None:
         else "no decisions"
     )
     facts = {
-        "Ended as": tally(it.endings),
+        "Status": tally(it.endings),
         "Time to recovery": recovery if times.count else "none has recovered",
         "Approval rate": f"{rate}; besides, {votes.automatic} automatic and {votes.undecided} undecided",
         "Relapses": f"{len(it.relapses)} of {it.verified_fixes} verified fixes",

@@ -1,5 +1,6 @@
 """An Incident and its proposal, for a terminal."""
 
+import itertools
 from collections.abc import Iterator, Sequence
 
 from rich.console import RenderableType
@@ -7,14 +8,16 @@ from rich.text import Text
 
 from twiceshy.cli.printing import bullets, grid, put, section, styled, toned
 from twiceshy.model.incident import Incident, IncidentStatus
+from twiceshy.model.memory import Precedent
 from twiceshy.model.remediation import OPEN, Remediation
 from twiceshy.model.signals import Reading
 from twiceshy.oncall.diff import diff
-from twiceshy.oncall.story import Story, alerts, memory_verdict, why_closed, without_command
+from twiceshy.oncall.story import Story, alerts, memory_verdict, weight_of, why_closed
 from twiceshy.oncall.text import age
+from twiceshy.report.postmortem import without_command
 
 _DIFF_STYLES = {"object": "bold", "old": "red", "new": "green", "note": "dim"}
-_PRECEDENTS = 4
+_COMPARISONS = 3
 
 
 def print_story(story: Story) -> None:
@@ -25,7 +28,7 @@ def print_story(story: Story) -> None:
         *section(f"Signals, {age(read_at)} ago" if read_at else "", map(_reading, readings)),
         *section("Evidence", _evidence(story.incident)),
         *section("Diagnosis", bullets(f"{each.summary}. {'; '.join(each.evidence)}" for each in status.diagnosis)),
-        *_past_beside_present(status),
+        *_past_beside_present(story.comparisons),
         *section("Write-ups", _write_ups(status)),
         *section(
             "Attempts",
@@ -83,22 +86,23 @@ def _evidence(incident: Incident) -> Iterator[tuple[object, ...]]:
         yield from ((styled(label, "dim"), each) for label, facts in parts.items() for each in facts)
 
 
-def _past_beside_present(status: IncidentStatus) -> Iterator[RenderableType]:
-    if status.precedents:
-        yield from ("", styled("Past beside present", "bold"))
-    for each in status.precedents[:_PRECEDENTS]:
-        when = f" on {each.at:%d %b %Y}" if each.at else ""
-        weight = f"match {each.match:g}, weight {each.weight:+g}" + (f": {each.note}" if each.note else "")
-        title = [
-            styled(each.action, "bold"),
-            toned(each.outcome),
-            styled(f"in {each.incident}{when}"),
-            styled(f"({weight})", "dim"),
-        ]
-        yield grid([(Text(" ").join(title),), *([(each.detail,)] if each.detail else [])], indent=2)
-        yield grid([(each.past, each.present)], ("then", "now"), indent=4, widest=70)
-    if (more := len(status.precedents) - _PRECEDENTS) > 0:
-        yield grid([(styled(f"and {more} that weigh less, in -o yaml", "dim"),)], indent=2)
+def _past_beside_present(comparisons: list[list[Precedent]]) -> Iterator[RenderableType]:
+    for precedents in comparisons[:_COMPARISONS]:
+        first = precedents[0]
+        when = f" on {first.at:%d %b %Y}" if first.at else ""
+        pairs = itertools.zip_longest(first.past.split("; "), first.present.split("; "))
+        yield from section(
+            f"Past beside present: {first.incident}{when}, {first.match:.0%} alike", pairs, ("then", "now"), 70
+        )
+        yield grid(
+            (
+                (styled(each.action, "bold"), toned(each.outcome), f"{each.detail} ({weight_of(each)})")
+                for each in precedents
+            ),
+            indent=2,
+        )
+    if (more := len(comparisons) - _COMPARISONS) > 0:
+        yield grid([(styled(f"and {more} more that weigh less, in -o yaml", "dim"),)], indent=2)
 
 
 def _write_ups(status: IncidentStatus) -> Iterator[tuple[object, ...]]:

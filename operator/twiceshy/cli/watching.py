@@ -12,7 +12,8 @@ from twiceshy.cluster.api import ApiError, Cluster
 from twiceshy.model.base import Json
 from twiceshy.model.remediation import IN_FLIGHT, OPEN
 from twiceshy.oncall.errors import CannotError
-from twiceshy.oncall.story import Story, read_story, without_command
+from twiceshy.oncall.story import Story, read_story
+from twiceshy.report.postmortem import without_command
 
 _EVERY_SECONDS = 1
 

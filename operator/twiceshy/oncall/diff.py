@@ -2,6 +2,7 @@
 
 from typing import Literal, NamedTuple
 
+from twiceshy.model import annotations
 from twiceshy.model.remediation import Change, RemediationSpec
 from twiceshy.oncall.text import visible
 
@@ -19,9 +20,14 @@ def diff(spec: RemediationSpec) -> list[Line]:
     for change in spec.writes:
         if (heading := Line("object", f"{change.kind} {change.name}")) not in lines:
             lines.append(heading)
-        lines += _lines(change)
+        lines += _marker(change) if change is spec.marker or spec.type == "Restart" else _lines(change)
     lines += [Line("object", f"{hold}, first") for hold in spec.holds]
     return [Line(each.side, visible(each.text)) for each in lines]
+
+
+def _marker(change: Change) -> list[Line]:
+    does = "rolls the pods" if change.path[-1] == annotations.RESTART else "marks the revision"
+    return [Line("note", f"{does}, by the annotation {change.path[-1]}: {change.to or 'removed'}")]
 
 
 def _lines(change: Change) -> list[Line]:

@@ -1,6 +1,7 @@
 """An Incident together with its Remediations."""
 
 import asyncio
+from collections import defaultdict
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import cached_property
@@ -9,6 +10,7 @@ from twiceshy.cluster.api import Cluster
 from twiceshy.model import annotations
 from twiceshy.model.base import Json
 from twiceshy.model.incident import Incident
+from twiceshy.model.memory import Precedent
 from twiceshy.model.remediation import OPEN, Remediation
 from twiceshy.model.signals import Reading
 
@@ -31,6 +33,14 @@ class Story:
     def in_focus(self) -> list[Remediation]:
         """Those that wait or run, or else the last."""
         return [each for each in self.plans if each.status.phase in OPEN] or self.plans[-1:]
+
+    @property
+    def comparisons(self) -> list[list[Precedent]]:
+        """The precedents, the weightiest first, with those together that met the same situation."""
+        groups = defaultdict(list)
+        for each in self.incident.status.precedents:
+            groups[each.incident, each.past].append(each)
+        return list(groups.values())
 
     @property
     def readings(self) -> tuple[datetime | None, list[Reading]]:
@@ -73,6 +83,11 @@ def memory_verdict(plan: Remediation) -> str:
     return f"With memory: {spec.action}. Without memory: {spec.without_memory or 'nothing'}"
 
 
+def weight_of(it: Precedent) -> str:
+    counts = f"counts {it.weight:+g}" if it.weight else "does not count"
+    return f"{counts}: {it.note}" if it.note else counts
+
+
 def alerts(incident: Incident) -> list[str]:
     """What the conditions say that the phase does not."""
     status = incident.status
@@ -83,8 +98,3 @@ def alerts(incident: Incident) -> list[str]:
     ]
     asked = status.reversal
     return said + ([f"{asked.of} was not reverted: {asked.message}"] if asked and not asked.remediation else [])
-
-
-def without_command(message: str) -> str:
-    """Status tells kubectl's users how to approve. These tools have their own way."""
-    return message.partition("; approve with: kubectl ")[0]

@@ -31,6 +31,11 @@ def step(attempt: Attempt) -> str:
     return f"{attempt.action}{who} ({'; '.join(attempt.changes)})"
 
 
+def without_command(message: str) -> str:
+    """Status tells kubectl's users how to approve. Other readers have no use for that."""
+    return message.partition("; approve with: kubectl ")[0]
+
+
 def build(incident: Incident) -> Postmortem:
     status = incident.status
     attempts, evidence = status.attempts, status.evidence
@@ -40,7 +45,10 @@ def build(incident: Incident) -> Postmortem:
         worked.append(f"{status.credit.action}, as credited by a person")
     parts = {
         "impact": _impact(incident),
-        "timeline": [f"{moment.at:%Y-%m-%d %H:%M:%S} {moment.reason}: {moment.message}" for moment in status.timeline],
+        "timeline": [
+            f"{moment.at:%Y-%m-%d %H:%M:%S} {moment.reason}: {without_command(moment.message)}"
+            for moment in status.timeline
+        ],
         "root_cause": _root_cause(status),
         "evidence": [*incident.spec.findings[:16], *map(str, facts)],
         "failed_actions": [_failure(each) for each in attempts if each.outcome in ("Failed", "Relapsed")],

@@ -4,13 +4,17 @@ import json
 import textwrap
 from collections.abc import Iterator
 from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+
+import tenacity
 
 from twiceshy.cluster.api import ApiError, Cluster
 from twiceshy.decide.readings import figure
-from twiceshy.evidence.objects import read_live
+from twiceshy.evidence.objects import read_live, read_policies
 from twiceshy.evidence.signals import scope_now
 from twiceshy.model.base import API_VERSION
 from twiceshy.model.masking import looks_secret
+from twiceshy.model.policy import RemediationPolicy
 from twiceshy.model.quantities import format_quantity, parse_quantity
 from twiceshy.oncall.errors import CannotError
 from twiceshy.oncall.finding import find_workload, workloads
@@ -32,6 +36,7 @@ _STABLE = (
     "app.kubernetes.io/instance",
 )
 _OWN_LABEL = "twiceshy.io/workload"
+_FIRST_SCRAPES = timedelta(seconds=20)
 _MAX_SIGNALS = 16
 _SHOWN = 8
 
@@ -50,32 +55,33 @@ async def starters(cluster: Cluster, prometheus: Prometheus, namespace: str, wor
     chosen = [await find_workload(cluster, namespace, workload)] if workload else everything
     if not chosen:
         raise CannotError(f"namespace {namespace} has no Deployment, StatefulSet or DaemonSet; pick another with -n")
-    taken = await _policy_names(cluster, namespace)
+    policies = await _policies(cluster, namespace)
     made: list[Starter] = []
     for target in (each.target for each in chosen):
         if live := await read_live(cluster, namespace, target.kind, target.name):
-            made.append(await _starter(prometheus, live, everything, [*taken, *(each.name for each in made)]))
+            made.append(await _starter(prometheus, live, everything, policies, [each.name for each in made]))
     return made
 
 
-async def _policy_names(cluster: Cluster, namespace: str) -> list[str]:
+async def _policies(cluster: Cluster, namespace: str) -> list[RemediationPolicy]:
     try:
-        return [each["metadata"]["name"] for each in await cluster.find("RemediationPolicy", namespace)]
+        return await read_policies(cluster, namespace)
     except ApiError as error:
         if error.status not in (403, 404):
             raise
         return []  # it is of use before twiceshy is installed
 
 
-async def _starter(prometheus: Prometheus, live: Live, neighbours: list[Live], taken: list[str]) -> Starter:
-    """`taken` are the names of other policies, which applying this one must not replace."""
+async def _starter(
+    prometheus: Prometheus, live: Live, neighbours: list[Live], policies: list[RemediationPolicy], made: list[str]
+) -> Starter:
     target, warnings = live.target, []
     try:
-        found = await survey(prometheus, scope_now(live))
-        if not any(each.readable for each in found.candidates):
+        found = await _patient_survey(prometheus, live)
+        if not found.candidates:
             why = "no signal could be made of its metrics" if found.unused else "Prometheus has no metrics of its pods"
             warnings.append(
-                f"{target} gets only the signal `ready`, as {why}; add one, or scrape it and run this again"
+                f"{target} gets only the signal `ready`, as {why}; add a query, or have it scraped and run this again"
             )
     except QueryError as error:
         found = Survey([], [])
@@ -86,10 +92,17 @@ async def _starter(prometheus: Prometheus, live: Live, neighbours: list[Live], t
             f"kubectl -n {live.namespace} label {target.kind.lower()} {target.name} {_OWN_LABEL}={labels[_OWN_LABEL]}"
         )
         warnings.append(f"{target} has no label of its own, so nothing selects it until you run: {command}")
+    # Applying it must replace no other policy.
+    taken = [*made, *(each.metadata.name for each in policies)]
     names = (target.name, *(f"{target.name[:240]}-{number}" for number in range(2, len(taken) + 2)))
     name = next(each for each in names if each not in taken)
-    if name != target.name:
-        warnings.append(f"a policy named {target.name} exists, so this is {name}; where both select, their rules merge")
+    if others := [
+        each.metadata.name for each in policies if each.spec.actions and each.spec.selector.matches(live.labels)
+    ]:
+        warnings.append(
+            f"the policy {others[0]} already selects {target}. Their actions would merge, and only one's mode would "
+            "hold; copy what you need into that one instead"
+        )
     lines = [
         f"# A starter policy for {target}. The thresholds are guesses: set each to what should page you.",
         *(f"# Mind: {line(each)}" for each in warnings),
@@ -108,6 +121,21 @@ async def _starter(prometheus: Prometheus, live: Live, neighbours: list[Live], t
     return Starter(name, "\n".join(lines) + "\n", warnings)
 
 
+async def _patient_survey(prometheus: Prometheus, live: Live) -> Survey:
+    """Prometheus takes some seconds to find new pods, and two scrapes to give a rate."""
+    born = min((datetime.fromisoformat(pod["metadata"]["creationTimestamp"]) for pod in live.pods), default=None)
+    left = (born + _FIRST_SCRAPES - datetime.now(UTC)).total_seconds() if born else 0
+    found: Survey = await tenacity.AsyncRetrying(
+        stop=tenacity.stop_after_delay(min(left, _FIRST_SCRAPES.total_seconds())),
+        wait=tenacity.wait_fixed(1),
+        retry=tenacity.retry_if_result(
+            lambda it: not (it.candidates or it.unused) or not all(each.has_data for each in it.candidates)
+        ),
+        retry_error_callback=lambda state: state.outcome and state.outcome.result(),
+    )(survey, prometheus, scope_now(live))
+    return found
+
+
 def _own_labels(live: Live, others: list[Live]) -> dict[str, str]:
     """The fewest that select this workload alone."""
     chosen: dict[str, str] = {}
@@ -121,14 +149,14 @@ def _own_labels(live: Live, others: list[Live]) -> dict[str, str]:
 def _signals(found: Survey) -> Iterator[str]:
     yield "  # Evidence before an action, and proof after it. `ready` (the pods are up) always applies."
     candidates = found.candidates[:_MAX_SIGNALS]
-    yield "  signals:" + ("" if any(each.readable for each in candidates) else " []")
+    yield "  signals:" + ("" if candidates else " []")
     for each in candidates:
         assert each.signal.healthy.below is not None
         yield f"  # {each.about}. {each.reading}."
         query = [f"    {part.strip()}" for part in each.signal.query.splitlines()]
         entry = [f"- name: {json.dumps(each.signal.name)}", "  query: >-", *query]
         entry.append(f"  healthy: {{below: {figure(each.signal.healthy.below)}}}")
-        yield from (f"  {'' if each.readable else '# '}{part}" for part in entry)
+        yield from (f"  {part}" for part in entry)
     if found.unused:
         more = f" and {len(found.unused) - _SHOWN * 2} more" if len(found.unused) > _SHOWN * 2 else ""
         said = f"Its other metrics: {', '.join(found.unused[: _SHOWN * 2])}{more}"

@@ -54,8 +54,7 @@ class Candidate:
     about: str
     # What it reads now.
     reading: str = ""
-    # Offered as a comment: with no reading, it would make every verification inconclusive.
-    readable: bool = True
+    has_data: bool = False
 
 
 @dataclass(frozen=True)
@@ -77,7 +76,7 @@ async def survey(prometheus: Prometheus, scope: Scope) -> Survey:
         for each in itertools.islice(recipe(metrics, selector, f"[{window}s]"), _PER_KIND)
     ]
     tried = await asyncio.gather(*(_read(prometheus, scope, each) for each in (*own, *_ready_sets())))
-    found = _named_apart([*tried[: len(own)], *(each for each in tried[len(own) :] if each.readable)])
+    found = _named_apart([*tried[: len(own)], *(each for each in tried[len(own) :] if each.has_data)])
     used = {word for each in found for word in re.findall(r"\w+", each.signal.query)}
     return Survey(found, sorted(name for name in metrics if name not in used and not name.endswith("_created")), window)
 
@@ -163,11 +162,13 @@ def _ready_sets() -> Iterator[Candidate]:
 async def _read(prometheus: Prometheus, scope: Scope, it: Candidate) -> Candidate:
     values = await prometheus.values(it.signal.query, scope)
     if not values:
-        return replace(it, reading="It has no data now, so it is left out", readable=False)
+        return replace(it, reading="It has no data yet; `twiceshy doctor` tries it again")
     if not all(map(math.isfinite, values)):
-        return replace(it, reading="It is NaN now, as with no traffic. While it is, no fix can be verified")
+        return replace(
+            it, reading="It is NaN now, as with no traffic. While it is, no fix can be verified", has_data=True
+        )
     breached = ", which is a breach" if judge(it.signal, values).state == "Unhealthy" else ""
-    return replace(it, reading=f"Now {figure(max(values))}{breached}")
+    return replace(it, reading=f"Now {figure(max(values))}{breached}", has_data=True)
 
 
 def _named_apart(candidates: list[Candidate]) -> list[Candidate]:
