@@ -1,6 +1,5 @@
 """Open the bank that a memory command works on."""
 
-import asyncio
 import contextlib
 import functools
 from collections.abc import Callable, Coroutine
@@ -31,6 +30,8 @@ class Place:
     data_dir: Path | None
 
     def run(self, work: Callable[["Bank"], Coroutine[Any, Any, _Result]]) -> _Result:
+        import asyncio
+
         from twiceshy.memory.bank import Bank, MemoryDownError
 
         async def with_the_bank(url: str) -> _Result:

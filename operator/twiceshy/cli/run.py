@@ -1,6 +1,5 @@
 """`twiceshy run`."""
 
-import asyncio
 import logging
 import sys
 from typing import Any
@@ -61,6 +60,8 @@ from twiceshy.cli.options import setting
 @setting("--log-level", type=click.Choice(["debug", "info", "warning", "error"], case_sensitive=False), default="info")
 def run(log_level: str, confine_queries: bool, namespace_labels: tuple[str, ...], **values: Any) -> None:
     """Run the operator."""
+    import asyncio
+
     from twiceshy.cluster.credentials import LoginError
     from twiceshy.controllers import main
     from twiceshy.controllers.services import Settings

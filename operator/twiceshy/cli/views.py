@@ -7,6 +7,7 @@ from rich.console import RenderableType
 from rich.text import Text
 
 from twiceshy.cli.printing import bullets, grid, put, section, styled, toned
+from twiceshy.model.base import cut
 from twiceshy.model.incident import Incident, IncidentStatus
 from twiceshy.model.memory import Precedent
 from twiceshy.model.remediation import OPEN, Remediation
@@ -18,6 +19,7 @@ from twiceshy.report.postmortem import without_command
 
 _DIFF_STYLES = {"object": "bold", "old": "red", "new": "green", "note": "dim"}
 _COMPARISONS = 3
+_EXCERPT = 240
 
 
 def print_story(story: Story) -> None:
@@ -109,7 +111,9 @@ def _write_ups(status: IncidentStatus) -> Iterator[tuple[object, ...]]:
     for each in status.related:
         yield styled(f"{each.score:.2f}", "dim"), f"{each.title} ({each.id})"
         yield from (
-            (styled(label, "dim"), text) for label, text in (("runbook", each.runbook), ("lesson", each.lesson)) if text
+            (styled(label, "dim"), cut(text, _EXCERPT))
+            for label, text in (("runbook", each.runbook), ("lesson", each.lesson))
+            if text
         )
 
 

@@ -17,6 +17,10 @@ from twiceshy.prometheus.reader import Prometheus
 _FETCHED_SINGLY = 20
 
 
+def _when(item: Item) -> str:
+    return item.record.at.isoformat() if item.record else item.row["date"]
+
+
 @dataclass
 class Workspace:
     cluster: Cluster
@@ -73,5 +77,5 @@ class Workspace:
         # A write changes the newest document, and a deletion the count.
         version = await self.bank.page([], limit=1)
         if not self._items or self._items[0] != version:
-            self._items = version, await everything(self.bank)
+            self._items = version, sorted(await everything(self.bank), key=_when)
         return [each for each in reversed(self._items[1]) if not namespace or each.row["namespace"] in ("", namespace)]
