@@ -26,7 +26,7 @@ def settings_for(stack, kubeconfig=None):
 
 def run(*args, exits=0, stdin=None, **env):
     result = CliRunner().invoke(main, list(map(str, args)), stdin, {"COLUMNS": "400", **env}, catch_exceptions=False)
-    assert result.exit_code == exits, result.output
+    assert exits in (None, result.exit_code), result.output
     return result
 
 

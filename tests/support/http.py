@@ -8,16 +8,18 @@ from twiceshy.sandbox.processes import LOOPBACK
 
 
 @contextlib.contextmanager
-def serving(answer, port=0):
-    """`answer(request, body)` gives a status and the bytes to send. Yields host:port."""
+def serving(answer, port=0, tls=None):
+    """`answer(request, body)` gives a status, the bytes to send, and perhaps headers. Yields host:port."""
 
     class Handler(BaseHTTPRequestHandler):
         def do_POST(self):
-            status, body = answer(self, self.rfile.read(int(self.headers.get("Content-Length", 0))))
+            status, body, *more = answer(self, self.rfile.read(int(self.headers.get("Content-Length", 0))))
             with contextlib.suppress(ConnectionError):
                 self.send_response(status)
                 if body.startswith(b"{"):
                     self.send_header("Content-Type", "application/json")
+                for name, value in dict(*more).items():
+                    self.send_header(name, value)
                 self.end_headers()
                 self.wfile.write(body)
 
@@ -31,6 +33,8 @@ def serving(answer, port=0):
             pass
 
     with ThreadingHTTPServer((LOOPBACK, port), Handler) as server:
+        if tls:
+            server.socket = tls.wrap_socket(server.socket, server_side=True)
         threading.Thread(target=server.serve_forever, args=[0.05], daemon=True).start()
         try:
             yield f"{LOOPBACK}:{server.server_port}"

@@ -147,7 +147,10 @@ class Cluster:
         query: dict[str, str] | None = None,
         headers: dict[str, str] | None = None,
     ) -> Json:
-        decoded: Json = json.loads(await self._call(method, path, body, query, headers))
+        try:
+            decoded: Json = json.loads(await self._call(method, path, body, query, headers))
+        except ValueError as error:
+            raise ApiError(0, "what answered is no API server, but perhaps a gateway's login page") from error
         return decoded
 
     async def _call(

@@ -1,19 +1,19 @@
 """Log in to the API server from a kubeconfig or a pod's service account, and keep the token fresh."""
 
-import asyncio
 import os
 import time
+from dataclasses import dataclass
 from pathlib import Path
 
 import aiohttp
 from kubernetes.aio import client, config
-from kubernetes.aio.config import kube_config
 
+from twiceshy.cluster.kubeconfig import DEFAULT, Choice, exists
 from twiceshy.model.base import Json
 
-# Projected tokens, token files and exec plugins all expire, so they are read again this often.
+# Projected tokens and token files change, so they are read again this often. A plugin may say how long its own lasts.
 _RELOAD_SECONDS = 60
-_LOGIN_TIMEOUT_SECONDS = 30
+_RENEW_EARLY_SECONDS = 10
 _OWN_NAMESPACE = Path("/var/run/secrets/kubernetes.io/serviceaccount/namespace")
 
 
@@ -21,33 +21,34 @@ class LoginError(Exception):
     """No usable credentials."""
 
 
-def _is_in_cluster(kubeconfig: str | None, context: str | None) -> bool:
-    return not kubeconfig and not context and "KUBERNETES_SERVICE_HOST" in os.environ
+@dataclass(frozen=True)
+class _Login:
+    loaded: client.Configuration
+    # None in a pod, with its service account.
+    choice: Choice | None
 
 
-async def _load(kubeconfig: str | None, context: str | None) -> client.Configuration:
-    loaded = client.Configuration()
+async def _log_in(kubeconfig: str | None, context: str | None) -> _Login:
+    """With no kubeconfig, as the pod."""
+    loaded, choice = client.Configuration(), None
     # kubectl accepts older cluster CAs that Python 3.13 refuses by default.
     loaded.disable_strict_ssl_verification = True
-    in_cluster = _is_in_cluster(kubeconfig, context)
     try:
-        if in_cluster:
-            config.load_incluster_config(loaded, try_refresh_token=False)
+        if kubeconfig:
+            choice = Choice(kubeconfig, context)
+            await choice.log_in(loaded)
         else:
-            async with asyncio.timeout(_LOGIN_TIMEOUT_SECONDS):
-                await config.load_kube_config(kubeconfig, context, client_configuration=loaded, persist_config=False)
-    except Exception as error:  # the loader raises whatever its YAML, file and plugin code raises
-        source = "the pod's service account" if in_cluster else f"the kubeconfig {kubeconfig or '~/.kube/config'}"
-        raise LoginError(f"cannot log in with {source}: {error or type(error).__name__}") from error
-    return loaded
+            config.load_incluster_config(loaded, try_refresh_token=False)
+    except Exception as error:  # whatever its YAML, files and plugin can raise
+        source = f"the kubeconfig {kubeconfig}" if kubeconfig else "the pod's service account"
+        raise LoginError(f"cannot log in with {source}: {str(error) or 'it took too long'}") from error
+    return _Login(loaded, choice)
 
 
-def _context_of(kubeconfig: str | None, context: str | None) -> tuple[Json, Json]:
-    """The chosen context's entry, and its user."""
-    merged = kube_config.KubeConfigMerger(kubeconfig or kube_config.KUBE_CONFIG_DEFAULT_LOCATION).config
-    chosen = kube_config.KubeConfigLoader(merged, active_context=context).current_context
-    user = merged["users"].get_with_name(chosen["context"].get("user"), safe=True) if merged.safe_get("users") else None
-    return chosen, (user.safe_get("user") if user else None) or {}
+def _reload_time(login: _Login) -> float:
+    expires_at = login.choice.expires_at if login.choice else None
+    lasts = expires_at.timestamp() - time.time() - _RENEW_EARLY_SECONDS if expires_at else _RELOAD_SECONDS
+    return time.time() + max(lasts, 1)
 
 
 def _impersonation(user: Json) -> dict[str, str]:
@@ -60,43 +61,43 @@ def _impersonation(user: Json) -> dict[str, str]:
 
 
 class Credentials:
-    def __init__(self, kubeconfig: str | None, context: str | None, loaded: client.Configuration) -> None:
-        self._kubeconfig = kubeconfig
-        self._loaded = loaded
-        self._loaded_at = time.monotonic()
-        self._chosen, user = ({}, {}) if _is_in_cluster(kubeconfig, context) else _context_of(kubeconfig, context)
-        # By name, so that a later `kubectl config use-context` cannot send another cluster's token to this one.
-        self._context = self._chosen.get("name")
-        self._acting_as = _impersonation(user)
-        self.client = client.ApiClient(loaded)
-        self.server: str = loaded.host
+    def __init__(self, kubeconfig: str | None, login: _Login) -> None:
+        self._kubeconfig, self._choice = kubeconfig, login.choice
+        self._loaded, self._reload_at = login.loaded, _reload_time(login)
+        self._acting_as = _impersonation(login.choice.user) if login.choice else {}
+        self.client = client.ApiClient(login.loaded)
+        self.server: str = login.loaded.host
 
     @classmethod
     async def load(cls, kubeconfig: str | None, context: str | None = None) -> "Credentials":
-        loaded = await _load(kubeconfig, context)
+        if not kubeconfig and (context or exists(DEFAULT) or "KUBERNETES_SERVICE_HOST" not in os.environ):
+            kubeconfig = DEFAULT
+        login = await _log_in(kubeconfig, context)
         try:
-            return cls(kubeconfig, context, loaded)
+            return cls(kubeconfig, login)
         except OSError as error:
             raise LoginError(f"cannot use the kubeconfig's certificates: {error}") from error
 
     @property
     def name(self) -> str:
         """By which people know this cluster."""
-        return self._context or self.server
+        return self._choice.name if self._choice else self.server
 
     def namespace(self) -> str:
         """The one that kubectl would use."""
-        if _is_in_cluster(self._kubeconfig, self._context):
+        if not self._choice:
             return _OWN_NAMESPACE.read_text().strip()
-        return str(self._chosen["context"].get("namespace") or "default")
+        return str(self._choice.context.get("namespace") or "default")
 
     def expire(self) -> None:
-        self._loaded_at = -_RELOAD_SECONDS
+        self._reload_at = 0
 
     async def headers(self) -> dict[str, str]:
-        if time.monotonic() - self._loaded_at >= _RELOAD_SECONDS:
-            self._loaded_at = time.monotonic()
-            self._loaded = await _load(self._kubeconfig, self._context)
+        if time.time() >= self._reload_at:
+            self._reload_at = time.time() + _RELOAD_SECONDS
+            # By name, so that a later `kubectl config use-context` cannot send another cluster's token to this one.
+            login = await _log_in(self._kubeconfig, self.name)
+            self._loaded, self._reload_at = login.loaded, _reload_time(login)
             if self._loaded.cert_file:
                 self.client.rest_client.ssl_context.load_cert_chain(self._loaded.cert_file, self._loaded.key_file)
         token = self._loaded.api_key.get("BearerToken")
