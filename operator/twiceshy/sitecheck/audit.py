@@ -10,9 +10,9 @@ from pathlib import Path
 import aiohttp
 from yarl import URL
 
-from twiceshy.sitecheck.fetching import PAGE_BYTES, Answer, Fetcher, Response, same_origin
-from twiceshy.sitecheck.front_page import SLOW_SECONDS, fault_of, judge, shown
-from twiceshy.sitecheck.links import references
+from twiceshy.sitecheck.fetching import PAGE_BYTES, TOO_LATE, Answer, Fetcher, Response, same_origin
+from twiceshy.sitecheck.front_page import fault_of, judge, shown, slowness
+from twiceshy.sitecheck.links import references, resolve
 from twiceshy.sitecheck.result import Audit, Finding, Hop
 
 _REQUEST_SECONDS = 10
@@ -36,7 +36,7 @@ def address(text: str) -> URL:
     url = URL(text if "://" in text else f"https://{text}")
     if url.scheme not in ("http", "https") or not url.host or not url.port or " " in url.host:
         raise ValueError("it must be an address such as https://shop.example.com")
-    return url.with_fragment(None)
+    return resolve(url, text if "://" in text else f"https://{text}")
 
 
 async def audit(url: URL, limits: Limits, ca_file: Path | None = None) -> Audit:
@@ -47,6 +47,8 @@ async def audit(url: URL, limits: Limits, ca_file: Path | None = None) -> Audit:
         headers={"User-Agent": "twiceshy-check-site"},
         response_class=Response,
         trust_env=True,
+        # Without `unsafe`, a site that is reached by its IP address gets no cookie back.
+        cookie_jar=aiohttp.CookieJar(unsafe=True),
         max_field_size=65536,
     ) as session:
         walk = _Walk(Fetcher(session, limits.bytes), url, limits)
@@ -55,7 +57,8 @@ async def audit(url: URL, limits: Limits, ca_file: Path | None = None) -> Audit:
         except TimeoutError:
             walk.reached(f"the time limit of {limits.seconds:g}s")
             if not walk.result.checked:
-                walk.result.findings += judge(url, Answer(url, problem="it did not answer in time"), datetime.now(UTC))
+                walk.front.problem = None if walk.front.status else TOO_LATE
+                walk.judge_front()
     walk.result.findings.sort(key=lambda each: each.level)
     return walk.result
 
@@ -64,6 +67,7 @@ class _Walk:
     def __init__(self, fetcher: Fetcher, url: URL, limits: Limits) -> None:
         self._fetcher, self._origin, self._limits = fetcher, url, limits
         self.result = Audit(url=shown(url))
+        self.front = Answer(url)
         self._seen = {url}
         self._read: set[URL] = set()
         # Each address, whether it is an asset, and the page that names it.
@@ -73,30 +77,33 @@ class _Walk:
         if limit not in self.result.limits_reached:
             self.result.limits_reached.append(limit)
 
-    async def run(self) -> None:
-        result, answer = self.result, await self._fetcher.fetch(self._origin, read=True, within=None)
+    def judge_front(self) -> None:
+        result, answer = self.result, self.front
         result.findings += judge(self._origin, answer, datetime.now(UTC))
         result.checked, result.status, result.certificate_expires_at = 1, answer.status, answer.expires_at
         result.latency_seconds = round(answer.seconds, 3) if answer.status else None
         result.redirects = [Hop(status=status, to=shown(url)) for status, url in answer.redirects]
-        self._origin = answer.url
-        await self._take_in(answer)
+
+    async def run(self) -> None:
+        await self._fetcher.fetch(self.front, read=True, within=None)
+        self.judge_front()
+        self._origin = self.front.url
+        await self._take_in(self.front)
         while self._waiting:
             batch = [self._waiting.popleft() for _ in range(min(_AT_ONCE, len(self._waiting)))]
             await asyncio.gather(*(self._check(*each) for each in batch))
 
     async def _check(self, url: URL, is_asset: bool, page: URL) -> None:
         wanted = not is_asset and self.result.pages < self._limits.pages
-        answer = await self._fetcher.fetch(url, read=wanted, within=self._origin)
+        answer = await self._fetcher.fetch(Answer(url), read=wanted, within=self._origin)
         self.result.checked += 1
         if not is_asset and not wanted and "html" in answer.headers.get("content-type", "") and not fault_of(answer):
             self.reached(f"the limit of {self._limits.pages} pages")
         if (fault := fault_of(answer)) and (is_asset or answer.status not in _GUARDED):
-            message = f"{url.raw_path_qs}, on the page {page.raw_path_qs}: {fault}"
+            message = f"{url.raw_path_qs}, on the page {page.raw_path_qs}, {fault}"
             self.result.findings.append(Finding(level="error", check="asset" if is_asset else "link", message=message))
-        elif answer.seconds > SLOW_SECONDS:
-            message = f"{url.raw_path_qs} took {answer.seconds:.1f}s to answer"
-            self.result.findings.append(Finding(level="warning", check="latency", message=message))
+        else:
+            self.result.findings += slowness(answer, url.raw_path_qs)
         await self._take_in(answer)
 
     async def _take_in(self, answer: Answer) -> None:
@@ -114,7 +121,7 @@ class _Walk:
         self._seen.add(answer.url)
         self._read.add(answer.url)
         most = self._limits.pages * _ADDRESSES_PER_PAGE
-        for url, is_asset in (await asyncio.to_thread(references, answer.html, answer.url)).items():
+        async for url, is_asset in references(answer.html, answer.url):
             if url in self._seen or not same_origin(url, self._origin):
                 continue
             if len(self._seen) > most:

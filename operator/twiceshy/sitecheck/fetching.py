@@ -7,10 +7,14 @@ from datetime import UTC, datetime
 
 import aiohttp
 from aiohttp.connector import Connection
+from w3lib.encoding import html_to_unicode
 from yarl import URL
+
+from twiceshy.sitecheck.links import resolve
 
 MAX_REDIRECTS = 10
 PAGE_BYTES = 2_000_000
+TOO_LATE = "did not answer in time"
 _REDIRECTS = (301, 302, 303, 307, 308)
 
 
@@ -40,6 +44,8 @@ class Answer:
     expires_at: datetime | None = None
     html: str | None = None
     is_cut: bool = False
+    # Its body had begun to arrive, and did not end in time.
+    is_stalled: bool = False
 
 
 def same_origin(one: URL, other: URL) -> bool:
@@ -51,17 +57,20 @@ class Fetcher:
         self._session = session
         self.bytes_left = max_bytes
 
-    async def fetch(self, url: URL, *, read: bool, within: URL | None) -> Answer:
-        """A redirect that leaves the origin `within` is not followed. Only HTML is read, and only with `read`."""
-        answer, began = Answer(url), time.monotonic()
+    async def fetch(self, answer: Answer, *, read: bool, within: URL | None) -> Answer:
+        """Fills in `answer`, which so keeps what was learned if this is cancelled.
+
+        A redirect that leaves the origin `within` is not followed. Only HTML is read, and only with `read`.
+        """
+        began = time.monotonic()
         try:
             while onward := await self._hop(answer, began, read):
                 if within and not same_origin(onward, within):
                     break
                 if onward.scheme not in ("http", "https"):
-                    answer.problem = "it redirects to what is no web address"
+                    answer.problem = "redirects to what is no web address"
                 elif len(answer.redirects) == MAX_REDIRECTS:
-                    answer.problem = f"it redirects more than {MAX_REDIRECTS} times"
+                    answer.problem = f"redirects more than {MAX_REDIRECTS} times"
                 if answer.problem:
                     break
                 assert answer.status
@@ -69,11 +78,11 @@ class Fetcher:
                 answer.url = onward
         except aiohttp.ClientConnectorCertificateError as error:
             why = getattr(error.certificate_error, "verify_message", error.certificate_error)
-            answer.problem = f"its certificate is not trusted: {why}"
+            answer.problem = f"has a certificate that is not trusted: {why}"
         except TimeoutError:
-            answer.problem = "it did not answer in time"
-        except (aiohttp.ClientError, OSError, ValueError) as error:
-            answer.problem = f"it gave no usable answer: {getattr(error, 'strerror', None) or error}"
+            answer.problem = None if answer.is_stalled else TOO_LATE
+        except (aiohttp.ClientError, OSError, ValueError, LookupError) as error:
+            answer.problem = f"gave no usable answer: {getattr(error, 'strerror', None) or error}"
         return answer
 
     async def _hop(self, answer: Answer, began: float, read: bool) -> URL | None:
@@ -83,21 +92,19 @@ class Fetcher:
             answer.headers = {name.lower(): value for name, value in response.headers.items()}
             answer.expires_at = getattr(response, "expires_at", None)
             if response.status in _REDIRECTS and "location" in answer.headers:
-                return answer.url.join(URL(answer.headers["location"])).with_fragment(None)
+                return resolve(answer.url, answer.headers["location"])
             if read and response.ok and response.content_type in ("text/html", "application/xhtml+xml"):
-                body = bytearray()
-                while (room := min(PAGE_BYTES - len(body), self.bytes_left)) > 0 and (
-                    part := await response.content.read(room)
-                ):
-                    body += part
-                    self.bytes_left -= len(part)
-                answer.is_cut = not response.content.at_eof()
-                answer.html = body.decode(_encoding(response), errors="replace")
+                await self._read(answer, response)
         return None
 
-
-def _encoding(response: aiohttp.ClientResponse) -> str:
-    try:
-        return response.get_encoding()
-    except RuntimeError:  # it names no charset that Python knows
-        return "utf-8"
+    async def _read(self, answer: Answer, response: aiohttp.ClientResponse) -> None:
+        body, answer.is_stalled = bytearray(), True
+        try:
+            while (room := min(PAGE_BYTES - len(body), self.bytes_left)) > 0 and (
+                part := await response.content.read(room)
+            ):
+                body += part
+                self.bytes_left -= len(part)
+            answer.is_stalled, answer.is_cut = False, not response.content.at_eof()
+        finally:
+            _, answer.html = html_to_unicode(answer.headers["content-type"], bytes(body))

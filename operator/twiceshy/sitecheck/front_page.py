@@ -18,14 +18,22 @@ def shown(url: URL) -> str:
 
 
 def fault_of(answer: Answer) -> str | None:
-    return answer.problem or (f"it answers {answer.status}" if (answer.status or 0) >= 400 else None)
+    """To follow the address with no colon, or masking would take what follows `/password:` for one."""
+    return answer.problem or (f"answers {answer.status}" if (answer.status or 0) >= 400 else None)
+
+
+def slowness(answer: Answer, name: str) -> Iterator[Finding]:
+    if answer.is_stalled:
+        yield Finding(level="warning", check="latency", message=f"{name} answered, but did not finish loading in time")
+    elif answer.seconds > SLOW_SECONDS:
+        yield Finding(level="warning", check="latency", message=f"{name} took {answer.seconds:.1f}s to answer")
 
 
 def judge(asked: URL, answer: Answer, now: datetime) -> Iterator[Finding]:
     page = shown(answer.url)
     if fault := fault_of(answer):
         check = "certificate" if "certificate" in fault else "status"
-        yield Finding.model_validate({"level": "error", "check": check, "message": f"{page}: {fault}"})
+        yield Finding.model_validate({"level": "error", "check": check, "message": f"{page} {fault}"})
     schemes = [asked.scheme, *(url.scheme for _, url in answer.redirects)]
     if "https" in schemes and "http" in schemes[schemes.index("https") :]:
         yield Finding(level="error", check="redirects", message=f"{shown(asked)} redirects from HTTPS to plain HTTP")
@@ -33,8 +41,7 @@ def judge(asked: URL, answer: Answer, now: datetime) -> Iterator[Finding]:
         return
     if len(answer.redirects) > _MANY_REDIRECTS:
         yield Finding(level="warning", check="redirects", message=f"{len(answer.redirects)} redirects lead to {page}")
-    if answer.seconds > SLOW_SECONDS:
-        yield Finding(level="warning", check="latency", message=f"{page} took {answer.seconds:.1f}s to answer")
+    yield from slowness(answer, page)
     if answer.url.scheme == "http":
         yield Finding(level="warning", check="certificate", message=f"{page} is served without TLS")
     if answer.expires_at and answer.expires_at - now < _RENEW_WITHIN:
