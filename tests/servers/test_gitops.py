@@ -10,6 +10,7 @@ from support import foreign, manifests
 from support.commands import twiceshy
 from support.gitops import ARGO_PAUSE, FLUX_PAUSE, Repository
 from support.manifests import MORE_MEMORY, SCALE, SMALLER_POOL, UNDO, env
+from support.shop import Plan
 from twiceshy.cluster.api import ApiError
 from twiceshy.sandbox.client import Client, until
 from twiceshy.sandbox.control_plane import OPERATOR
@@ -81,6 +82,18 @@ def test_a_revert_lifts_the_hold(shop, tmp_path):
         status = case.proposal().approve().outcome()
         assert (status.phase, status.reverted, paused(shop)) == ("Failed", True, False)
         case.has("Held", "False")
+
+
+def test_a_revert_that_a_person_asks_for_lifts_the_hold_too(shop, tmp_path):
+    with Repository(shop, tmp_path, "Flux").syncing():
+        case = trouble(shop, SMALLER_POOL, hold=True)
+        shop.fix(plan := case.proposal())
+        case.reaches("Resolved")
+        asked = case.annotate(revert=plan.name).until(lambda it: it.reversal).reversal
+        assert paused(shop)
+        assert Plan(shop, asked.remediation).approve().outcome().phase == "Verified"
+        case.has("Held", "False")
+        assert (shop.config(), paused(shop)) == ({"POOL": "40"}, False)
 
 
 def test_a_hold_outlasts_its_remediation_and_the_revert_of_another_that_shares_it(shop, tmp_path):

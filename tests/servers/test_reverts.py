@@ -126,16 +126,67 @@ def test_a_revert_runs_only_as_it_was_approved_and_as_the_policy_delivers(shop):
     assert shop.lessons() == [("smaller-pool", "Worked")]
 
 
+def test_an_incident_that_a_failed_revert_causes_neither_disproves_the_fix_nor_credits_anyone(shop):
+    case = shop.trouble(SMALLER_POOL)
+    plan = fixed(shop, case)
+    shop.change_policy(verification={"samples": 6})
+    revert = revert_of(case, plan).runs()
+    shop.level(1)
+    during = shop.open("during")
+    during.until(lambda it: it.baseline, "a baseline")
+    assert revert.outcome().phase == "Failed"
+    shop.level(0)
+    assert [each.action for each in during.reaches("Resolved", "Recovered").attempts if not each.remediation] == []
+
+    shop.level(1)
+    assert shop.open("after").reaches("Escalated", "NoActionLeft").overturned == []
+    assert shop.lessons() == [("smaller-pool", "Worked")]
+
+
+def test_no_revert_disturbs_another_incidents_fix_while_that_is_being_proven(shop):
+    case = shop.trouble(SMALLER_POOL, SCALE)
+    plan = fixed(shop, case)
+    waiting = revert_of(case, plan)
+    shop.change_policy(verification={"watch": "1h"})
+    shop.level(1)
+    second = shop.open("second")
+    shop.fix(second.proposal())
+    second.reaches("Watching")
+    assert "being proven in second" in waiting.approve().outcome().message
+    assert "being proven in second" in ask(case, f"{plan.name}@again").message
+    assert shop.config() == {"POOL": "10"}
+
+
+def test_a_revert_leaves_a_config_map_that_a_stranger_has_come_to_consume(shop):
+    case = shop.trouble(SMALLER_POOL, selector={"matchLabels": {"app": "web"}})
+    plan = fixed(shop, case)
+    shop.deploy("batch", reads="web", wait=False)
+    assert "Deployment batch also consumes" in ask(case, plan.name).message
+
+
+def test_a_breach_after_a_revert_counts_against_it_if_the_signal_could_not_be_read_before(shop):
+    case = shop.trouble(SCALE)
+    plan = fixed(shop, case)
+    shop.level(None)
+    shop.change_policy(verification={"timeout": "5s"})
+    revert = revert_of(case, plan).runs()
+    shop.level(1)
+    assert (revert.outcome().phase, shop.spec()["replicas"]) == ("Failed", 2)
+
+
 def test_a_restart_has_nothing_to_take_back(shop):
     case = shop.trouble(RESTART)
     assert "nothing to take back" in ask(case, fixed(shop, case).name).message
 
 
-def test_a_mitigation_is_not_cleaned_up_until_it_is_taken_back(shop, without):
+def test_mitigations_are_not_cleaned_up_until_they_are_taken_back(shop, without):
     with without("operator"), programs.operator(shop.stack, KEEP_FINISHED="0s", NAMESPACES=shop.namespace):
-        case = shop.trouble(SCALE)
-        plan = fixed(shop, case)
-        case.has("Retained")
-        revert_of(case, plan).approve()
-        until(lambda: not shop.api.find("Remediation"), "both Remediations to be deleted")
-        assert shop.spec()["replicas"] == 1
+        first = shop.trouble(SCALE)
+        beneath = fixed(shop, first)
+        shop.level(1)
+        above = fixed(shop, second := shop.open("second"))
+        first.annotate(look="again").has("Retained")
+        for case, plan, replicas in ((second, above, 2), (first, beneath, 1)):
+            revert_of(case, plan).approve()
+            until(lambda left=replicas - 1: len(shop.api.find("Remediation")) == left, "Remediations to be deleted")
+            assert shop.spec()["replicas"] == replicas

@@ -15,8 +15,10 @@ from twiceshy.model.actions import Action, ConfigPatch
 from twiceshy.model.base import Json
 from twiceshy.model.masking import looks_secret
 from twiceshy.model.memory import Effect
+from twiceshy.model.policy import Selector
 from twiceshy.model.remediation import MAX_VALUE_LENGTH
 from twiceshy.workload import fields, files
+from twiceshy.workload.live import Live, Neighbour
 from twiceshy.workload.templates import config_map_names, reads_key
 
 
@@ -82,9 +84,13 @@ def _config_map(name: str, context: Context) -> Json:
         raise RuledOutError(f"ConfigMap {name} does not exist")
     if live.config_maps[name].get("immutable"):
         raise RuledOutError(f"ConfigMap {name} is immutable")
-    for other in context.surroundings.neighbours:
-        if name in other.config_maps and other.uid != live.target.uid and not context.selector.matches(other.labels):
+    require_consumers_selected(name, live, context.surroundings.neighbours, [context.selector])
+    return live.config_maps[name]
+
+
+def require_consumers_selected(name: str, live: Live, neighbours: list[Neighbour], selectors: list[Selector]) -> None:
+    for other in (each for each in neighbours if name in each.config_maps and each.uid != live.target.uid):
+        if not any(selector.matches(other.labels) for selector in selectors):
             raise RuledOutError(
                 f"{other.kind} {other.name} also consumes ConfigMap {name}, and the policy does not select it"
             )
-    return live.config_maps[name]

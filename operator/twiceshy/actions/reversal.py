@@ -40,19 +40,35 @@ def _is_in_effect(it: Change, live: Live) -> bool:
     return holds(live, it, it.to) and not (it.path == fields.REPLICAS and live.autoscalers)
 
 
+def _newest_first(remediations: Iterable[Remediation], live: Live) -> list[Remediation]:
+    ours = [each for each in remediations if each.spec.target == live.target and each.status.intent]
+    ours = [each for each in ours if not each.status.reverted and not each.spec.reverts]
+    return sorted(ours, key=lambda it: it.status.intent.at.timestamp() if it.status.intent else 0, reverse=True)
+
+
 def still_applied(remediations: Iterable[Remediation], live: Live) -> dict[str, list[Change]]:
     """By the Remediation's name. A value that several wrote is the last one's."""
-    ours = [each for each in remediations if each.spec.target == live.target and each.status.intent]
     found: dict[str, list[Change]] = {}
     claimed: list[tuple[str, str, list[str]]] = []
-    for each in sorted(ours, key=lambda it: it.status.intent.at.timestamp() if it.status.intent else 0, reverse=True):
-        if each.status.reverted or each.spec.reverts:
-            continue
+    for each in _newest_first(remediations, live):
         held = [it for it in _lasting(each) if _is_in_effect(it, live) and (it.kind, it.name, it.path) not in claimed]
         claimed += [(it.kind, it.name, it.path) for it in held]
         if held and not why_not_a_mitigation(each):
             found[each.metadata.name] = held
     return found
+
+
+def applied_or_beneath(remediations: list[Remediation], live: Live) -> set[str]:
+    """Also those that would be applied again once later ones were taken back, as when replicas were added twice."""
+    names = set()
+    restored: dict[tuple[str, ...], str | None] = {}
+    for each in _newest_first(remediations, live):
+        for it in _lasting(each):
+            field = (it.kind, it.name, *it.path)
+            if restored[field] == it.to if field in restored else _is_in_effect(it, live):
+                restored[field] = it.from_
+                names.add(each.metadata.name)
+    return names
 
 
 def plan(original: Remediation, applied: list[Change], context: Context) -> Plan:

@@ -2,7 +2,7 @@
 
 from datetime import datetime, timedelta
 
-from twiceshy.actions.reversal import still_applied, why_not_a_mitigation
+from twiceshy.actions.reversal import applied_or_beneath, why_not_a_mitigation
 from twiceshy.cluster.api import ApiError
 from twiceshy.controllers.incident.finalise import RETAINED, finalise
 from twiceshy.controllers.remediation.phases import end
@@ -66,7 +66,9 @@ async def _is_still_applied(services: Services, made: list[Remediation]) -> bool
         try:
             if why_not_a_mitigation(each) or not (live := await read_target(services, each)):
                 continue
-            if each.metadata.name in still_applied(await read_remediations(services.cluster, live.namespace), live):
+            if each.metadata.name in applied_or_beneath(
+                await read_remediations(services.cluster, live.namespace), live
+            ):
                 return True
         except ApiError as error:
             if not error.denied:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from twiceshy.actions import reversal
+from twiceshy.actions.config_patch import require_consumers_selected
 from twiceshy.actions.plan import Context, RuledOutError
 from twiceshy.actions.planner import fresh_value
 from twiceshy.decide.delivery import Applications, route
@@ -11,8 +12,8 @@ from twiceshy.decide.gate import stale
 from twiceshy.decide.rules import MAX_SIGNALS, Rules
 from twiceshy.model.policy import Selector
 from twiceshy.model.remediation import Proof, Remediation, RemediationSpec, Verdict
-from twiceshy.model.signals import Reading, describe
-from twiceshy.workload.live import Live, Surroundings
+from twiceshy.model.signals import Reading, describe, named
+from twiceshy.workload.live import Live, Neighbour, Surroundings
 
 
 @dataclass(frozen=True)
@@ -23,6 +24,7 @@ class Wish:
     live: Live
     rules: Rules
     applications: Applications
+    neighbours: list[Neighbour]
 
 
 def propose(wish: Wish, name: str, readings: list[Reading], now: datetime) -> RemediationSpec:
@@ -39,6 +41,9 @@ def propose(wish: Wish, name: str, readings: list[Reading], now: datetime) -> Re
         raise RuledOutError(f"its policies have more than {MAX_SIGNALS} signals in all; remove some")
     applied = reversal.still_applied(wish.remediations, live).get(meta.name, [])
     plan = reversal.plan(original, applied, Context(live, Surroundings(), Selector(), fresh_value(name, 0)))
+    selectors = [each.selector for each in wish.rules.allowed.values() if each.action.config_patch]
+    for each in (each for each in plan.changes if each.kind == "ConfigMap"):
+        require_consumers_selected(each.name, live, wish.neighbours, selectors)
 
     assert status.origin and status.intent
     why_now = [
@@ -79,11 +84,11 @@ def objection(wish: Wish, approved: Remediation, now: datetime) -> Verdict | Non
     return None
 
 
-def judge(verdict: Verdict, readings: list[Reading]) -> Verdict:
-    """A fix must heal. A revert need only do no harm."""
+def judge(verdict: Verdict, readings: list[Reading], baseline: list[Reading]) -> Verdict:
+    """A fix must heal. A revert need only do no harm, and a breach that is not known to be older counts as harm."""
     if verdict.reason == "NothingBreached":
         return Verdict(outcome="Verified", reason="Healthy", message=describe(readings, "Healthy"))
-    if verdict.reason == "StillBreached" and not verdict.worse:
+    if verdict.reason == "StillBreached" and set(named(readings, "Unhealthy")) <= set(named(baseline, "Unhealthy")):
         message = f"nothing got worse, and what was breached still is: {verdict.message}"
         return Verdict(outcome="Inconclusive", reason="StillBreached", message=message)
     return verdict

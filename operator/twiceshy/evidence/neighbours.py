@@ -39,11 +39,15 @@ def kinds_for(actions: Iterable[Action]) -> frozenset[str]:
     return frozenset(kinds)
 
 
-async def read_surroundings(cluster: Cluster, namespace: str, actions: Iterable[Action]) -> Surroundings:
-    kinds = kinds_for(actions)
-
+async def read_neighbours(cluster: Cluster, namespace: str, kinds: Iterable[str] = _CONSUMERS) -> list[Neighbour]:
     async def consumers(kind: str) -> list[Neighbour]:
         return [_neighbour(obj) async for obj in cluster.each(kind, namespace) if _stands_for_itself(obj)]
+
+    return [each for listed in await asyncio.gather(*map(consumers, kinds)) for each in listed]
+
+
+async def read_surroundings(cluster: Cluster, namespace: str, actions: Iterable[Action]) -> Surroundings:
+    kinds = kinds_for(actions)
 
     async def whole(kind: str) -> list[Json]:
         try:
@@ -56,6 +60,6 @@ async def read_surroundings(cluster: Cluster, namespace: str, actions: Iterable[
     quotas, scalers, found = await asyncio.gather(
         whole("ResourceQuota"),
         whole("ScaledObject"),
-        asyncio.gather(*(consumers(kind) for kind in _CONSUMERS if kind in kinds)),
+        read_neighbours(cluster, namespace, [kind for kind in _CONSUMERS if kind in kinds]),
     )
-    return Surroundings([each for listed in found for each in listed], quotas, scalers)
+    return Surroundings(found, quotas, scalers)

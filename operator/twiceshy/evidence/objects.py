@@ -1,11 +1,13 @@
 """Read a workload, what belongs to it, and its namespace's policies."""
 
 import asyncio
+from datetime import datetime
 
 from twiceshy.cluster.api import Cluster
 from twiceshy.model.base import Json
 from twiceshy.model.policy import RemediationPolicy
 from twiceshy.model.remediation import Remediation
+from twiceshy.model.resource import PinnedTarget
 from twiceshy.workload.autoscalers import HPA, scales
 from twiceshy.workload.history import Revision
 from twiceshy.workload.live import Live
@@ -54,6 +56,12 @@ async def read_live(cluster: Cluster, namespace: str, kind: str, name: str) -> L
     earlier = {name for revision in revisions for name in config_map_names(revision.template["spec"])} - consumed
     config_maps |= await _config_maps(cluster, namespace, earlier)
     return Live(workload, revisions, pods, config_maps, [each for each in scalers if scales(each, workload)])
+
+
+async def last_revert(cluster: Cluster, namespace: str, target: PinnedTarget, now: datetime) -> datetime | None:
+    """Until when a revert that a person asked for may have written to the workload. It can be any Incident's."""
+    ours = [each for each in await read_remediations(cluster, namespace) if each.spec.target == target]
+    return max((each.status.ended_at or now for each in ours if each.spec.reverts), default=None)
 
 
 async def read_remediations(cluster: Cluster, namespace: str | None) -> list[Remediation]:

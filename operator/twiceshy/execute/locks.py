@@ -14,6 +14,12 @@ def _name(purpose: str, obj: Json) -> str:
     return f"twiceshy-{purpose}-{meta['name'][:40].rstrip('.-')}-{digest(meta['uid'], 8)}"
 
 
+async def _holder(cluster: Cluster, kind: str, lease: Json) -> Json | None:
+    name, _, uid = lease["spec"].get("holderIdentity", "").partition("/")
+    found = await cluster.get(kind, lease["metadata"]["namespace"], name) if name else None
+    return found if found and found["metadata"]["uid"] == uid else None
+
+
 async def _take(cluster: Cluster, purpose: str, obj: Json, taker: Json, keeps: Callable[[Json], bool]) -> Json | None:
     """Returns the holder if that is another. Losing a race raises a conflict."""
     meta, name = obj["metadata"], _name(purpose, obj)
@@ -23,10 +29,8 @@ async def _take(cluster: Cluster, purpose: str, obj: Json, taker: Json, keeps: C
         owner = {"apiVersion": obj["apiVersion"], "kind": obj["kind"], "name": meta["name"], "uid": meta["uid"]}
         body = {"metadata": {"name": name, "ownerReferences": [owner]}, "spec": spec}
         await cluster.create("Lease", meta["namespace"], body)
-    elif (identity := lease["spec"].get("holderIdentity", "")) != spec["holderIdentity"]:
-        holder_name, _, holder_uid = identity.partition("/")
-        holder = await cluster.get(taker["kind"], meta["namespace"], holder_name) if holder_name else None
-        if holder and holder["metadata"]["uid"] == holder_uid and keeps(holder):
+    elif lease["spec"].get("holderIdentity") != spec["holderIdentity"]:
+        if (holder := await _holder(cluster, taker["kind"], lease)) and keeps(holder):
             return holder
         await cluster.replace_if_unchanged(lease, {"/spec": spec})
     return None
@@ -47,6 +51,12 @@ async def claim_workload(cluster: Cluster, workload: Json, incident: Json) -> Js
         )
 
     return await _take(cluster, "incident", workload, incident, is_active)
+
+
+async def active_incident(cluster: Cluster, workload: Json) -> Json | None:
+    """The last that claimed the workload. It may have ended since."""
+    lease = await cluster.get("Lease", workload["metadata"]["namespace"], _name("incident", workload))
+    return await _holder(cluster, "Incident", lease) if lease else None
 
 
 async def lock_for_change(cluster: Cluster, objects: list[Json], remediation: Json) -> str | None:

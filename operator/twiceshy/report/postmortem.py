@@ -62,7 +62,9 @@ def build(incident: Incident) -> Postmortem:
         "prevention": _prevention(status),
         "lessons": _lessons(status),
     }
-    summary = f"{status.phase}: {status.message}. Reported as: {incident.spec.summary}"
+    summary = (
+        f"{status.phase or 'New'}: {status.message or 'no operator has seen it'}. Reported as: {incident.spec.summary}"
+    )
     return Postmortem.model_validate({"summary": summary, **{name: part or [NOTHING] for name, part in parts.items()}})
 
 

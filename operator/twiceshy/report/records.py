@@ -135,7 +135,7 @@ def account_of(incident: Incident) -> Account:
         recovered_at=recovered_at(status),
         phase=status.phase,
         reason=status.reason,
-        attached=bool(status.attached_to),
+        attached=bool(status.attached_to) and not status.attempts,
         logs=list({line.pattern: line for line in seen}.values()),
         attempts=[Tried.model_validate(attempt, from_attributes=True) for attempt in status.attempts],
     )

@@ -6,6 +6,7 @@ from twiceshy.decide import lifecycle, verification
 from twiceshy.decide.options import fix_of
 from twiceshy.decide.outside import OutsideChange, notice
 from twiceshy.decide.similarity import same_fix
+from twiceshy.evidence.objects import last_revert
 from twiceshy.evidence.signals import settle_time
 from twiceshy.model.incident import MAX_ATTEMPTS, Attempt
 from twiceshy.model.remediation import Verdict
@@ -18,6 +19,8 @@ async def observe(case: Case, readings: list[Reading]) -> bool:
     """Take in a reading. True if that moved the Incident to Watching or Resolved."""
     status, baseline = case.status, case.status.baseline
     change = notice(baseline, case.live) if baseline and len(status.attempts) < MAX_ATTEMPTS else None
+    if change and await _is_our_revert(case):
+        change = baseline = status.baseline = status.progress = None
     if change:
         return await _verify(case, change, readings)
     if baseline and baseline.seen:
@@ -40,6 +43,15 @@ async def observe(case: Case, readings: list[Reading]) -> bool:
     else:
         lifecycle.enter(status, "Resolved", "Recovered", message, case.now)
     return True
+
+
+async def _is_our_revert(case: Case) -> bool:
+    """Another Incident's mitigation may have been taken back, or put back. That is nobody's try at a fix."""
+    baseline, live = case.status.baseline, case.live
+    if not baseline or baseline.seen == snapshot(live):
+        return False
+    reverted_at = await last_revert(case.services.cluster, live.namespace, live.target, case.now)
+    return bool(reverted_at and reverted_at >= baseline.at)
 
 
 async def _verify(case: Case, change: OutsideChange, readings: list[Reading]) -> bool:

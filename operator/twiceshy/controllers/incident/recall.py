@@ -12,7 +12,7 @@ from twiceshy.decide.lifecycle import note
 from twiceshy.decide.precedents import Present
 from twiceshy.decide.proposal import Recalled
 from twiceshy.decide.recurrence import overturn
-from twiceshy.evidence.objects import read_policies
+from twiceshy.evidence.objects import last_revert, read_policies
 from twiceshy.memory.bank import MemoryDownError
 from twiceshy.model.incident import Incident
 from twiceshy.model.memory import Situation
@@ -47,7 +47,11 @@ async def recall(
     others = {record.id: record for record in (*records, *status.overturned) if record.incident_uid != meta.uid}
     if status.found and status.situation and status.target:
         present = Present(meta.namespace, status.target, "", status.situation, meta.creation_timestamp)
-        for record in overturn(list(others.values()), meta.name, present, status.found, recurrence):
+        disproved = overturn(list(others.values()), meta.name, present, status.found, recurrence)
+        if disproved and (reverted_at := await last_revert(services.cluster, meta.namespace, status.target, clock())):
+            # A mitigation that was taken away and put back has not been in place all along.
+            disproved = [each for each in disproved if each.at > reverted_at]
+        for record in disproved:
             others[record.id] = record
             status.overturned = [*status.overturned, record]
             note(status, "Overturned", record.sentences[0], clock())

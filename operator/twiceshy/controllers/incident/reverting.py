@@ -88,8 +88,6 @@ async def take_request(services: Services, stored: Stored[Incident], revert: Sto
 
 async def _propose(services: Services, stored: Stored[Incident], original: str) -> Remediation:
     incident = stored.model
-    if incident.status.phase in ("Remediating", "Watching"):
-        raise RuledOutError(f"a fix is still being proven; wait, or close the Incident with {annotations.RESOLVED}")
     wish = await read_wish(services, incident, original)
     settings, origin = wish.rules.settings.verification, wish.original.status.origin
     assert origin

@@ -9,9 +9,11 @@ from twiceshy.decide.readings import last_known
 from twiceshy.decide.rules import merge
 from twiceshy.decide.verification import calm
 from twiceshy.evidence.applications import read_applications
+from twiceshy.evidence.neighbours import read_neighbours
 from twiceshy.evidence.objects import read_policies, read_remediations
 from twiceshy.evidence.signals import read_signals
-from twiceshy.execute import applier
+from twiceshy.execute import applier, locks
+from twiceshy.model import annotations
 from twiceshy.model.incident import Incident
 from twiceshy.model.remediation import Intent, Remediation, Verdict
 from twiceshy.workload.live import Live
@@ -21,6 +23,7 @@ from twiceshy.workload.snapshots import snapshot
 async def read_wish(services: Services, incident: Incident, name: str) -> reversal.Wish:
     """Raises RuledOutError."""
     cluster, meta = services.cluster, incident.metadata
+    _refuse_while_proving(incident)
     made = [attempt.remediation for attempt in incident.status.attempts if attempt.remediation and attempt.ran]
     if name not in made:
         raise RuledOutError(f"the Remediations of this Incident that ran are: {', '.join(made) or 'none'}")
@@ -32,10 +35,19 @@ async def read_wish(services: Services, incident: Incident, name: str) -> revers
     )
     if not (live := await read_target(services, original.model)):
         raise RuledOutError(f"{original.model.spec.target} was deleted or replaced")
+    if active := await locks.active_incident(cluster, live.workload):
+        _refuse_while_proving(Incident.model_validate(active))
     applications = await read_applications(cluster, live, services.settings.argocd_namespace)
-    return reversal.Wish(
-        original.model, remediations, live, merge(policies, live.labels, incident.spec.signals), applications
-    )
+    is_shared = any(each.kind == "ConfigMap" for each in original.model.spec.changes)
+    neighbours = await read_neighbours(cluster, meta.namespace) if is_shared else []
+    rules = merge(policies, live.labels, incident.spec.signals)
+    return reversal.Wish(original.model, remediations, live, rules, applications, neighbours)
+
+
+def _refuse_while_proving(incident: Incident) -> None:
+    if incident.status.phase in ("Remediating", "Watching"):
+        name = incident.metadata.name
+        raise RuledOutError(f"a fix is still being proven in {name}; wait, or close it with {annotations.RESOLVED}")
 
 
 async def prepare(

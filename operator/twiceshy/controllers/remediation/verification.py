@@ -72,7 +72,7 @@ async def _look(services: Services, stored: Stored[Remediation]) -> Verdict | No
     status.progress = verification.count(progress, readings, intent.baseline, now)
     verdict = verification.verdict(status.progress, rolled, intent.baseline, settings, now)
     if verdict and stored.model.spec.reverts:
-        verdict = reversal.judge(verdict, readings)
+        verdict = reversal.judge(verdict, readings, intent.baseline)
     if verdict is None:
         await enter(services, stored, "Verifying", *_stage(status.progress, rolled, settings.samples, now))
     elif verdict.reason in ("StillBreached", "MadeWorse") and autoscaled(intent.expected, live) < 0:
