@@ -1,0 +1,148 @@
+"""init and doctor."""
+
+import json
+from pathlib import Path
+
+import yaml
+
+from support import manifests
+from support.commands import as_json, refusal, run, settings_for, twiceshy
+from support.http import serving
+from support.manifests import RESTART, signal
+from twiceshy.sandbox.client import until
+
+ROOT = Path(__file__).parents[2]
+
+
+def starter(shop, *args, **settings):
+    result = run("init", *args, "-n", shop.namespace, **settings_for(shop.stack) | settings)
+    return result.stdout, result.stderr
+
+
+def examined(shop, exits=0, **options):
+    return as_json(shop, "doctor", exits=exits, **options)["items"]
+
+
+def faults(shop, **options):
+    return [each for each in examined(shop, exits=1, **options) if each["state"] == "error"]
+
+
+def read_by_the_operator(shop, name="all"):
+    def look():
+        policy = shop.api.get("RemediationPolicy", name)
+        return policy.get("status", {}).get("observedGeneration") == policy["metadata"]["generation"]
+
+    until(look, "the policy to be read")
+
+
+def test_the_starter_policy_observes_and_then_fixes_the_example_app(shop):
+    shop.kubectl("apply", "-f", ROOT / "examples/orders.yaml")
+    shop.rolled_out("orders")
+
+    def with_a_reading():
+        text, _ = starter(shop, "deploy/orders")
+        return "Now 0." in text and text
+
+    text = until(with_a_reading, "Prometheus to have a rate")
+    spec = yaml.safe_load(text)["spec"]
+    assert (spec["mode"], [each["name"] for each in spec["signals"]]) == ("Observe", ["error-rate"])
+    assert shop.api.find("RemediationPolicy") == []
+    shop.kubectl("apply", "-f", "-", stdin=text)
+    read_by_the_operator(shop, "orders")
+    assert {each["state"] for each in examined(shop)} == {"ok"}
+
+    shop.kubectl("set", "env", "deploy/orders", "CURRENCY=XBT")
+    shop.rolled_out("orders")
+    until(lambda: "which is a breach" in starter(shop, "deploy/orders")[0], "Prometheus to see the fault")
+    case = shop.open(on="orders")
+    assert "rollback" in case.reaches("Escalated", "ObserveMode").message
+    quick = {"mode": "Remediate", "verification": {"interval": "1s"}}
+    shop.api.patch("RemediationPolicy", "orders", {"spec": quick})
+    plan = case.proposal().runs()
+    until(lambda: plan.status.ended_at, "the verdict", 120)
+    assert (plan.spec.action, plan.status.phase) == ("rollback", "Verified")
+
+
+def test_init_covers_a_namespace_without_prometheus_and_shows_no_secret(shop):
+    config = {"POOL": "40", "DB_PASSWORD": "hunter2hunter2", "ODD": 'a": #b'}
+    shop.deploy(config=config, resources={"limits": {"memory": "64Mi"}})
+    bare = manifests.workload("true", "DaemonSet", reads="web")
+    shop.api.create(bare | {"metadata": {"name": "true"}})
+    text, warnings = starter(shop, TWICESHY_PROMETHEUS_URL="")
+    assert "hunter2" not in text
+    assert "only the signal `ready`" in warnings
+    assert f"kubectl -n {shop.namespace} label daemonset true twiceshy.io/workload=" in warnings
+
+    shop.kubectl("apply", "-f", "-", stdin=text.replace("# - {", "- {"))
+    actions = {
+        it["metadata"]["name"]: [each["name"] for each in it["spec"]["actions"]]
+        for it in shop.api.find("RemediationPolicy")
+    }
+    assert actions == {
+        "true": ["restart", "rollback", "set-odd", "set-pool"],
+        "web": ["restart", "rollback", "scale-up", "more-memory", "set-odd", "set-pool"],
+    }
+    text, warnings = starter(shop, "web", "-o", "json", TWICESHY_PROMETHEUS_URL="")
+    assert (json.loads(text)["metadata"]["name"], "already selects" in warnings) == ("web-2", True)
+    assert "check the name and -n" in refusal(shop, "init", "deploy/nothing")
+
+
+def test_doctor_names_each_query_and_action_that_cannot_work(shop):
+    shop.deploy()
+    shop.level(0)
+    absent = manifests.set_pool("wrong-map", 1, config_map="absent")
+    shop.allow(RESTART, absent, signals=[signal("errors"), signal("misspelt")])
+    shop.api.create(manifests.policy(name="broken", signals=[signal("bad", query="sum(")]))
+    shop.api.create(manifests.policy(name="lonely", selector={"matchLabels": {"app": "none"}}))
+    for name in ("all", "broken", "lonely"):
+        read_by_the_operator(shop, name)
+    found = [each for each in examined(shop, exits=1) if each["state"] != "ok"]
+    assert [(each["check"].partition("/")[2], each["state"]) for each in found] == [
+        ("all", "error"),
+        ("all", "warning"),
+        ("broken", "error"),
+        ("lonely", "warning"),
+    ]
+    for each, word in zip(found, ("misspelt is empty", "wrong-map", "bad", "selects no workload"), strict=True):
+        assert (word in each["message"], bool(each["fix"])) == (True, True)
+    assert "Fix: kubectl -n" in twiceshy(shop, "doctor", exits=1)
+
+
+def test_doctor_finds_servers_that_fail_and_rights_that_are_missing(shop):
+    shop.allow(RESTART)
+    with serving(lambda *_: (401, b"")) as locked:
+        urls = {f"TWICESHY_{name}_URL": f"http://{locked}" for name in ("PROMETHEUS", "HINDSIGHT")}
+        assert [each["check"] for each in faults(shop, **urls)] == ["Prometheus", "Hindsight"]
+
+    shop.kubectl("create", "serviceaccount", "idle")
+    account = ("--service-account", f"{shop.namespace}:idle")
+    lacking = [each for each in as_json(shop, "doctor", *account, exits=1)["items"] if each["state"] == "error"]
+    assert len(lacking) == 2
+    for each in lacking:
+        shop.kubectl(*each["fix"].partition("or: kubectl ")[2].split())
+    user = f"system:serviceaccount:{shop.namespace}:idle"
+    until(lambda: shop.may(user, "patch", "deployments", "apps"), "the rights to hold")
+    as_json(shop, "doctor", *account, exits=0)
+
+    seen = examined(shop, KUBECONFIG=str(shop.kubeconfig("vic", "twiceshy-viewer")))
+    states = {each["check"]: each["state"] for each in seen}
+    assert [states[each] for each in ("CRDs", "Your rights", "Operator's rights")] == ["unknown", "warning", "unknown"]
+
+
+def test_doctor_finds_an_old_crd_a_missing_admission_policy_and_no_operator(shop, without):
+    def checks_that_fail():
+        result = run("doctor", "-o", "json", "-n", shop.namespace, exits=None, **settings_for(shop.stack))
+        return [each["check"] for each in json.loads(result.stdout)["items"] if each["state"] == "error"]
+
+    field = "/spec/versions/0/schema/openAPIV3Schema/properties/status/properties/reversal"
+    with without("operator"):
+        try:
+            older = json.dumps([{"op": "remove", "path": field}])
+            shop.kubectl("patch", "crd/incidents.twiceshy.io", "--type=json", "-p", older)
+            shop.kubectl("delete", "validatingadmissionpolicybinding/twiceshy-approvals")
+            until(lambda: checks_that_fail() == ["CRDs", "Admission", "Operator"], checks_that_fail)
+            assert "would drop status.reversal" in faults(shop)[0]["message"]
+        finally:
+            shop.kubectl("apply", "--server-side", "--force-conflicts", "-f", ROOT / "crds")
+            shop.kubectl("apply", "-f", ROOT / "manifests/admission.yaml")
+    until(lambda: not checks_that_fail(), checks_that_fail)
