@@ -5,7 +5,7 @@ from pathlib import Path
 
 import yaml
 
-from support import manifests
+from support import manifests, programs
 from support.commands import as_json, refusal, run, settings_for, twiceshy
 from support.http import serving
 from support.manifests import RESTART, signal
@@ -61,6 +61,29 @@ def test_the_starter_policy_observes_and_then_fixes_the_example_app(shop):
     plan = case.proposal().runs()
     until(lambda: plan.status.ended_at, "the verdict", 120)
     assert (plan.spec.action, plan.status.phase) == ("rollback", "Verified")
+
+
+def test_init_makes_signals_of_the_usual_kinds_of_metric(shop, tmp_path):
+    shop.deploy()
+    own = f'namespace="{shop.namespace}",app="web"'
+    metrics = f"""thumbs_jobs_total{{{own},result="ok"}} 1
+thumbs_duration_seconds_bucket{{{own},le="+Inf"}} 1
+thumbs_queue_depth{{{own}}} 7
+thumbs_moon_phase{{{own}}} 3
+"""
+    with serving(lambda *_: (200, metrics.encode())) as exporter:
+        job = {"job_name": "app", "scrape_interval": "1s", "static_configs": [{"targets": [exporter]}]}
+        with programs.prometheus(shop.stack, tmp_path / "prometheus", {"scrape_configs": [job]}) as address:
+
+            def with_signals():
+                text, _ = starter(shop, "web", TWICESHY_PROMETHEUS_URL=f"http://{address}")
+                return "Now 7." in text and text
+
+            text = until(with_signals, "the first scrape")
+    signals = yaml.safe_load(text)["spec"]["signals"]
+    assert [each["name"] for each in signals] == ["error-rate", "p95-seconds", "thumbs-queue-depth"]
+    assert 'result=~"' in signals[0]["query"]
+    assert "Its other metrics: thumbs_moon_phase" in text
 
 
 def test_init_covers_a_namespace_without_prometheus_and_shows_no_secret(shop):

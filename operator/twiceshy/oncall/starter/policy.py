@@ -79,10 +79,10 @@ async def _starter(
     try:
         found = await _patient_survey(prometheus, live)
         if not found.candidates:
-            why = "no signal could be made of its metrics" if found.unused else "Prometheus has no metrics of its pods"
-            warnings.append(
-                f"{target} gets only the signal `ready`, as {why}; add a query, or have it scraped and run this again"
-            )
+            why = "Prometheus has no metrics of its pods; have it scraped and run this again"
+            if found.unused:
+                why = "no signal could be made of its metrics; add a query of your own"
+            warnings.append(f"{target} gets only the signal `ready`, as {why}")
     except QueryError as error:
         found = Survey([], [])
         warnings.append(f"{target} gets only the signal `ready`: {error}")
@@ -161,6 +161,11 @@ def _signals(found: Survey) -> Iterator[str]:
         more = f" and {len(found.unused) - _SHOWN * 2} more" if len(found.unused) > _SHOWN * 2 else ""
         said = f"Its other metrics: {', '.join(found.unused[: _SHOWN * 2])}{more}"
         yield from textwrap.wrap(said, 118, initial_indent="  # ", subsequent_indent="  # ", break_long_words=False)
+    if not candidates:
+        yield "  # To add one, remove the [] above, and write under it:"
+        yield "  #   - name: NAME"
+        yield """  #     query: sum(rate(METRIC{namespace="$namespace",pod=~"$pods"}[2m]))"""
+        yield "  #     healthy: {below: NUMBER}"
 
 
 def _actions(live: Live) -> Iterator[str]:

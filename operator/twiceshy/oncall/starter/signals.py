@@ -35,6 +35,8 @@ _STATUS_LABELS = (
     *("code", "status", "status_code", "statusCode", "response_code"),
     *("http_code", "http_status", "http_status_code", "http_response_status_code"),
 )
+_OUTCOME_LABELS = ("result", "outcome", "status")
+_BAD_OUTCOME = "(?i)(.*error|fail.*)"
 _NOT_THE_APPS = re.compile(
     r"(kube|kubelet|container|prober|scrape|go|process|python|promhttp|jvm|nodejs|istio|envoy|ALERTS)(_|$)|.*:|up$"
 )
@@ -83,9 +85,10 @@ async def survey(prometheus: Prometheus, scope: Scope) -> Survey:
 
 async def _own_metrics(prometheus: Prometheus, scope: Scope) -> tuple[str, dict[str, list[Json]]]:
     """The selector that finds them, and each one's sets of status labels."""
+    labels = ", ".join(dict.fromkeys(_STATUS_LABELS + _OUTCOME_LABELS))
     for selector in _SELECTORS:
         metrics = defaultdict(list)
-        query = f"count by (__name__, grpc_code, {', '.join(_STATUS_LABELS)}) ({{{selector}}})"
+        query = f"count by (__name__, grpc_code, {labels}) ({{{selector}}})"
         for series in await prometheus.series(query, scope):
             name = series["metric"].get("__name__", "")
             if re.fullmatch(r"[A-Za-z_]\w*", name, re.ASCII) and not _NOT_THE_APPS.match(name):
@@ -123,6 +126,14 @@ def _error_rates(metrics: dict[str, list[Json]], selector: str, window: str) -> 
     )
     for name, label in itertools.islice(by_status, 1):
         yield share(name, f',{label}=~"5.."', name, "The share of requests that are answered with a 5xx")
+    by_outcome = (
+        (name, label)
+        for name in counters
+        for label in _OUTCOME_LABELS
+        if any(re.fullmatch("(?i)ok|succe.*|.*error|fail.*", labels.get(label, "")) for labels in metrics[name])
+    )
+    for name, label in itertools.islice(by_outcome, 1):
+        yield share(name, f',{label}=~"{_BAD_OUTCOME}"', name, f"The share of {name} whose {label} is a failure")
     for name in counters:
         if "server" in name and any("grpc_code" in labels for labels in metrics[name]):
             faults = ',grpc_code=~"Unknown|DeadlineExceeded|Internal|Unavailable|DataLoss"'
