@@ -6,6 +6,7 @@ import os
 import pty
 import subprocess
 import sys
+from datetime import timedelta
 from pathlib import Path
 
 import pytest
@@ -173,6 +174,17 @@ def test_two_incidents_from_the_first_rejection_to_the_report(shop):
     assert "67%: 2 approved, 1 rejected" in twiceshy(shop, "report")
     alone = as_json(shop, "report", TWICESHY_HINDSIGHT_URL=f"http://{LOOPBACK}:{free_port()}")
     assert (alone["incidents"], "left out" in alone["gaps"][0]) == (1, True)
+
+
+def test_a_fix_whose_watch_was_cut_short_is_reported_as_unproven_until_it_is_credited(shop):
+    case = shop.trouble(SCALE, verification={"watch": "1h"})
+    shop.fix(case.proposal())
+    status = case.reaches("Watching")
+    assert f"until {status.since + timedelta(hours=1):%d %b %H:%M:%S} UTC" in twiceshy(shop, "show", "trouble")
+    assert "twiceshy.io/fixed-with=scale" in case.annotate(resolved="Fine").reaches("Resolved").message
+    assert as_json(shop, "report")["memory"]["unchanged"] == {"Unproven": 1}
+    case.annotate(fixed_with="scale").noted("Credited")
+    assert as_json(shop, "report")["memory"]["unchanged"] == {"Worked": 1}
 
 
 def test_an_error_is_one_line_with_the_next_step(shop, tmp_path):

@@ -3,6 +3,7 @@
 import pytest
 
 from support import manifests, programs
+from support.commands import twiceshy
 from support.manifests import CRASH, MORE_MEMORY, RESTART, SCALE, SMALLER_POOL, UNDO
 from support.shop import Plan
 from twiceshy.sandbox.client import until
@@ -62,6 +63,8 @@ def test_a_revert_that_brings_the_fault_back_puts_the_mitigation_back(shop):
     shop.level(1)
     assert (revert.outcome().phase, revert.status.reverted) == ("Failed", True)
     assert "put back" in case.noted("RevertUnverified")
+    shown = twiceshy(shop, "show", case.name)
+    assert ("was not reverted" in shown, "Unhealthy" in shown) == (True, False)
     assert (shop.spec()["replicas"], plan.status.reverted) == (2, None)
     assert shop.lessons() == [("scale", "Worked")]
 

@@ -56,7 +56,8 @@ def escalate(status: IncidentStatus, reason: str, message: str, readings: list[R
 
 
 def watch(status: IncidentStatus, reason: str, message: str, proof: Proof, now: datetime) -> None:
-    enter(status, "Watching", reason, message, now)
+    until = f", until {now + proof.settings.watch:%d %b %H:%M:%S} UTC" if proof.settings else ""
+    enter(status, "Watching", reason, f"{message}{until}", now)
     status.watched, status.baseline, status.next_look = proof, None, None
     status.progress = Progress(started_at=now, counts_from=now)
 

@@ -49,6 +49,8 @@ class Tried(Model):
     reason: Word | None = None
     held: bool = False
     confounded: bool = False
+    cut_short: bool = False
+    """True if the Incident was closed while this was being watched, and nobody credited it."""
     approval: Approval | None = None
     by: Word | None = None
     without_memory: Word | None = None

@@ -14,7 +14,7 @@ from twiceshy.model.base import Model, Time
 def ending(tried: Tried) -> str:
     """A success counts only once it has held, and only if nothing else explains it."""
     if tried.outcome == "Verified":
-        return "Unproven" if tried.confounded else "Worked" if tried.held else "Watching"
+        return "Unproven" if tried.confounded or tried.cut_short else "Worked" if tried.held else "Watching"
     return tried.outcome or "Open"
 
 

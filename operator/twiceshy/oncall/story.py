@@ -46,7 +46,9 @@ class Story:
     def readings(self) -> tuple[datetime | None, list[Reading]]:
         """The newest that the operator has stored, and when it took them."""
         status = self.incident.status
-        taken = [each for each in (status.progress, *(plan.status.progress for plan in self.plans)) if each]
+        # Those of a change that was taken back again tell of a state that is gone.
+        standing = (plan.status.progress for plan in self.plans if not plan.status.verdict)
+        taken = [each for each in (status.progress, *standing) if each]
         known = [(each.read_at, each.readings) for each in taken if each.read_at and each.readings]
         known += [(status.evidence.at, status.evidence.signals)] if status.evidence else []
         return max(known, key=lambda each: each[0]) if known else (None, [])
@@ -97,4 +99,5 @@ def alerts(incident: Incident) -> list[str]:
         if each.reason in ("Unavailable", "Paused", "Undelivered")
     ]
     asked = status.reversal
-    return said + ([f"{asked.of} was not reverted: {asked.message}"] if asked and not asked.remediation else [])
+    failed = asked and (not asked.remediation or asked.phase == "Failed")
+    return said + ([f"{asked.of} was not reverted: {asked.message}"] if asked and failed else [])

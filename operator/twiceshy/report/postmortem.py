@@ -55,7 +55,8 @@ def build(incident: Incident) -> Postmortem:
         "corrections": [_correction(each) for each in attempts if each.outcome == "Rejected"],
         "successful_remediation": worked,
         "verification": [
-            f"{each.action}: {'healthy through the watch' if each.held else each.outcome}: {each.message}"
+            f"{each.action}{_approver(each)}: {'healthy through the watch' if each.held else each.outcome}: "
+            f"{each.message}"
             for each in attempts
             if each.outcome in ("Verified", "Inconclusive")
         ],
@@ -86,6 +87,10 @@ def _root_cause(status: IncidentStatus) -> list[str]:
     if status.diagnosis and not known:
         lines.append("Unknown: the evidence points at no known cause")
     return lines + [f"What ended it: {step(attempt)}" for attempt in successes(status)]
+
+
+def _approver(attempt: Attempt) -> str:
+    return f", approved by {attempt.by}" if attempt.remediation and attempt.by else ""
 
 
 def _failure(attempt: Attempt) -> str:

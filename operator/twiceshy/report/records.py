@@ -7,7 +7,7 @@ from twiceshy.decide.lifecycle import recovered_at
 from twiceshy.decide.similarity import same_fix
 from twiceshy.model import annotations
 from twiceshy.model.account import Account, Tried
-from twiceshy.model.incident import Attempt, Incident
+from twiceshy.model.incident import Attempt, Incident, IncidentStatus
 from twiceshy.model.memory import Fix, Lesson, LessonOutcome, Record, RecordType
 from twiceshy.model.resource import PinnedTarget
 from twiceshy.report.postmortem import NOTHING, step, successes
@@ -71,7 +71,12 @@ def attempt_records(source: Source, attempt: Attempt) -> list[Record]:
         remediation=attempt.remediation,
     )
     kinds: dict[str, RecordType] = {"Failed": "FAILURE", "Relapsed": "FAILURE", "Rejected": "CORRECTION"}
-    ended = f"was rejected by {attempt.by or 'an approver'}" if lesson.outcome == "Rejected" else f"is {lesson.outcome}"
+    wordings = {
+        "Rejected": f"was rejected by {attempt.by or 'an approver'}",
+        "Watching": "was verified, and is not known to have held",
+        "Unproven": "proved nothing",
+    }
+    ended = wordings.get(lesson.outcome, lesson.outcome.lower())
     text = [f"{attempt.action} {ended}: {attempt.message}", f"The situation: {attempt.situation}"]
     text += [f"Use {attempt.instead.name} instead."] if attempt.instead else []
     records = [
@@ -137,5 +142,14 @@ def account_of(incident: Incident) -> Account:
         reason=status.reason,
         attached=bool(status.attached_to) and not status.attempts,
         logs=list({line.pattern: line for line in seen}.values()),
-        attempts=[Tried.model_validate(attempt, from_attributes=True) for attempt in status.attempts],
+        attempts=[_tried(attempt, status) for attempt in status.attempts],
     )
+
+
+def _tried(attempt: Attempt, status: IncidentStatus) -> Tried:
+    tried = Tried.model_validate(attempt, from_attributes=True)
+    if status.phase == "Resolved" and attempt.outcome == "Verified" and not attempt.held:
+        # A person's word stands in for the rest of the watch.
+        tried.held = bool(status.credit and status.credit.fix and same_fix(attempt.fix, status.credit.fix))
+        tried.cut_short = not tried.held
+    return tried

@@ -69,4 +69,6 @@ def latest_release(workload: Json, newest_first: list[Revision]) -> Release | No
     first = min(current, key=lambda revision: (revision.created, revision.number))
     write = managers.last_by_others(workload, "spec", "template")
     at = max(first.created, write.at) if first.reused and write and write.at else first.created
-    return Release(first.number, previous, at, write.manager if write else None)
+    # Whoever restarted it since did not release it.
+    came_later = len(current) > 1 and write and write.at and write.at > at
+    return Release(first.number, previous, at, write.manager if write and not came_later else None)

@@ -39,7 +39,7 @@ async def observe(case: Case, readings: list[Reading]) -> bool:
     message = f"The signals recovered, and no action is credited: {describe(readings, 'Healthy')}"
     # After a rollout, fresh pods can hide a fault for a while.
     if any(attempt.ran or not attempt.remediation for attempt in status.attempts):
-        lifecycle.watch(status, "Recovered", message, case.proof, case.now)
+        lifecycle.watch(status, "Recovered", f"{message}; watching that it holds", case.proof, case.now)
     else:
         lifecycle.enter(status, "Resolved", "Recovered", message, case.now)
     return True

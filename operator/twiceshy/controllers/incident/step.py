@@ -66,7 +66,7 @@ async def step(
     if current and current.model.status.phase in IN_FLIGHT:
         return
     if (note := incident.metadata.annotations.get(annotations.RESOLVED)) is not None:
-        lifecycle.enter(status, "Resolved", "ClosedByHand", f"Closed by hand: {note}", now)
+        lifecycle.enter(status, "Resolved", "ClosedByHand", f"Closed by hand: {note}{_cut_short(incident)}", now)
     elif not incident.spec.target:
         message = "It names no spec.target, so there is nothing to act on; open an Incident with one, or close this one"
         lifecycle.escalate(status, "NoTarget", message, [], now)
@@ -75,6 +75,14 @@ async def step(
         status.next_look = lifecycle.next_look(status, interval, clock())
         if status.phase == "AwaitingApproval" and status.next_look:
             services.quiet_until[incident.metadata.uid], status.next_look = status.next_look, None
+
+
+def _cut_short(incident: Incident) -> str:
+    attempt = lifecycle.watched_attempt(incident.status)
+    if not attempt or annotations.FIXED_WITH in incident.metadata.annotations:
+        return ""
+    credit = f"{annotations.FIXED_WITH}={attempt.action}"
+    return f". The watch had not ended, so {attempt.action} counts as a fix only if you annotate {credit}"
 
 
 def next_look(services: Services, incident: Incident) -> datetime | None:
