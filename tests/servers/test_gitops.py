@@ -173,7 +173,8 @@ def test_through_git_a_failure_gives_the_reverse_patch_and_the_next_fix_is_learn
         twiceshy(shop, "export", first.name, "--dir", git.folder)
         git.merge()
         assert first.outcome().phase == "Failed"
-        assert f"twiceshy export {first.name}" in case.reaches("Escalated", "AwaitingRevert").message
+        command = f"twiceshy export -n {shop.namespace} {first.name}"
+        assert command in case.reaches("Escalated", "AwaitingRevert").message
         until(lambda: shop.lessons() == [("smaller-pool", "Failed")], "the lesson")
         assert shop.config() == {"POOL": "10"}
 

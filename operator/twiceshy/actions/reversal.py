@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from twiceshy.actions.plan import Context, Plan, RuledOutError, change, patch_marker, require_rolling, restart_marker
 from twiceshy.model import annotations
+from twiceshy.model.commands import export_command
 from twiceshy.model.remediation import OPEN, Change, Remediation
 from twiceshy.workload import fields
 from twiceshy.workload.changes import holds, reverse
@@ -14,13 +15,14 @@ from twiceshy.workload.templates import config_map_names, content_hash, masked_d
 def why_not_a_mitigation(remediation: Remediation) -> str | None:
     """From the Remediation alone. Whether its change is still there, only the live objects say."""
     meta, spec, status = remediation.metadata, remediation.spec, remediation.status
+    reverse_patch = export_command(meta.namespace, meta.name, "reverse-patch")
     reasons = {
         "it is itself a revert; open an Incident to have its mitigation proposed again": spec.reverts,
         "it has not ended; reject it, or wait for its outcome": status.phase in OPEN,
         "it never ran": not status.intent,
         "it was taken back already": status.reverted,
         "a restart or a fresh value leaves nothing to take back": not _lasting(remediation),
-        f"it came through Git; merge: twiceshy export {meta.name} -o reverse-patch": spec.delivery == "Git",
+        f"it came through Git; merge: {reverse_patch}": spec.delivery == "Git",
     }
     return next((reason for reason, applies in reasons.items() if applies), None)
 

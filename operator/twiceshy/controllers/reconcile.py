@@ -121,7 +121,7 @@ async def _step_incident(
 ) -> datetime | None:
     incident, status = stored.model, stored.model.status
     announced = list(status.timeline)
-    incident_steps.follow_remediation(status, current)
+    incident_steps.follow_remediation(incident, current)
     await reverting.follow(services, incident, current, reversal)
     if not _is_running(reversal):
         await incident_steps.step(services, stored, current, nudged=nudged)

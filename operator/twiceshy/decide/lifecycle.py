@@ -4,7 +4,8 @@ from datetime import datetime, timedelta
 from typing import get_args
 
 from twiceshy.model.account import Approval
-from twiceshy.model.incident import Attempt, IncidentStatus, Moment, Phase
+from twiceshy.model.commands import export_command
+from twiceshy.model.incident import Attempt, Incident, IncidentStatus, Moment, Phase
 from twiceshy.model.remediation import OPEN, Proof, Remediation, Verdict
 from twiceshy.model.signals import Progress, Reading, named, overall
 
@@ -147,8 +148,9 @@ def disprove(status: IncidentStatus, verdict: Verdict, now: datetime) -> None:
     note(status, "Relapsed", status.message, now)
 
 
-def after(status: IncidentStatus, attempt: Attempt, proof: Proof, readings: list[Reading], now: datetime) -> None:
+def after(incident: Incident, attempt: Attempt, proof: Proof, readings: list[Reading], now: datetime) -> None:
     """Go on from an attempt's outcome. The readings are the latest."""
+    status = incident.status
     told = f"{attempt.action} ended {attempt.outcome}: {attempt.message}"
     note(status, str(attempt.outcome), told, now)
     if attempt.ran:
@@ -158,7 +160,8 @@ def after(status: IncidentStatus, attempt: Attempt, proof: Proof, readings: list
     if attempt.reverted is False:
         escalate(status, "RevertFailed", f"THE REVERT FAILED; restore the workload by hand. {told}", readings, now)
     elif attempt.awaits_revert:
-        how = f"Merge the reverse patch that `twiceshy export {attempt.remediation}` now gives"
+        command = export_command(incident.metadata.namespace, str(attempt.remediation))
+        how = f"Merge the reverse patch that `{command}` now gives"
         escalate(status, AWAITING_REVERT, f"{how}. {told}", readings, now)
     elif attempt.outcome == "Verified":
         watch(status, "Verified", f"{attempt.action} is verified; watching that it holds", proof, now)

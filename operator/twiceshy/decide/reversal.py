@@ -10,6 +10,7 @@ from twiceshy.actions.planner import fresh_value
 from twiceshy.decide.delivery import Applications, route
 from twiceshy.decide.gate import stale
 from twiceshy.decide.rules import MAX_SIGNALS, Rules
+from twiceshy.model.commands import export_command
 from twiceshy.model.policy import Selector
 from twiceshy.model.remediation import Proof, Remediation, RemediationSpec, Verdict
 from twiceshy.model.signals import Reading, describe, named
@@ -36,7 +37,8 @@ def propose(wish: Wish, name: str, readings: list[Reading], now: datetime) -> Re
     if settings.mode == "Observe":
         raise RuledOutError("the policy is in mode Observe, which changes nothing; set mode: Remediate")
     if settings.delivery == "Git":
-        raise RuledOutError(f"the policy says delivery: Git; merge: twiceshy export {meta.name} -o reverse-patch")
+        reverse_patch = export_command(meta.namespace, meta.name, "reverse-patch")
+        raise RuledOutError(f"the policy says delivery: Git; merge: {reverse_patch}")
     if len(wish.rules.signals) > MAX_SIGNALS:
         raise RuledOutError(f"its policies have more than {MAX_SIGNALS} signals in all; remove some")
     applied = reversal.still_applied(wish.remediations, live).get(meta.name, [])

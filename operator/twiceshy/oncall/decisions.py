@@ -10,6 +10,7 @@ from twiceshy.cluster.access import own_name
 from twiceshy.cluster.api import ApiError, Cluster
 from twiceshy.model import annotations
 from twiceshy.model.base import Json, digest
+from twiceshy.model.commands import export_command
 from twiceshy.model.incident import Incident
 from twiceshy.model.remediation import Remediation
 from twiceshy.oncall.errors import CannotError
@@ -24,7 +25,7 @@ def approval(stored: Json) -> dict[str, str]:
     """The annotations that approve it."""
     plan = _undecided(stored)
     if plan.spec.delivery == "Git":
-        command = f"twiceshy export -n {plan.metadata.namespace} {plan.metadata.name}"
+        command = export_command(plan.metadata.namespace, plan.metadata.name)
         raise CannotError(f"it is delivered through Git, where the merge is the approval; run: {command}")
     return {annotations.APPROVED: "true"}
 

@@ -10,6 +10,7 @@ from twiceshy.decide.conditions import is_true
 from twiceshy.model import annotations
 from twiceshy.model.alert_stages import stages_in
 from twiceshy.model.base import digest, format_time
+from twiceshy.model.commands import export_command
 from twiceshy.model.delivery import HELD
 from twiceshy.model.incident import Incident
 from twiceshy.model.remediation import Remediation
@@ -68,7 +69,7 @@ def _proposal(incident: Incident, current: Remediation) -> Iterator[Notice]:
     annotate = f"kubectl -n {meta.namespace} annotate remediation {meta.name}"
     steps = [f"Approve: {annotate} {annotations.APPROVED}=true", f'Reject: {annotate} {annotations.REJECTED}="why"']
     if spec.delivery == "Git":
-        steps[0] = f"Merge the patch from: twiceshy export -n {meta.namespace} {meta.name}"
+        steps[0] = f"Merge the patch from: {export_command(meta.namespace, meta.name)}"
     elif status.reason == "ApprovalsUnguarded":
         steps = [inert(status.message)]
     # The commands come early, because receivers cut long messages.

@@ -8,6 +8,7 @@ from twiceshy.controllers.stored import Stored, load_own
 from twiceshy.decide import lifecycle
 from twiceshy.decide.conditions import is_true, set_condition
 from twiceshy.execute.holds import signature, signed_by
+from twiceshy.model.commands import export_command
 from twiceshy.model.delivery import HELD, Hold
 from twiceshy.model.incident import Incident
 from twiceshy.model.remediation import Remediation
@@ -57,7 +58,7 @@ async def _signers(services: Services, hold: Hold, ours: list[str]) -> list[str]
 def _how_to_lift(incident: Incident, others: list[str]) -> str:
     status = incident.status
     fix = next((each.remediation for each in reversed(status.attempts) if each.outcome == "Verified"), None)
-    patch = f" (twiceshy export -n {incident.metadata.namespace} {fix} -o patch)" if fix else ""
+    patch = f" ({export_command(incident.metadata.namespace, fix, 'patch')})" if fix else ""
     shared = f", and that of {', '.join(others)}" if others else ""
     commands = "; ".join(hold.lift_command for hold in status.holds)
     return f"{'; '.join(map(str, status.holds))}. Once Git has the fix{patch}{shared}, lift it with: {commands}"

@@ -18,7 +18,7 @@ from twiceshy.controllers.stored import Stored
 from twiceshy.decide import lifecycle
 from twiceshy.decide.rules import MAX_SIGNALS
 from twiceshy.model import annotations
-from twiceshy.model.incident import Incident, IncidentStatus
+from twiceshy.model.incident import Incident
 from twiceshy.model.remediation import IN_FLIGHT, Proof, Remediation, Verdict
 from twiceshy.model.signals import Reading, named, overall
 
@@ -31,8 +31,9 @@ _LOST = Verdict(
 )
 
 
-def follow_remediation(status: IncidentStatus, current: Stored[Remediation] | None) -> None:
+def follow_remediation(incident: Incident, current: Stored[Remediation] | None) -> None:
     """Bring the open attempt up to date, and go on from its outcome."""
+    status = incident.status
     attempt = next((each for each in status.attempts if each.outcome is None), None)
     if not attempt:
         return
@@ -48,7 +49,7 @@ def follow_remediation(status: IncidentStatus, current: Stored[Remediation] | No
     else:
         lifecycle.amend(attempt, _LOST if attempt.ran else DROPPED, now)
     if attempt.outcome:
-        lifecycle.after(status, attempt, proof, readings, now)
+        lifecycle.after(incident, attempt, proof, readings, now)
     elif current and (phase := current.model.status.phase) in IN_FLIGHT:
         lifecycle.enter(status, "Remediating", str(phase), f"{attempt.action}: {attempt.message}", now)
 

@@ -32,7 +32,7 @@ async def watch(case: Case) -> None:
         return
     status.progress = None
     if attempt:
-        lifecycle.after(status, attempt, proof, readings, case.now)
+        lifecycle.after(case.incident, attempt, proof, readings, case.now)
     else:
         lifecycle.investigate(status, f"The recovery did not hold: {verdict.message}", case.now)
 

@@ -9,18 +9,16 @@ from twiceshy.controllers.stored import Stored
 from twiceshy.decide import arrival, gate
 from twiceshy.decide.rules import merge
 from twiceshy.evidence.objects import read_policies
+from twiceshy.model.commands import export_command
 from twiceshy.model.incident import Incident
 from twiceshy.model.remediation import Intent, Remediation
 from twiceshy.model.signals import Progress
 from twiceshy.workload.snapshots import snapshot
 
 
-def export_command(remediation: Remediation) -> str:
-    return f"twiceshy export -n {remediation.metadata.namespace} {remediation.metadata.name}"
-
-
 def how_to_deliver(remediation: Remediation) -> str:
-    return f"twiceshy will not patch it; merge the kustomize patch from: {export_command(remediation)}"
+    command = export_command(remediation.metadata.namespace, remediation.metadata.name)
+    return f"twiceshy will not patch it; merge the kustomize patch from: {command}"
 
 
 async def wait(services: Services, stored: Stored[Remediation], incident: Incident) -> datetime | None:

@@ -1,0 +1,5 @@
+"""Commands that messages hand to people. They name the namespace, so that they work when pasted into any shell."""
+
+
+def export_command(namespace: str, remediation: str, output: str | None = None) -> str:
+    return f"twiceshy export -n {namespace} {remediation}" + (f" -o {output}" if output else "")
