@@ -44,6 +44,16 @@ def test_a_release_made_after_the_breach_began_is_not_blamed():
     assert diagnose(evidence(signals=signals, changes=before))[0].cause == "BadRelease"
 
 
+@pytest.mark.parametrize(
+    ("minutes_after", "causes"),
+    [(-1, ["BadRelease", "ConfigChange"]), (0, ["BadRelease", "ConfigChange"]), (1, ["ConfigChange", "BadRelease"])],
+)
+def test_of_a_release_and_a_config_change_the_later_is_blamed_first(minutes_after, causes):
+    released = NOW - timedelta(minutes=10)
+    edit = RecentChange(aspect="Config", what="ConfigMap web", at=released + timedelta(minutes=minutes_after))
+    assert [each.cause for each in diagnose(evidence(changes=[*release(at=released), edit]))] == causes
+
+
 def test_error_lines_become_counted_patterns_that_name_no_workload():
     log = (
         "2026-06-01T10:00:01Z ERROR web-5d9c-x7k2p: order 17 to 10.0.0.1:5432 failed\n"

@@ -157,8 +157,18 @@ _CHECKS: tuple[Callable[[Evidence], Cause | None], ...] = (
 )
 
 
+def _in_order(evidence: Evidence) -> list[Callable[[Evidence], Cause | None]]:
+    """Of a release and a change of configuration, the later is the likelier."""
+    checks = list(_CHECKS)
+    released = [each.at for each in suspects(evidence, "Release") if each.at]
+    if released and any(each.at and each.at > max(released) for each in suspects(evidence, "Config")):
+        checks.remove(_config_change)
+        checks.insert(checks.index(_bad_release), _config_change)
+    return checks
+
+
 def diagnose(evidence: Evidence) -> list[Cause]:
-    causes = [cause for check in _CHECKS if (cause := check(evidence))]
+    causes = [cause for check in _in_order(evidence) if (cause := check(evidence))]
     seen = [str(fact) for fact in (*_breached(evidence), *evidence.pods, *evidence.logs[:3])]
     return causes or [Cause(cause="Unknown", summary="The evidence points at no known cause", evidence=seen)]
 
