@@ -127,6 +127,8 @@ def test_what_an_incident_leaves_behind_is_on_each_page_and_outlasts_it(shop):
         button(page, "Approve revert-smaller-pool").click()
         assert Plan(shop, case.status.reversal.remediation).outcome().phase == "Verified"
         assert shop.config() == {"POOL": "40"}
+        page.goto(f"{link}services/{shop.namespace}/deployment/web")
+        expect(page.locator(".chart .label")).to_have_text(["opened", "smaller-pool", "revert-smaller-pool"])
 
         case.has("Retained")
         case.delete()

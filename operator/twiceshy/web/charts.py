@@ -63,12 +63,13 @@ class Charts:
         return [format(self.start + length * share, form) for share in (0, 0.5, 1)]
 
 
-def events_of(incident: Incident, plans: Iterable[Remediation] = ()) -> Iterator[Event]:
-    yield Event(incident.metadata.creation_timestamp, "opened", "plain")
-    for each in incident.status.attempts:
-        if each.ran or not each.remediation:
-            by_hand = "" if each.remediation else ", by hand"
-            yield Event(each.ran_at or each.at, f"{each.action}{by_hand}", tone(each.outcome or "Verifying"))
+def events_of(incidents: Iterable[Incident], plans: Iterable[Remediation]) -> Iterator[Event]:
+    for incident in incidents:
+        yield Event(incident.metadata.creation_timestamp, "opened", "plain")
+        for each in incident.status.attempts:
+            if each.ran or not each.remediation:
+                by_hand = "" if each.remediation else ", by hand"
+                yield Event(each.ran_at or each.at, f"{each.action}{by_hand}", tone(each.outcome or "Verifying"))
     for plan in plans:
         status = plan.status
         if plan.spec.reverts and status.intent:

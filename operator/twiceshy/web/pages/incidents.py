@@ -110,7 +110,7 @@ async def signal_charts(visit: Visit) -> web.Response:
         raise MissingError("this Incident names no workload")
     # Those that judged the latest plan, whatever the policy says today.
     signals = story.plans[-1].spec.verification.signals if story.plans else (await _rules(visit, incident)).signals
-    events = list(charts.events_of(incident, story.plans))
+    events = list(charts.events_of([incident], story.plans))
     is_over = status.phase == "Resolved" and all(each.status.ended_at for each in story.plans)
     ends = [status.since, status.reversal.ended_at if status.reversal else None]
     window = charts.window(events, max(filter(None, ends), default=None) if is_over else None)

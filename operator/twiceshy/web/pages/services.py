@@ -8,7 +8,7 @@ from aiohttp import web
 
 from twiceshy.decide.rules import Rules, merge
 from twiceshy.decide.verification import calm
-from twiceshy.evidence.objects import read_live, read_policies
+from twiceshy.evidence.objects import read_live, read_policies, read_remediations
 from twiceshy.evidence.signals import read_signals, scope_over_time
 from twiceshy.model.account import Account
 from twiceshy.model.incident import Incident
@@ -101,7 +101,8 @@ async def signal_charts(visit: Visit) -> web.Response:
     signals = merge(await read_policies(visit.cluster, namespace), live.labels, []).signals
     stored = await visit.workspace.incidents(namespace)
     own = [each for each in stored if each.get("status", {}).get("target", {}).get("uid") == target.uid]
-    events = [event for each in own for event in charts.events_of(Incident.model_validate(each))]
+    plans = [each for each in await read_remediations(visit.cluster, namespace) if each.spec.target.uid == target.uid]
+    events = list(charts.events_of(map(Incident.model_validate, own), plans))
     created = datetime.fromisoformat(live.workload["metadata"]["creationTimestamp"])
     start = min(max(now - _CHARTED, created), now - timedelta(minutes=1))
     scope = scope_over_time(namespace, target.kind, target.name)
