@@ -36,6 +36,10 @@ def test_any_text_renders_from_markdown_as_itself(text):
     assert html.unescape(inner) == " ".join(text.split())
 
 
+def test_an_arrow_in_a_sentence_is_left_as_it_is():
+    assert literal("CURRENCY EUR -> XBT") == "CURRENCY EUR -> XBT"
+
+
 @given(st.text())
 def test_no_control_character_reaches_a_terminal(text):
     assert visible(text).replace("\u200c", "").replace("\u200d", "").isprintable()

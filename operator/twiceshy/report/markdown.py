@@ -7,8 +7,8 @@ from twiceshy.model.account import Account, Postmortem
 from twiceshy.model.base import Json
 
 # Whatever could be markup, a link, a mention or a formula, in CommonMark or in a forge.
-_ACTIVE = re.compile(r"[\\`*\[\]<>&~|@$#]|://|www\.|(?<![^\W_])_|_(?![^\W_])", re.IGNORECASE)
-_OPENS_A_BLOCK = re.compile(r"[-+=]|\d+[.)]$")
+_ACTIVE = re.compile(r"[\\`*\[\]<&~|@$#]|://|www\.|(?<![^\W_])_|_(?![^\W_])", re.IGNORECASE)
+_OPENS_A_BLOCK = re.compile(r"[-+=>]|\d+[.)]$")
 
 
 def literal(text: str) -> str:
