@@ -41,9 +41,9 @@ def test_the_starter_policy_observes_and_then_fixes_the_example_app(shop):
 
     def with_a_reading():
         text, _ = starter(shop, "deploy/orders")
-        return "Now 0." in text and text
+        return "Now 0." in text and "[30s]" in text and text
 
-    text = until(with_a_reading, "Prometheus to have a rate")
+    text = until(with_a_reading, "Prometheus to have a rate, over a range that suits its scrapes")
     spec = yaml.safe_load(text)["spec"]
     assert (spec["mode"], [each["name"] for each in spec["signals"]]) == ("Observe", ["error-rate"])
     assert shop.api.find("RemediationPolicy") == []
@@ -65,14 +65,14 @@ def test_the_starter_policy_observes_and_then_fixes_the_example_app(shop):
 
 def test_init_makes_signals_of_the_usual_kinds_of_metric(shop, tmp_path):
     shop.deploy()
-    own = f'namespace="{shop.namespace}",app="web"'
-    metrics = f"""thumbs_jobs_total{{{own},result="ok"}} 1
-thumbs_duration_seconds_bucket{{{own},le="+Inf"}} 1
-thumbs_queue_depth{{{own}}} 7
-thumbs_moon_phase{{{own}}} 3
+    metrics = """thumbs_jobs_total{result="ok"} 1
+thumbs_duration_seconds_bucket{le="+Inf"} 1
+thumbs_queue_depth 7
+thumbs_moon_phase 3
 """
     with serving(lambda *_: (200, metrics.encode())) as exporter:
-        job = {"job_name": "app", "scrape_interval": "1s", "static_configs": [{"targets": [exporter]}]}
+        target = {"targets": [exporter], "labels": {"namespace": shop.namespace, "app": "web"}}
+        job = {"job_name": "app", "scrape_interval": "1s", "static_configs": [target]}
         with programs.prometheus(shop.stack, tmp_path / "prometheus", {"scrape_configs": [job]}) as address:
 
             def with_signals():
@@ -163,6 +163,8 @@ def test_doctor_finds_an_old_crd_a_missing_admission_policy_and_no_operator(shop
             older = json.dumps([{"op": "remove", "path": field}])
             shop.kubectl("patch", "crd/incidents.twiceshy.io", "--type=json", "-p", older)
             shop.kubectl("delete", "validatingadmissionpolicybinding/twiceshy-approvals")
+            long_ago = json.dumps({"spec": {"renewTime": "2020-01-01T00:00:00.000000Z"}})
+            shop.kubectl("patch", "-n", "default", "lease/twiceshy-leader", "--type=merge", "-p", long_ago)
             until(lambda: checks_that_fail() == ["CRDs", "Admission", "Operator"], checks_that_fail)
             assert "would drop status.reversal" in faults(shop)[0]["message"]
         finally:

@@ -122,15 +122,13 @@ async def _starter(
 
 
 async def _patient_survey(prometheus: Prometheus, live: Live) -> Survey:
-    """Prometheus takes some seconds to find new pods, and two scrapes to give a rate."""
+    """Prometheus takes some seconds to find new pods, and two scrapes to give a rate and show their interval."""
     born = min((datetime.fromisoformat(pod["metadata"]["creationTimestamp"]) for pod in live.pods), default=None)
     left = (born + _FIRST_SCRAPES - datetime.now(UTC)).total_seconds() if born else 0
     found: Survey = await tenacity.AsyncRetrying(
         stop=tenacity.stop_after_delay(min(left, _FIRST_SCRAPES.total_seconds())),
         wait=tenacity.wait_fixed(1),
-        retry=tenacity.retry_if_result(
-            lambda it: not (it.candidates or it.unused) or not all(each.has_data for each in it.candidates)
-        ),
+        retry=tenacity.retry_if_result(lambda it: not it.is_complete),
         retry_error_callback=lambda state: state.outcome and state.outcome.result(),
     )(survey, prometheus, scope_now(live))
     return found

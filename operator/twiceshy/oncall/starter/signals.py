@@ -64,18 +64,27 @@ class Survey:
     candidates: list[Candidate]
     # The app's own metrics of which no signal was made.
     unused: list[str]
-    # The range of the queries, in seconds.
-    window: int = _USUAL_WINDOW
+    # The range that suits its scrapes, in seconds. None until there have been two.
+    measured_window: int | None = None
+
+    @property
+    def window(self) -> int:
+        return self.measured_window or _USUAL_WINDOW
+
+    @property
+    def is_complete(self) -> bool:
+        """Whether more scrapes would add nothing."""
+        return bool(self.measured_window) and all(each.has_data for each in self.candidates)
 
 
 async def survey(prometheus: Prometheus, scope: Scope) -> Survey:
     """Raises QueryError."""
     selector, metrics = await _own_metrics(prometheus, scope)
-    window = await _window(prometheus, scope, selector) if metrics else _USUAL_WINDOW
+    window = await _window(prometheus, scope, selector) if metrics else None
     own = [
         each
         for recipe in (_error_rates, _latencies, _levels)
-        for each in itertools.islice(recipe(metrics, selector, f"[{window}s]"), _PER_KIND)
+        for each in itertools.islice(recipe(metrics, selector, f"[{window or _USUAL_WINDOW}s]"), _PER_KIND)
     ]
     tried = await asyncio.gather(*(_read(prometheus, scope, each) for each in (*own, *_ready_sets())))
     found = _named_apart([*tried[: len(own)], *(each for each in tried[len(own) :] if each.has_data)])
@@ -98,11 +107,11 @@ async def _own_metrics(prometheus: Prometheus, scope: Scope) -> tuple[str, dict[
     return _SELECTORS[0], {}
 
 
-async def _window(prometheus: Prometheus, scope: Scope, selector: str) -> int:
+async def _window(prometheus: Prometheus, scope: Scope, selector: str) -> int | None:
     """Four scrapes, so that a rate outlasts a missed one."""
     found = await prometheus.series(f"up{{{selector}}}[5m]", scope)
     gaps = [after[0] - before[0] for each in found for before, after in itertools.pairwise(each["values"])]
-    return max(30, 4 * round(statistics.median(gaps))) if gaps else _USUAL_WINDOW
+    return max(30, 4 * round(statistics.median(gaps))) if gaps else None
 
 
 def _signal(name: str, query: str, below: float, about: str) -> Candidate:
