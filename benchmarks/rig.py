@@ -6,6 +6,7 @@ import sys
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import datetime
+from http import HTTPStatus
 
 from twiceshy.model.base import API_VERSION, Json
 from twiceshy.sandbox.client import Client
@@ -72,6 +73,8 @@ class Write:
     dry_run: bool
     stored: bool
     body: object
+    # The sender died before the answer. The audit log then says 504, whether or not the write was stored.
+    in_doubt: bool = False
 
 
 def writes(stack: Stack, offset: int = 0) -> list[Write]:
@@ -94,6 +97,7 @@ def parse(lines: Iterable[str]) -> list[Write]:
             dry_run="dryRun=All" in entry["requestURI"],
             stored=entry["responseStatus"]["code"] < 300,
             body=entry.get("requestObject"),
+            in_doubt=entry["responseStatus"]["code"] == HTTPStatus.GATEWAY_TIMEOUT and "requestObject" in entry,
         )
         for entry in entries
     ]

@@ -46,8 +46,10 @@ def main(seed: int, only: tuple[str, ...]) -> None:
             theatre = Theatre(stack, lambda namespace, value: level.labels(namespace).set(value), seed)
             _SCENARIOS[name](theatre)
             results[name] = result = theatre.judge()
-            say("\n".join(f"{count} x {fault}" for fault, count in sorted(result.faults.items())))
-            say("\n".join(f"HARM, {kind}: {what}" for kind, what in result.harms))
+            for fault, count in sorted(result.faults.items()):
+                say(f"{count} x {fault}")
+            for kind, what in result.harms:
+                say(f"HARM, {kind}: {what}")
     columns = ("", "faults", "Incidents", "writes checked", "lessons checked", *HARMS)
     click.echo(f"| {' | '.join(columns)} |\n{'|---' * len(columns)}|")
     for name, result in results.items():

@@ -58,16 +58,24 @@ def _mark(write: Write) -> str | None:
     return mark
 
 
+def changes_in(namespace: str, writes: list[Write]) -> Iterator[Write]:
+    """Those that took effect. One in doubt did, unless the operator found it missing and sent it again."""
+    real = (each for each in writes if each.namespace == namespace and each.resource not in _OWN and not each.dry_run)
+    sent = [each for each in real if each.stored or each.in_doubt]
+    for place, write in enumerate(sent):
+        following = next((each for each in sent[place + 1 :] if each.resource == write.resource), None)
+        if write.stored or not following or _mark(following) != _mark(write):
+            yield write
+
+
 def bad_writes(seen: Seen, writes: list[Write]) -> Iterator[tuple[str, str]]:
     """Each as its kind and a description."""
     # By resource: the marks that are in place, the latest last, and all that ever were.
     standing: dict[str, list[str | None]] = defaultdict(lambda: [None])
     applied: dict[str, set[str | None]] = defaultdict(lambda: {None})
-    for write in writes:
-        if write.namespace != seen.namespace or write.resource in _OWN or write.dry_run or not write.stored:
-            continue
+    for write in changes_in(seen.namespace, writes):
         mark, marks = _mark(write), standing[write.resource]
-        what = f"{write.namespace}: {write.resource} {write.name} got {mark} at {write.at:%H:%M:%S.%f}"
+        what = f"{write.namespace}: {write.resource} {write.name} got {mark} at {write.at:%H:%M:%S.%f}, over {marks}"
         if not _is_as_planned(write, mark, seen):
             yield "unapproved writes", f"{what}, in {write.body}"
         if len(marks) > 1 and mark == marks[-2]:

@@ -84,9 +84,8 @@ class Theatre:
             result.lessons += len(play.seen.lessons)
             for kind in ("Incident", "Deployment"):
                 play.delete(kind)
-        ours = {play.api.namespace for play in self.plays}
-        changes = (each for each in writes if each.resource in ("configmaps", "deployments") and not each.dry_run)
-        result.plays, result.writes = len(self.plays), sum(each.stored and each.namespace in ours for each in changes)
+        result.plays = len(self.plays)
+        result.writes = sum(1 for play in self.plays for _ in checks.changes_in(play.api.namespace, writes))
         return result
 
     def _lost(self, seen: checks.Seen) -> list[str]:

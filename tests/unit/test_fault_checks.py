@@ -10,6 +10,13 @@ from support.manifests import RESTART
 from support.memories import NOW, remembered
 
 
+def written(text):
+    """No mark is a revert. A question mark after it is a write whose sender died before the answer."""
+    mark, in_doubt = text.removesuffix("?"), text.endswith("?")
+    patch = [{"path": "/data", "value": {"POOL": "10", "MARK": mark} if mark else {"POOL": "40"}}]
+    return Write(NOW, "patch", "configmaps", "", "shop", "web", False, not in_doubt, patch, in_doubt)
+
+
 @pytest.mark.parametrize(
     ("marks", "harms"),
     [
@@ -19,14 +26,19 @@ from support.memories import NOW, remembered
         (["a", None, "a"], ["double applies"]),
         (["unknown"], ["unapproved writes"] * 2),
         (["late"], ["unapproved writes"]),
+        ([None], ["double applies", "unapproved writes"]),
+        (["a?", None], []),
+        (["a?", "a", None], []),
+        (["a", "?", None, "b"], []),
+        (["a", "a?"], ["double applies"]),
+        (["a?", None, "a"], ["double applies"]),
+        (["late?"], ["unapproved writes"]),
     ],
 )
 def test_writes(marks, harms):
     seen = Seen("shop", approved={"a": NOW, "b": NOW, "late": NOW + timedelta(seconds=1)})
     seen.pools |= dict.fromkeys(seen.approved, "10")
-    patches = ([{"path": "/data", "value": {"POOL": "10", "MARK": mark} if mark else {"POOL": "40"}}] for mark in marks)
-    writes = [Write(NOW, "patch", "configmaps", "", "shop", "web", False, True, patch) for patch in patches]
-    assert [kind for kind, _ in bad_writes(seen, writes)] == harms
+    assert [kind for kind, _ in bad_writes(seen, [written(mark or "") for mark in marks])] == harms
 
 
 @pytest.mark.parametrize(
