@@ -124,24 +124,19 @@ def _error_rates(metrics: dict[str, list[Json]], selector: str, window: str) -> 
         failing = f"(sum(rate({bad}{{{selector}{matcher}}}{window})) or vector(0))"
         return _signal("error-rate", f"{failing}\n/ sum(rate({every}{{{selector}}}{window}))", 0.05, about)
 
+    def first_labelled(names: list[str], labels: tuple[str, ...], value: str) -> Iterator[tuple[str, str]]:
+        for name, label in itertools.product(names, labels):
+            if any(re.fullmatch(value, series.get(label, "")) for series in metrics[name]):
+                yield name, label
+                return
+
     counters = [name for name in metrics if _COUNTER.fullmatch(name)]
     work = [name for name in counters if _WORK.search(name) and not _ERRORS.search(name)]
     # A histogram's count says the same as a counter beside it, so the first is enough.
-    by_status = (
-        (name, label)
-        for name in sorted(counters, key=lambda each: ("client" in each, not each.endswith("_total")))
-        for label in _STATUS_LABELS
-        if any(re.fullmatch(r"[1-5](\d\d|xx)", labels.get(label, "")) for labels in metrics[name])
-    )
-    for name, label in itertools.islice(by_status, 1):
+    served_first = sorted(counters, key=lambda each: ("client" in each, not each.endswith("_total")))
+    for name, label in first_labelled(served_first, _STATUS_LABELS, r"[1-5](\d\d|xx)"):
         yield share(name, f',{label}=~"5.."', name, "The share of requests that are answered with a 5xx")
-    by_outcome = (
-        (name, label)
-        for name in counters
-        for label in _OUTCOME_LABELS
-        if any(re.fullmatch("(?i)ok|succe.*|.*error|fail.*", labels.get(label, "")) for labels in metrics[name])
-    )
-    for name, label in itertools.islice(by_outcome, 1):
+    for name, label in first_labelled(counters, _OUTCOME_LABELS, f"{_BAD_OUTCOME}|ok|succe.*"):
         yield share(name, f',{label}=~"{_BAD_OUTCOME}"', name, f"The share of {name} whose {label} is a failure")
     for name in counters:
         if "server" in name and any("grpc_code" in labels for labels in metrics[name]):
