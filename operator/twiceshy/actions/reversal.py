@@ -8,8 +8,9 @@ from twiceshy.model.commands import export_command
 from twiceshy.model.remediation import OPEN, Change, Remediation
 from twiceshy.workload import fields
 from twiceshy.workload.changes import holds, reverse
+from twiceshy.workload.diffs import masked_diff
 from twiceshy.workload.live import Live
-from twiceshy.workload.templates import config_map_names, content_hash, masked_diff
+from twiceshy.workload.templates import config_map_names, content_hash
 
 
 def why_not_a_mitigation(remediation: Remediation) -> str | None:

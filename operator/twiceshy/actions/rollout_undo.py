@@ -2,8 +2,9 @@ from twiceshy.actions.plan import Context, Plan, RuledOutError, change, require_
 from twiceshy.model import annotations
 from twiceshy.model.actions import Action
 from twiceshy.workload import fields
+from twiceshy.workload.diffs import masked_diff
 from twiceshy.workload.history import undo_target
-from twiceshy.workload.templates import config_map_references, content_hash, masked_diff, release_of
+from twiceshy.workload.templates import config_map_references, content_hash, release_of
 
 
 def plan(_action: Action, context: Context) -> Plan:

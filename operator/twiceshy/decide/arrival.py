@@ -3,9 +3,9 @@
 from twiceshy.model.remediation import Origin, RemediationSpec
 from twiceshy.workload import fields
 from twiceshy.workload.changes import after, amounts_to, reverse
+from twiceshy.workload.diffs import differences
 from twiceshy.workload.live import Live
 from twiceshy.workload.snapshots import drift
-from twiceshy.workload.templates import differences
 
 
 def is_in_place(spec: RemediationSpec, live: Live) -> bool:

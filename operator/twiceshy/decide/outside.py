@@ -9,9 +9,10 @@ from twiceshy.model.incident import MAX_SETTINGS, Baseline
 from twiceshy.model.masking import looks_secret, mask_known
 from twiceshy.model.memory import Effect, Fix
 from twiceshy.model.quantities import format_quantity, parse_quantity
+from twiceshy.workload.diffs import differences, masked_diff
 from twiceshy.workload.live import Live
 from twiceshy.workload.snapshots import drift, settings_of, snapshot, values_of
-from twiceshy.workload.templates import differences, exact_hash, masked_diff, release_of
+from twiceshy.workload.templates import exact_hash, release_of
 
 _LONGEST_SHOWN = 200
 _Edits = dict[str, tuple[str | None, str | None]]

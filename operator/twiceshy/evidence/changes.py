@@ -6,9 +6,10 @@ from datetime import datetime, timedelta
 from twiceshy.model.base import Json
 from twiceshy.model.evidence import RecentChange
 from twiceshy.workload import managers
+from twiceshy.workload.diffs import masked_diff
 from twiceshy.workload.history import latest_release
 from twiceshy.workload.live import Live
-from twiceshy.workload.templates import config_map_names, masked_diff
+from twiceshy.workload.templates import config_map_names
 
 RECENT = timedelta(hours=1)
 

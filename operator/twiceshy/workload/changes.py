@@ -5,8 +5,9 @@ from collections.abc import Iterable
 
 from twiceshy.model.remediation import Change
 from twiceshy.workload import fields
+from twiceshy.workload.diffs import differences
 from twiceshy.workload.live import Live
-from twiceshy.workload.templates import content_hash, differences
+from twiceshy.workload.templates import content_hash
 
 
 def holds(live: Live, change: Change, value: str | None) -> bool:
