@@ -369,6 +369,13 @@ spec:
                           description: One example.
                           maxLength: 1024
                           type: string
+                        containers:
+                          items:
+                            maxLength: 253
+                            type: string
+                          maxItems: 16
+                          type: array
+                          description: For OOMKilled, the containers that were killed.
                       required: &id001
                       - reason
                       type: object
@@ -389,6 +396,13 @@ spec:
                           description: One example.
                           maxLength: 1024
                           type: string
+                        containers:
+                          items:
+                            maxLength: 253
+                            type: string
+                          maxItems: 16
+                          type: array
+                          description: For OOMKilled, the containers that were killed.
                       required: *id001
                       type: object
                     maxItems: 16
@@ -441,6 +455,9 @@ spec:
                             type: string
                           maxItems: 16
                           type: array
+                        rollback:
+                          type: boolean
+                          description: True for a return to an earlier release, which is not suspected as a cause.
                       required:
                       - aspect
                       - what
@@ -880,6 +897,10 @@ spec:
                             type: object
                           maxItems: 16
                           type: array
+                        container:
+                          maxLength: 253
+                          type: string
+                          description: The container whose env or resources it changed, where that is known.
                       required: &id009
                       - name
                       type: object
@@ -914,6 +935,10 @@ spec:
                             type: object
                           maxItems: 16
                           type: array
+                        container:
+                          maxLength: 253
+                          type: string
+                          description: The container whose env or resources it changed, where that is known.
                       required: *id009
                       type: object
                     target:
@@ -1531,6 +1556,10 @@ spec:
                           type: object
                         maxItems: 16
                         type: array
+                      container:
+                        maxLength: 253
+                        type: string
+                        description: The container whose env or resources it changed, where that is known.
                     required: *id009
                     type: object
                   problem:
@@ -1770,6 +1799,10 @@ spec:
                                 type: object
                               maxItems: 16
                               type: array
+                            container:
+                              maxLength: 253
+                              type: string
+                              description: The container whose env or resources it changed, where that is known.
                           required: *id009
                           type: object
                         outcome:
@@ -1825,6 +1858,10 @@ spec:
                                 type: object
                               maxItems: 16
                               type: array
+                            container:
+                              maxLength: 253
+                              type: string
+                              description: The container whose env or resources it changed, where that is known.
                           required: *id009
                           type: object
                         situation:

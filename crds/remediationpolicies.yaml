@@ -241,8 +241,8 @@ spec:
                           maxLength: 253
                           pattern: ^[-._a-zA-Z0-9]+$
                           type: string
-                          description: A key of the ConfigMap that holds JSON or YAML. Then set and bump name fields in it,
-                            such as flags.search.on.
+                          description: A key of the ConfigMap that holds a JSON, YAML, .properties or .env file. Then set
+                            and bump name its fields.
                         set:
                           additionalProperties:
                             maxLength: 1024
@@ -278,7 +278,8 @@ spec:
                           maxLength: 63
                           pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?$
                           type: string
-                          description: The container. May be left out if the pod has only one.
+                          description: The container, init container or native sidecar. May be left out if the pod has only
+                            one ordinary container.
                         memory:
                           properties:
                             by:

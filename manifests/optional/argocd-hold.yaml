@@ -5,6 +5,8 @@ kind: Role
 metadata: {name: twiceshy-hold, namespace: "argocd" }
 rules:
 - {apiGroups: [argoproj.io], resources: [applications], verbs: [get, patch]}
+# To see whether one would remove the pause from an Application that it made.
+- {apiGroups: [argoproj.io], resources: [applicationsets], verbs: [get]}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding

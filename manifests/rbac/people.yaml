@@ -5,6 +5,7 @@ kind: ClusterRole
 metadata: {name: twiceshy-viewer}
 rules:
 - {apiGroups: [twiceshy.io], resources: [incidents, remediations, remediationpolicies], verbs: [get, list, watch]}
+- {apiGroups: [twiceshy.io], resources: [pauses, clusterpauses], verbs: [get, list, watch]}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
@@ -13,6 +14,7 @@ metadata:
   labels: {rbac.authorization.k8s.io/aggregate-to-edit: "true"}
 rules:
 - {apiGroups: [twiceshy.io], resources: [incidents, remediations, remediationpolicies], verbs: [get, list, watch]}
+- {apiGroups: [twiceshy.io], resources: [pauses, clusterpauses], verbs: [get, list, watch]}
 - {apiGroups: [twiceshy.io], resources: [incidents], verbs: [create, update, patch, delete]}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
@@ -20,6 +22,20 @@ kind: ClusterRole
 metadata: {name: twiceshy-approver}
 rules:
 - apiGroups: [twiceshy.io]
-  resources: [incidents, remediationpolicies]
+  resources: [incidents, remediationpolicies, pauses, clusterpauses]
   verbs: [get, list, watch, create, update, patch, delete]
 - {apiGroups: [twiceshy.io], resources: [remediations], verbs: [get, list, watch, update, patch, delete, approve]}
+---
+# A pause of the whole cluster must also stop an operator that was installed with rights in one namespace only.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata: {name: twiceshy-pause-reader}
+rules:
+- {apiGroups: [twiceshy.io], resources: [clusterpauses], verbs: [list]}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata: {name: twiceshy-pause-reader}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: twiceshy-pause-reader}
+subjects:
+- {apiGroup: rbac.authorization.k8s.io, kind: Group, name: "system:serviceaccounts"}

@@ -288,6 +288,24 @@ spec:
                   type: object
                 maxItems: 16
                 type: array
+              sharedWith:
+                items:
+                  properties:
+                    kind:
+                      description: Its kind. Only a Deployment, StatefulSet or DaemonSet is watched.
+                      maxLength: 253
+                      type: string
+                    name:
+                      description: Its name.
+                      maxLength: 253
+                      type: string
+                  required:
+                  - kind
+                  - name
+                  type: object
+                maxItems: 64
+                type: array
+                description: The others that consume a ConfigMap which changes. Harm to one of these workloads fails the fix.
               why:
                 description: The evidence and the memories behind it.
                 items:
@@ -561,6 +579,10 @@ spec:
                           type: object
                         maxItems: 16
                         type: array
+                      container:
+                        maxLength: 253
+                        type: string
+                        description: The container whose env or resources it changed, where that is known.
                     required: &id006
                     - name
                     type: object
@@ -706,6 +728,40 @@ spec:
                       type: string
                     maxItems: 16
                     type: array
+                  consumers:
+                    items:
+                      properties:
+                        kind:
+                          description: Its kind. Only a Deployment, StatefulSet or DaemonSet is watched.
+                          maxLength: 253
+                          type: string
+                        name:
+                          description: Its name.
+                          maxLength: 253
+                          type: string
+                        template:
+                          description: A digest of its pod template. Once that changes, its troubles are its own.
+                          maxLength: 253
+                          type: string
+                        healthy:
+                          description: Its signals that were healthy before the change.
+                          items:
+                            maxLength: 253
+                            type: string
+                          maxItems: 64
+                          type: array
+                        harmed:
+                          description: Readings in a row in which one of those was not.
+                          type: integer
+                      required: &id012
+                      - kind
+                      - name
+                      - template
+                      - healthy
+                      type: object
+                    maxItems: 32
+                    type: array
+                    description: 'Through Git: the other workloads that consume the ConfigMap, as they were then.'
                 required:
                 - incidentUid
                 - attempt
@@ -759,6 +815,10 @@ spec:
                           type: object
                         maxItems: 16
                         type: array
+                      container:
+                        maxLength: 253
+                        type: string
+                        description: The container whose env or resources it changed, where that is known.
                     required: *id006
                     type: object
                 required:
@@ -935,6 +995,36 @@ spec:
                   confounded:
                     description: True if someone else's change was still unproven, so that a recovery credits neither.
                     type: boolean
+                  consumers:
+                    items:
+                      properties:
+                        kind:
+                          description: Its kind. Only a Deployment, StatefulSet or DaemonSet is watched.
+                          maxLength: 253
+                          type: string
+                        name:
+                          description: Its name.
+                          maxLength: 253
+                          type: string
+                        template:
+                          description: A digest of its pod template. Once that changes, its troubles are its own.
+                          maxLength: 253
+                          type: string
+                        healthy:
+                          description: Its signals that were healthy before the change.
+                          items:
+                            maxLength: 253
+                            type: string
+                          maxItems: 64
+                          type: array
+                        harmed:
+                          description: Readings in a row in which one of those was not.
+                          type: integer
+                      required: *id012
+                      type: object
+                    maxItems: 32
+                    type: array
+                    description: The other workloads that consume a ConfigMap which changes, as they were just before.
                 required:
                 - at
                 - changes

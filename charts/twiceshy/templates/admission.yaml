@@ -95,4 +95,42 @@ apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicyBinding
 metadata: {name: twiceshy-policies}
 spec: {policyName: twiceshy-policies, validationActions: [Deny]}
+---
+# Ending a pause lets approved plans run, and starting one holds up fixes. A ClusterPause takes `approve` everywhere.
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata: {name: twiceshy-pauses}
+spec:
+  failurePolicy: Fail
+  matchConstraints:
+    resourceRules:
+    - apiGroups: [twiceshy.io]
+      apiVersions: ["*"]
+      operations: [CREATE, UPDATE, DELETE]
+      resources: [pauses, clusterpauses]
+  matchConditions:
+  - name: changes-the-pause
+    expression: request.operation != 'UPDATE' || object.spec != oldObject.spec
+  - name: is-not-the-cluster-cleaning-up
+    expression: >-
+      request.operation != 'DELETE' || !(request.userInfo.username in [
+        'system:kube-controller-manager',
+        'system:serviceaccount:kube-system:namespace-controller',
+        'system:serviceaccount:kube-system:generic-garbage-collector'])
+  validations:
+  - expression: >-
+      authorizer.group('twiceshy.io').resource('remediations').namespace(request.?namespace.orValue(''))
+        .check('approve').allowed()
+    messageExpression: >-
+      request.userInfo.username +
+      ' may not pause or resume: that takes the verb approve on remediations, as in the ClusterRole twiceshy-approver'
+    reason: Forbidden
+  - expression: request.operation == 'DELETE' || !has(object.spec.by) || object.spec.by == request.userInfo.username
+    messageExpression: "'spec.by can only be your own name, ' + request.userInfo.username"
+    reason: Forbidden
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata: {name: twiceshy-pauses}
+spec: {policyName: twiceshy-pauses, validationActions: [Deny]}
 {{- end }}

@@ -11,37 +11,42 @@ from twiceshy.actions.plan import (
     require_rolling,
     restart_marker,
 )
-from twiceshy.model.actions import Action, ConfigPatch
+from twiceshy.model.actions import Action
 from twiceshy.model.base import Json
 from twiceshy.model.masking import looks_secret
 from twiceshy.model.memory import Effect
 from twiceshy.model.policy import Selector
-from twiceshy.model.remediation import MAX_VALUE_LENGTH
-from twiceshy.workload import fields, files
+from twiceshy.model.remediation import MAX_CONSUMERS, MAX_VALUE_LENGTH, Consumer
+from twiceshy.workload import fields
+from twiceshy.workload.config_readers import readers_of
+from twiceshy.workload.files import editing
+from twiceshy.workload.files.field import FileError
 from twiceshy.workload.live import Live, Neighbour
-from twiceshy.workload.templates import config_map_names, reads_key
+from twiceshy.workload.templates import config_map_names
 
 
 def plan(action: Action, context: Context) -> Plan:
     patch, live = action.config_patch, context.live
     assert patch
     require_rolling(live)
+    container = None if patch.config_map else container_named(live, patch.container)["name"]
     if patch.config_map:
         obj = _config_map(patch.config_map, context)
         base = ["data", patch.file] if patch.file else ["data"]
     else:
         obj = live.workload
-        base = fields.container_path(container_named(live, patch.container)["name"], "env")
+        base = fields.container_path(live.template["spec"], str(container), "env")
 
-    changes, effects = [], []
+    changes, effects, notes = [], [], ["Every pod is replaced by one with the new settings"]
     for key, value in sorted({**patch.set, **dict.fromkeys(patch.bump, context.fresh_value)}.items()):
-        written = _current(obj, [*base, key], patch, context)
-        before = files.unquoted(written) if patch.file and written else written
+        if not re.fullmatch(r"[-._a-zA-Z0-9]{1,253}", key):
+            raise RuledOutError(f"{key!r} is not a valid key: use letters, digits, '-', '_' and '.'")
+        notes += _require_read(live, patch.config_map, patch.file or key) if patch.config_map else []
+        before, to = _in_file(obj, patch.file, key, value) if patch.file else (_current(obj, [*base, key]), value)
         if looks_secret(key, before) or looks_secret(key, value):
             raise RuledOutError(f"{key} looks like a secret, and secrets are not patched")
         if before != value:
-            to = files.literal(value, like=written) if patch.file and written else value
-            if max(len(written or ""), len(to)) > MAX_VALUE_LENGTH:
+            if max(len(fields.read(obj, [*base, key]) or ""), len(to)) > MAX_VALUE_LENGTH:
                 raise RuledOutError(f"{key} is longer than {MAX_VALUE_LENGTH} characters; `file` patches one field")
             changes.append(change(obj, [*base, key], to))
         moved = direction(before, value)
@@ -52,28 +57,51 @@ def plan(action: Action, context: Context) -> Plan:
         changes=changes,
         marker=restart_marker(context) if patch.config_map else patch_marker(live, changes),
         effects=effects,
-        expected="Every pod is replaced by one with the new settings",
+        expected=". ".join(dict.fromkeys(notes)),
         rollback="The old values are restored, and the pods are replaced again",
+        container=container,
+        shared_with=other_consumers({patch.config_map} if patch.config_map else set(), context),
     )
 
 
-def _current(obj: Json, path: list[str], patch: ConfigPatch, context: Context) -> str | None:
-    key = path[-1]
-    if not re.fullmatch(r"[-._a-zA-Z0-9]{1,253}", key):
-        raise RuledOutError(f"{key!r} is not a valid key: use letters, digits, '-', '_' and '.'")
-    if patch.config_map and not reads_key(context.live.template["spec"], patch.config_map, patch.file or key):
-        raise RuledOutError(f"{context.live.target} does not read {patch.file or key} of ConfigMap {patch.config_map}")
-    if patch.file:
-        if patch.file not in obj.get("data", {}):
-            raise RuledOutError(f"ConfigMap {patch.config_map} has no key {patch.file}")
-        try:
-            return files.read_field(obj["data"][patch.file], key)
-        except files.FileError as error:
-            raise RuledOutError(f"{patch.file} in ConfigMap {patch.config_map} cannot be patched: {error}") from error
+def _require_read(live: Live, config_map: str, key: str) -> list[str]:
+    """Says which containers will not see it, if only some will."""
+    readers = readers_of(live, config_map, key)
+    if readers.containers:
+        return [f"Not every container will see {key}: {each}" for each in readers.overrides]
+    if readers.overrides:
+        raise RuledOutError(f"no pod would see {key} of ConfigMap {config_map}: {readers.overrides[0]}; patch it there")
+    raise RuledOutError(f"{live.target} does not read {key} of ConfigMap {config_map}")
+
+
+def _in_file(config_map: Json, file: str, field: str, value: str) -> tuple[str, str]:
+    """The field's value now, and how the new one is written."""
+    name = config_map["metadata"]["name"]
+    if (text := config_map.get("data", {}).get(file)) is None:
+        raise RuledOutError(f"ConfigMap {name} has no key {file}")
+    try:
+        before = editing.find(file, text, field).value
+        return before, value if before == value else editing.checked_literal(file, text, field, value)
+    except FileError as error:
+        raise RuledOutError(f"{file} in ConfigMap {name} cannot be patched: {error}") from error
+
+
+def _current(obj: Json, path: list[str]) -> str | None:
     value = fields.read(obj, path)
     if value == fields.UNREADABLE:
-        raise RuledOutError(f"{key} comes from valueFrom; patch its source instead")
+        raise RuledOutError(f"{path[-1]} comes from valueFrom; patch its source instead")
     return value
+
+
+def other_consumers(config_maps: set[str], context: Context) -> list[Consumer]:
+    """Those that can be watched come first."""
+    others = (each for each in context.surroundings.neighbours if each.uid != context.live.target.uid)
+    found = [Consumer(kind=each.kind, name=each.name) for each in others if each.config_maps & config_maps]
+    if sum(each.is_workload for each in found) > MAX_CONSUMERS:
+        raise RuledOutError(
+            f"over {MAX_CONSUMERS} other workloads consume ConfigMap {min(config_maps)}, too many to watch for harm"
+        )
+    return sorted(found, key=lambda each: (not each.is_workload, each.kind, each.name))
 
 
 def _config_map(name: str, context: Context) -> Json:

@@ -1,7 +1,7 @@
 """What every action type is given, and what it gives back."""
 
 import copy
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from decimal import Decimal, InvalidOperation
 from typing import Literal
 
@@ -9,11 +9,11 @@ from twiceshy.model import annotations
 from twiceshy.model.base import Json
 from twiceshy.model.memory import Effect
 from twiceshy.model.policy import Selector
-from twiceshy.model.remediation import Change
+from twiceshy.model.remediation import Change, Consumer
 from twiceshy.workload import fields
 from twiceshy.workload.live import Live, Surroundings
 from twiceshy.workload.rollouts import why_it_cannot_roll
-from twiceshy.workload.templates import content_hash, release_of, template_of
+from twiceshy.workload.templates import containers, content_hash, release_of, template_of
 
 
 class RuledOutError(Exception):
@@ -28,6 +28,8 @@ class Context:
     selector: Selector
     # The same whenever this attempt is planned again, and new for every other.
     fresh_value: str
+    # The replicas when it was proposed, if it is planned again. An autoscaler may have moved them since.
+    proposed_at_replicas: int | None = None
 
 
 @dataclass(frozen=True)
@@ -37,6 +39,10 @@ class Plan:
     effects: list[Effect]
     expected: str
     rollback: str
+    # The one container that it changes, if it changes only one.
+    container: str | None = None
+    # The others that consume a ConfigMap which it changes.
+    shared_with: list[Consumer] = field(default_factory=list)
 
 
 def change(obj: Json, path: list[str], to: str | None) -> Change:
@@ -68,10 +74,11 @@ def require_rolling(live: Live) -> None:
 
 
 def container_named(live: Live, name: str | None) -> Json:
-    containers: list[Json] = live.template["spec"]["containers"]
-    matching = [container for container in containers if name in (None, container["name"])]
+    """With no name, the only one that is no init container or native sidecar."""
+    spec = live.template["spec"]
+    matching: list[Json] = [each for each in containers(spec) if each["name"] == name] if name else spec["containers"]
     if len(matching) != 1:
-        raise RuledOutError(f"`container` must be one of {', '.join(each['name'] for each in containers)}")
+        raise RuledOutError(f"`container` must be one of {', '.join(each['name'] for each in containers(spec))}")
     return matching[0]
 
 

@@ -1,16 +1,12 @@
-from decimal import Decimal
-
 from twiceshy.actions.plan import (
     Context,
     Plan,
     RuledOutError,
     change,
-    changed_template,
     container_named,
     patch_marker,
     require_rolling,
 )
-from twiceshy.actions.quota import require_room, usage_of
 from twiceshy.model.actions import Action, Raise
 from twiceshy.model.base import Json
 from twiceshy.model.memory import Effect
@@ -29,13 +25,13 @@ def plan(action: Action, context: Context) -> Plan:
     changes = [each for name, step in wanted.items() if step for each in _raise(live, container, name, step)]
     if not changes:
         raise RuledOutError(f"already applied: container {container['name']} is at its max")
-    require_room(context.surroundings.quotas, _extra_usage(live, changes))
     return Plan(
         changes=changes,
         marker=patch_marker(live, changes),
         effects=[Effect(key=name, direction="Up") for name in sorted({each.path[-1] for each in changes})],
         expected=f"Every pod is replaced by one whose container {container['name']} has more room",
         rollback="The old amounts are restored, and the pods are replaced again",
+        container=container["name"],
     )
 
 
@@ -48,15 +44,11 @@ def _raise(live: Live, container: Json, resource: str, step: Raise) -> list[Chan
     wanted = min(now + parse_quantity(str(step.by)), parse_quantity(str(step.max)))
     to = format_quantity(wanted, binary=resource == "memory")
     return [
-        change(live.workload, fields.container_path(container["name"], "resources", section, resource), to)
+        change(
+            live.workload,
+            fields.container_path(live.template["spec"], container["name"], "resources", section, resource),
+            to,
+        )
         for section, amount in amounts.items()
         if parse_quantity(amount) == now < wanted
     ]
-
-
-def _extra_usage(live: Live, changes: list[Change]) -> dict[str, Decimal]:
-    before, after = usage_of(live.template["spec"]), usage_of(changed_template(live, changes)["spec"])
-    # A rolling Deployment starts its last new pod while an old one still runs.
-    strategy = live.workload["spec"].get("strategy", {}).get("rollingUpdate", {})
-    surge = strategy.get("maxSurge") not in (None, 0, "0%")
-    return {name: (after[name] - before[name]) * live.wanted_pods + before[name] * surge for name in after}

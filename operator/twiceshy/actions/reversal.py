@@ -2,7 +2,9 @@
 
 from collections.abc import Iterable
 
+from twiceshy.actions.config_patch import other_consumers
 from twiceshy.actions.plan import Context, Plan, RuledOutError, change, patch_marker, require_rolling, restart_marker
+from twiceshy.actions.planner import with_its_effect_on_pods
 from twiceshy.model import annotations
 from twiceshy.model.commands import export_command
 from twiceshy.model.remediation import OPEN, Change, Remediation
@@ -90,7 +92,10 @@ def plan(original: Remediation, applied: list[Change], context: Context) -> Plan
         marker = restart_marker(context)
     elif original.spec.type != "Scale":
         marker = patch_marker(live, changes)
-    return Plan(changes, marker, [], expected, "The mitigation is put back if a signal that is healthy now breaks")
+    rollback = "The mitigation is put back if a signal that is healthy now breaks"
+    shared = {each.name for each in changes if each.kind == "ConfigMap"}
+    made = Plan(changes, marker, [], expected, rollback, shared_with=other_consumers(shared, context))
+    return with_its_effect_on_pods(made, context)
 
 
 def _describe_redo(redo: Change, live: Live) -> None:

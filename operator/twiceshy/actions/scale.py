@@ -1,5 +1,4 @@
 from twiceshy.actions.plan import Context, Plan, RuledOutError, change
-from twiceshy.actions.quota import require_room, usage_of
 from twiceshy.model.actions import Action
 from twiceshy.model.base import Json
 from twiceshy.model.memory import Effect
@@ -13,12 +12,12 @@ def plan(action: Action, context: Context) -> Plan:
         raise RuledOutError("a DaemonSet has no replica count")
     autoscaler = _autoscaler(context)
     least, most = autoscalers.bounds(autoscaler) if autoscaler else (0, 0)
-    now = max(live.wanted_pods, least)
+    # An autoscaler moves replicas all through a surge. The bounds that were approved must not move with it.
+    seen = context.proposed_at_replicas if autoscaler else None
+    now = max(seen or live.wanted_pods, least)
     wanted = min(now + action.scale.by, action.scale.max)
     if wanted <= now:
         raise RuledOutError(f"already applied: it has {now} replicas, and max is {action.scale.max}")
-    per_pod = usage_of(live.template["spec"])
-    require_room(context.surroundings.quotas, {name: amount * (wanted - now) for name, amount in per_pod.items()})
     effects = [Effect(key="replicas", direction="Up")]
     if not autoscaler:
         changes = [change(live.workload, fields.REPLICAS, str(wanted))]

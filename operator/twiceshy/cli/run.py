@@ -56,6 +56,13 @@ from twiceshy.cli.options import setting
 @setting("--leader-namespace", type=options.namespace, help="The Lease's. The default is the pod's or the context's.")
 @setting("--leader-lease", type=options.lease, help="Its name. The default depends on --namespaces.")
 @setting("--lease-duration", type=options.lease_duration, default="15s", help="How long a dead leader is waited for.")
+@setting("--max-automatic", type=click.IntRange(0, 100), default=3, help="How many Automatic actions may run at once.")
+@setting(
+    "--automatic-cooldown",
+    type=options.duration,
+    default="1h",
+    help="How long Automatic needs approval after three automatic actions in a row have failed.",
+)
 @setting("--keep-finished", type=options.duration, default="168h", help="How long finished objects are kept.")
 @setting("--log-level", type=click.Choice(["debug", "info", "warning", "error"], case_sensitive=False), default="info")
 def run(log_level: str, confine_queries: bool, namespace_labels: tuple[str, ...], **values: Any) -> None:

@@ -20,6 +20,7 @@ _ONLY_METADATA = "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=
 _RESOURCES = {
     "ConfigMap": ("v1", "configmaps"),
     "Event": ("v1", "events"),
+    "LimitRange": ("v1", "limitranges"),
     "Pod": ("v1", "pods"),
     "ResourceQuota": ("v1", "resourcequotas"),
     "ControllerRevision": ("apps/v1", "controllerrevisions"),
@@ -31,10 +32,13 @@ _RESOURCES = {
     "HorizontalPodAutoscaler": ("autoscaling/v2", "horizontalpodautoscalers"),
     "ScaledObject": ("keda.sh/v1alpha1", "scaledobjects"),
     "Application": ("argoproj.io/v1alpha1", "applications"),
+    "ApplicationSet": ("argoproj.io/v1alpha1", "applicationsets"),
     "Lease": ("coordination.k8s.io/v1", "leases"),
     "Incident": (API_VERSION, "incidents"),
     "Remediation": (API_VERSION, "remediations"),
     "RemediationPolicy": (API_VERSION, "remediationpolicies"),
+    "Pause": (API_VERSION, "pauses"),
+    "ClusterPause": (API_VERSION, "clusterpauses"),
     # For the on-call tools and the sandbox. The operator needs no right to these.
     "CustomResourceDefinition": ("apiextensions.k8s.io/v1", "customresourcedefinitions"),
     "ValidatingAdmissionPolicy": ("admissionregistration.k8s.io/v1", "validatingadmissionpolicies"),

@@ -18,6 +18,8 @@ from twiceshy.controllers.dispatch import Dispatcher
 from twiceshy.controllers.services import Services, Settings
 from twiceshy.controllers.watch_check import WatchCheck
 from twiceshy.controllers.watches import Watches
+from twiceshy.decide.automatic import AutomaticLimits
+from twiceshy.execute.automatic_slots import AutomaticSlots
 from twiceshy.intake.filing import Filer
 from twiceshy.intake.webhook import Webhook
 from twiceshy.memory.bank import Bank
@@ -44,11 +46,15 @@ async def run(settings: Settings) -> None:
     library = Library(bank, settings.match_threshold)
     courier = Courier(bank, lambda: dispatcher.memory_has_news(), share=settings.share_memory)
     prometheus = Prometheus(settings.prometheus, settings.confining_labels)
-    dispatcher = Dispatcher(Services(settings, cluster, prometheus, courier, library, notifier), leadership)
-    check = WatchCheck(electing, settings.namespaces, dispatcher.forget)
+    # With no election it need have no rights in a namespace of its own.
+    served = None if settings.leader_elect else min(settings.namespaces, default=None)
+    home = settings.leader_namespace or served or credentials.namespace()
     name = settings.leader_lease or lease_name(settings.namespaces)
-    lease = settings.leader_namespace or credentials.namespace(), name
-    election = Election(electing, lease, identity(settings.listen), settings.lease_duration)
+    limits = AutomaticLimits(settings.max_automatic, settings.automatic_cooldown)
+    slots = AutomaticSlots(cluster, (home, f"{name}-automatic"), limits)
+    dispatcher = Dispatcher(Services(settings, cluster, prometheus, courier, library, notifier, slots), leadership)
+    check = WatchCheck(electing, settings.namespaces, dispatcher.forget)
+    election = Election(electing, (home, name), identity(settings.listen), settings.lease_duration)
     metrics.LEADER.set_function(leadership.holds)
     metrics.RECORDS_WAITING.set_function(courier.waiting)
     tasks: list[asyncio.Task[None]] = []

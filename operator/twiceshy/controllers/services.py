@@ -5,6 +5,7 @@ from datetime import UTC, datetime, timedelta
 
 from twiceshy.cluster.api import Cluster
 from twiceshy.evidence.sharing import Listings
+from twiceshy.execute.automatic_slots import AutomaticSlots
 from twiceshy.memory.courier import Courier
 from twiceshy.memory.library import Library
 from twiceshy.prometheus.connection import Connection
@@ -35,6 +36,8 @@ class Settings:
     leader_namespace: str | None
     leader_lease: str | None
     lease_duration: timedelta
+    max_automatic: int
+    automatic_cooldown: timedelta
 
 
 @dataclass(frozen=True)
@@ -45,6 +48,7 @@ class Services:
     memory: Courier
     library: Library
     notifier: Notifier
+    automatic_slots: AutomaticSlots
     # When write-ups were last looked for, by an Incident's UID and generation.
     related_looks: dict[tuple[str, int | None], datetime] = field(default_factory=dict)
     # The next look at each Incident whose proposal waits, by its UID.

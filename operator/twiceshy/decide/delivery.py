@@ -9,10 +9,20 @@ from twiceshy.model.base import Json
 from twiceshy.model.delivery import Delivery, Hold, Manager
 from twiceshy.model.policy import PolicySpec
 from twiceshy.model.remediation import Change
-from twiceshy.workload.gitops import Source, lists, source_of
+from twiceshy.workload.fields import TEMPLATE
+from twiceshy.workload.gitops import Source, application_set_of, lists, source_of
 from twiceshy.workload.live import Live
+from twiceshy.workload.ownership import applier_of
 
-Applications = dict[Source, Json]
+
+@dataclass(frozen=True)
+class Application:
+    stored: Json
+    # The ApplicationSet that made it, if one did and the operator may read it.
+    maker: Json | None = None
+
+
+Applications = dict[Source, Application]
 
 _PAUSES = {
     "Application": ("argocd.argoproj.io/skip-reconcile", "true"),
@@ -47,12 +57,14 @@ def route(changes: list[Change], live: Live, policy: PolicySpec, applications: A
         if not obj or not (source := source_of(obj)):
             continue
         application = applications.get(source)
-        pausable = obj if source.tool == "Flux" else application if application and lists(application, obj) else None
+        own = [each for each in changes if (each.kind, each.name) == (kind, name)]
+        obstacle = _why_no_hold(application, obj) if source.tool == "Argo CD" else None
+        pausable = obj if source.tool == "Flux" else application.stored if application and not obstacle else None
         hold = _hold(source, pausable) if pausable else None
         paused = bool(hold and pausable and lasts(hold, pausable))
         if policy.delivery == "Git":
             fate = "None is made: it has to come through Git"
-        elif not any(_is_declared(each) for each in changes if (each.kind, each.name) == (kind, name)):
+        elif not any(_is_declared(each) for each in own):
             fate = f"It stays, because {source.tool} does not set this field"
         elif hold and pausable and paused and not (policy.hold and signers(hold, pausable)):
             fate = f"It stays while {hold}, as it already is"
@@ -60,7 +72,12 @@ def route(changes: list[Change], live: Live, policy: PolicySpec, applications: A
             fate = f"It stays, because {hold} first. {_WHILE_HELD[source.kind]}"
             holds += [hold] if hold not in holds else []
         else:
-            fate = _undone(source, application, wanted_hold=policy.hold)
+            fate = _undone(source, application, obstacle if policy.hold else None)
+        if policy.delivery == "Direct" and any(each.path == TEMPLATE for each in own) and not applier_of(obj):
+            fate += (
+                f". Whatever the undo adds to the pod template stays even then, because {source.tool} does not apply "
+                "this object server-side; remove that by hand"
+            )
         if hold and paused and policy.delivery == "Git" and source.kind != "HelmRelease":
             fate += f", and cannot while {hold}. To lift that: {hold.lift_command}"
         managed = Manager(object=f"{kind} {name}", tool=source.tool, source=str(source), live_change=fate)
@@ -96,20 +113,36 @@ def _hold(source: Source, obj: Json) -> Hold:
     return Hold(tool=source.tool, annotation=annotation, value=value, **where)
 
 
-def _undone(source: Source, application: Json | None, *, wanted_hold: bool) -> str:
+def _why_no_hold(application: Application | None, obj: Json) -> str | None:
+    if not application:
+        return "the operator cannot read that Application"
+    if not lists(application.stored, obj):
+        return "that Application does not list this object"
+    if not (maker := application_set_of(application.stored)):
+        return None
+    spec = (application.maker or {}).get("spec", {})
+    needed = [_PAUSES["Application"][0], annotations.HELD_BY]
+    if set(needed) <= set(spec.get("preservedFields", {}).get("annotations", [])):
+        return None
+    unread = "" if application.maker else ", and let the operator read it"
+    return (
+        f"ApplicationSet {maker} would remove the pause at once; "
+        f"add {' and '.join(needed)} to its preservedFields.annotations{unread}"
+    )
+
+
+def _undone(source: Source, application: Application | None, why_no_hold: str | None) -> str:
     when = _UNDOES[source.kind]
     if application:
-        automated = application.get("spec", {}).get("syncPolicy", {}).get("automated") or {}
+        automated = application.stored.get("spec", {}).get("syncPolicy", {}).get("automated") or {}
         heals = automated.get("selfHeal") and automated.get("enabled") is not False
         when = "within seconds, because self-heal is on" if heals else "at the next sync"
     if source.tool == "Helm":
         advice = "Put it in the chart's values as well"
-    elif not wanted_hold:
-        advice = "To keep it, set `delivery: Git` or `hold: true` in the policy"
-    elif application:
-        advice = "It cannot be held, because that Application does not list this object"
+    elif why_no_hold:
+        advice = f"It cannot be held, because {why_no_hold}"
     else:
-        advice = "It cannot be held, because the operator cannot read that Application"
+        advice = "To keep it, set `delivery: Git` or `hold: true` in the policy"
     return f"{source.tool} undoes it {when}. {advice}"
 
 

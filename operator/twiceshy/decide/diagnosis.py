@@ -32,7 +32,7 @@ def suspects(evidence: Evidence, aspect: Aspect) -> list[RecentChange]:
     def came_after(change: RecentChange) -> bool:
         return bool(onsets) and all(at and change.at and at + _ONSET_MARGIN < change.at for at in onsets)
 
-    return [change for change in evidence.changes if change.aspect == aspect and not came_after(change)]
+    return [each for each in evidence.changes if each.aspect == aspect and not each.rollback and not came_after(each)]
 
 
 def _troubles(evidence: Evidence, pattern: str) -> list[Problem]:

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from twiceshy.actions.planner import fresh_value
+from twiceshy.decide.consumers import unlisted
 from twiceshy.decide.delivery import Applications, rollback_of, route
 from twiceshy.decide.options import option
 from twiceshy.decide.rules import Rules
@@ -59,13 +60,17 @@ def _same_plan(request: Request) -> Verdict | None:
     spec, origin = request.remediation.spec, request.remediation.status.origin
     assert origin
     fresh = fresh_value(origin.incident_uid, origin.attempt)
-    today = option(request.rules.allowed[spec.action], request.live, request.surroundings, request.readings, fresh)
+    allowed, replicas = request.rules.allowed[spec.action], origin.found.replicas if origin.found else None
+    today = option(allowed, request.live, request.surroundings, request.readings, fresh, replicas)
     if request.live.target != spec.target:
         return stale(f"{spec.target} was replaced")
     if not today.plan:
         return stale(f"{spec.action} is no longer possible: {today.ruled_out}")
-    if (today.action.type, today.plan.changes, today.plan.marker) != (spec.type, spec.changes, spec.marker):
+    writes = [[each.write for each in side.changes] for side in (today.plan, spec)]
+    if (today.action.type, writes[0], today.plan.marker) != (spec.type, writes[1], spec.marker):
         return stale(f"it would now change {'; '.join(map(str, today.plan.changes))}")
+    if newcomer := unlisted(spec, today.plan.shared_with):
+        return stale(f"{newcomer} now consumes the ConfigMap too")
     if request.rules.signals != spec.verification.signals:
         return stale("the signals that would verify it have changed")
     way = route(spec.changes, request.live, request.rules.settings, request.applications)

@@ -7,6 +7,7 @@ from twiceshy.decide.options import Option
 from twiceshy.decide.words import words
 from twiceshy.model.actions import ActionType
 from twiceshy.model.evidence import Cause, CauseKind, Evidence
+from twiceshy.model.memory import Fix
 
 
 @dataclass(frozen=True)
@@ -50,7 +51,8 @@ def hint(option: Option, causes: list[Cause], evidence: Evidence) -> Hint:
     for place, cause in enumerate(causes):
         likelihood = 0.8**place
         for order, remedy in enumerate(_HELPS.get(cause.cause, ())):
-            if remedy.type == fix.type and re.search(remedy.keys, " ".join(keys), re.IGNORECASE):
+            is_elsewhere = cause.cause == "OutOfMemory" and _killed_elsewhere(fix, evidence)
+            if remedy.type == fix.type and re.search(remedy.keys, " ".join(keys), re.IGNORECASE) and not is_elsewhere:
                 found.append(Hint(likelihood * 0.75**order, f"the diagnosis points at it: {cause.summary}"))
         if cause.cause == "ConfigChange" and (edited := _edited(option, evidence)):
             strength = likelihood * (1 if named else 0.6)
@@ -61,6 +63,19 @@ def hint(option: Option, causes: list[Cause], evidence: Evidence) -> Hint:
         if fix.type in _CANNOT_HELP.get(cause.cause, ()):
             return Hint(-1, f"it is unlikely to help: {cause.summary}")
     return Hint()
+
+
+def _killed_elsewhere(fix: Fix, evidence: Evidence) -> list[str]:
+    killed = [name for problem in evidence.pods for name in problem.containers or ()]
+    return killed if fix.container and fix.container not in killed else []
+
+
+def misses_the_fault(fix: Fix, evidence: Evidence) -> str | None:
+    """Why the evidence shows that it cannot work."""
+    killed = _killed_elsewhere(fix, evidence)
+    if killed and fix.type == "Resources" and [effect.key for effect in fix.effects] == ["memory"]:
+        return f"it gives container {fix.container} more memory, but it is {', '.join(killed)} that runs out"
+    return None
 
 
 def _named_in_logs(keys: list[str], evidence: Evidence) -> str | None:

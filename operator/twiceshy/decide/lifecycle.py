@@ -51,6 +51,12 @@ def investigate(status: IncidentStatus, why: str, now: datetime) -> None:
     status.next_look = None
 
 
+def await_approval(status: IncidentStatus, proposal: Remediation, now: datetime) -> None:
+    """Also when the proposal has come to wait for something else, such as a lock or the end of a pause."""
+    message = f"Proposed {proposal.spec.action}; {proposal.status.message}"
+    enter(status, "AwaitingApproval", str(proposal.status.reason), message, now)
+
+
 def escalate(status: IncidentStatus, reason: str, message: str, readings: list[Reading], now: datetime) -> None:
     status.known_breaches = named(readings, "Unhealthy")
     enter(status, "Escalated", reason, message, now)

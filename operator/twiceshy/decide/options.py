@@ -20,7 +20,7 @@ class Option:
     plan: Plan | None = None
     ruled_out: str | None = None
     route: Route = field(default_factory=Route)
-    # Why it would only be undone again. A person may still ask for it.
+    # Why it would be of no use, or only be undone again. A person may still ask for it.
     futile: str | None = None
 
 
@@ -33,7 +33,8 @@ def fix_of(action: Action) -> Fix:
         effects = [Effect(key="replicas", direction="Up")]
     elif action.resources:
         effects = [Effect(key=name, direction="Up") for name in ("cpu", "memory") if getattr(action.resources, name)]
-    return Fix(name=action.name, type=action.type, effects=effects)
+    container = next((each.container for each in (action.config_patch, action.resources) if each), None)
+    return Fix(name=action.name, type=action.type, effects=effects, container=container)
 
 
 def _unmet_condition(action: Action, readings: list[Reading]) -> str | None:
@@ -54,13 +55,20 @@ def _unmet_condition(action: Action, readings: list[Reading]) -> str | None:
     return None
 
 
-def option(allowed: Allowed, live: Live, surroundings: Surroundings, readings: list[Reading], fresh: str) -> Option:
+def option(
+    allowed: Allowed,
+    live: Live,
+    surroundings: Surroundings,
+    readings: list[Reading],
+    fresh: str,
+    proposed_at_replicas: int | None = None,
+) -> Option:
     action = allowed.action
     try:
-        plan = planner.plan(action, Context(live, surroundings, allowed.selector, fresh))
+        plan = planner.plan(action, Context(live, surroundings, allowed.selector, fresh, proposed_at_replicas))
     except RuledOutError as reason:
         return Option(action, fix_of(action), ruled_out=str(reason))
-    fix = Fix(name=action.name, type=action.type, effects=plan.effects)
+    fix = Fix(name=action.name, type=action.type, effects=plan.effects, container=plan.container)
     if unmet := _unmet_condition(action, readings):
         return Option(action, fix, ruled_out=unmet)
     return Option(action, fix, plan)

@@ -5,14 +5,15 @@ from dataclasses import dataclass
 
 from twiceshy.actions.plan import direction
 from twiceshy.model.base import Json
-from twiceshy.model.incident import MAX_SETTINGS, Baseline
+from twiceshy.model.evidence import MAX_SETTINGS
+from twiceshy.model.incident import Baseline
 from twiceshy.model.masking import looks_secret, mask_known
 from twiceshy.model.memory import Effect, Fix
 from twiceshy.model.quantities import format_quantity, parse_quantity
 from twiceshy.workload.diffs import differences, masked_diff
 from twiceshy.workload.live import Live
-from twiceshy.workload.snapshots import drift, settings_of, snapshot, values_of
-from twiceshy.workload.templates import exact_hash, release_of
+from twiceshy.workload.snapshots import drift, settings_of, snapshot
+from twiceshy.workload.templates import exact_hash, release_of, without_stamps
 
 _LONGEST_SHOWN = 200
 _Edits = dict[str, tuple[str | None, str | None]]
@@ -40,7 +41,7 @@ class OutsideChange:
 
 
 def notice(baseline: Baseline, live: Live) -> OutsideChange | None:
-    drifts = drift(baseline.snapshot, live)
+    drifts = drift(baseline.snapshot, live, baseline.at)
     if not drifts:
         return None
     aspects = {each.aspect for each in drifts}
@@ -101,7 +102,11 @@ def _settings(edits: _Edits, place: dict[str, str], live: Live) -> _Part:
     if len(effects) < len(edits):
         return _Part(Fix(name="a change of settings"), lines)
     entry = {"configPatch": {**place, "set": {effect.key: effect.to for effect in effects}}}
-    return _Part(Fix(name="a change of settings", type="ConfigPatch", effects=effects), lines, entry)
+    return _Part(
+        Fix(name="a change of settings", type="ConfigPatch", effects=effects, container=place.get("container")),
+        lines,
+        entry,
+    )
 
 
 def _config_edit(baseline: Baseline, live: Live) -> _Part:
@@ -112,7 +117,7 @@ def _config_edit(baseline: Baseline, live: Live) -> _Part:
     if len(files) != 1 or len(now) > MAX_SETTINGS:
         return _Part(Fix(name="a change of settings"), ["settings changed in the ConfigMaps"])
     ((name, file),) = files
-    values = values_of(live.config_maps.get(name, {}))
+    values = live.contents[name].values if name in live.contents else {}
     edits = {key.split("/", 1)[-1]: (before.get((name, key)), values.get(key)) for _, key in edited}
     return _settings(edits, {"configMap": name, **({"file": file} if file else {})}, live)
 
@@ -121,7 +126,8 @@ def _rollout(baseline: Baseline, live: Live) -> _Part:
     old = next((each for each in live.revisions if exact_hash(each.template) == baseline.snapshot.template), None)
     if old is None or live.target.uid != baseline.snapshot.uid:
         return _Part(Fix(name="a new deployment"), [f"{live.target} was deployed afresh"])
-    changed, diff = differences(old.template, live.template), masked_diff(old.template, live.template)
+    changed = differences(without_stamps(old.template), without_stamps(live.template))
+    diff = masked_diff(old.template, live.template)
     if not changed:
         return _Part(Fix(name="a restart", type="Restart"), ["the pods were restarted"], {})
     running = release_of(live.template)
@@ -130,9 +136,10 @@ def _rollout(baseline: Baseline, live: Live) -> _Part:
         return _Part(Fix(name="an undo", type="RolloutUndo"), diff, {})
     # Paths run spec, containers, <name>, <field>.
     (place, *others) = {path[1:4] for path in changed}
-    if not others and place[::2] == ("containers", "env") and all(len(path) == 5 for path in changed):
+    part = place[2:] if not others and place[0] in ("containers", "initContainers") else ()
+    if part == ("env",) and all(len(path) == 5 for path in changed):
         return _settings({path[-1]: values for path, values in changed.items()}, {"container": place[1]}, live)
-    if not others and place[::2] == ("containers", "resources"):
+    if part == ("resources",):
         return _resources({path[-1]: values for path, values in reversed(changed.items())}, place[1], diff)
     return _Part(Fix(name="a new release"), diff)
 
@@ -145,5 +152,5 @@ def _resources(edits: _Edits, container: str, diff: list[str]) -> _Part:
         by = format_quantity(parse_quantity(after) - parse_quantity(before), binary=name == "memory")
         steps[name] = {"by": by, "max": after}
     effects = [Effect(key=name, direction="Up") for name in sorted(steps)]
-    fix = Fix(name="a change of resources", type="Resources", effects=effects)
+    fix = Fix(name="a change of resources", type="Resources", effects=effects, container=container)
     return _Part(fix, diff, {"resources": {"container": container, **steps}})

@@ -75,12 +75,12 @@ def weigh(records: list[Record], fixes: list[Fix], present: Present) -> tuple[di
         match = similarity(lesson.situation, present.situation)
         strength, note = _strength(record, lesson, match, present)
         weight = strength * _WORTH[lesson.outcome]
-        loosely = lesson.by_hand or not _same_workload(record, present)
-        for fix in _meant(lesson.fix, fixes, loosely):
+        is_here = _same_workload(record, present)
+        for fix in _meant(lesson.fix, fixes, by_hand=lesson.by_hand, is_here=is_here):
             opinions[fix.name].tainted |= _WORTH[lesson.outcome] < 0
             if strength:
                 opinions[fix.name].votes.append(Vote(record.at, match, weight, record))
-        for fix in _meant(lesson.instead, fixes, loosely) if lesson.instead and strength else []:
+        for fix in _meant(lesson.instead, fixes, by_hand=False, is_here=is_here) if lesson.instead and strength else []:
             opinions[fix.name].votes.append(Vote(record.at, match, strength, record))
         if match >= _LOOK_ALIKE:
             shown.append(((-abs(round(weight, 2)), -round(match, 2)), record, lesson, match, weight, note))
@@ -88,7 +88,11 @@ def weigh(records: list[Record], fixes: list[Fix], present: Present) -> tuple[di
     return opinions, [_precedent(each[1], each[2], present, *each[3:]) for each in first]
 
 
-def _meant(past: Fix, fixes: list[Fix], loosely: bool) -> list[Fix]:
+def _meant(past: Fix, fixes: list[Fix], *, by_hand: bool, is_here: bool) -> list[Fix]:
+    loosely = by_hand or not is_here
+    if not is_here and past.container not in {fix.container for fix in fixes}:
+        # Another workload names its containers otherwise.
+        past = past.model_copy(update={"container": None})
     exact = [fix for fix in fixes if same_fix(past, fix)]
     return exact or [fix for fix in fixes if loosely and same_fix(past, fix, loosely=True)]
 

@@ -1,13 +1,14 @@
 """Choose what to propose, and say why."""
 
 import itertools
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 
 from twiceshy.decide.advice import Advice, advise
+from twiceshy.decide.consumers import sharing
 from twiceshy.decide.delivery import rollback_of
 from twiceshy.decide.diagnosis import with_first_logs
-from twiceshy.decide.hints import hint
+from twiceshy.decide.hints import hint, misses_the_fault
 from twiceshy.decide.options import Option
 from twiceshy.decide.precedents import Opinion, Present, weigh
 from twiceshy.decide.ranking import Question, Ranking, rank
@@ -52,6 +53,7 @@ def choose(incident: Incident, rules: Rules, options: list[Option], recalled: Re
     assert status.evidence
     readings = status.evidence.signals
     evidence = with_first_logs(status.evidence, present.situation)
+    options = [replace(each, futile=each.futile or misses_the_fault(each.fix, evidence)) for each in options]
     question = Question(
         options,
         {option.action.name: hint(option, status.diagnosis, evidence) for option in options},
@@ -164,7 +166,8 @@ def _spec(incident: Incident, option: Option, rules: Rules, now: datetime) -> Re
         delivery=option.route.delivery,
         managed_by=option.route.managers,
         holds=option.route.holds,
-        expected_outcome=f"{described}{plan.expected}. Then {proven}",
+        shared_with=plan.shared_with,
+        expected_outcome=f"{described}{plan.expected}. Then {proven}{sharing(plan.shared_with)}",
         verification=Proof(signals=rules.signals, settings=settings.verification),
         rollback=rollback_of(plan, option.route),
         expires_at=now + settings.limits.approval_timeout,

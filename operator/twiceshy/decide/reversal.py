@@ -7,6 +7,7 @@ from twiceshy.actions import reversal
 from twiceshy.actions.config_patch import require_consumers_selected
 from twiceshy.actions.plan import Context, RuledOutError
 from twiceshy.actions.planner import fresh_value
+from twiceshy.decide.consumers import sharing, unlisted
 from twiceshy.decide.delivery import Applications, route
 from twiceshy.decide.gate import stale
 from twiceshy.decide.rules import MAX_SIGNALS, Rules
@@ -14,7 +15,7 @@ from twiceshy.model.commands import export_command
 from twiceshy.model.policy import Selector
 from twiceshy.model.remediation import Proof, Remediation, RemediationSpec, Verdict
 from twiceshy.model.signals import Reading, describe, named
-from twiceshy.workload.live import Live, Neighbour, Surroundings
+from twiceshy.workload.live import Live, Surroundings
 
 
 @dataclass(frozen=True)
@@ -25,7 +26,7 @@ class Wish:
     live: Live
     rules: Rules
     applications: Applications
-    neighbours: list[Neighbour]
+    surroundings: Surroundings
 
 
 def propose(wish: Wish, name: str, readings: list[Reading], now: datetime) -> RemediationSpec:
@@ -42,10 +43,10 @@ def propose(wish: Wish, name: str, readings: list[Reading], now: datetime) -> Re
     if len(wish.rules.signals) > MAX_SIGNALS:
         raise RuledOutError(f"its policies have more than {MAX_SIGNALS} signals in all; remove some")
     applied = reversal.still_applied(wish.remediations, live).get(meta.name, [])
-    plan = reversal.plan(original, applied, Context(live, Surroundings(), Selector(), fresh_value(name, 0)))
+    plan = reversal.plan(original, applied, Context(live, wish.surroundings, Selector(), fresh_value(name, 0)))
     selectors = [each.selector for each in wish.rules.allowed.values() if each.action.config_patch]
     for each in (each for each in plan.changes if each.kind == "ConfigMap"):
-        require_consumers_selected(each.name, live, wish.neighbours, selectors)
+        require_consumers_selected(each.name, live, wish.surroundings.neighbours, selectors)
 
     assert status.origin and status.intent
     why_now = [
@@ -66,8 +67,9 @@ def propose(wish: Wish, name: str, readings: list[Reading], now: datetime) -> Re
         changes=plan.changes,
         marker=plan.marker,
         managed_by=route(plan.changes, live, settings.model_copy(update={"hold": False}), wish.applications).managers,
+        shared_with=plan.shared_with,
         why=why_now,
-        expected_outcome=f"{plan.expected}. Then no signal gets worse{lifted}",
+        expected_outcome=f"{plan.expected}. Then no signal gets worse{lifted}{sharing(plan.shared_with)}",
         verification=Proof(signals=wish.rules.signals, settings=settings.verification),
         rollback=plan.rollback,
         expires_at=now + settings.limits.approval_timeout,
@@ -79,7 +81,9 @@ def objection(wish: Wish, approved: Remediation, now: datetime) -> Verdict | Non
         today = propose(wish, approved.metadata.name, [], now)
     except RuledOutError as reason:
         return stale(str(reason))
-    if today.writes != approved.spec.writes:
+    if newcomer := unlisted(approved.spec, today.shared_with or []):
+        return stale(f"{newcomer} now consumes the ConfigMap too")
+    if [each.write for each in today.writes] != [each.write for each in approved.spec.writes]:
         return stale(f"it would now change {'; '.join(map(str, today.writes))}")
     if today.verification.signals != approved.spec.verification.signals:
         return stale("the signals that would verify it have changed")

@@ -79,6 +79,8 @@ def same_fix(past: Fix, present: Fix, *, loosely: bool = False) -> bool:
     """By type and effects, never by name. Loosely, a number that moves the same way is the same change."""
     if past.type is None or past.type != present.type:
         return False
+    if past.container and present.container and past.container != present.container:
+        return False
     ours, theirs = ({effect.key: effect for effect in fix.effects} for fix in (past, present))
     if ours.keys() != theirs.keys():
         return False

@@ -57,7 +57,7 @@ def verdict(
         return failed("CrashLoop", rollout.detail)
     if progress.counts_from is None:
         late = now >= progress.started_at + settings.rollout_timeout
-        if rollout.state == "Refused" and (late or progress.harmed >= settings.samples):
+        if rollout.state == "Refused" and (late or rollout.is_final or progress.harmed >= settings.samples):
             return Verdict(outcome="Blocked", reason="PodsRefused", message=f"new pods are refused: {rollout.detail}")
         if progress.harmed >= settings.samples:
             return failed("PodsCannotStart", rollout.detail)

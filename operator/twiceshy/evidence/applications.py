@@ -1,8 +1,9 @@
 """Read the Argo CD Applications that claim a workload's objects."""
 
 from twiceshy.cluster.api import ApiError, Cluster
-from twiceshy.decide.delivery import Applications
-from twiceshy.workload.gitops import source_of
+from twiceshy.decide.delivery import Application, Applications
+from twiceshy.model.base import Json
+from twiceshy.workload.gitops import application_set_of, source_of
 from twiceshy.workload.live import Live
 
 
@@ -12,10 +13,17 @@ async def read_applications(cluster: Cluster, live: Live, argocd_namespace: str)
     for source in set(map(source_of, (live.workload, *live.config_maps.values(), *live.autoscalers))):
         if not source or source.tool != "Argo CD":
             continue
-        try:
-            if application := await cluster.get("Application", source.namespace or argocd_namespace, source.name):
-                found[source] = application
-        except ApiError as error:
-            if not error.denied:
-                raise
+        namespace = source.namespace or argocd_namespace
+        if application := await _read(cluster, "Application", namespace, source.name):
+            maker = await _read(cluster, "ApplicationSet", namespace, application_set_of(application))
+            found[source] = Application(application, maker)
     return found
+
+
+async def _read(cluster: Cluster, kind: str, namespace: str, name: str | None) -> Json | None:
+    try:
+        return await cluster.get(kind, namespace, name) if name else None
+    except ApiError as error:
+        if not error.denied:
+            raise
+        return None

@@ -3,19 +3,15 @@
 from collections.abc import Iterator
 from datetime import datetime, timedelta
 
-from twiceshy.model.base import Json
 from twiceshy.model.evidence import RecentChange
 from twiceshy.workload import managers
 from twiceshy.workload.diffs import masked_diff
-from twiceshy.workload.history import latest_release
+from twiceshy.workload.history import created_at
 from twiceshy.workload.live import Live
+from twiceshy.workload.releases import Releases
 from twiceshy.workload.templates import config_map_names
 
 RECENT = timedelta(hours=1)
-
-
-def _created(obj: Json) -> datetime:
-    return datetime.fromisoformat(obj["metadata"]["creationTimestamp"])
 
 
 def recent_changes(live: Live, now: datetime) -> list[RecentChange]:
@@ -24,10 +20,14 @@ def recent_changes(live: Live, now: datetime) -> list[RecentChange]:
 
 
 def _release(live: Live) -> Iterator[RecentChange]:
-    if release := latest_release(live.workload, live.revisions):
-        diff = masked_diff(release.previous.template, live.template)
+    for release in Releases(live).latest():
         yield RecentChange(
-            aspect="Release", what=f"revision {release.revision}", at=release.at, by=release.by, details=diff
+            aspect="Release",
+            what=f"{'a rollback as ' if release.is_rollback else ''}revision {release.revision}",
+            at=release.at,
+            by=release.by,
+            details=masked_diff(release.previous.template, release.template),
+            rollback=release.is_rollback or None,
         )
 
 
@@ -36,7 +36,7 @@ def _config(live: Live) -> Iterator[RecentChange]:
         config_map = live.config_maps[name]
         write = managers.last_by_others(config_map, "data")
         # The write that created it, or one from before the workload existed, changed nothing under the pods.
-        if write and write.at and write.at > max(_created(config_map), _created(live.workload)):
+        if write and write.at and write.at > max(created_at(config_map), created_at(live.workload)):
             yield RecentChange(
                 aspect="Config", what=f"ConfigMap {name}", at=write.at, by=write.manager, details=write.fields
             )

@@ -4,18 +4,12 @@ from datetime import datetime, timedelta
 
 from twiceshy.cluster.api import Cluster
 from twiceshy.evidence.sharing import Listings
-from twiceshy.model.base import Json
 from twiceshy.model.evidence import Problem
 from twiceshy.model.masking import mask_known
 from twiceshy.workload.live import Live
-from twiceshy.workload.pods import is_ready
+from twiceshy.workload.pods import is_ready, last_seen
 
 _RECENT = timedelta(minutes=30)
-
-
-def _last_seen(event: Json) -> datetime:
-    series = event.get("series", {}).get("lastObservedTime")
-    return datetime.fromisoformat(series or event.get("lastTimestamp") or event["metadata"]["creationTimestamp"])
 
 
 async def read_events(cluster: Cluster, listings: Listings, live: Live, now: datetime) -> list[Problem]:
@@ -29,9 +23,9 @@ async def read_events(cluster: Cluster, listings: Listings, live: Live, now: dat
     warnings = await listings.share(
         (live.namespace, "Event"), lambda: cluster.find("Event", live.namespace, fieldSelector="type=Warning")
     )
-    for event in sorted((each for each in warnings if each["involvedObject"].get("uid") in ours), key=_last_seen):
+    for event in sorted((each for each in warnings if each["involvedObject"].get("uid") in ours), key=last_seen):
         reason = event.get("reason", "")
-        if now - _last_seen(event) > _RECENT:
+        if now - last_seen(event) > _RECENT:
             continue
         if reason != "FailedCreate" or lacks_pods:
             count = (event.get("count") or 1) + (found[reason].count if reason in found else 0)

@@ -1,7 +1,7 @@
 """Read what surrounds a workload."""
 
 import asyncio
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 from twiceshy.cluster.api import ApiError, Cluster
 from twiceshy.model.actions import Action
@@ -9,7 +9,8 @@ from twiceshy.model.base import Json
 from twiceshy.workload.live import Neighbour, Surroundings
 from twiceshy.workload.templates import config_map_names
 
-_CONSUMERS = ("Deployment", "StatefulSet", "DaemonSet", "CronJob", "ReplicaSet", "Pod")
+ADMISSION = ("ResourceQuota", "LimitRange")
+CONSUMERS = ("Deployment", "StatefulSet", "DaemonSet", "CronJob", "ReplicaSet", "Pod")
 
 
 def _stands_for_itself(obj: Json) -> bool:
@@ -33,33 +34,38 @@ def kinds_for(actions: Iterable[Action]) -> frozenset[str]:
     """Only what these actions' plans depend on is listed."""
     kinds: set[str] = set()
     for action in actions:
-        kinds.update(_CONSUMERS if action.config_patch and action.config_patch.config_map else ())
-        kinds.update(["ResourceQuota"] if action.scale or action.resources else ())
+        kinds.update(ADMISSION)
+        kinds.update(CONSUMERS if action.config_patch and action.config_patch.config_map else ())
         kinds.update(["ScaledObject"] if action.scale else ())
+        kinds.update(["Event"] if action.type == "RolloutUndo" else ())
     return frozenset(kinds)
 
 
-async def read_neighbours(cluster: Cluster, namespace: str, kinds: Iterable[str] = _CONSUMERS) -> list[Neighbour]:
-    async def consumers(kind: str) -> list[Neighbour]:
-        return [_neighbour(obj) async for obj in cluster.each(kind, namespace) if _stands_for_itself(obj)]
-
-    return [each for listed in await asyncio.gather(*map(consumers, kinds)) for each in listed]
-
-
-async def read_surroundings(cluster: Cluster, namespace: str, actions: Iterable[Action]) -> Surroundings:
-    kinds = kinds_for(actions)
-
-    async def whole(kind: str) -> list[Json]:
+async def read_surroundings(cluster: Cluster, namespace: str, kinds: Collection[str]) -> Surroundings:
+    async def whole(kind: str, **query: str) -> list[Json]:
         try:
-            return await cluster.find(kind, namespace) if kind in kinds else []
+            return await cluster.find(kind, namespace, **query) if kind in kinds else []
         except ApiError as error:
             if error.status != 404:
                 raise
             return []  # KEDA is not installed
 
-    quotas, scalers, found = await asyncio.gather(
+    async def limit_ranges() -> list[Json] | None:
+        try:
+            return await whole("LimitRange")
+        except ApiError as error:
+            if not error.denied:
+                raise
+            return None  # the first release's roles did not allow it
+
+    async def consumers(kind: str) -> list[Neighbour]:
+        return [_neighbour(obj) async for obj in cluster.each(kind, namespace) if _stands_for_itself(obj)]
+
+    quotas, ranges, warnings, scalers, found = await asyncio.gather(
         whole("ResourceQuota"),
+        limit_ranges(),
+        whole("Event", fieldSelector="type=Warning"),
         whole("ScaledObject"),
-        read_neighbours(cluster, namespace, [kind for kind in _CONSUMERS if kind in kinds]),
+        asyncio.gather(*(consumers(kind) for kind in CONSUMERS if kind in kinds)),
     )
-    return Surroundings(found, quotas, scalers)
+    return Surroundings([each for listed in found for each in listed], quotas, ranges, warnings, scalers)

@@ -1,6 +1,7 @@
 """Read a workload, what belongs to it, and its namespace's policies."""
 
 import asyncio
+from dataclasses import replace
 from datetime import datetime
 
 from twiceshy.cluster.api import Cluster
@@ -55,7 +56,14 @@ async def read_live(cluster: Cluster, namespace: str, kind: str, name: str) -> L
     ]
     earlier = {name for revision in revisions for name in config_map_names(revision.template["spec"])} - consumed
     config_maps |= await _config_maps(cluster, namespace, earlier)
-    return Live(workload, revisions, pods, config_maps, [each for each in scalers if scales(each, workload)])
+    live = Live(workload, revisions, pods, config_maps, [each for each in scalers if scales(each, workload)])
+    if kind != "Deployment" and len(live.current_pods) < live.wanted_pods:
+        refused = f"involvedObject.uid={uid},reason=FailedCreate"
+        live = replace(live, refusals=await cluster.find("Event", namespace, fieldSelector=refused))
+    if config_maps:
+        # Here, so that no later use parses a large one on the event loop.
+        await asyncio.to_thread(lambda: live.contents)
+    return live
 
 
 async def last_revert(cluster: Cluster, namespace: str, target: PinnedTarget, now: datetime) -> datetime | None:

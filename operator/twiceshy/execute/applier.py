@@ -1,14 +1,18 @@
 """Write changes, or take them back. Safe to repeat after a crash at any point."""
 
 import itertools
+from datetime import datetime
 
-from twiceshy.cluster.api import Cluster
+import tenacity
+
+from twiceshy.cluster.api import ApiError, Cluster
 from twiceshy.model.base import Json
 from twiceshy.model.remediation import Change
 from twiceshy.workload import fields, managers
 from twiceshy.workload.autoscalers import MAX_REPLICAS, MIN_REPLICAS
 from twiceshy.workload.changes import after, holds, reverse
 from twiceshy.workload.live import Live
+from twiceshy.workload.ownership import applier_of, handed_over
 
 # Only these are ever sent, and only if they differ.
 _PARTS = (["data"], ["metadata", "annotations"], fields.REPLICAS, fields.TEMPLATE, MIN_REPLICAS, MAX_REPLICAS)
@@ -18,11 +22,12 @@ class OverwrittenError(Exception):
     """A field holds neither what the plan found nor what it writes."""
 
 
-def unwritten(live: Live, changes: list[Change]) -> list[Change]:
+def unwritten(live: Live, changes: list[Change], planned_at: datetime) -> list[Change]:
     pending = [change for change in changes if not holds(live, change, change.to)]
     for change in pending:
         if not holds(live, change, change.from_):
-            write = managers.last_by_others(live.object(change.kind, change.name) or {"metadata": {}}, *change.path[:2])
+            obj = live.object(change.kind, change.name) or {"metadata": {}}
+            write = managers.last_by_others(obj, *change.path[:2], since=planned_at)
             who = write.manager if write else "someone"
             raise OverwrittenError(f"{who} changed {change.path[-1]} of {change.kind} {change.name} before we could")
     return pending
@@ -47,6 +52,27 @@ async def apply(cluster: Cluster, live: Live, changes: list[Change]) -> Live:
     """A dry run of every write first, so that a refusal of the last does not leave the first behind."""
     await write(cluster, live, changes, dry_run=True)
     return await write(cluster, live, changes, dry_run=False)
+
+
+async def hand_over(cluster: Cluster, live: Live, changes: list[Change]) -> None:
+    """Once they are written, leave the fields to the tool that applies their object, if there is one."""
+    whole_template = any(change.path == fields.TEMPLATE for change in changes)
+    for kind, name in {(change.kind, change.name) for change in changes}:
+        if (obj := live.object(kind, name)) and applier_of(obj):
+            await _hand_over(cluster, obj, whole_template)
+
+
+# The workload's controller writes its status all through a rollout.
+@tenacity.retry(
+    retry=tenacity.retry_if_exception(lambda error: isinstance(error, ApiError) and error.conflict),
+    wait=tenacity.wait_random(0, 0.1),
+    stop=tenacity.stop_after_attempt(10),
+    reraise=True,
+)
+async def _hand_over(cluster: Cluster, known: Json, whole_template: bool) -> None:
+    obj = await cluster.get(known["kind"], known["metadata"]["namespace"], known["metadata"]["name"])
+    if obj and (entries := handed_over(obj, whole_template=whole_template)):
+        await cluster.replace_if_unchanged(obj, {"/metadata/managedFields": entries})
 
 
 async def restore_config_maps(cluster: Cluster, namespace: str, changes: list[Change]) -> None:

@@ -6,7 +6,8 @@ from datetime import datetime
 from twiceshy.cluster.api import Cluster
 from twiceshy.decide.lifecycle import AWAITING_REVERT
 from twiceshy.model.base import Json, digest
-from twiceshy.model.remediation import OPEN
+from twiceshy.model.remediation import OPEN, RemediationSpec
+from twiceshy.workload.live import Live
 
 
 def _name(purpose: str, obj: Json) -> str:
@@ -59,8 +60,10 @@ async def active_incident(cluster: Cluster, workload: Json) -> Json | None:
     return await _holder(cluster, "Incident", lease) if lease else None
 
 
-async def lock_for_change(cluster: Cluster, objects: list[Json], remediation: Json) -> str | None:
-    """Lock every object for this Remediation, or name the Remediation that has one."""
+async def lock_for_change(cluster: Cluster, spec: RemediationSpec, live: Live, remediation: Json) -> str | None:
+    """Lock the workload and the ConfigMaps that this Remediation changes, or name the Remediation that has one."""
+    changed = {change.name for change in spec.changes if change.kind == "ConfigMap"}
+    objects = [live.workload, *(live.config_maps[name] for name in changed & live.config_maps.keys())]
     # Always in the same order, so that no two wait for each other.
     for obj in sorted(objects, key=lambda each: str(each["metadata"]["uid"])):
         if holder := await _take(cluster, "change", obj, remediation, lambda it: it["status"].get("phase") in OPEN):

@@ -42,7 +42,7 @@ class ConfigPatch(Model):
     container: ShortName | None = None
     """The container whose env changes."""
     file: _Key | None = None
-    """A key of the ConfigMap that holds JSON or YAML. Then set and bump name fields in it, such as flags.search.on."""
+    """A key of the ConfigMap that holds a JSON, YAML, .properties or .env file. Then set and bump name its fields."""
     set: Annotated[dict[str, Annotated[str, Field(max_length=1024)]], Field(max_length=8)] = Field(default={})
     """The values to write. Secret-looking ones are never patched."""
     bump: Annotated[list[_Key], schema(**{"x-kubernetes-list-type": "set"})] = Field(default=[], max_length=8)
@@ -59,7 +59,7 @@ class Raise(Model):
 class Resources(Model):
     model_config = rules(("has(self.memory) || has(self.cpu)", "set memory, cpu or both"))
     container: ShortName | None = None
-    """The container. May be left out if the pod has only one."""
+    """The container, init container or native sidecar. May be left out if the pod has only one ordinary container."""
     memory: Raise | None = None
     """Raises the limit, or the request where there is no limit. A request equal to the limit rises with it."""
     cpu: Raise | None = None

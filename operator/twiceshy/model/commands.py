@@ -1,5 +1,11 @@
 """Commands that messages hand to people. They name the namespace, so that they work when pasted into any shell."""
 
+from twiceshy.model.annotations import APPROVED
+
 
 def export_command(namespace: str, remediation: str, output: str | None = None) -> str:
     return f"twiceshy export -n {namespace} {remediation}" + (f" -o {output}" if output else "")
+
+
+def approve_command(namespace: str, remediation: str) -> str:
+    return f"kubectl -n {namespace} annotate remediation {remediation} {APPROVED}=true"

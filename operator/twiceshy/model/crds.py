@@ -6,13 +6,15 @@ import yaml
 
 from twiceshy.model.base import GROUP, VERSION, Json, Model
 from twiceshy.model.incident import Incident
+from twiceshy.model.pause import ClusterPause, Pause
 from twiceshy.model.policy import RemediationPolicy
 from twiceshy.model.remediation import Remediation
 
 _READY = '.status.conditions[?(@.type=="Ready")]'
 _HELD = '.status.conditions[?(@.type=="Held")].status'
+_PAUSE_COLUMNS = {"Reason": ".spec.reason", "Until": ".spec.until", "By": ".spec.by"}
 # Columns in lower case show only with `-o wide`.
-_KINDS: dict[type[Model], tuple[str, str, dict[str, str]]] = {
+_KINDS: dict[type[Model], tuple[str, str | None, dict[str, str]]] = {
     Incident: (
         "incidents",
         "inc",
@@ -46,6 +48,8 @@ _KINDS: dict[type[Model], tuple[str, str, dict[str, str]]] = {
         "rempol",
         {"Mode": ".spec.mode", "Ready": f"{_READY}.status", "Status": f"{_READY}.message"},
     ),
+    Pause: ("pauses", None, _PAUSE_COLUMNS),
+    ClusterPause: ("clusterpauses", None, _PAUSE_COLUMNS),
 }
 
 
@@ -67,28 +71,28 @@ def _definition(kind: type[Model]) -> Json:
         "metadata": {"type": "object"},
         # A default inside an immutable spec would make stored objects differ from themselves after an upgrade.
         "spec": _structural(full["properties"]["spec"], full["$defs"], defaults=kind is not Remediation),
-        # kstatus reads an object with no status as done. -1 says that it has not been seen yet.
-        "status": {
-            **_structural(full["properties"]["status"], full["$defs"], defaults=False),
-            "default": {"observedGeneration": -1},
-        },
     }
+    if status := full["properties"].get("status"):
+        # kstatus reads an object with no status as done. -1 says that it has not been seen yet.
+        parts["status"] = {**_structural(status, full["$defs"], defaults=False), "default": {"observedGeneration": -1}}
     root = {"type": "object", "description": full["description"], "required": ["spec"], "properties": parts}
     printed = [
         {"name": name.capitalize(), "type": "string", "jsonPath": path, **({"priority": 1} if name.islower() else {})}
         for name, path in columns.items()
     ]
     printed.append({"name": "Age", "type": "date", "jsonPath": ".metadata.creationTimestamp"})
-    version = {"name": VERSION, "served": True, "storage": True, "subresources": {"status": {}}}
-    names = {"kind": kind.__name__, "plural": plural, "singular": kind.__name__.lower(), "shortNames": [short]}
+    version = {"name": VERSION, "served": True, "storage": True, **({"subresources": {"status": {}}} if status else {})}
+    names = {"kind": kind.__name__, "plural": plural, "singular": kind.__name__.lower()}
+    # `kubectl get twiceshy` must go on working for those who were given only the three main kinds.
+    listed = {"shortNames": [short], "categories": ["twiceshy"]} if short else {}
     return {
         "apiVersion": "apiextensions.k8s.io/v1",
         "kind": "CustomResourceDefinition",
         "metadata": {"name": f"{plural}.{GROUP}"},
         "spec": {
             "group": GROUP,
-            "scope": "Namespaced",
-            "names": {**names, "categories": ["twiceshy"]},
+            "scope": "Cluster" if kind is ClusterPause else "Namespaced",
+            "names": {**names, **listed},
             "versions": [{**version, "additionalPrinterColumns": printed, "schema": {"openAPIV3Schema": root}}],
         },
     }

@@ -7,6 +7,8 @@ from pydantic import Field
 from twiceshy.model.base import Few, Identifier, Many, Model, Text, Time, Word
 from twiceshy.model.signals import Reading
 
+MAX_SETTINGS = 256
+
 Aspect = Literal["Release", "Config", "Replicas"]
 CauseKind = Literal[
     "NodeDown",
@@ -32,6 +34,8 @@ class Problem(Model):
     """How many pods or events show it."""
     message: Text = ""
     """One example."""
+    containers: Few[Word] | None = None
+    """For OOMKilled, the containers that were killed."""
 
     def __str__(self) -> str:
         return f"{self.reason} (x{self.count}): {self.message}".removesuffix(": ")
@@ -58,6 +62,8 @@ class RecentChange(Model):
     """The field manager."""
     details: Few[Text] = Field(default=[])
     """A masked diff of the template, or the keys that this manager wrote."""
+    rollback: bool | None = None
+    """True for a return to an earlier release, which is not suspected as a cause."""
 
     def __str__(self) -> str:
         when = f" at {self.at:%H:%M:%S} UTC" if self.at else ""

@@ -7,7 +7,7 @@ from pydantic import Field
 from twiceshy.model.account import Approval, Postmortem
 from twiceshy.model.base import Few, Identifier, Many, Model, Text, Time, Word, rules
 from twiceshy.model.delivery import Hold
-from twiceshy.model.evidence import Cause, Evidence, Setting, Snapshot
+from twiceshy.model.evidence import MAX_SETTINGS, Cause, Evidence, Setting, Snapshot
 from twiceshy.model.memory import Fix, Precedent, Record, Situation
 from twiceshy.model.policy import BY_NAME
 from twiceshy.model.remediation import Alternative, Outcome, Proof
@@ -20,7 +20,6 @@ Phase = Literal["Investigating", "AwaitingApproval", "Remediating", "Watching", 
 
 MAX_ATTEMPTS = 48
 MAX_FINDINGS = 64
-MAX_SETTINGS = 256
 
 
 class IncidentSpec(Model):

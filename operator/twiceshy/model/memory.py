@@ -55,6 +55,8 @@ class Fix(Model):
     """Absent for a person's change that no action type can make."""
     effects: Few[Effect] = Field(default=[])
     """What it changed."""
+    container: Word | None = None
+    """The container whose env or resources it changed, where that is known."""
 
 
 class Lesson(Model):

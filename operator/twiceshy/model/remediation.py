@@ -1,6 +1,6 @@
 """Remediation: one plan, and how it ended."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Literal, get_args
 
 from pydantic import Field
 
@@ -10,7 +10,7 @@ from twiceshy.model.delivery import Delivery, Hold, Manager
 from twiceshy.model.evidence import Snapshot
 from twiceshy.model.memory import Fix, Situation
 from twiceshy.model.policy import Verification
-from twiceshy.model.resource import Metadata, PinnedTarget, Status
+from twiceshy.model.resource import Metadata, PinnedTarget, Status, WorkloadKind
 from twiceshy.model.signals import Progress, Reading, Signal
 
 Outcome = Literal["Verified", "Failed", "Relapsed", "Rejected", "Inconclusive", "Overwritten", "Withdrawn", "Blocked"]
@@ -18,6 +18,7 @@ Phase = Literal["Proposed", "Executing", "Verifying", "Reverting", Outcome]
 IN_FLIGHT = ("Executing", "Verifying", "Reverting")
 OPEN = (None, "Proposed", *IN_FLIGHT)
 
+MAX_CONSUMERS = 32
 MAX_VALUE_LENGTH = 1024
 _Value = Annotated[str, Field(max_length=MAX_VALUE_LENGTH)]
 
@@ -38,6 +39,11 @@ class Change(Model):
     diff: Few[Text] | None = None
     """For an undo, what changes in the template, masked."""
 
+    @property
+    def write(self) -> tuple[object, ...]:
+        """What is written, without how it is shown."""
+        return self.kind, self.name, self.path, self.from_, self.to, self.revision
+
     def __str__(self) -> str:
         if self.diff:
             return f"{self.kind} {self.name} back to revision {self.revision} ({'; '.join(self.diff)})"
@@ -52,6 +58,29 @@ class Alternative(Model):
     """Its place in the ranking, where the proposal is 1. Absent if it is ruled out."""
     reason: Text
     """Why it has that place, or why it is ruled out."""
+
+
+class Consumer(Model):
+    kind: Identifier
+    """Its kind. Only a Deployment, StatefulSet or DaemonSet is watched."""
+    name: Identifier
+    """Its name."""
+
+    @property
+    def is_workload(self) -> bool:
+        return self.kind in get_args(WorkloadKind)
+
+    def __str__(self) -> str:
+        return f"{self.kind} {self.name}"
+
+
+class WatchedConsumer(Consumer):
+    template: Identifier
+    """A digest of its pod template. Once that changes, its troubles are its own."""
+    healthy: Many[Word]
+    """Its signals that were healthy before the change."""
+    harmed: int = 0
+    """Readings in a row in which one of those was not."""
 
 
 class Proof(Model):
@@ -83,6 +112,8 @@ class RemediationSpec(Model):
     """Which of the changed objects Argo CD, Flux or Helm manages, and what it will do to a live change."""
     holds: list[Hold] = Field(default=[], max_length=16)
     """The pauses of a GitOps tool that are set before the changes. A revert lifts them; else you do."""
+    shared_with: Many[Consumer] | None = None
+    """The others that consume a ConfigMap which changes. Harm to one of these workloads fails the fix."""
     why: Many[Text] = Field(default=[])
     """The evidence and the memories behind it."""
     without_memory: Word | None = None
@@ -120,6 +151,8 @@ class Origin(Model):
     """The workload then."""
     swayed_by: Few[Word] = Field(default=[])
     """The ids of the records and write-ups because of which this is not what `withoutMemory` names."""
+    consumers: list[WatchedConsumer] | None = Field(default=None, max_length=MAX_CONSUMERS)
+    """Through Git: the other workloads that consume the ConfigMap, as they were then."""
 
 
 class Decision(Model):
@@ -148,6 +181,8 @@ class Intent(Model):
     """True if the policy says onFailure: Keep."""
     confounded: bool = False
     """True if someone else's change was still unproven, so that a recovery credits neither."""
+    consumers: list[WatchedConsumer] | None = Field(default=None, max_length=MAX_CONSUMERS)
+    """The other workloads that consume a ConfigMap which changes, as they were just before."""
 
 
 class Verdict(Model):

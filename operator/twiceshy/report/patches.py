@@ -8,7 +8,7 @@ from twiceshy.model.masking import looks_secret, mask_known
 from twiceshy.model.remediation import Change
 from twiceshy.workload.changes import after, reverse
 from twiceshy.workload.fields import GoneError
-from twiceshy.workload.files import FileError
+from twiceshy.workload.files.field import FileError
 from twiceshy.workload.live import Live
 
 # How Kubernetes merges a pod template's lists. Any other list is replaced whole.

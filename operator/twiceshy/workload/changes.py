@@ -3,6 +3,7 @@
 import copy
 from collections.abc import Iterable
 
+from twiceshy.model.base import Json
 from twiceshy.model.remediation import Change
 from twiceshy.workload import fields
 from twiceshy.workload.diffs import differences
@@ -30,8 +31,14 @@ def reverse(changes: Iterable[Change]) -> list[Change]:
 def after(live: Live, changes: Iterable[Change]) -> Live:
     """What the objects would be. Raises GoneError if a change has nothing to go to."""
     for change in changes:
-        if not (obj := copy.deepcopy(live.object(change.kind, change.name))):
+        if not (found := live.object(change.kind, change.name)):
             raise fields.GoneError(f"{change.kind} {change.name} is gone")
+        # Only the part that changes is copied: a large ConfigMap's managedFields are as large as its data.
+        obj = found | {part: _copy(part, found[part]) for part in change.path[:1] if part in found}
         fields.write(obj, change.path, change.to, live.revisions)
         live = live.having(obj)
     return live
+
+
+def _copy(part: str, value: Json) -> Json:
+    return dict(value) if part == "data" else copy.deepcopy(value)

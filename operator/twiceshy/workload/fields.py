@@ -3,8 +3,9 @@
 from typing import Any
 
 from twiceshy.model.base import Json
-from twiceshy.workload import files
 from twiceshy.workload.autoscalers import MAX_REPLICAS, MIN_REPLICAS
+from twiceshy.workload.files import editing
+from twiceshy.workload.files.field import FileError
 from twiceshy.workload.history import Revision
 from twiceshy.workload.templates import content_hash, template_of
 
@@ -18,8 +19,9 @@ class GoneError(Exception):
     """The revision or container that a write needs was deleted."""
 
 
-def container_path(container: str, *rest: str) -> list[str]:
-    return [*TEMPLATE, "spec", "containers", container, *rest]
+def container_path(pod_spec: Json, container: str, *rest: str) -> list[str]:
+    section = "containers" if _child(pod_spec["containers"], container) else "initContainers"
+    return [*TEMPLATE, "spec", section, container, *rest]
 
 
 def template_annotation(key: str) -> list[str]:
@@ -46,8 +48,8 @@ def read(obj: Json, path: list[str]) -> str | None:
         return content_hash(template_of(obj))
     if _is_in_file(path):
         try:
-            return files.read_field(read(obj, path[:2]) or "", path[2])
-        except files.FileError:
+            return editing.read_field(path[1], read(obj, path[:2]) or "", path[2])
+        except FileError:
             return UNREADABLE
     node: Any = obj
     for step in path:
@@ -66,7 +68,7 @@ def write(obj: Json, path: list[str], value: str | None, newest_first: list[Revi
         obj["spec"]["template"] = template_of({"spec": {"template": revision.template}})
         return
     if _is_in_file(path):
-        obj["data"][path[1]] = files.write_field(obj["data"][path[1]], path[2], value or "")
+        obj["data"][path[1]] = editing.write_field(path[1], obj["data"][path[1]], path[2], value or "")
         return
     parent: Any = obj
     for step in path[:-1]:

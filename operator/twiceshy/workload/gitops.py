@@ -61,6 +61,12 @@ def lists(application: Json, obj: Json) -> bool:
     return any([each.get(key, "") for key in ("group", "kind", "namespace", "name")] == identity for each in resources)
 
 
+def application_set_of(application: Json) -> str | None:
+    """It sets its Applications' annotations back to those of its template."""
+    owners = application["metadata"].get("ownerReferences", [])
+    return next((each["name"] for each in owners if each["kind"] == "ApplicationSet"), None)
+
+
 def is_kept_elsewhere(obj: Json) -> bool:
     """Whether something applies it from a file, and so would bring it back if it were deleted."""
     meta = obj["metadata"]

@@ -1,14 +1,16 @@
-"""A workload's revisions: which release runs, since when, and which one an undo should restore."""
+"""A workload's revisions, as its ReplicaSets or ControllerRevisions record them."""
 
-import itertools
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
 
-from twiceshy.model import annotations
 from twiceshy.model.base import Json
 from twiceshy.workload import managers
 from twiceshy.workload.templates import release_of, template_of
+
+
+def created_at(obj: Json) -> datetime:
+    return datetime.fromisoformat(obj["metadata"]["creationTimestamp"])
 
 
 @dataclass(frozen=True)
@@ -18,57 +20,41 @@ class Revision:
     number: int
     template: Json
     created: datetime
-    # Rolling to a template that ran before reuses its object, which then says nothing about when.
-    reused: bool
+    # Rolling to a template that ran before gives its object a new number. Only a ReplicaSet keeps the first one.
+    first_number: int | None
+    # Its latest rollout began no later than this. For a ControllerRevision, it began then.
+    written: datetime
 
     @classmethod
     def of(cls, obj: Json) -> "Revision":
-        meta = obj["metadata"]
-        created = datetime.fromisoformat(meta["creationTimestamp"])
-        if obj["kind"] == "ReplicaSet":
+        meta, created = obj["metadata"], created_at(obj)
+        is_replica_set = obj["kind"] == "ReplicaSet"
+        writes = managers.writes_to(obj, "spec" if is_replica_set else "revision")
+        written = max([created, *(each.at for each in writes if each.at)])
+        if is_replica_set:
             notes = meta.get("annotations", {})
             number = int(notes.get("deployment.kubernetes.io/revision", 0))
-            reused = "deployment.kubernetes.io/revision-history" in notes
+            earliest = notes.get("deployment.kubernetes.io/revision-history", "").partition(",")[0]
+            first_number: int | None = int(earliest) if earliest.isdecimal() else number
         else:
             number = obj["revision"]
-            reused = any(write.at and write.at > created for write in managers.writes_to(obj, "revision"))
-        return cls(meta["name"], meta["uid"], number, template_of(obj), created, reused)
+            first_number = None if written > created else number
+        return cls(meta["name"], meta["uid"], number, template_of(obj), created, first_number, written)
 
     @cached_property
     def release(self) -> str:
         return release_of(self.template)
 
+    @property
+    def reused(self) -> bool:
+        return self.first_number != self.number
 
-@dataclass(frozen=True)
-class Release:
-    revision: int
-    previous: Revision
-    at: datetime
-    by: str | None
+    def runs_in(self, pod: Json) -> bool:
+        labels = pod["metadata"].get("labels", {})
+        return self.name.endswith(labels.get("pod-template-hash") or labels.get("controller-revision-hash", ""))
 
-
-def _undone(workload: Json) -> str | None:
-    """The release that we undid to get to the one that runs."""
-    undone, _, restored = workload["metadata"].get("annotations", {}).get(annotations.UNDONE, "").partition(">")
-    return undone if restored == release_of(template_of(workload)) else None
-
-
-def undo_target(workload: Json, newest_first: list[Revision]) -> Revision | None:
-    """Unlike kubectl's choice, never the same release before a restart, nor one that we have just undone."""
-    skipped = (release_of(template_of(workload)), _undone(workload))
-    return next((revision for revision in newest_first if revision.release not in skipped), None)
-
-
-def latest_release(workload: Json, newest_first: list[Revision]) -> Release | None:
-    """The rollout that brought the running release. None for the first release, and for our own undo."""
-    running = release_of(template_of(workload))
-    current = list(itertools.takewhile(lambda revision: revision.release == running, newest_first))
-    previous = next(iter(newest_first[len(current) :]), None)
-    if not current or not previous or previous.release == _undone(workload):
-        return None
-    first = min(current, key=lambda revision: (revision.created, revision.number))
-    write = managers.last_by_others(workload, "spec", "template")
-    at = max(first.created, write.at) if first.reused and write and write.at else first.created
-    # Whoever restarted it since did not release it.
-    came_later = len(current) > 1 and write and write.at and write.at > at
-    return Release(first.number, previous, at, write.manager if write and not came_later else None)
+    def was_rolled_to_after(self, other: "Revision") -> bool:
+        """Whether its latest rollout came after the other's first."""
+        if other.first_number is not None:
+            return self.number > other.first_number
+        return self.number > other.number or self.written > other.created

@@ -6,6 +6,7 @@ from twiceshy.model.base import Json
 from twiceshy.model.masking import secrets_in
 from twiceshy.model.resource import PinnedTarget
 from twiceshy.workload.autoscalers import HPA
+from twiceshy.workload.contents import Contents, contents_of
 from twiceshy.workload.history import Revision
 from twiceshy.workload.templates import literal_env, template_of
 
@@ -21,6 +22,17 @@ class Live:
     config_maps: dict[str, Json] = field(default_factory=dict)
     # The HPAs that target it. More than one is a mistake.
     autoscalers: list[Json] = field(default_factory=list)
+    # The FailedCreate Events of a StatefulSet or DaemonSet that lacks pods. It reports a refusal nowhere else.
+    refusals: list[Json] = field(default_factory=list)
+
+    _contents: dict[str, Contents] = field(default_factory=dict, init=False, compare=False)
+
+    @property
+    def contents(self) -> dict[str, Contents]:
+        # Not a cached_property, whose one lock would make the event loop wait for another workload's thread.
+        if not self._contents:
+            self._contents.update({name: contents_of(obj) for name, obj in self.config_maps.items()})
+        return self._contents
 
     @property
     def target(self) -> PinnedTarget:
@@ -45,6 +57,11 @@ class Live:
             return int(self.workload.get("status", {}).get("desiredNumberScheduled", 0))
         return int(self.workload["spec"].get("replicas", 1))
 
+    @property
+    def current_pods(self) -> list[Json]:
+        """Those of the newest revision."""
+        return [pod for pod in self.pods if self.revisions and self.revisions[0].runs_in(pod)]
+
     def object(self, kind: str, name: str) -> Json | None:
         if kind == HPA:
             return next((each for each in self.autoscalers if each["metadata"]["name"] == name), None)
@@ -63,8 +80,11 @@ class Live:
     def secrets(self) -> list[str]:
         templates = [self.template, *(revision.template for revision in self.revisions)]
         settings = [variable for template in templates for variable in literal_env(template)]
-        settings += [item for config_map in self.config_maps.values() for item in config_map.get("data", {}).items()]
-        return secrets_in(settings)
+        found = {
+            *secrets_in(dict.fromkeys(settings)),
+            *(one for each in self.contents.values() for one in each.secrets),
+        }
+        return sorted(found, key=len, reverse=True)
 
 
 @dataclass(frozen=True)
@@ -83,5 +103,9 @@ class Surroundings:
     # The workloads, CronJobs and pods that might share a ConfigMap.
     neighbours: list[Neighbour] = field(default_factory=list)
     quotas: list[Json] = field(default_factory=list)
+    # None if the operator may not list them.
+    limit_ranges: list[Json] | None = field(default_factory=list)
+    # The namespace's Warning Events, which may be all that is left of a release that never became ready.
+    warnings: list[Json] = field(default_factory=list)
     # KEDA's. A paused one has no HPA, and still sets replicas.
     scaled_objects: list[Json] = field(default_factory=list)

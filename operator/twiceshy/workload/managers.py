@@ -1,12 +1,12 @@
 """Who wrote a field, and when, as managedFields tells it."""
 
+import itertools
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
 from twiceshy.model.base import FIELD_MANAGER, Json
 
-# The HPA writes replicas under the first name.
-AUTOSCALERS = ("kube-controller-manager", "keda")
+_MAX_FIELDS = 256
 
 
 @dataclass(frozen=True)
@@ -15,6 +15,7 @@ class Write:
     # The manager's last write to any field of the object. `kubectl scale` leaves none.
     at: datetime | None
     fields: list[str]
+    subresource: str | None
 
 
 def writes_to(obj: Json, *path: str) -> list[Write]:
@@ -25,12 +26,20 @@ def writes_to(obj: Json, *path: str) -> list[Write]:
             owned = (owned or {}).get(f"f:{step}")
         if owned is not None:
             at = datetime.fromisoformat(entry["time"]) if entry.get("time") else None
-            writes.append(Write(entry.get("manager", ""), at, [key[2:] for key in owned if key.startswith("f:")]))
+            fields = [key[2:] for key in itertools.islice(owned, _MAX_FIELDS) if key.startswith("f:")]
+            writes.append(Write(entry.get("manager", ""), at, fields, entry.get("subresource")))
     return writes
 
 
-def last_by_others(obj: Json, *path: str) -> Write | None:
-    others = [write for write in writes_to(obj, *path) if write.manager != FIELD_MANAGER]
+def by_others(obj: Json, *path: str) -> list[Write]:
+    return [write for write in writes_to(obj, *path) if write.manager != FIELD_MANAGER]
+
+
+def last_by_others(obj: Json, *path: str, since: datetime | None = None) -> Write | None:
+    """Whoever only removes a field leaves no trace. `since` keeps an earlier writer from being blamed for that."""
+    others = [
+        each for each in by_others(obj, *path) if not (since and each.at and each.at < since.replace(microsecond=0))
+    ]
     # Times are in whole seconds. In a tie, whoever owns less came later and took it from the other.
     never = datetime.min.replace(tzinfo=UTC)
     return max(others, key=lambda write: (write.at or never, -len(write.fields)), default=None)

@@ -26,6 +26,11 @@ def is_ready(pod: Json) -> bool:
     return condition(pod, "Ready").get("status") == "True"
 
 
+def last_seen(event: Json) -> datetime:
+    series = event.get("series", {}).get("lastObservedTime")
+    return datetime.fromisoformat(series or event.get("lastTimestamp") or event["metadata"]["creationTimestamp"])
+
+
 def recent_crash(container: Json, now: datetime, calm: timedelta) -> Json | None:
     """Its last ending, until it has been up for `calm` and for twice as long as it lasted then.
 
@@ -63,7 +68,21 @@ def problems(live: Live, now: datetime, calm: timedelta) -> list[Problem]:
     found = [_problems_of(pod, now, calm) for pod in live.pods]
     counts = Counter(reason for each in found for reason in each)
     messages = {reason: message for each in found for reason, message in each.items()}
-    return [Problem(reason=reason, count=count, message=messages[reason]) for reason, count in counts.most_common()]
+    killed = {
+        container["name"]
+        for pod in live.pods
+        for container in container_statuses(pod)
+        if (recent_crash(container, now, calm) or {}).get("reason") == "OOMKilled"
+    }
+    return [
+        Problem(
+            reason=reason,
+            count=count,
+            message=messages[reason],
+            containers=sorted(killed) if reason == "OOMKilled" else None,
+        )
+        for reason, count in counts.most_common()
+    ]
 
 
 def _problems_of(pod: Json, now: datetime, calm: timedelta) -> dict[str, str]:

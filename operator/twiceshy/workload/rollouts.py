@@ -1,21 +1,28 @@
 """How far a rollout has come."""
 
+import re
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal
 
 from twiceshy.model.base import Json
 from twiceshy.workload.autoscalers import bounds
+from twiceshy.workload.history import created_at
 from twiceshy.workload.live import Live
-from twiceshy.workload.pods import CANNOT_START, condition, container_statuses, is_ready
+from twiceshy.workload.pods import CANNOT_START, condition, container_statuses, is_ready, last_seen
 
-_CRASH_LOOP_RESTARTS = 2
+CRASH_LOOP_RESTARTS = 2
+_BREAKS_A_RULE = re.compile(
+    r"is invalid|m(ax|in)imum \S+ usage per|limit to request ratio|must specify|violates PodSecurity"
+)
 
 
 @dataclass(frozen=True)
 class Rollout:
     state: Literal["Complete", "Unseen", "Progressing", "CannotStart", "CrashLooping", "Refused"]
     detail: str = ""
+    # True for a refusal that no waiting will end, unlike one by a quota that old pods are about to free.
+    is_final: bool = False
 
 
 def why_it_cannot_roll(workload: Json) -> str | None:
@@ -30,27 +37,21 @@ def why_it_cannot_roll(workload: Json) -> str | None:
     return None
 
 
-def _is_current(pod: Json, live: Live) -> bool:
-    labels = pod["metadata"].get("labels", {})
-    revision = labels.get("pod-template-hash") or labels.get("controller-revision-hash", "")
-    return bool(live.revisions) and live.revisions[0].name.endswith(revision)
-
-
-def _is_observed(live: Live) -> bool:
+def is_observed(live: Live) -> bool:
     observed: int = live.workload.get("status", {}).get("observedGeneration", 0)
     return observed >= int(live.workload["metadata"]["generation"])
 
 
 def rollout(live: Live, began: datetime) -> Rollout:
-    if not _is_observed(live):
+    if not is_observed(live):
         return Rollout("Unseen", "its controller has not seen the change yet")
     # Creation times are in whole seconds.
     since = began.replace(microsecond=0)
-    current = [pod for pod in live.pods if _is_current(pod, live)]
-    new = [pod for pod in current if datetime.fromisoformat(pod["metadata"]["creationTimestamp"]) >= since]
+    current = live.current_pods
+    new = [pod for pod in current if created_at(pod) >= since]
     containers = [container for pod in new for container in container_statuses(pod)]
     for container in containers:
-        if container.get("restartCount", 0) >= _CRASH_LOOP_RESTARTS and not container.get("ready"):
+        if container.get("restartCount", 0) >= CRASH_LOOP_RESTARTS and not container.get("ready"):
             ending = container.get("lastState", {}).get("terminated", {}).get("reason", "Error")
             return Rollout("CrashLooping", f"container {container['name']} of a new pod keeps ending with {ending}")
     for container in containers:
@@ -67,18 +68,18 @@ def rollout(live: Live, began: datetime) -> Rollout:
     ready = sum(map(is_ready, done))
     if ready == len(live.pods) == wanted <= available:
         return Rollout("Complete")
+    return _refusal(live, since) or Rollout("Progressing", f"{ready} of {wanted} pods are up to date and ready")
+
+
+def _refusal(live: Live, since: datetime) -> Rollout | None:
     failure = condition(live.workload, "ReplicaFailure")
     if failure.get("status") == "True" and failure.get("reason") == "FailedCreate":
-        return Rollout("Refused", failure.get("message", ""))
-    return Rollout("Progressing", f"{ready} of {wanted} pods are up to date and ready")
-
-
-def stuck_pods(live: Live) -> list[Json]:
-    """An OrderedReady StatefulSet waits for ever on a broken pod of a revision that it no longer wants."""
-    spec = live.workload["spec"]
-    ordered = live.workload["kind"] == "StatefulSet" and spec.get("podManagementPolicy") != "Parallel"
-    if not ordered or not _is_observed(live) or why_it_cannot_roll(live.workload):
-        return []
-    wanted = live.workload["status"].get("updateRevision")
-    outdated = (pod for pod in live.pods if pod["metadata"]["labels"].get("controller-revision-hash") != wanted)
-    return [pod for pod in outdated if not is_ready(pod)]
+        message, at = failure.get("message", ""), datetime.fromisoformat(failure["lastTransitionTime"])
+    elif event := max(live.refusals, key=last_seen, default=None):
+        message, at = event.get("message", ""), last_seen(event)
+        # An Event outlives its cause.
+        if at < since or any(created_at(pod) > at for pod in live.pods):
+            return None
+    else:
+        return None
+    return Rollout("Refused", message, is_final=at >= since and bool(_BREAKS_A_RULE.search(message)))

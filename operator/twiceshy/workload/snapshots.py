@@ -1,36 +1,14 @@
 """Fingerprint a workload, to tell later whether anyone changed it, and who."""
 
-import contextlib
-import re
 from dataclasses import dataclass
+from datetime import datetime
 
-from twiceshy.model.base import Json, digest
+from twiceshy.model.base import Json
 from twiceshy.model.evidence import Aspect, Setting, Snapshot
-from twiceshy.model.masking import looks_secret, mask
-from twiceshy.workload import autoscalers, files, managers
+from twiceshy.workload import autoscalers, managers
+from twiceshy.workload.contents import FINGERPRINT_PREFIX
 from twiceshy.workload.live import Live
 from twiceshy.workload.templates import config_map_names, exact_hash
-
-_HARMLESS = re.compile(r"-?\d{1,9}(\.\d+)?|true|false|on|off", re.IGNORECASE)
-
-
-def values_of(config_map: Json) -> dict[str, str]:
-    """By key, or by key/field for a file that has fields."""
-    values: dict[str, str] = {}
-    for key, text in {**config_map.get("data", {}), **config_map.get("binaryData", {})}.items():
-        fields = {}
-        if key.lower().endswith((".json", ".yaml", ".yml")) or text.lstrip().startswith("{"):
-            with contextlib.suppress(files.FileError):
-                fields = {f"{key}/{field}": text[span].strip("\"'") for field, span in files.spans(text).items()}
-        values |= fields or {key: text}
-    return values
-
-
-def _stand_in(key: str, value: str) -> str:
-    if looks_secret(key, value):
-        # One byte shows nearly every change, and is too little to check a guess against.
-        return f"#{digest(mask(value) if mask(value) != value else '')}{digest(value, 2)}"
-    return value if _HARMLESS.fullmatch(value) else f"#{digest(value)}"
 
 
 def _consumed(live: Live) -> list[str]:
@@ -38,24 +16,30 @@ def _consumed(live: Live) -> list[str]:
 
 
 def settings_of(live: Live) -> list[Setting]:
-    return [
-        Setting(config_map=name, key=key, value=_stand_in(key, value))
-        for name in _consumed(live)
-        for key, value in values_of(live.config_maps[name]).items()
-    ]
+    return [setting for name in _consumed(live) for setting in live.contents[name].settings]
 
 
 def snapshot(live: Live) -> Snapshot:
-    def fingerprint(name: str) -> str:
-        return digest({key: _stand_in(key, value) for key, value in values_of(live.config_maps[name]).items()})
-
     return Snapshot(
         uid=live.target.uid,
         template=exact_hash(live.template),
         replicas=live.workload["spec"].get("replicas"),
         bounds=list(autoscalers.bounds(live.autoscalers[0])) if live.autoscalers else None,
-        config_maps={name: fingerprint(name) for name in _consumed(live)[:256]},
+        config_maps={name: live.contents[name].fingerprint for name in _consumed(live)[:256]},
     )
+
+
+def migrate(stored: Snapshot | None, live: Live, taken_at: datetime) -> set[str]:
+    """Replace the first release's fingerprints, for each ConfigMap that nobody has written since. Names those."""
+    renewed = {
+        name: live.contents[name].fingerprint
+        for name, fingerprint in (stored.config_maps.items() if stored else ())
+        if not fingerprint.startswith(FINGERPRINT_PREFIX) and name in live.config_maps
+        if not any(each.at and each.at > taken_at for each in managers.by_others(live.config_maps[name], "data"))
+    }
+    if stored and renewed:
+        stored.config_maps = stored.config_maps | renewed
+    return set(renewed)
 
 
 @dataclass(frozen=True)
@@ -63,18 +47,17 @@ class Drift:
     aspect: Aspect
     what: str
     manager: str | None
-
-    @property
-    def by_autoscaler(self) -> bool:
-        return self.aspect == "Replicas" and self.manager in managers.AUTOSCALERS
+    by_autoscaler: bool = False
 
     def __str__(self) -> str:
         return f"{self.manager or 'someone'} changed {self.what}"
 
 
-def drift(expected: Snapshot, live: Live) -> list[Drift]:
+def drift(expected: Snapshot, live: Live, since: datetime | None = None) -> list[Drift]:
+    """`since` is when the workload was as expected. Nobody is named whose last write is older."""
+
     def who(obj: Json | None, *path: str) -> str | None:
-        write = managers.last_by_others(obj, *path) if obj else None
+        write = managers.last_by_others(obj, *path, since=since) if obj else None
         return write.manager if write else None
 
     now = snapshot(live)
@@ -90,7 +73,8 @@ def drift(expected: Snapshot, live: Live) -> list[Drift]:
         found.append(Drift("Replicas", what, who(scaler, "spec", field)))
     elif now.replicas != expected.replicas:
         what = f"replicas from {expected.replicas} to {now.replicas}"
-        found.append(Drift("Replicas", what, who(live.workload, "spec", "replicas")))
+        by_autoscaler = autoscalers.set_the_replicas(live.autoscalers, live.workload)
+        found.append(Drift("Replicas", what, who(live.workload, "spec", "replicas"), by_autoscaler))
     # A ConfigMap that only one of two templates names is part of the change of template.
     for name in _consumed(live) if found and found[0].aspect == "Release" else now.config_maps | expected.config_maps:
         before = expected.config_maps.get(name)
@@ -105,7 +89,7 @@ def autoscaled(expected: Snapshot, live: Live) -> int:
     return live.wanted_pods - (expected.replicas or 0) if moved else 0
 
 
-def interference(expected: Snapshot, live: Live, *, scaled: bool) -> list[Drift]:
+def interference(expected: Snapshot, live: Live, since: datetime, *, scaled: bool) -> list[Drift]:
     """An autoscaler going about its work is none, unless the fix was to set replicas past it."""
     fought = scaled and not expected.bounds
-    return [each for each in drift(expected, live) if fought or not each.by_autoscaler]
+    return [each for each in drift(expected, live, since) if fought or not each.by_autoscaler]

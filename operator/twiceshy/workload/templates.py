@@ -1,11 +1,19 @@
 """Compare pod templates, and find what they consume."""
 
 import copy
+import re
 
 from twiceshy.model import annotations
 from twiceshy.model.base import Json, digest
 
 _RESTART_MARKERS = (annotations.RESTART, annotations.PATCHED, "kubectl.kubernetes.io/restartedAt")
+# What charts and pipelines stamp on a template to roll its pods. No pod behaves differently for any of them.
+_STAMP = re.compile(
+    r"checksum|(config|configmap|secret|env)s?[-_./]?(hash|sha\d*|md5|digest)|^rollme$|(restarted|redeploy\w*)[-_]?at$"
+    r"|^helm\.sh/chart$|^app\.kubernetes\.io/version$",
+    re.IGNORECASE,
+)
+_STAMP_VARIABLE = re.compile(r"(CONFIG|CONFIGMAP|SECRET|ENV)S?_?(CHECKSUM|HASH|SHA\d*|MD5)$")
 
 
 def template_of(obj: Json) -> Json:
@@ -55,6 +63,18 @@ def release_of(template: Json) -> str:
     return str(release) if patched == content else content
 
 
+def without_stamps(template: Json) -> Json:
+    """What decides how a pod behaves. Going back to a template that differs only by a stamp is a restart."""
+    bare = without_restarts(template)
+    for section in ("annotations", "labels"):
+        if kept := {key: text for key, text in bare["metadata"].pop(section, {}).items() if not _STAMP.search(key)}:
+            bare["metadata"][section] = kept
+    for container in containers(bare["spec"]):
+        if env := [item for item in container.pop("env", []) if not _STAMP_VARIABLE.search(item["name"])]:
+            container["env"] = env
+    return bare
+
+
 def literal_env(template: Json) -> list[tuple[str, str]]:
     variables = (item for container in containers(template["spec"]) for item in container.get("env", []))
     return [(item["name"], item["value"]) for item in variables if "value" in item]
@@ -73,11 +93,3 @@ def config_map_references(pod_spec: Json) -> list[Json]:
 
 def config_map_names(pod_spec: Json) -> set[str]:
     return {reference["name"] for reference in config_map_references(pod_spec)}
-
-
-def reads_key(pod_spec: Json, config_map: str, key: str) -> bool:
-    def covers(reference: Json) -> bool:
-        chosen = [reference["key"]] if "key" in reference else [item["key"] for item in reference.get("items", [])]
-        return not chosen or key in chosen
-
-    return any(covers(each) for each in config_map_references(pod_spec) if each["name"] == config_map)

@@ -6,6 +6,8 @@ kind: Role
 metadata: {name: {{ $name }}-hold, namespace: {{ .Values.argocd.namespace | quote }} }
 rules:
 - {apiGroups: [argoproj.io], resources: [applications], verbs: [get, patch]}
+# To see whether one would remove the pause from an Application that it made.
+- {apiGroups: [argoproj.io], resources: [applicationsets], verbs: [get]}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding

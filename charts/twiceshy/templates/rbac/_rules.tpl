@@ -1,5 +1,6 @@
 {{- define "twiceshy.operatorRules" -}}
 - {apiGroups: [twiceshy.io], resources: [remediationpolicies], verbs: [get, list, watch]}
+- {apiGroups: [twiceshy.io], resources: [pauses, clusterpauses], verbs: [list]}
 - {apiGroups: [twiceshy.io], resources: [incidents, remediations], verbs: [get, list, watch, create, patch, delete]}
 - apiGroups: [twiceshy.io]
   resources: [incidents/status, remediations/status, remediationpolicies/status]
@@ -10,7 +11,7 @@
 - {apiGroups: [keda.sh], resources: [scaledobjects], verbs: [list]}
 - {apiGroups: [batch], resources: [cronjobs], verbs: [list]}
 - {apiGroups: [""], resources: [pods], verbs: [get, list]}
-- {apiGroups: [""], resources: [resourcequotas], verbs: [list]}
+- {apiGroups: [""], resources: [resourcequotas, limitranges], verbs: [list]}
 - {apiGroups: [""], resources: [configmaps, pods/log], verbs: [get]}
 - {apiGroups: [""], resources: [events], verbs: [list, create]}
 - {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [get, create, patch]}

@@ -10,11 +10,12 @@ from twiceshy.decide.rules import Rules, merge
 from twiceshy.decide.verification import calm
 from twiceshy.evidence.objects import read_live, read_policies
 from twiceshy.evidence.signals import read_signals
-from twiceshy.model.incident import MAX_SETTINGS, Baseline, Incident, IncidentStatus
+from twiceshy.model.evidence import MAX_SETTINGS
+from twiceshy.model.incident import Baseline, Incident, IncidentStatus
 from twiceshy.model.remediation import Proof, Remediation
 from twiceshy.model.signals import Reading
 from twiceshy.workload.live import Live
-from twiceshy.workload.snapshots import settings_of, snapshot
+from twiceshy.workload.snapshots import migrate, settings_of, snapshot
 from twiceshy.workload.templates import release_of
 
 
@@ -67,4 +68,20 @@ async def open_case(services: Services, stored: Stored[Incident], current: Store
         return None
     rules = merge(policies, live.labels, incident.spec.signals)
     incident.status.target, incident.status.policies = live.target, rules.policies
+    _migrate(incident, live)
     return Case(services, stored, current, live, rules, now)
+
+
+def _migrate(incident: Incident, live: Live) -> None:
+    """Bring the fingerprints that the first release stored up to date, or they would all look like changes."""
+    status = incident.status
+    migrate(status.found, live, incident.metadata.creation_timestamp)
+    for attempt in status.attempts:
+        migrate(attempt.left, live, attempt.ended_at or attempt.at)
+    if baseline := status.baseline:
+        migrate(baseline.seen, live, status.progress.started_at if status.progress else baseline.at)
+        if renewed := migrate(baseline.snapshot, live, baseline.at):
+            others = [each for each in baseline.settings if each.config_map not in renewed]
+            baseline.settings = [*others, *(each for each in settings_of(live) if each.config_map in renewed)][
+                :MAX_SETTINGS
+            ]

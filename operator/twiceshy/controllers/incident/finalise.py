@@ -58,8 +58,9 @@ async def finalise(services: Services, stored: Stored[Incident], announced: list
 
 def _measure(incident: Incident, news: list[Moment]) -> None:
     status, opened = incident.status, incident.metadata.creation_timestamp
+    first_proposal = next((each for each in status.timeline if each.reason == "AwaitingApproval"), None)
     for moment in news if not status.attached_to else ():
-        if moment.reason == "AwaitingApproval" and len(status.attempts) == 1:
+        if moment == first_proposal and len(status.attempts) == 1:
             metrics.TIME_TO_PROPOSE.observe((moment.at - opened).total_seconds())
         elif moment.reason == "Resolved" and (recovered := recovered_at(status)):
             metrics.TIME_TO_RECOVER.observe((recovered - opened).total_seconds())

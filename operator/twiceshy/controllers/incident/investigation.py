@@ -71,18 +71,18 @@ async def _take_evidence(case: Case, readings: list[Reading]) -> Situation | Non
 
 async def _options(case: Case, readings: list[Reading]) -> list[Option]:
     services, live, rules = case.services, case.live, case.rules
-    actions = [each.action for each in rules.allowed.values()]
+    kinds = kinds_for(each.action for each in rules.allowed.values())
     surroundings, applications, undone = await asyncio.gather(
         services.listings.share(
-            (live.namespace, kinds_for(actions)), lambda: read_surroundings(services.cluster, live.namespace, actions)
+            (live.namespace, kinds), lambda: read_surroundings(services.cluster, live.namespace, kinds)
         ),
         read_applications(services.cluster, live, services.settings.argocd_namespace),
         undone_writes(services.cluster, live.workload, case.now),
     )
     fresh = fresh_value(case.incident.metadata.uid, len(case.status.attempts) + 1)
-    return [
-        routed(each, live, rules, applications, undone) for each in options(rules, live, surroundings, readings, fresh)
-    ]
+    # Off the event loop, because a plan may parse a large file.
+    possible = await asyncio.to_thread(options, rules, live, surroundings, readings, fresh)
+    return [routed(each, live, rules, applications, undone) for each in possible]
 
 
 def _choose(case: Case, possible: list[Option], recalled: Recalled) -> Choice:

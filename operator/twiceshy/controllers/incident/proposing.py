@@ -4,6 +4,7 @@ import secrets
 
 from twiceshy import metrics
 from twiceshy.controllers.incident.case import Case
+from twiceshy.controllers.remediation.consumers import read_before
 from twiceshy.controllers.remediation.phases import end, enter
 from twiceshy.controllers.remediation.through_git import how_to_deliver
 from twiceshy.controllers.services import Services, clock
@@ -11,9 +12,10 @@ from twiceshy.controllers.stored import Stored
 from twiceshy.decide import lifecycle
 from twiceshy.decide.arrival import newest_revision
 from twiceshy.decide.proposal import Proposal
+from twiceshy.execute.automatic_slots import SuspendedError
 from twiceshy.execute.guard import UNGUARDED, decisions_are_guarded
-from twiceshy.model import annotations
 from twiceshy.model.base import API_VERSION
+from twiceshy.model.commands import approve_command
 from twiceshy.model.incident import Incident, IncidentStatus
 from twiceshy.model.remediation import Decision, Origin, Remediation, RemediationSpec, Verdict
 from twiceshy.workload.snapshots import snapshot
@@ -36,7 +38,7 @@ async def write_proposal(
     stored = Stored(cluster, Remediation, await cluster.create("Remediation", meta.namespace, body), is_new=True)
     stored.model.status.origin = origin
     reason = "Proposed"
-    how = f"approve with: kubectl -n {meta.namespace} annotate remediation {name} {annotations.APPROVED}=true"
+    how = f"approve with: {approve_command(meta.namespace, name)}"
     if spec.delivery == "Git":
         reason, how = "WaitingForGit", how_to_deliver(stored.model)
     elif not guarded:
@@ -49,7 +51,12 @@ async def write_proposal(
 
 
 async def propose(case: Case, proposal: Proposal) -> None:
-    status, spec = case.status, proposal.spec
+    status, spec, automatic = case.status, proposal.spec, proposal.automatic
+    if automatic and (why := await _why_not_automatic(case)):
+        spec.why, automatic = (
+            [*spec.why, f"{spec.action} is Automatic in the policy, but needs approval because {why}"],
+            False,
+        )
     assert status.situation
     origin = Origin(
         incident_uid=case.incident.metadata.uid,
@@ -60,15 +67,24 @@ async def propose(case: Case, proposal: Proposal) -> None:
         revision=newest_revision(case.live),
         found=snapshot(case.live),
         swayed_by=proposal.swayed_by,
+        # Nothing tells when a merge is about to arrive, so this is the last look that is surely before it.
+        consumers=await read_before(case.services, case.live.namespace, spec) if spec.delivery == "Git" else None,
     )
     name = name_for(case.incident, origin.attempt)
-    made = await write_proposal(case.services, case.stored, name, spec, origin, automatic=proposal.automatic)
+    made = await write_proposal(case.services, case.stored, name, spec, origin, automatic=automatic)
 
     metrics.PROPOSALS.labels(str(spec.without_memory != spec.action).lower()).inc()
     status.remediation, status.remediation_uid, status.action = name, made.metadata.uid, spec.action
     status.attempts = [*status.attempts, lifecycle.attempt_of(made)]
-    message = f"Proposed {spec.action}; {made.status.message}"
-    lifecycle.enter(status, "AwaitingApproval", str(made.status.reason), message, case.now)
+    lifecycle.await_approval(status, made, case.now)
+
+
+async def _why_not_automatic(case: Case) -> str | None:
+    try:
+        await case.services.automatic_slots.is_free("", case.now)
+    except SuspendedError as why:
+        return str(why)
+    return None
 
 
 async def withdraw(

@@ -6,7 +6,7 @@ from twiceshy.controllers.services import Services, clock
 from twiceshy.controllers.stored import Stored
 from twiceshy.decide import lifecycle
 from twiceshy.decide.options import fix_of, option
-from twiceshy.evidence.neighbours import read_surroundings
+from twiceshy.evidence.neighbours import kinds_for, read_surroundings
 from twiceshy.evidence.objects import read_policies
 from twiceshy.execute.guard import UNGUARDED, decisions_are_guarded
 from twiceshy.model import annotations
@@ -57,7 +57,7 @@ async def _why_not(case: Case, name: str) -> str | None:
     if name not in case.rules.allowed:
         return f"no policy allows it; allowed are {', '.join(case.rules.allowed) or 'none'}"
     surroundings = await read_surroundings(
-        case.services.cluster, case.live.namespace, [case.rules.allowed[name].action]
+        case.services.cluster, case.live.namespace, kinds_for([case.rules.allowed[name].action])
     )
     return option(case.rules.allowed[name], case.live, surroundings, await case.read(), "1").ruled_out
 

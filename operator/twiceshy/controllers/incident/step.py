@@ -34,13 +34,19 @@ _LOST = Verdict(
 def follow_remediation(incident: Incident, current: Stored[Remediation] | None) -> None:
     """Bring the open attempt up to date, and go on from its outcome."""
     status = incident.status
+    # A fix that is being watched can still fail, by harming others.
+    is_failing = current and current.model.status.phase in ("Reverting", "Failed")
+    watched = lifecycle.watched_attempt(status)
     attempt = next((each for each in status.attempts if each.outcome is None), None)
+    if current and watched and is_failing and watched.remediation == current.model.metadata.name:
+        attempt, watched.revision = watched, watched.revision + 1
     if not attempt:
         return
     now, proof, readings = clock(), Proof(), status.progress.readings if status.progress else []
     if current:
         remediation = current.model
-        attempt = status.attempts[attempt.number - 1] = lifecycle.attempt_of(remediation)
+        attempt = lifecycle.attempt_of(remediation).model_copy(update={"revision": attempt.revision})
+        status.attempts[attempt.number - 1] = attempt
         if remediation.status.intent and remediation.status.progress:
             readings = remediation.status.progress.readings
             proof = Proof(
@@ -52,6 +58,8 @@ def follow_remediation(incident: Incident, current: Stored[Remediation] | None) 
         lifecycle.after(incident, attempt, proof, readings, now)
     elif current and (phase := current.model.status.phase) in IN_FLIGHT:
         lifecycle.enter(status, "Remediating", str(phase), f"{attempt.action}: {attempt.message}", now)
+    elif current and status.phase == "AwaitingApproval" and status.reason != "Attached":
+        lifecycle.await_approval(status, current.model, now)
 
 
 async def step(

@@ -46,7 +46,9 @@ async def step(services: Services, stored: Stored[Remediation], incident: Incide
         status.decision = status.decision or (Decision(at=clock(), by=by) if approved else None)
         return await through_git.wait(services, stored, incident)
     elif approved or automatic:
-        status.decision = status.decision or Decision(at=clock(), by=by)
+        # A person's approval takes it out of the line of automatic actions.
+        if not status.decision or (approved and automatic):
+            status.decision = Decision(at=clock(), by=by)
         return await execution.begin(services, stored, incident)
     else:
         return spec.expires_at

@@ -4,7 +4,8 @@ import asyncio
 from datetime import datetime, timedelta
 
 from twiceshy.cluster.api import ApiError
-from twiceshy.controllers.remediation import reversal, revert
+from twiceshy.controllers.remediation import brakes, reversal, revert
+from twiceshy.controllers.remediation.consumers import read_before
 from twiceshy.controllers.remediation.phases import end, enter, hold
 from twiceshy.controllers.remediation.target import read_target, target_gone
 from twiceshy.controllers.services import Services, clock
@@ -15,7 +16,7 @@ from twiceshy.decide.readings import last_known
 from twiceshy.decide.rules import merge
 from twiceshy.decide.verification import calm
 from twiceshy.evidence.applications import read_applications
-from twiceshy.evidence.neighbours import read_surroundings
+from twiceshy.evidence.neighbours import kinds_for, read_surroundings
 from twiceshy.evidence.objects import read_policies
 from twiceshy.evidence.signals import read_signals
 from twiceshy.execute import applier, holds, ledger, locks
@@ -23,6 +24,7 @@ from twiceshy.model.incident import Incident
 from twiceshy.model.policy import Verification
 from twiceshy.model.remediation import Intent, Remediation, Verdict
 from twiceshy.model.signals import Progress, named, overall
+from twiceshy.workload.autoscalers import MIN_REPLICAS
 from twiceshy.workload.fields import GoneError
 from twiceshy.workload.live import Live
 from twiceshy.workload.snapshots import snapshot
@@ -37,6 +39,9 @@ def denied(error: ApiError) -> Verdict:
 
 
 async def begin(services: Services, stored: Stored[Remediation], incident: Incident) -> datetime | None:
+    # Before the locks, which a plan that only waits should not keep from others.
+    if again := await brakes.wait(services, stored, starting=False):
+        return again
     try:
         ready = await _prepare(services, stored, incident)
     except ApiError as error:
@@ -66,10 +71,7 @@ async def _prepare(
     live, policies = await asyncio.gather(read_target(services, remediation), read_policies(cluster, namespace))
     if not live:
         return gate.stale(f"{spec.target} was deleted or replaced")
-    touched = {
-        change.name: live.object(change.kind, change.name) for change in spec.changes if change.kind == "ConfigMap"
-    }
-    if holder := await locks.lock_for_change(cluster, [live.workload, *filter(None, touched.values())], stored.raw):
+    if holder := await locks.lock_for_change(cluster, spec, live, stored.raw):
         await enter(services, stored, "Proposed", "WaitingForLock", f"approved, and waiting for {holder} to end")
         return clock() + _LOCK_POLL
     if spec.reverts:
@@ -77,10 +79,11 @@ async def _prepare(
 
     rules = merge(policies, live.labels, incident.spec.signals)
     settings = rules.settings.verification
-    actions = [each.action for name, each in rules.allowed.items() if name == spec.action]
-    readings, surroundings = await asyncio.gather(
+    kinds = kinds_for(each.action for name, each in rules.allowed.items() if name == spec.action)
+    readings, surroundings, consumers = await asyncio.gather(
         read_signals(services.prometheus, live, spec.verification.signals, calm(settings), clock()),
-        read_surroundings(cluster, namespace, actions),
+        read_surroundings(cluster, namespace, kinds),
+        read_before(services, namespace, spec),
     )
     before = status.origin.situation.signals
     if overall(readings) == "Healthy" and named(before, "Unhealthy"):
@@ -91,7 +94,7 @@ async def _prepare(
     # Each write is conditional on what was read. After slow readings, that is too old.
     if clock() - began > _FRESH:
         live = await read_target(services, remediation) or live
-        surroundings = await read_surroundings(cluster, namespace, actions)
+        surroundings = await read_surroundings(cluster, namespace, kinds)
     automatic = status.decision.automatic
     applications = await read_applications(cluster, live, services.settings.argocd_namespace)
     attempts = incident.status.attempts
@@ -100,6 +103,8 @@ async def _prepare(
         return objection
     expected = snapshot(await applier.write(cluster, live, spec.writes, dry_run=True))
     await holds.place(cluster, remediation, dry_run=True)
+    if (automatic or clock() - began > _FRESH) and (again := await brakes.wait(services, stored, starting=True)):
+        return again
     limit = rules.settings.limits.actions_per_hour
     if refusal := await ledger.spend(cluster, live.workload, remediation.metadata.uid, limit, clock()):
         return Verdict(outcome="Blocked", reason="RateLimit", message=refusal)
@@ -111,12 +116,16 @@ async def _prepare(
         verification=settings,
         keep_on_failure=rules.allowed[spec.action].action.on_failure == "Keep",
         confounded=_is_confounded(remediation, incident, live, settings),
+        consumers=consumers,
     )
     return intent, live
 
 
 def _is_confounded(remediation: Remediation, incident: Incident, live: Live, settings: Verification) -> bool:
     """Whether someone else's change could be what heals the workload after ours."""
+    floors = [int(each.to or 0) for each in remediation.spec.changes if each.path == MIN_REPLICAS]
+    if floors and live.wanted_pods >= floors[0]:
+        return True  # the autoscaler has added these pods by itself
     baseline, progress = incident.status.baseline, incident.status.progress
     change = notice(baseline, live) if baseline else None
     if not baseline or not change:
@@ -140,12 +149,13 @@ async def resume(services: Services, stored: Stored[Remediation], tried: Live | 
             await holds.lift(services.cluster, stored.model)
             await end(services, stored, target_gone(stored.model))
             return None
-        pending = applier.unwritten(live, status.intent.changes)
+        pending = applier.unwritten(live, status.intent.changes, stored.model.metadata.creation_timestamp)
         await (
             applier.write(services.cluster, live, pending, dry_run=False)
             if tried
             else applier.apply(services.cluster, live, pending)
         )
+        await applier.hand_over(services.cluster, live, status.intent.changes)
     except (applier.OverwrittenError, GoneError) as error:
         return await revert.begin(services, stored, Verdict(outcome="Overwritten", reason="Raced", message=str(error)))
     except ApiError as error:

@@ -1,6 +1,7 @@
 """Read what a revert that a person asked for depends on, and check an approved one against today."""
 
 from twiceshy.actions.plan import RuledOutError
+from twiceshy.controllers.remediation.consumers import read_before
 from twiceshy.controllers.remediation.target import read_target
 from twiceshy.controllers.services import Services, clock
 from twiceshy.controllers.stored import load_own
@@ -9,7 +10,7 @@ from twiceshy.decide.readings import last_known
 from twiceshy.decide.rules import merge
 from twiceshy.decide.verification import calm
 from twiceshy.evidence.applications import read_applications
-from twiceshy.evidence.neighbours import read_neighbours
+from twiceshy.evidence.neighbours import ADMISSION, CONSUMERS, read_surroundings
 from twiceshy.evidence.objects import read_policies, read_remediations
 from twiceshy.evidence.signals import read_signals
 from twiceshy.execute import applier, locks
@@ -39,9 +40,9 @@ async def read_wish(services: Services, incident: Incident, name: str) -> revers
         _refuse_while_proving(Incident.model_validate(active))
     applications = await read_applications(cluster, live, services.settings.argocd_namespace)
     is_shared = any(each.kind == "ConfigMap" for each in original.model.spec.changes)
-    neighbours = await read_neighbours(cluster, meta.namespace) if is_shared else []
+    surroundings = await read_surroundings(cluster, meta.namespace, ADMISSION + CONSUMERS if is_shared else ADMISSION)
     rules = merge(policies, live.labels, incident.spec.signals)
-    return reversal.Wish(original.model, remediations, live, rules, applications, neighbours)
+    return reversal.Wish(original.model, remediations, live, rules, applications, surroundings)
 
 
 def _refuse_while_proving(incident: Incident) -> None:
@@ -60,6 +61,7 @@ async def prepare(
     readings = await read_signals(
         services.prometheus, live, spec.verification.signals, calm(spec.verification.settings), clock()
     )
+    consumers = await read_before(services, live.namespace, spec)
     try:
         wish = await read_wish(services, incident, spec.reverts)
     except RuledOutError as reason:
@@ -72,5 +74,6 @@ async def prepare(
         baseline=last_known(readings, origin.situation.signals),
         expected=snapshot(await applier.write(services.cluster, wish.live, spec.writes, dry_run=True)),
         verification=wish.rules.settings.verification,
+        consumers=consumers,
     )
     return intent, wish.live

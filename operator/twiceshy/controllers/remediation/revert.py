@@ -11,7 +11,8 @@ from twiceshy.execute import applier, holds
 from twiceshy.model.remediation import Remediation, Verdict
 from twiceshy.model.signals import READY, Progress, named
 from twiceshy.workload.fields import GoneError
-from twiceshy.workload.rollouts import rollout, stuck_pods
+from twiceshy.workload.rollouts import rollout
+from twiceshy.workload.stuck_pods import blocking_pod
 
 _POLL = timedelta(seconds=2)
 
@@ -61,14 +62,17 @@ async def _restore(services: Services, remediation: Remediation) -> bool:
         await applier.apply(services.cluster, live, restorations)
         progress.read_at = clock()
         return False
+    await applier.hand_over(services.cluster, live, intent.changes)
     await holds.lift(services.cluster, remediation)
 
-    if remediation.spec.type != "Scale" and (refusal := await free_rollout(services, live)):
+    if remediation.spec.type != "Scale" and (
+        refusal := await free_rollout(services, live, progress.started_at, intent.verification)
+    ):
         raise GoneError(refusal)
     rolled = rollout(live, progress.started_at)
     if READY not in named(intent.baseline, "Healthy"):
         # Its pods were not ready before, so there is no healthy rollout to wait for.
-        return late or (rolled.state != "Unseen" and not stuck_pods(live))
+        return late or (rolled.state != "Unseen" and not blocking_pod(live))
     if rolled.state != "Complete" and late:
         raise TimeoutError(f"the old values are back, but {rolled.detail}")
     return rolled.state == "Complete"

@@ -42,6 +42,7 @@ async def wait(services: Services, stored: Stored[Remediation], incident: Incide
             verification=settings,
             keep_on_failure=bool(allowed and allowed.action.on_failure == "Keep"),
             confounded=arrival.came_with_more(spec, origin, live),
+            consumers=origin.consumers,
         )
         status.progress = Progress(started_at=now)
         await enter(services, stored, "Verifying", "RollingOut", "the change has arrived; waiting for the rollout")

@@ -4,6 +4,7 @@ from datetime import datetime
 
 from twiceshy.cluster.api import ApiError
 from twiceshy.controllers.remediation import revert
+from twiceshy.controllers.remediation.consumers import is_harm_suspected, look_for_harm
 from twiceshy.controllers.remediation.overwriting import overwritten
 from twiceshy.controllers.remediation.phases import end, enter
 from twiceshy.controllers.remediation.target import free_rollout, read_target, target_gone
@@ -36,7 +37,13 @@ async def step(services: Services, stored: Stored[Remediation], incident: Incide
             verdict = _inconclusive("Forbidden", f"the workload cannot be read: {error}")
     if verdict is None:
         return verification.due_at(status.progress, settings)
+    return await conclude(services, stored, verdict)
 
+
+async def conclude(services: Services, stored: Stored[Remediation], verdict: Verdict) -> datetime | None:
+    """End with the verdict, or first take the change back."""
+    spec, status = stored.model.spec, stored.model.status
+    assert status.intent
     takes_back = spec.reverts or (spec.type != "Restart" and (spec.type != "RolloutUndo" or verdict.worse))
     if verdict.outcome in ("Failed", "Blocked") and takes_back and not status.intent.keep_on_failure:
         if spec.delivery == "Direct":
@@ -58,10 +65,10 @@ async def _look(services: Services, stored: Stored[Remediation]) -> Verdict | No
     now, settings = clock(), intent.verification
     if not (live := await read_target(services, stored.model)):
         return target_gone(stored.model)
-    if drifts := interference(intent.expected, live, scaled=stored.model.spec.type == "Scale"):
+    if drifts := interference(intent.expected, live, intent.at, scaled=stored.model.spec.type == "Scale"):
         return await overwritten(services, stored.model, live, drifts)
     may_delete_pods = stored.model.spec.type != "Scale" and stored.model.spec.delivery == "Direct"
-    if may_delete_pods and (refusal := await free_rollout(services, live)):
+    if may_delete_pods and (refusal := await free_rollout(services, live, intent.at, settings)):
         return _inconclusive("RolloutStuck", refusal)
 
     # Pods that the autoscaler added may be what heals it.
@@ -73,11 +80,14 @@ async def _look(services: Services, stored: Stored[Remediation]) -> Verdict | No
     verdict = verification.verdict(status.progress, rolled, intent.baseline, settings, now)
     if verdict and stored.model.spec.reverts:
         verdict = reversal.judge(verdict, readings, intent.baseline)
-    if verdict is None:
+    if harmed := await look_for_harm(services, stored.model):
+        return harmed
+    if verdict is None or (verdict.outcome == "Verified" and is_harm_suspected(stored.model)):
         await enter(services, stored, "Verifying", *_stage(status.progress, rolled, settings.samples, now))
-    elif verdict.reason in ("StillBreached", "MadeWorse") and autoscaled(intent.expected, live) < 0:
-        return await overwritten(services, stored.model, live, drift(intent.expected, live))
-    elif verdict.outcome == "Inconclusive":
+        return None
+    if verdict.reason in ("StillBreached", "MadeWorse") and autoscaled(intent.expected, live) < 0:
+        return await overwritten(services, stored.model, live, drift(intent.expected, live, intent.at))
+    if verdict.outcome == "Inconclusive":
         return _inconclusive(verdict.reason, verdict.message)
     return verdict
 

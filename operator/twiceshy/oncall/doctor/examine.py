@@ -34,6 +34,7 @@ async def examine(
     results = await _as_far_as_allowed("CRDs", installation.crds(cluster, home))
     results += await _as_far_as_allowed("Admission", installation.admission(cluster, home))
     results += await _as_far_as_allowed("Operator", installation.operator(cluster))
+    results += await _as_far_as_allowed("Operator", installation.pauses(cluster, namespace))
     results += await _as_far_as_allowed("Your rights", rights.own_rights(cluster, namespace))
     results += [answers := await servers.prometheus_answers(prometheus), await servers.hindsight_answers(bank)]
     results += await _as_far_as_allowed("Operator's view", servers.as_the_operator_sees_them(cluster, namespace))

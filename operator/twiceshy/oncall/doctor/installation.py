@@ -7,6 +7,7 @@ import yaml
 
 from twiceshy.cluster.access import Right, may
 from twiceshy.cluster.api import ApiError, Cluster
+from twiceshy.cluster.pauses import read_pauses
 from twiceshy.execute import guard
 from twiceshy.model.base import VERSION, Json
 from twiceshy.model.crds import crd_files
@@ -27,8 +28,8 @@ async def crds(cluster: Cluster, namespace: str) -> AsyncIterator[Result]:
         except ApiError as error:
             if not error.denied:
                 raise
-            if await _is_served(cluster, kind, namespace):
-                message = f"{name} is served, but you may not read whether it is current"
+            if await _is_served(cluster, kind, namespace if wanted["spec"]["scope"] == "Namespaced" else None):
+                message = f"you may not read whether {name} is current"
                 yield Result(check="CRDs", state="unknown", message=message)
                 continue
             found = None
@@ -41,13 +42,14 @@ async def crds(cluster: Cluster, namespace: str) -> AsyncIterator[Result]:
             yield Result(check="CRDs", state="ok", message=f"{name} is current")
 
 
-async def _is_served(cluster: Cluster, kind: str, namespace: str) -> bool:
+async def _is_served(cluster: Cluster, kind: str, namespace: str | None) -> bool:
+    """As far as the caller can tell."""
     try:
         await cluster.find(kind, namespace, limit="1")
     except ApiError as error:
-        if error.status != 404:
+        if error.status != 404 and not error.denied:
             raise
-        return False
+        return error.denied
     return True
 
 
@@ -63,7 +65,11 @@ def _fields(node: Json, path: str = "") -> Iterator[str]:
 
 
 async def admission(cluster: Cluster, namespace: str) -> AsyncIterator[Result]:
-    guards = {guard.POLICY: "no approval is honoured", "twiceshy-policies": "writing a policy does not take `approve`"}
+    guards = {
+        guard.POLICY: "no approval is honoured",
+        "twiceshy-policies": "writing a policy does not take `approve`",
+        "twiceshy-pauses": "pausing and resuming do not take `approve`",
+    }
     for name, without in guards.items():
         holds, how = await _is_bound(cluster, name), "is bound, and denies"
         if name == guard.POLICY and await may(cluster, Right("create", "incidents"), namespace):
@@ -106,3 +112,10 @@ async def operator(cluster: Cluster) -> AsyncIterator[Result]:
         message = "no operator holds a Lease, so none runs, unless with --no-leader-elect"
         fix = "kubectl -n twiceshy-system get pods, and read their logs; or install it, as docs/install.md says"
         yield Result(check="Operator", state="error", message=message, fix=fix)
+
+
+async def pauses(cluster: Cluster, namespace: str | None) -> AsyncIterator[Result]:
+    for pause in (await read_pauses(cluster, namespace, datetime.now(UTC))).lasting:
+        yield Result(
+            check="Operator", state="warning", message=str(pause), fix=f"when that is over: {pause.resume_command}"
+        )

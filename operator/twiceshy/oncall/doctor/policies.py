@@ -8,7 +8,7 @@ from twiceshy.decide.conditions import find
 from twiceshy.decide.options import option
 from twiceshy.decide.readings import judge
 from twiceshy.decide.rules import Allowed, merge
-from twiceshy.evidence.neighbours import read_surroundings
+from twiceshy.evidence.neighbours import kinds_for, read_surroundings
 from twiceshy.evidence.objects import read_live
 from twiceshy.evidence.signals import scope_now
 from twiceshy.model.policy import RemediationPolicy
@@ -25,7 +25,7 @@ async def check_policies(
     """Without Prometheus, no query is run."""
     everything = await workloads(cluster, namespace)
     surroundings = await read_surroundings(
-        cluster, namespace, [each for it in policies for each in it.spec.actions if each.config_patch]
+        cluster, namespace, kinds_for(each for it in policies for each in it.spec.actions if each.config_patch)
     )
     for policy in policies:
         check, spec = f"Policy {namespace}/{policy.metadata.name}", policy.spec

@@ -15,6 +15,7 @@ def _rights(group: str, resources: str, verbs: str) -> list[Right]:
 
 OPERATOR = [
     *_rights("twiceshy.io", "remediationpolicies", "get list watch"),
+    *_rights("twiceshy.io", "pauses clusterpauses", "list"),
     *_rights("twiceshy.io", "incidents remediations", "get list watch create patch delete"),
     *_rights("twiceshy.io", "incidents/status remediations/status remediationpolicies/status", "patch"),
     *_rights("apps", "deployments statefulsets daemonsets replicasets", "get list"),
@@ -23,7 +24,7 @@ OPERATOR = [
     *_rights("keda.sh", "scaledobjects", "list"),
     *_rights("batch", "cronjobs", "list"),
     *_rights("", "pods", "get list"),
-    *_rights("", "resourcequotas", "list"),
+    *_rights("", "resourcequotas limitranges", "list"),
     *_rights("", "configmaps pods/log", "get"),
     *_rights("", "events", "list create"),
     *_rights("coordination.k8s.io", "leases", "get create patch"),

@@ -22,8 +22,9 @@ from twiceshy.oncall.starter.signals import Survey, survey
 from twiceshy.oncall.text import line
 from twiceshy.prometheus.reader import Prometheus, QueryError
 from twiceshy.workload.autoscalers import bounds
+from twiceshy.workload.config_readers import readers_of
 from twiceshy.workload.live import Live
-from twiceshy.workload.templates import config_map_names, reads_key
+from twiceshy.workload.templates import config_map_names
 
 # Labels that a release does not change.
 _STABLE = (
@@ -197,7 +198,7 @@ def _settings(live: Live) -> Iterator[tuple[str, str, str]]:
         (f"configMap: {json.dumps(name)}", key, value)
         for name in sorted(config_map_names(spec) & live.config_maps.keys())
         for key, value in live.config_maps[name].get("data", {}).items()
-        if reads_key(spec, name, key)
+        if readers_of(live, name, key).containers
     ]
     for container in spec["containers"]:
         found += [

@@ -1,0 +1,35 @@
+"""Read the pauses that are in force."""
+
+import asyncio
+from dataclasses import dataclass, field
+from datetime import datetime
+
+from twiceshy.cluster.api import ApiError, Cluster
+from twiceshy.model.pause import Pause
+
+
+@dataclass
+class Pauses:
+    # Those of the whole cluster first.
+    lasting: list[Pause] = field(default_factory=list)
+    # True if one of the two kinds may not be listed, so that there could be more.
+    incomplete: bool = False
+
+
+async def read_pauses(cluster: Cluster, namespace: str | None, now: datetime) -> Pauses:
+    """With no namespace, in all."""
+    pauses = Pauses()
+
+    async def read(kind: str, scope: str | None) -> list[Pause]:
+        try:
+            return [Pause.model_validate(each) for each in await cluster.find(kind, scope)]
+        except ApiError as error:
+            # Without its CRD, there can be none.
+            if not error.denied and error.status != 404:
+                raise
+            pauses.incomplete |= error.denied
+            return []
+
+    everywhere, here = await asyncio.gather(read("ClusterPause", None), read("Pause", namespace))
+    pauses.lasting = [each for each in (*everywhere, *here) if each.lasts(now)]
+    return pauses

@@ -1,0 +1,100 @@
+"""What a ConfigMap holds, worked out once for each version and under a bound on the work."""
+
+import contextlib
+import hashlib
+import itertools
+import re
+import threading
+from collections import OrderedDict
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from twiceshy.model.base import Json, digest
+from twiceshy.model.evidence import MAX_SETTINGS, Setting
+from twiceshy.model.masking import looks_secret, secrets_in
+from twiceshy.workload.files.editing import format_named_by, format_of
+from twiceshy.workload.files.field import FileError
+
+# Tells a fingerprint from those of the first release, which were made in another way.
+FINGERPRINT_PREFIX = "2:"
+
+_PLAIN = re.compile(r"-?\d{1,9}(\.\d+)?|true|false|on|off", re.IGNORECASE)
+_LONGEST_KEPT = 256
+_FILES_PARSED = 16
+# Secrets are looked for in this many keys and characters. Beyond that, only their patterns mask them.
+_SCANNED_KEYS = 1024
+_SCANNED_CHARACTERS = 64 * 1024
+_VERSIONS_KEPT = 256
+
+
+@dataclass(frozen=True)
+class Contents:
+    fingerprint: str
+    # By key, or by key/field for a file that has fields. One more than MAX_SETTINGS means that there are too many.
+    values: dict[str, str]
+    settings: list[Setting]
+    secrets: list[str]
+
+
+_versions: OrderedDict[tuple[str, str], Contents] = OrderedDict()
+_versions_lock = threading.Lock()
+
+
+def contents_of(config_map: Json) -> Contents:
+    # Not by resourceVersion, which a dry run's result shares with the stored object.
+    version = config_map["metadata"]["name"], _fingerprint(config_map)
+    with _versions_lock:
+        found = _versions.pop(version, None)
+    found = found or _study(config_map, version[1])
+    with _versions_lock:
+        _versions[version] = found
+        if len(_versions) > _VERSIONS_KEPT:
+            _versions.popitem(last=False)
+    return found
+
+
+def _fingerprint(config_map: Json) -> str:
+    """Salted with the UID, so that nobody who cannot read the ConfigMap can check a guess of a password in it."""
+    hashed = hashlib.sha256(config_map["metadata"]["uid"].encode())
+    for section in (config_map.get("data", {}), config_map.get("binaryData", {})):
+        keys = sorted(section)
+        hashed.update("\0".join([str(len(keys)), *keys, *map(section.get, keys)]).encode(errors="replace"))
+    return FINGERPRINT_PREFIX + hashed.hexdigest()[:12]
+
+
+def _study(config_map: Json, fingerprint: str) -> Contents:
+    meta, values = config_map["metadata"], dict(itertools.islice(_values(config_map), MAX_SETTINGS + 1))
+
+    def stand_in(key: str, value: str) -> str:
+        is_plain = _PLAIN.fullmatch(value) and not looks_secret(key, value)
+        return value if is_plain else f"#{digest([meta['uid'], value])}"
+
+    return Contents(
+        fingerprint,
+        {key: value[:_LONGEST_KEPT] for key, value in values.items()},
+        [Setting(config_map=meta["name"], key=key, value=stand_in(key, value)) for key, value in values.items()],
+        secrets_in(_scanned(config_map.get("data", {}))),
+    )
+
+
+def _values(config_map: Json) -> Iterator[tuple[str, str]]:
+    parsed = 0
+    for key, text in config_map.get("data", {}).items():
+        fields = []
+        if parsed < _FILES_PARSED and (format_named_by(key) or text[:100].lstrip().startswith("{")):
+            parsed += 1
+            with contextlib.suppress(FileError):
+                fields = format_of(key).fields(text, MAX_SETTINGS)
+        named = {f"{key}/{each.path}": each.value for each in fields}
+        # Where one name has several values, a change to any of them must show.
+        yield from named.items() if 0 < len(named) == len(fields) else [(key, text)]
+    yield from config_map.get("binaryData", {}).items()
+
+
+def _scanned(data: dict[str, str]) -> Iterator[tuple[str, str]]:
+    """The shortest values first, so that a dashboard does not crowd out the password beside it."""
+    room = _SCANNED_CHARACTERS
+    for key, text in sorted(itertools.islice(data.items(), _SCANNED_KEYS), key=lambda item: len(item[1])):
+        if room > 0:
+            yield key, text[:room]
+        room -= len(text)

@@ -1,0 +1,1 @@
+"""Config files that a ConfigMap holds: JSON, YAML, `.properties` and `.env`."""
