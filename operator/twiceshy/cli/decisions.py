@@ -7,6 +7,7 @@ import click
 
 from twiceshy.cli import completion, options
 from twiceshy.cli.kube import Place, all_namespaces, in_cluster
+from twiceshy.cli.pausing import warn_of_pauses
 from twiceshy.cli.printing import bare, emit, put, say, styled
 from twiceshy.oncall.text import visible
 
@@ -71,6 +72,7 @@ async def approve(place: Place, name: str, yes: bool, output: str) -> None:
         await decide(place.cluster, stored, notes, dry_run=True)
     if not yes or output == "text":
         _print_plan(stored, err=output != "text")
+    await warn_of_pauses(place, stored["metadata"]["namespace"])
     if not yes and not _agrees(f"\nApprove it, in context {visible(place.cluster.credentials.name)}?"):
         raise click.ClickException("not approved; it stays open. `twiceshy reject` says no, and --yes does not ask")
     await _send(place, stored, notes, output)

@@ -6,6 +6,7 @@ import click
 
 from twiceshy.cli import completion, options
 from twiceshy.cli.kube import Place, all_namespaces, in_cluster
+from twiceshy.cli.pausing import warn_of_pauses
 from twiceshy.cli.printing import as_list, bare, emit, grid, put, say, toned
 from twiceshy.cli.servers import with_memory
 from twiceshy.oncall.text import age, line
@@ -25,6 +26,8 @@ _incident = click.argument("name", metavar="INCIDENT", shell_complete=completion
 async def list_(place: Place, still_applied: bool, output: str) -> None:
     """List Incidents, those that need a person first."""
     await (_list_mitigations if still_applied else _list_incidents)(place, output)
+    if output == "text":
+        await warn_of_pauses(place, place.scope)
 
 
 def _print_table(place: Place, header: str, rows: list[tuple[object, ...]], nothing: str) -> None:
@@ -94,6 +97,7 @@ async def show(place: Place, name: str, watch: bool, output: str) -> None:
         await watching.watch(place.cluster, story, output)
     elif output == "text":
         views.print_story(story)
+        await warn_of_pauses(place, stored["metadata"]["namespace"])
     else:
         emit(watching.as_json(story), output)
 

@@ -12,6 +12,7 @@ from twiceshy.cli.group import Commands
 from twiceshy.cli.incidents import list_, postmortem, show
 from twiceshy.cli.init import init
 from twiceshy.cli.memory import memory
+from twiceshy.cli.pausing import pause, resume
 from twiceshy.cli.report import report
 from twiceshy.cli.run import run
 from twiceshy.cli.sandbox import demo, sandbox
@@ -19,7 +20,7 @@ from twiceshy.cli.site import check_site
 from twiceshy.cli.ui import ui
 
 _SECTIONS: dict[str, list[click.Command]] = {
-    "On call": [list_, show, approve, reject, revert, export, check_site, ui],
+    "On call": [list_, show, approve, reject, revert, pause, resume, export, check_site, ui],
     "Afterwards": [postmortem, report, memory],
     "Setting up": [init, doctor, run, demo, sandbox, completion.completion],
 }
