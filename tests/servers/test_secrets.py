@@ -12,6 +12,7 @@ LOGGED, IN_ENV, NEXT_IN_ENV, IN_CONFIG, IN_FILE, EDITED = (
 def test_passwords_in_logs_env_and_config_reach_neither_status_nor_hindsight(shop):
     # The last two lines have no name beside the value: only its being a secret of the workload marks it.
     script = f"echo 'ERROR login failed password={LOGGED}'; echo ERROR bad $DB_PASSWORD; echo ERROR at $URL; sleep 3600"
+    script = f"echo 'ERROR ping failed [shop:{LOGGED}@tcp(db:3306)/shop]'; {script}"
     config = {"URL": f"postgres://app:{IN_CONFIG}@db/shop", "app.json": json.dumps({"db": {"password": IN_FILE}})}
     shop.api.create({"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "run"}, "data": {"RUN": script}})
     sources = [{"configMapRef": {"name": name}} for name in ("web", "run")]
@@ -30,7 +31,7 @@ def test_passwords_in_logs_env_and_config_reach_neither_status_nor_hindsight(sho
     plan = case.proposal()
     assert plan.spec.changes[0].diff == ["containers.app.env.DB_PASSWORD *** -> ***"]
     assert ["secrets are not patched" in each.reason for each in plan.spec.alternatives] == [True] * 3
-    assert len(case.status.evidence.logs) == 3
+    assert len(case.status.evidence.logs) == 4
     plan.runs()
     case.reaches("Escalated", "NoActionLeft")
     shop.change_policy(verification={"timeout": "1m"})
