@@ -1,12 +1,13 @@
 """A plan's changes as strategic merge patches, which kustomize takes."""
 
 from collections.abc import Iterator
-from typing import Any
 
 from twiceshy.model.base import Json
-from twiceshy.model.masking import looks_secret, mask_known
+from twiceshy.model.masking import looks_secret, mask, mask_known
+from twiceshy.model.masking.doubts import holds_a_random_string
 from twiceshy.model.remediation import Change
 from twiceshy.workload.changes import after, reverse
+from twiceshy.workload.diffs import is_free_text, leaves
 from twiceshy.workload.fields import GoneError
 from twiceshy.workload.files.field import FileError
 from twiceshy.workload.live import Live
@@ -37,7 +38,7 @@ def patches(live: Live, changes: list[Change]) -> list[Json]:
         before, wanted = old.object(kind, name), new.object(kind, name)
         assert before and wanted
         patch = _difference(before, wanted)
-        if secret := next(_secrets(patch, live.secrets()), None):
+        if secret := next(_secrets(patch, wanted, changes, live.secrets()), None):
             raise PatchError(f"{secret} of {kind} {name} holds what looks like a secret, which must not reach Git")
         # With no namespace, as a base has none; kustomize sets it after patching.
         metadata = {"name": name, **patch.pop("metadata", {})}
@@ -67,18 +68,21 @@ def _list_difference(old: list[Json], new: list[Json], key: str) -> list[Json]:
     return [{key: item[key], **_difference(before.get(item[key], {}), item)} for item in changed] + removed
 
 
-def _secrets(node: Any, known: list[str], name: str = "") -> Iterator[str]:
-    if name == "httpHeaders" and node:
-        yield name
-    elif isinstance(node, dict):
-        if isinstance(node.get("value"), str) and looks_secret(node.get("name", ""), node["value"]):
-            yield node.get("name", name)
-        for key, child in node.items():
-            yield from _secrets(child, known, key)
-    elif isinstance(node, list):
-        if all(isinstance(item, str) for item in node):
-            node = [" ".join(node)]  # a flag and its value
-        for item in node:
-            yield from _secrets(item, known, name)
-    elif isinstance(node, str) and mask_known(node, known) != node:
-        yield name
+def _secrets(patch: Json, wanted: Json, changes: list[Change], known: list[str]) -> Iterator[str]:
+    """The names of the fields that hold one."""
+    # An undo brings back values that nobody has read, since its diff hides the doubtful ones.
+    is_undo = any(change.revision is not None for change in changes)
+    whole = dict(leaves(wanted))
+    for path, value in leaves(patch):
+        if not value:
+            continue
+        if "httpHeaders" in path:
+            yield "httpHeaders"
+        elif is_free_text(path) or path[0] == "data":
+            # The program tells which of its arguments is a password.
+            program = whole.get((*path[:-1], "command"), "") if path[-1] == "args" else ""
+            is_doubtful = is_undo and "annotations" not in path and holds_a_random_string(path[-1], value)
+            if is_doubtful or looks_secret(path[-1], f"{program} {value}".strip()) or mask_known(value, known) != value:
+                yield path[-1]
+        elif mask(value) != value:
+            yield path[-1]

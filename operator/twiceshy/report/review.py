@@ -7,7 +7,12 @@ import yaml
 
 from twiceshy.model import annotations
 from twiceshy.model.base import Json
+from twiceshy.model.masking import mask
 from twiceshy.model.remediation import Remediation
+
+
+class ManifestError(Exception):
+    """No manifest can be given. The message says why."""
 
 
 class _Dumper(yaml.SafeDumper):
@@ -31,10 +36,15 @@ def as_yaml(documents: list[Json]) -> str:
 
 def manifest(stored: Json, *, approved: bool) -> Json:
     """The spec exactly as stored, because it is immutable, and nothing that the cluster added."""
+    # The operator that stored it may have known fewer kinds of secret.
+    spec = stored["spec"]
+    quoted = [*spec.get("why", []), *(line for change in spec.get("changes", []) for line in change.get("diff", []))]
+    if any(mask(line) != line for line in quoted):
+        raise ManifestError("its spec holds what looks like a secret, which must not reach Git")
     metadata = {key: stored["metadata"][key] for key in ("name", "namespace")}
     if approved:
         metadata["annotations"] = {annotations.APPROVED: "true"}
-    return {"apiVersion": stored["apiVersion"], "kind": stored["kind"], "metadata": metadata, "spec": stored["spec"]}
+    return {"apiVersion": stored["apiVersion"], "kind": stored["kind"], "metadata": metadata, "spec": spec}
 
 
 def _block(title: str, lines: Iterable[object]) -> list[str]:

@@ -4,15 +4,25 @@ from collections.abc import Iterator
 from typing import Any
 
 from twiceshy.model.base import Json
-from twiceshy.model.masking import MASK, mask_known, secrets_in, shown
+from twiceshy.model.masking import MASK, is_secret_by_name, mask, mask_known, secrets_in
+from twiceshy.model.masking.doubts import without_doubts
 from twiceshy.workload.templates import literal_env, without_restarts
+
+_LONGEST_READ = 4096
+_LONGEST_SHOWN = 200
 
 
 def differences(old: Json, new: Json) -> dict[tuple[str, ...], tuple[str | None, str | None]]:
     """The fields that differ, restarts aside, each with its old and its new value."""
-    before, after = (dict(_leaves(without_restarts(template), ())) for template in (old, new))
+    before, after = (dict(leaves(without_restarts(template))) for template in (old, new))
     paths = sorted(before.keys() | after.keys())
     return {path: (before.get(path), after.get(path)) for path in paths if before.get(path) != after.get(path)}
+
+
+def is_free_text(path: tuple[str, ...]) -> bool:
+    """Whether the field holds whatever its author likes. The others hold names, references and amounts."""
+    parent = path[-2] if path[1:] else ""
+    return parent in ("env", "annotations", "options", "volumeAttributes") or path[-1] in ("command", "args")
 
 
 def masked_diff(old: Json, new: Json) -> list[str]:
@@ -23,9 +33,11 @@ def masked_diff(old: Json, new: Json) -> list[str]:
             return "unset"
         if "httpHeaders" in path:
             return MASK
-        # A reference names a Secret and does not hold one.
-        name = "" if "valueFrom" in path or "volumes" in path else path[-1]
-        return mask_known(shown(name, value), secrets)[:200]
+        if not is_free_text(path):
+            return mask(value[:_LONGEST_READ])[:_LONGEST_SHOWN]
+        if is_secret_by_name(path[-1], value):
+            return MASK
+        return without_doubts(path[-1], mask_known(value[:_LONGEST_READ], secrets))[:_LONGEST_SHOWN]
 
     return [
         f"{'.'.join(path).removeprefix('spec.')} {show(path, before)} -> {show(path, after)}"
@@ -33,16 +45,18 @@ def masked_diff(old: Json, new: Json) -> list[str]:
     ]
 
 
-def _leaves(node: Any, path: tuple[str, ...]) -> Iterator[tuple[tuple[str, ...], str]]:
+def leaves(node: Any, path: tuple[str, ...] = ()) -> Iterator[tuple[tuple[str, ...], str]]:
+    """Each field that is set, with its value as text. List items go by name."""
     if isinstance(node, dict):
-        if path[-2:-1] == ("env",) and "valueFrom" not in node:
-            yield path, node.get("value", "")
+        if path[-2:-1] == ("env",) and not node.get("valueFrom"):
+            yield path, node.get("value") or ""
             return
         for key, child in node.items():
-            yield from _leaves(child, (*path, key))
+            yield from leaves(child, (*path, key))
     elif isinstance(node, list) and all(isinstance(item, dict) for item in node):
         for index, item in enumerate(node):
             rest = {key: value for key, value in item.items() if key != "name"}
-            yield from _leaves(rest, (*path, item.get("name", str(index))))
-    else:
+            # An item of `imagePullSecrets` is nothing but its name.
+            yield from leaves(rest or item, (*path, item.get("name", str(index))))
+    elif node is not None:
         yield path, " ".join(map(str, node)) if isinstance(node, list) else str(node)
