@@ -5,10 +5,12 @@ import json
 
 import pytest
 import yaml
+from click.testing import CliRunner
 
 from support.archives import THREE, write_json
 from twiceshy.archive.files import MAX_FILE_MEGABYTES, read_archive
 from twiceshy.archive.identity import plan_import
+from twiceshy.cli.memory import memory
 
 
 def read(folder, name, content):
@@ -235,3 +237,75 @@ def test_a_corrected_id_leaves_no_copy(tmp_path):
     stored = plan_import(read(tmp_path, "a.md", f"---\nid: X\n---\n{BOLD}"), []).new
     changes = plan_import(read(tmp_path, "a.md", f"---\nid: Y\n---\n{BOLD}"), stored)
     assert ([each.id for each in changes.new], changes.replaced) == (["Y"], stored)
+
+
+def dated(*dates):
+    return "title,date\n" + "".join(f"Outage {number},{each}\n" for number, each in enumerate(dates))
+
+
+def days(reading):
+    return [each.date and each.date.isoformat() for each in reading.write_ups]
+
+
+@pytest.mark.parametrize(
+    ("column", "wanted"),
+    [
+        (["04/03/2025", "15/04/2025"], ["2025-03-04", "2025-04-15"]),
+        (["04/03/2025", "04/15/2025"], ["2025-04-03", "2025-04-15"]),
+        (["45720", "45762.5"], ["2025-03-04", "2025-04-15"]),
+        (["4/3/25 10:00", "15/4/25 11:00"], ["2025-03-04", "2025-04-15"]),
+        (["15-04-2025", "04-03-2025", "2025-01-02"], ["2025-04-15", "2025-03-04", "2025-01-02"]),
+        (["04.03.2025", "05/05/2025", "4-Mar-25"], ["2025-03-04", "2025-05-05", "2025-03-04"]),
+    ],
+)
+def test_a_column_of_dates_is_read_in_one_order(tmp_path, column, wanted):
+    reading = read(tmp_path, "a.csv", dated(*column))
+    assert (days(reading), reading.ambiguous_dates) == (wanted, [])
+
+
+@pytest.mark.parametrize("others", [["2025-04-15"], ["15/04/2025", "04/15/2025"]])
+def test_a_date_that_nothing_settles_is_reported_and_can_be_given_an_order(tmp_path, others):
+    reading = read(tmp_path, "a.csv", dated("04/03/2025", *others))
+    assert days(reading) == [None, *["2025-04-15"] * len(others)]
+    assert reading.ambiguous_dates == ["a.csv, line 2: 04/03/2025 is 2025-03-04 or 2025-04-03"]
+    assert days(read_archive(tmp_path, date_order="day-first"))[0] == "2025-03-04"
+    assert days(read_archive(tmp_path, date_order="month-first"))[0] == "2025-04-03"
+
+
+def test_the_other_files_settle_a_date_only_while_they_agree(tmp_path):
+    read(tmp_path, "a.md", BOLD.replace("4 March 2025", "04/03/2025"))
+    read(tmp_path, "b.md", BOLD.replace("4 March 2025", "15/04/2025"))
+    assert days(read_archive(tmp_path)) == ["2025-03-04", "2025-04-15"]
+    read(tmp_path, "c.csv", dated("04/03/2025", "04/15/2025"))
+    assert days(read_archive(tmp_path)) == [None, "2025-04-15", "2025-04-03", "2025-04-15"]
+
+
+def test_front_matter_is_searched_and_belongs_to_no_section(tmp_path):
+    [found] = read(tmp_path, "a.md", HEADINGS.replace("date:", "service: uploader\nsummary: Slow\ndate:")).write_ups
+    assert (found.service, found.lesson) == ("uploader", "Watch disks. All of them.")
+    assert found.text.startswith("Service: uploader\n\nSymptoms: Slow\n\n## What happened")
+    assert found.text.endswith(found.lesson)
+
+
+def test_a_runbook_is_imported_as_it_was_written(tmp_path):
+    runbook = """Find the secret: `kubectl get secret db -n <%= namespace %>`, in <%= cluster %>.
+
+```sh
+helm upgrade db --set existingSecret=db2  # <!-- keep --> {{< keep >}}
+curl -H "Authorization: Bearer $TOKEN" https://example.com
+```
+
+See [the notes](https://example.com/notes/1aB2cD3eF4gH5iJ6kL7mN8oP9qR0sT1uV2wX3yZ4aB5c/edit)."""
+    page = f"# <%= current_page.data.title %>\n## Runbook\n<!-- say how -->\n{runbook}\n"
+    [found] = read(tmp_path, "a.html.md.erb", f"---\ntitle: Uploads\n---\n{page}").write_ups
+    assert found.runbook == runbook
+    assert "current_page" not in found.text
+
+
+def test_a_dry_run_shows_dates_and_names_the_option_for_an_ambiguous_one(tmp_path):
+    read(tmp_path, "a.csv", dated("04/03/2025"))
+    command = ["import", str(tmp_path), "--dry-run"]
+    unsure, told = (CliRunner().invoke(memory, command + extra) for extra in ([], ["--date-order", "day-first"]))
+    assert "(text only), no date" in unsure.stdout
+    assert "--date-order day-first" in unsure.stderr
+    assert "(text only), 2025-03-04" in told.stdout

@@ -9,7 +9,7 @@ from typing import Any
 
 import yaml
 
-from twiceshy.archive.dates import first_date
+from twiceshy.archive.dates import Written, first_date, spelled_out
 from twiceshy.archive.labels import part_of, plain_label
 from twiceshy.archive.problems import UnreadableError
 from twiceshy.model.write_up import MAX_LENGTH, WriteUp, printable, safe_prose
@@ -74,6 +74,15 @@ def as_text(value: Any) -> str:
 
 
 @dataclass
+class Draft:
+    """A write-up that has no date yet, because other dates decide how its own is read."""
+
+    write_up: WriteUp
+    date: Written | None
+    where: str
+
+
+@dataclass
 class Fields:
     """What has been found of one write-up so far."""
 
@@ -98,7 +107,7 @@ class Fields:
     def first(self, name: str) -> str:
         return " ".join(next(iter(self.found[name]), "").split())
 
-    def write_up(self, source: str, text: str, *, slot: str = "", dated_by: tuple[str, ...] = ()) -> WriteUp:
+    def draft(self, source: str, text: str, *, slot: str = "", dated_by: tuple[str, ...] = ()) -> Draft:
         """Its id is its own if it has one; else its path, with `slot`."""
         own_id = printable(self.first("id"))
         if len(text) > MAX_LENGTH:
@@ -109,16 +118,16 @@ class Fields:
             name: safe_prose("\n\n".join(texts)) for name, texts in self.found.items() if name not in _NAMES
         }
         parts |= {name: _entries(parts.get(name, "")) for name in _LISTS}
-        return WriteUp(
+        write_up = WriteUp(
             id=own_id or source + slot,
             source=source,
             slot=f"={own_id}" if own_id else slot,
             title=safe_prose(self.first("title"))[:300],
             service=safe_prose(self.first("service"))[:300],
-            date=first_date(*self.found["date"], *dated_by),
             text=safe_prose(text),
             **parts,
         )
+        return Draft(write_up, first_date(*map(spelled_out, self.found["date"]), *dated_by), source)
 
 
 def _entries(text: str) -> list[str]:

@@ -1,10 +1,13 @@
 """Read a file or a folder, and account for everything in it."""
 
 import os
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from twiceshy.archive.dates import Order, orders_shown
+from twiceshy.archive.fields import Draft
 from twiceshy.archive.markdown import read_markdown
 from twiceshy.archive.problems import NotAWriteUpError, UnreadableError
 from twiceshy.archive.records import READERS, read_record
@@ -21,6 +24,7 @@ class Reading:
     # Each as `where: why`.
     skipped: list[str] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
+    ambiguous_dates: list[str] = field(default_factory=list)
     # The digests of the files that were read to the end without a problem.
     whole_files: set[str] = field(default_factory=set)
 
@@ -39,16 +43,18 @@ def read_text(path: Path) -> str:
         raise UnreadableError(error.strerror or str(error)) from error
 
 
-def read_archive(path: Path, namespace: str | None = None) -> Reading:
+def read_archive(path: Path, namespace: str | None = None, date_order: Order | None = None) -> Reading:
     reading = Reading()
+    drafts: dict[Path, list[Draft]] = defaultdict(list)
     root = path if path.is_dir() else path.parent
     for file in _files(path, reading) if path.is_dir() else [path]:
         source, before = _shown(file, root), len(reading.problems)
         fingerprint = digest(str(file.resolve()), 16)
         try:
-            for write_up in _read_file(file, source, reading):
-                write_up.file, write_up.namespace = fingerprint, namespace
-                reading.write_ups.append(write_up)
+            for draft in _read_file(file, source, reading):
+                draft.write_up.file, draft.write_up.namespace = fingerprint, namespace
+                reading.write_ups.append(draft.write_up)
+                drafts[file].append(draft)
         except NotAWriteUpError as why:
             reading.skipped.append(f"{source}: {why}")
         except UnreadableError as error:
@@ -58,7 +64,28 @@ def read_archive(path: Path, namespace: str | None = None) -> Reading:
         else:
             if len(reading.problems) == before:
                 reading.whole_files.add(fingerprint)
+    reading.ambiguous_dates = list(_set_dates(list(drafts.values()), date_order))
     return reading
+
+
+def _set_dates(files: list[list[Draft]], asked: Order | None) -> Iterator[str]:
+    """Read each file's dates in one order, and name the files for which none is known."""
+    undotted = [draft.date for drafts in files for draft in drafts if draft.date and not draft.date.is_dotted]
+    elsewhere = {asked} if asked else orders_shown(undotted)
+    for drafts in files:
+        dated = [(draft, draft.date) for draft in drafts if draft.date]
+        own = orders_shown(written for _, written in dated)
+        unread = []
+        for draft, written in dated:
+            # Those who write 04.03.2025 put the day first.
+            orders: set[Order] = own or ({"day-first"} if written.is_dotted and not asked else elsewhere)
+            draft.write_up.date = written.read(next(iter(orders)) if len(orders) == 1 else asked)
+            if not draft.write_up.date:
+                unread.append((draft.where, written))
+        if unread:
+            where, written = unread[0]
+            others = f" (and {len(unread) - 1} more in this file)" if unread[1:] else ""
+            yield f"{where}: {written.text} is {' or '.join(map(str, written.days.values()))}{others}"
 
 
 def _shown(path: Path, root: Path) -> str:
@@ -78,7 +105,7 @@ def _files(root: Path, reading: Reading) -> Iterator[Path]:
         yield from (Path(folder, name) for name in sorted(set(names) - set(passed_over)))
 
 
-def _read_file(file: Path, source: str, reading: Reading) -> Iterator[WriteUp]:
+def _read_file(file: Path, source: str, reading: Reading) -> Iterator[Draft]:
     reader = READERS.get(file.suffix.lower())
     suffixes = [suffix.lower() for suffix in file.suffixes]
     if not reader and suffixes and not _PROSE.intersection(suffixes):
@@ -102,7 +129,8 @@ def _read_file(file: Path, source: str, reading: Reading) -> Iterator[WriteUp]:
     for number, (line, record) in enumerate(reader(text), 1):
         where = f"line {line}" if line else f"record {number}"
         try:
-            write_up = read_record(record, source, number)
+            draft = read_record(record, source, number)
+            write_up, draft.where = draft.write_up, f"{source}, {where}"
             if seen.setdefault(write_up.id, where) != where:
                 raise UnreadableError(f"its id, {write_up.id}, is also that of {seen[write_up.id]}")
         except NotAWriteUpError as why:
@@ -110,7 +138,7 @@ def _read_file(file: Path, source: str, reading: Reading) -> Iterator[WriteUp]:
         except UnreadableError as error:
             reading.problems.append(f"{source}, {where}: {error}")
         else:
-            yield write_up
+            yield draft
     if len(passed_over) == number:
         raise NotAWriteUpError(passed_over[0][1] if passed_over else "it holds no records")
     reading.skipped += [f"{source}, {where}: {why}" for where, why in passed_over]

@@ -8,14 +8,19 @@ from pathlib import PurePosixPath
 import yaml
 
 from twiceshy.archive.dates import first_date
-from twiceshy.archive.fields import TOO_LONG, Fields, TextLoader, field_of, yaml_problem
+from twiceshy.archive.fields import TOO_LONG, Draft, Fields, TextLoader, field_of, yaml_problem
 from twiceshy.archive.labels import Part, is_unmistakable, part_of, plain_label
 from twiceshy.archive.passages import PARSER, plain_blocks
 from twiceshy.archive.problems import NotAWriteUpError, UnreadableError
-from twiceshy.model.write_up import MAX_LENGTH, WriteUp, printable
+from twiceshy.model.write_up import MAX_LENGTH, printable
 
 _FRONT_MATTER = re.compile(r"\s*---[ \t]*\n(?P<yaml>[\w\"'#].*?)\n(?:---|\.\.\.)[ \t]*(?:\n|$)", re.DOTALL)
-_NOT_CONTENT = re.compile(r"<!--.{0,5000}?-->|<%.{0,500}?%>|\{\{[<%].{0,500}?[>%]\}\}", re.DOTALL)
+# Comments and what a site generator runs. Code is left as it is, and so is a placeholder such as `<%= namespace %>`.
+_NOT_CONTENT = re.compile(
+    r"(?P<code>^[ \t]*+(?P<fence>```|~~~)(?![^\n]*`).*?(?:^[ \t]*+(?P=fence)|\Z)|`[^`\n]++`)"
+    r"|<!--.{0,5000}?-->|<%(?!=(?! ?(?:current_page|partial|yield)\b)).{0,500}?%>|\{\{[<%].{0,500}?[>%]\}\}",
+    re.DOTALL | re.MULTILINE,
+)
 _LABELS = [
     re.compile(r" ?(?:[-*+] |\d+[.)] )?(\*\*|__)(?P<label>[^*_]{2,80})\1 ?[:–—-]? ?(?P<rest>.*)"),  # noqa: RUF001
     re.compile(r"\| *[*_]*(?P<label>[^|*]{2,40}?)[*_]* *\| *(?P<rest>[^|]+)\| *"),
@@ -122,8 +127,7 @@ def _front_matter(text: str, fields: Fields) -> str:
     if not isinstance(keys, Mapping):
         return text
     fields.add_keys(keys)
-    said = [each for name, texts in fields.found.items() if name not in ("id", "title", "date") for each in texts]
-    return "\n\n".join([text[found.end() :], *said])
+    return text[found.end() :]
 
 
 def _check_that_it_is_one(source: str, name: str, text: str, sections: list[_Section], fields: Fields) -> None:
@@ -144,17 +148,24 @@ def _check_that_it_is_one(source: str, name: str, text: str, sections: list[_Sec
         raise NotAWriteUpError("a template")
     if headed >= 2 and not filled:
         raise NotAWriteUpError("a template: none of its parts is filled in")
-    if not lines:
+    if not lines and not explains and not fields.found["symptoms"]:
         raise NotAWriteUpError("it has no text")
 
 
-def read_markdown(text: str, source: str) -> WriteUp:
+def read_markdown(text: str, source: str) -> Draft:
     fields, name = Fields(), PurePosixPath(source).name.lstrip(".").split(".")[0]
     if len(text := re.sub(r"data:image/[^\s)>\"]+", "", text)) > MAX_LENGTH:
         raise UnreadableError(TOO_LONG)
     # Text pasted from a terminal or a wiki has colour codes and non-breaking spaces, also in its labels.
     text = printable(text).replace("\xa0", " ")
-    text = _NOT_CONTENT.sub("", _front_matter(text, fields)).strip()
+    text = _NOT_CONTENT.sub(lambda found: found["code"] or "", _front_matter(text, fields)).strip()
+    # What the front matter says is searched too, and belongs to no section.
+    said = [
+        f"{plain_label(key).capitalize()}: {each}"
+        for key, texts in fields.found.items()
+        for each in texts
+        if key not in ("id", "title", "date")
+    ]
     # To Markdown, such an underline would open a block of code.
     title, sections = _sections(_RST_UNDERLINE.sub("----", text) if source.lower().endswith(".rst") else text)
     fields.add("title", title)
@@ -174,7 +185,8 @@ def read_markdown(text: str, source: str) -> WriteUp:
     opening = sections[0].body.split("\n")[0]
     fields.add("title", " ".join(plain_blocks(opening, inline=True)) if len(opening) < 120 else "")
     fields.add("title", re.sub(r"[-_]+", " ", name))
-    write_up = fields.write_up(source, text, dated_by=(fields.first("title"), source, text[:500]))
+    draft = fields.draft(source, "\n\n".join([*said, text]), dated_by=(fields.first("title"), source, text[:500]))
+    write_up = draft.write_up
     # Few write-ups have a heading for it: what ended the incident is what to do next time.
     write_up.runbook = "\n\n".join(filter(None, [write_up.runbook, write_up.resolution, *write_up.fixed_by]))
-    return write_up
+    return draft

@@ -9,10 +9,10 @@ from typing import Any
 
 import yaml
 
-from twiceshy.archive.fields import TOO_LONG, Fields, TextLoader, as_text, field_of, yaml_problem
+from twiceshy.archive.fields import TOO_LONG, Draft, Fields, TextLoader, as_text, field_of, yaml_problem
 from twiceshy.archive.labels import part_of, plain_label
 from twiceshy.archive.problems import NotAWriteUpError, UnreadableError
-from twiceshy.model.write_up import MAX_LENGTH, WriteUp, safe_prose
+from twiceshy.model.write_up import MAX_LENGTH, safe_prose
 
 # A record, or why it cannot be read, with its line where the format tells.
 Row = tuple[int | None, Any]
@@ -116,7 +116,7 @@ READERS: dict[str, Callable[[str], Iterator[Row]]] = {
 }
 
 
-def read_record(record: Any, source: str, number: int) -> WriteUp:
+def read_record(record: Any, source: str, number: int) -> Draft:
     if isinstance(record, UnreadableError):
         raise record
     if not isinstance(record, Mapping):
@@ -132,7 +132,7 @@ def read_record(record: Any, source: str, number: int) -> WriteUp:
                 raise UnreadableError(TOO_LONG)
     fields.add_keys(record)
     for stand_in in ("symptoms", "root_cause"):
-        fields.add("title", safe_prose(fields.first(stand_in))[:120])
+        fields.add("title", " ".join(safe_prose(next(iter(fields.found[stand_in]), "")).split())[:120])
     if not sections and not fields.first("title"):
         raise NotAWriteUpError("a record with nothing filled in")
-    return fields.write_up(source, "\n\n".join(sections), slot=f"#{number}")
+    return fields.draft(source, "\n\n".join(sections), slot=f"#{number}")

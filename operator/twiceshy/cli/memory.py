@@ -13,6 +13,7 @@ from twiceshy.cli.printing import emit, say
 from twiceshy.oncall.text import visible
 
 if TYPE_CHECKING:
+    from twiceshy.archive.dates import Order
     from twiceshy.archive.files import Reading
     from twiceshy.archive.identity import Changes
     from twiceshy.memory.bank import Bank
@@ -30,26 +31,34 @@ def memory() -> None:
 @click.argument("path", type=click.Path(exists=True, path_type=Path))
 @click.option("--dry-run", is_flag=True, help="Show what is read from PATH. No server is started or asked.")
 @click.option("--namespace", "-n", type=options.namespace, help="Only Incidents in this namespace see them.")
+@click.option(
+    "--date-order",
+    type=click.Choice(["day-first", "month-first"]),
+    help="How to read a date such as 04/03/2025, where the other dates in its file do not tell.",
+)
 @on_a_bank
-def import_(place: Place, path: Path, dry_run: bool, namespace: str | None) -> None:
+def import_(place: Place, path: Path, dry_run: bool, namespace: str | None, date_order: "Order | None") -> None:
     """Import post-mortems and runbooks from a file or a folder.
 
     Exits with 1 if a file could not be read. The others are imported all the same.
     """
     from twiceshy.archive.files import read_archive
 
-    reading = read_archive(path, namespace)
+    reading = read_archive(path, namespace, date_order)
     for line in reading.skipped:
         click.echo(visible(f"Skipped {line}"))
     for line in reading.problems:
         say(f"Cannot read {line}")
+    for line in reading.ambiguous_dates:
+        say(f"Ambiguous date in {line}. It is left out; pass --date-order day-first or --date-order month-first")
     left_out = f"{len(reading.skipped)} skipped, {len(reading.problems)} could not be read"
     if not reading.write_ups:
         raise click.ClickException(f"found no write-up to import; {left_out}")
     if dry_run:
         for each in reading.write_ups:
             found = [name for name in ("root_cause", "resolution", "runbook", "lesson") if getattr(each, name)]
-            click.echo(visible(f"Would import {each.id}: {each.title} ({', '.join(found) or 'text only'})"))
+            parts = ", ".join(found) or "text only"
+            click.echo(visible(f"Would import {each.id}: {each.title} ({parts}), {each.date or 'no date'}"))
         click.echo(f"Would import {len(reading.write_ups)}; {left_out}")
     else:
         changes = place.run(lambda bank: _store(bank, reading))
