@@ -284,7 +284,7 @@ def test_a_mask_that_was_cut_short_stays_as_it_is():
 
 
 @pytest.mark.parametrize(
-    "piece", ["token", "key=", 'password="', "a:", "://a:", "eyJ-", "curl ", "pw: $", "|key", "aB"]
+    "piece", ["token", "key=", "key%3d", 'password="', "a:", "://a:", "eyJ-", "curl ", "pw: $", "|key", "aB"]
 )
 def test_a_long_repetition_is_read_to_the_end(piece):
     # A pattern that starts over at each repeat would run into the suite's timeout.

@@ -45,6 +45,7 @@ _MODE = r"basic|bearer|digest|ldap|oidc|oauth2?|saml|jwt|m?tls|iam|kerberos|plai
 _AMOUNT_OR_MODE = re.compile(rf"(?:{_AMOUNT}|{_MODE}){_ENDS}", re.IGNORECASE)
 _QUANTITY = re.compile(rf"{_AMOUNT}|\d{{1,13}}|{_SWITCH}", re.IGNORECASE)
 
+_JUDGED_LENGTH = 100
 _TOKEN = re.compile(r"[\w+/.~%-]*+={0,2}")
 _RANDOM = re.compile(
     r"(?<![^\W_])(?:(?=[^\W_]{10})[^\W_]{0,64}?\d[^\W\d_]|(?=[^\W_]{16})[^\W_]{0,64}?\d|[a-f]{16}|[^\W_]{24}"
@@ -74,7 +75,7 @@ def is_quantity(value: str) -> bool:
 
 def is_opaque(value: str) -> bool:
     """Whether it holds, near its start, something that a machine made up."""
-    return bool(_RANDOM.search(value[:200]))
+    return bool(_RANDOM.search(value[:_JUDGED_LENGTH]))
 
 
 def is_placeholder(text: str, at: int = 0) -> bool:
@@ -110,8 +111,8 @@ def secret_at(text: str, at: int, risk: Risk = Risk.CERTAIN) -> Span | None:
     if is_placeholder(text, start) or _is_ruled_out(risk, text, start):
         return None
     if risk is Risk.POSSIBLE:
-        end = end_of(_TOKEN, text, start)
-        return (start, end) if is_opaque(text[start:end]) else None
+        head = text[start : start + _JUDGED_LENGTH]
+        return (start, end_of(_TOKEN, text, start)) if is_opaque(head[: end_of(_TOKEN, head, 0)]) else None
     end = _quoted_end(text, start, quote) if quote else _bare_end(text, start)
     return (start, end) if end > start else None
 
