@@ -86,6 +86,28 @@ def test_a_policy_says_what_is_wrong_with_it(shop):
     shop.kubectl("wait", "--for=condition=Ready", "remediationpolicy/all")
 
 
+def test_only_prometheus_calls_a_query_bad_and_it_is_asked_when_it_is_back(shop, without):
+    queries = {
+        "quoted": r'rate(level{uri!~"\\Q/**\\E"}[2m])',
+        "bad-regex": 'level{uri=~"("}',
+        "other-dialect": "sum(rate(level)) default 0",
+    }
+
+    def ready(name):
+        conditions = shop.api.get("RemediationPolicy", name).get("status", {}).get("conditions", [])
+        return next((each for each in conditions if each["type"] == "Ready"), {})
+
+    def reasons():
+        return [ready(name).get("reason") for name in queries]
+
+    with without("prometheus"):
+        for name, query in queries.items():
+            shop.api.create(policy(name=name, signals=[signal("errors", query=query)]))
+        until(lambda: reasons() == ["Valid", "Valid", "Unchecked"], reasons)
+    until(lambda: reasons() == ["Valid", "BadQuery", "BadQuery"], reasons)
+    assert "error parsing regexp" in ready("bad-regex")["message"]
+
+
 def test_a_403_is_said_and_the_incident_goes_on_when_the_right_is_back(shop):
     shop.deploy()
     shop.allow(RESTART)

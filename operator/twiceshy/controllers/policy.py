@@ -1,41 +1,103 @@
 """Say in a policy's status what the schema could not catch."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import datetime, timedelta
 
 from twiceshy.cluster.events import announce
 from twiceshy.controllers.services import Services, clock
 from twiceshy.controllers.stored import load
-from twiceshy.decide.conditions import set_kstatus
+from twiceshy.decide.conditions import find, set_kstatus
+from twiceshy.evidence.signals import guessed_settle
 from twiceshy.model.masking import looks_secret
 from twiceshy.model.policy import PolicySpec, RemediationPolicy
+from twiceshy.model.signals import Signal
 from twiceshy.prometheus.confinement import escape
-from twiceshy.prometheus.queries import Scope, fill, inspect
+from twiceshy.prometheus.queries import Scope, fill, inspect, pattern_of
+from twiceshy.prometheus.reader import BadQueryError, Prometheus, QueryError
+from twiceshy.prometheus.syntax import is_unbalanced
+
+_WHILE_DOWN = timedelta(seconds=10)
+# A query that was refused may pass once the server is upgraded, and one that failed once it is less busy.
+_AFTER_AN_ERROR = timedelta(minutes=5)
+# The gravest first.
+_FAULTS = ("BadQuery", "Unconfined", "SecretValue")
+_REASONS = (*_FAULTS, "Unchecked", "Valid")
 
 
-def _faults(spec: PolicySpec, namespace: str, confining_labels: tuple[str, ...]) -> Iterator[tuple[str, str]]:
-    for signal in spec.signals:
-        if error := inspect(signal.query).error:
-            yield "BadQuery", f"fix the query of signal {signal.name}, which is not PromQL ({error})"
-        elif refusal := escape(fill(signal.query, Scope(namespace, "x", "x")), namespace, confining_labels):
-            yield "Unconfined", f"signal {signal.name} is not read: {refusal}"
+@dataclass(frozen=True)
+class _Finding:
+    reason: str
+    text: str = ""
+    ask_again: bool = False
+
+
+async def _outage(prometheus: Prometheus) -> QueryError | None:
+    try:
+        await prometheus.ping()
+    except QueryError as error:
+        return error
+    return None
+
+
+async def _check_query(prometheus: Prometheus, signal: Signal, namespace: str, outage: QueryError | None) -> _Finding:
+    scope, unparsed = Scope(namespace, "x", pattern_of([])), inspect(signal.query).unparsed
+    if refusal := escape(fill(signal.query, scope), namespace, prometheus.confining_labels):
+        # It may not be sent, so the server cannot be asked.
+        if unparsed and is_unbalanced(signal.query):
+            return _Finding("BadQuery", f"fix the query of signal {signal.name}, which is not PromQL ({unparsed})")
+        return _Finding("Unconfined", f"signal {signal.name} is not read: {refusal}")
+    failure = outage
+    try:
+        if not outage:
+            await prometheus.check(signal.query, scope)
+    except BadQueryError as error:
+        said = str(error).removesuffix("; fix the query")
+        return _Finding("BadQuery", f"fix the query of signal {signal.name}: {said}", ask_again=True)
+    except QueryError as error:
+        failure = error
+    if failure and unparsed:
+        text = f"signal {signal.name} may be wrong ({unparsed}), and only Prometheus can say: {failure}"
+        return _Finding("Unchecked", text, ask_again=True)
+    guess = guessed_settle(signal)
+    return _Finding("Valid", f"{guess}; give it a `settle`" if guess else "", ask_again=bool(failure))
+
+
+def _secret_values(spec: PolicySpec) -> Iterator[_Finding]:
     for action in spec.actions:
         if patch := action.config_patch:
             for key in (*patch.set, *patch.bump):
                 if looks_secret(key, patch.set.get(key)):
-                    yield "SecretValue", f"action {action.name} can never run, because {key} looks like a secret"
+                    text = f"action {action.name} can never run, because {key} looks like a secret"
+                    yield _Finding("SecretValue", text)
 
 
-async def reconcile_policy(services: Services, namespace: str, name: str) -> None:
+async def reconcile_policy(services: Services, namespace: str, name: str) -> datetime | None:
+    """Returns when to look again."""
     stored = await load(services.cluster, RemediationPolicy, namespace, name)
     if not stored:
-        return
-    policy = stored.model
-    is_news = policy.status.observed_generation != policy.metadata.generation
-    faults = list(_faults(policy.spec, namespace, services.prometheus.confining_labels))
-    reason = faults[0][0] if faults else "Valid"
-    counts = f"{len(policy.spec.actions)} actions, {len(policy.spec.signals)} signals besides ready"
-    message = "; ".join(text for _, text in faults) or counts
-    set_kstatus(policy.status, "Stalled" if faults else "Ready", reason, message, clock())
+        return None
+    policy, spec, prometheus = stored.model, stored.model.spec, services.prometheus
+    is_edited = policy.status.observed_generation != policy.metadata.generation
+    was = ready.reason if (ready := find(policy.status, "Ready")) and not is_edited else None
+    outage = await _outage(prometheus) if spec.signals else None
+    if outage and prometheus.is_configured and was == "BadQuery":
+        return clock() + _WHILE_DOWN  # the server's last word stands
+
+    findings = [await _check_query(prometheus, each, namespace, outage) for each in spec.signals]
+    findings += _secret_values(spec)
+    findings.append(_Finding("Valid", f"{len(spec.actions)} actions, {len(spec.signals)} signals besides ready"))
+    findings.sort(key=lambda each: _REASONS.index(each.reason))
+    reason = findings[0].reason
+    is_faulty = reason in _FAULTS
+    message = "; ".join(each.text for each in findings if each.text and (each.reason in _FAULTS or not is_faulty))
+    if ready and reason == was and reason in ("BadQuery", "Unchecked"):
+        # VictoriaMetrics puts the time in its errors, and each new message would bring another look.
+        message = ready.message
+    set_kstatus(policy.status, "Stalled" if is_faulty else "Ready", reason, message, clock())
     await stored.save()
-    if is_news:
-        announce(services.cluster, stored.raw, reason, message, warning=bool(faults))
+    if reason != was:
+        announce(services.cluster, stored.raw, reason, message, warning=reason != "Valid")
+    if prometheus.is_configured and any(each.ask_again for each in findings):
+        return clock() + (_WHILE_DOWN if outage else _AFTER_AN_ERROR)
+    return None

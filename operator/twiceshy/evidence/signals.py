@@ -5,6 +5,7 @@ import contextlib
 from datetime import datetime, timedelta
 
 from twiceshy.decide import readings
+from twiceshy.model.base import format_duration
 from twiceshy.model.signals import Reading, Signal
 from twiceshy.prometheus import queries
 from twiceshy.prometheus.reader import Prometheus, QueryError
@@ -13,13 +14,24 @@ from twiceshy.workload.pods import ready_reading
 
 _PAST = timedelta(hours=1)
 _PAST_POINTS = 120
-_POD_SUFFIX = {"Deployment": "-[a-z0-9]+-[a-z0-9]{5}", "StatefulSet": "-[0-9]+", "DaemonSet": "-[a-z0-9]{5}"}
+# The API server cuts a generated name to this length, and then adds five characters.
+_GENERATED_STEM = 58
+_LONGEST_HASH = 10
 
 
 def settle_time(signals: list[Signal]) -> timedelta:
     """How long after a rollout every reading holds only data from after it."""
     spans = (queries.inspect(each.query).lookback if each.settle is None else each.settle for each in signals)
     return max(spans, default=timedelta(0))
+
+
+def guessed_settle(signal: Signal) -> str | None:
+    """What to tell its owner, if the signal's settle time is a guess."""
+    shape = queries.inspect(signal.query)
+    if signal.settle is not None or not shape.unparsed:
+        return None
+    wait = format_duration(shape.lookback)
+    return f"twiceshy cannot tell how far back signal {signal.name} looks, so it waits {wait} after a rollout"
 
 
 def scope_now(live: Live) -> queries.Scope:
@@ -29,7 +41,22 @@ def scope_now(live: Live) -> queries.Scope:
 
 def scope_over_time(namespace: str, kind: str, name: str) -> queries.Scope:
     """Earlier pods may be gone, so they are matched by the form of their names."""
-    return queries.Scope(namespace, name, queries.pattern_of([name]) + _POD_SUFFIX[kind])
+    return queries.Scope(namespace, name, _pod_names(kind, name))
+
+
+def _pod_names(kind: str, name: str) -> str:
+    if kind == "StatefulSet":
+        return queries.pattern_of([name]) + "-[0-9]+"
+    stem = f"{name}-"[:_GENERATED_STEM]
+    room = _GENERATED_STEM - len(stem)
+    if kind == "DaemonSet" or not room:
+        template_hash = ""
+    elif room > _LONGEST_HASH:
+        template_hash = "[a-z0-9]+-"
+    else:
+        # The hash's length varies, so the cut falls in it, on the dash after it, or nowhere.
+        template_hash = f"(?:[a-z0-9]{{{room}}}|[a-z0-9]{{0,{room - 1}}}-)"
+    return f"{queries.pattern_of([stem])}{template_hash}[a-z0-9]{{5}}"
 
 
 async def read_signals(

@@ -6,11 +6,17 @@ from dataclasses import dataclass
 from datetime import timedelta
 from typing import Any
 
-import promql_parser
+from twiceshy.prometheus import syntax
 
 _VARIABLE = re.compile(r"\$(?:\{(namespace|workload|pods)\}|(namespace|workload|pods)\b)")
 # A part of a query that is offset this far is a past to compare with, such as yesterday, and needs no waiting for.
 _REFERENCE_OFFSET = timedelta(hours=1)
+# What VictoriaMetrics takes for a range that is left out, and for each step of one such as [3i].
+_IMPLIED_RANGE = timedelta(minutes=5)
+_LONGEST = timedelta(days=365)
+_STATED_SPAN = re.compile(
+    rf"(?P<offset>\boffset\s{{1,100}})?(?P<duration>{syntax.DURATION.pattern})|\b(?P<steps>\d{{1,6}})i\b", re.IGNORECASE
+)
 
 
 @dataclass(frozen=True)
@@ -36,31 +42,40 @@ class Shape:
     metrics: list[str]
     # How far back in time a reading looks.
     lookback: timedelta
-    error: str | None = None
+    # Why the query could not be parsed, in which case `lookback` is a guess on the long side.
+    unparsed: str | None = None
 
 
 @functools.lru_cache(1024)
 def inspect(query: str) -> Shape:
-    metrics: set[str] = set()
-    reaches = [timedelta(0)]
-    longest = timedelta(0)
-
-    def enter(node: Any) -> None:
-        nonlocal longest
-        selector = getattr(node, "vector_selector", node)
-        if isinstance(selector, promql_parser.VectorSelector) and selector.name:
-            metrics.add(selector.name)
-        # A range's own selector is visited next, and adds the offset then.
-        own = (getattr(node, "range", None), getattr(node, "offset", None))
-        reaches.append(sum((span for span in own if span), reaches[-1]))
-        if (getattr(selector, "offset", None) or timedelta(0)) < _REFERENCE_OFFSET:
-            longest = max(longest, reaches[-1])
-
-    def leave(_node: Any) -> None:
-        reaches.pop()
-
+    query = fill(query, Scope("x", "x", "x"))
     try:
-        promql_parser.walk(promql_parser.parse(fill(query, Scope("x", "x", "x"))), enter, leave)
-    except ValueError as error:
-        return Shape([], timedelta(0), str(error))
-    return Shape(sorted(metrics), longest)
+        tree = syntax.parse(query)
+        metrics = {name for name in map(syntax.metric_of, syntax.selectors(tree)) if name}
+        return Shape(sorted(metrics), _lookback(tree))
+    except (ValueError, OverflowError) as error:
+        return Shape([], _lookback_at_most(query), str(error))
+
+
+def _lookback(tree: Any) -> timedelta:
+    longest, waiting = timedelta(0), [(tree, timedelta(0))]
+    while waiting:
+        node, reach = waiting.pop()
+        offset = getattr(node, "offset", None) or timedelta(0)
+        if offset < _REFERENCE_OFFSET:
+            reach += offset + getattr(node, "range", timedelta(0))
+            below = syntax.children(node)
+            waiting += [(each, reach) for each in below]
+            longest = longest if below else max(longest, reach)
+    return min(longest, _LONGEST)
+
+
+def _lookback_at_most(query: str) -> timedelta:
+    """As if each duration in the text were nested in the one before."""
+    total = 0.0
+    for span in _STATED_SPAN.finditer(syntax.bare(query)):
+        steps, duration = span["steps"], span["duration"]
+        length = int(steps) * _IMPLIED_RANGE.total_seconds() if steps else syntax.seconds(duration.lower())
+        if not span["offset"] or length < _REFERENCE_OFFSET.total_seconds():
+            total += length
+    return max(_IMPLIED_RANGE, timedelta(seconds=min(total, _LONGEST.total_seconds())))

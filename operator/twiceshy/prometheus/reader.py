@@ -1,9 +1,11 @@
 """Ask Prometheus for values."""
 
 import asyncio
+import time
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime
-from typing import Any
+from typing import Any, TypeVar
 
 import requests
 from prometheus_api_client import PrometheusConnect
@@ -17,10 +19,24 @@ from twiceshy.prometheus.connection import Connection
 from twiceshy.prometheus.queries import Scope, fill
 
 TIMEOUT_SECONDS = 10
+_WHOLE_ANSWERS = "partial_response"
+# Another kind of server may come to answer at the same address.
+_ASK_AGAIN_SECONDS = 600
+_CHECKS_AT_ONCE = 4
+
+_Data = TypeVar("_Data")
 
 
 class QueryError(Exception):
     """No trustworthy answer. The message says why, and what to do."""
+
+
+class BadQueryError(QueryError):
+    """The server says that the query itself is at fault."""
+
+
+class _ParameterRefusedError(QueryError):
+    """The server does not know the parameter that asks for whole answers."""
 
 
 class Prometheus:
@@ -29,6 +45,25 @@ class Prometheus:
         self.confining_labels = confining_labels
         # Its own threads, so that a hanging Prometheus cannot use up those that resolve host names.
         self._threads = ThreadPoolExecutor(16, "prometheus")
+        self._checks = asyncio.Semaphore(_CHECKS_AT_ONCE)
+        self._parameter_refused_until = 0.0
+
+    @property
+    def is_configured(self) -> bool:
+        return bool(self._connection.url)
+
+    async def ping(self) -> None:
+        """Raises QueryError unless it answers queries."""
+        await self.values("vector(1)", Scope("", "", ""))
+
+    async def check(self, query: str, scope: Scope) -> None:
+        """Raises as a reading would. Only a few run at once, so that they hold up no reading."""
+        async with self._checks:
+            await self.values(query, scope)
+
+    async def metric_names(self) -> list[str]:
+        """Of every namespace."""
+        return list(await self._send(lambda: self._call("all_metrics")["data"]))
 
     async def values(self, query: str, scope: Scope) -> list[float]:
         """One value for each series."""
@@ -36,7 +71,7 @@ class Prometheus:
         if data["resultType"] == "scalar":
             return [float(data["result"][1])]
         if data["resultType"] != "vector" or any("value" not in series for series in data["result"]):
-            raise QueryError(f"the query gives a {data['resultType']}, not one number per series; fix the query")
+            raise BadQueryError(f"the query gives a {data['resultType']}, not one number per series; fix the query")
         return [float(series["value"][1]) for series in data["result"]]
 
     async def series(self, query: str, scope: Scope) -> list[Json]:
@@ -58,15 +93,19 @@ class Prometheus:
         query = fill(query, scope)
         if refusal := escape(query, scope.namespace, self.confining_labels):
             raise QueryError(refusal)
-        if not self._connection.url:
+        data: Json = (await self._send(lambda: self._query(method, query, *arguments)))["data"]
+        return data
+
+    async def _send(self, call: Callable[[], _Data]) -> _Data:
+        if not self.is_configured:
             raise QueryError("no Prometheus is configured; set TWICESHY_PROMETHEUS_URL")
         with metrics.ERRORS.labels("prometheus").count_exceptions(QueryError):
-            return await self._send(method, (query, *arguments))
+            return await self._in_thread(call)
 
-    async def _send(self, method: str, arguments: tuple[Any, ...]) -> Json:
-        call = asyncio.get_running_loop().run_in_executor(self._threads, self._call, method, arguments)
+    async def _in_thread(self, call: Callable[[], _Data]) -> _Data:
+        running = asyncio.get_running_loop().run_in_executor(self._threads, call)
         try:
-            return await asyncio.wait_for(call, TIMEOUT_SECONDS)
+            return await asyncio.wait_for(running, TIMEOUT_SECONDS)
         except requests.exceptions.SSLError as error:
             cause = getattr(error.args[0], "reason", error)
             raise QueryError(f"no TLS connection to Prometheus ({cause}); check its CA and our certificate") from error
@@ -80,7 +119,18 @@ class Prometheus:
             # Its message would quote the credential.
             raise QueryError("a credential for Prometheus is not one line of UTF-8 text") from error
 
-    def _call(self, method: str, arguments: tuple[Any, ...]) -> Json:
+    def _query(self, method: str, *arguments: Any) -> Json:
+        """Thanos must be told to give whole answers only. Google's service refuses any query that says so."""
+        if time.monotonic() < self._parameter_refused_until:
+            return self._call(method, *arguments)
+        try:
+            return self._call(method, *arguments, **{_WHOLE_ANSWERS: "false"})
+        except _ParameterRefusedError:
+            body = self._call(method, *arguments)
+            self._parameter_refused_until = time.monotonic() + _ASK_AGAIN_SECONDS
+            return body
+
+    def _call(self, method: str, *arguments: Any, **parameters: str) -> Json:
         # The client drops warnings, the result's type and the server's error, so the response is kept as well.
         responses: list[requests.Response] = []
         with self._connection.session() as session:
@@ -89,24 +139,32 @@ class Prometheus:
                 self._connection.url, retry=Retry(0), session=session, timeout=TIMEOUT_SECONDS, method="POST"
             )
             try:
-                getattr(client, method)(*arguments, params={"partial_response": "false"})
+                getattr(client, method)(*arguments, params=parameters)
             except (PrometheusApiClientException, requests.JSONDecodeError, KeyError, TypeError) as error:
-                raise QueryError(_refusal(responses[-1])) from error
-        body = responses[-1].json()
+                refused = responses[-1]
+                if refused.status_code == 400 and any(name in refused.text for name in parameters):
+                    raise _ParameterRefusedError from error
+                raise _refusal(refused) from error
+        body: Json = responses[-1].json()
         # Notes on the query's style start with "PromQL info". Any other warning may mean missing data.
         if partial := [warning for warning in body.get("warnings", []) if not warning.startswith("PromQL info")]:
             raise QueryError(f"the answer may be partial: {partial[0]}")
         if body.get("isPartial"):  # as VictoriaMetrics says it
             raise QueryError("the answer is partial")
-        data: Json = body["data"]
-        return data
+        return body
 
 
-def _refusal(response: requests.Response) -> str:
-    if response.status_code in (401, 403):
-        return f"Prometheus refused our credentials (HTTP {response.status_code}); check TWICESHY_PROMETHEUS_*"
+def _refusal(response: requests.Response) -> QueryError:
+    status = response.status_code
+    if status in (401, 403):
+        return QueryError(f"Prometheus refused our credentials (HTTP {status}); check TWICESHY_PROMETHEUS_*")
     try:
-        error = response.json()["error"]
+        body = response.json()
+        # Google's front end answers with an object.
+        error = body["error"]["message"] if isinstance(body["error"], dict) else body["error"]
     except (requests.JSONDecodeError, KeyError, TypeError):
-        return f"got HTTP {response.status_code} and no Prometheus answer; check TWICESHY_PROMETHEUS_URL"
-    return f"Prometheus refused the query: {error}" + ("; fix the query" if response.status_code in (400, 422) else "")
+        return QueryError(f"got HTTP {status} and no Prometheus answer; check TWICESHY_PROMETHEUS_URL")
+    # With 422, VictoriaMetrics refuses a query's text. Prometheus and Thanos blame the data, or a store that is down.
+    if status == 400 or (status == 422 and body.get("errorType") != "execution"):
+        return BadQueryError(f"Prometheus refused the query: {error}; fix the query")
+    return QueryError(f"Prometheus could not run the query: {error}")

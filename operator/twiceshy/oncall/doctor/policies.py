@@ -10,12 +10,12 @@ from twiceshy.decide.readings import judge
 from twiceshy.decide.rules import Allowed, merge
 from twiceshy.evidence.neighbours import kinds_for, read_surroundings
 from twiceshy.evidence.objects import read_live
-from twiceshy.evidence.signals import scope_now
+from twiceshy.evidence.signals import guessed_settle, scope_now
 from twiceshy.model.policy import RemediationPolicy
 from twiceshy.model.signals import READY, Signal
 from twiceshy.oncall.doctor.result import Result
 from twiceshy.oncall.finding import workloads
-from twiceshy.prometheus.reader import Prometheus, QueryError
+from twiceshy.prometheus.reader import BadQueryError, Prometheus, QueryError
 from twiceshy.workload.live import Live, Surroundings
 
 
@@ -36,6 +36,8 @@ async def check_policies(
         if policy.status.observed_generation != policy.metadata.generation:
             fix = "check that the operator runs, and serves this namespace"
             yield Result(check=check, state="warning", message="no operator has read it", fix=fix)
+        for guess in filter(None, map(guessed_settle, spec.signals)):
+            yield Result(check=check, state="warning", message=guess, fix="give the signal a `settle`")
         selected = [each.target for each in everything if spec.selector.matches(each.labels)]
         if not selected:
             fix = f"match the workload's own labels, not its pods': kubectl -n {namespace} get deploy --show-labels"
@@ -54,9 +56,8 @@ async def _query(check: str, prometheus: Prometheus, live: Live, signal: Signal)
     try:
         values = await prometheus.values(signal.query, scope_now(live))
     except QueryError as error:
-        return Result(
-            check=check, state="error", message=f"{signal.name} of {live.target}: {error}", fix="fix the query"
-        )
+        fix = "fix the query" if isinstance(error, BadQueryError) else "check Prometheus, and the query in it"
+        return Result(check=check, state="error", message=f"{signal.name} of {live.target}: {error}", fix=fix)
     reading = judge(signal, values)
     if reading.state != "Unknown":
         return Result(check=check, state="ok", message=f"{live.target}: {reading}")

@@ -7,7 +7,6 @@ from twiceshy.cluster.api import Cluster
 from twiceshy.memory.bank import Bank, MemoryDownError
 from twiceshy.oncall.doctor.result import Result
 from twiceshy.oncall.text import counted
-from twiceshy.prometheus.queries import Scope
 from twiceshy.prometheus.reader import Prometheus, QueryError
 
 _LATELY = timedelta(hours=1)
@@ -23,7 +22,7 @@ def _fault(check: str, error: Exception) -> Result:
 
 async def prometheus_answers(prometheus: Prometheus) -> Result:
     try:
-        await prometheus.values("vector(1)", Scope("", "", ""))
+        await prometheus.ping()
     except QueryError as error:
         return _fault("Prometheus", error)
     return Result(check="Prometheus", state="ok", message="it answers queries")
