@@ -1,14 +1,21 @@
 """init and doctor."""
 
+import asyncio
 import json
 from pathlib import Path
 
 import yaml
 
-from support import manifests, programs
+from support import manifests, programs, scrapes
 from support.commands import as_json, refusal, run, settings_for, twiceshy
+from support.google import like_google
 from support.http import serving
 from support.manifests import RESTART, signal
+from twiceshy.decide.readings import judge
+from twiceshy.oncall.starter.signals import survey
+from twiceshy.prometheus.connection import Connection
+from twiceshy.prometheus.queries import Scope
+from twiceshy.prometheus.reader import Prometheus
 from twiceshy.sandbox.client import until
 
 ROOT = Path(__file__).parents[2]
@@ -84,6 +91,31 @@ thumbs_moon_phase 3
     assert [each["name"] for each in signals] == ["error-rate", "p95-seconds", "thumbs-queue-depth"]
     assert 'result=~"' in signals[0]["query"]
     assert "Its other metrics: thumbs_moon_phase" in text
+
+
+def test_the_signals_made_of_a_healthy_app_breach_when_its_requests_fail(stack, tmp_path):
+    async def states(url, library):
+        reader, healthy = Prometheus(Connection(url)), Scope(library, "web", "healthy")
+        signals = [each.signal for each in (await survey(reader, healthy)).candidates]
+        return {
+            each.name: [
+                judge(each, await reader.values(each.query, Scope(library, "web", pod))).state for pod in scrapes.PODS
+            ]
+            for each in signals
+        }
+
+    with serving(lambda *_: (200, scrapes.of_every_app().encode())) as exporter:
+        job = {"job_name": "apps", "scrape_interval": "200ms", "static_configs": [{"targets": [exporter]}]}
+        with (
+            programs.prometheus(stack, tmp_path / "prometheus", {"scrape_configs": [job]}) as address,
+            like_google(f"http://{address}") as (google, _),
+        ):
+            reader = Prometheus(Connection(f"http://{address}"))
+            until(lambda: asyncio.run(reader.values("count_over_time(up[1m]) > 3", Scope("", "", ""))), "some scrapes")
+            right = {name: ["Healthy", "Unhealthy", "Unknown"] for name in ("error-rate", "p95-seconds")}
+            for library in scrapes.LIBRARIES:
+                assert asyncio.run(states(f"http://{address}", library)) == right, library
+            assert asyncio.run(states(google, "micrometer")) == right
 
 
 def test_init_covers_a_namespace_without_prometheus_and_shows_no_secret(shop):

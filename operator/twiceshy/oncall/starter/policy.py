@@ -80,7 +80,7 @@ async def _starter(
     try:
         found = await _patient_survey(prometheus, live)
         if not found.candidates:
-            why = "Prometheus has no metrics of its pods; have it scraped and run this again"
+            why = "no metrics of its pods were found in Prometheus; check that it is scraped and run this again"
             if found.unused:
                 why = "no signal could be made of its metrics; add a query of your own"
             warnings.append(f"{target} gets only the signal `ready`, as {why}")
