@@ -4,23 +4,25 @@ import asyncio
 import dataclasses
 import json
 import time
+from datetime import UTC, datetime
 
 import pytest
 import requests
 import yaml
 
 from support import manifests, programs
+from support.google import like_google
 from support.http import serving
 from twiceshy.decide.readings import judge
 from twiceshy.model.policy import PolicySpec
 from twiceshy.prometheus.connection import Connection
 from twiceshy.prometheus.queries import Scope
-from twiceshy.prometheus.reader import Prometheus, QueryError
+from twiceshy.prometheus.reader import BadQueryError, Prometheus, QueryError
 from twiceshy.sandbox.client import until
 from twiceshy.sandbox.stack import SHIPPED
 
 SCOPE = Scope("shop", "web", "web-1")
-LABELS = ("namespace", "exported_namespace", "destination_workload_namespace")
+LABELS = ("namespace", "exported_namespace", "destination_workload_namespace", "destination_service_namespace")
 BCRYPT_OF_THE_PASSWORD = "$2b$04$N/BVg3yUb33RU6/ELj1beu2PJyyVkY.CbKkUMxVZtVlqTNTKKtRcm"
 
 
@@ -83,12 +85,43 @@ def test_a_token_is_read_afresh_and_a_long_query_passes_a_gateway(stack, tmp_pat
 def test_a_partial_answer_from_a_store_that_is_down_is_no_reading(stack, tmp_path):
     with serving(lambda *_: (500, b"")) as store:
         config = {"remote_read": [{"url": f"http://{store}/read", "read_recent": True}]}
-        with programs.prometheus(stack, tmp_path / "it", config) as address, pytest.raises(QueryError, match="partial"):
-            ask(Connection(f"http://{address}"), "sum(errors) or vector(0)")
+        with (
+            programs.prometheus(stack, tmp_path / "it", config) as address,
+            like_google(f"http://{address}") as (google, _),
+        ):
+            for url in (f"http://{address}", google):
+                with pytest.raises(QueryError, match="may be partial"):
+                    ask(Connection(url), "sum(errors) or vector(0)")
 
     flagged = {"status": "success", "isPartial": True, "data": {"resultType": "vector", "result": []}}
     with serving(lambda *_: (200, json.dumps(flagged).encode())) as address, pytest.raises(QueryError, match="partial"):
         ask(Connection(f"http://{address}"))
+
+
+def test_a_server_that_refuses_partial_response_is_asked_without_it(stack):
+    async def read(reader):
+        now = datetime.now(UTC)
+        with pytest.raises(BadQueryError, match="parse error"):
+            await reader.values("sum(", SCOPE)
+        assert await reader.values("vector(7)", SCOPE) == [7]
+        assert list((await reader.history("vector(7)", SCOPE, now, now, 1)).values()) == [[7]]
+
+    with like_google(stack.prometheus_url) as (url, forms):
+        asyncio.run(read(Prometheus(Connection(url))))
+    assert ["partial_response" in each for each in forms] == [True, False, True, False, False]
+
+
+def test_a_store_that_is_down_behind_thanos_never_brings_a_query_without_the_parameter():
+    asked = []
+
+    def thanos(_, body):
+        asked.append(b"partial_response=false" in body)
+        error = {"status": "error", "errorType": "execution", "error": "a store is down and partial_response is off"}
+        return 422, json.dumps(error).encode()
+
+    with serving(thanos) as address, pytest.raises(QueryError, match="could not run the query: a store is down"):
+        ask(Connection(f"http://{address}"))
+    assert asked == [True]
 
 
 @pytest.mark.parametrize(
@@ -105,10 +138,17 @@ def test_a_partial_answer_from_a_store_that_is_down_is_no_reading(stack, tmp_pat
         '-(up) # {namespace="$namespace"}',
         '{__name__=~".+"}',
         "up{",
+        'up{namespace="$namespace"} default up',
+        'WITH (f = {namespace="$namespace"}) up',
+        r'up{job=~"\\Q*\\E"}',
+        "rate(up[1m * 2])",
+        'up{job=~\'",namespace="$namespace"\'}',
+        'up{namespace="$namespace"} # \r + up{namespace="$namespace",a=`\n or up # `}',
+        'up{namespace="$namespace",a=`\\`,b=`} or up # `}',
     ],
 )
 def test_a_confined_query_cannot_read_beyond_its_namespace(query):
-    with pytest.raises(QueryError, match=r"confined to their namespace|not PromQL"):
+    with pytest.raises(QueryError, match="confined to their namespace"):
         ask(Connection(None), query, LABELS)
 
 
@@ -154,6 +194,38 @@ def exposition(namespace, bad):
     return "\n".join([*lines, ""])
 
 
+def mesh_calls(namespace, reporter, workload, code, grpc):
+    """One kind of call to the Service web, beside as many that succeed."""
+    lines = []
+    for to, status, grpc_status in {("web", "200", ""), (workload, code, grpc)}:
+        labels = {
+            "reporter": reporter,
+            "destination_service_name": "web",
+            "destination_service_namespace": namespace,
+            "destination_workload": to,
+            "destination_workload_namespace": "unknown" if to == "unknown" else namespace,
+            "response_code": status,
+            "grpc_response_status": grpc_status,
+        }
+        pairs = ",".join(f'{name}="{value}"' for name, value in labels.items())
+        lines.append(f"istio_requests_total{{{pairs}}} {time.time()}\n")
+    return "".join(lines)
+
+
+# The call, and the share of errors that it makes.
+MESH = {
+    "grpc-ok": (("source", "web", "200", "0"), 0),
+    "grpc-not-found": (("source", "web", "200", "5"), 0),
+    "grpc-internal": (("source", "web", "200", "13"), 0.5),
+    "counted-once": (("source", "web", "503", "14"), 0.5),
+    "no-healthy-host": (("source", "unknown", "503", ""), 0.5),
+    "no-healthy-grpc-host": (("source", "unknown", "200", "14"), 0.5),
+    "another-workload": (("source", "web-canary", "503", ""), 0),
+    "ambient-ok": (("waypoint", "web", "200", ""), 0),
+    "ambient": (("waypoint", "web", "500", ""), 0.5),
+}
+
+
 def test_the_shipped_signals_tell_good_from_bad_and_from_missing(shop, tmp_path):
     files = sorted((SHIPPED / "signals").glob("*.yaml"))
     shop.kubectl("apply", "-f", SHIPPED / "signals")
@@ -164,7 +236,8 @@ def test_the_shipped_signals_tell_good_from_bad_and_from_missing(shop, tmp_path)
     states = healthy | dict.fromkeys(("bad", "bad-renamed"), "Unhealthy")
 
     def metrics(*_):
-        return 200, "".join(exposition(name, state == "Unhealthy") for name, state in states.items()).encode()
+        usual = [exposition(name, state == "Unhealthy") for name, state in states.items()]
+        return 200, "".join([*usual, *(mesh_calls(name, *call) for name, (call, _) in MESH.items())]).encode()
 
     with serving(metrics) as exporter:
         job = {"job_name": "it", "scrape_interval": "200ms", "static_configs": [{"targets": [exporter]}]}
@@ -178,4 +251,8 @@ def test_the_shipped_signals_tell_good_from_bad_and_from_missing(shop, tmp_path)
                     each.name: judge(each, asyncio.run(reader.values(each.query, scope))).state for each in signals
                 }
                 assert found == dict.fromkeys(found, state), namespace
+            errors = next(each.query for each in signals if each.name == "mesh-errors")
+            for namespace, (_, share) in MESH.items():
+                read = asyncio.run(reader.values(errors, dataclasses.replace(SCOPE, namespace=namespace)))
+                assert read == [pytest.approx(share, abs=0.05)], namespace
     assert len(signals) == 7
