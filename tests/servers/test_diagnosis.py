@@ -39,6 +39,16 @@ def test_a_crash_loop_quotes_the_previous_container(shop):
     assert "BackOff" in [event.reason for event in status.evidence.events]
 
 
+def test_an_error_after_a_very_long_line_is_read(shop):
+    script = "print('x' * 600_000); print('FATAL cannot start'); raise SystemExit(1)"
+    shop.deploy(command=["python", "-c", script], wait=False)
+    shop.container_shows(lambda it: it["restartCount"] > 0)
+    status = diagnosed(shop)
+    assert [line.pattern for line in status.evidence.logs] == ["FATAL cannot start"]
+    assert "and 1 had more" in status.evidence.gaps[0]
+    assert not status.situation.logs_unread
+
+
 def test_out_of_memory_points_at_more_memory(shop):
     shop.deploy(command=HOG, resources={"limits": {"memory": "64Mi"}}, wait=False)
     shop.container_shows(lambda it: it["restartCount"] > 0)

@@ -1,6 +1,8 @@
 """Each server that the operator depends on is really killed, and started again."""
 
+from support import programs
 from support.manifests import RESTART, SCALE
+from support.shedding import shedding
 from twiceshy.sandbox.client import until
 from twiceshy.sandbox.processes import answers
 
@@ -72,3 +74,16 @@ def test_the_watches_come_back_after_the_api_server_refused_them(shop, without):
     until(lambda: answers(f"{url}/readyz"), "the operator to be ready")
     # The other controllers are back too, before the next test needs them.
     shop.deploy()
+
+
+def test_an_approval_runs_once_while_the_api_server_sheds_calls(shop, without, tmp_path):
+    plan = shop.trouble(SCALE).proposal()
+    elected = {"LEADER_ELECT": "true", "LEADER_NAMESPACE": shop.namespace, "NAMESPACES": shop.namespace}
+    with (
+        without("operator"),
+        shedding(shop.stack, tmp_path, 0.3) as (kubeconfig, shed),
+        programs.operator(shop.stack, kubeconfig, **elected),
+    ):
+        shop.fix(plan)
+    assert (shop.spec()["replicas"], shop.writes()) == (2, 1)
+    assert {"GET", "PATCH"} <= set(shed)

@@ -2,7 +2,10 @@
 
 import asyncio
 import json
+import random
+import time
 from collections.abc import AsyncIterator, Callable
+from dataclasses import dataclass
 from typing import Any
 from urllib.parse import quote, urlencode
 
@@ -13,6 +16,8 @@ from twiceshy.cluster.credentials import Credentials, LoginError
 from twiceshy.model.base import API_VERSION, FIELD_MANAGER, Json
 
 TIMEOUT_SECONDS = 15
+# How long one call waits in all for a server that sheds load.
+_PATIENCE_SECONDS = 10
 _CALLS_AT_ONCE = 24
 _PAGE = "250"
 _ONLY_METADATA = "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1"
@@ -77,9 +82,32 @@ def path_of(kind: str, namespace: str | None, name: str = "", subresource: str =
     return f"/{'apis' if '/' in version else 'api'}/{version}/{tail}"
 
 
+@dataclass(frozen=True)
+class _Request:
+    method: str
+    target: str
+    body: Any = None
+    headers: dict[str, str] | None = None
+    # Gets a good answer piece by piece, so that it is never held whole.
+    take: Callable[[bytes], None] | None = None
+
+
+@dataclass(frozen=True)
+class _Answer:
+    status: int
+    data: bytes
+    retry_after: str
+
+
 class Cluster:
-    def __init__(self, credentials: Credentials, may_write: Callable[[], bool] = lambda: True) -> None:
+    def __init__(
+        self,
+        credentials: Credentials,
+        may_write: Callable[[], bool] = lambda: True,
+        patience: float = _PATIENCE_SECONDS,
+    ) -> None:
         self.credentials = credentials
+        self._patience = patience
         self._may_write = may_write
         self._calls = asyncio.Semaphore(_CALLS_AT_ONCE)
 
@@ -129,14 +157,13 @@ class Cluster:
         guard = {key: meta[key] for key in (["uid", "resourceVersion"] if if_unchanged else ["uid"])}
         try:
             path = path_of(obj["kind"], meta.get("namespace"), meta["name"])
-            await self._call("DELETE", path, {"preconditions": guard, **options})
+            await self._call(_Request("DELETE", path, {"preconditions": guard, **options}))
         except ApiError as error:
             if error.status != 404:
                 raise
 
-    async def logs(self, namespace: str, pod: str, **query: str) -> str:
-        raw = await self._call("GET", path_of("Pod", namespace, pod, "log"), query=query)
-        return raw.decode(errors="replace")
+    async def logs(self, namespace: str, pod: str, take: Callable[[bytes], None], **query: str) -> None:
+        await self._call(_Request("GET", _target(path_of("Pod", namespace, pod, "log"), query), take=take))
 
     async def _patch(self, obj: Json, patch: Any, content_type: str, subresource: str, dry_run: bool) -> Json:
         meta = obj["metadata"]
@@ -152,47 +179,62 @@ class Cluster:
         headers: dict[str, str] | None = None,
     ) -> Json:
         try:
-            decoded: Json = json.loads(await self._call(method, path, body, query, headers))
+            decoded: Json = json.loads(await self._call(_Request(method, _target(path, query), body, headers)))
         except ValueError as error:
             raise ApiError(0, "what answered is no API server, but perhaps a gateway's login page") from error
         return decoded
 
-    async def _call(
-        self,
-        method: str,
-        path: str,
-        body: Any = None,
-        query: dict[str, str] | None = None,
-        headers: dict[str, str] | None = None,
-    ) -> bytes:
-        target = path + (f"?{urlencode(query)}" if query else "")
-        status, data = await self._send(method, target, body, headers)
-        if status == 403 and "cannot " in _message(data):
+    async def _call(self, request: _Request) -> bytes:
+        give_up_at = time.monotonic() + self._patience
+        answer = await self._send_patiently(request, give_up_at)
+        if answer.status == 403 and "cannot " in _message(answer.data):
             # A server that has just started refuses everyone until it has read the roles. That is no lack of rights.
-            if (await self._send("GET", "/readyz", None, None))[0] >= 500:
+            if (await self._send_patiently(_Request("GET", "/readyz"), give_up_at)).status >= 500:
                 raise ApiError(0, "the API server is not ready")
-            status, data = await self._send(method, target, body, headers)
-        if status < 300:
-            return data
-        if status == 401:
+            answer = await self._send_patiently(request, give_up_at)
+        if answer.status < 300:
+            return answer.data
+        if answer.status == 401:
             self.credentials.expire()
-        raise ApiError(status, _message(data))
+        raise ApiError(answer.status, _message(answer.data))
 
-    async def _send(self, method: str, target: str, body: Any, headers: dict[str, str] | None) -> tuple[int, bytes]:
-        url, usual = self.credentials.server + target, {"Content-Type": "application/json", "User-Agent": FIELD_MANAGER}
+    async def _send_patiently(self, request: _Request, give_up_at: float) -> _Answer:
+        """A call that was shed with 429 was not carried out, so a write, too, is safe to send again."""
+        while (answer := await self._send(request)).status == 429:
+            pause = _pause(answer.retry_after)
+            if time.monotonic() + pause > give_up_at:
+                break
+            await asyncio.sleep(pause)
+        if answer.status in (401, 429) or answer.status >= 500:
+            metrics.ERRORS.labels("kubernetes").inc()
+        return answer
+
+    async def _send(self, request: _Request) -> _Answer:
+        url = self.credentials.server + request.target
+        usual = {"Content-Type": "application/json", "User-Agent": FIELD_MANAGER}
         try:
-            usual |= await self.credentials.headers()
+            headers = usual | await self.credentials.headers() | (request.headers or {})
             async with asyncio.timeout(TIMEOUT_SECONDS), self._calls:
-                if method != "GET" and not self._may_write():
+                if request.method != "GET" and not self._may_write():
                     raise ApiError(0, "this replica is not the leader, and writes nothing")
-                response = await self.credentials.client.call_api(method, url, usual | (headers or {}), body)
-                data = await response.read()
+                sent = await self.credentials.client.call_api(request.method, url, headers, request.body)
+                async with sent.response as response:
+                    if request.take and response.status < 300:
+                        async for piece in response.content.iter_any():
+                            request.take(piece)
+                    return _Answer(response.status, await response.read(), response.headers.get("Retry-After", ""))
         except (aiohttp.ClientError, OSError, LoginError) as error:
             metrics.ERRORS.labels("kubernetes").inc()
             raise ApiError(0, f"no answer from the API server: {str(error) or 'timed out'}") from error
-        if response.status in (401, 429) or response.status >= 500:
-            metrics.ERRORS.labels("kubernetes").inc()
-        return response.status, data
+
+
+def _target(path: str, query: dict[str, str] | None) -> str:
+    return f"{path}?{urlencode(query)}" if query else path
+
+
+def _pause(retry_after: str) -> float:
+    """The API server names whole seconds. A little is added, so that calls shed together do not return together."""
+    return (float(retry_after) if retry_after.isdecimal() else 1) + random.uniform(0.05, 0.2)
 
 
 def _writing(dry_run: bool) -> dict[str, str]:

@@ -53,8 +53,10 @@ class Leadership:
 
 class Election:
     def __init__(self, cluster: Cluster, place: tuple[str, str], me: str, duration: timedelta) -> None:
-        self._cluster, (self._namespace, self._name), self._me = cluster, place, me
+        (self._namespace, self._name), self._me = place, me
         self._seconds = round(duration.total_seconds())
+        # No Retry-After may put off the next renewal.
+        self._cluster = Cluster(cluster.credentials, patience=self._seconds * _RENEW_EVERY)
         self._seen: tuple[Json | None, float] = (None, 0)
         self.problem: str | None = None
 

@@ -34,7 +34,7 @@ async def gather(
     readings: list[Reading],
     now: datetime,
 ) -> Evidence:
-    gaps = []
+    gaps: list[str] = []
 
     async def collect(what: str, collector: Awaitable[list[_Item]]) -> list[_Item]:
         try:
@@ -48,7 +48,7 @@ async def gather(
     with_past, events, logs = await asyncio.gather(
         collect("signals before the breach", add_past(prometheus, live, rules.signals, readings, now)),
         collect("events", read_events(cluster, listings, live, now)),
-        collect("logs", read_logs(cluster, live)),
+        collect("logs", read_logs(cluster, live, gaps.append)),
     )
     problems, secrets = pods.problems(live, now, calm(rules.settings.verification)), live.secrets()
     for problem in problems:

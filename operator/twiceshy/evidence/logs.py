@@ -3,18 +3,17 @@
 import asyncio
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 from twiceshy.cluster.api import ApiError, Cluster
+from twiceshy.evidence.log_tail import LONGEST_LINE, read_tail
 from twiceshy.model.evidence import LogPattern
 from twiceshy.model.masking import mask_known
 from twiceshy.workload.live import Live
 from twiceshy.workload.pods import container_statuses, is_ready
 
 _PODS = 3
-_LIMITS = {"tailLines": "300", "limitBytes": "262144"}
-_RECENT = {"sinceSeconds": "900"}
-_LONGEST_LINE = 2000
+_GAPS = 4
 
 _ERROR = re.compile(
     r"error|exception|\b(err|fatal|panic|crit(ical)?|severe|warn(ing)?|fail(s|ed|ure|ing)?|refused|denied|timed? ?out"
@@ -42,15 +41,16 @@ def patterns(logs: Iterable[str], secrets: list[str], workload: str) -> list[Log
     counts: Counter[str] = Counter()
     for log in logs:
         for line in log.splitlines():
-            if _ERROR.search(line[:_LONGEST_LINE]) and not _ROUTINE.search(line[:200]):
-                line = own_name.sub("<workload>", mask_known(line[:_LONGEST_LINE], secrets))
+            if _ERROR.search(line[:LONGEST_LINE]) and not _ROUTINE.search(line[:200]):
+                line = own_name.sub("<workload>", mask_known(line[:LONGEST_LINE], secrets))
                 for variable, placeholder in _VARIABLE_PARTS:
                     line = variable.sub(placeholder, line)
                 counts[line.strip()[:250]] += 1
     return [LogPattern(pattern=pattern, count=count) for pattern, count in counts.most_common(16)]
 
 
-async def read_logs(cluster: Cluster, live: Live) -> list[LogPattern]:
+async def read_logs(cluster: Cluster, live: Live, note_gap: Callable[[str], None]) -> list[LogPattern]:
+    """Raises ApiError if no log could be read. What is missing besides goes to `note_gap`."""
     worst_first = sorted(
         live.pods,
         key=lambda pod: (is_ready(pod), -sum(each.get("restartCount", 0) for each in container_statuses(pod))),
@@ -58,14 +58,17 @@ async def read_logs(cluster: Cluster, live: Live) -> list[LogPattern]:
     calls = []
     for pod in worst_first[:_PODS]:
         for container in container_statuses(pod):
-            query = {"container": container["name"], **_LIMITS, **_RECENT}
+            place = live.namespace, pod["metadata"]["name"], container["name"]
             if "waiting" not in container.get("state", {}):
-                calls.append(cluster.logs(live.namespace, pod["metadata"]["name"], **query))
+                calls.append(read_tail(cluster, *place, previous=False))
             if "terminated" in container.get("lastState", {}):
-                calls.append(cluster.logs(live.namespace, pod["metadata"]["name"], previous="true", **query))
-    answers = await asyncio.gather(*calls, return_exceptions=True)
-    logs = [answer for answer in answers if isinstance(answer, str)]
-    # One pod's log may have gone with the pod. Not being able to read any is worth saying.
-    if failures := [answer for answer in answers if isinstance(answer, ApiError) and not logs]:
-        raise failures[0]
-    return await asyncio.to_thread(patterns, logs, live.secrets(), live.target.name)
+                calls.append(read_tail(cluster, *place, previous=True))
+    tails = await asyncio.gather(*calls)
+    if tails and all(tail.problem and not tail.text for tail in tails):
+        raise ApiError(0, str(tails[0].problem))
+    gaps = [f"{tail.source}: {tail.problem}" for tail in tails if tail.problem]
+    for gap in gaps[:_GAPS]:
+        note_gap(gap)
+    if gaps[_GAPS:]:
+        note_gap(f"{len(gaps) - _GAPS} more logs were not read in full")
+    return await asyncio.to_thread(patterns, [tail.text for tail in tails], live.secrets(), live.target.name)

@@ -90,7 +90,8 @@ class Agent:
             if (meta["namespace"], meta["name"]) == (wanted["namespace"], wanted["pod"]):
                 lines = runner.containers[wanted["container"]].log_lines(request.query.get("previous") == "true")
                 tail = int(request.query.get("tailLines", len(lines)))
-                return web.Response(body=b"".join(lines[max(len(lines) - tail, 0) :]))
+                body = b"".join(lines[max(len(lines) - tail, 0) :])
+                return web.Response(body=body[: int(request.query.get("limitBytes", len(body)))])
         raise web.HTTPNotFound
 
     async def health(self, _request: web.Request) -> web.Response:
