@@ -7,40 +7,64 @@ from collections.abc import Awaitable, Callable
 
 import structlog
 
+from twiceshy import metrics
 from twiceshy.memory.bank import Bank, MemoryDownError
 from twiceshy.memory.lessons import Lessons
 from twiceshy.memory.store import Store
 from twiceshy.model.memory import Record
 
+MAX_WAITING = 2000
 _BATCH = 16
 _MAX_PAUSE_SECONDS = 10
 # A receipt is needed only until the Incident's status has it.
 _RECEIPTS_KEPT = 10_000
+_INCIDENTS_LOGGED = 20
 
 
 def receipt(record: Record) -> str:
     return f"{record.id}@{record.revision}"
 
 
+def _remember(receipts: OrderedDict[str, None], records: list[Record]) -> None:
+    receipts.update(dict.fromkeys(map(receipt, records)))
+    while len(receipts) > _RECEIPTS_KEPT:
+        receipts.popitem(last=False)
+
+
 class Courier:
-    """Holds a record until it is stored, also after its Incident is deleted."""
+    """Holds a record until it is stored, also after its Incident is deleted.
+
+    One that finds no room is lost only if its Incident is deleted: status is the outbox, and each piece of news from
+    here makes every Incident that waits send its records again.
+    """
 
     def __init__(self, bank: Bank, on_news: Callable[[], None], *, share: bool) -> None:
         self._store = Store(bank)
         self._lessons = Lessons(bank)
         self._on_news = on_news
         self._share = share
+        # A Hindsight can be named only at the next start, so without one nothing is worth holding.
+        self._room = MAX_WAITING if bank.url else 0
         self._pending: dict[str, Record] = {}
         self._receipts: OrderedDict[str, None] = OrderedDict()
+        self._dropped: OrderedDict[str, None] = OrderedDict()
         self._work = asyncio.Event()
+        self._carrying = asyncio.Lock()
         self.problem: str | None = None
 
     def send(self, records: list[Record]) -> None:
+        dropped = []
         for record in records:
             waiting = self._pending.get(record.id)
             if not self.has_stored(record) and (not waiting or waiting.revision < record.revision):
                 self._pending[record.id] = record
                 self._work.set()
+            if len(self._pending) > self._room:
+                # The newest go, since their Incidents are the likeliest to exist still. Lessons go last.
+                spare = next((each for each in reversed(self._pending.values()) if not each.lesson), record)
+                dropped.append(self._pending.pop(spare.id))
+        why = f"{self._room} records wait already" if self._room else "no Hindsight is configured"
+        self._account_for([each for each in dropped if receipt(each) not in self._dropped], why)
 
     def waiting(self) -> int:
         return len(self._pending)
@@ -64,10 +88,13 @@ class Courier:
         return list({record.id: record for record in sorted(stored + waiting, key=lambda each: each.revision)}.values())
 
     async def flush(self, seconds: float) -> None:
-        """Give what waits a last chance. An Incident that still exists has its records sent again anyway."""
+        """Give what waits a last chance, lessons first."""
         with contextlib.suppress(TimeoutError, MemoryDownError):
-            if self._pending and not self.problem:
-                await asyncio.wait_for(self._store.retain(list(self._pending.values())), seconds)
+            async with asyncio.timeout(seconds), self._carrying:
+                while batch := sorted(self._pending.values(), key=lambda each: not each.lesson)[:_BATCH]:
+                    await self._store.retain(batch)
+                    self._sign_for(batch)
+        self._account_for(list(self._pending.values()), "the operator is stopping")
 
     async def run(self) -> None:
         pause = 0.5
@@ -77,10 +104,11 @@ class Courier:
             batch = list(self._pending.values())[: 1 if self.problem else _BATCH]
             try:
                 # With nothing to carry, this finds out whether Hindsight is back.
-                await self._store.retain(batch)
+                async with self._carrying:
+                    await self._store.retain(batch)
             except MemoryDownError as error:
                 self._report(str(error))
-                for record in batch:
+                for record in (each for each in batch if each.id in self._pending):
                     self._pending[record.id] = self._pending.pop(record.id)
                 await asyncio.sleep(pause := min(pause * 2, _MAX_PAUSE_SECONDS))
                 continue
@@ -92,12 +120,23 @@ class Courier:
             self._on_news()
 
     def _sign_for(self, batch: list[Record]) -> None:
+        _remember(self._receipts, batch)
         for record in batch:
-            self._receipts[receipt(record)] = None
-            if self._pending[record.id] is record:
+            if self._pending.get(record.id) is record:
                 del self._pending[record.id]
-        while len(self._receipts) > _RECEIPTS_KEPT:
-            self._receipts.popitem(last=False)
+
+    def _account_for(self, dropped: list[Record], why: str) -> None:
+        if not dropped:
+            return
+        _remember(self._dropped, dropped)
+        metrics.RECORDS_DROPPED.inc(len(dropped))
+        structlog.get_logger().warning(
+            "records were dropped; those of an Incident that still exists are sent again from its status",
+            why=why,
+            records=len(dropped),
+            lessons=sum(bool(each.lesson) for each in dropped),
+            incidents=list(dict.fromkeys(each.incident_id for each in dropped))[:_INCIDENTS_LOGGED],
+        )
 
     def _report(self, problem: str) -> None:
         if problem != self.problem:
