@@ -26,6 +26,10 @@ _LOOK_ALIKES = str.maketrans(
 )
 
 
+class Command(str):
+    """A line that people copy and run. It is never cut, because a name cut short can be another object's."""
+
+
 @dataclass(frozen=True)
 class Notice:
     id: str
@@ -33,7 +37,7 @@ class Notice:
     level: Literal["info", "success", "warning", "failure"]
     until: datetime
     title: str
-    body: str
+    lines: list[str]
 
 
 def inert(text: object) -> str:
@@ -54,8 +58,8 @@ def _name(incident: Incident) -> str:
     return f"{incident.metadata.namespace}/{incident.metadata.name}"
 
 
-def _look_command(incident: Incident) -> str:
-    return f"More: kubectl -n {incident.metadata.namespace} describe incident {incident.metadata.name}"
+def _look_command(incident: Incident) -> Command:
+    return Command(f"More: kubectl -n {incident.metadata.namespace} describe incident {incident.metadata.name}")
 
 
 def _proposal(incident: Incident, current: Remediation) -> Iterator[Notice]:
@@ -67,12 +71,15 @@ def _proposal(incident: Incident, current: Remediation) -> Iterator[Notice]:
     if not spec.expires_at or status.ended_at or (status.phase != "Proposed" and not automatic):
         return
     annotate = f"kubectl -n {meta.namespace} annotate remediation {meta.name}"
-    steps = [f"Approve: {annotate} {annotations.APPROVED}=true", f'Reject: {annotate} {annotations.REJECTED}="why"']
+    steps: list[str] = [
+        Command(f"Approve: {annotate} {annotations.APPROVED}=true"),
+        Command(f'Reject: {annotate} {annotations.REJECTED}="why"'),
+    ]
     if spec.delivery == "Git":
-        steps[0] = f"Merge the patch from: {export_command(meta.namespace, meta.name)}"
+        steps[0] = Command(f"Merge the patch from: {export_command(meta.namespace, meta.name)}")
     elif status.reason == "ApprovalsUnguarded":
         steps = [inert(status.message)]
-    # The commands come early, because receivers cut long messages.
+    # What matters least comes last, and is the first to be left out for a receiver with little room.
     lines = [
         *(f"Change: {inert(each)}" for each in (*spec.changes, *spec.holds)),
         *(["The policy approves it, so it runs now."] if automatic else steps),
@@ -82,7 +89,7 @@ def _proposal(incident: Incident, current: Remediation) -> Iterator[Notice]:
         _look_command(incident),
     ]
     title = f"{_name(incident)}: {spec.action} is proposed for {spec.target}"
-    yield Notice(f"proposal-{meta.uid[:8]}", "proposal", "warning", spec.expires_at, inert(title), "\n".join(lines))
+    yield Notice(f"proposal-{meta.uid[:8]}", "proposal", "warning", spec.expires_at, inert(title), lines)
 
 
 def _outcomes(incident: Incident) -> Iterator[Notice]:
@@ -97,7 +104,7 @@ def _outcomes(incident: Incident) -> Iterator[Notice]:
                 "success" if attempt.outcome == "Verified" else "warning",
                 attempt.ended_at + _NEWS_FOR,
                 inert(title),
-                "\n".join([*lines, _look_command(incident)]),
+                [*lines, _look_command(incident)],
             )
 
 
@@ -110,7 +117,7 @@ def _reversal(incident: Incident) -> Iterator[Notice]:
             "success" if asked.phase == "Verified" else "warning",
             asked.ended_at + _NEWS_FOR,
             inert(f"{_name(incident)}: the revert of {asked.of} ended {asked.phase}"),
-            f"{inert(asked.message)}\n{_look_command(incident)}",
+            [inert(asked.message), _look_command(incident)],
         )
 
 
@@ -135,5 +142,5 @@ def _ending(incident: Incident) -> Iterator[Notice]:
         "success" if resolved else "failure",
         at + _NEWS_FOR,
         inert(f"{_name(incident)} is {status.phase.lower()} ({status.reason})"),
-        "\n".join(lines),
+        lines,
     )

@@ -35,6 +35,8 @@ class Receiver:
         # Only here: it takes a second and 40 MiB, which an operator with no receiver should not pay.
         import apprise
 
+        from twiceshy.report.layout import Layout
+
         parts = re.fullmatch(r"(?:([a-z,]+)=)?(.+)", setting)
         assert parts
         self.kinds = parts[1].split(",") if parts[1] else _KINDS
@@ -43,6 +45,7 @@ class Receiver:
         self._apprise = apprise.Apprise(asset=apprise.AppriseAsset(async_mode=False, body_format="text"))
         if not self._apprise.add([parts[2]]):
             raise ReceiverError(f"notify URL {number} is not one that Apprise can use")
+        self._layout = Layout(self._apprise[0], parts[2])
         self.name = f"notify URL {number} ({parts[2].partition(':')[0]})"
         self._id = digest(parts[2], 6)
         self._thread = ThreadPoolExecutor(1, "notify")
@@ -56,7 +59,7 @@ class Receiver:
 
     async def send(self, notice: Notice) -> bool:
         def notify() -> bool:
-            return bool(self._apprise.notify(notice.body, notice.title, notice.level))
+            return bool(self._apprise.notify(self._layout.body(notice), notice.title, notice.level))
 
         # Apprise gives each connection and each read 4 seconds, unless the URL says otherwise.
         return await asyncio.get_running_loop().run_in_executor(self._thread, notify)

@@ -1,0 +1,98 @@
+"""What each kind of receiver is sent by Apprise's real plugins. Every request goes to a loopback stand-in."""
+
+import asyncio
+import json
+import socket
+from datetime import UTC, datetime
+
+import pytest
+from requests.adapters import HTTPAdapter
+
+from support.http import serving
+from twiceshy.report.layout import SHORTENED
+from twiceshy.report.notices import Command, Notice, inert
+from twiceshy.report.notifier import Receiver
+from twiceshy.sandbox.processes import LOOPBACK
+
+MORE = Command("More: kubectl -n shop describe incident web-alert-1")
+APPROVE = Command("Approve: kubectl -n shop annotate remediation web-alert-1-1 twiceshy.io/approved=true")
+PAGERDUTY = "pagerduty://routing@key"
+TEAMS = "workflows://teams.invalid/workflow/signature"
+
+
+@pytest.fixture
+def send(monkeypatch):
+    taken, really_send, really_resolve = [], HTTPAdapter.send, socket.getaddrinfo
+
+    def answer(request, body):
+        taken.append(json.loads(body))
+        return 200, b"ok" if "/services/" in request.path else b'{"ok": true, "requestId": "1"}'
+
+    def resolve(host, *args, **options):
+        assert host == LOOPBACK
+        return really_resolve(host, *args, **options)
+
+    def sending(url, lines):
+        notice = Notice("id", "escalation", "failure", datetime.now(UTC), "shop/web-alert-1 is escalated", lines)
+        assert asyncio.run(Receiver(1, url).send(notice))
+        return taken
+
+    with serving(answer) as address:
+
+        def divert(adapter, request, **_):
+            request.url = f"http://{address}{request.path_url}"
+            return really_send(adapter, request, timeout=10)
+
+        monkeypatch.setattr(HTTPAdapter, "send", divert)
+        monkeypatch.setattr(socket, "getaddrinfo", resolve)
+        yield sending
+
+
+def card_text(sent):
+    return sent["attachments"][0]["content"]["body"][-1]["text"]
+
+
+@pytest.mark.parametrize("words", ["the pool is full ", inert("db.example.com <a_b> *x* "), "接続できません "])
+@pytest.mark.parametrize(
+    ("url", "text_of", "limit"),
+    [
+        (PAGERDUTY, lambda sent: sent["payload"]["summary"], 1024),
+        ("opsgenie://key", lambda sent: sent["description"], 15_000),
+        (TEAMS, lambda sent: json.dumps(sent), 28_000),
+        ("slack://T1/B2/C3", lambda sent: sent["attachments"][0]["text"], 40_000),
+        (f"discord://{'1' * 24}/{'t' * 64}", lambda sent: sent["content"], 2000),
+        ("tgram://123456789:token/1234", lambda sent: sent["text"], 4096),
+        ("json://hooks.invalid/", lambda sent: sent["message"], 32_768),
+    ],
+    ids=["pagerduty", "opsgenie", "teams", "slack", "discord", "telegram", "json"],
+)
+def test_a_long_message_arrives_as_one_that_fits_with_its_commands_whole(send, url, text_of, limit, words):
+    (sent,) = send(url, [f"Change: first {words * 60}", APPROVE, *[f"Why: {words * 60}"] * 50, MORE])
+    assert len(text_of(sent).encode()) <= limit
+    shown = text_of(sent).replace("\\", "").replace("&nbsp;", " ")
+    assert [part for part in ("is escalated", "Change: first") if part not in json.dumps(sent) + shown] == []
+    assert [part for part in (APPROVE, MORE, SHORTENED) if part not in shown] == []
+
+
+def test_pagerduty_gets_as_much_as_it_takes(send):
+    (sent,) = send(PAGERDUTY, ["x" * 1024, "A GitOps tool is still paused.", MORE])
+    assert 1000 < len(sent["payload"]["summary"]) <= 1024
+    assert "still paused" in sent["payload"]["summary"]
+
+
+def test_teams_gets_a_blank_line_between_lines_and_more_than_apprise_would_allow(send):
+    (sent,) = send(TEAMS, ["x" * 1024, "second"])
+    assert card_text(sent) == "x" * 1024 + "\n\nsecond"
+
+
+def test_a_message_that_fits_is_left_alone(send):
+    assert send("json://hooks.invalid/", ["first", MORE])[0]["message"] == f"first\n{MORE}"
+
+
+def test_a_command_with_no_room_is_left_out_and_not_cut(send):
+    (sent,) = send(PAGERDUTY, ["Why: it fails", Command("Approve: " + "x" * 1024)])
+    assert sent["payload"]["summary"].endswith("Why: it fails")
+
+
+def test_an_overflow_mode_in_the_url_is_kept(send):
+    assert send("json://hooks.invalid/?overflow=upstream", ["x" * 40_000])[0]["message"] == "x" * 40_000
