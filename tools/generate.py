@@ -24,8 +24,9 @@ _VALUES = {
 }
 
 
-def _manifests() -> dict[Path, str]:
+def _rendered(kubernetes: str) -> dict[Path, str]:
     argv = [str(helm()), "template", "twiceshy", str(CHART), "--namespace=twiceshy-system", "--values=-"]
+    argv.append(f"--kube-version={kubernetes}")
     rendered = subprocess.run(
         argv, input=json.dumps(_VALUES), text=True, stdout=subprocess.PIPE, check=True, timeout=60
     )
@@ -34,6 +35,12 @@ def _manifests() -> dict[Path, str]:
     for name, text in zip(parts[1::2], parts[2::2], strict=True):
         documents[ROOT / "manifests" / name].append(text.strip() + "\n")
     return {path: _HEADER + "---\n".join(texts) for path, texts in documents.items()}
+
+
+def _manifests() -> dict[Path, str]:
+    """No one version of MutatingAdmissionPolicy is served both before Kubernetes 1.36 and from it on."""
+    stamp = ROOT / "manifests" / "optional" / "approver-stamp.yaml"
+    return _rendered("1.34.0") | {stamp.with_stem("approver-stamp-v1"): _rendered("1.36.0")[stamp]}
 
 
 def main(check: bool) -> None:

@@ -1,6 +1,6 @@
 # Generated from the chart by `make generate`. Do not edit.
-# Stamps twiceshy.io/decided-by on each decision. In Kubernetes 1.34 it needs the feature gate MutatingAdmissionPolicy
-# and --runtime-config=admissionregistration.k8s.io/v1beta1=true, which is why `apply -k manifests` leaves it out.
+# Stamps twiceshy.io/decided-by on each decision. Kubernetes 1.36 and later serve this as v1. In 1.34 and 1.35 it is
+# v1beta1, and needs the feature gate MutatingAdmissionPolicy and --runtime-config=admissionregistration.k8s.io/v1beta1=true.
 apiVersion: admissionregistration.k8s.io/v1beta1
 kind: MutatingAdmissionPolicy
 metadata: {name: twiceshy-approver-stamp}

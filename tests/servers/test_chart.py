@@ -77,6 +77,21 @@ def test_wrong_values_are_named(helm, values, said):
     assert said in helm("template", CHART, f"--set={values}", fails=True)
 
 
+@pytest.mark.parametrize(
+    ("cluster", "version"),
+    [
+        (["--validate", "--take-ownership"], "v1beta1"),
+        (["--kube-version=1.35.2"], "v1beta1"),
+        (["--kube-version=v1.36.0-gke.1"], "v1"),
+        (["--kube-version=1.35.2", "--api-versions=admissionregistration.k8s.io/v1/MutatingAdmissionPolicy"], "v1"),
+    ],
+)
+def test_the_approver_stamp_has_the_version_that_the_cluster_serves(helm, cluster, version):
+    only = "--show-only=templates/optional/approver-stamp.yaml"
+    made = helm("template", CHART, "--set=approverStamp=true", only, *cluster)
+    assert re.findall(r"^apiVersion: admissionregistration.k8s.io/(.+)", made, re.MULTILINE) == [version] * 2
+
+
 def test_the_rules_and_the_dashboard_ask_only_for_metrics_that_exist(stack, helm):
     flags = [f"--set=monitoring.{each}=true" for each in ("serviceMonitor", "rules", "dashboard")]
     made = {each["kind"]: each for each in yaml.safe_load_all(helm("template", CHART, *flags)) if each}

@@ -1,7 +1,13 @@
 {{- if .Values.approverStamp }}
-# Stamps twiceshy.io/decided-by on each decision. In Kubernetes 1.34 it needs the feature gate MutatingAdmissionPolicy
-# and --runtime-config=admissionregistration.k8s.io/v1beta1=true, which is why `apply -k manifests` leaves it out.
-apiVersion: admissionregistration.k8s.io/v1beta1
+{{- $served := .Capabilities.APIVersions }}
+{{- /* `helm template` knows no cluster's APIs, only the version that it is told. */}}
+{{- $version := semverCompare ">=1.36-0" .Capabilities.KubeVersion.Version | ternary "v1" "v1beta1" }}
+{{- range list "v1beta1" "v1" }}
+{{- if $served.Has (printf "admissionregistration.k8s.io/%s/MutatingAdmissionPolicy" .) }}{{ $version = . }}{{ end }}
+{{- end }}
+# Stamps twiceshy.io/decided-by on each decision. Kubernetes 1.36 and later serve this as v1. In 1.34 and 1.35 it is
+# v1beta1, and needs the feature gate MutatingAdmissionPolicy and --runtime-config=admissionregistration.k8s.io/v1beta1=true.
+apiVersion: admissionregistration.k8s.io/{{ $version }}
 kind: MutatingAdmissionPolicy
 metadata: {name: twiceshy-approver-stamp}
 spec:
@@ -25,7 +31,7 @@ spec:
       expression: >-
         [JSONPatch{op: 'add', path: '/metadata/annotations/twiceshy.io~1decided-by', value: request.userInfo.username}]
 ---
-apiVersion: admissionregistration.k8s.io/v1beta1
+apiVersion: admissionregistration.k8s.io/{{ $version }}
 kind: MutatingAdmissionPolicyBinding
 metadata: {name: twiceshy-approver-stamp}
 spec: {policyName: twiceshy-approver-stamp}

@@ -1,0 +1,31 @@
+# Generated from the chart by `make generate`. Do not edit.
+# Stamps twiceshy.io/decided-by on each decision. Kubernetes 1.36 and later serve this as v1. In 1.34 and 1.35 it is
+# v1beta1, and needs the feature gate MutatingAdmissionPolicy and --runtime-config=admissionregistration.k8s.io/v1beta1=true.
+apiVersion: admissionregistration.k8s.io/v1
+kind: MutatingAdmissionPolicy
+metadata: {name: twiceshy-approver-stamp}
+spec:
+  failurePolicy: Fail
+  reinvocationPolicy: Never
+  matchConstraints:
+    resourceRules:
+    - {apiGroups: [twiceshy.io], apiVersions: ["*"], operations: [CREATE, UPDATE], resources: [remediations]}
+  matchConditions:
+  - name: decides-now
+    expression: >-
+      ['twiceshy.io/approved', 'twiceshy.io/rejected'].exists(key, key in object.metadata.?annotations.orValue({})) &&
+      (oldObject == null ||
+        !['twiceshy.io/approved', 'twiceshy.io/rejected'].exists(key, key in oldObject.metadata.?annotations.orValue({})))
+  # A name that the caller gave is left for twiceshy-approvals to check.
+  - name: names-nobody
+    expression: "!('twiceshy.io/decided-by' in object.metadata.?annotations.orValue({}))"
+  mutations:
+  - patchType: JSONPatch
+    jsonPatch:
+      expression: >-
+        [JSONPatch{op: 'add', path: '/metadata/annotations/twiceshy.io~1decided-by', value: request.userInfo.username}]
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: MutatingAdmissionPolicyBinding
+metadata: {name: twiceshy-approver-stamp}
+spec: {policyName: twiceshy-approver-stamp}
