@@ -3,7 +3,6 @@
 import contextlib
 import json
 import shlex
-import shutil
 import socket
 from concurrent.futures import ThreadPoolExecutor
 
@@ -11,15 +10,14 @@ import pytest
 import yaml
 
 from support import manifests, programs
+from support.alertmanager import alertmanager, needs_alertmanager
 from support.alerts import alert, post, send
 from support.manifests import RESTART, SMALLER_POOL, autoscaler
 from support.shop import Case
 from twiceshy.intake.findings import OVERFLOW
 from twiceshy.intake.webhook import MAX_BODY_BYTES, MAX_REQUESTS_AT_ONCE
 from twiceshy.sandbox.client import Client, until
-from twiceshy.sandbox.processes import LOOPBACK, answers, free_port
 
-ALERTMANAGER = shutil.which("prometheus-alertmanager")
 EXPORTER = "kube-state-metrics-7d4b9c8f6-x2x9z"
 
 
@@ -29,7 +27,6 @@ def alerting(shop, levels, folder):
     hook["http_config"] = {"authorization": {"credentials": shop.stack.alert_token}}
     route = {"receiver": "twiceshy", "group_wait": "0s", "group_interval": "1s"}
     config = {"route": route, "receivers": [{"name": "twiceshy", "webhook_configs": [hook]}]}
-    (folder / "alertmanager.yml").write_text(yaml.safe_dump(config))
     rule = {
         "alert": "HighErrors",
         "expr": f'level{{namespace="{shop.namespace}"}} > 0.5',
@@ -37,22 +34,17 @@ def alerting(shop, levels, folder):
     }
     rule["annotations"] = {"summary": "{{ $labels.workload }} is failing"}
     (folder / "rules.yml").write_text(yaml.safe_dump({"groups": [{"name": "it", "interval": "1s", "rules": [rule]}]}))
-    address = f"{LOOPBACK}:{free_port()}"
-    flags = [f"--config.file={folder}/alertmanager.yml", f"--storage.path={folder}", "--cluster.listen-address="]
-    watching = {
-        "scrape_configs": [levels.scrape_job],
-        "rule_files": [f"{folder}/rules.yml"],
-        "alerting": {"alertmanagers": [{"static_configs": [{"targets": [address]}]}]},
-    }
-    argv = [ALERTMANAGER, f"--web.listen-address={address}", *flags]
-    with (
-        programs.server(argv, folder, lambda: answers(f"http://{address}/-/ready")),
-        programs.prometheus(shop.stack, folder / "prometheus", watching, "--rules.alert.resend-delay=1s"),
-    ):
-        yield
+    with alertmanager(folder / "alertmanager", config) as address:
+        watching = {
+            "scrape_configs": [levels.scrape_job],
+            "rule_files": [f"{folder}/rules.yml"],
+            "alerting": {"alertmanagers": [{"static_configs": [{"targets": [address]}]}]},
+        }
+        with programs.prometheus(shop.stack, folder / "prometheus", watching, "--rules.alert.resend-delay=1s"):
+            yield
 
 
-@pytest.mark.skipif(not ALERTMANAGER, reason="Debian's prometheus-alertmanager is not installed")
+@needs_alertmanager
 def test_from_a_fault_through_alertmanager_and_a_notification_to_a_verified_fix(shop, levels, inbox, tmp_path):
     shop.deploy()
     shop.allow(SMALLER_POOL, verification={"watch": "1h"})
@@ -81,6 +73,45 @@ def test_a_thousand_duplicates_from_eight_senders_make_one_incident(shop):
     assert (len(incident["spec"]["findings"]), incident["metadata"]["generation"]) == (1, 1)
 
 
+@contextlib.contextmanager
+def only_filing(shop, without):
+    """A replica that takes alerts while nobody leads, so that a storm leaves no work behind for later tests."""
+    lease = {"kind": "Lease", "metadata": {"name": "twiceshy-taken"}}
+    shop.api.create(lease | {"spec": {"holderIdentity": "nobody", "leaseDurationSeconds": 3600}})
+    standby = {"LEADER_ELECT": "true", "LEADER_LEASE": "twiceshy-taken", "LEADER_NAMESPACE": shop.namespace}
+    with without("operator"), programs.operator(shop.stack, **standby) as url:
+        yield url
+        shop.api.delete("Incident", "")
+
+
+def test_five_hundred_subjects_are_filed_with_and_without_workloads(shop, without):
+    names = [f"web{number}" for number in range(500)]
+    for name in names:
+        workload = manifests.workload(name, replicas=0)
+        workload["spec"]["paused"] = True
+        shop.api.create(workload)
+    with only_filing(shop, without) as url:
+        of_gone_pods = [alert(pod=f"{name}-5f7c9d8b4-x7k2p") for name in names]
+        for alerts in (of_gone_pods, [alert(f"Down {name}") for name in names]):
+            filed = [case.name for case in send(shop, *alerts, url=url)]
+            assert len(set(filed)) == 500
+            assert [case.name for case in send(shop, *alerts, url=url)] == filed
+        targets = [each["spec"].get("target", {}).get("name") for each in shop.api.find("Incident")]
+    assert (sorted(filter(None, targets)), len(targets)) == (sorted(names), 1000)
+
+
+def test_a_refused_lookup_is_told_in_the_incident_and_the_log(shop, capfd):
+    shop.kubectl("create", "role", "own-kinds", "--verb=*", "--resource=incidents,remediations,remediationpolicies")
+    shop.kubectl("create", "rolebinding", "own-kinds", "--role=own-kinds", "--user=blind")
+    until(lambda: shop.may("blind", "get", "incidents"), "its rights")
+    with programs.operator(shop.stack, shop.kubeconfig("blind"), NAMESPACES=shop.namespace) as url:
+        (case,) = send(shop, alert(pod="web-0"), url=url)
+    spec, said = case.read().spec, "refused the lookup with 403"
+    assert spec.target is None
+    assert f'{said}: pods "web-0" is forbidden' in spec.findings[0]
+    assert said in "".join(capfd.readouterr())
+
+
 def test_the_workload_is_found_however_the_alert_names_it(shop):
     long = "a-name-that-is-so-long-that-its-pods-names-get-cut-short"
     for name, kind in [("web", "Deployment"), ("db", "StatefulSet"), ("agent", "DaemonSet"), (long, "Deployment")]:
@@ -99,11 +130,12 @@ def test_the_workload_is_found_however_the_alert_names_it(shop):
         ({"namespace": "mesh", "destination_workload_namespace": shop.namespace, "destination_workload": "web"}, "web"),
         ({"horizontalpodautoscaler": "scaler", "pod": EXPORTER}, "web"),
         ({"pod": pod}, "web"),
-        ({"pod": "web-5f7c9d8b4-gone1"}, "web"),
+        ({"pod": "web-5f7c9d8b4-x7k2p"}, "web"),
+        ({"pod": "web-migrate-x7k2p"}, None),
         ({"pod": "db-7"}, "db"),
-        ({"pod": "agent-gone1"}, "agent"),
-        ({"pod": long_pod[:-5] + "gone1"}, long),
-        ({"pod": "web-29384756-cron1"}, None),
+        ({"pod": "agent-x7k2p"}, "agent"),
+        ({"pod": long_pod[:-5] + "x7k2p"}, long),
+        ({"pod": "web-29384756-x7k2p"}, None),
         ({"deployment": "deleted", "pod": pod}, None),
         ({"job_name": "backup", "pod": EXPORTER}, None),
         ({"job": "node-exporter", "pod": "node-exporter-x7k2p"}, None),
@@ -111,6 +143,9 @@ def test_the_workload_is_found_however_the_alert_names_it(shop):
     ]:
         (case,) = send(shop, alert(**labels))
         assert case.raw["spec"].get("target", {}).get("name") == found, labels
+    # In a storm, listings take the place of single lookups.
+    storm = [alert(pod=pod), alert(hpa="scaler"), *(alert(pod=f"db-{number}") for number in range(60))]
+    assert [case.name for case in send(shop, *storm)] == ["web-alert-1", "db-alert-1"]
     assert len(shop.api.find("Incident")) == 5
 
 

@@ -5,13 +5,14 @@ from datetime import UTC
 from functools import cached_property
 from typing import Literal
 
-from pydantic import AwareDatetime, ValidationError
+from pydantic import AwareDatetime, PrivateAttr, ValidationError
 
 from twiceshy.model.base import Model, digest, safe_text
 from twiceshy.model.masking import shown
 
 _LONGEST_TEXT = 600
 _LONGEST_LABELS = 400
+_LONGEST_REMARK = 400
 
 
 class BadBodyError(Exception):
@@ -23,6 +24,13 @@ class Alert(Model):
     labels: dict[str, str]
     annotations: dict[str, str] | None = None
     starts_at: AwareDatetime | None = None
+    _remark: str = PrivateAttr("")
+
+    def with_remark(self, remark: str) -> "Alert":
+        """Its finding then ends with these words of ours."""
+        copy = self.model_copy()
+        copy._remark = safe_text(remark, _LONGEST_REMARK)
+        return copy
 
     @property
     def name(self) -> str:
@@ -57,7 +65,8 @@ class Alert(Model):
         # Cut first, because masking takes more than linear time.
         first = [(key[:100], value[:_LONGEST_LABELS]) for key, value in sorted(self.labels.items())[:32]]
         labels = ", ".join(f"{key}={shown(key, value)}" for key, value in first if key != "alertname")
-        return f"{mark(self.id)} {state}. {self.summary} ({safe_text(labels, _LONGEST_LABELS)})".removesuffix(" ()")
+        text = f"{mark(self.id)} {state}. {self.summary} ({safe_text(labels, _LONGEST_LABELS)})".removesuffix(" ()")
+        return f"{text}. {self._remark}" if self._remark else text
 
 
 def mark(alert_id: str) -> str:

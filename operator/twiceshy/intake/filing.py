@@ -1,41 +1,32 @@
 """File alerts under their workload's one open Incident. The API server decides every race, also between replicas."""
 
 import asyncio
-import re
-from collections import defaultdict
+import time
+from collections import Counter, defaultdict
+from collections.abc import Awaitable, Callable, Iterable
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
+from typing import TypeVar
 from weakref import WeakValueDictionary
 
+import structlog
 import tenacity
 
 from twiceshy.cluster.api import ApiError, Cluster
 from twiceshy.intake import findings
 from twiceshy.intake.alerts import Alert
-from twiceshy.intake.locating import Reference, locate, namespace_of, references
+from twiceshy.intake.locating import Located, Locator, Reference, namespace_of, references
+from twiceshy.intake.progress import Progress, Try
+from twiceshy.intake.register import Register, Subject
 from twiceshy.model import annotations
-from twiceshy.model.base import Json, digest
-from twiceshy.model.resource import Target
+from twiceshy.model.base import Json
 
-_LOOKUPS_AT_ONCE = 8
+# For each request, so that a small one does not wait behind a storm.
+_STEPS_AT_ONCE = 16
 
-
-@dataclass(frozen=True)
-class _Subject:
-    """A workload, or with none, the alert's name."""
-
-    namespace: str
-    kind: str | None
-    name: str
-
-    @property
-    def label(self) -> str:
-        return digest([self.kind, self.name])
-
-    def is_that_of(self, incident: Json) -> bool:
-        if target := incident["spec"].get("target"):
-            return bool((target["kind"], target["name"]) == (self.kind, self.name))
-        return bool(incident["metadata"].get("labels", {}).get(annotations.FROM_ALERT) == self.label)
+_Place = tuple[str | None, tuple[Reference, ...]]
+_Item = TypeVar("_Item")
+_Result = TypeVar("_Result")
 
 
 @dataclass
@@ -46,56 +37,90 @@ class Receipt:
     ignored: int = 0
 
 
+@dataclass
+class _Request:
+    this_try: Try
+    asked_at: float = field(default_factory=time.monotonic)
+    # Only requests keep them alive.
+    registers: set[Register] = field(default_factory=set)
+    failures: list[ApiError] = field(default_factory=list)
+
+    async def each(self, items: Iterable[_Item], step: Callable[[_Item], Awaitable[_Result]]) -> dict[_Item, _Result]:
+        """One that fails is left out, and must not keep the others out."""
+        waiting, results = iter(items), {}
+
+        async def work() -> None:
+            for item in waiting:
+                try:
+                    results[item] = await step(item)
+                except ApiError as error:
+                    self.failures.append(error)
+
+        await asyncio.gather(*(work() for _ in range(_STEPS_AT_ONCE)))
+        return results
+
+
 class Filer:
     def __init__(self, cluster: Cluster, served: tuple[str, ...], fallback_namespace: str) -> None:
         self._cluster = cluster
         self._served = served
         self._fallback = fallback_namespace
-        self._lookups = asyncio.Semaphore(_LOOKUPS_AT_ONCE)
-        # They only spare the API server conflicts.
-        self._locks: WeakValueDictionary[_Subject, asyncio.Lock] = WeakValueDictionary()
+        self._progress = Progress()
+        self._registers: WeakValueDictionary[str, Register] = WeakValueDictionary()
+        # By namespace and stem. They only spare the API server conflicts.
+        self._locks: WeakValueDictionary[tuple[str, str], asyncio.Lock] = WeakValueDictionary()
 
     async def file(self, alerts: list[Alert]) -> Receipt:
         """Returns once all is stored. Safe to repeat."""
+        with self._progress.trying() as this_try:
+            request = _Request(this_try)
+            groups = await self._group(request, alerts)
+
+            def store(subject: Subject) -> Awaitable[str | None]:
+                news = tuple((alert.id, alert.stage) for alert in groups[subject])
+                return this_try.once((subject, news), lambda: self._store(request, subject, groups[subject]))
+
+            stored = await request.each(groups, store)
+            if request.failures:
+                raise request.failures[0]
+        filed = {subject: name for subject in groups if (name := stored[subject])}
+        return Receipt(list(filed.values()), len(alerts) - sum(len(groups[subject]) for subject in filed))
+
+    async def _group(self, request: _Request, alerts: list[Alert]) -> dict[Subject, list[Alert]]:
         places = [(namespace_of(alert.labels), references(alert.labels)) for alert in alerts]
         wanted = [place for place in dict.fromkeys(places) if not self._served or place[0] in (None, *self._served)]
-        targets = dict(zip(wanted, await asyncio.gather(*(self._locate(*place) for place in wanted)), strict=True))
-        receipt, groups = Receipt(), defaultdict(list)
+        lookups = Counter(namespace for namespace, _ in wanted if namespace)
+        locators = {name: Locator(self._cluster, name, request.this_try, count) for name, count in lookups.items()}
+
+        async def locate(place: _Place) -> Located:
+            return await locators[place[0]].locate(place[1]) if place[0] else Located()
+
+        located = await request.each(wanted, locate)
+        groups = defaultdict(list)
         for alert, place in zip(alerts, places, strict=True):
-            if place not in targets:
-                receipt.ignored += 1
-            elif target := targets[place]:
-                groups[_Subject(place[0] or "", target.kind, target.name)].append(alert)
+            if not (found := located.get(place)):
+                continue
+            if found.target:
+                groups[Subject(place[0] or "", found.target.kind, found.target.name)].append(alert)
             else:
-                groups[_Subject(place[0] or self._fallback, None, alert.name)].append(alert)
+                told = _without_target(alert, found.problem) if found.problem else alert
+                groups[Subject(place[0] or self._fallback, None, alert.name)].append(told)
+        return groups
 
-        # One group that cannot be stored must not keep the others out.
-        stored = await asyncio.gather(*(self._store(*group) for group in groups.items()), return_exceptions=True)
-        for name, group in zip(stored, groups.values(), strict=True):
-            if isinstance(name, BaseException):
-                raise name
-            receipt.incidents += [name] if name else []
-            receipt.ignored += 0 if name else len(group)
-        return receipt
-
-    async def _locate(self, namespace: str | None, candidates: tuple[Reference, ...]) -> Target | None:
+    async def _store(self, request: _Request, subject: Subject, alerts: list[Alert]) -> str | None:
+        register = self._registers.setdefault(subject.namespace, Register(self._cluster, subject.namespace))
+        request.registers.add(register)
         try:
-            async with self._lookups:
-                return await locate(self._cluster, namespace, candidates) if namespace else None
-        except ApiError as error:
-            if not error.denied:
-                raise
-            return None
-
-    async def _store(self, subject: _Subject, alerts: list[Alert]) -> str | None:
-        try:
-            async with self._locks.setdefault(subject, asyncio.Lock()), self._lookups:
-                return await self._join_or_open(subject, alerts)
+            await register.catch_up(request.asked_at)
+            async with self._locks.setdefault((subject.namespace, subject.stem), asyncio.Lock()):
+                return await self._join_or_open(register, subject, alerts)
         except ApiError as error:
             if not (error.denied or error.status == 404) or subject.namespace == self._fallback:
                 raise
-        # Its namespace does not exist, is being deleted, or is closed to us.
-        return await self._store(_Subject(self._fallback, None, alerts[0].name), alerts)
+            # Its namespace does not exist, is being deleted, or is closed to us.
+            problem = f"namespace {subject.namespace} took no Incident, with {error.status}: {error}"
+        told = [_without_target(alert, problem) for alert in alerts]
+        return await self._store(request, Subject(self._fallback, None, alerts[0].name), told)
 
     @tenacity.retry(
         retry=tenacity.retry_if_exception(lambda error: isinstance(error, ApiError) and error.conflict),
@@ -103,23 +128,41 @@ class Filer:
         stop=tenacity.stop_after_attempt(20),
         reraise=True,
     )
-    async def _join_or_open(self, subject: _Subject, alerts: list[Alert]) -> str | None:
-        everything = await self._cluster.find("Incident", subject.namespace)
-        own = [each for each in everything if subject.is_that_of(each)]
-        now, closed = datetime.now(UTC), [each for each in own if not findings.is_open(each)]
-        if incident := max(filter(findings.is_open, own), key=_leads, default=None):
-            if patch := findings.merged(incident, alerts):
-                patch["metadata"]["resourceVersion"] = incident["metadata"]["resourceVersion"]
-                if annotations.FROM_ALERT in incident["metadata"].get("labels", {}):
-                    patch["spec"]["severity"] = _severity(alerts, incident["spec"].get("severity"))
-                await self._cluster.merge(incident, patch)
-        else:
-            firing = (alert for alert in alerts if alert.status == "firing")
-            news = [alert for alert in firing if not any(findings.is_echo(alert, each, now) for each in closed)]
-            if not news:
+    async def _join_or_open(self, register: Register, subject: Subject, alerts: list[Alert]) -> str | None:
+        own = register.of(subject)
+        incident = max(filter(findings.is_open, own), key=_leads, default=None)
+        name = incident["metadata"]["name"] if incident else register.next_name(subject)
+        try:
+            if incident:
+                register.enter(await self._join(incident, alerts))
+            elif news := _news(alerts, own):
+                register.enter(await self._cluster.create("Incident", subject.namespace, _opened(name, subject, news)))
+            else:
                 return None
-            incident = await self._cluster.create("Incident", subject.namespace, _opened(subject, news, everything))
-        return f"{subject.namespace}/{incident['metadata']['name']}"
+        except ApiError as error:
+            if not (error.conflict or (incident and error.status == 404)):
+                raise
+            await register.read_again(subject, name)
+            raise ApiError(409, str(error)) from error
+        return f"{subject.namespace}/{name}"
+
+    async def _join(self, incident: Json, alerts: list[Alert]) -> Json:
+        if not (patch := findings.merged(incident, alerts)):
+            return incident
+        patch["metadata"]["resourceVersion"] = incident["metadata"]["resourceVersion"]
+        if annotations.FROM_ALERT in incident["metadata"].get("labels", {}):
+            patch["spec"]["severity"] = _severity(alerts, incident["spec"].get("severity"))
+        return await self._cluster.merge(incident, patch)
+
+
+def _without_target(alert: Alert, problem: str) -> Alert:
+    structlog.get_logger().warning("an alert has no target", alert=alert.name, problem=problem)
+    return alert.with_remark(f"It has no target: {problem}")
+
+
+def _news(alerts: list[Alert], closed: list[Json]) -> list[Alert]:
+    now, firing = datetime.now(UTC), (alert for alert in alerts if alert.status == "firing")
+    return [alert for alert in firing if not any(findings.is_echo(alert, each, now) for each in closed)]
 
 
 def _leads(incident: Json) -> tuple[bool, str]:
@@ -131,16 +174,11 @@ def _severity(alerts: list[Alert], so_far: str | None) -> str | None:
     return "critical" if "critical" in told else next(filter(None, told), None)
 
 
-def _opened(subject: _Subject, alerts: list[Alert], neighbours: list[Json]) -> Json:
-    # Whoever sees the same Incidents picks the same name, so only one of them can create it.
-    stem = re.sub("[^a-z0-9]+", "-", subject.name.lower())[:48].strip("-") or "unnamed"
-    taken = (re.fullmatch(rf"{stem}-alert-(\d{{1,9}})", each["metadata"]["name"]) for each in neighbours)
-    number = 1 + max((int(match[1]) for match in taken if match), default=0)
+def _opened(name: str, subject: Subject, alerts: list[Alert]) -> Json:
     parts = findings.merged({"metadata": {}, "spec": {}}, alerts)
     assert parts
     target = {"target": {"kind": subject.kind, "name": subject.name}} if subject.kind else {}
-    labels = {annotations.FROM_ALERT: subject.label}
     return {
-        "metadata": {"name": f"{stem}-alert-{number}", "labels": labels, **parts["metadata"]},
+        "metadata": {"name": name, "labels": {annotations.FROM_ALERT: subject.label}, **parts["metadata"]},
         "spec": {"summary": alerts[0].summary, "severity": _severity(alerts, None), **target, **parts["spec"]},
     }

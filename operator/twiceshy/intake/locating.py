@@ -1,9 +1,13 @@
 """Find the workload that an alert's labels are about."""
 
+import asyncio
 import re
+from dataclasses import dataclass
 from typing import get_args
 
-from twiceshy.cluster.api import Cluster
+from twiceshy.cluster.api import ApiError, Cluster
+from twiceshy.intake import pod_names
+from twiceshy.intake.progress import Try
 from twiceshy.model.base import Json
 from twiceshy.model.resource import Target, WorkloadKind
 from twiceshy.workload.autoscalers import HPA
@@ -11,14 +15,8 @@ from twiceshy.workload.autoscalers import HPA
 _KINDS: tuple[str, ...] = get_args(WorkloadKind)
 _NAME = re.compile(r"[a-z0-9]([-a-z0-9.]{0,251}[a-z0-9])?")
 _NAMESPACE_LABELS = ("exported_namespace", "destination_workload_namespace", "namespace")
-# The forms of pods' names. A CronJob's pods have a time of eight digits where a Deployment's have a hash.
-_POD_NAMES = {
-    "StatefulSet": re.compile(r"(.+)-\d+"),
-    "Deployment": re.compile(r"(.+)-(?!\d{8}-)[a-z0-9]{5,10}-[a-z0-9]{5}"),
-    "DaemonSet": re.compile(r"(.+)-[a-z0-9]{5}"),
-}
-# Kubernetes cuts a generated name's prefix to this.
-_LONGEST_PREFIX = 58
+# With more to locate in one namespace, listing each kind is cheaper than asking for each object.
+_LIST_ABOVE = 50
 
 Reference = tuple[str, str]
 
@@ -52,31 +50,89 @@ def _names_an_exporter(labels: dict[str, str]) -> bool:
     return "kube-state-metrics" in pod or ("exporter" in pod and not about_pods)
 
 
-async def locate(cluster: Cluster, namespace: str, candidates: tuple[Reference, ...]) -> Target | None:
-    for kind, name in candidates:
-        if target := await _follow(cluster, namespace, kind, name):
-            return target
-    return None
+@dataclass(frozen=True)
+class Located:
+    target: Target | None = None
+    # Why there is no target, if there should have been one.
+    problem: str | None = None
 
 
-async def _follow(cluster: Cluster, namespace: str, kind: str, name: str) -> Target | None:
-    obj = await cluster.get(kind, namespace, name)
-    if obj is None:
-        return await locate(cluster, namespace, await _makers(cluster, namespace, name)) if kind == "Pod" else None
-    if kind in _KINDS:
-        return Target.model_validate({"kind": kind, "name": name})
+class Locator:
+    """For one namespace and one request. It reads each object once."""
+
+    def __init__(self, cluster: Cluster, namespace: str, this_try: Try, lookups: int) -> None:
+        self._cluster, self._namespace, self._try = cluster, namespace, this_try
+        self._lists = lookups > _LIST_ABOVE
+        self._listing = asyncio.Lock()
+        self._listed: dict[str, dict[str, tuple[Reference, ...]]] = {}
+
+    async def locate(self, candidates: tuple[Reference, ...]) -> Located:
+        try:
+            return await self._first(candidates)
+        except ApiError as error:
+            if not error.denied:
+                raise
+            return Located(problem=f"the API server refused the lookup with {error.status}: {error}")
+
+    async def _first(self, candidates: tuple[Reference, ...]) -> Located:
+        for kind, name in candidates:
+            if (found := await self._follow(kind, name)) != Located():
+                return found
+        return Located()
+
+    async def _follow(self, kind: str, name: str) -> Located:
+        parents = await self._parents(kind, name)
+        if parents is None:
+            return await self._maker_of(name) if kind == "Pod" else Located()
+        if kind in _KINDS:
+            return Located(Target.model_validate({"kind": kind, "name": name}))
+        return await self._first(parents)
+
+    async def _maker_of(self, gone_pod: str) -> Located:
+        """What exists under the very name that the pod's was made from beats a Deployment that only fits its form."""
+        makers = [("StatefulSet", name) for name in pod_names.stateful_sets(gone_pod)]
+        if prefix := pod_names.prefix_of(gone_pod):
+            makers += await self._with_prefix("ReplicaSet", prefix) + await self._with_prefix("DaemonSet", prefix)
+        fitting = await self._existing(makers)
+        if prefix and not fitting:
+            for start in pod_names.deployment_prefixes(prefix):
+                fitting |= await self._existing(await self._with_prefix("Deployment", start))
+        if len(fitting) > 1:
+            return Located(problem=f"pod {gone_pod} is gone, and its name fits {' and '.join(sorted(fitting))}")
+        return next(iter(fitting.values()), Located())
+
+    async def _existing(self, makers: list[Reference]) -> dict[str, Located]:
+        """Each under its workload's name. A ReplicaSet of no Deployment stands for itself."""
+        found = {each: await self._follow(*each) for each in makers if await self._parents(*each) is not None}
+        return {str(located.target or " ".join(each)): located for each, located in found.items()}
+
+    async def _with_prefix(self, kind: str, prefix: str) -> list[Reference]:
+        if not pod_names.may_be_cut(prefix):
+            return [(kind, prefix.removesuffix("-"))]
+        return [(kind, name) for name in await self._all(kind) if pod_names.prefix_for(name) == prefix]
+
+    async def _parents(self, kind: str, name: str) -> tuple[Reference, ...] | None:
+        """None if there is no such object."""
+
+        async def read() -> tuple[Reference, ...] | None:
+            if self._lists:
+                return (await self._all(kind)).get(name)
+            obj = await self._cluster.get(kind, self._namespace, name)
+            return None if obj is None else _parents_in(kind, obj)
+
+        return await self._try.once((self._namespace, kind, name), read)
+
+    async def _all(self, kind: str) -> dict[str, tuple[Reference, ...]]:
+        """Each object's parents, by its name."""
+        async with self._listing:
+            if kind not in self._listed:
+                listing = self._cluster.each(kind, self._namespace, metadata_only=kind != HPA)
+                self._listed[kind] = {obj["metadata"]["name"]: _parents_in(kind, obj) async for obj in listing}
+        return self._listed[kind]
+
+
+def _parents_in(kind: str, obj: Json) -> tuple[Reference, ...]:
     parents: list[Json] = [obj["spec"]["scaleTargetRef"]] if kind == HPA else obj["metadata"].get("ownerReferences", [])
     followed = (*_KINDS, "ReplicaSet") if kind == "Pod" else _KINDS
     ours = (each for each in parents if each["kind"] in followed and each.get("apiVersion", "apps").startswith("apps"))
-    return await locate(cluster, namespace, tuple((each["kind"], each["name"]) for each in ours))
-
-
-async def _makers(cluster: Cluster, namespace: str, pod: str) -> tuple[Reference, ...]:
-    """What could have made a pod that is gone."""
-    found = [(kind, match[1]) for kind, form in _POD_NAMES.items() if (match := form.fullmatch(pod))]
-    if len(pod) == _LONGEST_PREFIX + 5:
-        for kind in ("Deployment", "DaemonSet"):
-            names = [each["metadata"]["name"] for each in await cluster.find(kind, namespace)]
-            fitting = [name for name in names if pod.startswith(f"{name}-"[:_LONGEST_PREFIX]) and len(name) > 46]
-            found += [(kind, fitting[0])] if len(fitting) == 1 else []
-    return tuple(found)
+    return tuple((each["kind"], each["name"]) for each in ours)

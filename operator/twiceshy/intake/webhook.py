@@ -50,7 +50,7 @@ class Webhook:
         except BadBodyError as error:
             return _refusal(400, str(error))
         except (ApiError, TimeoutError) as error:
-            why = f"the alerts are not stored: {str(error) or 'it took too long'}"
+            why = f"the alerts are not stored, or not all: {str(error) or 'it took too long'}"
             structlog.get_logger().warning(why)
             return _refusal(503, why, **{"Retry-After": "1"})
         return web.json_response(dataclasses.asdict(receipt))
