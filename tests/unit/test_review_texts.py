@@ -27,7 +27,8 @@ from twiceshy.workload.templates import content_hash, template_of
 def test_an_undo_that_would_restore_a_secret_gives_no_patch(old):
     now = manifests.workload()
     templates = template_of(now), template_of(manifests.workload(**old))
-    revisions = [Revision("web", "", 1, each, datetime.now(UTC), False) for each in templates]
+    at = datetime.now(UTC)
+    revisions = [Revision("web", "", 1, each, at, 1, at) for each in templates]
     from_, to = map(content_hash, templates)
     with pytest.raises(PatchError, match="looks like a secret"):
         patches(

@@ -67,7 +67,8 @@ def test_images_and_the_names_of_secrets_stay():
 
 def undo(now, old):
     templates = template_of(workload(**now)), template_of(workload(**old))
-    revisions = [Revision("web", "", number, each, datetime.now(UTC), False) for number, each in enumerate(templates)]
+    at = datetime.now(UTC)
+    revisions = [Revision("web", "", number, each, at, number, at) for number, each in enumerate(templates)]
     from_, to = map(content_hash, templates)
     change = Change(kind="Deployment", name="web", path=["spec", "template"], from_=from_, to=to, revision=1)
     return patches(Live(workload(**now), revisions), [change])

@@ -20,7 +20,7 @@ from twiceshy.cli.options import setting
 @setting(
     "--namespace-labels",
     type=options.names,
-    default="namespace,exported_namespace,destination_workload_namespace",
+    default="namespace,exported_namespace,destination_workload_namespace,destination_service_namespace",
     metavar="A,B",
     help="The labels by which a confined query may select its namespace.",
 )

@@ -20,6 +20,11 @@ Kind = Literal["proposal", "outcome", "escalation"]
 # Later it is no news, so a receiver that is added or comes back is spared the whole past.
 _NEWS_FOR = timedelta(hours=1)
 _REASONS = 6
+_DELAYS = {
+    "Paused": "twiceshy is paused, so it runs only once the pause has ended.",
+    "WaitingForSlot": "The policy approves it, but it waits its turn behind other automatic actions.",
+    "NeedsApproval": "It is Automatic in the policy, but automatic actions are suspended, so it needs approval.",
+}
 _YEAR_3000 = 32_503_680_000
 _LOOK_ALIKES = str.maketrans(
     {"@": "\N{FULLWIDTH COMMERCIAL AT}", "<": "\N{FULLWIDTH LESS-THAN SIGN}", "`": "'", "\\": "\N{SET MINUS}"}
@@ -79,17 +84,30 @@ def _proposal(incident: Incident, current: Remediation) -> Iterator[Notice]:
         steps[0] = Command(f"Merge the patch from: {export_command(meta.namespace, meta.name)}")
     elif status.reason == "ApprovalsUnguarded":
         steps = [inert(status.message)]
+    # One that waits for its turn or for a pause to end is told of again, when it runs or comes to need approval.
+    waits = automatic and status.reason in ("Paused", "WaitingForSlot")
+    if automatic and not waits:
+        steps = ["The policy approves it, so it runs now."]
+    elif delay := _DELAYS.get(str(status.reason)):
+        steps = [delay, *steps]
     # What matters least comes last, and is the first to be left out for a receiver with little room.
     lines = [
         *(f"Change: {inert(each)}" for each in (*spec.changes, *spec.holds)),
-        *(["The policy approves it, so it runs now."] if automatic else steps),
+        *steps,
         f"Incident: {inert(incident.spec.summary)}",
         *(f"Why: {inert(each)}" for each in spec.why[:_REASONS]),
         *(inert(each) for each in spec.managed_by),
         _look_command(incident),
     ]
     title = f"{_name(incident)}: {spec.action} is proposed for {spec.target}"
-    yield Notice(f"proposal-{meta.uid[:8]}", "proposal", "warning", spec.expires_at, inert(title), lines)
+    yield Notice(
+        f"{'waiting' if waits else 'proposal'}-{meta.uid[:8]}",
+        "proposal",
+        "warning",
+        spec.expires_at,
+        inert(title),
+        lines,
+    )
 
 
 def _outcomes(incident: Incident) -> Iterator[Notice]:
