@@ -5,7 +5,7 @@ import time
 import click
 
 from benchmarks import rig
-from benchmarks.speed import history, measures
+from benchmarks.speed import history, large_config, measures
 from twiceshy.cli.printing import say
 from twiceshy.cli.sandbox import needing_the_sandbox
 from twiceshy.sandbox.stack import Stack, running_stack
@@ -78,11 +78,30 @@ def _measure(stack: Stack) -> list[Row]:
     ]
 
 
+def _beside_large_config_maps(stack: Stack) -> list[Row]:
+    say("Proposing beside very large ConfigMaps")
+    usual, found = large_config.measure(stack)
+    slowest = max(probe for _, probe in found.values())
+    return [
+        *(
+            _ratio(f"a proposal beside 900 KB of {shape}", 1000 * took, 1000 * usual, "beside a small one", 2, "ms")
+            for shape, (took, _) in found.items()
+        ),
+        ("the slowest /healthz meanwhile", "under 1 s", f"{1000 * slowest:.0f} ms", slowest < 1),
+    ]
+
+
+_PARTS = {"config": _beside_large_config_maps, "scale": _measure}
+
+
 @click.command()
-def main() -> None:
+@click.option("--only", type=click.Choice(list(_PARTS)), help="Measure one part.")
+def main(only: str | None) -> None:
     """Measure speed and memory beside the floor, print the table, and fail if a target is missed."""
-    with needing_the_sandbox(), running_stack(say) as stack:
-        rows = _measure(stack)
+    rows = []
+    for part in [only] if only else _PARTS:
+        with needing_the_sandbox(), running_stack(say) as stack:
+            rows += _PARTS[part](stack)
     click.echo("| Measure | Target | Measured |\n|---|---|---|")
     for what, target, measured, holds in rows:
         click.echo(f"| {what} | {target} | {measured if holds else f'**{measured}: misses the target**'} |")

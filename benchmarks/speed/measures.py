@@ -17,6 +17,10 @@ from twiceshy.sandbox.processes import Server
 from twiceshy.sandbox.stack import Stack
 
 ROUNDS = 21
+SIGNALS = [
+    {"name": "errors", "query": "vector(1)", "healthy": {"below": 0.5}},
+    {"name": "latency", "query": "vector(0)", "healthy": {"below": 0.5}},
+]
 _WARM_UP = 2
 _numbers = itertools.count()
 
@@ -70,10 +74,6 @@ def floor_seconds(api: Client) -> float:
 
 def set_up(api: Client, workloads: int) -> None:
     """Workloads that share a ConfigMap, under a policy with two signals and four actions."""
-    signals = [
-        {"name": "errors", "query": "vector(1)", "healthy": {"below": 0.5}},
-        {"name": "latency", "query": "vector(0)", "healthy": {"below": 0.5}},
-    ]
     actions = [
         {"name": "restart", "type": "Restart"},
         {"name": "undo", "type": "RolloutUndo"},
@@ -81,7 +81,7 @@ def set_up(api: Client, workloads: int) -> None:
         rig.SMALLER_POOL,
     ]
     selector = {"matchLabels": {"tier": "web"}}
-    api.create(rig.resource("RemediationPolicy", "all", selector=selector, signals=signals, actions=actions))
+    api.create(rig.resource("RemediationPolicy", "all", selector=selector, signals=SIGNALS, actions=actions))
     api.create(rig.config_map("web"))
     add_workloads(api, range(workloads))
 
@@ -89,7 +89,11 @@ def set_up(api: Client, workloads: int) -> None:
 def add_workloads(api: Client, numbers: range) -> None:
     for number in numbers:
         api.create(rig.deployment(f"web-{number}", "web"))
-    until(lambda: _are_available(api), "the workloads", 900, every=2)
+    wait_for_workloads(api)
+
+
+def wait_for_workloads(api: Client) -> None:
+    until(lambda: _are_available(api), "the workloads", 900, every=1)
 
 
 def deploy_afresh(api: Client) -> None:
@@ -104,7 +108,7 @@ def deploy_afresh(api: Client) -> None:
 
 def warm_up(api: Client) -> None:
     """The first Incident after a start reads the bank, which would flatter a large storm against a small one."""
-    _timed(api, "Incident", lambda: api.create(rig.incident("warm-up", "web-0")), _is_proposed)
+    proposal_seconds(api, "warm-up", "web-0")
     api.delete("Incident", "warm-up")
 
 
@@ -119,12 +123,20 @@ def _is_proposed(incident: Json) -> bool:
     return bool(incident.get("status", {}).get("phase") == "AwaitingApproval")
 
 
+def proposal_seconds(api: Client, name: str, workload: str) -> float:
+    return _timed(api, "Incident", lambda: api.create(rig.incident(name, workload)), _is_proposed)
+
+
+def wait_for_proposal(api: Client, name: str) -> None:
+    until(lambda: _is_proposed(api.get("Incident", name)), f"the proposal of {name}")
+
+
 def proposal_and_approval_seconds(api: Client) -> tuple[float, float]:
     """Each round has a workload of its own."""
 
     def once(workload: str) -> tuple[float, float]:
         name = f"timed-{next(_numbers)}"
-        proposal = _timed(api, "Incident", lambda: api.create(rig.incident(name, workload)), _is_proposed)
+        proposal = proposal_seconds(api, name, workload)
         plan = api.get("Remediation", api.get("Incident", name)["status"]["remediation"])
         changed = plan["spec"]["changes"][0]
         until(lambda: _has_settled(api, name), "the operator to have nothing to do")

@@ -89,3 +89,22 @@ def test_an_hpa_that_another_controller_owns_is_left_alone(shop):
     owner = {"apiVersion": "v1", "kind": "ConfigMap", "name": "parent", "uid": parent["metadata"]["uid"]}
     shop.api.create(autoscaler(1, 10, ownerReferences=[owner | {"controller": True}]))
     assert "ConfigMap parent owns its autoscaler" in shop.trouble(SCALE).reaches("Escalated", "NoActionLeft").message
+
+
+def scale_as(shop, manager, replicas):
+    patch = f'{{"spec": {{"replicas": {replicas}}}}}'
+    flags = ("--subresource=scale", "--type=merge", f"--field-manager={manager}")
+    shop.kubectl("patch", "deployment", "web", "-p", patch, *flags)
+
+
+def test_a_scale_plan_outlasts_the_autoscaler_s_moves_under_any_name(shop):
+    shop.api.create(autoscaler(1, 10))
+    case = shop.trouble({**SCALE, "scale": {"by": 2, "max": 5}}, verification={"samples": 4})
+    plan = case.proposal()
+    scale_as(shop, "k3s", 2)
+    plan.runs()
+    assert bounds(shop) == (3, 10)
+    until(lambda: shop.spec()["replicas"] == 3, "the new least")
+    scale_as(shop, "k3s", 4)
+    shop.level(0)
+    assert plan.outcome().phase == "Verified"

@@ -11,6 +11,7 @@ import yaml
 from tools.generate import CHART
 from tools.programs import helm as helm_program
 
+from support import manifests
 from twiceshy.sandbox.client import until
 
 NOWHERE = ("--set=nodeSelector.runs=nowhere", "--set=clusterResources.shared=false", "--skip-crds")
@@ -104,3 +105,21 @@ def test_the_rules_and_the_dashboard_ask_only_for_metrics_that_exist(stack, helm
         promql_parser.parse(query)
         assert re.search(rf"^{re.search(r'twiceshy_[a-z_]+', query)[0]}[ {{]", exposed, re.MULTILINE), query
     assert "ServiceMonitor" in made
+
+
+@pytest.mark.parametrize("works", [True, False], ids=["kept", "reverted"])
+def test_helm_can_upgrade_what_twiceshy_has_written(shop, helm, tmp_path, works):
+    chart = tmp_path / "web"
+    (chart / "templates").mkdir(parents=True)
+    (chart / "Chart.yaml").write_text("apiVersion: v2\nname: web\nversion: 1.0.0\n")
+    objects = manifests.config_map("web", {"POOL": "{{ .Values.pool }}"}), manifests.workload()
+    (chart / "templates" / "web.yaml").write_text(yaml.safe_dump_all(objects))
+    helm("install", "team", chart, "--set=pool=40")
+    shop.rolled_out()
+    shop.allow(manifests.SMALLER_POOL, verification={"timeout": "1m" if works else "1s"})
+    shop.level(1)
+    plan = shop.open().proposal().runs()
+    shop.level(0 if works else 1)
+    assert plan.outcome().phase == ("Verified" if works else "Failed")
+    helm("upgrade", "team", chart, "--set=pool=20")
+    assert shop.config() == {"POOL": "20"}

@@ -244,3 +244,33 @@ def test_a_patch_that_would_carry_a_secret_into_git_is_refused(shop):
     said = twiceshy(shop, "export", name, exits=1)
     assert "app.yaml of ConfigMap web holds what looks like a secret" in said
     assert "hunter2" not in said + twiceshy(shop, "export", name, "-o", "markdown")
+
+
+def test_an_application_set_that_would_remove_the_hold_gets_none(shop, argocd, tmp_path):
+    foreign.define(shop.stack, "ApplicationSet", "argoproj.io")
+    kind = {"apiVersion": "argoproj.io/v1alpha1", "kind": "ApplicationSet"}
+    maker = argocd.create({**kind, "metadata": {"name": shop.namespace}, "spec": {}})["metadata"]
+    listed = {"group": "apps", "kind": "Deployment", "namespace": shop.namespace, "name": "web"}
+    owned = {"ownerReferences": [{**kind, "name": maker["name"], "uid": maker["uid"], "controller": True}]}
+    argocd.patch("Application", shop.namespace, {"metadata": owned, "status": {"resources": [listed]}})
+    Repository(shop, tmp_path, "Argo CD").sync()
+    case = trouble(shop, SCALE, hold=True)
+    spec = case.proposal().spec
+    assert not spec.holds
+    assert "would remove the pause at once" in spec.managed_by[0].live_change
+
+    kept = {"preservedFields": {"annotations": [ARGO_PAUSE, "twiceshy.io/held-by"]}}
+    argocd.patch("ApplicationSet", shop.namespace, {"spec": kept})
+    assert case.annotate(retry="1").proposal(2).spec.holds
+
+
+def test_the_next_sync_takes_away_all_that_an_undo_brought_back(shop, tmp_path):
+    git = Repository(shop, tmp_path, "Flux")
+    for release in ({"env": env(OLD="1")}, {"env": env(NEW="1"), "image": "web:2"}):
+        git.merge({"web.yaml": manifests.workload(**release)})
+        git.sync()
+        shop.rolled_out()
+    trouble(shop, UNDO).proposal().runs()
+    assert shop.container()["env"] == env(OLD="1")
+    git.sync()
+    assert (shop.container()["image"], shop.container()["env"]) == ("web:2", env(NEW="1"))

@@ -14,14 +14,15 @@ TWICESHY = [sys.executable, "-m", "twiceshy"]
 
 
 @contextlib.contextmanager
-def operator(stack, kubeconfig=None, **settings):
-    """Yields its URL. Unless a kubeconfig is given, it has the shipped rights."""
+def operator(stack, kubeconfig=None, tree=None, **settings):
+    """Yields its URL. Unless a kubeconfig is given, it has the shipped rights. `tree` holds other code to run."""
     address = f"{LOOPBACK}:{free_port()}"
     env = {**stack.site.servers["operator"].env, **({"KUBECONFIG": str(kubeconfig)} if kubeconfig else {})}
     env |= {
         f"TWICESHY_{name}": str(value)
         for name, value in ({"LISTEN": address, "LEADER_ELECT": "false"} | settings).items()
     }
+    env |= {"PYTHONPATH": str(tree / "operator")} if tree else {}
     with subprocess.Popen([*TWICESHY, "run"], env=clean_environment() | env) as process:
         try:
             until(lambda: answers(f"http://{address}/readyz"), "the operator to be ready")
