@@ -54,7 +54,7 @@ def test_both_replicas_take_alerts_and_one_that_stops_hands_over_at_once(shop, w
         def holders():
             leases = json.loads(shop.stack.plane.kubectl("get", "leases", "-o", "json"))["items"]
             return [
-                each["spec"].get("holderIdentity") for each in leases if each["spec"]["leaseDurationSeconds"] == 120
+                each["spec"].get("holderIdentity") for each in leases if each["spec"].get("leaseDurationSeconds") == 120
             ]
 
         until(lambda: not any(holders()) or metric(urls[1], "leader"), "the Lease to be given up", 30)

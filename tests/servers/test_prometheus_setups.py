@@ -166,7 +166,8 @@ def test_the_operator_takes_credentials_and_confinement_from_its_variables(shop,
         errors, everyone, _ = case.status.evidence.signals
         assert (errors.value, everyone.value) == ("1", None)
         assert 'give level namespace="$namespace"' in everyone.note
-        assert shop.api.get("RemediationPolicy", "all")["status"]["conditions"][0]["reason"] == "Unconfined"
+        conditions = until(lambda: shop.api.get("RemediationPolicy", "all")["status"].get("conditions"), "its status")
+        assert conditions[0]["reason"] == "Unconfined"
 
 
 def exposition(namespace, bad):
