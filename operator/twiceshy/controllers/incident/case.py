@@ -68,11 +68,11 @@ async def open_case(services: Services, stored: Stored[Incident], current: Store
         return None
     rules = merge(policies, live.labels, incident.spec.signals)
     incident.status.target, incident.status.policies = live.target, rules.policies
-    _migrate(incident, live)
+    migrate_fingerprints(incident, live)
     return Case(services, stored, current, live, rules, now)
 
 
-def _migrate(incident: Incident, live: Live) -> None:
+def migrate_fingerprints(incident: Incident, live: Live) -> None:
     """Bring the fingerprints that the first release stored up to date, or they would all look like changes."""
     status = incident.status
     migrate(status.found, live, incident.metadata.creation_timestamp)

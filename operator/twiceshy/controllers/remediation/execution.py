@@ -4,6 +4,7 @@ import asyncio
 from datetime import datetime, timedelta
 
 from twiceshy.cluster.api import ApiError
+from twiceshy.controllers.incident.case import migrate_fingerprints
 from twiceshy.controllers.remediation import brakes, reversal, revert
 from twiceshy.controllers.remediation.consumers import read_before
 from twiceshy.controllers.remediation.phases import end, enter, hold
@@ -71,6 +72,7 @@ async def _prepare(
     live, policies = await asyncio.gather(read_target(services, remediation), read_policies(cluster, namespace))
     if not live:
         return gate.stale(f"{spec.target} was deleted or replaced")
+    migrate_fingerprints(incident, live)
     if holder := await locks.lock_for_change(cluster, spec, live, stored.raw):
         await enter(services, stored, "Proposed", "WaitingForLock", f"approved, and waiting for {holder} to end")
         return clock() + _LOCK_POLL
