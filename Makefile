@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: setup demo test drills search-benchmark bench faults images e2e e2e-node lint generate pins
+.PHONY: setup demo test test-all simulate drills search-benchmark bench faults images e2e e2e-node lint generate pins
 
 setup: .venv/.installed
 
@@ -16,7 +16,13 @@ demo: setup
 	$(BIN)/twiceshy demo
 
 test: setup
+	$(BIN)/pytest -m 'not slow' $(ARGS)
+
+test-all: setup
 	$(BIN)/pytest $(ARGS)
+
+simulate: setup
+	$(BIN)/python -m benchmarks.simulation $(ARGS)
 
 drills: setup
 	$(BIN)/python -m benchmarks.drills $(ARGS)

@@ -1,6 +1,7 @@
 import pytest
 
-from support.manifests import CRASH, MORE_MEMORY, RESTART, SCALE, SMALLER_POOL, UNDO, env, patch
+from support import foreign
+from support.manifests import CRASH, MORE_MEMORY, RESTART, SCALE, SMALLER_POOL, UNDO, autoscaler, env, patch, signal
 
 
 def names(pods):
@@ -142,3 +143,29 @@ def test_a_workload_that_would_not_roll_is_not_restarted(shop, kind, spec, reaso
     shop.allow(RESTART)
     shop.level(1)
     assert reason in shop.open(kind=kind).reaches("Escalated", "NoActionLeft").message
+
+
+def test_with_keda_scaling_is_ruled_out_and_its_hpa_is_left_alone(shop):
+    foreign.define(shop.stack, "ScaledObject", "keda.sh")
+    kind = {"apiVersion": "keda.sh/v1alpha1", "kind": "ScaledObject"}
+    shop.api.create({**kind, "metadata": {"name": "queue"}, "spec": {"scaleTargetRef": {"name": "web"}}})
+    spec = shop.trouble(SCALE, RESTART).proposal().spec
+    assert spec.action == "restart"
+    assert "raise minReplicaCount of ScaledObject queue" in spec.alternatives[0].reason
+
+
+def test_an_hpa_that_another_controller_owns_is_left_alone(shop):
+    parent = shop.api.create({"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "parent"}})
+    owner = {"apiVersion": "v1", "kind": "ConfigMap", "name": "parent", "uid": parent["metadata"]["uid"]}
+    shop.api.create(autoscaler(1, 10, ownerReferences=[owner | {"controller": True}]))
+    assert "ConfigMap parent owns its autoscaler" in shop.trouble(SCALE).reaches("Escalated", "NoActionLeft").message
+
+
+def test_readings_do_not_count_while_the_range_holds_data_from_before(shop):
+    ranged = signal("errors")
+    ranged["query"] = f"min_over_time({ranged['query']}[3s])"
+    plan = shop.trouble(SCALE, signals=[ranged]).proposal()
+    shop.fix(plan)
+    status = plan.status
+    assert (status.progress.counts_from - status.intent.at).total_seconds() >= 3
+    assert status.ended_at > status.progress.counts_from

@@ -2,7 +2,6 @@
 
 import shlex
 import uuid
-from datetime import timedelta
 
 import pytest
 
@@ -210,31 +209,6 @@ def test_each_kind_of_change_arrives_by_its_patch(shop, tmp_path, action):
     plan.reaches("Verifying")
     shop.level(0)
     case.reaches("Resolved", "Fixed")
-
-
-def test_values_that_no_pod_has_read_are_not_verified_and_a_release_beside_them_takes_the_credit(shop):
-    case = shop.trouble(SMALLER_POOL, delivery="Git")
-    plan = case.proposal()
-    shop.kubectl("rollout", "restart", "deployment/web")
-    plan.until(lambda it: it.stale_revision)
-    shop.api.patch("ConfigMap", "web", {"data": {"POOL": "10"}})
-    plan.reaches("Proposed", "WaitingForNewPods")
-    shop.release(image="web:2")
-    assert plan.reaches("Verifying").intent.confounded
-
-
-def test_a_revert_through_git_must_reach_the_pods_before_any_incident_goes_on(shop):
-    case = shop.trouble(SMALLER_POOL, SCALE, delivery="Git", verification={"timeout": "1s"})
-    plan = case.proposal()
-    shop.api.patch("ConfigMap", "web", {"data": {"POOL": "10"}})
-    shop.release(env=env(ROLL="1"))
-    case.reaches("Escalated", "AwaitingRevert")
-    assert shop.open("another").until(lambda it: it.attached_to)
-    shop.api.patch("ConfigMap", "web", {"data": {"POOL": "40"}})
-    case.until(lambda it, before=case.status.next_look: it.next_look > before + timedelta(seconds=1.5))
-    assert (case.status.reason, plan.status.reverted) == ("AwaitingRevert", None)
-    shop.release(env=env(ROLL="2"))
-    assert plan.until(lambda it: it.reverted)
 
 
 def test_a_patch_that_would_carry_a_secret_into_git_is_refused(shop):

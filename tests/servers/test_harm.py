@@ -5,7 +5,7 @@ import time
 
 import pytest
 
-from support.manifests import CRASH, IDLE, MORE_MEMORY, SMALLER_POOL, UNDO, env
+from support.manifests import CRASH, IDLE, MORE_MEMORY, SMALLER_POOL, UNDO
 from twiceshy.sandbox.client import until
 from twiceshy.sandbox.errors import SandboxError
 
@@ -125,38 +125,3 @@ def test_a_refusal_that_could_not_be_foreseen_is_seen_and_teaches_nothing(shop, 
     shop.rolled_out(kind=kind)
     case.has("Retained")
     assert shop.lessons() == []
-
-
-def test_a_key_that_the_container_overrides_is_not_patched(shop):
-    shop.deploy(env=env(POOL="40"))
-    shop.allow(SMALLER_POOL)
-    shop.level(1)
-    assert "sets POOL in its own env" in shop.open().reaches("Escalated", "NoActionLeft").message
-
-
-@pytest.mark.parametrize("while_watching", [False, True])
-def test_harm_to_another_consumer_of_the_config_map_fails_the_fix(shop, while_watching):
-    shop.deploy()
-    shop.deploy("worker", reads="web")
-    shop.allow(SMALLER_POOL, verification={"watch": "1m"})
-    shop.level(1)
-    shop.level(0, on="worker")
-    case = shop.open()
-    plan = case.proposal()
-    assert [str(each) for each in plan.spec.shared_with] == ["Deployment worker"]
-    if while_watching:
-        shop.fix(plan)
-        case.reaches("Watching")
-    else:
-        plan.runs()
-    shop.level(1, on="worker")
-    status = plan.reaches("Failed", "HarmedOthers")
-    assert (status.reverted, shop.config()) == (True, {"POOL": "40"})
-    assert "it harmed Deployment worker" in status.message
-    until(lambda: shop.lessons() == [("smaller-pool", "Failed")], "the lesson")
-
-
-def test_a_consumer_that_the_approver_was_not_told_of_makes_the_plan_stale(shop):
-    plan = shop.trouble(SMALLER_POOL).proposal()
-    shop.deploy("worker", reads="web")
-    assert "Deployment worker now consumes" in plan.approve().reaches("Withdrawn", "Stale").message

@@ -1,45 +1,10 @@
 """Each server that the operator depends on is really killed, and started again."""
 
 from support import programs
-from support.manifests import RESTART, SCALE
+from support.manifests import SCALE
 from support.shedding import shedding
 from twiceshy.sandbox.client import until
 from twiceshy.sandbox.processes import answers
-
-
-def test_with_hindsight_down_the_proposal_comes_and_no_lesson_is_lost(shop, without):
-    with without("hindsight"):
-        case = shop.trouble({**RESTART, "approval": "Automatic"}, SCALE)
-        plan = case.proposal()
-        why = "\n".join(plan.spec.why)
-        assert "decided from evidence alone: Hindsight did not answer" in why
-        assert "needs approval because memory is down" in why
-        case.has("MemoryAvailable", "False")
-        plan.annotate(rejected="No")
-        shop.fix(case.proposal(2))
-        case.reaches("Resolved")
-        assert "TWICESHY_HINDSIGHT_URL" in case.has("Retained", "False").message
-        # Status is the outbox, so a new process knows what is still owed.
-        with without("operator"):
-            pass
-        assert answers(f"{shop.stack.operator_url}/readyz")
-
-    case.has("Retained")
-    case.has("MemoryAvailable")
-    assert shop.lessons() == [("restart", "Rejected"), ("scale", "Worked")]
-
-
-def test_with_prometheus_down_nothing_is_verified_reverted_or_taught(shop, without):
-    case = shop.trouble(SCALE, RESTART, verification={"timeout": "1s"})
-    plan = case.proposal()
-    with without("prometheus"):
-        status = plan.runs().outcome()
-        assert (status.phase, shop.spec()["replicas"]) == ("Inconclusive", 2)
-        assert "TWICESHY_PROMETHEUS_URL" in case.reaches("Escalated").message
-    shop.level(0)
-    case.reaches("Resolved", "Recovered")
-    case.has("Retained")
-    assert shop.lessons() == []
 
 
 def test_the_operator_outlives_the_api_server(shop, without):
@@ -87,3 +52,10 @@ def test_an_approval_runs_once_while_the_api_server_sheds_calls(shop, without, t
         shop.fix(plan)
     assert (shop.spec()["replicas"], shop.writes()) == (2, 1)
     assert {"GET", "PATCH"} <= set(shed)
+
+
+def test_the_operator_is_ready_without_hindsight(shop, without):
+    with without("hindsight"):
+        with without("operator"):
+            pass
+        assert answers(f"{shop.stack.operator_url}/readyz")

@@ -7,6 +7,7 @@ import subprocess
 import pytest
 import yaml
 
+from support import programs
 from support.manifests import RESTART, SCALE
 from support.programs import TWICESHY, operator
 from twiceshy.sandbox.client import until
@@ -81,3 +82,16 @@ def test_the_kustomization_applies_and_meets_the_restricted_pod_security_level(s
     applied = stack.plane.kubectl("apply", "-k", SHIPPED / "manifests", *options).split()
     assert "deployment.apps/twiceshy" in applied
     assert sum(name.startswith("customresourcedefinition") for name in applied) == 5
+
+
+def test_mitigations_are_not_cleaned_up_until_they_are_taken_back(shop, without):
+    with without("operator"), programs.operator(shop.stack, KEEP_FINISHED="0s", NAMESPACES=shop.namespace):
+        first = shop.trouble(SCALE)
+        beneath = first.fixed()
+        shop.level(1)
+        above = (second := shop.open("second")).fixed()
+        first.annotate(look="again").has("Retained")
+        for case, plan, replicas in ((second, above, 2), (first, beneath, 1)):
+            case.revert_of(plan).approve()
+            until(lambda left=replicas - 1: len(shop.api.find("Remediation")) == left, "Remediations to be deleted")
+            assert shop.spec()["replicas"] == replicas

@@ -1,6 +1,7 @@
 """One namespace on the real servers, driven as a user would."""
 
 import asyncio
+import time
 
 from support import manifests
 from twiceshy.memory.bank import Bank
@@ -37,7 +38,10 @@ class _Handle:
             status = self.status
             return status if holds(status) else None
 
-        return until(look, lambda: f"{what} of {self.name}, which is {self.status.phase}: {self.status.message}", 60)
+        def awaited():
+            return f"{what} of {self.name}, which is {self.status.phase}: {self.status.message}"
+
+        return self.shop.until(look, awaited, self.shop.patience)
 
     def reaches(self, phase, reason=None):
         return self.until(lambda it: it.phase == phase and reason in (None, it.reason), f"{phase} {reason or ''}")
@@ -82,12 +86,37 @@ class Case(_Handle):
 
         return find(self.until(find, reason))
 
+    def fixed(self):
+        """Let its proposal work and hold. Gives that Remediation."""
+        self.shop.fix(plan := self.proposal())
+        self.reaches("Resolved")
+        return plan
+
+    def ask_to_revert(self, value):
+        before = self.status.reversal
+        self.annotate(revert=value)
+        return self.until(lambda it: it.reversal and (not before or it.reversal.request != before.request)).reversal
+
+    def revert_of(self, plan, again=""):
+        asked = self.ask_to_revert(plan.name + again)
+        assert asked.remediation, asked.message
+        return Plan(self.shop, asked.remediation)
+
 
 class Shop:
+    # How many seconds a test waits for a status.
+    patience = 60
+
     def __init__(self, stack, levels, namespace):
         self.stack, self.namespace, self._levels = stack, namespace, levels
         self.api = Client(stack.plane, namespace)
         Client(stack.plane, "").create({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": namespace}})
+
+    def until(self, look, what, seconds=90):
+        return until(look, what, seconds)
+
+    def seconds(self):
+        return time.time()
 
     def close(self):
         for kind in ("Incident", "Deployment", "StatefulSet", "DaemonSet", "HorizontalPodAutoscaler"):
@@ -134,10 +163,19 @@ class Shop:
             seen = status.get("observedGeneration") == obj["metadata"]["generation"]
             return seen and all(status.get(count, 0) == wanted for count in counts)
 
-        until(look, f"the rollout of {name}")
+        self.until(look, f"the rollout of {name}", self.patience)
 
     def release(self, name="web", kind="Deployment", **container):
         self.api.patch(kind, name, {"spec": {"template": {"spec": {"containers": [{"name": "app", **container}]}}}})
+
+    def restart(self):
+        self.kubectl("rollout", "restart", "deployment/web")
+
+    def roll_back(self):
+        self.kubectl("rollout", "undo", "deployment/web")
+
+    def scale(self, replicas, by="kubectl"):
+        self.api.patch("Deployment", "web", {"spec": {"replicas": replicas}}, "scale", manager=by)
 
     def pods(self, name="web"):
         found = self.api.find("Pod", labelSelector=f"app={name}")
@@ -147,7 +185,7 @@ class Shop:
         def statuses():
             return [each for pod in self.pods(name) for each in pod["status"].get("containerStatuses", [])]
 
-        until(lambda: any(map(holds, statuses())), f"a container of {name}")
+        self.until(lambda: any(map(holds, statuses())), f"a container of {name}")
 
     def spec(self, name="web", kind="Deployment"):
         return self.api.get(kind, name)["spec"]
@@ -178,10 +216,14 @@ class Shop:
         self.level(1)
         return self.open()
 
+    def heal(self, plan, on="web"):
+        """Once its rollout is complete, as a real fix would. Any sooner, it would not get the credit."""
+        plan.until(lambda it: it.progress and it.progress.counts_from, "the rollout")
+        self.level(0, on=on)
+
     def fix(self, plan, on="web"):
         """Run the plan, and let it work."""
-        plan.runs()
-        self.level(0, on=on)
+        self.heal(plan.runs(), on)
         status = plan.outcome()
         assert status.phase == "Verified", status.message
 

@@ -1,9 +1,9 @@
 """Calls to the API server in raw JSON, because the client's typed models drop fields they do not know."""
 
 import asyncio
+import copy
 import json
 import random
-import time
 from collections.abc import AsyncIterator, Callable
 from dataclasses import dataclass
 from typing import Any
@@ -12,6 +12,7 @@ from urllib.parse import quote, urlencode
 import aiohttp
 
 from twiceshy import metrics
+from twiceshy.clock import monotonic
 from twiceshy.cluster.credentials import Credentials, LoginError
 from twiceshy.model.base import API_VERSION, FIELD_MANAGER, Json
 
@@ -56,6 +57,7 @@ _RESOURCES = {
     "Secret": ("v1", "secrets"),
     "SubjectAccessReview": ("authorization.k8s.io/v1", "subjectaccessreviews"),
 }
+_KINDS = {plural: (kind, version) for kind, (version, plural) in _RESOURCES.items()}
 
 
 class ApiError(Exception):
@@ -75,6 +77,11 @@ class ApiError(Exception):
         return self.status in (400, 403, 405, 413, 422)
 
 
+def kind_of(plural: str) -> tuple[str, str]:
+    """With its API version."""
+    return _KINDS[plural]
+
+
 def path_of(kind: str, namespace: str | None, name: str = "", subresource: str = "") -> str:
     version, plural = _RESOURCES[kind]
     parts = ["namespaces", namespace] if namespace else []
@@ -83,7 +90,7 @@ def path_of(kind: str, namespace: str | None, name: str = "", subresource: str =
 
 
 @dataclass(frozen=True)
-class _Request:
+class Request:
     method: str
     target: str
     body: Any = None
@@ -93,7 +100,7 @@ class _Request:
 
 
 @dataclass(frozen=True)
-class _Answer:
+class Answer:
     status: int
     data: bytes
     retry_after: str
@@ -110,6 +117,11 @@ class Cluster:
         self._patience = patience
         self._may_write = may_write
         self._calls = asyncio.Semaphore(_CALLS_AT_ONCE)
+
+    def with_patience(self, seconds: float) -> "Cluster":
+        other = copy.copy(self)
+        other._patience = seconds
+        return other
 
     async def close(self) -> None:
         await self.credentials.client.close()
@@ -157,13 +169,13 @@ class Cluster:
         guard = {key: meta[key] for key in (["uid", "resourceVersion"] if if_unchanged else ["uid"])}
         try:
             path = path_of(obj["kind"], meta.get("namespace"), meta["name"])
-            await self._call(_Request("DELETE", path, {"preconditions": guard, **options}))
+            await self._call(Request("DELETE", path, {"preconditions": guard, **options}))
         except ApiError as error:
             if error.status != 404:
                 raise
 
     async def logs(self, namespace: str, pod: str, take: Callable[[bytes], None], **query: str) -> None:
-        await self._call(_Request("GET", _target(path_of("Pod", namespace, pod, "log"), query), take=take))
+        await self._call(Request("GET", _target(path_of("Pod", namespace, pod, "log"), query), take=take))
 
     async def _patch(self, obj: Json, patch: Any, content_type: str, subresource: str, dry_run: bool) -> Json:
         meta = obj["metadata"]
@@ -179,17 +191,17 @@ class Cluster:
         headers: dict[str, str] | None = None,
     ) -> Json:
         try:
-            decoded: Json = json.loads(await self._call(_Request(method, _target(path, query), body, headers)))
+            decoded: Json = json.loads(await self._call(Request(method, _target(path, query), body, headers)))
         except ValueError as error:
             raise ApiError(0, "what answered is no API server, but perhaps a gateway's login page") from error
         return decoded
 
-    async def _call(self, request: _Request) -> bytes:
-        give_up_at = time.monotonic() + self._patience
+    async def _call(self, request: Request) -> bytes:
+        give_up_at = monotonic() + self._patience
         answer = await self._send_patiently(request, give_up_at)
         if answer.status == 403 and "cannot " in _message(answer.data):
             # A server that has just started refuses everyone until it has read the roles. That is no lack of rights.
-            if (await self._send_patiently(_Request("GET", "/readyz"), give_up_at)).status >= 500:
+            if (await self._send_patiently(Request("GET", "/readyz"), give_up_at)).status >= 500:
                 raise ApiError(0, "the API server is not ready")
             answer = await self._send_patiently(request, give_up_at)
         if answer.status < 300:
@@ -198,18 +210,18 @@ class Cluster:
             self.credentials.expire()
         raise ApiError(answer.status, _message(answer.data))
 
-    async def _send_patiently(self, request: _Request, give_up_at: float) -> _Answer:
+    async def _send_patiently(self, request: Request, give_up_at: float) -> Answer:
         """A call that was shed with 429 was not carried out, so a write, too, is safe to send again."""
         while (answer := await self._send(request)).status == 429:
             pause = _pause(answer.retry_after)
-            if time.monotonic() + pause > give_up_at:
+            if monotonic() + pause > give_up_at:
                 break
             await asyncio.sleep(pause)
         if answer.status in (401, 429) or answer.status >= 500:
             metrics.ERRORS.labels("kubernetes").inc()
         return answer
 
-    async def _send(self, request: _Request) -> _Answer:
+    async def _send(self, request: Request) -> Answer:
         url = self.credentials.server + request.target
         usual = {"Content-Type": "application/json", "User-Agent": FIELD_MANAGER}
         try:
@@ -222,7 +234,7 @@ class Cluster:
                     if request.take and response.status < 300:
                         async for piece in response.content.iter_any():
                             request.take(piece)
-                    return _Answer(response.status, await response.read(), response.headers.get("Retry-After", ""))
+                    return Answer(response.status, await response.read(), response.headers.get("Retry-After", ""))
         except (aiohttp.ClientError, OSError, LoginError) as error:
             metrics.ERRORS.labels("kubernetes").inc()
             raise ApiError(0, f"no answer from the API server: {str(error) or 'timed out'}") from error

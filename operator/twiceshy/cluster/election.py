@@ -4,12 +4,13 @@ import asyncio
 import contextlib
 import secrets
 import socket
-import time
-from datetime import UTC, datetime, timedelta
+from datetime import timedelta
 from pathlib import Path
 
 import structlog
 
+from twiceshy import clock
+from twiceshy.clock import monotonic
 from twiceshy.cluster.api import ApiError, Cluster
 from twiceshy.model.base import Json, digest
 
@@ -39,7 +40,7 @@ class Leadership:
 
     def holds(self) -> bool:
         """By the clock and not by a flag, so that it is true also for a process that was frozen."""
-        return time.monotonic() < self._until
+        return monotonic() < self._until
 
     def extend(self, until: float) -> None:
         self._until = until
@@ -56,14 +57,14 @@ class Election:
         (self._namespace, self._name), self._me = place, me
         self._seconds = round(duration.total_seconds())
         # No Retry-After may put off the next renewal.
-        self._cluster = Cluster(cluster.credentials, patience=self._seconds * _RENEW_EVERY)
+        self._cluster = cluster.with_patience(self._seconds * _RENEW_EVERY)
         self._seen: tuple[Json | None, float] = (None, 0)
         self.problem: str | None = None
 
     async def run(self, leadership: Leadership) -> None:
         led = False
         while True:
-            began = time.monotonic()
+            began = monotonic()
             try:
                 async with asyncio.timeout(self._seconds * _RENEW_EVERY * 2):
                     leadership.extend(began + self._seconds * _ACT_FOR if await self._take() else 0)
@@ -74,7 +75,7 @@ class Election:
                     structlog.get_logger().warning(self.problem)
             if led != (led := leadership.holds()):
                 structlog.get_logger().info("leading" if led else "no longer leading", identity=self._me)
-            await asyncio.sleep(began + self._seconds * _RENEW_EVERY - time.monotonic())
+            await asyncio.sleep(began + self._seconds * _RENEW_EVERY - monotonic())
 
     async def resign(self, leadership: Leadership) -> None:
         """Spares the other replica its wait."""
@@ -86,20 +87,20 @@ class Election:
                     await self._cluster.replace_if_unchanged(lease, {"/spec/holderIdentity": ""})
 
     async def _take(self) -> bool:
-        now = datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%S.%fZ")
+        now = clock.now().strftime("%Y-%m-%dT%H:%M:%S.%fZ")
         ours = {"holderIdentity": self._me, "leaseDurationSeconds": self._seconds, "renewTime": now}
         lease = await self._cluster.get("Lease", self._namespace, self._name)
         spec = lease["spec"] if lease else None
         last, since = self._seen
         # A Lease that was deleted counts as it was last seen: its holder does not know yet.
         if spec and spec != last:
-            last, since = self._seen = spec, time.monotonic()
+            last, since = self._seen = spec, monotonic()
         theirs = last and last.get("holderIdentity") not in (None, "", self._me)
-        if last and theirs and time.monotonic() < since + last.get("leaseDurationSeconds", self._seconds):
+        if last and theirs and monotonic() < since + last.get("leaseDurationSeconds", self._seconds):
             return False
         if lease:
             await self._cluster.replace_if_unchanged(lease, {"/spec": ours})
         else:
             await self._cluster.create("Lease", self._namespace, {"metadata": {"name": self._name}, "spec": ours})
-        self._seen = ours, time.monotonic()
+        self._seen = ours, monotonic()
         return True

@@ -1,10 +1,10 @@
 """Kubernetes Events."""
 
 import asyncio
-from datetime import UTC, datetime
 
 import structlog
 
+from twiceshy import clock
 from twiceshy.cluster.api import ApiError, Cluster
 from twiceshy.model.base import FIELD_MANAGER, Json
 
@@ -22,7 +22,7 @@ async def emit(
     cluster: Cluster, obj: Json, reason: str, message: str, *, warning: bool = False, source: str = FIELD_MANAGER
 ) -> None:
     """Best effort: status is the record, so a lost Event stops nothing."""
-    meta, now = obj["metadata"], datetime.now(UTC).isoformat()
+    meta, now = obj["metadata"], clock.now().isoformat()
     identity = {key: meta[key] for key in ("namespace", "name", "uid")}
     event = {
         "metadata": {"generateName": f"{meta['name'][:50].rstrip('.-')}-"},

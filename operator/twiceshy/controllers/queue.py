@@ -2,12 +2,12 @@
 
 import asyncio
 import contextlib
-import time
 from collections.abc import Awaitable, Callable, Container
 from datetime import datetime
 
 import structlog
 
+from twiceshy.clock import monotonic
 from twiceshy.cluster.api import ApiError
 from twiceshy.cluster.election import Leadership
 from twiceshy.controllers.services import clock
@@ -43,7 +43,7 @@ class WorkQueue:
         if key not in self._wanted:
             self._wanted[key] = asyncio.Event()
             self._tasks[key] = asyncio.create_task(self._work(key))
-        self._asked[key] = time.monotonic()
+        self._asked[key] = monotonic()
         self._wanted[key].set()
 
     def drop(self, key: Key) -> None:
@@ -65,7 +65,7 @@ class WorkQueue:
         wanted, failures = self._wanted[key], 0
         while True:
             await self._leadership.wait()
-            self._asked.setdefault(key, time.monotonic())
+            self._asked.setdefault(key, monotonic())
             try:
                 async with self._slots.take(urgent=key in self._urgent):
                     wanted.clear()

@@ -1,8 +1,9 @@
 """What every step is given."""
 
 from dataclasses import dataclass, field
-from datetime import UTC, datetime, timedelta
+from datetime import datetime, timedelta
 
+import twiceshy.clock
 from twiceshy.cluster.api import Cluster
 from twiceshy.evidence.sharing import Listings
 from twiceshy.execute.automatic_slots import AutomaticSlots
@@ -56,7 +57,4 @@ class Services:
     listings: Listings = field(default_factory=Listings)
 
 
-def clock() -> datetime:
-    """In whole milliseconds, as status stores it."""
-    now = datetime.now(UTC)
-    return now.replace(microsecond=now.microsecond // 1000 * 1000)
+clock = twiceshy.clock.now

@@ -1,10 +1,11 @@
 """In a storm, the Incidents of one namespace share each listing of it, so that the work does not grow squared."""
 
 import asyncio
-import time
 from collections.abc import Callable, Coroutine, Hashable
 from contextvars import ContextVar
 from typing import Any, TypeVar
+
+from twiceshy.clock import monotonic
 
 _KEPT_SECONDS = 60
 _Listed = TypeVar("_Listed")
@@ -22,7 +23,7 @@ class Listings:
     async def share(self, key: Hashable, read: Callable[[], Coroutine[None, None, _Listed]]) -> _Listed:
         began, listing = self._latest.get(key, (0, None))
         if not listing or began < asked_at.get() or (listing.done() and listing.exception()):
-            began, listing = self._latest[key] = time.monotonic(), asyncio.create_task(read())
+            began, listing = self._latest[key] = monotonic(), asyncio.create_task(read())
             asyncio.get_running_loop().call_later(_KEPT_SECONDS, self._drop, key, began)
         listed: _Listed = await asyncio.shield(listing)
         return listed

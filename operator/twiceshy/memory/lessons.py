@@ -1,10 +1,10 @@
 """Keep the bank's lessons at hand. Each use asks Hindsight what has changed."""
 
 import asyncio
-import time
 from collections import OrderedDict
 from dataclasses import dataclass, field
 
+from twiceshy.clock import monotonic
 from twiceshy.memory.bank import PAGE, Bank, Page
 from twiceshy.memory.store import lesson_tag, record_in
 from twiceshy.model.memory import Record
@@ -40,7 +40,7 @@ class Lessons:
         async with copy.lock:
             # With some slack, or a full copy would be read again for each new lesson.
             is_whole = _take_in(copy, glance) and len(copy.documents) <= self._newest * 1.1
-            if not is_whole or time.monotonic() > copy.compare_at:
+            if not is_whole or monotonic() > copy.compare_at:
                 await self._read_all(tag, copy)
         while sum(len(each.documents) for each in self._copies.values()) > _KEPT_IN_ALL:
             self._copies.popitem(last=False)
@@ -77,5 +77,5 @@ def _take_in(copy: _Copy, glance: Page) -> bool:
     copy.documents |= {each.id: (each.updated_at, record_in(each.metadata)) for each in news}
     copy.total = glance.total
     if news:
-        copy.compare_at = min(copy.compare_at, time.monotonic() + _DOUBT_SECONDS)
+        copy.compare_at = min(copy.compare_at, monotonic() + _DOUBT_SECONDS)
     return True

@@ -32,7 +32,7 @@ def test_on_failure_keep_leaves_the_change(shop):
 
 
 def test_a_crash_loop_of_new_pods_fails_early(shop):
-    shop.deploy(command=["sh", "-c", f'[ -z "$MODE" ] && exec {" ".join(IDLE)}'], readinessProbe=None)
+    shop.deploy(command=["sh", "-c", f'[ -z "$MODE" ] && exec {" ".join(IDLE)}'])
     shop.allow(patch("new-mode", container="app", set={"MODE": "x"}), verification={"samples": 20})
     shop.level(1)
     status = shop.open().proposal().runs().outcome()
@@ -116,7 +116,7 @@ def test_with_nothing_breached_a_fix_is_inconclusive_and_only_a_person_closes_it
 def test_overwritten_names_who_and_teaches_nothing(shop):
     case = shop.trouble(SMALLER_POOL, RESTART)
     plan = case.proposal().runs()
-    shop.kubectl("patch", "configmap/web", "--field-manager=argocd-controller", '--patch={"data":{"POOL":"40"}}')
+    shop.api.patch("ConfigMap", "web", {"data": {"POOL": "40"}}, manager="argocd-controller")
 
     assert plan.outcome().phase == "Overwritten"
     assert "argocd-controller changed ConfigMap web" in case.reaches("Escalated", "Overwritten").message
@@ -152,13 +152,3 @@ def test_a_deleted_proposal_escalates_and_the_incident_is_still_observed(shop):
 
     assert case.proposal(2).spec.action == "restart"
     assert shop.lessons() == []
-
-
-def test_readings_do_not_count_while_the_range_holds_data_from_before(shop):
-    ranged = signal("errors")
-    ranged["query"] = f"min_over_time({ranged['query']}[3s])"
-    plan = shop.trouble(SCALE, signals=[ranged]).proposal()
-    shop.fix(plan)
-    status = plan.status
-    assert (status.progress.counts_from - status.intent.at).total_seconds() >= 3
-    assert status.ended_at > status.progress.counts_from

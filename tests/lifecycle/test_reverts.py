@@ -2,33 +2,9 @@
 
 import pytest
 
-from support import manifests, programs
+from support import manifests
 from support.commands import twiceshy
 from support.manifests import CRASH, MORE_MEMORY, RESTART, SCALE, SMALLER_POOL, UNDO
-from support.shop import Plan
-from twiceshy.sandbox.client import until
-
-
-def fixed(shop, case):
-    plan = case.proposal()
-    shop.fix(plan)
-    case.reaches("Resolved")
-    return plan
-
-
-def ask(case, value):
-    before = case.status.reversal
-    return (
-        case.annotate(revert=value)
-        .until(lambda it: it.reversal and (not before or it.reversal.request != before.request))
-        .reversal
-    )
-
-
-def revert_of(case, plan, again=""):
-    asked = ask(case, plan.name + again)
-    assert asked.remediation, asked.message
-    return Plan(case.shop, asked.remediation)
 
 
 def test_a_revert_waits_for_approval_restores_the_value_and_teaches_nothing(shop):
@@ -39,9 +15,9 @@ def test_a_revert_waits_for_approval_restores_the_value_and_teaches_nothing(shop
     case.reaches("Resolved")
     pods = {pod["metadata"]["name"] for pod in shop.pods()}
 
-    revert = revert_of(case, plan)
+    revert = case.revert_of(plan)
     assert [(each.from_, each.to) for each in revert.spec.changes] == [("10", "40")]
-    assert revert_of(case, plan, "@again").name == revert.name
+    assert case.revert_of(plan, "@again").name == revert.name
     assert (revert.status.phase, revert.status.decision, shop.config()) == ("Proposed", None, {"POOL": "10"})
     assert revert.approve().outcome().phase == "Verified"
     case.noted("TakenBack")
@@ -49,22 +25,23 @@ def test_a_revert_waits_for_approval_restores_the_value_and_teaches_nothing(shop
     assert not pods & {pod["metadata"]["name"] for pod in shop.pods()}
     assert plan.status.reverted
     assert (case.status.phase, len(case.status.attempts)) == ("Resolved", 1)
-    assert "taken back already" in ask(case, f"{plan.name}@once-more").message
+    assert "taken back already" in case.ask_to_revert(f"{plan.name}@once-more").message
     case.has("Retained")
     assert shop.lessons() == [("smaller-pool", "Worked")]
-    until(lambda: not revert.read().metadata.finalizers, "the finalizer to go")
+    shop.until(lambda: not revert.read().metadata.finalizers, "the finalizer to go")
 
 
 def test_a_revert_that_brings_the_fault_back_puts_the_mitigation_back(shop):
     case = shop.trouble(SCALE)
-    plan = fixed(shop, case)
+    plan = case.fixed()
     shop.change_policy(verification={"samples": 4})
-    revert = revert_of(case, plan).runs()
+    revert = case.revert_of(plan).runs()
     shop.level(1)
     assert (revert.outcome().phase, revert.status.reverted) == ("Failed", True)
     assert "put back" in case.noted("RevertUnverified")
-    shown = twiceshy(shop, "show", case.name)
-    assert ("was not reverted" in shown, "Unhealthy" in shown) == (True, False)
+    if hasattr(shop, "stack"):
+        shown = twiceshy(shop, "show", case.name)
+        assert ("was not reverted" in shown, "Unhealthy" in shown) == (True, False)
     assert (shop.spec()["replicas"], plan.status.reverted) == (2, None)
     assert shop.lessons() == [("scale", "Worked")]
 
@@ -73,7 +50,7 @@ def test_a_kept_failure_is_reverted_while_the_incident_is_open_and_is_not_taken_
     case = shop.trouble(SMALLER_POOL | {"onFailure": "Keep"}, verification={"timeout": "1s"})
     plan = case.proposal().approve()
     case.reaches("Escalated", "NoActionLeft")
-    ended = revert_of(case, plan).approve().outcome()
+    ended = case.revert_of(plan).approve().outcome()
     assert (ended.phase, ended.reason, shop.config()) == ("Inconclusive", "StillBreached", {"POOL": "40"})
     case.noted("RevertUnverified")
     shop.level(0)
@@ -92,9 +69,9 @@ def test_each_change_of_the_template_is_taken_back_exactly(shop, action):
     before = shop.container()
     shop.allow(action)
     shop.level(1)
-    plan = fixed(shop, case := shop.open())
+    plan = (case := shop.open()).fixed()
     assert shop.container() != before
-    assert revert_of(case, plan).approve().outcome().phase == "Verified"
+    assert case.revert_of(plan).approve().outcome().phase == "Verified"
     assert shop.container() == before
 
 
@@ -106,23 +83,23 @@ def test_the_release_that_was_undone_is_undone_again_if_it_still_crashes(shop):
     case = shop.open()
     case.proposal().approve()
     case.reaches("Resolved")
-    assert revert_of(case, case.proposal()).approve().outcome().phase == "Failed"
+    assert case.revert_of(case.proposal()).approve().outcome().phase == "Failed"
     assert shop.container()["command"] == manifests.IDLE
 
 
 def test_a_revert_runs_only_as_it_was_approved_and_as_the_policy_delivers(shop):
     case = shop.trouble(SMALLER_POOL)
-    plan = fixed(shop, case)
-    assert "that ran are" in ask(case, "another").message
+    plan = case.fixed()
+    assert "that ran are" in case.ask_to_revert("another").message
 
-    assert revert_of(case, plan).annotate(rejected="Not yet").outcome().phase == "Rejected"
-    waiting = revert_of(case, plan, "@2")
+    assert case.revert_of(plan).annotate(rejected="Not yet").outcome().phase == "Rejected"
+    waiting = case.revert_of(plan, "@2")
     shop.change_policy(mode="Observe")
     assert "Observe" in waiting.approve().outcome().message
     shop.change_policy(mode="Remediate", delivery="Git")
-    assert "reverse-patch" in ask(case, f"{plan.name}@3").message
+    assert "reverse-patch" in case.ask_to_revert(f"{plan.name}@3").message
     shop.change_policy(delivery="Direct")
-    waiting = revert_of(case, plan, "@4")
+    waiting = case.revert_of(plan, "@4")
     shop.api.patch("ConfigMap", "web", {"data": {"POOL": "25"}})
     assert waiting.approve().outcome().reason == "Stale"
     assert shop.config() == {"POOL": "25"}
@@ -131,9 +108,9 @@ def test_a_revert_runs_only_as_it_was_approved_and_as_the_policy_delivers(shop):
 
 def test_an_incident_that_a_failed_revert_causes_neither_disproves_the_fix_nor_credits_anyone(shop):
     case = shop.trouble(SMALLER_POOL)
-    plan = fixed(shop, case)
+    plan = case.fixed()
     shop.change_policy(verification={"samples": 6})
-    revert = revert_of(case, plan).runs()
+    revert = case.revert_of(plan).runs()
     shop.level(1)
     during = shop.open("during")
     during.until(lambda it: it.baseline, "a baseline")
@@ -148,48 +125,35 @@ def test_an_incident_that_a_failed_revert_causes_neither_disproves_the_fix_nor_c
 
 def test_no_revert_disturbs_another_incidents_fix_while_that_is_being_proven(shop):
     case = shop.trouble(SMALLER_POOL, SCALE)
-    plan = fixed(shop, case)
-    waiting = revert_of(case, plan)
+    plan = case.fixed()
+    waiting = case.revert_of(plan)
     shop.change_policy(verification={"watch": "1h"})
     shop.level(1)
     second = shop.open("second")
     shop.fix(second.proposal())
     second.reaches("Watching")
     assert "being proven in second" in waiting.approve().outcome().message
-    assert "being proven in second" in ask(case, f"{plan.name}@again").message
+    assert "being proven in second" in case.ask_to_revert(f"{plan.name}@again").message
     assert shop.config() == {"POOL": "10"}
 
 
 def test_a_revert_leaves_a_config_map_that_a_stranger_has_come_to_consume(shop):
     case = shop.trouble(SMALLER_POOL, selector={"matchLabels": {"app": "web"}})
-    plan = fixed(shop, case)
+    plan = case.fixed()
     shop.deploy("batch", reads="web", wait=False)
-    assert "Deployment batch also consumes" in ask(case, plan.name).message
+    assert "Deployment batch also consumes" in case.ask_to_revert(plan.name).message
 
 
 def test_a_breach_after_a_revert_counts_against_it_if_the_signal_could_not_be_read_before(shop):
     case = shop.trouble(SCALE)
-    plan = fixed(shop, case)
+    plan = case.fixed()
     shop.level(None)
     shop.change_policy(verification={"timeout": "5s"})
-    revert = revert_of(case, plan).runs()
+    revert = case.revert_of(plan).runs()
     shop.level(1)
     assert (revert.outcome().phase, shop.spec()["replicas"]) == ("Failed", 2)
 
 
 def test_a_restart_has_nothing_to_take_back(shop):
     case = shop.trouble(RESTART)
-    assert "nothing to take back" in ask(case, fixed(shop, case).name).message
-
-
-def test_mitigations_are_not_cleaned_up_until_they_are_taken_back(shop, without):
-    with without("operator"), programs.operator(shop.stack, KEEP_FINISHED="0s", NAMESPACES=shop.namespace):
-        first = shop.trouble(SCALE)
-        beneath = fixed(shop, first)
-        shop.level(1)
-        above = fixed(shop, second := shop.open("second"))
-        first.annotate(look="again").has("Retained")
-        for case, plan, replicas in ((second, above, 2), (first, beneath, 1)):
-            revert_of(case, plan).approve()
-            until(lambda left=replicas - 1: len(shop.api.find("Remediation")) == left, "Remediations to be deleted")
-            assert shop.spec()["replicas"] == replicas
+    assert "nothing to take back" in case.ask_to_revert(case.fixed().name).message

@@ -73,7 +73,7 @@ def test_a_success_stands_if_the_fix_was_taken_away_before_the_fault_returned(sh
     first.proposal().annotate(rejected="No")
     shop.fix(first.proposal(2))
     first.reaches("Resolved")
-    shop.kubectl("scale", "deployment/web", "--replicas=1")
+    shop.scale(1)
     shop.rolled_out()
     shop.level(1)
     second = shop.open("again")

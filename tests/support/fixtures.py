@@ -34,7 +34,7 @@ def stack(levels, inbox):
 
 
 @pytest.fixture
-def new_shop(stack, levels):
+def new_real_shop(stack, levels):
     log = stack.site.servers["operator"].log
     start = log.stat().st_size
     with contextlib.ExitStack() as shops:
@@ -47,12 +47,22 @@ def new_shop(stack, levels):
 
 
 @pytest.fixture
+def new_shop(new_real_shop):
+    return new_real_shop
+
+
+@pytest.fixture
 def shop(new_shop):
     return new_shop()
 
 
 @pytest.fixture
-def without(stack):
+def without(without_real):
+    return without_real
+
+
+@pytest.fixture
+def without_real(stack):
     """`with without("prometheus"):` kills that server, and starts it again afterwards."""
 
     @contextlib.contextmanager

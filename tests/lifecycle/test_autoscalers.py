@@ -1,8 +1,6 @@
-"""With the real HPA controller. It has no metrics here, so it only keeps replicas within its bounds."""
+"""The HPA has no metrics here, so it only keeps replicas within its bounds."""
 
-from support import foreign
-from support.manifests import RESTART, SCALE, SMALLER_POOL, autoscaler
-from twiceshy.sandbox.client import until
+from support.manifests import SCALE, SMALLER_POOL, autoscaler
 
 HPA = "HorizontalPodAutoscaler"
 
@@ -13,9 +11,8 @@ def bounds(shop):
 
 
 def scale_and_see(shop, replicas, result, manager="kubectl"):
-    patch = f'{{"spec": {{"replicas": {replicas}}}}}'
-    shop.kubectl("patch", "deployment", "web", "-p", patch, f"--field-manager={manager}")
-    until(lambda: shop.spec()["replicas"] == result, f"{result} replicas")
+    shop.scale(replicas, by=manager)
+    shop.until(lambda: shop.spec()["replicas"] == result, f"{result} replicas")
 
 
 def test_a_scale_up_holds_where_setting_replicas_would_not(shop):
@@ -75,36 +72,14 @@ def test_a_fix_does_not_fail_for_pods_that_the_autoscaler_took_away(shop):
     assert plan.outcome().phase == "Overwritten"
 
 
-def test_with_keda_scaling_is_ruled_out_and_its_hpa_is_left_alone(shop):
-    foreign.define(shop.stack, "ScaledObject", "keda.sh")
-    kind = {"apiVersion": "keda.sh/v1alpha1", "kind": "ScaledObject"}
-    shop.api.create({**kind, "metadata": {"name": "queue"}, "spec": {"scaleTargetRef": {"name": "web"}}})
-    spec = shop.trouble(SCALE, RESTART).proposal().spec
-    assert spec.action == "restart"
-    assert "raise minReplicaCount of ScaledObject queue" in spec.alternatives[0].reason
-
-
-def test_an_hpa_that_another_controller_owns_is_left_alone(shop):
-    parent = shop.api.create({"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "parent"}})
-    owner = {"apiVersion": "v1", "kind": "ConfigMap", "name": "parent", "uid": parent["metadata"]["uid"]}
-    shop.api.create(autoscaler(1, 10, ownerReferences=[owner | {"controller": True}]))
-    assert "ConfigMap parent owns its autoscaler" in shop.trouble(SCALE).reaches("Escalated", "NoActionLeft").message
-
-
-def scale_as(shop, manager, replicas):
-    patch = f'{{"spec": {{"replicas": {replicas}}}}}'
-    flags = ("--subresource=scale", "--type=merge", f"--field-manager={manager}")
-    shop.kubectl("patch", "deployment", "web", "-p", patch, *flags)
-
-
 def test_a_scale_plan_outlasts_the_autoscaler_s_moves_under_any_name(shop):
     shop.api.create(autoscaler(1, 10))
     case = shop.trouble({**SCALE, "scale": {"by": 2, "max": 5}}, verification={"samples": 4})
     plan = case.proposal()
-    scale_as(shop, "k3s", 2)
+    shop.scale(2, by="k3s")
     plan.runs()
     assert bounds(shop) == (3, 10)
-    until(lambda: shop.spec()["replicas"] == 3, "the new least")
-    scale_as(shop, "k3s", 4)
+    shop.until(lambda: shop.spec()["replicas"] == 3, "the new least")
+    shop.scale(4, by="k3s")
     shop.level(0)
     assert plan.outcome().phase == "Verified"

@@ -1,0 +1,94 @@
+"""One operator process: everything that `twiceshy run` starts, but for kopf, the HTTP port and notifications."""
+
+import asyncio
+import contextvars
+from dataclasses import dataclass
+from datetime import timedelta
+from typing import Any
+
+from benchmarks.simulation.api_server import ApiServer, Change
+from benchmarks.simulation.loop import JumpingLoop
+from benchmarks.simulation.servers import Link, Series, SimulatedBank, SimulatedCluster, SimulatedPrometheus, Weather
+from twiceshy import clock
+from twiceshy.cluster.election import Election, Leadership
+from twiceshy.controllers.dispatch import Dispatcher
+from twiceshy.controllers.services import Services
+from twiceshy.decide.automatic import AutomaticLimits
+from twiceshy.execute.automatic_slots import AutomaticSlots
+from twiceshy.memory.bank import Document
+from twiceshy.memory.courier import Courier
+from twiceshy.memory.library import Library
+from twiceshy.report.notifier import Notifier
+
+_WATCHED = ("Incident", "Remediation", "RemediationPolicy")
+_HOME = "twiceshy-system"
+# Longer than the default, because renewals would else be most of what is simulated.
+LEASE_SECONDS = 120
+
+
+@dataclass(frozen=True)
+class Servers:
+    loop: JumpingLoop
+    api: ApiServer
+    series: dict[str, Series]
+    documents: dict[str, Document]
+    weather: Weather
+
+
+@dataclass(frozen=True)
+class _Settings:
+    keep_finished: timedelta = timedelta(days=7)
+    argocd_namespace: str = "argocd"
+
+
+class Replica:
+    def __init__(self, servers: Servers, name: str, *, elected: bool) -> None:
+        self._servers, self.name, self.link = servers, name, Link()
+        self.leadership = Leadership(elected=elected)
+        # How late its watches are.
+        self.lag = 0.01
+        self._events: asyncio.Queue[tuple[float, Change]] = asyncio.Queue()
+        context = contextvars.copy_context()
+        context.run(clock.unix_time.set, servers.loop.unix_time)
+        self._running = servers.loop.create_task(self._run(elected), context=context)
+
+    def kill(self) -> None:
+        self.link.is_dead = True
+        self.link.thawed.set()
+        self._running.cancel()
+
+    async def _run(self, elected: bool) -> None:
+        servers, leadership = self._servers, self.leadership
+        cluster = SimulatedCluster(servers.api, servers.weather, self.link, leadership.holds)
+        bank = SimulatedBank(servers.documents, servers.weather, self.link)
+        courier = Courier(bank, lambda: dispatcher.memory_has_news(), share=False)
+        slots = AutomaticSlots(cluster, (_HOME, "automatic"), AutomaticLimits(3, timedelta(hours=1)))
+        prometheus, notifier = SimulatedPrometheus(servers.series, servers.weather), Notifier((), leadership.holds)
+        settings: Any = _Settings()
+        services = Services(settings, cluster, prometheus, courier, Library(bank, 1), notifier, slots)
+        dispatcher = Dispatcher(services, leadership)
+        electing = SimulatedCluster(servers.api, servers.weather, self.link, lambda: True)
+        election = Election(electing, (_HOME, "leader"), self.name, timedelta(seconds=LEASE_SECONDS))
+        for kind in _WATCHED:
+            servers.api.watchers[kind].append(self._hear)
+            for obj in servers.api.find(kind, None):
+                self._hear(Change(None, obj, ""))
+        try:
+            await asyncio.gather(
+                self._watch(dispatcher), courier.run(), *([election.run(leadership)] if elected else [])
+            )
+        finally:
+            for kind in _WATCHED:
+                servers.api.watchers[kind].remove(self._hear)
+            await dispatcher.close()
+
+    def _hear(self, change: Change) -> None:
+        self._events.put_nowait((self._servers.loop.time() + self.lag, change))
+
+    async def _watch(self, dispatcher: Dispatcher) -> None:
+        while True:
+            due, change = await self._events.get()
+            if (early := due - self._servers.loop.time()) > 0:
+                await asyncio.sleep(early)
+            await self.link.wait()
+            dispatcher.see(change.obj["kind"], change.obj, change.new is None)

@@ -1,0 +1,30 @@
+"""With `delivery: Git`, where the test plays the GitOps tool."""
+
+from datetime import timedelta
+
+from support.manifests import SCALE, SMALLER_POOL, env
+
+
+def test_values_that_no_pod_has_read_are_not_verified_and_a_release_beside_them_takes_the_credit(shop):
+    case = shop.trouble(SMALLER_POOL, delivery="Git")
+    plan = case.proposal()
+    shop.restart()
+    plan.until(lambda it: it.stale_revision)
+    shop.api.patch("ConfigMap", "web", {"data": {"POOL": "10"}})
+    plan.reaches("Proposed", "WaitingForNewPods")
+    shop.release(image="web:2")
+    assert plan.reaches("Verifying").intent.confounded
+
+
+def test_a_revert_through_git_must_reach_the_pods_before_any_incident_goes_on(shop):
+    case = shop.trouble(SMALLER_POOL, SCALE, delivery="Git", verification={"timeout": "1s"})
+    plan = case.proposal()
+    shop.api.patch("ConfigMap", "web", {"data": {"POOL": "10"}})
+    shop.release(env=env(ROLL="1"))
+    case.reaches("Escalated", "AwaitingRevert")
+    assert shop.open("another").until(lambda it: it.attached_to)
+    shop.api.patch("ConfigMap", "web", {"data": {"POOL": "40"}})
+    case.until(lambda it, before=case.status.next_look: it.next_look > before + timedelta(seconds=1.5))
+    assert (case.status.reason, plan.status.reverted) == ("AwaitingRevert", None)
+    shop.release(env=env(ROLL="2"))
+    assert plan.until(lambda it: it.reverted)

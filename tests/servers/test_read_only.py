@@ -1,0 +1,43 @@
+"""An operator that may not write to workloads."""
+
+import pytest
+
+from support.manifests import RESTART, SCALE
+from twiceshy.sandbox.client import until
+from twiceshy.sandbox.control_plane import OPERATOR
+from twiceshy.sandbox.stack import SHIPPED
+
+
+@pytest.fixture
+def read_only(shop):
+    shop.kubectl("delete", "clusterrolebinding/twiceshy-remediator")
+    until(lambda: not shop.may(OPERATOR, "patch", "deployments", "apps"), "the right to go")
+    yield
+    shop.kubectl("apply", "-f", SHIPPED / "manifests/rbac/remediator-everywhere.yaml")
+    until(lambda: shop.may(OPERATOR, "patch", "deployments", "apps"), "the right to return")
+
+
+def test_observe_mode_learns_a_fix_by_hand_with_read_only_rights(shop, read_only):
+    case = shop.trouble(RESTART, SCALE, mode="Observe")
+    assert "it would propose restart" in case.reaches("Escalated", "ObserveMode").message
+
+    shop.kubectl("scale", "deployment/web", "--replicas=2")
+
+    shop.rolled_out()
+    shop.level(0)
+    case.reaches("Resolved", "Fixed")
+    case.has("Retained")
+    assert shop.lessons() == [("scale", "Worked")]
+    shop.deploy("api")
+    shop.level(1, on="api")
+    assert "it would propose scale" in shop.open("again", on="api").reaches("Escalated", "ObserveMode").message
+    assert not shop.api.find("Remediation")
+
+
+def test_without_the_right_to_write_an_approved_plan_is_blocked_and_says_what_to_grant(shop, read_only):
+    case = shop.trouble(SCALE)
+    status = case.proposal().approve().outcome()
+    assert (status.phase, status.reason) == ("Blocked", "Denied")
+    assert "grant the operator this right" in case.reaches("Escalated").message
+    case.has("Retained")
+    assert shop.lessons() == []
