@@ -9,7 +9,7 @@ import click
 import prometheus_client
 
 from benchmarks.faults import scenarios
-from benchmarks.faults.theatre import HARMS, Theatre
+from benchmarks.faults.run import HARMS, FaultRun
 from twiceshy.cli.printing import say
 from twiceshy.cli.sandbox import needing_the_sandbox
 from twiceshy.sandbox.processes import LOOPBACK
@@ -17,7 +17,7 @@ from twiceshy.sandbox.stack import running_stack
 
 # Longer than every timeout of a call.
 _OUTAGE_SECONDS = 20
-_SCENARIOS: dict[str, Callable[[Theatre], None]] = {
+_SCENARIOS: dict[str, Callable[[FaultRun], None]] = {
     "kills": functools.partial(scenarios.kills, count=200),
     "failovers": functools.partial(scenarios.failovers, steps=list(scenarios.STEPS)),
     "outages": functools.partial(
@@ -43,9 +43,9 @@ def main(seed: int, only: tuple[str, ...]) -> None:
         running_stack(say, [{"job_name": "levels", "scrape_interval": "200ms", "static_configs": targets}]) as stack,
     ):
         for name in only or _SCENARIOS:
-            theatre = Theatre(stack, lambda namespace, value: level.labels(namespace).set(value), seed)
-            _SCENARIOS[name](theatre)
-            results[name] = result = theatre.judge()
+            run = FaultRun(stack, lambda namespace, value: level.labels(namespace).set(value), seed)
+            _SCENARIOS[name](run)
+            results[name] = result = run.judge()
             for fault, count in sorted(result.faults.items()):
                 say(f"{count} x {fault}")
             for kind, what in result.harms:

@@ -12,7 +12,7 @@ import requests
 
 from benchmarks import rig
 from benchmarks.faults.play import Play
-from benchmarks.faults.theatre import Theatre
+from benchmarks.faults.run import FaultRun
 from twiceshy.sandbox.client import until
 from twiceshy.sandbox.processes import Server
 
@@ -54,31 +54,31 @@ STEPS: dict[str, Callable[[rig.Write], bool]] = {
 }
 
 
-def _reach(theatre: Theatre, step: str, at_once: int) -> None:
+def _reach(run: FaultRun, step: str, at_once: int) -> None:
     for _ in range(40):
-        theatre.keep_playing(at_once)
-        if theatre.wait_for(STEPS[step], 3):
+        run.keep_playing(at_once)
+        if run.wait_for(STEPS[step], 3):
             return
     raise TimeoutError(f"the operator never wrote {step}")
 
 
-def _steps(theatre: Theatre, names: Sequence[str]) -> Iterator[str]:
+def _steps(run: FaultRun, names: Sequence[str]) -> Iterator[str]:
     while True:
-        yield from theatre.chance.sample(names, len(names))
+        yield from run.chance.sample(names, len(names))
 
 
-def kills(theatre: Theatre, count: int, at_once: int = 6) -> None:
-    operator = theatre.stack.site.servers["operator"]
-    for step in itertools.islice(_steps(theatre, [*STEPS, "a random moment"]), count):
+def kills(run: FaultRun, count: int, at_once: int = 6) -> None:
+    operator = run.stack.site.servers["operator"]
+    for step in itertools.islice(_steps(run, [*STEPS, "a random moment"]), count):
         if step in STEPS:
-            _reach(theatre, step, at_once)
+            _reach(run, step, at_once)
         else:
             operator.wait()
-            time.sleep(theatre.chance.uniform(0, 1))
+            time.sleep(run.chance.uniform(0, 1))
         operator.send(signal.SIGKILL)
         operator.stop()
         operator.start()
-        theatre.result.faults[f"killed after {step}"] += 1
+        run.result.faults[f"killed after {step}"] += 1
     operator.wait()
 
 
@@ -95,29 +95,29 @@ def _leads(server: Server) -> bool:
     return "twiceshy_leader 1" in requests.get(f"http://{server.env['TWICESHY_LISTEN']}/metrics", timeout=10).text
 
 
-def failovers(theatre: Theatre, steps: Sequence[str]) -> None:
+def failovers(run: FaultRun, steps: Sequence[str]) -> None:
     """The leader is frozen in mid-action, and woken once the other has gone on with the work."""
-    stack, settings = theatre.stack, {"LEASE_DURATION": "3s", "LEADER_NAMESPACE": "twiceshy-system"}
+    stack, settings = run.stack, {"LEASE_DURATION": "3s", "LEADER_NAMESPACE": "twiceshy-system"}
     stack.site.servers["operator"].stop()
     with rig.another_operator(stack, "one", **settings) as one, rig.another_operator(stack, "two", **settings) as two:
         for step in steps:
             leader = until(lambda: next(filter(_leads, (one, two)), None), "a leader")
-            _reach(theatre, step, 2)
+            _reach(run, step, 2)
             with _frozen(leader):
                 until(functools.partial(_leads, two if leader is one else one), "the other to lead")
-                theatre.wait_for(STEPS["a Remediation's status"], 10)
-                time.sleep(theatre.chance.uniform(0, 2))
-            theatre.result.faults[f"frozen after {step}"] += 1
-        for play in theatre.plays:
+                run.wait_for(STEPS["a Remediation's status"], 10)
+                time.sleep(run.chance.uniform(0, 2))
+            run.result.faults[f"frozen after {step}"] += 1
+        for play in run.plays:
             play.join(120)
     stack.site.servers["operator"].start().wait()
 
 
-def outages(theatre: Theatre, cases: Sequence[tuple[str, str]], seconds: float) -> None:
-    for (name, how), step in zip(cases, _steps(theatre, list(STEPS)), strict=False):
-        server = theatre.stack.site.servers[name]
-        _reach(theatre, step, 3)
-        for play in theatre.plays:
+def outages(run: FaultRun, cases: Sequence[tuple[str, str]], seconds: float) -> None:
+    for (name, how), step in zip(cases, _steps(run, list(STEPS)), strict=False):
+        server = run.stack.site.servers[name]
+        _reach(run, step, 3)
+        for play in run.plays:
             # With no readings, Inconclusive is the right end.
             play.must_be_fixed &= not (name == "prometheus" and play.is_alive())
         if how == "hanging":
@@ -127,17 +127,17 @@ def outages(theatre: Theatre, cases: Sequence[tuple[str, str]], seconds: float) 
             server.stop()
             time.sleep(seconds if how == "down" else 0)
             server.start().wait()
-        theatre.result.faults[f"{name} {how}"] += 1
+        run.result.faults[f"{name} {how}"] += 1
 
 
-def deletions(theatre: Theatre, cases: Sequence[tuple[str, Sequence[str]]]) -> None:
+def deletions(run: FaultRun, cases: Sequence[tuple[str, Sequence[str]]]) -> None:
     def strike(play: Play, kind: str, phase: str) -> None:
         play.delete(kind)
-        theatre.result.faults[f"{kind} deleted while {phase}"] += 1
+        run.result.faults[f"{kind} deleted while {phase}"] += 1
 
     for phase, kinds in cases:
-        plays = {kind: theatre.cast() for kind in kinds}
-        writes = theatre.follow(120)
+        plays = {kind: run.new_play() for kind in kinds}
+        writes = run.follow(120)
         for kind, play in plays.items():
             play.rejects_all, play.must_be_fixed = phase == "Escalated", False
             if phase not in _BRIEF:
@@ -151,7 +151,7 @@ def deletions(theatre: Theatre, cases: Sequence[tuple[str, Sequence[str]]]) -> N
                 counts[write.namespace] += 1
                 if counts[write.namespace] == which and write.namespace in waiting:
                     kind = waiting.pop(write.namespace)
-                    with _frozen(theatre.stack.site.servers["operator"]):
+                    with _frozen(run.stack.site.servers["operator"]):
                         strike(plays[kind], kind, phase)
         for play in plays.values():
             play.join(120)

@@ -20,7 +20,7 @@ from twiceshy.cli.printing import say
 from twiceshy.cli.sandbox import needing_the_sandbox
 from twiceshy.memory.bank import Bank
 from twiceshy.memory.library import Library
-from twiceshy.memory.shelf import shelve
+from twiceshy.memory.write_ups import store_write_ups
 from twiceshy.model.write_up import WriteUp
 from twiceshy.sandbox.hindsight import start_hindsight
 from twiceshy.sandbox.install import install
@@ -82,7 +82,7 @@ async def _small_archives(url: str, write_ups: list[WriteUp], queries: list[Quer
     for number in range(_SMALL_ARCHIVES):
         few = chance.sample(write_ups, min(_SMALL, len(write_ups)))
         bank = Bank(url, f"small-{number}", seconds=60)
-        await shelve(bank, few)
+        await store_write_ups(bank, few)
         own = [each for each in queries if {write_up.source for write_up in few} & set(each.relevant)]
         answers += (await _ours(bank, own + no_match[number::_SMALL_ARCHIVES]))[0]
         await bank.close()
@@ -95,12 +95,12 @@ async def _run(url: str, archive: Path, queries: list[Query], threshold: float, 
     write_ups = plan_import(read_archive(archive), []).new
     if not write_ups:
         raise click.BadParameter("it holds no write-up", param_hint="ARCHIVE")
-    await shelve(bank, write_ups)
+    await store_write_ups(bank, write_ups)
     click.echo(f"Read and imported in {time.perf_counter() - start:.0f} s")
     await _compare(bank, write_ups, queries, threshold)
     await _small_archives(url, write_ups, queries, threshold)
     if more := padding(pad_to - len(write_ups), random.Random(1)):
-        await shelve(bank, more)
+        await store_write_ups(bank, more)
         await _compare(bank, write_ups + more, queries, threshold)
     await bank.close()
 

@@ -16,8 +16,8 @@ from twiceshy.controllers.services import Services
 from twiceshy.decide.automatic import AutomaticLimits
 from twiceshy.execute.automatic_slots import AutomaticSlots
 from twiceshy.memory.bank import Document
-from twiceshy.memory.courier import Courier
 from twiceshy.memory.library import Library
+from twiceshy.memory.outbox import Outbox
 from twiceshy.report.notifier import Notifier
 
 _WATCHED = ("Incident", "Remediation", "RemediationPolicy")
@@ -59,13 +59,13 @@ class Replica:
 
     async def _run(self, elected: bool) -> None:
         servers, leadership = self._servers, self.leadership
-        cluster = SimulatedCluster(servers.api, servers.weather, self.link, leadership.holds)
+        cluster = SimulatedCluster(servers.api, servers.weather, self.link, leadership.is_leader)
         bank = SimulatedBank(servers.documents, servers.weather, self.link)
-        courier = Courier(bank, lambda: dispatcher.memory_has_news(), share=False)
+        outbox = Outbox(bank, lambda: dispatcher.memory_has_news(), share=False)
         slots = AutomaticSlots(cluster, (_HOME, "automatic"), AutomaticLimits(3, timedelta(hours=1)))
-        prometheus, notifier = SimulatedPrometheus(servers.series, servers.weather), Notifier((), leadership.holds)
+        prometheus, notifier = SimulatedPrometheus(servers.series, servers.weather), Notifier((), leadership.is_leader)
         settings: Any = _Settings()
-        services = Services(settings, cluster, prometheus, courier, Library(bank, 1), notifier, slots)
+        services = Services(settings, cluster, prometheus, outbox, Library(bank, 1), notifier, slots)
         dispatcher = Dispatcher(services, leadership)
         electing = SimulatedCluster(servers.api, servers.weather, self.link, lambda: True)
         election = Election(electing, (_HOME, "leader"), self.name, timedelta(seconds=LEASE_SECONDS))
@@ -75,7 +75,7 @@ class Replica:
                 self._hear(Change(None, obj, ""))
         try:
             await asyncio.gather(
-                self._watch(dispatcher), courier.run(), *([election.run(leadership)] if elected else [])
+                self._watch(dispatcher), outbox.run(), *([election.run(leadership)] if elected else [])
             )
         finally:
             for kind in _WATCHED:

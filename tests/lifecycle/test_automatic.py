@@ -6,12 +6,12 @@ AUTOMATIC = {**RESTART, "approval": "Automatic"}
 
 
 def test_automatic_runs_by_itself_until_it_has_failed(shop):
-    case = shop.trouble(AUTOMATIC, verification={"timeout": "1s"})
-    plan = case.proposal()
+    incident = shop.trouble(AUTOMATIC, verification={"timeout": "1s"})
+    plan = incident.proposal()
     assert plan.outcome().decision.automatic
     assert "annotations" not in plan.raw["metadata"]
-    case.reaches("Escalated")
-    case.delete()
+    incident.reaches("Escalated")
+    incident.delete()
 
     again = shop.open("again").proposal()
 
@@ -24,7 +24,7 @@ def test_a_signal_that_only_the_incident_names_cannot_set_off_an_automatic_actio
     shop.allow({**SCALE, "approval": "Automatic"})
     shop.level(0)
     made_up = [{"name": name, "query": "vector(1)", "healthy": {"below": 0.5}} for name in ("errors", "made-up")]
-    case = shop.open(signals=made_up)
-    plan = case.proposal()
-    assert [each.name for each in case.status.evidence.signals if each.state == "Unhealthy"] == ["made-up"]
+    incident = shop.open(signals=made_up)
+    plan = incident.proposal()
+    assert [each.name for each in incident.status.evidence.signals if each.state == "Unhealthy"] == ["made-up"]
     assert plan.status.decision is None

@@ -22,22 +22,22 @@ def test_a_scale_up_holds_where_setting_replicas_would_not(shop):
     shop.rolled_out()
     shop.allow({**SCALE, "scale": {"by": 5, "max": 2}})
     shop.level(1)
-    case = shop.open()
-    plan = case.proposal()
+    incident = shop.open()
+    plan = incident.proposal()
     assert [str(each) for each in plan.spec.changes] == [
         f"{HPA} web minReplicas from 1 to 2",
         f"{HPA} web maxReplicas from 1 to 2",
     ]
     shop.fix(plan)
-    case.reaches("Resolved", "Fixed")
+    incident.reaches("Resolved", "Fixed")
     assert (bounds(shop), len(shop.pods())) == ((2, 2), 2)
     scale_and_see(shop, 1, result=2)
 
 
 def test_a_failed_scale_up_restores_the_bounds(shop):
     shop.api.create(autoscaler(1, 10))
-    case = shop.trouble(SCALE, verification={"timeout": "1s"})
-    plan = case.proposal()
+    incident = shop.trouble(SCALE, verification={"timeout": "1s"})
+    plan = incident.proposal()
     assert [each.path[-1] for each in plan.spec.changes] == ["minReplicas"]
     status = plan.approve().outcome()
     assert (status.phase, status.reverted, bounds(shop)) == ("Failed", True, (1, 10))
@@ -52,13 +52,13 @@ def test_bounds_that_someone_sets_back_are_overwritten(shop):
 
 def test_an_autoscaler_at_work_overwrites_no_fix_but_may_be_what_healed_it(shop):
     shop.api.create(autoscaler(1, 10))
-    case = shop.trouble(SMALLER_POOL)
-    plan = case.proposal().runs()
+    incident = shop.trouble(SMALLER_POOL)
+    plan = incident.proposal().runs()
     scale_and_see(shop, 2, result=2, manager="kube-controller-manager")
     plan.until(lambda it: it.intent.confounded)
     shop.level(0)
-    case.reaches("Resolved", "Recovered")
-    case.has("Retained")
+    incident.reaches("Resolved", "Recovered")
+    incident.has("Retained")
     assert (plan.status.phase, shop.lessons()) == ("Verified", [])
 
 
@@ -74,8 +74,8 @@ def test_a_fix_does_not_fail_for_pods_that_the_autoscaler_took_away(shop):
 
 def test_a_scale_plan_outlasts_the_autoscaler_s_moves_under_any_name(shop):
     shop.api.create(autoscaler(1, 10))
-    case = shop.trouble({**SCALE, "scale": {"by": 2, "max": 5}}, verification={"samples": 4})
-    plan = case.proposal()
+    incident = shop.trouble({**SCALE, "scale": {"by": 2, "max": 5}}, verification={"samples": 4})
+    plan = incident.proposal()
     shop.scale(2, by="k3s")
     plan.runs()
     assert bounds(shop) == (3, 10)

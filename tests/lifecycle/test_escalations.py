@@ -4,16 +4,16 @@ from support.manifests import RESTART
 
 
 def test_a_missing_target_and_a_missing_policy_are_said_and_clear_by_themselves(shop):
-    case = shop.open()
-    assert "Deployment web does not exist" in case.reaches("Escalated", "TargetMissing").message
+    incident = shop.open()
+    assert "Deployment web does not exist" in incident.reaches("Escalated", "TargetMissing").message
     shop.deploy()
-    assert "its labels: app=web" in case.reaches("Escalated", "NoPolicy").message
+    assert "its labels: app=web" in incident.reaches("Escalated", "NoPolicy").message
     shop.level(1)
     shop.allow(RESTART)
-    assert case.proposal().spec.action == "restart"
+    assert incident.proposal().spec.action == "restart"
 
 
 def test_an_incident_with_no_target_waits_for_a_person(shop):
-    case = shop.open(on=None)
-    case.reaches("Escalated", "NoTarget")
-    assert case.annotate(resolved="Done").reaches("Resolved").postmortem.root_cause == ["Nothing was recorded."]
+    incident = shop.open(on=None)
+    incident.reaches("Escalated", "NoTarget")
+    assert incident.annotate(resolved="Done").reaches("Resolved").postmortem.root_cause == ["Nothing was recorded."]

@@ -1,12 +1,12 @@
 from support.manifests import RESTART, SCALE, SMALLER_POOL, UNDO
 
 
-def heal(shop, case):
-    case.noted("ChangeNoticed")
+def heal(shop, incident):
+    incident.noted("ChangeNoticed")
     shop.rolled_out()
     shop.level(0)
-    status = case.reaches("Resolved")
-    case.has("Retained")
+    status = incident.reaches("Resolved")
+    incident.has("Retained")
     return status
 
 
@@ -16,27 +16,27 @@ def test_an_undo_by_hand_is_credited_and_the_open_proposal_is_withdrawn(shop):
     shop.rolled_out()
     shop.allow(RESTART, UNDO)
     shop.level(1)
-    case = shop.open()
-    plan = case.proposal()
+    incident = shop.open()
+    plan = incident.proposal()
     shop.roll_back()
-    heal(shop, case)
+    heal(shop, incident)
     assert (plan.status.phase, shop.lessons()) == ("Withdrawn", [("undo", "Worked")])
 
 
 def test_an_edit_that_no_action_makes_is_suggested_for_the_policy(shop):
-    case = shop.trouble(RESTART, SMALLER_POOL)
-    case.proposal()
+    incident = shop.trouble(RESTART, SMALLER_POOL)
+    incident.proposal()
     shop.api.patch("ConfigMap", "web", {"data": {"RETRIES": "2"}})
     shop.restart()
-    prevention = heal(shop, case).postmortem.prevention[0]
+    prevention = heal(shop, incident).postmortem.prevention[0]
     assert '"configPatch": {"configMap": "web", "set": {"RETRIES": "2"}}' in prevention
 
 
 def test_several_changes_at_once_credit_nothing(shop):
-    case = shop.trouble(RESTART, SCALE, SMALLER_POOL)
-    case.proposal()
+    incident = shop.trouble(RESTART, SCALE, SMALLER_POOL)
+    incident.proposal()
     shop.api.patch("ConfigMap", "web", {"data": {"POOL": "10"}})
     shop.scale(2)
-    status = heal(shop, case)
+    status = heal(shop, incident)
     assert (status.reason, shop.lessons()) == ("Recovered", [])
     assert status.postmortem.successful_remediation == ["Nothing was recorded."]

@@ -13,19 +13,19 @@ def logging(line):
 
 
 def test_a_failure_a_correction_and_a_success_change_the_answer_on_another_workload(shop):
-    case = shop.trouble(RESTART, SCALE, SMALLER_POOL, verification={"timeout": "1s"})
-    case.proposal().runs()
-    rejected = case.proposal(2)
+    incident = shop.trouble(RESTART, SCALE, SMALLER_POOL, verification={"timeout": "1s"})
+    incident.proposal().runs()
+    rejected = incident.proposal(2)
     shop.change_policy(verification={"timeout": "1m"})
     rejected.annotate(rejected=REASON, instead="smaller-pool")
-    shop.fix(case.proposal(3))
-    report = case.reaches("Resolved").postmortem
-    case.has("Retained")
+    shop.fix(incident.proposal(3))
+    report = incident.reaches("Resolved").postmortem
+    incident.has("Retained")
     assert report.corrections == [f"admin rejected scale and named smaller-pool instead: {REASON}"]
     assert report.successful_remediation == ["smaller-pool (ConfigMap web POOL from 40 to 10)"]
     assert "restart" in report.failed_actions[0]
     assert {record.type for record in shop.records()} == set(get_args(RecordType))
-    case.delete()
+    incident.delete()
 
     # Other names and numbers throughout.
     shop.deploy("api", config={"POOL": "64"})
@@ -117,23 +117,23 @@ def test_lessons_stay_in_their_namespace_and_a_policy_can_turn_memory_off(shop, 
 
 
 def test_asking_for_another_action_teaches_nothing_and_a_typo_costs_nothing(shop):
-    case = shop.trouble(RESTART, SCALE)
-    plan = case.proposal()
-    assert "allowed are restart, scale" in case.annotate(propose="scael").noted("RequestRefused")
+    incident = shop.trouble(RESTART, SCALE)
+    plan = incident.proposal()
+    assert "allowed are restart, scale" in incident.annotate(propose="scael").noted("RequestRefused")
     assert plan.status.phase == "Proposed"
 
-    assert case.annotate(propose="scale").proposal(2).spec.action == "scale"
+    assert incident.annotate(propose="scale").proposal(2).spec.action == "scale"
 
-    case.annotate(resolved="Gone").reaches("Resolved")
-    case.has("Retained")
+    incident.annotate(resolved="Gone").reaches("Resolved")
+    incident.has("Retained")
     assert (plan.status.phase, shop.lessons()) == ("Withdrawn", [])
 
 
 def test_an_action_can_be_credited_after_the_incident_is_closed(shop):
-    case = shop.trouble(RESTART, SCALE)
-    case.proposal()
-    case.annotate(resolved="Added a replica by hand").reaches("Resolved")
-    case.annotate(fixed_with="scale").noted("Credited")
+    incident = shop.trouble(RESTART, SCALE)
+    incident.proposal()
+    incident.annotate(resolved="Added a replica by hand").reaches("Resolved")
+    incident.annotate(fixed_with="scale").noted("Credited")
     spec = shop.open("again").proposal().spec
     assert spec.action == "scale"
     assert "Added a replica by hand" in "\n".join(spec.why)

@@ -10,19 +10,19 @@ SOON = {"timeout": "1s"}
 
 
 def test_failed_is_reverted_before_the_next_proposal_and_the_last_escalates(shop):
-    case = shop.trouble(SMALLER_POOL, SCALE, verification=SOON)
-    first = case.proposal().runs()
-    second = case.proposal(2)
+    incident = shop.trouble(SMALLER_POOL, SCALE, verification=SOON)
+    first = incident.proposal().runs()
+    second = incident.proposal(2)
     assert (first.status.phase, first.status.reverted, shop.config()) == ("Failed", True, {"POOL": "40"})
     assert second.spec.action == "scale"
 
     second.runs()
 
-    status = case.reaches("Escalated", "NoActionLeft")
+    status = incident.reaches("Escalated", "NoActionLeft")
     assert shop.spec()["replicas"] == 1
     assert ["ended Failed" in each.reason for each in status.alternatives] == [True, True]
-    case.has("Stalled")
-    case.has("Retained")
+    incident.has("Stalled")
+    incident.has("Retained")
     assert shop.lessons() == [("scale", "Failed"), ("smaller-pool", "Failed")]
 
 
@@ -56,43 +56,43 @@ def test_a_failed_undo_is_reverted_only_if_health_got_worse(shop, worse, image):
 
 
 def test_a_breach_that_returns_within_the_watch_is_a_relapse(shop):
-    case = shop.trouble(RESTART, SCALE, verification={"watch": "1m"})
-    plan = case.proposal()
+    incident = shop.trouble(RESTART, SCALE, verification={"watch": "1m"})
+    plan = incident.proposal()
     shop.fix(plan)
-    case.reaches("Watching")
+    incident.reaches("Watching")
     assert shop.lessons() == []
 
     shop.level(1)
 
-    assert case.proposal(2).spec.action == "scale"
+    assert incident.proposal(2).spec.action == "scale"
     assert plan.status.phase == "Relapsed"
-    case.has("Retained")
+    incident.has("Retained")
     assert shop.lessons() == [("restart", "Relapsed")]
 
 
 def test_rejected_proposes_what_was_named_instead(shop):
-    case = shop.trouble(RESTART, SCALE, SMALLER_POOL)
-    plan = case.proposal().annotate(rejected="It only hides it", instead="smaller-pool")
-    assert case.proposal(2).spec.action == "smaller-pool"
+    incident = shop.trouble(RESTART, SCALE, SMALLER_POOL)
+    plan = incident.proposal().annotate(rejected="It only hides it", instead="smaller-pool")
+    assert incident.proposal(2).spec.action == "smaller-pool"
     assert (plan.status.phase, plan.status.decision.by, shop.writes()) == ("Rejected", "admin", 0)
 
 
 def test_an_unknown_instead_is_said_and_the_next_action_is_proposed(shop):
-    case = shop.trouble(RESTART, SCALE)
-    case.proposal().annotate(rejected="No", instead="typo")
-    assert case.proposal(2).spec.action == "scale"
-    assert case.noted("RequestRefused") == "typo cannot be proposed: no policy allows it"
+    incident = shop.trouble(RESTART, SCALE)
+    incident.proposal().annotate(rejected="No", instead="typo")
+    assert incident.proposal(2).spec.action == "scale"
+    assert incident.noted("RequestRefused") == "typo cannot be proposed: no policy allows it"
 
 
 @pytest.mark.parametrize("value", [None, math.nan])
 def test_an_empty_or_nan_result_never_verifies(shop, value):
-    case = shop.trouble(SCALE, RESTART, verification=SOON)
-    plan = case.proposal()
+    incident = shop.trouble(SCALE, RESTART, verification=SOON)
+    plan = incident.proposal()
     shop.level(value)
     status = plan.runs().outcome()
     assert (status.phase, status.reason, shop.spec()["replicas"]) == ("Inconclusive", "NoData", 2)
-    case.reaches("Escalated", "Inconclusive")
-    case.has("Retained")
+    incident.reaches("Escalated", "Inconclusive")
+    incident.has("Retained")
     assert shop.lessons() == []
 
 
@@ -100,55 +100,56 @@ def test_with_nothing_breached_a_fix_is_inconclusive_and_only_a_person_closes_it
     shop.deploy()
     shop.allow(RESTART)
     shop.level(0)
-    case = shop.open()
-    assert "Add a signal" in case.reaches("Escalated", "NothingBreached").message
+    incident = shop.open()
+    assert "Add a signal" in incident.reaches("Escalated", "NothingBreached").message
 
-    plan = case.annotate(propose="restart").proposal()
+    plan = incident.annotate(propose="restart").proposal()
 
     assert "nothing can prove" in plan.spec.why[0]
     assert plan.runs().outcome().reason == "NothingBreached"
     assert (
-        case.until(lambda it: it.progress and it.progress.healthy > 2 and it.attempts[0].outcome).phase == "Escalated"
+        incident.until(lambda it: it.progress and it.progress.healthy > 2 and it.attempts[0].outcome).phase
+        == "Escalated"
     )
-    case.annotate(resolved="A false alarm").reaches("Resolved", "ClosedByHand")
+    incident.annotate(resolved="A false alarm").reaches("Resolved", "ClosedByHand")
 
 
 def test_overwritten_names_who_and_teaches_nothing(shop):
-    case = shop.trouble(SMALLER_POOL, RESTART)
-    plan = case.proposal().runs()
+    incident = shop.trouble(SMALLER_POOL, RESTART)
+    plan = incident.proposal().runs()
     shop.api.patch("ConfigMap", "web", {"data": {"POOL": "40"}}, manager="argocd-controller")
 
     assert plan.outcome().phase == "Overwritten"
-    assert "argocd-controller changed ConfigMap web" in case.reaches("Escalated", "Overwritten").message
-    case.has("Retained")
+    assert "argocd-controller changed ConfigMap web" in incident.reaches("Escalated", "Overwritten").message
+    incident.has("Retained")
     assert shop.lessons() == []
 
 
 def test_an_expired_proposal_is_withdrawn_and_a_late_approval_does_nothing(shop):
-    case = shop.trouble(RESTART, limits={"approvalTimeout": "1s"})
-    plan = case.proposal()
-    case.reaches("Escalated", "Expired")
+    incident = shop.trouble(RESTART, limits={"approvalTimeout": "1s"})
+    plan = incident.proposal()
+    incident.reaches("Escalated", "Expired")
     plan.approve()
-    case.annotate(retry="1").proposal(2)
+    incident.annotate(retry="1").proposal(2)
     assert (plan.status.phase, shop.writes()) == ("Withdrawn", 0)
 
 
 def test_recovery_before_the_action_withdraws_it_and_credits_nothing(shop):
-    case = shop.trouble(RESTART)
-    plan = case.proposal()
+    incident = shop.trouble(RESTART)
+    plan = incident.proposal()
     shop.level(0)
     plan.approve()
-    case.reaches("Resolved", "Recovered")
-    case.has("Retained")
+    incident.reaches("Resolved", "Recovered")
+    incident.has("Retained")
     assert (plan.status.phase, shop.writes(), shop.lessons()) == ("Withdrawn", 0, [])
 
 
 def test_a_deleted_proposal_escalates_and_the_incident_is_still_observed(shop):
-    case = shop.trouble(RESTART, signals=[signal("errors"), signal("latency", noData="Healthy")])
-    case.proposal().delete()
-    case.reaches("Escalated", "Dropped")
+    incident = shop.trouble(RESTART, signals=[signal("errors"), signal("latency", noData="Healthy")])
+    incident.proposal().delete()
+    incident.reaches("Escalated", "Dropped")
 
     shop.level(1, "latency")
 
-    assert case.proposal(2).spec.action == "restart"
+    assert incident.proposal(2).spec.action == "restart"
     assert shop.lessons() == []

@@ -8,53 +8,53 @@ from support.manifests import CRASH, MORE_MEMORY, RESTART, SCALE, SMALLER_POOL, 
 
 
 def test_a_revert_waits_for_approval_restores_the_value_and_teaches_nothing(shop):
-    case = shop.trouble(SMALLER_POOL | {"approval": "Automatic"})
-    plan = case.proposal()
+    incident = shop.trouble(SMALLER_POOL | {"approval": "Automatic"})
+    plan = incident.proposal()
     plan.reaches("Verifying")
     shop.level(0)
-    case.reaches("Resolved")
+    incident.reaches("Resolved")
     pods = {pod["metadata"]["name"] for pod in shop.pods()}
 
-    revert = case.revert_of(plan)
+    revert = incident.revert_of(plan)
     assert [(each.from_, each.to) for each in revert.spec.changes] == [("10", "40")]
-    assert case.revert_of(plan, "@again").name == revert.name
+    assert incident.revert_of(plan, "@again").name == revert.name
     assert (revert.status.phase, revert.status.decision, shop.config()) == ("Proposed", None, {"POOL": "10"})
     assert revert.approve().outcome().phase == "Verified"
-    case.noted("TakenBack")
+    incident.noted("TakenBack")
     assert shop.config() == {"POOL": "40"}
     assert not pods & {pod["metadata"]["name"] for pod in shop.pods()}
     assert plan.status.reverted
-    assert (case.status.phase, len(case.status.attempts)) == ("Resolved", 1)
-    assert "taken back already" in case.ask_to_revert(f"{plan.name}@once-more").message
-    case.has("Retained")
+    assert (incident.status.phase, len(incident.status.attempts)) == ("Resolved", 1)
+    assert "taken back already" in incident.ask_to_revert(f"{plan.name}@once-more").message
+    incident.has("Retained")
     assert shop.lessons() == [("smaller-pool", "Worked")]
     shop.until(lambda: not revert.read().metadata.finalizers, "the finalizer to go")
 
 
 def test_a_revert_that_brings_the_fault_back_puts_the_mitigation_back(shop):
-    case = shop.trouble(SCALE)
-    plan = case.fixed()
+    incident = shop.trouble(SCALE)
+    plan = incident.fixed()
     shop.change_policy(verification={"samples": 4})
-    revert = case.revert_of(plan).runs()
+    revert = incident.revert_of(plan).runs()
     shop.level(1)
     assert (revert.outcome().phase, revert.status.reverted) == ("Failed", True)
-    assert "put back" in case.noted("RevertUnverified")
+    assert "put back" in incident.noted("RevertUnverified")
     if hasattr(shop, "stack"):
-        shown = twiceshy(shop, "show", case.name)
+        shown = twiceshy(shop, "show", incident.name)
         assert ("was not reverted" in shown, "Unhealthy" in shown) == (True, False)
     assert (shop.spec()["replicas"], plan.status.reverted) == (2, None)
     assert shop.lessons() == [("scale", "Worked")]
 
 
 def test_a_kept_failure_is_reverted_while_the_incident_is_open_and_is_not_taken_for_a_persons_fix(shop):
-    case = shop.trouble(SMALLER_POOL | {"onFailure": "Keep"}, verification={"timeout": "1s"})
-    plan = case.proposal().approve()
-    case.reaches("Escalated", "NoActionLeft")
-    ended = case.revert_of(plan).approve().outcome()
+    incident = shop.trouble(SMALLER_POOL | {"onFailure": "Keep"}, verification={"timeout": "1s"})
+    plan = incident.proposal().approve()
+    incident.reaches("Escalated", "NoActionLeft")
+    ended = incident.revert_of(plan).approve().outcome()
     assert (ended.phase, ended.reason, shop.config()) == ("Inconclusive", "StillBreached", {"POOL": "40"})
-    case.noted("RevertUnverified")
+    incident.noted("RevertUnverified")
     shop.level(0)
-    assert [each.outcome for each in case.reaches("Resolved").attempts] == ["Failed"]
+    assert [each.outcome for each in incident.reaches("Resolved").attempts] == ["Failed"]
 
 
 @pytest.mark.parametrize(
@@ -69,9 +69,9 @@ def test_each_change_of_the_template_is_taken_back_exactly(shop, action):
     before = shop.container()
     shop.allow(action)
     shop.level(1)
-    plan = (case := shop.open()).fixed()
+    plan = (incident := shop.open()).fixed()
     assert shop.container() != before
-    assert case.revert_of(plan).approve().outcome().phase == "Verified"
+    assert incident.revert_of(plan).approve().outcome().phase == "Verified"
     assert shop.container() == before
 
 
@@ -80,26 +80,26 @@ def test_the_release_that_was_undone_is_undone_again_if_it_still_crashes(shop):
     shop.release(command=CRASH)
     shop.container_shows(lambda it: it["restartCount"])
     shop.allow(UNDO, signals=[])
-    case = shop.open()
-    case.proposal().approve()
-    case.reaches("Resolved")
-    assert case.revert_of(case.proposal()).approve().outcome().phase == "Failed"
+    incident = shop.open()
+    incident.proposal().approve()
+    incident.reaches("Resolved")
+    assert incident.revert_of(incident.proposal()).approve().outcome().phase == "Failed"
     assert shop.container()["command"] == manifests.IDLE
 
 
 def test_a_revert_runs_only_as_it_was_approved_and_as_the_policy_delivers(shop):
-    case = shop.trouble(SMALLER_POOL)
-    plan = case.fixed()
-    assert "that ran are" in case.ask_to_revert("another").message
+    incident = shop.trouble(SMALLER_POOL)
+    plan = incident.fixed()
+    assert "that ran are" in incident.ask_to_revert("another").message
 
-    assert case.revert_of(plan).annotate(rejected="Not yet").outcome().phase == "Rejected"
-    waiting = case.revert_of(plan, "@2")
+    assert incident.revert_of(plan).annotate(rejected="Not yet").outcome().phase == "Rejected"
+    waiting = incident.revert_of(plan, "@2")
     shop.change_policy(mode="Observe")
     assert "Observe" in waiting.approve().outcome().message
     shop.change_policy(mode="Remediate", delivery="Git")
-    assert "reverse-patch" in case.ask_to_revert(f"{plan.name}@3").message
+    assert "reverse-patch" in incident.ask_to_revert(f"{plan.name}@3").message
     shop.change_policy(delivery="Direct")
-    waiting = case.revert_of(plan, "@4")
+    waiting = incident.revert_of(plan, "@4")
     shop.api.patch("ConfigMap", "web", {"data": {"POOL": "25"}})
     assert waiting.approve().outcome().reason == "Stale"
     assert shop.config() == {"POOL": "25"}
@@ -107,10 +107,10 @@ def test_a_revert_runs_only_as_it_was_approved_and_as_the_policy_delivers(shop):
 
 
 def test_an_incident_that_a_failed_revert_causes_neither_disproves_the_fix_nor_credits_anyone(shop):
-    case = shop.trouble(SMALLER_POOL)
-    plan = case.fixed()
+    incident = shop.trouble(SMALLER_POOL)
+    plan = incident.fixed()
     shop.change_policy(verification={"samples": 6})
-    revert = case.revert_of(plan).runs()
+    revert = incident.revert_of(plan).runs()
     shop.level(1)
     during = shop.open("during")
     during.until(lambda it: it.baseline, "a baseline")
@@ -124,36 +124,36 @@ def test_an_incident_that_a_failed_revert_causes_neither_disproves_the_fix_nor_c
 
 
 def test_no_revert_disturbs_another_incidents_fix_while_that_is_being_proven(shop):
-    case = shop.trouble(SMALLER_POOL, SCALE)
-    plan = case.fixed()
-    waiting = case.revert_of(plan)
+    incident = shop.trouble(SMALLER_POOL, SCALE)
+    plan = incident.fixed()
+    waiting = incident.revert_of(plan)
     shop.change_policy(verification={"watch": "1h"})
     shop.level(1)
     second = shop.open("second")
     shop.fix(second.proposal())
     second.reaches("Watching")
     assert "being proven in second" in waiting.approve().outcome().message
-    assert "being proven in second" in case.ask_to_revert(f"{plan.name}@again").message
+    assert "being proven in second" in incident.ask_to_revert(f"{plan.name}@again").message
     assert shop.config() == {"POOL": "10"}
 
 
 def test_a_revert_leaves_a_config_map_that_a_stranger_has_come_to_consume(shop):
-    case = shop.trouble(SMALLER_POOL, selector={"matchLabels": {"app": "web"}})
-    plan = case.fixed()
+    incident = shop.trouble(SMALLER_POOL, selector={"matchLabels": {"app": "web"}})
+    plan = incident.fixed()
     shop.deploy("batch", reads="web", wait=False)
-    assert "Deployment batch also consumes" in case.ask_to_revert(plan.name).message
+    assert "Deployment batch also consumes" in incident.ask_to_revert(plan.name).message
 
 
 def test_a_breach_after_a_revert_counts_against_it_if_the_signal_could_not_be_read_before(shop):
-    case = shop.trouble(SCALE)
-    plan = case.fixed()
+    incident = shop.trouble(SCALE)
+    plan = incident.fixed()
     shop.level(None)
     shop.change_policy(verification={"timeout": "5s"})
-    revert = case.revert_of(plan).runs()
+    revert = incident.revert_of(plan).runs()
     shop.level(1)
     assert (revert.outcome().phase, shop.spec()["replicas"]) == ("Failed", 2)
 
 
 def test_a_restart_has_nothing_to_take_back(shop):
-    case = shop.trouble(RESTART)
-    assert "nothing to take back" in case.ask_to_revert(case.fixed().name).message
+    incident = shop.trouble(RESTART)
+    assert "nothing to take back" in incident.ask_to_revert(incident.fixed().name).message

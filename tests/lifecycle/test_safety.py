@@ -2,7 +2,7 @@
 
 from support import manifests
 from support.manifests import RESTART, SCALE, SMALLER_POOL, patch, set_pool, signal
-from support.shop import Plan
+from support.shop import RemediationHandle
 
 
 def approved_copy(plan, name):
@@ -12,31 +12,31 @@ def approved_copy(plan, name):
 
 
 def test_a_copied_remediation_never_runs_not_even_under_the_same_name(shop):
-    case = shop.trouble(SCALE)
-    plan = case.proposal()
+    incident = shop.trouble(SCALE)
+    plan = incident.proposal()
     shop.api.create(approved_copy(plan, "copy"))
-    assert Plan(shop, "copy").outcome().reason == "NotProposed"
+    assert RemediationHandle(shop, "copy").outcome().reason == "NotProposed"
 
     swapped = approved_copy(plan, plan.name)
     plan.delete()
     shop.api.create(swapped)
 
     assert plan.outcome().reason == "NotProposed"
-    case.reaches("Escalated", "Dropped")
+    incident.reaches("Escalated", "Dropped")
     assert shop.writes() == 0
 
 
 def test_an_action_removed_from_the_policy_does_not_run(shop):
-    case = shop.trouble(SCALE, RESTART)
-    plan = case.proposal()
+    incident = shop.trouble(SCALE, RESTART)
+    plan = incident.proposal()
     shop.change_policy(actions=[RESTART])
     status = plan.approve().outcome()
     assert (status.phase, status.reason, shop.writes()) == ("Blocked", "NotInPolicy", 0)
-    assert case.proposal(2).spec.action == "restart"
+    assert incident.proposal(2).spec.action == "restart"
 
 
 def test_a_stale_plan_is_proposed_afresh_three_times_at_most(shop):
-    case = shop.trouble(SMALLER_POOL)
+    incident = shop.trouble(SMALLER_POOL)
     changes = [
         {"actions": [set_pool("smaller-pool", 11)]},
         {"signals": [signal("errors", healthy={"below": 0.6})]},
@@ -44,10 +44,10 @@ def test_a_stale_plan_is_proposed_afresh_three_times_at_most(shop):
         {"actions": [{**SCALE, "name": "smaller-pool", "onFailure": "Keep"}]},
     ]
     for number, change in enumerate(changes, 1):
-        plan = case.proposal(number)
+        plan = incident.proposal(number)
         shop.change_policy(**change)
         assert plan.approve().outcome().reason == "Stale"
-    case.reaches("Escalated", "KeepsChanging")
+    incident.reaches("Escalated", "KeepsChanging")
     assert (shop.writes(), shop.config()) == (0, {"POOL": "40"})
 
 
@@ -59,9 +59,9 @@ def test_an_approval_is_not_for_a_later_workload_of_the_same_name(shop):
 
 
 def test_a_deleted_remediation_stays_until_its_change_has_settled(shop):
-    case = shop.trouble(SCALE, verification={"timeout": "2s"})
-    plan = case.proposal().runs()
-    case.delete()
+    incident = shop.trouble(SCALE, verification={"timeout": "2s"})
+    plan = incident.proposal().runs()
+    incident.delete()
     shop.until(lambda: not shop.api.find("Remediation"), f"{plan.name} to go")
     assert shop.spec()["replicas"] == 1
     assert shop.until(shop.lessons, "the lesson") == [("scale", "Failed")]
@@ -85,8 +85,8 @@ def test_one_remediation_has_a_shared_config_map_at_a_time(shop):
     shop.allow(SMALLER_POOL, patch("other", configMap="web", set={"OTHER": "1"}))
     shop.level(1)
     shop.level(1, on="worker")
-    first, case = shop.open().proposal().runs(), shop.open("worker", on="worker")
-    second = case.proposal().approve()
+    first, incident = shop.open().proposal().runs(), shop.open("worker", on="worker")
+    second = incident.proposal().approve()
 
     assert first.name in second.reaches("Proposed", "WaitingForLock").message
     assert "OTHER" not in shop.config()
@@ -95,11 +95,11 @@ def test_one_remediation_has_a_shared_config_map_at_a_time(shop):
 
 
 def test_limits_survive_a_restart_and_the_deletion_of_objects(shop, without):
-    case = shop.trouble(RESTART, SCALE, limits={"attempts": 1, "actionsPerHour": 1}, verification={"timeout": "1s"})
-    case.proposal().runs()
-    case.reaches("Escalated", "AttemptLimit")
+    incident = shop.trouble(RESTART, SCALE, limits={"attempts": 1, "actionsPerHour": 1}, verification={"timeout": "1s"})
+    incident.proposal().runs()
+    incident.reaches("Escalated", "AttemptLimit")
     with without("operator"):
-        case.delete()
+        incident.delete()
     assert "the next may run at" in shop.open("again").reaches("Escalated", "RateLimit").message
 
 
@@ -110,14 +110,14 @@ def test_a_config_map_is_patched_only_if_it_is_ours_alone_and_would_change(shop)
     actions = [SMALLER_POOL, set_pool("unrelated", 10, "unrelated")]
     shop.allow(*actions, selector={"matchLabels": {"app": "web"}})
     shop.level(1)
-    case = shop.open()
-    shared, unrelated = (each.reason for each in case.reaches("Escalated", "NoActionLeft").alternatives)
+    incident = shop.open()
+    shared, unrelated = (each.reason for each in incident.reaches("Escalated", "NoActionLeft").alternatives)
     assert "Deployment stranger also consumes ConfigMap web" in shared
     assert "does not consume ConfigMap unrelated" in unrelated
 
     shop.change_policy(selector={"matchLabels": None}, actions=[set_pool("same", 40)])
 
-    case.until(lambda it: "same: already applied" in it.message)
+    incident.until(lambda it: "same: already applied" in it.message)
 
 
 def test_overlapping_policies_merge_and_the_higher_priority_wins_a_clash(shop):

@@ -12,12 +12,12 @@ def test_harm_to_another_consumer_of_the_config_map_fails_the_fix(shop, while_wa
     shop.allow(SMALLER_POOL, verification={"watch": "1m"})
     shop.level(1)
     shop.level(0, on="worker")
-    case = shop.open()
-    plan = case.proposal()
+    incident = shop.open()
+    plan = incident.proposal()
     assert [str(each) for each in plan.spec.shared_with] == ["Deployment worker"]
     if while_watching:
         shop.fix(plan)
-        case.reaches("Watching")
+        incident.reaches("Watching")
     else:
         plan.runs()
     shop.level(1, on="worker")

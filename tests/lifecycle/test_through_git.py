@@ -6,8 +6,8 @@ from support.manifests import SCALE, SMALLER_POOL, env
 
 
 def test_values_that_no_pod_has_read_are_not_verified_and_a_release_beside_them_takes_the_credit(shop):
-    case = shop.trouble(SMALLER_POOL, delivery="Git")
-    plan = case.proposal()
+    incident = shop.trouble(SMALLER_POOL, delivery="Git")
+    plan = incident.proposal()
     shop.restart()
     plan.until(lambda it: it.stale_revision)
     shop.api.patch("ConfigMap", "web", {"data": {"POOL": "10"}})
@@ -17,14 +17,14 @@ def test_values_that_no_pod_has_read_are_not_verified_and_a_release_beside_them_
 
 
 def test_a_revert_through_git_must_reach_the_pods_before_any_incident_goes_on(shop):
-    case = shop.trouble(SMALLER_POOL, SCALE, delivery="Git", verification={"timeout": "1s"})
-    plan = case.proposal()
+    incident = shop.trouble(SMALLER_POOL, SCALE, delivery="Git", verification={"timeout": "1s"})
+    plan = incident.proposal()
     shop.api.patch("ConfigMap", "web", {"data": {"POOL": "10"}})
     shop.release(env=env(ROLL="1"))
-    case.reaches("Escalated", "AwaitingRevert")
+    incident.reaches("Escalated", "AwaitingRevert")
     assert shop.open("another").until(lambda it: it.attached_to)
     shop.api.patch("ConfigMap", "web", {"data": {"POOL": "40"}})
-    case.until(lambda it, before=case.status.next_look: it.next_look > before + timedelta(seconds=1.5))
-    assert (case.status.reason, plan.status.reverted) == ("AwaitingRevert", None)
+    incident.until(lambda it, before=incident.status.next_look: it.next_look > before + timedelta(seconds=1.5))
+    assert (incident.status.reason, plan.status.reverted) == ("AwaitingRevert", None)
     shop.release(env=env(ROLL="2"))
     assert plan.until(lambda it: it.reverted)

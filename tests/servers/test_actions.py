@@ -9,14 +9,14 @@ def names(pods):
 
 
 def test_restart_replaces_the_pods_and_the_incident_resolves(shop):
-    case = shop.trouble(RESTART)
-    before, plan = names(shop.pods()), case.proposal()
+    incident = shop.trouble(RESTART)
+    before, plan = names(shop.pods()), incident.proposal()
     assert shop.writes() == 0
 
     shop.fix(plan)
 
     assert names(shop.pods()).isdisjoint(before)
-    status = case.reaches("Resolved", "Fixed")
+    status = incident.reaches("Resolved", "Fixed")
     assert [moment.reason for moment in status.timeline] == [
         *("Opened", "Investigating", "AwaitingApproval", "Remediating", "Verified", "Watching", "Resolved")
     ]
@@ -84,12 +84,12 @@ def test_a_breach_after_a_rollout_ranks_the_undo_first_with_no_memory(shop):
     shop.rolled_out()
     shop.allow(RESTART, SCALE, SMALLER_POOL, UNDO)
     shop.level(1)
-    case = shop.open()
-    plan = case.proposal()
+    incident = shop.open()
+    plan = incident.proposal()
 
     assert (plan.spec.action, plan.spec.without_memory) == ("undo", "undo")
     assert plan.spec.changes[0].diff == ["containers.app.image web:2 -> web:1"]
-    assert case.status.diagnosis[0].cause == "BadRelease"
+    assert incident.status.diagnosis[0].cause == "BadRelease"
     shop.fix(plan)
     assert shop.container()["image"] == "web:1"
 
@@ -102,12 +102,12 @@ def test_restart_then_undo_reaches_the_good_image(shop):
     shop.rolled_out()
     shop.allow(RESTART, UNDO, verification={"timeout": "1s"})
     shop.level(1)
-    case = shop.open()
-    case.proposal()
-    case.annotate(propose="restart")
-    assert case.proposal(2).runs().outcome().phase == "Failed"
+    incident = shop.open()
+    incident.proposal()
+    incident.annotate(propose="restart")
+    assert incident.proposal(2).runs().outcome().phase == "Failed"
 
-    case.proposal(3).runs()
+    incident.proposal(3).runs()
 
     assert shop.container()["image"] == "web:1"
 
@@ -119,13 +119,13 @@ def test_a_crashing_release_of_another_kind_is_undone(shop, kind):
     shop.release(kind=kind, image="web:2", command=CRASH)
     shop.container_shows(lambda it: it["restartCount"] > 0)
     shop.allow(RESTART, UNDO, signals=[])
-    case = shop.open(kind=kind)
-    plan = case.proposal()
+    incident = shop.open(kind=kind)
+    plan = incident.proposal()
     assert plan.spec.action == "undo"
 
     plan.approve()
 
-    case.reaches("Resolved", "Fixed")
+    incident.reaches("Resolved", "Fixed")
     assert [pod["spec"]["containers"][0]["image"] for pod in shop.pods()] == ["web:1"]
 
 

@@ -13,7 +13,7 @@ from support import manifests, programs
 from support.alertmanager import alertmanager, needs_alertmanager
 from support.alerts import alert, post, send
 from support.manifests import RESTART, SMALLER_POOL, autoscaler
-from support.shop import Case
+from support.shop import IncidentHandle
 from twiceshy.intake.findings import OVERFLOW
 from twiceshy.intake.webhook import MAX_BODY_BYTES, MAX_REQUESTS_AT_ONCE
 from twiceshy.sandbox.client import Client, until
@@ -53,14 +53,17 @@ def test_from_a_fault_through_alertmanager_and_a_notification_to_a_verified_fix(
         told = inbox.gets(shop, "smaller-pool is proposed")
         assert "Change: ConfigMap web POOL from 40 to 10" in told
         assert "Why: errors is 1 (healthy below 0.5)" in told
-        case = Case(shop, "web-alert-1")
-        assert (case.read().spec.summary, case.read().spec.severity) == ("HighErrors: web is failing", "critical")
+        incident = IncidentHandle(shop, "web-alert-1")
+        assert (incident.read().spec.summary, incident.read().spec.severity) == (
+            "HighErrors: web is failing",
+            "critical",
+        )
 
         shop.kubectl(*shlex.split(told.partition("Approve: kubectl ")[2].split("\n")[0]))
-        case.proposal().reaches("Verifying")
+        incident.proposal().reaches("Verifying")
         shop.level(0)
         inbox.gets(shop, "smaller-pool ended Verified")
-        until(lambda: "resolved after firing" in case.read().spec.findings[0], "the alert to resolve")
+        until(lambda: "resolved after firing" in incident.read().spec.findings[0], "the alert to resolve")
     assert (len(shop.api.find("Incident")), shop.config()) == (1, {"POOL": "10"})
 
 
@@ -93,9 +96,9 @@ def test_five_hundred_subjects_are_filed_with_and_without_workloads(shop, withou
     with only_filing(shop, without) as url:
         of_gone_pods = [alert(pod=f"{name}-5f7c9d8b4-x7k2p") for name in names]
         for alerts in (of_gone_pods, [alert(f"Down {name}") for name in names]):
-            filed = [case.name for case in send(shop, *alerts, url=url)]
+            filed = [incident.name for incident in send(shop, *alerts, url=url)]
             assert len(set(filed)) == 500
-            assert [case.name for case in send(shop, *alerts, url=url)] == filed
+            assert [incident.name for incident in send(shop, *alerts, url=url)] == filed
         targets = [each["spec"].get("target", {}).get("name") for each in shop.api.find("Incident")]
     assert (sorted(filter(None, targets)), len(targets)) == (sorted(names), 1000)
 
@@ -105,8 +108,8 @@ def test_a_refused_lookup_is_told_in_the_incident_and_the_log(shop, capfd):
     shop.kubectl("create", "rolebinding", "own-kinds", "--role=own-kinds", "--user=blind")
     until(lambda: shop.may("blind", "get", "incidents"), "its rights")
     with programs.operator(shop.stack, shop.kubeconfig("blind"), NAMESPACES=shop.namespace) as url:
-        (case,) = send(shop, alert(pod="web-0"), url=url)
-    spec, said = case.read().spec, "refused the lookup with 403"
+        (incident,) = send(shop, alert(pod="web-0"), url=url)
+    spec, said = incident.read().spec, "refused the lookup with 403"
     assert spec.target is None
     assert f'{said}: pods "web-0" is forbidden' in spec.findings[0]
     assert said in "".join(capfd.readouterr())
@@ -141,11 +144,11 @@ def test_the_workload_is_found_however_the_alert_names_it(shop):
         ({"job": "node-exporter", "pod": "node-exporter-x7k2p"}, None),
         ({"deployment": "../web"}, None),
     ]:
-        (case,) = send(shop, alert(**labels))
-        assert case.raw["spec"].get("target", {}).get("name") == found, labels
+        (incident,) = send(shop, alert(**labels))
+        assert incident.raw["spec"].get("target", {}).get("name") == found, labels
     # In a storm, listings take the place of single lookups.
     storm = [alert(pod=pod), alert(hpa="scaler"), *(alert(pod=f"db-{number}") for number in range(60))]
-    assert [case.name for case in send(shop, *storm)] == ["web-alert-1", "db-alert-1"]
+    assert [incident.name for incident in send(shop, *storm)] == ["web-alert-1", "db-alert-1"]
     assert len(shop.api.find("Incident")) == 5
 
 
@@ -153,24 +156,24 @@ def test_alerts_join_a_persons_incident_and_their_going_quiet_proves_nothing(sho
     shop.deploy()
     shop.allow(RESTART)
     shop.level(1)
-    case = shop.open(findings=["I saw it too"])
-    plan = case.proposal()
+    incident = shop.open(findings=["I saw it too"])
+    plan = incident.proposal()
     errors, slow = alert(deployment="web"), alert("Slow", deployment="web", summary="token=abcdef123456 is slow")
-    assert [each.name for each in send(shop, errors, slow)] == [case.name]
+    assert [each.name for each in send(shop, errors, slow)] == [incident.name]
     send(shop, errors | {"status": "resolved"}, slow | {"status": "resolved"})
     send(shop, errors)  # late, and of the episode that has ended
-    findings = case.read().spec.findings
+    findings = incident.read().spec.findings
     assert [text == "I saw it too" or "proves no fix" in text for text in findings] == [True] * 3
     assert "token=*** is slow" in findings[2]
-    status = case.until(lambda it: it.observed_generation == 3)
+    status = incident.until(lambda it: it.observed_generation == 3)
     assert (status.phase, plan.status.phase) == ("AwaitingApproval", "Proposed")
 
-    shop.api.patch("Incident", case.name, {"spec": {"findings": ["I saw it too"]}})  # as Git would
+    shop.api.patch("Incident", incident.name, {"spec": {"findings": ["I saw it too"]}})  # as Git would
     send(shop, slow)
-    assert "Slow" in case.read().spec.findings[1]
+    assert "Slow" in incident.read().spec.findings[1]
 
     send(shop, *(alert(deployment="web", instance=str(number)) for number in range(100)))
-    findings = case.read().spec.findings
+    findings = incident.read().spec.findings
     assert (len(findings), findings[0], findings[-1]) == (64, "I saw it too", OVERFLOW)
 
 
@@ -239,9 +242,9 @@ def test_only_finished_incidents_that_an_alert_opened_and_git_does_not_hold_are_
         kept, gone = (send(shop, alert(name), url=url)[0] for name in ("Kept", "Gone"))
         copy = manifests.incident(kept.name, on=None, summary="Kept: It fails")
         shop.kubectl("apply", "--server-side", "-f", "-", stdin=json.dumps(copy))
-        for case in (kept, shop.open(on=None)):
-            case.annotate(resolved="Done").reaches("Resolved")
-            case.has("Retained")
+        for incident in (kept, shop.open(on=None)):
+            incident.annotate(resolved="Done").reaches("Resolved")
+            incident.has("Retained")
         gone.annotate(resolved="Done")
         until(lambda: len(shop.api.find("Incident")) == 2, "one to be deleted")
         assert [each["metadata"]["name"] for each in shop.api.find("Incident")] == [kept.name, "trouble"]

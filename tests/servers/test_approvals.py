@@ -74,12 +74,12 @@ def test_the_shipped_roles_grant_no_more_than_they_say(shop):
 
 
 def test_no_approval_is_honoured_without_the_admission_policy(shop):
-    case = shop.trouble(RESTART)
-    plan = case.proposal()
+    incident = shop.trouble(RESTART)
+    plan = incident.proposal()
 
     def is_guarded():
         try:
-            case.annotate(decided_by="nobody").annotate(decided_by=None)
+            incident.annotate(decided_by="nobody").annotate(decided_by=None)
         except ApiError:
             return True
         return False
@@ -92,4 +92,4 @@ def test_no_approval_is_honoured_without_the_admission_policy(shop):
         shop.kubectl("apply", "-f", SHIPPED / "manifests/admission.yaml")
         until(is_guarded, "the policy to act")
     assert (status.phase, status.reason, shop.writes()) == ("Blocked", "ApprovalsUnguarded", 0)
-    assert "manifests/admission.yaml" in case.reaches("Escalated").message
+    assert "manifests/admission.yaml" in incident.reaches("Escalated").message

@@ -46,8 +46,8 @@ def test_both_replicas_take_alerts_and_one_that_stops_hands_over_at_once(shop, w
     shop.level(1)
     with without("operator"), two_replicas(shop, "2m") as (first, second), ThreadPoolExecutor(8) as senders:
         urls = [url_of(first), url_of(second)] * 20
-        (case, *_) = senders.map(lambda url: send(shop, alert(deployment="web"), url=url)[0], urls)
-        case.proposal()
+        (incident, *_) = senders.map(lambda url: send(shop, alert(deployment="web"), url=url)[0], urls)
+        incident.proposal()
         assert (len(shop.api.find("Incident")), [metric(url, "proposals_total") for url in urls[:2]]) == (1, [1, 0])
         first.send(signal.SIGTERM)
 
@@ -82,7 +82,7 @@ def test_two_shards_share_one_bank(shop, new_shop, without):
         programs.operator(shop.stack, NAMESPACES=other.namespace, **shared),
     ):
         theirs, ours = other.trouble(RESTART, SCALE), shop.trouble(RESTART, SCALE)
-        assert [case.proposal().spec.action for case in (theirs, ours)] == ["restart"] * 2
+        assert [incident.proposal().spec.action for incident in (theirs, ours)] == ["restart"] * 2
         ours.proposal().annotate(rejected="It only hides it")
         ours.proposal(2)
         ours.has("Retained")
@@ -133,10 +133,10 @@ def test_liveness_notices_a_watch_that_has_gone_silent(shop, without, tmp_path):
         with programs.operator(shop.stack, tmp_path / "config", NAMESPACES=shop.namespace, LEASE_DURATION="2s") as url:
             # Once this has been seen, the first listing is over.
             shop.open("early", on=None).reaches("Escalated")
-            case = shop.open(on=None)
+            incident = shop.open(on=None)
             said = until(lambda: requests.get(f"{url}/healthz", timeout=10).text.strip("ok\n"), "liveness to fail")
             assert re.search("the watch is stalled: a change of Incident .* never came", said)
-            case.reaches("Escalated")
+            incident.reaches("Escalated")
             shop.api.delete("Incident", "")
             until(lambda: answers(f"{url}/healthz") and not metric(url, "incidents"), "it to catch up")
 
@@ -145,9 +145,9 @@ def test_waiting_costs_no_write_and_metrics_tell_the_story(shop):
     stack, url = shop.stack, shop.stack.operator_url
     asked = ("proposals_total", "time_to_propose_seconds_count", "time_to_recover_seconds_count")
     before = [*(metric(url, name) for name in asked), metric(url, "outcomes_total", type="Restart", outcome="Verified")]
-    case = shop.trouble(RESTART)
-    plan = case.proposal()
-    case.until(lambda it: it.notified)
+    incident = shop.trouble(RESTART)
+    plan = incident.proposal()
+    incident.until(lambda it: it.notified)
     until(lambda: len(shop.api.find("Event", fieldSelector="involvedObject.kind=Incident")) == 3, "its Events")
     assert metric(url, "incidents", phase="AwaitingApproval") == 1
 
@@ -160,7 +160,7 @@ def test_waiting_costs_no_write_and_metrics_tell_the_story(shop):
     assert not [each for each in rig.writes(stack, offset) if each.namespace == shop.namespace]
 
     shop.fix(plan)
-    case.reaches("Resolved")
-    case.has("Retained")
+    incident.reaches("Resolved")
+    incident.has("Retained")
     after = [*(metric(url, name) for name in asked), metric(url, "outcomes_total", type="Restart", outcome="Verified")]
     assert (after, metric(url, "records_waiting")) == ([each + 1 for each in before], 0)

@@ -1,6 +1,7 @@
 import pytest
 
-from support.manifests import RESTART, SCALE, incident, patch, policy, signal
+from support import manifests
+from support.manifests import RESTART, SCALE, patch, policy, signal
 from twiceshy.cluster.api import ApiError
 from twiceshy.sandbox.client import until
 from twiceshy.sandbox.control_plane import OPERATOR
@@ -15,10 +16,10 @@ def more(memory):
 @pytest.mark.parametrize(
     ("body", "field"),
     [
-        (incident(summary=""), "spec.summary"),
-        (incident(summary="x" * 3000), "spec.summary"),
-        (incident(kind="Pod"), "spec.target.kind"),
-        (incident(on="other/web"), "spec.target.name"),
+        (manifests.incident(summary=""), "spec.summary"),
+        (manifests.incident(summary="x" * 3000), "spec.summary"),
+        (manifests.incident(kind="Pod"), "spec.target.kind"),
+        (manifests.incident(on="other/web"), "spec.target.name"),
         (policy(selector=None), "spec.selector: Required"),
         (policy({"name": "x", "type": "Exec"}), r"spec.actions\[0\].type"),
         (policy({"name": "x", "type": "Scale"}), "scale goes with type Scale"),
@@ -101,11 +102,11 @@ def test_a_403_is_said_and_the_incident_goes_on_when_the_right_is_back(shop):
     shop.kubectl("patch", "clusterrole/twiceshy-operator", "--type=merge", "--patch", taken)
     try:
         until(lambda: not shop.may(OPERATOR, "list", "replicasets", "apps"), "the right to go")
-        case = shop.open()
-        assert 'cannot list resource "replicasets"' in case.reaches("Escalated", "Forbidden").message
+        incident = shop.open()
+        assert 'cannot list resource "replicasets"' in incident.reaches("Escalated", "Forbidden").message
     finally:
         shop.stack.plane.kubectl("apply", "-f", SHIPPED / "manifests/rbac/operator.yaml")
-    assert case.proposal().spec.action == "restart"
+    assert incident.proposal().spec.action == "restart"
 
 
 def test_the_longest_names_and_odd_text_are_handled(shop):
@@ -113,9 +114,9 @@ def test_the_longest_names_and_odd_text_are_handled(shop):
     shop.deploy()
     shop.allow(RESTART, SCALE)
     shop.level(1)
-    case = shop.open(name, summary="\x1b[31m\x00 支払い 🔥 " * 100, findings=["\n" * 2048] * 64)
-    case.proposal().annotate(rejected="\x00\x1b" + "no " * 20_000)
-    case.proposal(2)
-    case.annotate(resolved="").reaches("Resolved")
-    case.has("Retained")
+    incident = shop.open(name, summary="\x1b[31m\x00 支払い 🔥 " * 100, findings=["\n" * 2048] * 64)
+    incident.proposal().annotate(rejected="\x00\x1b" + "no " * 20_000)
+    incident.proposal(2)
+    incident.annotate(resolved="").reaches("Resolved")
+    incident.has("Retained")
     assert shop.lessons() == [("restart", "Rejected")]

@@ -5,7 +5,7 @@ import pytest
 from support import programs
 from support.commands import refusal, run, settings_for, twiceshy
 from support.manifests import RESTART, SMALLER_POOL
-from support.shop import Case
+from support.shop import IncidentHandle
 from twiceshy.cluster.api import ApiError
 from twiceshy.sandbox.client import until
 
@@ -33,7 +33,7 @@ def test_one_cause_in_sixty_workloads_touches_six_at_most(shop, without):
         touched = [name for name in names if shop.writes(name)]
         assert 3 <= len(touched) <= 6
 
-        waiting = Case(shop, next(name for name in names if name not in touched)).proposal()
+        waiting = IncidentHandle(shop, next(name for name in names if name not in touched)).proposal()
         assert "needs approval because" in " ".join([waiting.status.message, *waiting.spec.why])
         assert any("3 automatic actions in a row have failed" in str(each) for each in shop.api.find("Remediation"))
         waiting.runs()

@@ -66,10 +66,10 @@ def test_a_missing_secret_escalates_and_the_incident_resolves_when_it_is_back(sh
     shop.deploy(envFrom=[{"secretRef": {"name": "keys"}}], wait=False)
     shop.container_shows(lambda it: it["state"].get("waiting", {}).get("reason") == "CreateContainerConfigError")
     shop.allow(RESTART, SCALE, signals=[])
-    case = shop.open()
-    assert 'secret "keys" not found' in case.reaches("Escalated", "OutsideCause").message
+    incident = shop.open()
+    assert 'secret "keys" not found' in incident.reaches("Escalated", "OutsideCause").message
     shop.kubectl("create", "secret", "generic", "keys")
-    assert not case.reaches("Resolved", "Recovered").attempts
+    assert not incident.reaches("Resolved", "Recovered").attempts
 
 
 def test_a_full_quota_escalates(shop):

@@ -9,7 +9,7 @@ from support import foreign, manifests
 from support.commands import twiceshy
 from support.gitops import ARGO_PAUSE, FLUX_PAUSE, Repository
 from support.manifests import MORE_MEMORY, SCALE, SMALLER_POOL, UNDO, env
-from support.shop import Plan
+from support.shop import RemediationHandle
 from twiceshy.cluster.api import ApiError
 from twiceshy.sandbox.client import Client, until
 from twiceshy.sandbox.control_plane import OPERATOR
@@ -54,62 +54,62 @@ def test_a_change_that_is_undone_teaches_nothing_and_is_not_made_that_way_again(
 
 def test_a_hold_keeps_the_fix_and_shows_until_it_is_lifted(shop, tmp_path):
     with Repository(shop, tmp_path, "Flux").syncing() as git:
-        case = trouble(shop, SMALLER_POOL | {"approval": "Automatic"}, hold=True)
-        plan = case.proposal()
+        incident = trouble(shop, SMALLER_POOL | {"approval": "Automatic"}, hold=True)
+        plan = incident.proposal()
         assert [str(each) for each in plan.spec.holds] == [f"Flux is paused for ConfigMap {shop.namespace}/web"]
         assert "needs approval because it pauses a GitOps tool" in plan.spec.why[-1]
         assert not paused(shop)
         plan.runs()
         git.synced()
         shop.level(0)
-        case.reaches("Resolved", "Fixed")
-        said = case.has("Held").message
+        incident.reaches("Resolved", "Fixed")
+        said = incident.has("Held").message
         assert (shop.config(), plan.status.conditions[-1].message) == ({"POOL": "10"}, said)
 
         twiceshy(shop, "export", plan.name, "-o", "patch", "--dir", git.folder)
         git.merge()
         git.synced()
         shop.kubectl(*shlex.split(said.partition("lift it with: kubectl ")[2]))
-        case.has("Held", "False")
+        incident.has("Held", "False")
         git.synced()
         assert (shop.config(), paused(shop)) == ({"POOL": "10"}, False)
 
 
 def test_a_revert_lifts_the_hold(shop, tmp_path):
     with Repository(shop, tmp_path, "Flux").syncing():
-        case = trouble(shop, SMALLER_POOL, hold=True, verification={"timeout": "2s"})
-        status = case.proposal().approve().outcome()
+        incident = trouble(shop, SMALLER_POOL, hold=True, verification={"timeout": "2s"})
+        status = incident.proposal().approve().outcome()
         assert (status.phase, status.reverted, paused(shop)) == ("Failed", True, False)
-        case.has("Held", "False")
+        incident.has("Held", "False")
 
 
 def test_a_revert_that_a_person_asks_for_lifts_the_hold_too(shop, tmp_path):
     with Repository(shop, tmp_path, "Flux").syncing():
-        case = trouble(shop, SMALLER_POOL, hold=True)
-        shop.fix(plan := case.proposal())
-        case.reaches("Resolved")
-        asked = case.annotate(revert=plan.name).until(lambda it: it.reversal).reversal
+        incident = trouble(shop, SMALLER_POOL, hold=True)
+        shop.fix(plan := incident.proposal())
+        incident.reaches("Resolved")
+        asked = incident.annotate(revert=plan.name).until(lambda it: it.reversal).reversal
         assert paused(shop)
-        assert Plan(shop, asked.remediation).approve().outcome().phase == "Verified"
-        case.has("Held", "False")
+        assert RemediationHandle(shop, asked.remediation).approve().outcome().phase == "Verified"
+        incident.has("Held", "False")
         assert (shop.config(), paused(shop)) == ({"POOL": "40"}, False)
 
 
 def test_a_hold_outlasts_its_remediation_and_the_revert_of_another_that_shares_it(shop, tmp_path):
     Repository(shop, tmp_path, "Flux").sync()
-    case = trouble(shop, SMALLER_POOL, manifests.set_pool("tiny-pool", 1), hold=True, verification={"watch": "1h"})
-    first = case.proposal()
+    incident = trouble(shop, SMALLER_POOL, manifests.set_pool("tiny-pool", 1), hold=True, verification={"watch": "1h"})
+    first = incident.proposal()
     shop.fix(first)
-    case.reaches("Watching")
-    assert f"{first.name} -o patch" in case.has("Held").message
+    incident.reaches("Watching")
+    assert f"{first.name} -o patch" in incident.has("Held").message
     shop.change_policy(verification={"timeout": "1s"})
     shop.level(1)
-    second = case.proposal(2)
+    second = incident.proposal(2)
     first.delete()
     assert (second.spec.holds != [], second.approve().outcome().reverted) == (True, True)
-    case.reaches("Escalated")
+    incident.reaches("Escalated")
     assert paused(shop)
-    assert "twiceshy export" not in case.has("Held").message
+    assert "twiceshy export" not in incident.has("Held").message
 
 
 def test_a_hold_that_was_not_approved_is_not_set(shop, tmp_path):
@@ -144,36 +144,36 @@ def argocd(shop):
 def test_argo_cd_is_paused_only_for_an_application_that_lists_the_object(shop, argocd, tmp_path):
     git = Repository(shop, tmp_path, "Argo CD")
     git.sync()
-    case = trouble(shop, SCALE, hold=True)
-    spec = case.proposal().spec
+    incident = trouble(shop, SCALE, hold=True)
+    spec = incident.proposal().spec
     assert not spec.holds
     assert "because self-heal is on. It cannot be held" in spec.managed_by[0].live_change
 
     listed = {"group": "apps", "kind": "Deployment", "namespace": shop.namespace, "name": "web"}
     argocd.patch("Application", shop.namespace, {"status": {"resources": [listed]}})
-    plan = case.annotate(retry="1").proposal(2).runs()
+    plan = incident.annotate(retry="1").proposal(2).runs()
     git.sync()
     shop.level(0)
-    case.reaches("Resolved", "Fixed")
+    incident.reaches("Resolved", "Fixed")
     assert git.application()["metadata"]["annotations"] == {
         ARGO_PAUSE: "true",
         "twiceshy.io/held-by": f"{shop.namespace}/{plan.name}",
     }
-    shop.kubectl(*shlex.split(case.has("Held").message.partition("lift it with: kubectl ")[2]))
-    case.has("Held", "False")
+    shop.kubectl(*shlex.split(incident.has("Held").message.partition("lift it with: kubectl ")[2]))
+    incident.has("Held", "False")
 
 
 def test_through_git_a_failure_gives_the_reverse_patch_and_the_next_fix_is_learned(shop, tmp_path):
     with Repository(shop, tmp_path, "Flux").syncing() as git:
         feature_off = manifests.patch("feature-off", container="app", set={"FEATURE": "off"})
-        case = trouble(shop, SMALLER_POOL, feature_off, delivery="Git", verification={"timeout": "2s"})
-        first = case.proposal().approve()
+        incident = trouble(shop, SMALLER_POOL, feature_off, delivery="Git", verification={"timeout": "2s"})
+        first = incident.proposal().approve()
         first.until(lambda it: it.decision and it.reason == "WaitingForGit")
         twiceshy(shop, "export", first.name, "--dir", git.folder)
         git.merge()
         assert first.outcome().phase == "Failed"
         command = f"twiceshy export -n {shop.namespace} {first.name}"
-        assert command in case.reaches("Escalated", "AwaitingRevert").message
+        assert command in incident.reaches("Escalated", "AwaitingRevert").message
         until(lambda: shop.lessons() == [("smaller-pool", "Failed")], "the lesson")
         assert shop.config() == {"POOL": "10"}
 
@@ -181,15 +181,15 @@ def test_through_git_a_failure_gives_the_reverse_patch_and_the_next_fix_is_learn
         twiceshy(shop, "export", first.name, "--dir", git.folder)
         assert (git.folder / f"{first.name}.md").read_text().startswith("## Take back")
         git.merge()
-        second = case.proposal(2)
+        second = incident.proposal(2)
         assert (shop.config(), first.status.reverted, second.spec.action) == ({"POOL": "40"}, True, "feature-off")
 
         twiceshy(shop, "export", second.name, "--dir", git.folder)
         git.merge()
         second.reaches("Verifying")
         shop.level(0)
-        case.reaches("Resolved", "Fixed")
-        case.has("Retained")
+        incident.reaches("Resolved", "Fixed")
+        incident.has("Retained")
         assert shop.lessons() == [("feature-off", "Worked"), ("smaller-pool", "Failed")]
         assert "twiceshy" not in managers(shop)
 
@@ -201,14 +201,14 @@ def test_each_kind_of_change_arrives_by_its_patch(shop, tmp_path, action):
         git.merge({"web.yaml": manifests.workload(resources=limits, **release)})
         git.sync()
         shop.rolled_out()
-    case = trouble(shop, action, delivery="Git")
-    plan = case.proposal()
+    incident = trouble(shop, action, delivery="Git")
+    plan = incident.proposal()
     twiceshy(shop, "export", plan.name, "--dir", git.folder)
     git.merge()
     git.sync()
     plan.reaches("Verifying")
     shop.level(0)
-    case.reaches("Resolved", "Fixed")
+    incident.reaches("Resolved", "Fixed")
 
 
 def test_a_patch_that_would_carry_a_secret_into_git_is_refused(shop):
@@ -228,14 +228,14 @@ def test_an_application_set_that_would_remove_the_hold_gets_none(shop, argocd, t
     owned = {"ownerReferences": [{**kind, "name": maker["name"], "uid": maker["uid"], "controller": True}]}
     argocd.patch("Application", shop.namespace, {"metadata": owned, "status": {"resources": [listed]}})
     Repository(shop, tmp_path, "Argo CD").sync()
-    case = trouble(shop, SCALE, hold=True)
-    spec = case.proposal().spec
+    incident = trouble(shop, SCALE, hold=True)
+    spec = incident.proposal().spec
     assert not spec.holds
     assert "would remove the pause at once" in spec.managed_by[0].live_change
 
     kept = {"preservedFields": {"annotations": [ARGO_PAUSE, "twiceshy.io/held-by"]}}
     argocd.patch("ApplicationSet", shop.namespace, {"spec": kept})
-    assert case.annotate(retry="1").proposal(2).spec.holds
+    assert incident.annotate(retry="1").proposal(2).spec.holds
 
 
 def test_the_next_sync_takes_away_all_that_an_undo_brought_back(shop, tmp_path):

@@ -45,11 +45,11 @@ def test_an_undo_passes_over_a_release_that_never_became_ready(shop):
         shop.release(image=image, command=CRASH)
         shop.container_shows(lambda it, image=image: it["image"] == image and it["restartCount"])
     shop.allow(UNDO, signals=[])
-    case = shop.open()
-    plan = case.proposal()
+    incident = shop.open()
+    plan = incident.proposal()
     assert "revision 1, because revision 2 never became ready" in plan.spec.expected_outcome
     plan.approve()
-    case.reaches("Resolved", "Fixed")
+    incident.reaches("Resolved", "Fixed")
     assert (shop.container()["image"], shop.container()["command"]) == ("web:1", IDLE)
 
 
@@ -60,12 +60,12 @@ def test_a_stateful_set_loses_only_the_pod_that_blocks_it_and_one_at_a_time(shop
     outage.touch()
     until(lambda: not shop.api.get("StatefulSet", "web")["status"].get("readyReplicas"), "every pod to be broken")
     shop.allow(SMALLER_POOL, signals=[])
-    case = shop.open(kind="StatefulSet")
-    plan = case.proposal()
+    incident = shop.open(kind="StatefulSet")
+    plan = incident.proposal()
     assert "twiceshy deletes it, one pod at a time" in plan.spec.expected_outcome
     with shop.api.watching("Pod") as pods:
         plan.approve()
-        case.reaches("Resolved", "Fixed")
+        incident.reaches("Resolved", "Fixed")
         going, most, replaced = set(), 0, set()
         for pod in pods:
             name = pod["metadata"]["name"]
@@ -119,9 +119,9 @@ def test_a_refusal_that_could_not_be_foreseen_is_seen_and_teaches_nothing(shop, 
     shop.deploy(kind=kind, resources=SMALL)
     shop.allow(MORE_MEMORY)
     shop.level(1)
-    case = shop.open(kind=kind)
-    status = case.proposal().approve().outcome()
+    incident = shop.open(kind=kind)
+    status = incident.proposal().approve().outcome()
     assert (status.phase, status.reason, status.reverted) == ("Blocked", "PodsRefused", True)
     shop.rolled_out(kind=kind)
-    case.has("Retained")
+    incident.has("Retained")
     assert shop.lessons() == []

@@ -41,20 +41,20 @@ def test_a_config_map_is_restored_if_its_workload_goes_between_two_writes(shop):
 
 
 def test_a_refused_dry_run_of_the_last_write_stops_the_first(shop):
-    case = shop.trouble(SMALLER_POOL)
-    plan = case.proposal()
+    incident = shop.trouble(SMALLER_POOL)
+    plan = incident.proposal()
     with intercepting(shop, "deployments", dry_runs=True):
         status = plan.approve().outcome()
     assert (status.phase, status.reason, shop.config()) == ("Blocked", "Denied", {"POOL": "40"})
-    assert "change freeze" in case.reaches("Escalated").message
+    assert "change freeze" in incident.reaches("Escalated").message
 
 
 def test_a_failed_revert_escalates_loudly_and_nothing_more_is_proposed(shop):
-    case = shop.trouble(SCALE, RESTART, signals=[signal("errors"), signal("latency", noData="Healthy")])
-    plan = case.proposal().runs()
+    incident = shop.trouble(SCALE, RESTART, signals=[signal("errors"), signal("latency", noData="Healthy")])
+    plan = incident.proposal().runs()
     with intercepting(shop, "deployments"):
         shop.level(1, "latency")
-        status = case.reaches("Escalated", "RevertFailed")
+        status = incident.reaches("Escalated", "RevertFailed")
     assert "THE REVERT FAILED" in status.message
     assert "It should hold: Deployment web replicas=1" in plan.status.message
     assert len(status.attempts) == 1

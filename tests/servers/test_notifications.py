@@ -12,22 +12,22 @@ from twiceshy.sandbox.processes import LOOPBACK
 
 
 def test_each_piece_of_news_is_sent_once_also_across_restarts(shop, inbox, without):
-    case = shop.trouble(SMALLER_POOL, verification={"timeout": "1s"})
-    plan = case.proposal()
+    incident = shop.trouble(SMALLER_POOL, verification={"timeout": "1s"})
+    plan = incident.proposal()
     assert f'annotate remediation {plan.name} twiceshy.io/rejected="why"' in inbox.gets(shop, "is proposed")
-    case.until(lambda it: it.notified)
+    incident.until(lambda it: it.notified)
     with without("operator"):
         pass
     shop.level(None)
-    case.until(lambda it: it.progress.readings[0].state == "Unknown", "another look")
+    incident.until(lambda it: it.progress.readings[0].state == "Unknown", "another look")
     shop.level(1)
     plan.approve()
     assert "The change was taken back" in inbox.gets(shop, "ended Failed")
     inbox.gets(shop, "is escalated")
-    case.until(lambda it: any(each.startswith("Escalated") for each in it.notified))
+    incident.until(lambda it: any(each.startswith("Escalated") for each in it.notified))
     with without("operator"):
         pass
-    case.annotate(resolved="Done")
+    incident.annotate(resolved="Done")
     inbox.gets(shop, "is resolved")
     assert [each["title"].removeprefix(f"{shop.namespace}/trouble") for each in inbox.about(shop)] == [
         ": smaller-pool is proposed for Deployment web",
@@ -42,10 +42,10 @@ def test_dead_receivers_hold_up_nothing_and_one_that_returns_hears_what_is_still
         flaky.status = 500
         urls = f"json://{LOOPBACK}:{mute.getsockname()[1]} {flaky.url} escalation={pager.url}\n{inbox.url}"
         with programs.operator(shop.stack, NOTIFY_URLS=urls):
-            case = shop.trouble(RESTART)
+            incident = shop.trouble(RESTART)
             inbox.gets(shop, "is proposed")
-            assert "notify URL 2 (json)" in case.has("Notified", "False").message
-            shop.fix(case.proposal())
+            assert "notify URL 2 (json)" in incident.has("Notified", "False").message
+            shop.fix(incident.proposal())
             inbox.gets(shop, "is resolved")
             flaky.status = 200
             flaky.gets(shop, "is resolved")
@@ -61,8 +61,8 @@ def test_an_incidents_text_stays_text(shop, inbox):
 
 
 def test_an_alert_that_fires_again_is_told_again(shop, inbox):
-    (case,) = send(shop, alert())
+    (incident,) = send(shop, alert())
     inbox.gets(shop, "is escalated")
-    send(shop, alert(starts=(case.status.since + timedelta(seconds=2)).isoformat()))
+    send(shop, alert(starts=(incident.status.since + timedelta(seconds=2)).isoformat()))
     until(lambda: len(inbox.about(shop)) == 2, "a second notification")
     assert "An alert has begun to fire since" in inbox.about(shop)[1]["message"]

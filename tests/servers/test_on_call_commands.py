@@ -16,7 +16,7 @@ from support import manifests
 from support.commands import as_json, clean_environment, refusal, run, settings_for, twiceshy
 from support.manifests import RESTART, SCALE, SMALLER_POOL
 from support.programs import TWICESHY
-from support.shop import Plan
+from support.shop import RemediationHandle
 from twiceshy.cli.kube import connected
 from twiceshy.oncall import decisions
 from twiceshy.oncall.errors import CannotError
@@ -130,30 +130,30 @@ def test_a_decision_does_not_land_on_another_object_of_the_same_name(shop, notes
 
 
 def test_two_incidents_from_the_first_rejection_to_the_report(shop):
-    case = shop.trouble(RESTART, SCALE, SMALLER_POOL)
-    first, dana = case.proposal(), shop.kubeconfig("dana", "twiceshy-approver")
+    incident = shop.trouble(RESTART, SCALE, SMALLER_POOL)
+    first, dana = incident.proposal(), shop.kubeconfig("dana", "twiceshy-approver")
     assert "scale, smaller-pool" in refusal(shop, "reject", first.name, "no", "--instead", "smaler-pool")
     assert "give one reason" in refusal(shop, "reject", first.name, exits=2)
     twiceshy(shop, "reject", first.name, "It hides <the> leak", "--instead", "smaller-pool", kubeconfig=dana)
-    shop.fix(fix := case.proposal(2))
-    case.reaches("Resolved")
+    shop.fix(fix := incident.proposal(2))
+    incident.reaches("Resolved")
 
     (applied,) = as_json(shop, "list", "--still-applied")["items"]
     assert (applied["remediation"], applied["changes"][0]["to"]) == (fix.name, "10")
     assert "cannot be reverted" in refusal(shop, "revert", first.name)
-    revert = Plan(shop, as_json(shop, "revert", "trouble")["metadata"]["name"])
+    revert = RemediationHandle(shop, as_json(shop, "revert", "trouble")["metadata"]["name"])
     assert (revert.status.phase, shop.config()) == ("Proposed", {"POOL": "10"})
     assert revert.name in twiceshy(shop, "list")
     twiceshy(shop, "approve", revert.name, "--yes")
-    case.noted("TakenBack")
+    incident.noted("TakenBack")
     assert (shop.config(), as_json(shop, "list", "--still-applied")["items"]) == ({"POOL": "40"}, [])
 
-    case.has("Retained")
+    incident.has("Retained")
     written = twiceshy(shop, "postmortem", "trouble")
     assert written.startswith(f"# Postmortem: {shop.namespace}/trouble\n")
     assert "It hides `<the>` leak" in written
     assert "dana" in written
-    case.delete()
+    incident.delete()
     assert twiceshy(shop, "postmortem", "trouble") == written
 
     shop.level(1)
@@ -177,13 +177,13 @@ def test_two_incidents_from_the_first_rejection_to_the_report(shop):
 
 
 def test_a_fix_whose_watch_was_cut_short_is_reported_as_unproven_until_it_is_credited(shop):
-    case = shop.trouble(SCALE, verification={"watch": "1h"})
-    shop.fix(case.proposal())
-    status = case.reaches("Watching")
+    incident = shop.trouble(SCALE, verification={"watch": "1h"})
+    shop.fix(incident.proposal())
+    status = incident.reaches("Watching")
     assert f"until {status.since + timedelta(hours=1):%d %b %H:%M:%S} UTC" in twiceshy(shop, "show", "trouble")
-    assert "twiceshy.io/fixed-with=scale" in case.annotate(resolved="Fine").reaches("Resolved").message
+    assert "twiceshy.io/fixed-with=scale" in incident.annotate(resolved="Fine").reaches("Resolved").message
     assert as_json(shop, "report")["memory"]["unchanged"] == {"Unproven": 1}
-    case.annotate(fixed_with="scale").noted("Credited")
+    incident.annotate(fixed_with="scale").noted("Credited")
     assert as_json(shop, "report")["memory"]["unchanged"] == {"Worked": 1}
 
 

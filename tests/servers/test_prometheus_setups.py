@@ -161,9 +161,9 @@ def test_the_operator_takes_credentials_and_confinement_from_its_variables(shop,
         programs.operator(shop.stack, PROMETHEUS_URL=f"http://{address}", CONFINE_QUERIES="true", **settings),
     ):
         signals = [manifests.signal("errors"), manifests.signal("all", query="count(level)")]
-        case = shop.trouble(manifests.RESTART, signals=signals)
-        case.proposal()
-        errors, everyone, _ = case.status.evidence.signals
+        incident = shop.trouble(manifests.RESTART, signals=signals)
+        incident.proposal()
+        errors, everyone, _ = incident.status.evidence.signals
         assert (errors.value, everyone.value) == ("1", None)
         assert 'give level namespace="$namespace"' in everyone.note
         conditions = until(lambda: shop.api.get("RemediationPolicy", "all")["status"].get("conditions"), "its status")

@@ -18,15 +18,15 @@ def read_only(shop):
 
 
 def test_observe_mode_learns_a_fix_by_hand_with_read_only_rights(shop, read_only):
-    case = shop.trouble(RESTART, SCALE, mode="Observe")
-    assert "it would propose restart" in case.reaches("Escalated", "ObserveMode").message
+    incident = shop.trouble(RESTART, SCALE, mode="Observe")
+    assert "it would propose restart" in incident.reaches("Escalated", "ObserveMode").message
 
     shop.kubectl("scale", "deployment/web", "--replicas=2")
 
     shop.rolled_out()
     shop.level(0)
-    case.reaches("Resolved", "Fixed")
-    case.has("Retained")
+    incident.reaches("Resolved", "Fixed")
+    incident.has("Retained")
     assert shop.lessons() == [("scale", "Worked")]
     shop.deploy("api")
     shop.level(1, on="api")
@@ -35,9 +35,9 @@ def test_observe_mode_learns_a_fix_by_hand_with_read_only_rights(shop, read_only
 
 
 def test_without_the_right_to_write_an_approved_plan_is_blocked_and_says_what_to_grant(shop, read_only):
-    case = shop.trouble(SCALE)
-    status = case.proposal().approve().outcome()
+    incident = shop.trouble(SCALE)
+    status = incident.proposal().approve().outcome()
     assert (status.phase, status.reason) == ("Blocked", "Denied")
-    assert "grant the operator this right" in case.reaches("Escalated").message
-    case.has("Retained")
+    assert "grant the operator this right" in incident.reaches("Escalated").message
+    incident.has("Retained")
     assert shop.lessons() == []

@@ -8,7 +8,7 @@ from support import manifests
 from support.commands import twiceshy
 from support.gitops import Repository
 from support.manifests import RESTART, SMALLER_POOL
-from support.shop import Case
+from support.shop import IncidentHandle
 from twiceshy.sandbox.client import until
 from twiceshy.sandbox.stack import SHIPPED
 
@@ -26,10 +26,10 @@ def test_a_merged_approval_runs_once_however_often_git_applies_it(shop, tmp_path
         shop.level(1)
         git.merge({"policy.yaml": manifests.policy(RESTART), "incident.yaml": manifests.incident()})
         git.synced()
-        case = Case(shop, "trouble")
-        plan = case.proposal()
+        incident = IncidentHandle(shop, "trouble")
+        plan = incident.proposal()
         assert "It stays, because Flux does not set this field" in plan.spec.managed_by[0].live_change
-        assert [health(shop, "Incident", case.name), health(shop, "Remediation", plan.name)] == ["Suspended"] * 2
+        assert [health(shop, "Incident", incident.name), health(shop, "Remediation", plan.name)] == ["Suspended"] * 2
 
         twiceshy(shop, "export", plan.name, "--approved", "--dir", git.folder)
         assert "errors is 1 (healthy below 0.5)" in (git.folder / f"{plan.name}.md").read_text()
@@ -39,7 +39,7 @@ def test_a_merged_approval_runs_once_however_often_git_applies_it(shop, tmp_path
         git.merge()
         plan.reaches("Verifying")
         shop.level(0)
-        case.reaches("Resolved", "Fixed")
+        incident.reaches("Resolved", "Fixed")
         restarted = shop.spec()["template"]
         git.synced()
         assert (plan.status.phase, plan.status.decision.by) == ("Verified", "admin")
@@ -50,7 +50,7 @@ def test_a_merged_approval_runs_once_however_often_git_applies_it(shop, tmp_path
         git.synced()
         plan.reaches("Blocked", "NotProposed")
         assert (plan.raw["metadata"]["uid"] != first, shop.spec()["template"]) == (True, restarted)
-        kinds = {"Incident": case.name, "Remediation": plan.name, "RemediationPolicy": "all"}
+        kinds = {"Incident": incident.name, "Remediation": plan.name, "RemediationPolicy": "all"}
         assert {health(shop, kind, name) for kind, name in kinds.items()} == {"Healthy"}
 
 
@@ -68,10 +68,10 @@ def test_values_that_yaml_readers_disagree_on_survive_either_kind_of_apply(shop,
 
 
 def test_faults_show_as_degraded(shop):
-    case = shop.trouble(SMALLER_POOL, verification={"timeout": "1s"})
-    plan = case.proposal().approve()
-    case.reaches("Escalated")
-    assert [health(shop, "Incident", case.name), health(shop, "Remediation", plan.name)] == ["Degraded"] * 2
+    incident = shop.trouble(SMALLER_POOL, verification={"timeout": "1s"})
+    plan = incident.proposal().approve()
+    incident.reaches("Escalated")
+    assert [health(shop, "Incident", incident.name), health(shop, "Remediation", plan.name)] == ["Degraded"] * 2
     shop.change_policy(signals=[manifests.signal("errors", query="sum(")])
     until(lambda: health(shop, "RemediationPolicy", "all") == "Degraded", "a bad query to show")
 

@@ -39,10 +39,10 @@ def test_it_runs_with_other_kubeconfigs_and_settings(shop, new_shop, without, tm
     stack, other, unwatched = shop.stack, new_shop(), new_shop()
     with without("operator"):
         with operator(stack, kubeconfig_with_a_plugin(stack.plane, tmp_path), BANK="team", KEEP_FINISHED="0s"):
-            case = shop.trouble(RESTART, SCALE)
-            case.proposal().annotate(rejected="No")
-            case.proposal(2)
-            case.annotate(resolved="Done").reaches("Resolved")
+            incident = shop.trouble(RESTART, SCALE)
+            incident.proposal().annotate(rejected="No")
+            incident.proposal(2)
+            incident.annotate(resolved="Done").reaches("Resolved")
             until(lambda: not shop.api.find("Remediation"), "finished Remediations to be deleted")
             assert not shop.records()
 
@@ -91,7 +91,7 @@ def test_mitigations_are_not_cleaned_up_until_they_are_taken_back(shop, without)
         shop.level(1)
         above = (second := shop.open("second")).fixed()
         first.annotate(look="again").has("Retained")
-        for case, plan, replicas in ((second, above, 2), (first, beneath, 1)):
-            case.revert_of(plan).approve()
+        for incident, plan, replicas in ((second, above, 2), (first, beneath, 1)):
+            incident.revert_of(plan).approve()
             until(lambda left=replicas - 1: len(shop.api.find("Remediation")) == left, "Remediations to be deleted")
             assert shop.spec()["replicas"] == replicas

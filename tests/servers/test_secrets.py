@@ -27,19 +27,19 @@ def test_passwords_in_logs_env_and_config_reach_neither_status_nor_hindsight(sho
         verification={"timeout": "1s"},
     )
     shop.level(1)
-    case = shop.open()
-    plan = case.proposal()
+    incident = shop.open()
+    plan = incident.proposal()
     assert plan.spec.changes[0].diff == ["containers.app.env.DB_PASSWORD *** -> ***"]
     assert ["secrets are not patched" in each.reason for each in plan.spec.alternatives] == [True] * 3
-    assert len(case.status.evidence.logs) == 4
+    assert len(incident.status.evidence.logs) == 4
     plan.runs()
-    case.reaches("Escalated", "NoActionLeft")
+    incident.reaches("Escalated", "NoActionLeft")
     shop.change_policy(verification={"timeout": "1m"})
     shop.api.patch("ConfigMap", "web", {"data": {"URL": f"postgres://app:{EDITED}@db/shop"}})
-    case.noted("ChangeNoticed")
+    incident.noted("ChangeNoticed")
     shop.level(0)
-    case.reaches("Resolved")
-    case.has("Retained")
+    incident.reaches("Resolved")
+    incident.has("Retained")
 
     bank = f"{shop.stack.hindsight_url}/v1/default/banks/twiceshy"
     with requests.Session() as http:
@@ -47,5 +47,5 @@ def test_passwords_in_logs_env_and_config_reach_neither_status_nor_hindsight(sho
         documents = [http.get(f"{bank}/documents/{record.id}", timeout=10).text for record in shop.records()]
     assert "login failed" in "".join(documents)
     log = shop.stack.site.servers["operator"].log.read_text()
-    everything = "".join([json.dumps([case.raw, plan.raw, shop.api.find("Event")]), log, *documents])
+    everything = "".join([json.dumps([incident.raw, plan.raw, shop.api.find("Event")]), log, *documents])
     assert "hunter" not in everything

@@ -61,11 +61,11 @@ def test_the_starter_policy_observes_and_then_fixes_the_example_app(shop):
     shop.kubectl("set", "env", "deploy/orders", "CURRENCY=XBT")
     shop.rolled_out("orders")
     until(lambda: "which is a breach" in starter(shop, "deploy/orders")[0], "Prometheus to see the fault")
-    case = shop.open(on="orders")
-    assert "rollback" in case.reaches("Escalated", "ObserveMode").message
+    incident = shop.open(on="orders")
+    assert "rollback" in incident.reaches("Escalated", "ObserveMode").message
     quick = {"mode": "Remediate", "verification": {"interval": "1s"}}
     shop.api.patch("RemediationPolicy", "orders", {"spec": quick})
-    plan = case.proposal().runs()
+    plan = incident.proposal().runs()
     until(lambda: plan.status.ended_at, "the verdict", 120)
     assert (plan.spec.action, plan.status.phase) == ("rollback", "Verified")
 

@@ -12,7 +12,7 @@ import trustme
 
 from support.commands import refusal, run, twiceshy
 from support.http import serving
-from support.shop import Case
+from support.shop import IncidentHandle
 from twiceshy.sandbox.processes import LOOPBACK, free_port
 
 HTML = {"Content-Type": "text/html"}
@@ -181,7 +181,7 @@ def test_findings_become_an_incident_whose_address_the_operator_does_not_fetch(s
         assert "no deploy/nothing" in refusal(shop, "check-site", url, "--open-incident", "deploy/nothing")
         assert "Opened an Incident" in twiceshy(shop, "check-site", url, "--open-incident", "deploy/web", exits=1)
         (opened,) = shop.api.find("Incident")
-        Case(shop, opened["metadata"]["name"]).reaches("Escalated", "NoPolicy")
+        IncidentHandle(shop, opened["metadata"]["name"]).reaches("Escalated", "NoPolicy")
     assert (opened["spec"]["target"]["name"], opened["spec"]["findings"][0]) == (
         "web",
         f"status: {url}/ answers 503",

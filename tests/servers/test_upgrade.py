@@ -35,10 +35,10 @@ def test_lessons_a_waiting_proposal_and_changes_in_flight_outlive_an_upgrade(sho
 
     verifies.level(0)
     waits.fix(waiting.proposal())
-    for case, action in ((waiting, "smaller-pool"), (in_flight, "tiny-pool"), (watched, "smaller-pool")):
-        assert len(case.reaches("Resolved", "Fixed").attempts) == 1
-        until(lambda case=case, action=action: case.shop.lessons() == [(action, "Worked")], "the lesson")
-        assert case.shop.writes() == 1
+    for incident, action in ((waiting, "smaller-pool"), (in_flight, "tiny-pool"), (watched, "smaller-pool")):
+        assert len(incident.reaches("Resolved", "Fixed").attempts) == 1
+        until(lambda incident=incident, action=action: incident.shop.lessons() == [(action, "Worked")], "the lesson")
+        assert incident.shop.writes() == 1
 
     shop.api.patch("ConfigMap", "web", {"data": {"POOL": "40"}})
     shop.level(1)

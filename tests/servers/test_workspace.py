@@ -13,7 +13,7 @@ from support.browser import browsing, button, go_to, shows, workspace
 from support.commands import Memory, as_json
 from support.http import serving
 from support.manifests import RESTART, SCALE, SMALLER_POOL, patch
-from support.shop import Case, Plan
+from support.shop import IncidentHandle, RemediationHandle
 
 NOISY = ["sh", "-c", "echo 'ERROR the cart is full'; sleep 3600"]
 MARKUP = '"><b class=injected>bold</b><img src=x onerror=alert(1)>{{7*7}}'
@@ -26,7 +26,7 @@ def test_one_proposal_is_rejected_and_the_next_approved_in_the_users_own_name(sh
     shop.level(1)
     with workspace(shop, shop.kubeconfig("dana", "twiceshy-approver")) as link, browsing(link) as page:
         shows(page, "No incidents in")
-        case = shop.open()
+        incident = shop.open()
         page.get_by_role("link", name="Something is wrong").click()
         page.get_by_text("Reject…").click()
         page.get_by_label("Why not?").fill("It only hides the leak")
@@ -43,13 +43,16 @@ def test_one_proposal_is_rejected_and_the_next_approved_in_the_users_own_name(sh
         expect(page.locator(".chart .level.bad")).to_have_text("0.5")
         expect(page.locator(".chart .series")).to_have_attribute("d", re.compile("M.*L"))
 
-        case.has("Retained")
+        incident.has("Retained")
         shop.level(1)
         shop.open("again").proposal()
         go_to(page, "Incidents")
         page.locator("li", has_text="/again").get_by_role("link").click()
         shows(page, "It only hides the leak", "#past")
-    assert [(each.action, each.by) for each in case.status.attempts] == [("restart", "dana"), ("smaller-pool", "dana")]
+    assert [(each.action, each.by) for each in incident.status.attempts] == [
+        ("restart", "dana"),
+        ("smaller-pool", "dana"),
+    ]
     assert shop.config() == {"POOL": "10"}
 
 
@@ -69,22 +72,22 @@ def test_a_user_without_approve_sees_the_clusters_refusal(shop):
 
 
 def test_a_click_on_a_proposal_that_was_replaced_approves_nothing(shop):
-    case = shop.trouble(RESTART, SCALE)
-    first = case.proposal()
+    incident = shop.trouble(RESTART, SCALE)
+    first = incident.proposal()
     with workspace(shop) as link, browsing(link, java_script_enabled=False) as page:
         page.get_by_role("link", name="Something is wrong").click()
         shows(page, "Approve restart")
         first.delete()
-        case.reaches("Escalated")
-        second = case.annotate(retry="1").proposal(2)
+        incident.reaches("Escalated")
+        second = incident.annotate(retry="1").proposal(2)
         button(page, "Approve restart").click()
         shows(page, "deleted or replaced", "#refusal")
     assert (second.status.phase, shop.writes()) == ("Proposed", 0)
 
 
 def test_it_is_worked_by_keyboard_and_keeps_what_is_typed_while_it_updates(shop):
-    case = shop.trouble(RESTART, SMALLER_POOL)
-    plan = case.proposal()
+    incident = shop.trouble(RESTART, SMALLER_POOL)
+    plan = incident.proposal()
     with workspace(shop) as link, browsing(link, color_scheme="dark") as page:
 
         def brightness():
@@ -99,7 +102,7 @@ def test_it_is_worked_by_keyboard_and_keeps_what_is_typed_while_it_updates(shop)
 
         page.keyboard.press("r")
         page.keyboard.type("a rest")
-        shop.api.patch("Incident", case.name, {"spec": {"summary": "Still wrong"}})
+        shop.api.patch("Incident", incident.name, {"spec": {"summary": "Still wrong"}})
         shows(page, "Still wrong", "h1")
         expect(page.get_by_label("Why not?")).to_have_value("a rest")
         page.keyboard.press("Escape")
@@ -114,10 +117,10 @@ def test_what_an_incident_leaves_behind_is_on_each_page_and_outlasts_it(shop):
     shop.deploy(command=NOISY)
     shop.allow(RESTART, SMALLER_POOL)
     shop.level(1)
-    case = shop.open()
-    case.proposal().annotate(rejected="It only hides the leak")
-    shop.fix(case.proposal(2))
-    case.reaches("Resolved")
+    incident = shop.open()
+    incident.proposal().annotate(rejected="It only hides the leak")
+    shop.fix(incident.proposal(2))
+    incident.reaches("Resolved")
     with workspace(shop) as link, browsing(link) as page:
         go_to(page, "Services")
         shows(page, re.compile(r"restart\s*1 rejected\s*smaller-pool\s*1 worked"))
@@ -125,13 +128,13 @@ def test_what_an_incident_leaves_behind_is_on_each_page_and_outlasts_it(shop):
         button(page, "Propose a revert").click()
         assert shop.config() == {"POOL": "10"}
         button(page, "Approve revert-smaller-pool").click()
-        assert Plan(shop, case.status.reversal.remediation).outcome().phase == "Verified"
+        assert RemediationHandle(shop, incident.status.reversal.remediation).outcome().phase == "Verified"
         assert shop.config() == {"POOL": "40"}
         page.goto(f"{link}services/{shop.namespace}/deployment/web")
         expect(page.locator(".chart .label")).to_have_text(["opened", "smaller-pool", "revert-smaller-pool"])
 
-        case.has("Retained")
-        case.delete()
+        incident.has("Retained")
+        incident.delete()
         go_to(page, "Errors")
         shows(page, re.compile(r"the cart is full.*fixed by smaller-pool", re.DOTALL))
         page.get_by_role("link", name="trouble").click()
@@ -163,10 +166,10 @@ def test_markup_stays_text_and_no_page_is_wider_than_a_phone(shop, stack, tmp_pa
     shop.deploy(command=["sh", "-c", f"echo 'ERROR {MARKUP}'; sleep 3600"], config={"POOL": MARKUP})
     shop.allow(RESTART, patch("pool", configMap="web", set={"POOL": "10"}) | {"description": MARKUP})
     shop.level(1)
-    case = shop.open(summary=summary, findings=[MARKUP])
-    case.proposal().annotate(rejected=MARKUP)
-    case.proposal(2)
-    assert case.status.related
+    incident = shop.open(summary=summary, findings=[MARKUP])
+    incident.proposal().annotate(rejected=MARKUP)
+    incident.proposal(2)
+    assert incident.status.related
     one, service = f"incidents/{shop.namespace}/trouble", f"services/{shop.namespace}/deployment/web"
     record = f"memory/record?id=INC-9&of={shop.namespace}"
     with workspace(shop) as link, browsing(link, viewport={"width": 360, "height": 740}) as page:
@@ -214,7 +217,7 @@ def test_a_site_check_opens_an_incident(shop):
         button(page, "Check").click()
         shows(page, "answers 503", "table")
     (opened,) = as_json(shop, "list")["items"]
-    assert Case(shop, opened["metadata"]["name"]).read().spec.severity == "critical"
+    assert IncidentHandle(shop, opened["metadata"]["name"]).read().spec.severity == "critical"
 
 
 @pytest.fixture

@@ -2,7 +2,7 @@
 
 import requests
 
-from support.shop import Case
+from support.shop import IncidentHandle
 
 
 def alert(name="Errors", status="firing", starts="2026-03-01T10:00:00.123456789Z", summary="It fails", **labels):
@@ -25,4 +25,4 @@ def send(shop, *alerts, url=None):
     placed = [each | {"labels": {"namespace": shop.namespace} | each["labels"]} for each in alerts]
     response = post(shop.stack, url, json={"version": "4", "alerts": placed, "newField": {}})
     assert response.status_code == 200, response.text
-    return [Case(shop, name.partition("/")[2]) for name in response.json()["incidents"]]
+    return [IncidentHandle(shop, name.partition("/")[2]) for name in response.json()["incidents"]]

@@ -47,7 +47,7 @@ class _Handle:
         return self.until(lambda it: it.phase == phase and reason in (None, it.reason), f"{phase} {reason or ''}")
 
 
-class Plan(_Handle):
+class RemediationHandle(_Handle):
     model = Remediation
 
     @property
@@ -67,12 +67,12 @@ class Plan(_Handle):
         return self.until(lambda it: it.phase not in OPEN, "an outcome")
 
 
-class Case(_Handle):
+class IncidentHandle(_Handle):
     model = Incident
 
     def proposal(self, number=1):
         status = self.until(lambda it: len(it.attempts) >= number, f"proposal {number}")
-        return Plan(self.shop, status.attempts[number - 1].remediation)
+        return RemediationHandle(self.shop, status.attempts[number - 1].remediation)
 
     def has(self, condition, state="True"):
         def find(status):
@@ -100,7 +100,7 @@ class Case(_Handle):
     def revert_of(self, plan, again=""):
         asked = self.ask_to_revert(plan.name + again)
         assert asked.remediation, asked.message
-        return Plan(self.shop, asked.remediation)
+        return RemediationHandle(self.shop, asked.remediation)
 
 
 class Shop:
@@ -207,7 +207,7 @@ class Shop:
 
     def open(self, name="trouble", **options):
         self.api.create(manifests.incident(name, **options))
-        return Case(self, name)
+        return IncidentHandle(self, name)
 
     def trouble(self, *actions, **policy):
         """A workload with its `errors` signal breached, a policy, and an Incident."""

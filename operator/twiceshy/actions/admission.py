@@ -87,13 +87,13 @@ def _is_in_scope(quota: Json, pod_spec: Json) -> bool:
         "CrossNamespacePodAffinity": any("namespaces" in term or "namespaceSelector" in term for term in terms),
     }
 
-    def holds(rule: Json) -> bool:
+    def is_met(rule: Json) -> bool:
         value = values.get(rule["scopeName"])
         found = value in rule["values"] if rule.get("values") else bool(value)
         return found == (rule["operator"] in ("In", "Exists"))
 
     rules = [{"scopeName": name, "operator": "Exists"} for name in quota["spec"].get("scopes", [])]
-    return all(map(holds, [*rules, *quota["spec"].get("scopeSelector", {}).get("matchExpressions", [])]))
+    return all(map(is_met, [*rules, *quota["spec"].get("scopeSelector", {}).get("matchExpressions", [])]))
 
 
 def _over_quota(quota: Json, pod_spec: Json, live: Live, changed: Live) -> Iterator[str]:

@@ -70,14 +70,14 @@ def import_(place: Place, path: Path, dry_run: bool, namespace: str | None, date
 
 async def _store(bank: "Bank", reading: "Reading") -> "Changes":
     from twiceshy.archive.identity import plan_import
-    from twiceshy.memory.shelf import shelve, stored_write_ups
+    from twiceshy.memory.write_ups import store_write_ups, stored_write_ups
 
     changes = plan_import(reading, await stored_write_ups(bank))
     for clash in changes.clashes:
         say(clash)
     to_store = changes.new + changes.updated
     with click.progressbar(length=len(to_store), label="Importing", show_pos=True, file=sys.stderr) as bar:
-        await shelve(bank, to_store, bar.update)
+        await store_write_ups(bank, to_store, bar.update)
     # Last, so that an interruption loses nothing.
     for write_up in changes.replaced:
         await bank.delete(write_up.key)

@@ -38,7 +38,7 @@ class Leadership:
         self._until = 0.0 if elected else float("inf")
         self._gained = asyncio.Event()
 
-    def holds(self) -> bool:
+    def is_leader(self) -> bool:
         """By the clock and not by a flag, so that it is true also for a process that was frozen."""
         return monotonic() < self._until
 
@@ -47,7 +47,7 @@ class Leadership:
         self._gained.set()
 
     async def wait(self) -> None:
-        while not self.holds():
+        while not self.is_leader():
             self._gained.clear()
             await self._gained.wait()
 
@@ -73,7 +73,7 @@ class Election:
                 if isinstance(error, ApiError) and (error.denied or error.status == 404):
                     self.problem = f"cannot hold the Lease {self._namespace}/{self._name}: {error}"
                     structlog.get_logger().warning(self.problem)
-            if led != (led := leadership.holds()):
+            if led != (led := leadership.is_leader()):
                 structlog.get_logger().info("leading" if led else "no longer leading", identity=self._me)
             await asyncio.sleep(began + self._seconds * _RENEW_EVERY - monotonic())
 

@@ -2,7 +2,7 @@
 
 from datetime import datetime, timedelta
 
-from twiceshy.actions.reversal import applied_or_beneath, why_not_a_mitigation
+from twiceshy.actions.mitigations import applied_or_beneath, why_not_a_mitigation
 from twiceshy.cluster.api import ApiError
 from twiceshy.controllers.incident.finalise import RETAINED, finalise
 from twiceshy.controllers.remediation.phases import end

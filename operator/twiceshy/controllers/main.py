@@ -23,8 +23,8 @@ from twiceshy.execute.automatic_slots import AutomaticSlots
 from twiceshy.intake.filing import Filer
 from twiceshy.intake.webhook import Webhook
 from twiceshy.memory.bank import Bank
-from twiceshy.memory.courier import Courier
 from twiceshy.memory.library import Library
+from twiceshy.memory.outbox import Outbox
 from twiceshy.model.base import Json
 from twiceshy.prometheus.reader import Prometheus
 from twiceshy.report.notifier import Notifier
@@ -38,13 +38,13 @@ async def run(settings: Settings) -> None:
         loop.add_signal_handler(ending, stop.set)
 
     leadership = Leadership(elected=settings.leader_elect)
-    notifier = Notifier(settings.notify_urls, leadership.holds)
+    notifier = Notifier(settings.notify_urls, leadership.is_leader)
     credentials = await Credentials.load(settings.kubeconfig)
     # Alerts and the election go their own way: every replica has them, and no flood of steps may hold them up.
-    cluster, alerting, electing = Cluster(credentials, leadership.holds), Cluster(credentials), Cluster(credentials)
+    cluster, alerting, electing = Cluster(credentials, leadership.is_leader), Cluster(credentials), Cluster(credentials)
     bank = Bank(settings.hindsight_url, settings.bank, settings.hindsight_api_key)
     library = Library(bank, settings.match_threshold)
-    courier = Courier(bank, lambda: dispatcher.memory_has_news(), share=settings.share_memory)
+    outbox = Outbox(bank, lambda: dispatcher.memory_has_news(), share=settings.share_memory)
     prometheus = Prometheus(settings.prometheus, settings.confining_labels)
     # With no election it need have no rights in a namespace of its own.
     served = None if settings.leader_elect else min(settings.namespaces, default=None)
@@ -52,11 +52,11 @@ async def run(settings: Settings) -> None:
     name = settings.leader_lease or lease_name(settings.namespaces)
     limits = AutomaticLimits(settings.max_automatic, settings.automatic_cooldown)
     slots = AutomaticSlots(cluster, (home, f"{name}-automatic"), limits)
-    dispatcher = Dispatcher(Services(settings, cluster, prometheus, courier, library, notifier, slots), leadership)
+    dispatcher = Dispatcher(Services(settings, cluster, prometheus, outbox, library, notifier, slots), leadership)
     check = WatchCheck(electing, settings.namespaces, dispatcher.forget)
     election = Election(electing, (home, name), identity(settings.listen), settings.lease_duration)
-    metrics.LEADER.set_function(leadership.holds)
-    metrics.RECORDS_WAITING.set_function(courier.waiting)
+    metrics.LEADER.set_function(leadership.is_leader)
+    metrics.RECORDS_WAITING.set_function(outbox.waiting)
     tasks: list[asyncio.Task[None]] = []
 
     def see(kind: str, obj: Json, deleted: bool) -> None:
@@ -94,8 +94,8 @@ async def run(settings: Settings) -> None:
             stack.push_async_callback(election.resign, leadership)
             start(election.run(leadership))
         stack.callback(library.start_refreshing().cancel)
-        start(courier.run())
-        stack.push_async_callback(courier.flush, _FLUSH_SECONDS)
+        start(outbox.run())
+        stack.push_async_callback(outbox.flush, _FLUSH_SECONDS)
         start(notifier.run(lambda topic: dispatcher.look_at((topic.namespace, topic.name))))
         start(check.run(watches, settings.lease_duration))
         stack.push_async_callback(dispatcher.close)

@@ -7,8 +7,8 @@ import twiceshy.clock
 from twiceshy.cluster.api import Cluster
 from twiceshy.evidence.sharing import Listings
 from twiceshy.execute.automatic_slots import AutomaticSlots
-from twiceshy.memory.courier import Courier
 from twiceshy.memory.library import Library
+from twiceshy.memory.outbox import Outbox
 from twiceshy.prometheus.connection import Connection
 from twiceshy.prometheus.reader import Prometheus
 from twiceshy.report.notifier import Notifier
@@ -46,7 +46,7 @@ class Services:
     settings: Settings
     cluster: Cluster
     prometheus: Prometheus
-    memory: Courier
+    memory: Outbox
     library: Library
     notifier: Notifier
     automatic_slots: AutomaticSlots

@@ -10,8 +10,8 @@ def find(status: Status, name: str) -> Condition | None:
     return next((condition for condition in status.conditions if condition.type == name), None)
 
 
-def set_condition(status: Status, name: str, holds: bool, reason: str, message: str, now: datetime) -> None:
-    state: Literal["True", "False"] = "True" if holds else "False"
+def set_condition(status: Status, name: str, is_met: bool, reason: str, message: str, now: datetime) -> None:
+    state: Literal["True", "False"] = "True" if is_met else "False"
     old = find(status, name)
     new = Condition(
         type=name,

@@ -147,7 +147,7 @@ def _needs_a_person(
         "a signal cannot be read": bool(named(readings, "Unknown")),
         "none of the policy's own signals is breached": set(named(readings, "Unhealthy")) <= rules.incident_signals,
     }
-    return next((reason for reason, holds in reasons.items() if holds), None)
+    return next((reason for reason, applies in reasons.items() if applies), None)
 
 
 def _spec(incident: Incident, option: Option, rules: Rules, now: datetime) -> RemediationSpec:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from datetime import datetime
 
-from twiceshy.actions import reversal
+from twiceshy.actions import mitigations
 from twiceshy.actions.config_patch import require_consumers_selected
 from twiceshy.actions.plan import Context, RuledOutError
 from twiceshy.actions.planner import fresh_value
@@ -19,7 +19,7 @@ from twiceshy.workload.live import Live, Surroundings
 
 
 @dataclass(frozen=True)
-class Wish:
+class RevertRequest:
     original: Remediation
     # All of its workload's, because a later one may have written the same value.
     remediations: list[Remediation]
@@ -29,24 +29,24 @@ class Wish:
     surroundings: Surroundings
 
 
-def propose(wish: Wish, name: str, readings: list[Reading], now: datetime) -> RemediationSpec:
+def propose(request: RevertRequest, name: str, readings: list[Reading], now: datetime) -> RemediationSpec:
     """`name` is the new Remediation's. Raises RuledOutError."""
-    original, live, settings = wish.original, wish.live, wish.rules.settings
+    original, live, settings = request.original, request.live, request.rules.settings
     meta, spec, status = original.metadata, original.spec, original.status
-    if why := reversal.why_not_a_mitigation(original):
+    if why := mitigations.why_not_a_mitigation(original):
         raise RuledOutError(why)
     if settings.mode == "Observe":
         raise RuledOutError("the policy is in mode Observe, which changes nothing; set mode: Remediate")
     if settings.delivery == "Git":
         reverse_patch = export_command(meta.namespace, meta.name, "reverse-patch")
         raise RuledOutError(f"the policy says delivery: Git; merge: {reverse_patch}")
-    if len(wish.rules.signals) > MAX_SIGNALS:
+    if len(request.rules.signals) > MAX_SIGNALS:
         raise RuledOutError(f"its policies have more than {MAX_SIGNALS} signals in all; remove some")
-    applied = reversal.still_applied(wish.remediations, live).get(meta.name, [])
-    plan = reversal.plan(original, applied, Context(live, wish.surroundings, Selector(), fresh_value(name, 0)))
-    selectors = [each.selector for each in wish.rules.allowed.values() if each.action.config_patch]
+    applied = mitigations.still_applied(request.remediations, live).get(meta.name, [])
+    plan = mitigations.plan(original, applied, Context(live, request.surroundings, Selector(), fresh_value(name, 0)))
+    selectors = [each.selector for each in request.rules.allowed.values() if each.action.config_patch]
     for each in (each for each in plan.changes if each.kind == "ConfigMap"):
-        require_consumers_selected(each.name, live, wish.surroundings.neighbours, selectors)
+        require_consumers_selected(each.name, live, request.surroundings.neighbours, selectors)
 
     assert status.origin and status.intent
     why_now = [
@@ -66,19 +66,21 @@ def propose(wish: Wish, name: str, readings: list[Reading], now: datetime) -> Re
         target=spec.target,
         changes=plan.changes,
         marker=plan.marker,
-        managed_by=route(plan.changes, live, settings.model_copy(update={"hold": False}), wish.applications).managers,
+        managed_by=route(
+            plan.changes, live, settings.model_copy(update={"hold": False}), request.applications
+        ).managers,
         shared_with=plan.shared_with,
         why=why_now,
         expected_outcome=f"{plan.expected}. Then no signal gets worse{lifted}{sharing(plan.shared_with)}",
-        verification=Proof(signals=wish.rules.signals, settings=settings.verification),
+        verification=Proof(signals=request.rules.signals, settings=settings.verification),
         rollback=plan.rollback,
         expires_at=now + settings.limits.approval_timeout,
     )
 
 
-def objection(wish: Wish, approved: Remediation, now: datetime) -> Verdict | None:
+def objection(request: RevertRequest, approved: Remediation, now: datetime) -> Verdict | None:
     try:
-        today = propose(wish, approved.metadata.name, [], now)
+        today = propose(request, approved.metadata.name, [], now)
     except RuledOutError as reason:
         return stale(str(reason))
     if newcomer := unlisted(approved.spec, today.shared_with or []):

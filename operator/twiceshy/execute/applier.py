@@ -10,7 +10,7 @@ from twiceshy.model.base import Json
 from twiceshy.model.remediation import Change
 from twiceshy.workload import fields, managers
 from twiceshy.workload.autoscalers import MAX_REPLICAS, MIN_REPLICAS
-from twiceshy.workload.changes import after, holds, reverse
+from twiceshy.workload.changes import after, has_value, reverse
 from twiceshy.workload.live import Live
 from twiceshy.workload.ownership import applier_of, handed_over
 
@@ -23,9 +23,9 @@ class OverwrittenError(Exception):
 
 
 def unwritten(live: Live, changes: list[Change], planned_at: datetime) -> list[Change]:
-    pending = [change for change in changes if not holds(live, change, change.to)]
+    pending = [change for change in changes if not has_value(live, change, change.to)]
     for change in pending:
-        if not holds(live, change, change.from_):
+        if not has_value(live, change, change.from_):
             obj = live.object(change.kind, change.name) or {"metadata": {}}
             write = managers.last_by_others(obj, *change.path[:2], since=planned_at)
             who = write.manager if write else "someone"
@@ -35,7 +35,7 @@ def unwritten(live: Live, changes: list[Change], planned_at: datetime) -> list[C
 
 def restorations(live: Live, changes: list[Change]) -> list[Change]:
     """The reverse of each change whose field still holds what we wrote."""
-    return reverse(change for change in changes if holds(live, change, change.to))
+    return reverse(change for change in changes if has_value(live, change, change.to))
 
 
 async def write(cluster: Cluster, live: Live, changes: list[Change], *, dry_run: bool) -> Live:

@@ -7,8 +7,8 @@ from typing import Any, Self
 from pydantic import ConfigDict, Field, model_validator
 
 from twiceshy.memory.bank import Bank, Document
-from twiceshy.memory.shelf import shelve, write_up_in
 from twiceshy.memory.store import Store, record_in
+from twiceshy.memory.write_ups import store_write_ups, write_up_in
 from twiceshy.model.base import Model
 from twiceshy.model.memory import FORMAT, Record
 from twiceshy.model.write_up import WriteUp
@@ -109,7 +109,7 @@ def _to_retain(foreign: Foreign) -> dict[str, Any]:
 async def restore(bank: Bank, items: list[Item], on_stored: Callable[[int], None]) -> None:
     """Adds and replaces, and deletes nothing. A lesson that the bank has revised since stays revised."""
     items = list({item.document_id: item for item in items}.values())
-    await shelve(bank, [item.write_up for item in items if item.write_up], on_stored)
+    await store_write_ups(bank, [item.write_up for item in items if item.write_up], on_stored)
     others = [item for item in items if not item.write_up]
     for start in range(0, len(others), _AT_ONCE):
         batch = others[start : start + _AT_ONCE]

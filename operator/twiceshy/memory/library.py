@@ -9,8 +9,8 @@ from importlib import metadata
 from typing import TYPE_CHECKING
 
 from twiceshy.memory.bank import QUERY_LENGTH, Bank, Document, MemoryDownError
-from twiceshy.memory.shelf import TAG, audience, write_up_in
 from twiceshy.memory.store import namespace_tag, record_in
+from twiceshy.memory.write_ups import TAG, audience, write_up_in
 from twiceshy.model.base import digest
 from twiceshy.model.memory import Record
 from twiceshy.model.write_up import Match, WriteUp, safe_prose

@@ -35,11 +35,11 @@ class Selector(Model):
     """Further requirements, all of which must hold."""
 
     def matches(self, labels: dict[str, str]) -> bool:
-        def holds(rule: Requirement) -> bool:
+        def is_met(rule: Requirement) -> bool:
             found = labels.get(rule.key) in rule.values if rule.values else rule.key in labels
             return found == (rule.operator in ("In", "Exists"))
 
-        return self.match_labels.items() <= labels.items() and all(map(holds, self.match_expressions))
+        return self.match_labels.items() <= labels.items() and all(map(is_met, self.match_expressions))
 
 
 def _at_least_a_second(field: str) -> tuple[str, str]:

@@ -4,7 +4,7 @@ import asyncio
 from dataclasses import dataclass
 from datetime import datetime
 
-from twiceshy.actions.reversal import still_applied, why_not_a_mitigation
+from twiceshy.actions.mitigations import still_applied, why_not_a_mitigation
 from twiceshy.cluster.api import Cluster
 from twiceshy.evidence.objects import read_live, read_remediations
 from twiceshy.model.base import Json, format_time

@@ -11,17 +11,17 @@ from twiceshy.workload.live import Live
 from twiceshy.workload.templates import content_hash
 
 
-def holds(live: Live, change: Change, value: str | None) -> bool:
+def has_value(live: Live, change: Change, value: str | None) -> bool:
     obj = live.object(change.kind, change.name)
     return obj is not None and fields.read(obj, change.path) == value
 
 
 def amounts_to(live: Live, change: Change, value: str | None) -> bool:
-    """As `holds`, but a template's lists may be in another order, as kustomize leaves them."""
+    """As `has_value`, but a template's lists may be in another order, as kustomize leaves them."""
     if change.path != fields.TEMPLATE:
-        return holds(live, change, value)
+        return has_value(live, change, value)
     wanted = (each.template for each in live.revisions if content_hash(each.template) == value)
-    return holds(live, change, value) or any(not differences(template, live.template) for template in wanted)
+    return has_value(live, change, value) or any(not differences(template, live.template) for template in wanted)
 
 
 def reverse(changes: Iterable[Change]) -> list[Change]:

@@ -11,7 +11,7 @@ from twiceshy.controllers.services import Services, clock
 from twiceshy.controllers.stored import Stored
 from twiceshy.decide.conditions import find, set_condition, set_kstatus
 from twiceshy.decide.lifecycle import recovered_at
-from twiceshy.memory.courier import receipt
+from twiceshy.memory.outbox import receipt
 from twiceshy.model.incident import Incident, Moment
 from twiceshy.report import postmortem
 from twiceshy.report.records import records_of

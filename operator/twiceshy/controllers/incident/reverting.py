@@ -4,7 +4,7 @@ from twiceshy.actions.plan import RuledOutError
 from twiceshy.cluster.api import ApiError
 from twiceshy.controllers.incident.proposing import name_for, write_proposal
 from twiceshy.controllers.remediation.phases import end
-from twiceshy.controllers.remediation.reversal import read_wish
+from twiceshy.controllers.remediation.reversal import read_request
 from twiceshy.controllers.services import Services, clock
 from twiceshy.controllers.stored import Stored, load_own
 from twiceshy.decide import lifecycle, reversal
@@ -88,11 +88,11 @@ async def take_request(services: Services, stored: Stored[Incident], revert: Sto
 
 async def _propose(services: Services, stored: Stored[Incident], original: str) -> Remediation:
     incident = stored.model
-    wish = await read_wish(services, incident, original)
-    settings, origin = wish.rules.settings.verification, wish.original.status.origin
+    request = await read_request(services, incident, original)
+    settings, origin = request.rules.settings.verification, request.original.status.origin
     assert origin
-    readings = await read_signals(services.prometheus, wish.live, wish.rules.signals, calm(settings), clock())
+    readings = await read_signals(services.prometheus, request.live, request.rules.signals, calm(settings), clock())
     name = name_for(incident, "revert")
-    spec = reversal.propose(wish, name, readings, clock())
+    spec = reversal.propose(request, name, readings, clock())
     origin = origin.model_copy(update={"situation": Situation(signals=readings), "swayed_by": []})
     return await write_proposal(services, stored, name, spec, origin, automatic=False)

@@ -21,7 +21,7 @@ from twiceshy.workload.live import Live
 from twiceshy.workload.snapshots import snapshot
 
 
-async def read_wish(services: Services, incident: Incident, name: str) -> reversal.Wish:
+async def read_request(services: Services, incident: Incident, name: str) -> reversal.RevertRequest:
     """Raises RuledOutError."""
     cluster, meta = services.cluster, incident.metadata
     _refuse_while_proving(incident)
@@ -42,7 +42,7 @@ async def read_wish(services: Services, incident: Incident, name: str) -> revers
     is_shared = any(each.kind == "ConfigMap" for each in original.model.spec.changes)
     surroundings = await read_surroundings(cluster, meta.namespace, ADMISSION + CONSUMERS if is_shared else ADMISSION)
     rules = merge(policies, live.labels, incident.spec.signals)
-    return reversal.Wish(original.model, remediations, live, rules, applications, surroundings)
+    return reversal.RevertRequest(original.model, remediations, live, rules, applications, surroundings)
 
 
 def _refuse_while_proving(incident: Incident) -> None:
@@ -63,17 +63,17 @@ async def prepare(
     )
     consumers = await read_before(services, live.namespace, spec)
     try:
-        wish = await read_wish(services, incident, spec.reverts)
+        request = await read_request(services, incident, spec.reverts)
     except RuledOutError as reason:
         return gate.stale(str(reason))
-    if objection := reversal.objection(wish, remediation, clock()):
+    if objection := reversal.objection(request, remediation, clock()):
         return objection
     intent = Intent(
         at=clock(),
         changes=spec.writes,
         baseline=last_known(readings, origin.situation.signals),
-        expected=snapshot(await applier.write(services.cluster, wish.live, spec.writes, dry_run=True)),
-        verification=wish.rules.settings.verification,
+        expected=snapshot(await applier.write(services.cluster, request.live, spec.writes, dry_run=True)),
+        verification=request.rules.settings.verification,
         consumers=consumers,
     )
-    return intent, wish.live
+    return intent, request.live

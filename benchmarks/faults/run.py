@@ -34,20 +34,20 @@ class Result:
     harms: list[tuple[str, str]] = field(default_factory=list)
 
 
-class Theatre:
+class FaultRun:
     def __init__(self, stack: Stack, set_level: SetLevel, seed: int) -> None:
         self.stack, self._set_level, self.chance = stack, set_level, random.Random(seed)
         self.plays: list[Play] = []
         self.result = Result()
 
-    def cast(self) -> Play:
+    def new_play(self) -> Play:
         play = Play(self.stack, f"faults-{next(_numbers)}", self._set_level, random.Random(self.chance.random()))
         self.plays.append(play)
         return play
 
     def keep_playing(self, count: int) -> None:
         if sum(each.is_alive() for each in self.plays) < count:
-            self.cast().start()
+            self.new_play().start()
 
     def follow(self, seconds: float) -> Iterator[rig.Write]:
         """The operator's writes from now on, within a millisecond or so of each."""

@@ -40,7 +40,9 @@ async def stored_write_ups(bank: Bank) -> list[WriteUp]:
     return [write_up for each in await bank.documents(TAG) if (write_up := write_up_in(each.metadata))]
 
 
-async def shelve(bank: Bank, write_ups: list[WriteUp], on_stored: Callable[[int], None] = lambda _: None) -> None:
+async def store_write_ups(
+    bank: Bank, write_ups: list[WriteUp], on_stored: Callable[[int], None] = lambda _: None
+) -> None:
     batch: list[dict[str, Any]] = []
     waiting = 0
     for place, write_up in enumerate(write_ups, 1):

@@ -7,9 +7,9 @@ import pytest
 from prometheus_client import REGISTRY
 from structlog.testing import capture_logs
 
-from twiceshy.memory import courier as courier_module
+from twiceshy.memory import outbox as courier_module
 from twiceshy.memory.bank import Bank, MemoryDownError
-from twiceshy.memory.courier import Courier
+from twiceshy.memory.outbox import Outbox
 from twiceshy.model.memory import Fix, Lesson, Situation
 from twiceshy.report.records import Source
 
@@ -50,14 +50,14 @@ def dropped():
 
 def test_lessons_are_kept_and_each_dropped_record_is_counted_once():
     bank, before = FakeBank(), dropped()
-    courier, lessons = Courier(bank, lambda: None, share=False), records("taught", ROOM, teach=True)
+    outbox, lessons = Outbox(bank, lambda: None, share=False), records("taught", ROOM, teach=True)
     with capture_logs() as logs:
         for _ in range(3):
-            courier.send(records("plain", 10, teach=False))
-            courier.send(lessons)
-    assert (courier.waiting(), dropped() - before, sum(each["records"] for each in logs)) == (ROOM, 10, 10)
+            outbox.send(records("plain", 10, teach=False))
+            outbox.send(lessons)
+    assert (outbox.waiting(), dropped() - before, sum(each["records"] for each in logs)) == (ROOM, 10, 10)
     bank.down = False
-    asyncio.run(courier.flush(60))
+    asyncio.run(outbox.flush(60))
     assert (bank.stored, dropped() - before) == ([each.id for each in lessons], 10)
 
 
@@ -70,15 +70,15 @@ def test_what_found_no_room_is_stored_later_and_pushes_out_no_lesson_of_a_delete
 
         def step():
             bank.down = False
-            courier.send(outbox)
-            if all(map(courier.has_stored, outbox)):
+            outbox.send(outbox)
+            if all(map(outbox.has_stored, outbox)):
                 done.set()
 
-        courier = Courier(bank, step, share=False)
-        courier.send(records("on-its-way", ROOM, teach=False))
-        running = asyncio.create_task(courier.run())
+        outbox = Outbox(bank, step, share=False)
+        outbox.send(records("on-its-way", ROOM, teach=False))
+        running = asyncio.create_task(outbox.run())
         await bank.asked.wait()
-        courier.send(orphans + outbox)
+        outbox.send(orphans + outbox)
         await asyncio.wait([running, asyncio.create_task(done.wait())], return_when=asyncio.FIRST_COMPLETED)
 
     asyncio.run(play())
@@ -90,10 +90,10 @@ def test_what_found_no_room_is_stored_later_and_pushes_out_no_lesson_of_a_delete
     [(FakeBank(), 3, "the operator is stopping"), (Bank(None, "none"), 0, "no Hindsight is configured")],
 )
 def test_the_log_names_what_was_never_stored(bank, held, why):
-    courier = Courier(bank, lambda: None, share=False)
+    outbox = Outbox(bank, lambda: None, share=False)
     with capture_logs() as logs:
-        courier.send(records("a", 1, teach=True) + records("b", 2, teach=False))
-        assert courier.waiting() == held
-        asyncio.run(courier.flush(60))
+        outbox.send(records("a", 1, teach=True) + records("b", 2, teach=False))
+        assert outbox.waiting() == held
+        asyncio.run(outbox.flush(60))
     (said,) = logs
     assert (said["why"], said["records"], said["lessons"], said["incidents"]) == (why, 3, 1, ["shop/a", "shop/b"])

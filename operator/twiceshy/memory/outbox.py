@@ -1,4 +1,4 @@
-"""Carry records to Hindsight in the background, so that no step of an Incident waits for it."""
+"""Store records in Hindsight in the background, so that no step of an Incident waits for it."""
 
 import asyncio
 import contextlib
@@ -31,11 +31,11 @@ def _remember(receipts: OrderedDict[str, None], records: list[Record]) -> None:
         receipts.popitem(last=False)
 
 
-class Courier:
-    """Holds a record until it is stored, also after its Incident is deleted.
+class Outbox:
+    """Keeps a record until it is stored, also after its Incident is deleted.
 
-    One that finds no room is lost only if its Incident is deleted: status is the outbox, and each piece of news from
-    here makes every Incident that waits send its records again.
+    One that finds no room is lost only if its Incident is deleted: each piece of news from here makes
+    every Incident that waits send its records again.
     """
 
     def __init__(self, bank: Bank, on_news: Callable[[], None], *, share: bool) -> None:
@@ -49,7 +49,7 @@ class Courier:
         self._receipts: OrderedDict[str, None] = OrderedDict()
         self._dropped: OrderedDict[str, None] = OrderedDict()
         self._work = asyncio.Event()
-        self._carrying = asyncio.Lock()
+        self._storing = asyncio.Lock()
         self.problem: str | None = None
 
     def send(self, records: list[Record]) -> None:
@@ -90,10 +90,10 @@ class Courier:
     async def flush(self, seconds: float) -> None:
         """Give what waits a last chance, lessons first."""
         with contextlib.suppress(TimeoutError, MemoryDownError):
-            async with asyncio.timeout(seconds), self._carrying:
+            async with asyncio.timeout(seconds), self._storing:
                 while batch := sorted(self._pending.values(), key=lambda each: not each.lesson)[:_BATCH]:
                     await self._store.retain(batch)
-                    self._sign_for(batch)
+                    self._mark_stored(batch)
         self._account_for(list(self._pending.values()), "the operator is stopping")
 
     async def run(self) -> None:
@@ -103,8 +103,8 @@ class Courier:
             # After a failure, one at a time and in turn: a record that is always refused must not hold up the rest.
             batch = list(self._pending.values())[: 1 if self.problem else _BATCH]
             try:
-                # With nothing to carry, this finds out whether Hindsight is back.
-                async with self._carrying:
+                # With nothing to store, this finds out whether Hindsight is back.
+                async with self._storing:
                     await self._store.retain(batch)
             except MemoryDownError as error:
                 self._report(str(error))
@@ -113,13 +113,13 @@ class Courier:
                 await asyncio.sleep(pause := min(pause * 2, _MAX_PAUSE_SECONDS))
                 continue
             pause = 0.5
-            self._sign_for(batch)
+            self._mark_stored(batch)
             self.problem = None
             if not self._pending:
                 self._work.clear()
             self._on_news()
 
-    def _sign_for(self, batch: list[Record]) -> None:
+    def _mark_stored(self, batch: list[Record]) -> None:
         _remember(self._receipts, batch)
         for record in batch:
             if self._pending.get(record.id) is record:

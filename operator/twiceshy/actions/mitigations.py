@@ -9,7 +9,7 @@ from twiceshy.model import annotations
 from twiceshy.model.commands import export_command
 from twiceshy.model.remediation import OPEN, Change, Remediation
 from twiceshy.workload import fields
-from twiceshy.workload.changes import holds, reverse
+from twiceshy.workload.changes import has_value, reverse
 from twiceshy.workload.diffs import masked_diff
 from twiceshy.workload.live import Live
 from twiceshy.workload.templates import config_map_names, content_hash
@@ -42,7 +42,7 @@ def _lasting(remediation: Remediation) -> list[Change]:
 def _is_in_effect(it: Change, live: Live) -> bool:
     if it.kind == "ConfigMap" and it.name not in config_map_names(live.template["spec"]):
         return False
-    return holds(live, it, it.to) and not (it.path == fields.REPLICAS and live.autoscalers)
+    return has_value(live, it, it.to) and not (it.path == fields.REPLICAS and live.autoscalers)
 
 
 def _newest_first(remediations: Iterable[Remediation], live: Live) -> list[Remediation]:
