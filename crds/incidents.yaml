@@ -325,6 +325,9 @@ spec:
                           - Low
                           type: string
                           description: On which side it is out of range.
+                        gap:
+                          type: number
+                          description: By how much it is out of range.
                         note:
                           maxLength: 1024
                           type: string
@@ -345,6 +348,9 @@ spec:
                           maxLength: 40
                           type: string
                           description: When it had that value.
+                        closing:
+                          type: boolean
+                          description: True if it was already moving steadily toward health.
                       required: &id004
                       - name
                       - state
@@ -455,6 +461,36 @@ spec:
                             type: string
                           maxItems: 16
                           type: array
+                        name:
+                          maxLength: 253
+                          type: string
+                          description: For a ConfigMap, its name.
+                        differences:
+                          items:
+                            properties:
+                              field:
+                                description: Its path in the pod template, with dots.
+                                maxLength: 1024
+                                type: string
+                              from:
+                                description: The old value, masked, or `unset`.
+                                maxLength: 1024
+                                type: string
+                              to:
+                                description: The new value.
+                                maxLength: 1024
+                                type: string
+                            required:
+                            - field
+                            - from
+                            - to
+                            type: object
+                          maxItems: 16
+                          type: array
+                          description: For a release, the same diff field by field.
+                        afterOnset:
+                          type: boolean
+                          description: True if it was made when the fault was already there, so that it cannot be the cause.
                         rollback:
                           type: boolean
                           description: True for a return to an earlier release, which is not suspected as a cause.
@@ -471,6 +507,9 @@ spec:
                       type: string
                     maxItems: 16
                     type: array
+                  logsUnread:
+                    description: True if no log could be read.
+                    type: boolean
                 required:
                 - at
                 type: object
@@ -542,6 +581,9 @@ spec:
                           enum: *id003
                           type: string
                           description: On which side it is out of range.
+                        gap:
+                          type: number
+                          description: By how much it is out of range.
                         note:
                           maxLength: 1024
                           type: string
@@ -562,6 +604,9 @@ spec:
                           maxLength: 40
                           type: string
                           description: When it had that value.
+                        closing:
+                          type: boolean
+                          description: True if it was already moving steadily toward health.
                       required: *id004
                       type: object
                     maxItems: 64
@@ -841,6 +886,9 @@ spec:
                     confounded:
                       description: True if other changes could explain a recovery.
                       type: boolean
+                    coincidence:
+                      type: boolean
+                      description: True if a person has said with twiceshy.io/coincidence that its outcome proves nothing.
                     reverted:
                       type: boolean
                       description: Whether the change was taken back. False means that the revert failed.
@@ -985,6 +1033,9 @@ spec:
                                 enum: *id003
                                 type: string
                                 description: On which side it is out of range.
+                              gap:
+                                type: number
+                                description: By how much it is out of range.
                               note:
                                 maxLength: 1024
                                 type: string
@@ -1005,6 +1056,9 @@ spec:
                                 maxLength: 40
                                 type: string
                                 description: When it had that value.
+                              closing:
+                                type: boolean
+                                description: True if it was already moving steadily toward health.
                             required: *id004
                             type: object
                           maxItems: 64
@@ -1120,6 +1174,53 @@ spec:
                   harmed:
                     description: Readings in a row in which a signal that was healthy before the change was not.
                     type: integer
+                  unread:
+                    description: Readings in all that showed neither health nor a breach.
+                    type: integer
+                  counted:
+                    description: Readings in all.
+                    type: integer
+                  readyPods:
+                    type: integer
+                    description: The most pods of the rollout that have been ready.
+                  advancedAt:
+                    format: date-time
+                    maxLength: 40
+                    type: string
+                    description: When that last rose.
+                  history:
+                    description: The latest readings that counted, while a change is verified.
+                    items:
+                      properties:
+                        at:
+                          description: When it was read.
+                          format: date-time
+                          maxLength: 40
+                          type: string
+                        state:
+                          description: Of all signals together.
+                          enum:
+                          - Healthy
+                          - Unhealthy
+                          - Unknown
+                          type: string
+                        left:
+                          additionalProperties:
+                            type: number
+                          description: 'For each signal that was breached before the change: the share of its gap that is
+                            left. 0 is healthy.'
+                          maxProperties: 64
+                          type: object
+                      required:
+                      - at
+                      - state
+                      type: object
+                    maxItems: 32
+                    type: array
+                  coincidence:
+                    maxLength: 1024
+                    type: string
+                    description: Why a recovery is not the change's doing, if there is a sign of that.
                   readings:
                     description: The last reading of each signal.
                     items:
@@ -1144,6 +1245,9 @@ spec:
                           enum: *id003
                           type: string
                           description: On which side it is out of range.
+                        gap:
+                          type: number
+                          description: By how much it is out of range.
                         note:
                           maxLength: 1024
                           type: string
@@ -1164,6 +1268,9 @@ spec:
                           maxLength: 40
                           type: string
                           description: When it had that value.
+                        closing:
+                          type: boolean
+                          description: True if it was already moving steadily toward health.
                       required: *id004
                       type: object
                     maxItems: 64
@@ -1224,7 +1331,7 @@ spec:
                   settings:
                     properties:
                       rolloutTimeout:
-                        description: How long the rollout may take.
+                        description: How long the rollout may go without gaining a ready pod.
                         maxLength: 20
                         pattern: ^([0-9]{1,5}(h|m|s)){1,3}$
                         type: string
@@ -1243,6 +1350,11 @@ spec:
                         maxLength: 20
                         pattern: ^([0-9]{1,5}(h|m|s)){1,3}$
                         type: string
+                      maxTimeout:
+                        maxLength: 20
+                        pattern: ^([0-9]{1,5}(h|m|s)){1,3}$
+                        type: string
+                        description: How long they may if they are steadily getting better. The default is six times `timeout`.
                       watch:
                         description: How long a verified fix must hold before the Incident is resolved.
                         maxLength: 20
@@ -1263,6 +1375,14 @@ spec:
                     - message: rolloutTimeout must be at least 1s
                       rule: '!has(self.rolloutTimeout) || duration(self.rolloutTimeout) >= duration(''1s'')'
                     description: The policy's timings when this was proposed.
+                  addedSignals:
+                    items:
+                      maxLength: 253
+                      type: string
+                    maxItems: 16
+                    type: array
+                    description: Those of the signals that only the Incident names. Alone, they cannot fail a fix that healed
+                      the policy's.
                 type: object
                 description: The signals and timings of the watch, which a later change of policy does not alter.
               baseline:
@@ -1352,6 +1472,9 @@ spec:
                           enum: *id003
                           type: string
                           description: On which side it is out of range.
+                        gap:
+                          type: number
+                          description: By how much it is out of range.
                         note:
                           maxLength: 1024
                           type: string
@@ -1372,6 +1495,9 @@ spec:
                           maxLength: 40
                           type: string
                           description: When it had that value.
+                        closing:
+                          type: boolean
+                          description: True if it was already moving steadily toward health.
                       required: *id004
                       type: object
                     maxItems: 64
@@ -1465,6 +1591,13 @@ spec:
                   retriedAfter:
                     description: How many attempts there were at that retry.
                     type: integer
+                  coincidence:
+                    maxLength: 253
+                    type: string
+                    description: A digest of the last twiceshy.io/coincidence that was taken up.
+                  coincidenceRefused:
+                    type: boolean
+                    description: True if it was not honoured, because anyone could have set it.
                   action:
                     maxLength: 253
                     type: string
@@ -1890,6 +2023,9 @@ spec:
                                     enum: *id003
                                     type: string
                                     description: On which side it is out of range.
+                                  gap:
+                                    type: number
+                                    description: By how much it is out of range.
                                   note:
                                     maxLength: 1024
                                     type: string
@@ -1910,6 +2046,9 @@ spec:
                                     maxLength: 40
                                     type: string
                                     description: When it had that value.
+                                  closing:
+                                    type: boolean
+                                    description: True if it was already moving steadily toward health.
                                 required: *id004
                                 type: object
                               maxItems: 64

@@ -342,7 +342,7 @@ spec:
                 properties:
                   rolloutTimeout:
                     default: 10m
-                    description: How long the rollout may take.
+                    description: How long the rollout may go without gaining a ready pod.
                     maxLength: 20
                     pattern: ^([0-9]{1,5}(h|m|s)){1,3}$
                     type: string
@@ -364,6 +364,11 @@ spec:
                     maxLength: 20
                     pattern: ^([0-9]{1,5}(h|m|s)){1,3}$
                     type: string
+                  maxTimeout:
+                    maxLength: 20
+                    pattern: ^([0-9]{1,5}(h|m|s)){1,3}$
+                    type: string
+                    description: How long they may if they are steadily getting better. The default is six times `timeout`.
                   watch:
                     default: 30m
                     description: How long a verified fix must hold before the Incident is resolved.

@@ -159,7 +159,30 @@ spec:
                       maxItems: 16
                       type: array
                       description: For an undo, what changes in the template, masked.
-                  required: &id002
+                    differences:
+                      items:
+                        properties:
+                          field:
+                            description: Its path in the pod template, with dots.
+                            maxLength: 1024
+                            type: string
+                          from:
+                            description: The old value, masked, or `unset`.
+                            maxLength: 1024
+                            type: string
+                          to:
+                            description: The new value.
+                            maxLength: 1024
+                            type: string
+                        required: &id002
+                        - field
+                        - from
+                        - to
+                        type: object
+                      maxItems: 16
+                      type: array
+                      description: The same, field by field.
+                  required: &id003
                   - kind
                   - name
                   - path
@@ -204,7 +227,27 @@ spec:
                     maxItems: 16
                     type: array
                     description: For an undo, what changes in the template, masked.
-                required: *id002
+                  differences:
+                    items:
+                      properties:
+                        field:
+                          description: Its path in the pod template, with dots.
+                          maxLength: 1024
+                          type: string
+                        from:
+                          description: The old value, masked, or `unset`.
+                          maxLength: 1024
+                          type: string
+                        to:
+                          description: The new value.
+                          maxLength: 1024
+                          type: string
+                      required: *id002
+                      type: object
+                    maxItems: 16
+                    type: array
+                    description: The same, field by field.
+                required: *id003
                 type: object
                 description: An annotation written with the changes, which rolls the pods or marks the revision as twiceshy's.
               delivery:
@@ -400,7 +443,7 @@ spec:
                   settings:
                     properties:
                       rolloutTimeout:
-                        description: How long the rollout may take.
+                        description: How long the rollout may go without gaining a ready pod.
                         maxLength: 20
                         pattern: ^([0-9]{1,5}(h|m|s)){1,3}$
                         type: string
@@ -419,6 +462,11 @@ spec:
                         maxLength: 20
                         pattern: ^([0-9]{1,5}(h|m|s)){1,3}$
                         type: string
+                      maxTimeout:
+                        maxLength: 20
+                        pattern: ^([0-9]{1,5}(h|m|s)){1,3}$
+                        type: string
+                        description: How long they may if they are steadily getting better. The default is six times `timeout`.
                       watch:
                         description: How long a verified fix must hold before the Incident is resolved.
                         maxLength: 20
@@ -431,7 +479,7 @@ spec:
                         pattern: ^([0-9]{1,5}(h|m|s)){1,3}$
                         type: string
                     type: object
-                    x-kubernetes-validations: &id011
+                    x-kubernetes-validations: &id012
                     - message: interval must be at least 1s
                       rule: '!has(self.interval) || duration(self.interval) >= duration(''1s'')'
                     - message: timeout must be at least 1s
@@ -439,6 +487,14 @@ spec:
                     - message: rolloutTimeout must be at least 1s
                       rule: '!has(self.rolloutTimeout) || duration(self.rolloutTimeout) >= duration(''1s'')'
                     description: The policy's timings when this was proposed.
+                  addedSignals:
+                    items:
+                      maxLength: 253
+                      type: string
+                    maxItems: 16
+                    type: array
+                    description: Those of the signals that only the Incident names. Alone, they cannot fail a fix that healed
+                      the policy's.
                 type: object
                 description: How the fix will be proven.
               rollback:
@@ -548,7 +604,7 @@ spec:
                         maxLength: 253
                         type: string
                       type:
-                        enum: &id003
+                        enum: &id004
                         - Restart
                         - RolloutUndo
                         - Scale
@@ -569,12 +625,12 @@ spec:
                               type: string
                               description: The value written. Absent where any new value will do.
                             direction:
-                              enum: &id004
+                              enum: &id005
                               - Up
                               - Down
                               type: string
                               description: Which way a number moved.
-                          required: &id005
+                          required: &id006
                           - key
                           type: object
                         maxItems: 16
@@ -583,7 +639,7 @@ spec:
                         maxLength: 253
                         type: string
                         description: The container whose env or resources it changed, where that is known.
-                    required: &id006
+                    required: &id007
                     - name
                     type: object
                   situation:
@@ -598,7 +654,7 @@ spec:
                               type: string
                             state:
                               description: Unknown means that it could not be read.
-                              enum: &id007
+                              enum: &id008
                               - Healthy
                               - Unhealthy
                               - Unknown
@@ -612,11 +668,14 @@ spec:
                               type: string
                               description: The healthy range.
                             direction:
-                              enum: &id008
+                              enum: &id009
                               - High
                               - Low
                               type: string
                               description: On which side it is out of range.
+                            gap:
+                              type: number
+                              description: By how much it is out of range.
                             note:
                               maxLength: 1024
                               type: string
@@ -637,7 +696,10 @@ spec:
                               maxLength: 40
                               type: string
                               description: When it had that value.
-                          required: &id009
+                            closing:
+                              type: boolean
+                              description: True if it was already moving steadily toward health.
+                          required: &id010
                           - name
                           - state
                           type: object
@@ -716,7 +778,7 @@ spec:
                         description: A digest of each consumed ConfigMap.
                         maxProperties: 256
                         type: object
-                    required: &id010
+                    required: &id011
                     - uid
                     - template
                     type: object
@@ -753,7 +815,7 @@ spec:
                         harmed:
                           description: Readings in a row in which one of those was not.
                           type: integer
-                      required: &id012
+                      required: &id013
                       - kind
                       - name
                       - template
@@ -792,7 +854,7 @@ spec:
                         maxLength: 253
                         type: string
                       type:
-                        enum: *id003
+                        enum: *id004
                         type: string
                         description: Absent for a person's change that no action type can make.
                       effects:
@@ -808,10 +870,10 @@ spec:
                               type: string
                               description: The value written. Absent where any new value will do.
                             direction:
-                              enum: *id004
+                              enum: *id005
                               type: string
                               description: Which way a number moved.
-                          required: *id005
+                          required: *id006
                           type: object
                         maxItems: 16
                         type: array
@@ -819,7 +881,7 @@ spec:
                         maxLength: 253
                         type: string
                         description: The container whose env or resources it changed, where that is known.
-                    required: *id006
+                    required: *id007
                     type: object
                 required:
                 - at
@@ -872,7 +934,27 @@ spec:
                           maxItems: 16
                           type: array
                           description: For an undo, what changes in the template, masked.
-                      required: *id002
+                        differences:
+                          items:
+                            properties:
+                              field:
+                                description: Its path in the pod template, with dots.
+                                maxLength: 1024
+                                type: string
+                              from:
+                                description: The old value, masked, or `unset`.
+                                maxLength: 1024
+                                type: string
+                              to:
+                                description: The new value.
+                                maxLength: 1024
+                                type: string
+                            required: *id002
+                            type: object
+                          maxItems: 16
+                          type: array
+                          description: The same, field by field.
+                      required: *id003
                       type: object
                     maxItems: 17
                     type: array
@@ -886,7 +968,7 @@ spec:
                           type: string
                         state:
                           description: Unknown means that it could not be read.
-                          enum: *id007
+                          enum: *id008
                           type: string
                         value:
                           maxLength: 253
@@ -897,9 +979,12 @@ spec:
                           type: string
                           description: The healthy range.
                         direction:
-                          enum: *id008
+                          enum: *id009
                           type: string
                           description: On which side it is out of range.
+                        gap:
+                          type: number
+                          description: By how much it is out of range.
                         note:
                           maxLength: 1024
                           type: string
@@ -920,7 +1005,10 @@ spec:
                           maxLength: 40
                           type: string
                           description: When it had that value.
-                      required: *id009
+                        closing:
+                          type: boolean
+                          description: True if it was already moving steadily toward health.
+                      required: *id010
                       type: object
                     maxItems: 64
                     type: array
@@ -950,13 +1038,13 @@ spec:
                         description: A digest of each consumed ConfigMap.
                         maxProperties: 256
                         type: object
-                    required: *id010
+                    required: *id011
                     type: object
                     description: The workload as the change leaves it. Anything else means that someone else changed it.
                   verification:
                     properties:
                       rolloutTimeout:
-                        description: How long the rollout may take.
+                        description: How long the rollout may go without gaining a ready pod.
                         maxLength: 20
                         pattern: ^([0-9]{1,5}(h|m|s)){1,3}$
                         type: string
@@ -975,6 +1063,11 @@ spec:
                         maxLength: 20
                         pattern: ^([0-9]{1,5}(h|m|s)){1,3}$
                         type: string
+                      maxTimeout:
+                        maxLength: 20
+                        pattern: ^([0-9]{1,5}(h|m|s)){1,3}$
+                        type: string
+                        description: How long they may if they are steadily getting better. The default is six times `timeout`.
                       watch:
                         description: How long a verified fix must hold before the Incident is resolved.
                         maxLength: 20
@@ -987,13 +1080,13 @@ spec:
                         pattern: ^([0-9]{1,5}(h|m|s)){1,3}$
                         type: string
                     type: object
-                    x-kubernetes-validations: *id011
+                    x-kubernetes-validations: *id012
                     description: The timings in force.
                   keepOnFailure:
                     description: 'True if the policy says onFailure: Keep.'
                     type: boolean
                   confounded:
-                    description: True if someone else's change was still unproven, so that a recovery credits neither.
+                    description: True if something else could explain a recovery, which then credits nothing.
                     type: boolean
                   consumers:
                     items:
@@ -1020,7 +1113,7 @@ spec:
                         harmed:
                           description: Readings in a row in which one of those was not.
                           type: integer
-                      required: *id012
+                      required: *id013
                       type: object
                     maxItems: 32
                     type: array
@@ -1060,6 +1153,53 @@ spec:
                   harmed:
                     description: Readings in a row in which a signal that was healthy before the change was not.
                     type: integer
+                  unread:
+                    description: Readings in all that showed neither health nor a breach.
+                    type: integer
+                  counted:
+                    description: Readings in all.
+                    type: integer
+                  readyPods:
+                    type: integer
+                    description: The most pods of the rollout that have been ready.
+                  advancedAt:
+                    format: date-time
+                    maxLength: 40
+                    type: string
+                    description: When that last rose.
+                  history:
+                    description: The latest readings that counted, while a change is verified.
+                    items:
+                      properties:
+                        at:
+                          description: When it was read.
+                          format: date-time
+                          maxLength: 40
+                          type: string
+                        state:
+                          description: Of all signals together.
+                          enum:
+                          - Healthy
+                          - Unhealthy
+                          - Unknown
+                          type: string
+                        left:
+                          additionalProperties:
+                            type: number
+                          description: 'For each signal that was breached before the change: the share of its gap that is
+                            left. 0 is healthy.'
+                          maxProperties: 64
+                          type: object
+                      required:
+                      - at
+                      - state
+                      type: object
+                    maxItems: 32
+                    type: array
+                  coincidence:
+                    maxLength: 1024
+                    type: string
+                    description: Why a recovery is not the change's doing, if there is a sign of that.
                   readings:
                     description: The last reading of each signal.
                     items:
@@ -1070,7 +1210,7 @@ spec:
                           type: string
                         state:
                           description: Unknown means that it could not be read.
-                          enum: *id007
+                          enum: *id008
                           type: string
                         value:
                           maxLength: 253
@@ -1081,9 +1221,12 @@ spec:
                           type: string
                           description: The healthy range.
                         direction:
-                          enum: *id008
+                          enum: *id009
                           type: string
                           description: On which side it is out of range.
+                        gap:
+                          type: number
+                          description: By how much it is out of range.
                         note:
                           maxLength: 1024
                           type: string
@@ -1104,7 +1247,10 @@ spec:
                           maxLength: 40
                           type: string
                           description: When it had that value.
-                      required: *id009
+                        closing:
+                          type: boolean
+                          description: True if it was already moving steadily toward health.
+                      required: *id010
                       type: object
                     maxItems: 64
                     type: array

@@ -15,7 +15,7 @@ spec:
     expression: "oldObject == null ? {} : oldObject.metadata.?annotations.orValue({})"
   - name: changed
     expression: >-
-      ['approved', 'rejected', 'instead', 'decided-by', 'fixed-with'].filter(name,
+      ['approved', 'rejected', 'instead', 'decided-by', 'fixed-with', 'coincidence'].filter(name,
         variables.now[?('twiceshy.io/' + name)] != variables.was[?('twiceshy.io/' + name)])
   - name: approved
     expression: "'twiceshy.io/approved' in variables.now"
@@ -43,8 +43,12 @@ spec:
     messageExpression: "'a decision is final: twiceshy.io/' + variables.changed[0] + ' cannot change any more'"
   - expression: >-
       variables.changed.all(name, name == 'decided-by' || !(('twiceshy.io/' + name) in variables.now) ||
-        (name != 'fixed-with') == variables.isRemediation)
-    message: twiceshy.io/approved, rejected and instead go on a Remediation, and twiceshy.io/fixed-with on an Incident
+        !(name in ['fixed-with', 'coincidence']) == variables.isRemediation)
+    message: twiceshy.io/approved, rejected and instead go on a Remediation, and fixed-with and coincidence on an Incident
+  - expression: >-
+      !('coincidence' in variables.changed) ||
+      variables.now[?'twiceshy.io/coincidence'].orValue('x').matches('^[A-Za-z0-9][-A-Za-z0-9_. ,]*$')
+    message: twiceshy.io/coincidence takes the name of an action, or several with commas
   - expression: size(variables.changed) == 0 || !(variables.approved && variables.rejected)
     message: twiceshy.io/approved and twiceshy.io/rejected cannot both be set
   - expression: "!('approved' in variables.changed) || !variables.approved || variables.now['twiceshy.io/approved'] == 'true'"

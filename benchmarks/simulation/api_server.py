@@ -3,20 +3,22 @@
 It checks no schema and no rights. Of the admission policy it has only what the operator probes for.
 """
 
+import functools
 import itertools
-import json
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 from urllib.parse import unquote
 
+from pydantic_core import to_json
+
 from benchmarks.simulation import patches
 from benchmarks.simulation.loop import JumpingLoop
 from twiceshy.cluster.api import ApiError, kind_of
-from twiceshy.execute.guard import POLICY
 from twiceshy.model import annotations
 from twiceshy.model.base import Json
+from twiceshy.model.commands import APPROVALS_POLICY
 
 _WITH_MANAGERS = ("Deployment", "ReplicaSet", "ConfigMap", "HorizontalPodAutoscaler")
 _WITH_STATUS = ("Deployment", "Incident", "Remediation", "RemediationPolicy")
@@ -40,7 +42,7 @@ class ApiServer:
         self._loop = loop
         self._objects: dict[tuple[str, str], dict[str, Json]] = defaultdict(dict)
         self._owned: dict[str, list[tuple[str, str, str]]] = defaultdict(list)
-        self._encoded: dict[str, tuple[Json, str]] = {}
+        self._encoded: dict[str, tuple[Json, bytes]] = {}
         self._versions = itertools.count(1)
         self.watchers: dict[str, list[Callable[[Change], None]]] = defaultdict(list)
         self.read_log: Callable[[Json], str] = lambda _pod: ""
@@ -65,7 +67,9 @@ class ApiServer:
             self._owned[owner["uid"]].append((body["kind"], namespace, name))
             if (self.get(owner["kind"], namespace, owner["name"]) or new)["metadata"]["uid"] != owner["uid"]:
                 self._loop.call_later(1, self._collect, owner["uid"])
-        new = self._admitted(empty, new | {"status": {}} if body["kind"] in _WITH_STATUS else new, by, "")
+        new = self._admitted(
+            empty, new | {"status": {"observedGeneration": -1}} if body["kind"] in _WITH_STATUS else new, by, ""
+        )
         return self._store(None, new, by)
 
     def update(self, old: Json, new: Json, by: str, subresource: str = "", *, dry_run: bool = False) -> Json:
@@ -92,7 +96,7 @@ class ApiServer:
             going = {"deletionTimestamp": self._loop.timestamp(), "generation": meta["generation"] + 1}
             self._store(obj, obj | {"metadata": meta | going}, by)
 
-    def answer(self, method: str, target: str, body: Any, content_type: str, by: str) -> str:
+    def answer(self, method: str, target: str, body: Any, headers: dict[str, str], by: str) -> bytes:
         """Raises ApiError."""
         path, _, options = target.partition("?")
         query = dict(each.split("=") for each in options.split("&") if each)
@@ -102,35 +106,36 @@ class ApiServer:
         if method == "POST":
             return self._encode(self.create(namespace, {"apiVersion": version, **body}, by))
         if not name:
-            found = [each for each in self.find(kind, namespace or None) if _is_selected(each, query)]
+            found = _selected(self.find(kind, namespace or None), query)
             for each in found if method == "DELETE" else ():
                 self.delete(each, by)
-            return f'{{"metadata": {{}}, "items": [{",".join(map(self._encode, found))}]}}'
+            return b'{"metadata": {}, "items": [%b]}' % b",".join(map(self._encode, found))
         if not (obj := self.get(kind, namespace, name)):
             raise ApiError(404, f'{parts[0]} "{name}" not found')
         if method == "GET":
-            return self.read_log(obj) if subresource == "log" else self._encode(obj)
+            return self.read_log(obj).encode() if subresource == "log" else self._encode(obj)
         if method == "DELETE":
             if not (body or {}).get("preconditions", {}).items() <= obj["metadata"].items():
                 raise ApiError(409, "Precondition failed")
             self.delete(obj, by)
-            return "{}"
-        by_name = "strategic" in content_type
+            return b"{}"
+        by_name = "strategic" in headers.get("Content-Type", "")
         new = patches.json_patched(obj, body) if isinstance(body, list) else patches.merged(obj, body, by_name=by_name)
-        return self._encode(self.update(obj, new, by, subresource, dry_run="dryRun" in query))
+        new = self.update(obj, new, by, subresource, dry_run="dryRun" in query)
+        return to_json({"metadata": new["metadata"]}) if "Partial" in headers.get("Accept", "") else self._encode(new)
 
-    def _encode(self, obj: Json) -> str:
+    def _encode(self, obj: Json) -> bytes:
         known = self._encoded.get(uid := obj["metadata"]["uid"])
         if not known or known[0] is not obj:
-            known = self._encoded[uid] = obj, json.dumps(obj)
+            known = self._encoded[uid] = obj, to_json(obj)
         return known[1]
 
     def _admitted(self, old: Json, new: Json, by: str, subresource: str) -> Json:
         meta = dict(new["metadata"])
         notes, were = meta.get("annotations", {}), old["metadata"].get("annotations", {})
         changed = {key: value for key, value in notes.items() if were.get(key) != value}
-        if changed.get(annotations.DECIDED_BY, by) != by:
-            raise ApiError(403, f"ValidatingAdmissionPolicy '{POLICY}' denied request")
+        if changed.get(annotations.DECIDED_BY, by) != by or changed.get(annotations.COINCIDENCE) == "?":
+            raise ApiError(403, f"ValidatingAdmissionPolicy '{APPROVALS_POLICY}' denied request")
         if changed.keys() & {annotations.APPROVED, annotations.REJECTED}:
             meta["annotations"] = notes | {annotations.DECIDED_BY: "admin" if by == "kubectl" else by}
         if new["kind"] in _WITH_MANAGERS:
@@ -161,15 +166,15 @@ class ApiServer:
                 self.delete(obj, "garbage-collector")
 
 
-def _is_selected(obj: Json, query: dict[str, str]) -> bool:
-    def terms(option: str) -> list[list[str]]:
-        return [each.split("=") for each in unquote(query[option]).split(",")] if option in query else []
-
-    def field(path: str) -> object:
+def _selected(objects: list[Json], query: dict[str, str]) -> list[Json]:
+    for key, value in _terms(query.get("labelSelector", "")):
+        objects = [each for each in objects if each["metadata"].get("labels", {}).get(key) == value]
+    for path, value in _terms(query.get("fieldSelector", "")):
         part, _, key = path.partition(".")
-        return obj.get(part, {}).get(key) if key else obj.get(part)
+        objects = [each for each in objects if (each[part].get(key) if key else each.get(part)) == value]
+    return objects
 
-    labels = obj["metadata"].get("labels", {})
-    return all(labels.get(key) == value for key, value in terms("labelSelector")) and all(
-        field(path) == value for path, value in terms("fieldSelector")
-    )
+
+@functools.cache
+def _terms(selector: str) -> list[list[str]]:
+    return [each.split("=") for each in unquote(selector).split(",") if each]

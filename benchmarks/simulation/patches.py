@@ -7,10 +7,14 @@ from twiceshy.model.base import Json
 
 
 def json_patched(obj: Json, operations: list[Json]) -> Json:
-    """Only `add`, and only two levels deep, as the operator sends it."""
+    """Only `add` and `remove`, and only two levels deep, as the operator sends them."""
     for operation in operations:
         _, part, *rest = operation["path"].split("/")
-        obj = obj | {part: obj.get(part, {}) | {rest[0]: operation["value"]} if rest else operation["value"]}
+        if operation["op"] == "remove":
+            obj = obj | {part: dict(obj[part])}
+            del obj[part][rest[0]]
+        else:
+            obj = obj | {part: obj.get(part, {}) | {rest[0]: operation["value"]} if rest else operation["value"]}
     return obj
 
 

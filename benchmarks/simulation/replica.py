@@ -13,8 +13,8 @@ from twiceshy import clock
 from twiceshy.cluster.election import Election, Leadership
 from twiceshy.controllers.dispatch import Dispatcher
 from twiceshy.controllers.services import Services
-from twiceshy.decide.automatic import AutomaticLimits
 from twiceshy.execute.automatic_slots import AutomaticSlots
+from twiceshy.machine.automatic import AutomaticLimits
 from twiceshy.memory.bank import Document
 from twiceshy.memory.library import Library
 from twiceshy.memory.outbox import Outbox
@@ -24,6 +24,7 @@ _WATCHED = ("Incident", "Remediation", "RemediationPolicy")
 _HOME = "twiceshy-system"
 # Longer than the default, because renewals would else be most of what is simulated.
 LEASE_SECONDS = 120
+MAX_AUTOMATIC = 3
 
 
 @dataclass(frozen=True)
@@ -62,10 +63,12 @@ class Replica:
         cluster = SimulatedCluster(servers.api, servers.weather, self.link, leadership.is_leader)
         bank = SimulatedBank(servers.documents, servers.weather, self.link)
         outbox = Outbox(bank, lambda: dispatcher.memory_has_news(), share=False)
-        slots = AutomaticSlots(cluster, (_HOME, "automatic"), AutomaticLimits(3, timedelta(hours=1)))
+        slots = AutomaticSlots(cluster, (_HOME, "automatic"), AutomaticLimits(MAX_AUTOMATIC, timedelta(hours=1)))
         prometheus, notifier = SimulatedPrometheus(servers.series, servers.weather), Notifier((), leadership.is_leader)
         settings: Any = _Settings()
-        services = Services(settings, cluster, prometheus, outbox, Library(bank, 1), notifier, slots)
+        services = Services(
+            settings, cluster, prometheus, outbox, Library(bank, 1), notifier, slots, chance=servers.weather.chance
+        )
         dispatcher = Dispatcher(services, leadership)
         electing = SimulatedCluster(servers.api, servers.weather, self.link, lambda: True)
         election = Election(electing, (_HOME, "leader"), self.name, timedelta(seconds=LEASE_SECONDS))

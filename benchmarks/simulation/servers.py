@@ -38,7 +38,11 @@ class Link:
         self.thawed.set()
         self.is_dead = False
         # Called after each write that the API server took.
-        self.after_write: Callable[[], None] = lambda: None
+        self.after_write: Callable[[], None] | None = None
+
+    @property
+    def is_up(self) -> bool:
+        return self.thawed.is_set() and not self.is_dead
 
     async def wait(self) -> None:
         if not self.thawed.is_set():
@@ -73,12 +77,12 @@ class SimulatedCluster(Cluster):
         if weather.shed and weather.chance.random() < weather.shed:
             return Answer(429, b"Too many requests", "1")
         try:
-            content_type = (request.headers or {}).get("Content-Type", "")
-            data = self._api.answer(request.method, request.target, request.body, content_type, FIELD_MANAGER).encode()
+            data = self._api.answer(request.method, request.target, request.body, request.headers or {}, FIELD_MANAGER)
         except ApiError as error:
             return Answer(error.status, json.dumps({"message": str(error)}).encode(), "")
         if writes:
-            self._link.after_write()
+            if self._link.after_write:
+                self._link.after_write()
             await self._link.wait()
             if weather.unanswered and weather.chance.random() < weather.unanswered:
                 raise ApiError(0, "no answer from the API server: timed out")

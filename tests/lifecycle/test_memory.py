@@ -2,14 +2,10 @@
 
 from typing import get_args
 
-from support.manifests import RESTART, SCALE, SMALLER_POOL, set_pool
+from support.manifests import RESTART, SCALE, SMALLER_POOL, logging, set_pool
 from twiceshy.model.memory import RecordType
 
 REASON = 'Restarting only hides it; see "pool" {{x}} $(y)'
-
-
-def logging(line):
-    return ["sh", "-c", f"echo '{line}'; exec sleep 3600"]
 
 
 def test_a_failure_a_correction_and_a_success_change_the_answer_on_another_workload(shop):

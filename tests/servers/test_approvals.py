@@ -22,6 +22,7 @@ def test_only_holders_of_approve_can_decide_credit_or_write_a_policy(shop):
         lambda: editor.annotate("Remediation", plan.name, approved="true"),
         lambda: editor.annotate("Remediation", plan.name, rejected="No"),
         lambda: editor.annotate("Incident", "trouble", fixed_with="restart"),
+        lambda: editor.annotate("Incident", "trouble", coincidence="restart"),
         lambda: editor.create(manifests.policy(AUTOMATIC, name="mine")),
         lambda: editor.patch("RemediationPolicy", "all", {"spec": {"actions": [AUTOMATIC]}}),
         lambda: editor.delete("RemediationPolicy", "all"),

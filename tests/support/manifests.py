@@ -30,6 +30,19 @@ def env(**values):
     return [{"name": name, "value": value} for name, value in values.items()]
 
 
+def logging(line):
+    return ["sh", "-c", f"echo '{line}'; exec sleep 3600"]
+
+
+def following(file):
+    """A command whose log is what a test writes to the file."""
+    return ["tail", "-n+1", "-F", str(file)]
+
+
+def ready_after(seconds):
+    return {"readinessProbe": {"exec": {"command": ["true"]}, "initialDelaySeconds": seconds}}
+
+
 def workload(name="web", kind="Deployment", replicas=1, reads=None, **container):
     labels = {"app": name}
     app = {"name": "app", "image": "web:1", "command": IDLE, "envFrom": [{"configMapRef": {"name": reads or name}}]}

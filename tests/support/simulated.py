@@ -6,6 +6,7 @@ import functools
 import json
 import random
 import subprocess
+from pathlib import Path
 from urllib.parse import urlencode
 
 from benchmarks.simulation.api_server import ApiServer
@@ -32,6 +33,8 @@ class _ShellApp:
 
     def _result(self, process):
         *program, script = process.container["command"]
+        if program[0] == "tail":
+            return 0, Path(script).read_text()
         if program != ["sh", "-c"]:
             return 0, ""
         return _run(script.replace(f"exec {' '.join(manifests.IDLE)}", "exit 0"), tuple(process.env.items()))
@@ -75,9 +78,9 @@ class _Client(Client):
         self._simulation, self.namespace = simulation, namespace
 
     def _call(self, method, path, params=None, headers=None, **body):
-        target, content_type = f"{path}?{urlencode(params or {})}", (headers or {}).get("Content-Type", "")
+        target = f"{path}?{urlencode(params or {})}"
         sent, by = json.loads(json.dumps(body.get("json"))), (params or {}).get("fieldManager", "kubectl")
-        answer = self._simulation.servers.api.answer(method, target, sent, content_type, by)
+        answer = self._simulation.servers.api.answer(method, target, sent, headers or {}, by)
         self._simulation.wait(0.002)
         return json.loads(answer)
 

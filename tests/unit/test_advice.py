@@ -51,4 +51,5 @@ def test_an_automatic_action_waits_for_a_person_if_a_write_up_is_against_it_or_c
     policy = [{**RESTART, "approval": "Automatic"}]
     assert decide(policy).proposal.automatic
     assert not decide(policy, write_ups=found(NO_HELP)).proposal.automatic
+    assert not decide(policy, [remembered(RESTART, "Worked")], write_ups=found(NO_HELP)).proposal.automatic
     assert not decide(policy, write_ups_problem="still being read").proposal.automatic

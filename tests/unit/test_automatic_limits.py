@@ -2,7 +2,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from twiceshy.decide.automatic import Run, Runs, has_room, suspension, tallied
+from twiceshy.machine.automatic import Run, Runs, has_room, suspension, tallied
 
 NOW, HOUR = datetime(2026, 5, 1, tzinfo=UTC), timedelta(hours=1)
 

@@ -5,15 +5,16 @@ import pytest
 from support.memories import NOW, decide, evidence, live, order, reading
 from twiceshy.decide.diagnosis import diagnose
 from twiceshy.evidence.logs import patterns
-from twiceshy.model.evidence import Problem, RecentChange
+from twiceshy.model.evidence import Difference, Problem, RecentChange
 
+NEW_SECRET = Difference(field="app.envFrom.0.secretRef.name", from_="old", to="db")
 NOT_READY = [reading("ready")]
 NO_SECRET = Problem(reason="CreateContainerConfigError", message='secret "db" not found')
 TAINTED = "0/3 nodes are available: 3 node(s) had untolerated taint {node.kubernetes.io/unreachable: }"
 
 
 def release(*details, at=NOW):
-    return [RecentChange(aspect="Release", what="revision 2", at=at, details=list(details))]
+    return [RecentChange(aspect="Release", what="revision 2", at=at, differences=list(details))]
 
 
 @pytest.mark.parametrize(
@@ -23,7 +24,7 @@ def release(*details, at=NOW):
         (evidence(pods=[Problem(reason="Unschedulable", message=TAINTED)]), "NodeDown", True),
         (evidence(events=[Problem(reason="NodeNotReady")]), "Unknown", False),
         (evidence(pods=[NO_SECRET]), "MissingDependency", True),
-        (evidence(pods=[NO_SECRET], changes=release("app.envFrom.0.secretRef.name old -> db")), "BadRelease", False),
+        (evidence(pods=[NO_SECRET], changes=release(NEW_SECRET)), "BadRelease", False),
         (evidence(changes=[RecentChange(aspect="Config", what="ConfigMap web")]), "ConfigChange", False),
         (evidence("FATAL: sorry, too many clients already"), "ConnectionExhaustion", False),
         (evidence("dial tcp <ip>: connect: connection refused"), "FailingDependency", False),
@@ -78,5 +79,5 @@ def test_a_config_change_points_at_the_patch_of_that_key_or_file(config_map, key
         {"name": "pool", "type": "ConfigPatch", "configPatch": {"configMap": "web", "set": {"POOL": "10"}}},
         {"name": "flag", "type": "ConfigPatch", "configPatch": flag},
     ]
-    seen = evidence(changes=[RecentChange(aspect="Config", what=f"ConfigMap {config_map}", at=NOW, details=[key])])
+    seen = evidence(changes=[RecentChange(aspect="Config", what="a ConfigMap", name=config_map, at=NOW, details=[key])])
     assert order(decide(actions, seen=seen, workload=workload))[0] == first

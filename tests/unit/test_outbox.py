@@ -7,7 +7,7 @@ import pytest
 from prometheus_client import REGISTRY
 from structlog.testing import capture_logs
 
-from twiceshy.memory import outbox as courier_module
+from twiceshy.memory import outbox as outbox_module
 from twiceshy.memory.bank import Bank, MemoryDownError
 from twiceshy.memory.outbox import Outbox
 from twiceshy.model.memory import Fix, Lesson, Situation
@@ -35,7 +35,7 @@ class FakeBank:
 
 @pytest.fixture(autouse=True)
 def little_room(monkeypatch):
-    monkeypatch.setattr(courier_module, "MAX_WAITING", ROOM)
+    monkeypatch.setattr(outbox_module, "MAX_WAITING", ROOM)
 
 
 def records(incident, count, *, teach):
@@ -62,7 +62,7 @@ def test_lessons_are_kept_and_each_dropped_record_is_counted_once():
 
 
 def test_what_found_no_room_is_stored_later_and_pushes_out_no_lesson_of_a_deleted_incident():
-    bank, outbox = FakeBank(), records("exists", 10, teach=True) + records("too", 10, teach=False)
+    bank, in_status = FakeBank(), records("exists", 10, teach=True) + records("too", 10, teach=False)
     orphans = records("deleted", 2, teach=True)
 
     async def play():
@@ -70,19 +70,19 @@ def test_what_found_no_room_is_stored_later_and_pushes_out_no_lesson_of_a_delete
 
         def step():
             bank.down = False
-            outbox.send(outbox)
-            if all(map(outbox.has_stored, outbox)):
+            outbox.send(in_status)
+            if all(map(outbox.has_stored, in_status)):
                 done.set()
 
         outbox = Outbox(bank, step, share=False)
         outbox.send(records("on-its-way", ROOM, teach=False))
         running = asyncio.create_task(outbox.run())
         await bank.asked.wait()
-        outbox.send(orphans + outbox)
+        outbox.send(orphans + in_status)
         await asyncio.wait([running, asyncio.create_task(done.wait())], return_when=asyncio.FIRST_COMPLETED)
 
     asyncio.run(play())
-    assert sorted(bank.stored) == sorted(each.id for each in orphans + outbox)
+    assert sorted(bank.stored) == sorted(each.id for each in orphans + in_status)
 
 
 @pytest.mark.parametrize(

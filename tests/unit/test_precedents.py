@@ -75,7 +75,7 @@ OOM = [Problem(reason="OOMKilled")]
         (evidence(POOL), evidence(POOL), True),
         (evidence(POOL), evidence(CACHE), False),
         (evidence(POOL, pods=OOM), evidence(pods=OOM), False),
-        (evidence(POOL), evidence(gaps=["logs: forbidden"]), True),
+        (evidence(POOL), evidence(logs_unread=True), True),
         (evidence().model_copy(update={"logs": [LogPattern(pattern=CACHE, count=1)]}), evidence(), True),
         (evidence(pods=OOM), evidence(pods=[Problem(reason="Crashed")]), False),
         (evidence(), evidence(changes=[RecentChange(aspect="Release", what="revision 2")]), False),
@@ -108,3 +108,22 @@ def test_a_failure_while_another_dependency_was_down_is_not_held_against_an_acti
     turn_off = patch("no-reviews", configMap="web", set={"REVIEWS": "off"})
     choice = decide([RESTART, turn_off], [remembered(turn_off, "Failed", down(down_then))], down("reviews"))
     assert order(choice)[0] == expected
+
+
+@pytest.mark.parametrize(
+    ("records", "automatic"),
+    [
+        ([remembered(RESTART, "Failed", evidence(POOL), on="api")], False),
+        ([remembered(RESTART, "Failed", evidence(POOL, signals=[reading(), reading("latency")]))], False),
+        ([remembered(RESTART, "Failed", evidence(CACHE))], True),
+        ([remembered(RESTART, "Failed", evidence(POOL, signals=[reading("lag"), reading(state="Healthy")]))], True),
+        ([remembered(RESTART, "Failed", evidence(POOL), days_ago=100)], True),
+        ([remembered(RESTART, how, evidence(POOL), days_ago=n) for n, how in enumerate(["Worked", "Failed"])], False),
+        (
+            [remembered(RESTART, how, evidence(POOL), days_ago=n) for n, how in enumerate(["Worked"] * 2 + ["Failed"])],
+            True,
+        ),
+    ],
+)
+def test_a_failure_takes_automatic_away_only_for_that_fault_and_not_for_ever(records, automatic):
+    assert decide([RESTART | {"approval": "Automatic"}], records, evidence(POOL)).proposal.automatic == automatic

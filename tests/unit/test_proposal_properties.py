@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from support.manifests import MORE_MEMORY, RESTART, SCALE, SMALLER_POOL, UNDO, patch, set_pool
-from support.memories import decide, evidence, live, order, reading, remembered
+from support.memories import NOW, decide, evidence, live, order, reading, remembered
 
 ACTIONS = [
     RESTART,
@@ -91,8 +91,10 @@ def test_what_failed_in_this_situation_comes_last(policy, outcome, seen, days_ag
     assert order(decide(policy, [remembered(failed, outcome, seen, days_ago=days_ago, on=on)], seen))[-1] == first
 
 
-@given(memories, evidences, st.sampled_from(["Failed", "Relapsed", "Rejected"]), st.integers(0, 5000))
-def test_an_action_that_ever_went_wrong_is_never_automatic(records, seen, outcome, days_ago):
+@given(memories, evidences, st.sampled_from(["Failed", "Relapsed", "Rejected"]), st.integers(0, 89))
+def test_an_action_that_lately_went_wrong_for_this_fault_is_not_automatic(records, seen, outcome, days_ago):
     automatic = RESTART | {"approval": "Automatic"}
     assert decide([automatic]).proposal.automatic
-    assert not decide([automatic], [*records, remembered(RESTART, outcome, seen, days_ago=days_ago)]).proposal.automatic
+    older = [each for each in records if (NOW - each.at).days > days_ago]
+    proposal = decide([automatic], [*older, remembered(RESTART, outcome, seen, days_ago=days_ago)], seen).proposal
+    assert not (proposal and proposal.automatic)

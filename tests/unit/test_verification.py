@@ -6,51 +6,115 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from support.memories import NOW, reading
-from twiceshy.decide import verification
 from twiceshy.decide.readings import judge
+from twiceshy.machine import verify
 from twiceshy.model.policy import Verification
+from twiceshy.model.remediation import Proof
 from twiceshy.model.signals import Bounds, Progress, Signal
 from twiceshy.prometheus.queries import Scope, fill, inspect, pattern_of
 from twiceshy.workload.rollouts import Rollout
 
-SETTINGS = Verification(interval="30s", samples=3, timeout="2m")
+SETTINGS = Verification(interval="30s", samples=3, timeout="2m", watch="5m")
 STATES = {"+": "Healthy", "-": "Unhealthy", "?": "Unknown"}
+COMPLETE = Rollout("Complete")
 
 
-def verify(states, *, before="-", settle=0):
-    """The verdict on one reading every 30 s, and how many readings it took."""
-    baseline, rollout = [reading(state=STATES[before])], Rollout("Complete", "")
-    progress = verification.follow_rollout(Progress(started_at=NOW), rollout, timedelta(seconds=settle), NOW)
-    for taken, state in enumerate(states):
-        now = NOW + taken * SETTINGS.interval
-        progress = verification.count(progress, [reading(state=STATES[state])], baseline, now)
-        if verdict := verification.verdict(progress, rollout, baseline, SETTINGS, now):
-            return verdict.outcome, taken + 1
-    return None, len(states)
+def read(mark, name="errors"):
+    """A mark is one of STATES, or the gap of a breach. It was 100 before the change."""
+    gap = 100 if mark == "-" else mark
+    return reading(name, STATES.get(mark, "Unhealthy"), gap=None if mark in ("+", "?") else gap)
+
+
+def play(marks, *, before="-", settle=0, rollouts=(), untouched=0, added=None):
+    """One reading every 30 s. Gives the verdict, the number of readings that it took, and the progress."""
+
+    def readings(mark):
+        return [read(mark), *([read(added, "mine")] if added else [])]
+
+    progress, trial = Progress(started_at=NOW), verify.Trial(readings(before), SETTINGS, ["mine"])
+    for taken, mark in enumerate(marks):
+        rollout = rollouts[taken] if taken < len(rollouts) else COMPLETE
+        at, wait = NOW + taken * SETTINGS.interval, timedelta(seconds=settle)
+        if verdict := verify.verify(progress, trial, verify.Look(at, readings(mark), rollout, wait, taken < untouched)):
+            return verdict, taken + 1, progress
+    return None, len(marks), progress
+
+
+def rolling(*ready):
+    return [Rollout("Progressing", "some pods", ready=each) for each in ready]
 
 
 @pytest.mark.parametrize(
-    ("states", "options", "expected"),
+    ("marks", "options", "reason", "taken"),
     [
-        ("+++", {}, ("Verified", 3)),
-        ("++-+++", {}, ("Verified", 6)),
-        ("++?++?", {}, ("Inconclusive", 6)),
-        ("--------", {}, ("Failed", 5)),
-        ("+++++", {"settle": 60}, ("Verified", 5)),
-        ("+++", {"before": "+"}, ("Inconclusive", 3)),
-        ("-----", {"before": "+"}, ("Failed", 3)),
+        ("+++", {}, "Healthy", 3),
+        ("++-+++", {}, "Healthy", 6),
+        ("--------", {}, "StillBreached", 5),
+        ("+++++", {"settle": 60}, "Healthy", 5),
+        ("+++", {"before": "+"}, "NothingBreached", 3),
+        ("-----", {"before": "+"}, "MadeWorse", 3),
+        ("????-", {}, "NoData", 5),
+        ("-+-" * 10, {}, "Unsteady", 25),
+        ([*range(99, 0, -9), *"+++"], {}, "Healthy", 14),
+        ([*range(900, 0, -60), *"+++"], {}, "Healthy", 18),
+        (range(99, 0, -2), {}, "StillImproving", 25),
+        ([40] * 9, {}, "Improved", 5),
+        ([95, 99, 90, 97, 94], {}, "StillBreached", 5),
+        ("+" * 9, {"added": "-"}, "AddedSignalBreached", 5),
+        ("-" * 9, {"added": "-"}, "StillBreached", 5),
+        ("-" * 50 + "+++", {"rollouts": rolling(*range(50))}, "Healthy", 53),
+        ("-" * 50, {"rollouts": rolling(0, 1, *[2] * 48)}, "RolloutTimeout", 23),
     ],
 )
-def test_verdicts(states, options, expected):
-    assert verify(states, **options) == expected
+def test_verdicts(marks, options, reason, taken):
+    verdict, count, _ = play(list(marks), **options)
+    assert (verdict.reason, count) == (reason, taken)
 
 
-@given(st.text("+-?", min_size=12, max_size=12), st.integers(0, 3))
-def test_only_enough_healthy_readings_in_a_row_verify_and_there_is_always_a_verdict(states, skipped):
-    outcome, taken = verify(states, settle=skipped * 30)
-    assert outcome
-    assert (outcome == "Verified") == states[skipped:taken].endswith("+++")
-    assert outcome != "Failed" or states[taken - 1] == "-"
+@pytest.mark.parametrize(
+    ("marks", "options", "coincidence"),
+    [
+        ("-+++", {"rollouts": rolling(0), "untouched": 1}, None),
+        ("-++++", {"rollouts": rolling(0, 0), "untouched": 2}, verify.EARLY),
+        ("+-+++", {"rollouts": rolling(0, 0), "untouched": 2}, None),
+        ("--+++", {}, None),
+        ("----+++", {}, verify.LATE),
+        ([*range(99, 0, -9), *"+++"], {}, None),
+    ],
+)
+def test_a_recovery_that_comes_too_early_or_too_late_is_not_credited(marks, options, coincidence):
+    verdict, _, progress = play(list(marks), **options)
+    assert (verdict.outcome, progress.coincidence) == ("Verified", coincidence)
+
+
+@given(st.text("+-?", min_size=32, max_size=32), st.integers(0, 3))
+def test_there_is_always_a_verdict_and_it_rests_on_readings_in_a_row(marks, skipped):
+    verdict, taken, _ = play(marks, settle=skipped * 30)
+    counted = marks[skipped:taken]
+    assert (verdict.outcome == "Verified") == counted.endswith("+++")
+    if verdict.outcome == "Failed":
+        assert counted.replace("?", "").endswith("---")
+        assert counted.count("?") * 2 <= len(counted)
+
+
+@pytest.mark.parametrize(
+    ("marks", "added", "reason"),
+    [
+        ("+" * 11, "+", "Held"),
+        ("+-+-++-++++", "+", "Held"),
+        ("++---", "+", "BreachReturned"),
+        ("?" * 14 + "+", "+", "NoData"),
+        ("+" * 15, "-", "AddedSignalBreached"),
+        ("+-" * 18, "+", "Unsteady"),
+    ],
+)
+def test_how_a_watch_ends(marks, added, reason):
+    progress, proof = Progress(started_at=NOW, counts_from=NOW), Proof(settings=SETTINGS, added_signals=["mine"])
+    verdicts = (
+        verify.watch(progress, proof, [read("-")], [read(mark), read(added, "mine")], NOW + at * SETTINGS.interval)
+        for at, mark in enumerate(marks)
+    )
+    assert next(filter(None, verdicts)).reason == reason
 
 
 @given(st.lists(st.floats()))

@@ -1,5 +1,6 @@
 import re
 
+from twiceshy.actions.kind import Declared, Kind, Remedy
 from twiceshy.actions.plan import (
     Context,
     Plan,
@@ -16,7 +17,7 @@ from twiceshy.model.base import Json
 from twiceshy.model.masking import looks_secret
 from twiceshy.model.memory import Effect
 from twiceshy.model.policy import Selector
-from twiceshy.model.remediation import MAX_CONSUMERS, MAX_VALUE_LENGTH, Consumer
+from twiceshy.model.remediation import MAX_CONSUMERS, MAX_VALUE_LENGTH, Change, Consumer
 from twiceshy.workload import fields
 from twiceshy.workload.config_readers import readers_of
 from twiceshy.workload.files import editing
@@ -122,3 +123,25 @@ def require_consumers_selected(name: str, live: Live, neighbours: list[Neighbour
             raise RuledOutError(
                 f"{other.kind} {other.name} also consumes ConfigMap {name}, and the policy does not select it"
             )
+
+
+def _declared(action: Action) -> Declared:
+    patch = action.config_patch
+    assert patch
+    effects = [Effect(key=key, to=patch.set.get(key)) for key in sorted([*patch.set, *patch.bump])]
+    return Declared(effects, patch.container, patch.config_map)
+
+
+def _take_back(changes: list[Change], context: Context) -> tuple[Change, str]:
+    marker = restart_marker(context) if changes[0].kind == "ConfigMap" else patch_marker(context.live, changes)
+    return marker, "Every pod is replaced by one with the earlier values"
+
+
+KIND = Kind(
+    plan,
+    declared=_declared,
+    take_back=_take_back,
+    sets_named_keys=True,
+    can_be_misconfigured=True,
+    helps={"OutOfMemory": Remedy(1, "heap|memory|xmx"), "ConnectionExhaustion": Remedy(1, "pool|conn")},
+)

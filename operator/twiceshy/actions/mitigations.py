@@ -3,16 +3,14 @@
 from collections.abc import Iterable
 
 from twiceshy.actions.config_patch import other_consumers
-from twiceshy.actions.plan import Context, Plan, RuledOutError, change, patch_marker, require_rolling, restart_marker
-from twiceshy.actions.planner import with_its_effect_on_pods
-from twiceshy.model import annotations
+from twiceshy.actions.plan import Context, Plan, RuledOutError, require_rolling
+from twiceshy.actions.planner import kind_of, with_its_effect_on_pods
 from twiceshy.model.commands import export_command
 from twiceshy.model.remediation import OPEN, Change, Remediation
 from twiceshy.workload import fields
 from twiceshy.workload.changes import has_value, reverse
-from twiceshy.workload.diffs import masked_diff
 from twiceshy.workload.live import Live
-from twiceshy.workload.templates import config_map_names, content_hash
+from twiceshy.workload.templates import config_map_names
 
 
 def why_not_a_mitigation(remediation: Remediation) -> str | None:
@@ -33,9 +31,10 @@ def why_not_a_mitigation(remediation: Remediation) -> str | None:
 def _lasting(remediation: Remediation) -> list[Change]:
     """Not a bumped key: its old value would bring back the very cache that it was to clear."""
     spec, origin = remediation.spec, remediation.status.origin
-    if not origin or spec.type == "Restart":
+    kind = kind_of(spec.type)
+    if not origin or not kind.take_back:
         return []
-    bumped = {effect.key for effect in origin.fix.effects if spec.type == "ConfigPatch" and effect.to is None}
+    bumped = {effect.key for effect in origin.fix.effects if kind.sets_named_keys and effect.to is None}
     return [each for each in spec.changes if each.path[-1] not in bumped]
 
 
@@ -80,26 +79,12 @@ def plan(original: Remediation, applied: list[Change], context: Context) -> Plan
     live, changes = context.live, reverse(applied)
     if not changes:
         raise RuledOutError("no field holds what it wrote any more, or a later Remediation wrote the same")
-    marker, expected = None, "The replicas or the autoscaler's bounds are as before"
-    if original.spec.type != "Scale":
+    kind = kind_of(original.spec.type)
+    assert kind.take_back
+    if kind.rolls_pods:
         require_rolling(live)
-        expected = "Every pod is replaced by one with the earlier values"
-    if original.spec.type == "RolloutUndo":
-        _describe_redo(changes[0], live)
-        marker = change(live.workload, ["metadata", "annotations", annotations.UNDONE], None)
-        expected = "The release that was undone runs again"
-    elif changes[0].kind == "ConfigMap":
-        marker = restart_marker(context)
-    elif original.spec.type != "Scale":
-        marker = patch_marker(live, changes)
+    marker, expected = kind.take_back(changes, context)
     rollback = "The mitigation is put back if a signal that is healthy now breaks"
     shared = {each.name for each in changes if each.kind == "ConfigMap"}
     made = Plan(changes, marker, [], expected, rollback, shared_with=other_consumers(shared, context))
     return with_its_effect_on_pods(made, context)
-
-
-def _describe_redo(redo: Change, live: Live) -> None:
-    revision = next((each for each in live.revisions if content_hash(each.template) == redo.to), None)
-    if not revision:
-        raise RuledOutError("the cluster no longer has the release that was undone; deploy it again instead")
-    redo.revision, redo.diff = revision.number, masked_diff(live.template, revision.template)

@@ -1,12 +1,11 @@
 """What every action type is given, and what it gives back."""
 
-import copy
 from dataclasses import dataclass, field
 from decimal import Decimal, InvalidOperation
 from typing import Literal
 
 from twiceshy.model import annotations
-from twiceshy.model.base import Json
+from twiceshy.model.base import Json, copied
 from twiceshy.model.memory import Effect
 from twiceshy.model.policy import Selector
 from twiceshy.model.remediation import Change, Consumer
@@ -50,7 +49,7 @@ def change(obj: Json, path: list[str], to: str | None) -> Change:
 
 
 def changed_template(live: Live, changes: list[Change]) -> Json:
-    patched = copy.deepcopy(live.workload)
+    patched = copied(live.workload)
     for each in changes:
         fields.write(patched, each.path, each.to, [])
     return template_of(patched)

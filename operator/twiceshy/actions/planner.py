@@ -1,22 +1,41 @@
 """Plan any action."""
 
 import dataclasses
-from collections.abc import Callable
+from collections.abc import Iterable
 
 from twiceshy.actions import admission, config_patch, resources, restart, rollout_undo, scale
+from twiceshy.actions.kind import Kind
 from twiceshy.actions.plan import Context, Plan, RuledOutError
 from twiceshy.model.actions import Action, ActionType
 from twiceshy.model.base import digest
+from twiceshy.model.remediation import RemediationSpec
 from twiceshy.workload.changes import after
+from twiceshy.workload.live import kinds_to_list
 from twiceshy.workload.stuck_pods import awaited_pod, rolls_in_order
 
-_PLANNERS: dict[ActionType, Callable[[Action, Context], Plan]] = {
-    "Restart": restart.plan,
-    "RolloutUndo": rollout_undo.plan,
-    "Scale": scale.plan,
-    "ConfigPatch": config_patch.plan,
-    "Resources": resources.plan,
+_KINDS: dict[ActionType, Kind] = {
+    "Restart": restart.KIND,
+    "RolloutUndo": rollout_undo.KIND,
+    "Scale": scale.KIND,
+    "ConfigPatch": config_patch.KIND,
+    "Resources": resources.KIND,
 }
+
+
+def _no_plan(_action: Action, _context: Context) -> Plan:
+    raise RuledOutError("no type of action makes this change")
+
+
+_NO_KIND = Kind(_no_plan)
+
+
+def kind_of(action_type: ActionType | None) -> Kind:
+    """None stands for a person's change that no type of action can make."""
+    return _KINDS[action_type] if action_type else _NO_KIND
+
+
+def described(spec: RemediationSpec) -> list[str]:
+    return [said] if (said := kind_of(spec.type).only_rolls) else [str(each) for each in spec.changes]
 
 
 def fresh_value(incident_uid: str, attempt: int) -> str:
@@ -26,7 +45,7 @@ def fresh_value(incident_uid: str, attempt: int) -> str:
 
 def plan(action: Action, context: Context) -> Plan:
     """Raises RuledOutError if the action is not possible now."""
-    made = _PLANNERS[action.type](action, context)
+    made = kind_of(action.type).plan(action, context)
     made = with_its_effect_on_pods(made, context)
     if action.on_failure == "Keep":
         made = dataclasses.replace(made, rollback="None: the policy says onFailure: Keep")
@@ -47,3 +66,11 @@ def with_its_effect_on_pods(made: Plan, context: Context) -> Plan:
         now = f". Pod {pod['metadata']['name']} is not ready now, and would be the first" if pod else ""
         notes.append(f"If an old pod stays broken and blocks the rollout, twiceshy deletes it, one pod at a time{now}")
     return dataclasses.replace(made, expected=". ".join(notes))
+
+
+def kinds_for(actions: Iterable[Action]) -> frozenset[str]:
+    """Only what these actions' plans depend on is listed."""
+    kinds = ((kind_of(each.type), each) for each in actions)
+    return frozenset().union(
+        *(kinds_to_list(kind.lists, shared=bool(kind.declared(it).config_map)) for kind, it in kinds)
+    )

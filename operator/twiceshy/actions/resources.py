@@ -1,3 +1,4 @@
+from twiceshy.actions.kind import Declared, Kind, Remedy
 from twiceshy.actions.plan import (
     Context,
     Plan,
@@ -52,3 +53,20 @@ def _raise(live: Live, container: Json, resource: str, step: Raise) -> list[Chan
         for section, amount in amounts.items()
         if parse_quantity(amount) == now < wanted
     ]
+
+
+def _declared(action: Action) -> Declared:
+    assert action.resources
+    raised = [Effect(key=name, direction="Up") for name in ("cpu", "memory") if getattr(action.resources, name)]
+    return Declared(raised, action.resources.container)
+
+
+KIND = Kind(
+    plan,
+    declared=_declared,
+    take_back=lambda changes, context: (patch_marker(context.live, changes), "Every pod gets the earlier amounts"),
+    is_step=True,
+    can_be_misconfigured=True,
+    helps={"OutOfMemory": Remedy(0, "memory"), "Saturation": Remedy(1, "cpu")},
+    cannot_help=("FailingDependency",),
+)

@@ -1,3 +1,4 @@
+from twiceshy.actions.kind import Kind, Remedy
 from twiceshy.actions.plan import Context, Plan, require_rolling, restart_marker
 from twiceshy.model.actions import Action
 
@@ -11,3 +12,13 @@ def plan(_action: Action, context: Context) -> Plan:
         expected="Every pod is replaced, as the workload's update strategy allows",
         rollback="None: a restart cannot be taken back",
     )
+
+
+KIND = Kind(
+    plan,
+    reverts_on_failure="Never",
+    only_rolls="every pod was replaced",
+    helps={"ConnectionExhaustion": Remedy(), "Stuck": Remedy()},
+    cannot_help=("OutOfMemory", "CrashLoop"),
+    verbs=r"restart\w*|bounc(?:e|ed|ing)|recycl\w+|(?:delet|kill)\w*(?=(?: \w+){0,2} pods?\b)",
+)

@@ -1,8 +1,10 @@
+from twiceshy.actions.kind import Kind, Remedy
 from twiceshy.actions.plan import Context, Plan, RuledOutError, change, require_rolling
 from twiceshy.model import annotations
 from twiceshy.model.actions import Action
+from twiceshy.model.remediation import Change
 from twiceshy.workload import fields
-from twiceshy.workload.diffs import masked_diff
+from twiceshy.workload.diffs import masked_differences
 from twiceshy.workload.history import Revision
 from twiceshy.workload.releases import Releases
 from twiceshy.workload.templates import config_map_references, content_hash, release_of
@@ -17,8 +19,7 @@ def plan(_action: Action, context: Context) -> Plan:
             raise RuledOutError(f"revision {target.number} needs ConfigMap {reference['name']}, which is gone")
 
     undo = change(live.workload, fields.TEMPLATE, content_hash(target.template))
-    undo.revision = target.number
-    undo.diff = masked_diff(live.template, target.template)
+    _describe(undo, context, target)
     mark = f"{release_of(live.template)}>{target.release}"
     because = f", because {passed_over}" if passed_over else ""
     return Plan(
@@ -42,3 +43,27 @@ def _target(context: Context) -> tuple[Revision, str]:
     raise RuledOutError(
         "there is no earlier release to go back to; restarts, a chart's checksum and our own changes are not releases"
     )
+
+
+def _describe(it: Change, context: Context, target: Revision) -> None:
+    it.revision, it.differences = target.number, masked_differences(context.live.template, target.template)
+    it.diff = [str(each) for each in it.differences]
+
+
+def _take_back(changes: list[Change], context: Context) -> tuple[Change, str]:
+    live, redo = context.live, changes[0]
+    if not (revision := next((each for each in live.revisions if content_hash(each.template) == redo.to), None)):
+        raise RuledOutError("the cluster no longer has the release that was undone; deploy it again instead")
+    _describe(redo, context, revision)
+    unmarked = change(live.workload, ["metadata", "annotations", annotations.UNDONE], None)
+    return unmarked, "The release that was undone runs again"
+
+
+KIND = Kind(
+    plan,
+    take_back=_take_back,
+    lists=("Event",),
+    reverts_on_failure="IfWorse",
+    helps={"BadRelease": Remedy()},
+    verbs=r"roll(?:ed|ing)?(?: it)? ?back|rollout undo|revert(?:ed|ing)?",
+)

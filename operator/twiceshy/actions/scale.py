@@ -1,8 +1,14 @@
+from twiceshy.actions.kind import Declared, Kind, Remedy
 from twiceshy.actions.plan import Context, Plan, RuledOutError, change
 from twiceshy.model.actions import Action
 from twiceshy.model.base import Json
 from twiceshy.model.memory import Effect
 from twiceshy.workload import autoscalers, fields
+
+# How write-ups say that a number went up or down.
+UP = r"increas\w+|rais\w+|doubl\w+|bump\w*|more|larger|bigger|higher|add(?:ed|ing)?"
+DOWN = r"reduc\w+|lower\w*|decreas\w+|halv\w+|shr[iau]nk\w*|cut\w*|fewer|smaller|less"
+_REPLICAS = r"(?: \w+){0,3} (?:replicas?|pods|instances)"
 
 
 def plan(action: Action, context: Context) -> Plan:
@@ -53,3 +59,17 @@ def _owned_by(kind: str, name: str) -> str:
     if kind == "ScaledObject":
         return f"KEDA sets its replicas and would undo a change; raise minReplicaCount of ScaledObject {name}"
     return f"{kind} {name} owns its autoscaler and would undo a change; raise the bounds there"
+
+
+KIND = Kind(
+    plan,
+    declared=lambda _: Declared([Effect(key="replicas", direction="Up")]),
+    take_back=lambda *_: (None, "The replicas or the autoscaler's bounds are as before"),
+    lists=("ScaledObject",),
+    rolls_pods=False,
+    is_step=True,
+    meets_load=True,
+    helps={"ScaledToZero": Remedy(), "Saturation": Remedy()},
+    cannot_help=("CrashLoop", "ConnectionExhaustion", "FailingDependency"),
+    verbs=rf"scal(?:e|ed|ing)(?: (?:up|out|down|in)\b)?|(?:{UP}|{DOWN})(?={_REPLICAS})",
+)

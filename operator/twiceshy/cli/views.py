@@ -7,6 +7,7 @@ from rich.console import RenderableType
 from rich.text import Text
 
 from twiceshy.cli.printing import bullets, grid, put, section, styled, toned
+from twiceshy.machine.reasons import Reason
 from twiceshy.model.base import cut
 from twiceshy.model.incident import Incident, IncidentStatus
 from twiceshy.model.memory import Precedent
@@ -15,7 +16,6 @@ from twiceshy.model.signals import Reading
 from twiceshy.oncall.diff import diff
 from twiceshy.oncall.story import Story, alerts, memory_verdict, weight_of, why_closed
 from twiceshy.oncall.text import age
-from twiceshy.report.postmortem import without_command
 
 _DIFF_STYLES = {"object": "bold", "old": "red", "new": "green", "note": "dim"}
 _COMPARISONS = 3
@@ -65,7 +65,9 @@ def _heading(incident: Incident) -> Iterator[RenderableType]:
     name = styled(f"{meta.namespace}/{meta.name}", "bold")
     yield Text("  ").join([name, toned(status.phase or "New"), styled(", ".join(map(str, filter(None, facts))), "dim")])
     yield styled(spec.summary)
-    yield styled(without_command(status.message or "No operator has seen it yet; `twiceshy doctor` checks why"), "dim")
+    # The message tells kubectl's users how to approve, and the proposal below has a command of its own.
+    message = f"Proposed {status.action}" if status.reason == Reason.PROPOSED else status.message
+    yield styled(message or "No operator has seen it yet; `twiceshy doctor` checks why", "dim")
     yield from (styled(each, "yellow") for each in alerts(incident))
 
 
@@ -127,7 +129,7 @@ def print_plan(plan: Remediation, *, err: bool = False) -> None:
     facts: list[tuple[str, object]] = [("memory", memory_verdict(plan))] if not spec.reverts else []
     facts += [("gitops", each) for each in spec.managed_by]
     facts += [("expected", spec.expected_outcome), ("if it fails", spec.rollback)]
-    if status.phase != "Proposed" or status.reason != "Proposed":
+    if status.phase != "Proposed" or status.reason != Reason.PROPOSED:
         facts.append(("now" if status.phase in OPEN else "outcome", status.message))
     others = (
         (each.action, f"rank {each.rank}" if each.rank else "ruled out", each.reason) for each in spec.alternatives

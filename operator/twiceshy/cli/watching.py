@@ -13,7 +13,6 @@ from twiceshy.model.base import Json
 from twiceshy.model.remediation import IN_FLIGHT, OPEN
 from twiceshy.oncall.errors import CannotError
 from twiceshy.oncall.story import Story, read_story
-from twiceshy.report.postmortem import without_command
 
 _EVERY_SECONDS = 1
 
@@ -62,7 +61,7 @@ def _print_news(before: Story, story: Story) -> None:
 def _news(before: Story, story: Story) -> Iterator[tuple[datetime, Text]]:
     for moment in story.incident.status.timeline:
         if moment not in before.incident.status.timeline:
-            yield moment.at, Text("  ").join([toned(moment.reason), styled(without_command(moment.message))])
+            yield moment.at, Text("  ").join([toned(moment.reason), styled(moment.message)])
     said = {each.metadata.uid: each.status.message for each in before.plans}
     for plan in story.plans:
         if plan.status.phase in IN_FLIGHT and plan.status.message != said.get(plan.metadata.uid):

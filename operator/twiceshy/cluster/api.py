@@ -2,14 +2,16 @@
 
 import asyncio
 import copy
+import functools
 import json
 import random
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Callable, Iterable
 from dataclasses import dataclass
 from typing import Any
 from urllib.parse import quote, urlencode
 
 import aiohttp
+from pydantic_core import from_json
 
 from twiceshy import metrics
 from twiceshy.clock import monotonic
@@ -20,6 +22,7 @@ TIMEOUT_SECONDS = 15
 # How long one call waits in all for a server that sheds load.
 _PATIENCE_SECONDS = 10
 _CALLS_AT_ONCE = 24
+_JSON_PATCH = "application/json-patch+json"
 _PAGE = "250"
 _ONLY_METADATA = "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1"
 
@@ -82,6 +85,7 @@ def kind_of(plural: str) -> tuple[str, str]:
     return _KINDS[plural]
 
 
+@functools.lru_cache(4096)
 def path_of(kind: str, namespace: str | None, name: str = "", subresource: str = "") -> str:
     version, plural = _RESOURCES[kind]
     parts = ["namespaces", namespace] if namespace else []
@@ -160,9 +164,16 @@ class Cluster:
         self, obj: Json, parts: dict[str, Any], *, subresource: str = "", dry_run: bool = False
     ) -> Json:
         """Set the parts, keyed by JSON pointer. A conflict if anyone wrote the object since it was read."""
-        guarded = {"/metadata/resourceVersion": obj["metadata"]["resourceVersion"], **parts}
-        patch = [{"op": "add", "path": pointer, "value": value} for pointer, value in guarded.items()]
-        return await self._patch(obj, patch, "application/json-patch+json", subresource, dry_run)
+        return await self._patch(obj, _conditional(obj, parts), _JSON_PATCH, subresource, dry_run)
+
+    async def update_status(self, obj: Json, changed: Json, removed: Iterable[str]) -> Json:
+        """Only these fields are sent, and only metadata comes back. A conflict if anyone wrote the object meanwhile."""
+        meta, parts = obj["metadata"], {f"/status/{key}": value for key, value in changed.items()}
+        patch = [*_conditional(obj, parts), *({"op": "remove", "path": f"/status/{key}"} for key in removed)]
+        headers = {"Content-Type": _JSON_PATCH, "Accept": _ONLY_METADATA.replace("List", "")}
+        path = path_of(obj["kind"], meta.get("namespace"), meta["name"], "status")
+        answer: Json = (await self._json("PATCH", path, patch, _writing(False), headers))["metadata"]
+        return answer
 
     async def delete(self, obj: Json, *, if_unchanged: bool = False, **options: Any) -> None:
         meta = obj["metadata"]
@@ -191,7 +202,7 @@ class Cluster:
         headers: dict[str, str] | None = None,
     ) -> Json:
         try:
-            decoded: Json = json.loads(await self._call(Request(method, _target(path, query), body, headers)))
+            decoded: Json = from_json(await self._call(Request(method, _target(path, query), body, headers)))
         except ValueError as error:
             raise ApiError(0, "what answered is no API server, but perhaps a gateway's login page") from error
         return decoded
@@ -238,6 +249,11 @@ class Cluster:
         except (aiohttp.ClientError, OSError, LoginError) as error:
             metrics.ERRORS.labels("kubernetes").inc()
             raise ApiError(0, f"no answer from the API server: {str(error) or 'timed out'}") from error
+
+
+def _conditional(obj: Json, parts: dict[str, Any]) -> list[Json]:
+    guarded = {"/metadata/resourceVersion": obj["metadata"]["resourceVersion"], **parts}
+    return [{"op": "add", "path": pointer, "value": value} for pointer, value in guarded.items()]
 
 
 def _target(path: str, query: dict[str, str] | None) -> str:

@@ -1,19 +1,10 @@
 """Read the pauses that are in force."""
 
 import asyncio
-from dataclasses import dataclass, field
 from datetime import datetime
 
 from twiceshy.cluster.api import ApiError, Cluster
-from twiceshy.model.pause import Pause
-
-
-@dataclass
-class Pauses:
-    # Those of the whole cluster first.
-    lasting: list[Pause] = field(default_factory=list)
-    # True if one of the two kinds may not be listed, so that there could be more.
-    incomplete: bool = False
+from twiceshy.model.pause import Pause, Pauses
 
 
 async def read_pauses(cluster: Cluster, namespace: str | None, now: datetime) -> Pauses:

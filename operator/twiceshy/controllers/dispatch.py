@@ -1,4 +1,4 @@
-"""Turn watch events into work. What is kept here only says where to look; every step reads for itself."""
+"""Turn watch events into work."""
 
 import functools
 from collections import defaultdict
@@ -8,16 +8,14 @@ from typing import get_args
 
 from twiceshy import metrics
 from twiceshy.cluster.election import Leadership
-from twiceshy.controllers.incident.finalise import RETAINED
-from twiceshy.controllers.incident.recall import AVAILABLE
 from twiceshy.controllers.policy import reconcile_policy
 from twiceshy.controllers.queue import Key, WorkQueue
 from twiceshy.controllers.reconcile import reconcile
-from twiceshy.controllers.remediation.phases import FINALIZER
 from twiceshy.controllers.services import Services
+from twiceshy.model import annotations
 from twiceshy.model.base import Json
-from twiceshy.model.incident import Phase
-from twiceshy.model.remediation import OPEN
+from twiceshy.model.incident import MEMORY_AVAILABLE, RETAINED, Phase
+from twiceshy.model.remediation import APPROVAL_USED, FINALIZER, OPEN
 
 
 @dataclass(frozen=True)
@@ -30,7 +28,7 @@ class _Seen:
 
 class Dispatcher:
     def __init__(self, services: Services, leadership: Leadership) -> None:
-        self._services = services
+        self._services, self._leadership = services, leadership
         self._urgent: set[Key] = set()
         self._incidents = WorkQueue("incident", self._reconcile, leadership, self._urgent)
         self._policies = WorkQueue("policy", lambda key: reconcile_policy(services, *key), leadership)
@@ -38,6 +36,8 @@ class Dispatcher:
         self._seen: dict[Key, _Seen] = {}
         self._waiting_for_memory: set[Key] = set()
         self._nudged: set[Key] = set()
+        # Those whose last step failed, perhaps on an old copy.
+        self._in_doubt: set[Key] = set()
         for phase in get_args(Phase):
             metrics.INCIDENTS.labels(phase).set_function(functools.partial(self._count, phase))
 
@@ -52,8 +52,14 @@ class Dispatcher:
         await self._policies.close()
 
     def see(self, kind: str, obj: Json, deleted: bool) -> None:
+        key = obj["metadata"]["namespace"], obj["metadata"]["name"]
+        if deleted:
+            self._services.watched.forget(kind, *key)
+        # What a step wrote itself needs no further step.
+        is_news = deleted or self._services.watched.see(kind, obj, is_leader=self._leadership.is_leader())
         see = {"Incident": self._see_incident, "Remediation": self._see_remediation}.get(kind, self._see_policy)
-        see((obj["metadata"]["namespace"], obj["metadata"]["name"]), obj, deleted)
+        if incident := see(key, obj, deleted, is_news):
+            self.look_at(incident)
 
     def look_at(self, incident: Key) -> None:
         if incident in self._seen or incident in self._unfinished:
@@ -61,45 +67,46 @@ class Dispatcher:
         else:
             self._incidents.drop(incident)
             self._nudged.discard(incident)
+            self._in_doubt.discard(incident)
 
     def memory_has_news(self) -> None:
-        for key in self._waiting_for_memory:
+        for key in sorted(self._waiting_for_memory):
             self._incidents.add(key)
 
     def forget(self, kind: str, namespace: str, name: str) -> None:
         """For a deletion that no watch told of."""
         if kind == "Incident":
-            self._see_incident((namespace, name), {}, True)
+            self.see(kind, {"metadata": {"namespace": namespace, "name": name}}, True)
+        self._services.watched.forget(kind, namespace, name)
 
-    def _see_incident(self, key: Key, obj: Json, deleted: bool) -> None:
+    def _see_incident(self, key: Key, obj: Json, deleted: bool, is_news: bool) -> Key | None:
         status = obj.get("status", {})
         before = self._seen.pop(key, None)
         self._urgent.discard(key)
+        was_waiting = key in self._waiting_for_memory
         self._waiting_for_memory.discard(key)
-        if before and deleted:
-            self._services.quiet_until.pop(before.uid, None)
         if not deleted:
             self._seen[key] = _Seen(obj["metadata"]["uid"], *map(status.get, ("phase", "remediation", "attachedTo")))
             # A change that is under way must not wait behind a storm of investigations either.
             if obj["spec"].get("severity", "").lower() == "critical" or status.get("phase") == "Remediating":
                 self._urgent.add(key)
-            if {each["type"] for each in status.get("conditions", []) if _waits(each)} & {RETAINED, AVAILABLE}:
+            if {each["type"] for each in status.get("conditions", []) if _waits(each)} & {RETAINED, MEMORY_AVAILABLE}:
                 self._waiting_for_memory.add(key)
         if before != self._seen.get(key):
             self._nudge([other for other, each in self._open(key[0]).items() if each.follows == key[1]])
-        self.look_at(key)
+        # Memory's news may have come before this event did.
+        return key if is_news or (key in self._waiting_for_memory and not was_waiting) else None
 
-    def _see_remediation(self, key: Key, obj: Json, deleted: bool) -> None:
+    def _see_remediation(self, key: Key, obj: Json, deleted: bool, is_news: bool) -> Key | None:
         incident = (key[0], obj["spec"]["incident"])
-        unfinished = obj.get("status", {}).get("phase") in OPEN or FINALIZER in obj["metadata"].get("finalizers", [])
         self._unfinished[incident].discard(key[1])
-        if unfinished and not deleted:
+        if _is_unfinished(obj) and not deleted:
             self._unfinished[incident].add(key[1])
         elif not self._unfinished[incident]:
             del self._unfinished[incident]
-        self.look_at(incident)
+        return incident if is_news else None
 
-    def _see_policy(self, key: Key, _obj: Json, deleted: bool) -> None:
+    def _see_policy(self, key: Key, _obj: Json, deleted: bool, _is_news: bool) -> None:
         (self._policies.drop if deleted else self._policies.add)(key)
         self._nudge(list(self._open(key[0])))
 
@@ -109,14 +116,26 @@ class Dispatcher:
             self._incidents.add(key)
 
     async def _reconcile(self, key: Key) -> datetime | None:
-        nudged = key in self._nudged
+        nudged, afresh, unfinished = key in self._nudged, key in self._in_doubt, set(self._unfinished.get(key, ()))
         self._nudged.discard(key)
+        self._in_doubt.discard(key)
         try:
-            return await reconcile(self._services, *key, list(self._unfinished.get(key, ())), nudged=nudged)
+            return await reconcile(self._services, *key, unfinished, nudged=nudged, afresh=afresh)
         except Exception:
+            self._in_doubt.add(key)
             if nudged:
                 self._nudged.add(key)
             raise
+
+
+def _is_unfinished(remediation: Json) -> bool:
+    meta, status = remediation["metadata"], remediation.get("status", {})
+    is_late = status.get("phase") == "Withdrawn" and annotations.APPROVED in meta.get("annotations", {})
+    return (
+        status.get("phase") in OPEN
+        or FINALIZER in meta.get("finalizers", [])
+        or (is_late and not any(each["type"] == APPROVAL_USED for each in status["conditions"]))
+    )
 
 
 def _waits(condition: Json) -> bool:

@@ -2,20 +2,21 @@
 
 from datetime import datetime, timedelta
 
+from twiceshy import clock
 from twiceshy.actions.mitigations import applied_or_beneath, why_not_a_mitigation
 from twiceshy.cluster.api import ApiError
-from twiceshy.controllers.incident.finalise import RETAINED, finalise
-from twiceshy.controllers.remediation.phases import end
-from twiceshy.controllers.remediation.target import read_target
-from twiceshy.controllers.services import Services, clock
-from twiceshy.controllers.stored import Stored, load, load_own
-from twiceshy.decide import lifecycle
+from twiceshy.controllers.persist import save_incident, save_remediation
+from twiceshy.controllers.services import Services
+from twiceshy.controllers.stored import Stored, is_made_for, load
 from twiceshy.decide.conditions import is_true
-from twiceshy.evidence.objects import read_remediations
+from twiceshy.evidence.objects import read_live, read_remediations
+from twiceshy.machine import remediation
+from twiceshy.machine.incident import disprove
+from twiceshy.machine.reasons import Reason
 from twiceshy.model.annotations import FROM_ALERT
 from twiceshy.model.delivery import HELD
-from twiceshy.model.incident import Incident
-from twiceshy.model.remediation import Remediation, Verdict
+from twiceshy.model.incident import RETAINED, Incident
+from twiceshy.model.remediation import Remediation
 from twiceshy.workload.gitops import is_kept_elsewhere
 
 _LEAST_WAIT = timedelta(seconds=5)
@@ -25,15 +26,24 @@ async def mark_relapses(services: Services, incident: Incident) -> None:
     """An earlier Remediation and Incident that this one overturned should not go on saying that they worked."""
     for record in incident.status.overturned:
         assert record.lesson
-        verdict = Verdict(outcome="Relapsed", reason="Recurred", message=record.lesson.detail)
-        plan = await load_own(services.cluster, record.namespace, record.lesson.remediation, record.incident_uid)
+        verdict = Reason.RECURRED.verdict(record.lesson.detail)
+        plan = await _load_own(services, record.namespace, record.lesson.remediation, record.incident_uid)
         if plan and plan.model.status.phase == "Verified":
-            await end(services, plan, verdict)
+            remediation.end(plan.model, verdict, clock.now())
+            await save_remediation(services, plan)
         earlier = await load(services.cluster, Incident, record.namespace, record.incident)
-        if earlier and earlier.model.metadata.uid == record.incident_uid and earlier.model.status.reason == "Fixed":
-            announced = list(earlier.model.status.timeline)
-            lifecycle.disprove(earlier.model.status, verdict, clock())
-            await finalise(services, earlier, announced)
+        if (
+            earlier
+            and earlier.model.metadata.uid == record.incident_uid
+            and earlier.model.status.reason == Reason.FIXED
+        ):
+            disprove(earlier.model.status, verdict, clock.now())
+            await save_incident(services, earlier, earlier.model.status.timeline[-1:], None)
+
+
+async def _load_own(services: Services, namespace: str, name: str | None, uid: str) -> Stored[Remediation] | None:
+    stored = await load(services.cluster, Remediation, namespace, name) if name else None
+    return stored if stored and is_made_for(stored.model, uid) else None
 
 
 async def delete_finished(services: Services, incident: Stored[Incident]) -> datetime | None:
@@ -43,12 +53,12 @@ async def delete_finished(services: Services, incident: Stored[Incident]) -> dat
     if not is_true(status, RETAINED) or is_true(status, HELD) or not status.since or not ended_at:
         return None
     keep = services.settings.keep_finished
-    if clock() < (due := max(status.since, ended_at) + keep):
+    if clock.now() < (due := max(status.since, ended_at) + keep):
         return due
     names = [each.remediation for each in (*status.attempts, status.reversal) if each]
-    made = [own for name in names if (own := await load_own(services.cluster, meta.namespace, name, meta.uid))]
+    made = [own for name in names if (own := await _load_own(services, meta.namespace, name, meta.uid))]
     if await _is_still_applied(services, [each.model for each in made]):
-        return clock() + max(keep, _LEAST_WAIT)
+        return clock.now() + max(keep, _LEAST_WAIT)
     plans = [each.raw for each in made]
     for plan in (each for each in plans if not is_kept_elsewhere(each)):
         await services.cluster.delete(plan)
@@ -64,7 +74,11 @@ async def _is_still_applied(services: Services, made: list[Remediation]) -> bool
     """Its Remediation is all that shows a forgotten mitigation, and all that can take it back."""
     for each in made:
         try:
-            if why_not_a_mitigation(each) or not (live := await read_target(services, each)):
+            target, namespace = each.spec.target, each.metadata.namespace
+            if why_not_a_mitigation(each):
+                continue
+            live = await read_live(services.cluster, namespace, target.kind, target.name)
+            if not live:
                 continue
             if each.metadata.name in applied_or_beneath(
                 await read_remediations(services.cluster, live.namespace), live

@@ -18,10 +18,10 @@ from twiceshy.controllers.dispatch import Dispatcher
 from twiceshy.controllers.services import Services, Settings
 from twiceshy.controllers.watch_check import WatchCheck
 from twiceshy.controllers.watches import Watches
-from twiceshy.decide.automatic import AutomaticLimits
 from twiceshy.execute.automatic_slots import AutomaticSlots
 from twiceshy.intake.filing import Filer
 from twiceshy.intake.webhook import Webhook
+from twiceshy.machine.automatic import AutomaticLimits
 from twiceshy.memory.bank import Bank
 from twiceshy.memory.library import Library
 from twiceshy.memory.outbox import Outbox

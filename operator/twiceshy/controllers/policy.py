@@ -4,8 +4,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
+from twiceshy import clock
 from twiceshy.cluster.events import announce
-from twiceshy.controllers.services import Services, clock
+from twiceshy.controllers.services import Services
 from twiceshy.controllers.stored import load
 from twiceshy.decide.conditions import find, set_kstatus
 from twiceshy.evidence.signals import guessed_settle
@@ -82,7 +83,7 @@ async def reconcile_policy(services: Services, namespace: str, name: str) -> dat
     was = ready.reason if (ready := find(policy.status, "Ready")) and not is_edited else None
     outage = await _outage(prometheus) if spec.signals else None
     if outage and prometheus.is_configured and was == "BadQuery":
-        return clock() + _WHILE_DOWN  # the server's last word stands
+        return clock.now() + _WHILE_DOWN  # the server's last word stands
 
     findings = [await _check_query(prometheus, each, namespace, outage) for each in spec.signals]
     findings += _secret_values(spec)
@@ -94,10 +95,10 @@ async def reconcile_policy(services: Services, namespace: str, name: str) -> dat
     if ready and reason == was and reason in ("BadQuery", "Unchecked"):
         # VictoriaMetrics puts the time in its errors, and each new message would bring another look.
         message = ready.message
-    set_kstatus(policy.status, "Stalled" if is_faulty else "Ready", reason, message, clock())
+    set_kstatus(policy.status, "Stalled" if is_faulty else "Ready", reason, message, clock.now())
     await stored.save()
     if reason != was:
         announce(services.cluster, stored.raw, reason, message, warning=reason != "Valid")
     if prometheus.is_configured and any(each.ask_again for each in findings):
-        return clock() + (_WHILE_DOWN if outage else _AFTER_AN_ERROR)
+        return clock.now() + (_WHILE_DOWN if outage else _AFTER_AN_ERROR)
     return None

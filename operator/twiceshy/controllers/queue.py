@@ -7,10 +7,10 @@ from datetime import datetime
 
 import structlog
 
+from twiceshy import clock
 from twiceshy.clock import monotonic
 from twiceshy.cluster.api import ApiError
 from twiceshy.cluster.election import Leadership
-from twiceshy.controllers.services import clock
 from twiceshy.controllers.slots import Slots
 from twiceshy.evidence.sharing import asked_at
 
@@ -71,7 +71,7 @@ class WorkQueue:
                     wanted.clear()
                     asked_at.set(self._asked.pop(key))
                     due = await self._run(key)
-                failures, pause = 0, None if due is None else (due - clock()).total_seconds()
+                failures, pause = 0, None if due is None else (due - clock.now()).total_seconds()
             except Exception as error:  # one bad object must not stop the operator
                 _log(error)
                 failures += 1

@@ -1,152 +1,109 @@
 """Bring one Incident and its Remediations up to date, from what is stored and nothing else."""
 
-import asyncio
+from collections.abc import Collection
 from datetime import datetime
 
+from twiceshy import clock
 from twiceshy.controllers import housekeeping
-from twiceshy.controllers.incident import reverting
-from twiceshy.controllers.incident import step as incident_steps
-from twiceshy.controllers.incident.finalise import finalise
-from twiceshy.controllers.incident.held import show_holds
-from twiceshy.controllers.incident.notifying import notifying
-from twiceshy.controllers.incident.recall import catch_up
-from twiceshy.controllers.incident.related import LOOK_AGAIN, keep_related_fresh
-from twiceshy.controllers.incident.requests import take_credit
-from twiceshy.controllers.remediation import decision, execution, revert, verification
-from twiceshy.controllers.remediation.phases import end, hold
-from twiceshy.controllers.services import Services, clock
-from twiceshy.controllers.stored import Stored, load
-from twiceshy.decide.lifecycle import attempt_of
-from twiceshy.model.incident import Incident
-from twiceshy.model.remediation import IN_FLIGHT, OPEN, Remediation, Verdict
+from twiceshy.controllers.persist import owes_records, save_incident
+from twiceshy.controllers.runner import Runner
+from twiceshy.controllers.services import Services
+from twiceshy.controllers.stored import Stored, is_made_for, load
+from twiceshy.machine import incident as incident_machine
+from twiceshy.machine import remediation as remediation_machine
+from twiceshy.machine.attempts import attempt_of
+from twiceshy.machine.effects import Step
+from twiceshy.model.incident import Incident, Moment
+from twiceshy.model.remediation import FINALIZER, OPEN, Remediation
 from twiceshy.report.records import Source, attempt_records
 
-_NOT_NAMED = Verdict(
-    outcome="Blocked",
-    reason="NotProposed",
-    message="only the Remediation that its Incident's status names can run; this is a copy, or its Incident is gone",
-)
+# In these a Remediation writes to the workload before it writes its status, so no conflict would expose an old copy.
+_WRITING = ("Executing", "Reverting")
 
 
 async def reconcile(
-    services: Services, namespace: str, name: str, unfinished: list[str], *, nudged: bool
+    services: Services, namespace: str, name: str, unfinished: Collection[str], *, nudged: bool, afresh: bool
 ) -> datetime | None:
-    """`unfinished` names the Remediations that claim this Incident. Returns when to look again."""
-    stored, claiming = await asyncio.gather(
-        load(services.cluster, Incident, namespace, name),
-        asyncio.gather(*(load(services.cluster, Remediation, namespace, each) for each in unfinished)),
+    """`unfinished` names the Remediations that claim this Incident. Gives when to look again."""
+    incident, remediations = await _load(services, namespace, name, unfinished, afresh=afresh)
+    named = _named_by(incident.model) if incident else {}
+    is_in_doubt = any(
+        each.model.status.phase in _WRITING or each.model.metadata.uid not in named for each in remediations
     )
-    loaded = dict(zip(unfinished, claiming, strict=True))
-    incident = stored.model if stored else None
-    named = [incident.status.remediation] if incident and incident.status.remediation_uid else []
-    asked = incident.status.reversal if incident else None
-    named += [asked.remediation] if asked and not asked.ended_at else []
-    current, reversal, looks = None, None, []
-    for each in sorted({*unfinished, *filter(None, named)}):
-        remediation = loaded.get(each) or await load(services.cluster, Remediation, namespace, each)
-        if not remediation or remediation.model.spec.incident != name:
-            continue
-        is_current = bool(incident and incident.status.remediation_uid == remediation.model.metadata.uid)
-        if is_current:
-            current = remediation
-            looks.append(await _step_remediation(services, remediation, incident))
-        elif asked and asked.uid == remediation.model.metadata.uid:
-            reversal = remediation
-            looks.append(await _step_remediation(services, remediation, incident))
-        else:
-            looks.append(await _step_stray(services, remediation, incident))
-        _hand_over(services, remediation.model, is_current and bool(incident and _is_open(incident)))
+    if is_in_doubt and not afresh:
+        return await reconcile(services, namespace, name, unfinished, nudged=nudged, afresh=True)
 
-    if stored:
-        looks.append(await _step_incident(services, stored, current, reversal, nudged=nudged))
-    # After the Incident has the outcome, so that a deleted Remediation does not take it along.
-    for ours in (current, reversal):
-        if ours and ours.model.status.phase not in OPEN:
-            await hold(ours, False)
+    runner, looks = Runner(services, namespace, incident), []
+    runner.remediations = {each.model.metadata.name: each for each in remediations}
+    step = Step(incident.model if incident else None, clock.now(), nudged, memory_problem=services.outbox.problem)
+    told = list(incident.model.status.timeline) if incident else []
+    for stored in remediations:
+        looks.append(await _step_remediation(services, runner, stored, step, named))
+    if incident:
+        looks.append(await _step_incident(services, runner, incident, step, told))
+    for stored in runner.remediations.values():
+        # After the Incident has the outcome, so that a deleted Remediation does not take it along.
+        if stored.model.status.phase not in OPEN:
+            await stored.set_finalizer(FINALIZER, present=False)
+        services.watched.give_back(stored)
     return min(filter(None, looks), default=None)
 
 
-def _is_open(incident: Incident) -> bool:
-    return any(attempt.outcome is None for attempt in incident.status.attempts)
+def _named_by(incident: Incident) -> dict[str, str]:
+    """The names of the Remediations that may run, by their UIDs."""
+    status, asked = incident.status, incident.status.reversal
+    pairs = [
+        (status.remediation_uid, status.remediation),
+        *([(asked.uid, asked.remediation)] if asked and not asked.ended_at else []),
+    ]
+    return {uid: name for uid, name in pairs if uid and name}
+
+
+async def _load(
+    services: Services, namespace: str, name: str, unfinished: Collection[str], *, afresh: bool
+) -> tuple[Stored[Incident] | None, list[Stored[Remediation]]]:
+    read = load if afresh else services.watched.take
+    incident = await read(services.cluster, Incident, namespace, name)
+    names = sorted({*unfinished, *(_named_by(incident.model).values() if incident else ())})
+    found = [await read(services.cluster, Remediation, namespace, each) for each in names]
+    return incident, [each for each in found if each and each.model.spec.incident == name]
 
 
 async def _step_remediation(
-    services: Services, stored: Stored[Remediation], incident: Incident | None
+    services: Services, runner: Runner, stored: Stored[Remediation], step: Step, named: dict[str, str]
 ) -> datetime | None:
-    match stored.model.status.phase:
-        case "Proposed" if incident:
-            return await decision.step(services, stored, incident)
-        case "Executing":
-            return await execution.resume(services, stored)
-        case "Verifying":
-            return await verification.step(services, stored, incident)
-        case "Reverting":
-            return await revert.step(services, stored)
-    return None
-
-
-async def _step_stray(services: Services, stored: Stored[Remediation], incident: Incident | None) -> datetime | None:
-    """One that no Incident names never starts. If it had started, it is seen through."""
-    status = stored.model.status
-    if status.phase in IN_FLIGHT:
-        again = await _step_remediation(services, stored, None)
-        if stored.model.status.phase in OPEN:
-            return again
-        _hand_over(services, stored.model, True)
-    elif status.phase in OPEN and status.origin and incident and status.origin.incident_uid == incident.metadata.uid:
-        # Ours, but the Incident's status could not be stored after it was made.
-        await services.cluster.delete(stored.raw)
+    it, incident = stored.model, step.owner
+    # A finalizer that is left over shows that the step which ended it was cut short.
+    is_named, was_running = it.metadata.uid in named, it.status.phase in OPEN or FINALIZER in it.metadata.finalizers
+    is_ours = incident is not None and is_made_for(it, incident.metadata.uid)
+    if is_ours and not is_named and it.status.phase == "Proposed":
+        # The Incident's status could not be stored after it was made.
+        await services.cluster.delete(runner.remediations.pop(it.metadata.name).raw)
         return None
-    elif status.phase in OPEN:
-        await end(services, stored, _NOT_NAMED)
-    await hold(stored, False)
-    return None
-
-
-def _hand_over(services: Services, remediation: Remediation, is_news: bool) -> None:
-    """Send an outcome's records at once, because its Incident may be gone before it has them."""
-    meta, origin = remediation.metadata, remediation.status.origin
-    if is_news and origin and not remediation.spec.reverts:
-        source = Source(meta.namespace, remediation.spec.incident, origin.incident_uid, remediation.spec.target)
-        services.memory.send(attempt_records(source, attempt_of(remediation)))
+    if incident and is_named:
+        step.current, step.reversal = (step.current, it) if it.spec.reverts else (it, step.reversal)
+    again = await runner.run(remediation_machine.advance(it, step, is_named=is_named), step, it)
+    if it.status.origin and was_running and it.status.phase not in OPEN and not it.spec.reverts:
+        # At once, because its Incident may be gone before it has the outcome.
+        source = Source(it.metadata.namespace, it.spec.incident, it.status.origin.incident_uid, it.spec.target)
+        services.outbox.send(attempt_records(source, attempt_of(it)))
+    return again
 
 
 async def _step_incident(
-    services: Services,
-    stored: Stored[Incident],
-    current: Stored[Remediation] | None,
-    reversal: Stored[Remediation] | None,
-    *,
-    nudged: bool,
+    services: Services, runner: Runner, stored: Stored[Incident], step: Step, told: list[Moment]
 ) -> datetime | None:
-    incident, status = stored.model, stored.model.status
-    announced = list(status.timeline)
-    incident_steps.follow_remediation(incident, current)
-    await reverting.follow(services, incident, current, reversal)
-    if not _is_running(reversal):
-        await incident_steps.step(services, stored, current, nudged=nudged)
-    await reverting.take_request(services, stored, reversal)
-    await take_credit(services, stored)
-    await catch_up(services, incident)
-    await keep_related_fresh(services, incident)
-    hold_look = await show_holds(services, incident, current)
-    with notifying(services, incident, [each.model for each in (current, reversal) if each]):
-        await finalise(services, stored, announced)
-    await housekeeping.mark_relapses(services, incident)
-    is_running = _is_running(current) or _is_running(reversal)
-    return min(filter(None, (hold_look, await _next_look(services, stored, is_running))), default=None)
-
-
-def _is_running(remediation: Stored[Remediation] | None) -> bool:
-    return bool(remediation and remediation.model.status.phase in IN_FLIGHT)
-
-
-async def _next_look(services: Services, stored: Stored[Incident], is_running: bool) -> datetime | None:
-    incident, status = stored.model, stored.model.status
-    if status.phase == "Resolved":
-        return await housekeeping.delete_finished(services, stored)
-    if incident.metadata.deletion_timestamp or is_running:
-        return None
-    if status.reason == "NoTarget":
-        return clock() + LOOK_AGAIN
-    return incident_steps.next_look(services, incident) or clock()
+    meta, status = stored.model.metadata, stored.model.status
+    copy = services.watched.copy_of("Incident", meta.namespace, meta.name)
+    step.quiet_until, step.related_at = (copy.quiet_until, copy.related_at) if copy else (None, None)
+    owed = owes_records(status)
+    again = await runner.run(incident_machine.advance(step), step)
+    news = [each for each in status.timeline if each not in told] if status.timeline[-1:] != told[-1:] else []
+    await save_incident(services, stored, news, [each for each in (step.current, step.reversal) if each])
+    if copy:
+        copy.quiet_until, copy.related_at = step.quiet_until, step.related_at
+    if news or owed:
+        await housekeeping.mark_relapses(services, stored.model)
+    services.watched.give_back(stored)
+    due = await housekeeping.delete_finished(services, stored) if status.phase == "Resolved" else None
+    return min(filter(None, (again, due)), default=None)

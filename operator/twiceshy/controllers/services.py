@@ -1,10 +1,11 @@
 """What every step is given."""
 
+import random
 from dataclasses import dataclass, field
-from datetime import datetime, timedelta
+from datetime import timedelta
 
-import twiceshy.clock
 from twiceshy.cluster.api import Cluster
+from twiceshy.controllers.watched import Watched
 from twiceshy.evidence.sharing import Listings
 from twiceshy.execute.automatic_slots import AutomaticSlots
 from twiceshy.memory.library import Library
@@ -46,15 +47,10 @@ class Services:
     settings: Settings
     cluster: Cluster
     prometheus: Prometheus
-    memory: Outbox
+    outbox: Outbox
     library: Library
     notifier: Notifier
     automatic_slots: AutomaticSlots
-    # When write-ups were last looked for, by an Incident's UID and generation.
-    related_looks: dict[tuple[str, int | None], datetime] = field(default_factory=dict)
-    # The next look at each Incident whose proposal waits, by its UID.
-    quiet_until: dict[str, datetime] = field(default_factory=dict)
+    watched: Watched = field(default_factory=Watched)
     listings: Listings = field(default_factory=Listings)
-
-
-clock = twiceshy.clock.now
+    chance: random.Random = field(default_factory=random.SystemRandom)

@@ -13,6 +13,8 @@ def find(status: Status, name: str) -> Condition | None:
 def set_condition(status: Status, name: str, is_met: bool, reason: str, message: str, now: datetime) -> None:
     state: Literal["True", "False"] = "True" if is_met else "False"
     old = find(status, name)
+    if old and (old.status, old.reason, old.message) == (state, reason, message):
+        return
     new = Condition(
         type=name,
         status=state,

@@ -2,13 +2,11 @@
 
 from datetime import datetime
 
-from twiceshy.model.base import Json
 from twiceshy.model.policy import Verification
-from twiceshy.model.remediation import Consumer, RemediationSpec, Verdict, WatchedConsumer
-from twiceshy.model.signals import READY, Reading, describe, named
-from twiceshy.workload.history import created_at
+from twiceshy.model.remediation import Consumer, RemediationSpec, WatchedConsumer
+from twiceshy.model.signals import READY, Reading, named
 from twiceshy.workload.live import Live
-from twiceshy.workload.pods import container_statuses, is_ready
+from twiceshy.workload.pods import are_only_starting
 from twiceshy.workload.templates import content_hash
 
 _NAMED = 8
@@ -53,20 +51,11 @@ def harm_to(
     if content_hash(live.template) != consumer.template or not live.wanted_pods:
         return []
 
-    def is_only_starting(pod: Json) -> bool:
-        is_young = created_at(pod) >= began.replace(microsecond=0) and now - created_at(pod) < settings.rollout_timeout
-        return is_young and not any(each.get("restartCount") for each in container_statuses(pod))
-
-    unready = [pod for pod in live.pods if not is_ready(pod)]
-    # Reloader or an autoscaler brings new pods, which need their time.
-    excused = [READY] if unready and all(map(is_only_starting, unready)) else []
+    # Reloader or an autoscaler brings new pods.
+    excused = (
+        [READY]
+        if are_only_starting(live, min(now - began.replace(microsecond=0), settings.rollout_timeout), now)
+        else []
+    )
     broken = (each for each in readings if each.state == "Unhealthy" and each.name in consumer.healthy)
     return [each for each in broken if each.name not in excused]
-
-
-def count_harm(consumer: WatchedConsumer, harm: list[Reading], samples: int) -> Verdict | None:
-    consumer.harmed = consumer.harmed + 1 if harm else 0
-    if consumer.harmed < samples:
-        return None
-    message = f"it harmed {consumer}, which consumes the same ConfigMap: {describe(harm, 'Unhealthy')}"
-    return Verdict(outcome="Failed", reason="HarmedOthers", message=message, worse=True)

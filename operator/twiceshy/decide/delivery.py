@@ -96,6 +96,10 @@ def lasts(hold: Hold, obj: Json) -> bool:
     return bool(obj["metadata"].get("annotations", {}).get(hold.annotation) == hold.value)
 
 
+def signature(namespace: str, remediation: str) -> str:
+    return f"{namespace}/{remediation}"
+
+
 def signers(hold: Hold, obj: Json) -> list[str]:
     """The Remediations that rely on the pause. None if it is a person's, or lifted."""
     names = obj["metadata"].get("annotations", {}).get(annotations.HELD_BY, "").split(",")

@@ -4,15 +4,15 @@ import re
 from collections.abc import Callable, Iterable
 from datetime import timedelta
 
-from twiceshy.model.evidence import Aspect, Cause, CauseKind, Evidence, Problem, RecentChange
+from twiceshy.model.evidence import Aspect, Cause, CauseKind, Difference, Evidence, Problem, RecentChange
 from twiceshy.model.memory import Situation
 from twiceshy.model.signals import READY, Reading, named
 
 # The past is sampled coarsely, so a breach must be this much older than a change to clear it.
 _ONSET_MARGIN = timedelta(minutes=2)
 _RELEASE_PARTS = {
-    "image": r"\.image ",
-    "command": r"\.(command|args) ",
+    "image": r"\.image$",
+    "command": r"\.(command|args)$",
     "env": r"\.env(From)?\.",
     "probe": r"Probe\.",
     "resources": r"\.resources\.",
@@ -32,7 +32,8 @@ def suspects(evidence: Evidence, aspect: Aspect) -> list[RecentChange]:
     def came_after(change: RecentChange) -> bool:
         return bool(onsets) and all(at and change.at and at + _ONSET_MARGIN < change.at for at in onsets)
 
-    return [each for each in evidence.changes if each.aspect == aspect and not each.rollback and not came_after(each)]
+    changes = (each for each in evidence.changes if each.aspect == aspect)
+    return [each for each in changes if not (each.rollback or each.after_onset or came_after(each))]
 
 
 def _troubles(evidence: Evidence, pattern: str) -> list[Problem]:
@@ -56,8 +57,8 @@ def _cause(kind: CauseKind, summary: str, facts: Iterable[object], *, outside: b
     return Cause(cause=kind, summary=summary, evidence=shown, outside=outside) if shown else None
 
 
-def _release_diff(evidence: Evidence) -> list[str]:
-    return [line for change in suspects(evidence, "Release") for line in change.details]
+def _release_diff(evidence: Evidence) -> list[Difference]:
+    return [each for change in suspects(evidence, "Release") for each in change.differences or ()]
 
 
 def _node_down(evidence: Evidence) -> Cause | None:
@@ -68,7 +69,7 @@ def _node_down(evidence: Evidence) -> Cause | None:
 
 
 def _quota(evidence: Evidence) -> Cause | None:
-    if any(".resources." in line for line in _release_diff(evidence)):
+    if any(".resources." in each.field for each in _release_diff(evidence)):
         return None
     facts = _troubles(evidence, r"exceeded quota")
     return _cause("Quota", "A ResourceQuota refuses new pods; raise it or free some of it", facts, outside=True)
@@ -77,7 +78,7 @@ def _quota(evidence: Evidence) -> Cause | None:
 def _missing_dependency(evidence: Evidence) -> Cause | None:
     def brought_by_release(problem: Problem) -> bool:
         names = re.findall(r'"([^"]+)"|find key (\S+)', problem.message)
-        return any(line.endswith(f"-> {name or key}") for name, key in names for line in _release_diff(evidence))
+        return any(each.to == (name or key) for name, key in names for each in _release_diff(evidence))
 
     missing = (
         r"(secret|configmap|persistentvolumeclaim|serviceaccount) \S+ not found|couldn't find key"
@@ -95,7 +96,7 @@ def _scaled_to_zero(evidence: Evidence) -> Cause | None:
 
 def _bad_release(evidence: Evidence) -> Cause | None:
     diff = _release_diff(evidence)
-    parts = [part for part, pattern in _RELEASE_PARTS.items() if any(re.search(pattern, line) for line in diff)]
+    parts = [part for part, pattern in _RELEASE_PARTS.items() if any(re.search(pattern, each.field) for each in diff)]
     summary = f"The trouble follows a rollout that changed the {', '.join(parts) or 'pod template'}"
     releases = suspects(evidence, "Release")
     return _cause("BadRelease", summary, [*releases, *evidence.pods] if releases else [])
@@ -177,13 +178,13 @@ def situation_of(evidence: Evidence) -> Situation:
     aspects: tuple[Aspect, ...] = ("Release", "Config", "Replicas")
     return Situation(
         signals=[
-            reading.model_copy(update={"before": None, "healthy_at": None})
+            reading.model_copy(update={"before": None, "healthy_at": None, "closing": None})
             for reading in evidence.signals
             if reading.state != "Unknown"
         ],
         pod_reasons=sorted(problem.reason for problem in evidence.pods if problem.reason != "ContainerCreating"),
         logs=evidence.logs[:8],
-        logs_unread=any(gap.startswith("logs:") for gap in evidence.gaps),
+        logs_unread=evidence.logs_unread,
         changed=[aspect for aspect in aspects if suspects(evidence, aspect)],
     )
 
@@ -196,6 +197,22 @@ def pin(earlier: Situation | None, evidence: Evidence, *, acted: bool) -> Situat
     breached = set(named(latest.signals, "Unhealthy"))
     another_fault = breached and not breached & before
     return latest if another_fault or (breached and not acted) else earlier
+
+
+def since_onset(evidence: Evidence, earlier: Evidence | None) -> Evidence:
+    """While one fault lasts, its suspects are the changes that were there when it was first seen."""
+    if not earlier or not {each.name for each in _breached(earlier)} & {each.name for each in _breached(evidence)}:
+        return evidence
+    known = {(each.what, each.at if each.aspect == "Config" else None): each for each in earlier.changes}
+    changes = []
+    for change in evidence.changes:
+        before = known.get((change.what, change.at if change.aspect == "Config" else None))
+        is_later = before.after_onset if before else bool(change.at and change.at >= earlier.at.replace(microsecond=0))
+        changes.append(change.model_copy(update={"after_onset": is_later or None}))
+    # The cluster tells only of the latest change of each kind, so a later one hides the suspect.
+    hidden = {each.aspect for each in changes if each.after_onset and not each.rollback}
+    kept = (each for each in earlier.changes if each.aspect in hidden and not each.after_onset)
+    return evidence.model_copy(update={"changes": [*changes, *(each for each in kept if each not in changes)]})
 
 
 def with_first_logs(evidence: Evidence, situation: Situation) -> Evidence:

@@ -8,7 +8,7 @@ from twiceshy.actions.plan import Context, Plan, RuledOutError
 from twiceshy.decide.delivery import Applications, Route, futility, route
 from twiceshy.decide.rules import Allowed, Rules
 from twiceshy.model.actions import Action
-from twiceshy.model.memory import Effect, Fix
+from twiceshy.model.memory import Fix
 from twiceshy.model.signals import Reading
 from twiceshy.workload.live import Live, Surroundings
 
@@ -26,15 +26,8 @@ class Option:
 
 def fix_of(action: Action) -> Fix:
     """An action as memory knows it, as far as the policy alone can say."""
-    effects = []
-    if patch := action.config_patch:
-        effects = [Effect(key=key, to=patch.set.get(key)) for key in sorted([*patch.set, *patch.bump])]
-    elif action.scale:
-        effects = [Effect(key="replicas", direction="Up")]
-    elif action.resources:
-        effects = [Effect(key=name, direction="Up") for name in ("cpu", "memory") if getattr(action.resources, name)]
-    container = next((each.container for each in (action.config_patch, action.resources) if each), None)
-    return Fix(name=action.name, type=action.type, effects=effects, container=container)
+    declared = planner.kind_of(action.type).declared(action)
+    return Fix(name=action.name, type=action.type, effects=declared.effects, container=declared.container)
 
 
 def _unmet_condition(action: Action, readings: list[Reading]) -> str | None:

@@ -4,6 +4,7 @@ import json
 from dataclasses import dataclass
 
 from twiceshy.actions.plan import direction
+from twiceshy.actions.planner import kind_of
 from twiceshy.model.base import Json
 from twiceshy.model.evidence import MAX_SETTINGS
 from twiceshy.model.incident import Baseline
@@ -34,6 +35,8 @@ class OutsideChange:
     by: str | None
     # Several changes at once, or an autoscaler's: a recovery then credits nothing.
     confounded: bool
+    # True if nothing changed but what an autoscaler set.
+    by_autoscaler: bool
     # False for a ConfigMap edit with no rollout, which the pods may not have seen. It can work, but cannot fail.
     reached_pods: bool
     # The policy entry that would make this change, on one line.
@@ -56,7 +59,7 @@ def notice(baseline: Baseline, live: Live) -> OutsideChange | None:
     if "Release" in aspects:
         rollout = _rollout(baseline, live)
         # A restart is how an edit reaches the pods, and no second change.
-        if rollout.fix.type != "Restart" or "Config" not in aspects:
+        if not kind_of(rollout.fix.type).only_rolls or "Config" not in aspects:
             parts.append(rollout)
     only = parts[0] if len(parts) == 1 else _Part(Fix(name="several changes"), [])
     entry = {"name": str(only.fix.type).lower(), "type": only.fix.type, **(only.entry or {})}
@@ -65,6 +68,7 @@ def notice(baseline: Baseline, live: Live) -> OutsideChange | None:
         described=[line for part in parts for line in part.described],
         by=", ".join(sorted({each.manager for each in drifts if each.manager})) or None,
         confounded=len(parts) > 1 or any(each.by_autoscaler for each in drifts),
+        by_autoscaler=all(each.by_autoscaler for each in drifts),
         reached_pods=aspects != {"Config"},
         entry=None if only.entry is None else json.dumps(entry),
     )

@@ -4,7 +4,8 @@ import heapq
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 
-from twiceshy.decide.similarity import CLEARLY_FURTHER, MATCH, is_blank, same_fix, similarity
+from twiceshy.actions.planner import kind_of
+from twiceshy.decide.similarity import CLEARLY_FURTHER, MATCH, is_blank, may_be_one_fault, same_fix, similarity
 from twiceshy.decide.words import words
 from twiceshy.model.memory import Fix, Lesson, Precedent, Record, Situation
 from twiceshy.model.resource import PinnedTarget
@@ -12,6 +13,13 @@ from twiceshy.model.resource import PinnedTarget
 _WORTH = {"Worked": 1.0, "Credited": 1.0, "Failed": -1.3, "Relapsed": -1.3, "Rejected": -2.5}
 _HALF_LIFE = timedelta(days=90)
 _FADED = 0.1
+_WARNS_FOR = timedelta(days=90)
+_SUCCESSES_THAT_CLEAR = 2
+# A lesson's strength runs from nothing at this match to all at a perfect one.
+_WORTHLESS_MATCH = 0.4
+_OTHER_WORKLOAD = 0.8
+_OTHER_NAMESPACE = 0.75
+_OTHER_RELEASE = 0.8
 # Each older vote counts this much of the one after it, so a long record is strong but can still be lost.
 _OLDER = 0.7
 # As many as status holds.
@@ -46,7 +54,7 @@ class Vote:
 class Opinion:
     # Newest first.
     votes: list[Vote] = field(default_factory=list)
-    # Whether it ever failed or was rejected, in any situation and however long ago.
+    # Whether it lately failed or was rejected for what may be this fault, and has not proven itself since.
     tainted: bool = False
 
     @property
@@ -77,7 +85,8 @@ def weigh(records: list[Record], fixes: list[Fix], present: Present) -> tuple[di
         weight = strength * _WORTH[lesson.outcome]
         is_here = _same_workload(record, present)
         for fix in _meant(lesson.fix, fixes, by_hand=lesson.by_hand, is_here=is_here):
-            opinions[fix.name].tainted |= _WORTH[lesson.outcome] < 0
+            if _WORTH[lesson.outcome] < 0 and _still_warns(record, lesson, opinions[fix.name], present):
+                opinions[fix.name].tainted = True
             if strength:
                 opinions[fix.name].votes.append(Vote(record.at, match, weight, record))
         for fix in _meant(lesson.instead, fixes, by_hand=False, is_here=is_here) if lesson.instead and strength else []:
@@ -86,6 +95,13 @@ def weigh(records: list[Record], fixes: list[Fix], present: Present) -> tuple[di
             shown.append(((-abs(round(weight, 2)), -round(match, 2)), record, lesson, match, weight, note))
     first = heapq.nsmallest(_SHOWN, shown, key=lambda each: each[0])
     return opinions, [_precedent(each[1], each[2], present, *each[3:]) for each in first]
+
+
+def _still_warns(record: Record, lesson: Lesson, so_far: Opinion, present: Present) -> bool:
+    """`so_far` has the votes that are newer than this lesson."""
+    has_proven_itself = sum(vote.weight > 0 for vote in so_far.votes) >= _SUCCESSES_THAT_CLEAR
+    is_recent = present.now - record.at < _WARNS_FOR
+    return is_recent and not has_proven_itself and may_be_one_fault(lesson.situation, present.situation)
 
 
 def _meant(past: Fix, fixes: list[Fix], *, by_hand: bool, is_here: bool) -> list[Fix]:
@@ -106,7 +122,7 @@ def _is_newly_named(lesson: Lesson, present: Present) -> bool:
     """Turning one dependency off did nothing while another was down. That says nothing of the day it is down itself."""
     then, now = (words(" ".join(line.pattern for line in each.logs)) for each in (lesson.situation, present.situation))
     changes = words(" ".join(effect.key for effect in lesson.fix.effects))
-    return lesson.fix.type == "ConfigPatch" and bool(then) and bool(changes & now) and not changes & then
+    return kind_of(lesson.fix.type).sets_named_keys and bool(then) and bool(changes & now) and not changes & then
 
 
 def _strength(record: Record, lesson: Lesson, match: float, present: Present) -> tuple[float, str | None]:
@@ -119,10 +135,12 @@ def _strength(record: Record, lesson: Lesson, match: float, present: Present) ->
         return 0, "a look-alike: the logs now name what it changes, and then they did not"
     age = max(present.now - record.at, timedelta(0))
     factors = {
-        "": (match - 0.4) / 0.6 * 0.5 ** (age / _HALF_LIFE),
-        "another workload": 1 if same else 0.8,
-        "another namespace": 1 if record.namespace == present.namespace else 0.75,
-        "the workload has changed since": 0.8 if same and lesson.release not in (None, present.release) else 1,
+        "": (match - _WORTHLESS_MATCH) / (1 - _WORTHLESS_MATCH) * 0.5 ** (age / _HALF_LIFE),
+        "another workload": 1 if same else _OTHER_WORKLOAD,
+        "another namespace": 1 if record.namespace == present.namespace else _OTHER_NAMESPACE,
+        "the workload has changed since": _OTHER_RELEASE
+        if same and lesson.release not in (None, present.release)
+        else 1,
     }
     strength = 1.0
     for factor in factors.values():

@@ -15,7 +15,7 @@ from twiceshy.decide.ranking import Question, Ranking, rank
 from twiceshy.decide.rules import Rules
 from twiceshy.model.incident import Incident
 from twiceshy.model.memory import Precedent, Record
-from twiceshy.model.remediation import Proof, RemediationSpec
+from twiceshy.model.remediation import RemediationSpec
 from twiceshy.model.signals import Reading, describe, named
 from twiceshy.model.write_up import Match
 
@@ -57,8 +57,6 @@ def choose(incident: Incident, rules: Rules, options: list[Option], recalled: Re
     question = Question(
         options,
         {option.action.name: hint(option, status.diagnosis, evidence) for option in options},
-        status.attempts,
-        status.requests.retried_after,
         status.requests.action,
         breached=bool(named(readings, "Unhealthy")),
     )
@@ -141,7 +139,7 @@ def _needs_a_person(
     reasons = {
         "memory is down": bool(recalled.problem or recalled.write_ups_problem),
         "it has failed or been rejected before": opinion.tainted or here,
-        "a write-up speaks against it": advice.against and opinion.score <= 0,
+        "a write-up speaks against it": advice.against,
         "it pauses a GitOps tool": bool(option.route.holds),
         "it has to come through Git": option.route.delivery == "Git",
         "a signal cannot be read": bool(named(readings, "Unknown")),
@@ -168,7 +166,7 @@ def _spec(incident: Incident, option: Option, rules: Rules, now: datetime) -> Re
         holds=option.route.holds,
         shared_with=plan.shared_with,
         expected_outcome=f"{described}{plan.expected}. Then {proven}{sharing(plan.shared_with)}",
-        verification=Proof(signals=rules.signals, settings=settings.verification),
+        verification=rules.proof,
         rollback=rollback_of(plan, option.route),
         expires_at=now + settings.limits.approval_timeout,
     )

@@ -3,17 +3,11 @@
 import re
 from collections.abc import Iterator
 
+from twiceshy.actions.planner import kind_of
+from twiceshy.actions.scale import DOWN, UP
 from twiceshy.decide.words import words
 from twiceshy.model.memory import Effect, Fix
 
-_UP = r"increas\w+|rais\w+|doubl\w+|bump\w*|more|larger|bigger|higher|add(?:ed|ing)?"
-_DOWN = r"reduc\w+|lower\w*|decreas\w+|halv\w+|shr[iau]nk\w*|cut\w*|fewer|smaller|less"
-_REPLICAS = r"(?: \w+){0,3} (?:replicas?|pods|instances)"
-_VERBS = {
-    "Restart": r"restart\w*|bounc(?:e|ed|ing)|recycl\w+|(?:delet|kill)\w*(?=(?: \w+){0,2} pods?\b)",
-    "RolloutUndo": r"roll(?:ed|ing)?(?: it)? ?back|rollout undo|revert(?:ed|ing)?",
-    "Scale": rf"scal(?:e|ed|ing)(?: (?:up|out|down|in)\b)?|(?:{_UP}|{_DOWN})(?={_REPLICAS})",
-}
 _WORKLOAD = re.compile(
     r"(?:pod|container|deploy|deployment|release|rollout|version|image|service|app|application|workload|worker"
     r"|consumer|replica|instance|it|them|everything)s?"
@@ -63,7 +57,7 @@ def _plain(text: str) -> str:
 
 
 def _goes_the_other_way(effect: Effect, clause: str) -> bool:
-    up, down = re.search(rf"\b(?:{_UP}|up|out)\b", clause), re.search(rf"\b(?:{_DOWN}|down|zero)\b", clause)
+    up, down = re.search(rf"\b(?:{UP}|up|out)\b", clause), re.search(rf"\b(?:{DOWN}|down|zero)\b", clause)
     if effect.direction:
         return bool(down and not up if effect.direction == "Up" else up and not down)
     on, off = re.search(r"\benabl|\bturn\w*.* on\b", clause), re.search(r"\bdisabl|\boff\b", clause)
@@ -88,11 +82,11 @@ def _names(clause: str, fix: Fix, workload: str) -> bool:
     if lower.strip(" .") in (fix.name.lower(), str(fix.type).lower()):
         return True
     effects = [effect for effect in fix.effects if not _goes_the_other_way(effect, lower)]
-    if fix.type in _VERBS:
-        verbs = re.finditer(rf"\b(?:{_VERBS[fix.type]})\b", lower)
-        return any(_is_of_the_workload(verb, workload) for verb in verbs) and (fix.type != "Scale" or bool(effects))
+    if known_by := kind_of(fix.type).verbs:
+        verbs = re.finditer(rf"\b(?:{known_by})\b", lower)
+        return any(_is_of_the_workload(verb, workload) for verb in verbs) and bool(effects or not fix.effects)
     said = words(clause)
-    changes = re.search(rf"\b(?:{_UP}|{_DOWN}|set\w*|chang\w+|(?:dis|en)abl\w+|turn\w*|clear\w*|flush\w*)\b|=", lower)
+    changes = re.search(rf"\b(?:{UP}|{DOWN}|set\w*|chang\w+|(?:dis|en)abl\w+|turn\w*|clear\w*|flush\w*)\b|=", lower)
     return bool(changes) and any(words(effect.key) and words(effect.key) <= said for effect in effects)
 
 

@@ -6,8 +6,7 @@ from twiceshy.decide.advice import Advice
 from twiceshy.decide.hints import Hint
 from twiceshy.decide.options import Option
 from twiceshy.decide.precedents import Opinion
-from twiceshy.decide.similarity import CLEARLY_FURTHER, same_fix
-from twiceshy.model.incident import Attempt
+from twiceshy.decide.similarity import CLEARLY_FURTHER
 from twiceshy.model.remediation import Alternative
 
 
@@ -15,10 +14,6 @@ from twiceshy.model.remediation import Alternative
 class Question:
     options: list[Option]
     hints: dict[str, Hint]
-    # This Incident's own.
-    attempts: list[Attempt]
-    # What ended without a lesson may be tried again if a person has asked for a retry since.
-    retried_after: int = 0
     requested: str | None = None
     breached: bool = True
 
@@ -35,18 +30,6 @@ class Ranking:
             for rank, (option, reason) in enumerate(self.ranked, 1)
         ]
         return placed[skip:] + [Alternative(action=each.action.name, reason=why) for each, why in self.ruled_out]
-
-
-def _already_tried(option: Option, question: Question) -> str | None:
-    for attempt in reversed(question.attempts):
-        taught = attempt.outcome in ("Failed", "Relapsed", "Rejected") and not attempt.teaches_nothing
-        spent = attempt.outcome in ("Blocked", "Overwritten", "Inconclusive") and bool(attempt.remediation)
-        # Nothing was wrong with an action that met a limit or a gap in the approval rules.
-        spent &= attempt.number > question.retried_after and attempt.reason not in ("RateLimit", "ApprovalsUnguarded")
-        spent &= attempt.reason not in ("ObserveMode", "NotInPolicy", "AttemptLimit")
-        if (taught or spent) and same_fix(attempt.fix, option.fix):
-            return f"attempt {attempt.number} of this Incident ended {attempt.outcome}: {attempt.message}"
-    return None
 
 
 def _without_a_record(hint: Hint, advised: float) -> str:
@@ -66,8 +49,8 @@ def rank(question: Question, opinions: dict[str, Opinion], advice: dict[str, Adv
             ruled_out.append((option, option.ruled_out))
         elif name == question.requested:
             keyed.append(((0,), option, "a person asked for it"))
-        elif tried := option.futile or _already_tried(option, question):
-            ruled_out.append((option, tried))
+        elif option.futile:
+            ruled_out.append((option, option.futile))
         elif opinion.score > 0:
             # Successes in a less alike situation come after the closest, however many they are.
             further = opinion.closest_success < closest - CLEARLY_FURTHER

@@ -1,10 +1,19 @@
 """Judge one signal's values."""
 
+import itertools
 import math
 from datetime import UTC, datetime
+from statistics import fmean
 from typing import Literal
 
 from twiceshy.model.signals import Bounds, Reading, Signal
+
+# JSON has no infinity.
+_WIDEST_GAP = 1e300
+# A trend is steady if it falls this many times as often as it rises, and ends at most at this share of its start.
+_FALLS_PER_RISE = 3
+_LEAST_FALL = 0.98
+_TREND_POINTS = 10
 
 
 def _side(value: float, bounds: Bounds) -> Literal["High", "Low"] | None:
@@ -43,7 +52,9 @@ def judge(signal: Signal, values: list[float]) -> Reading:
     worst = worst_of(breaching or values, bounds)
     state: Literal["Healthy", "Unhealthy"] = "Unhealthy" if breaching else "Healthy"
     value = figure(worst)
-    return Reading(name=signal.name, state=state, value=value, healthy=str(bounds), direction=_side(worst, bounds))
+    gap = min(-_margin(worst, bounds), _WIDEST_GAP) if breaching else None
+    side = _side(worst, bounds)
+    return Reading(name=signal.name, state=state, value=value, healthy=str(bounds), direction=side, gap=gap)
 
 
 def last_known(readings: list[Reading], earlier: list[Reading]) -> list[Reading]:
@@ -51,9 +62,25 @@ def last_known(readings: list[Reading], earlier: list[Reading]) -> list[Reading]
     return [known.get(each.name, each) if each.state == "Unknown" else each for each in readings]
 
 
+def falls_steadily(gaps: list[float]) -> bool:
+    """Every pair is compared, so that neither noise nor a slow scrape hides a trend."""
+    pairs, third = list(itertools.combinations(gaps, 2)), max(len(gaps) // 3, 1)
+    falls, rises = sum(later < earlier for earlier, later in pairs), sum(later > earlier for earlier, later in pairs)
+    return falls >= _FALLS_PER_RISE * rises and fmean(gaps[-third:]) <= _LEAST_FALL * fmean(gaps[:third])
+
+
 def with_past(reading: Reading, signal: Signal, history: dict[float, list[float]]) -> Reading:
-    """Add the last healthy value before the breach."""
+    """Add the last healthy value before the breach, and whether the breach is already closing."""
+    gaps, past = list[float](), {}
     for at in sorted(history, reverse=True):
-        if (past := judge(signal, history[at])).state == "Healthy":
-            return reading.model_copy(update={"before": past.value, "healthy_at": datetime.fromtimestamp(at, UTC)})
-    return reading
+        worst = worst_of(history[at], signal.healthy) if history[at] else math.nan
+        if math.isfinite(worst) and _side(worst, signal.healthy):
+            gaps.insert(0, -_margin(worst, signal.healthy))
+        elif (then := judge(signal, history[at])).state == "Healthy":
+            past = {"before": then.value, "healthy_at": datetime.fromtimestamp(at, UTC)}
+            break
+    # Lately too, or a spike that has settled at a bad level would count.
+    is_closing = len(gaps) >= _TREND_POINTS / 2 and all(
+        falls_steadily(gaps[-n:]) for n in (_TREND_POINTS, _TREND_POINTS // 2)
+    )
+    return reading.model_copy(update=past | {"closing": is_closing or None})

@@ -1,4 +1,4 @@
-"""Propose, check and judge the Remediation that takes a mitigation back. No policy needs to allow it."""
+"""Propose the Remediation that takes a mitigation back. No policy needs to allow it."""
 
 from dataclasses import dataclass
 from datetime import datetime
@@ -7,14 +7,13 @@ from twiceshy.actions import mitigations
 from twiceshy.actions.config_patch import require_consumers_selected
 from twiceshy.actions.plan import Context, RuledOutError
 from twiceshy.actions.planner import fresh_value
-from twiceshy.decide.consumers import sharing, unlisted
+from twiceshy.decide.consumers import sharing
 from twiceshy.decide.delivery import Applications, route
-from twiceshy.decide.gate import stale
 from twiceshy.decide.rules import MAX_SIGNALS, Rules
 from twiceshy.model.commands import export_command
 from twiceshy.model.policy import Selector
-from twiceshy.model.remediation import Proof, Remediation, RemediationSpec, Verdict
-from twiceshy.model.signals import Reading, describe, named
+from twiceshy.model.remediation import Remediation, RemediationSpec
+from twiceshy.model.signals import Reading, describe
 from twiceshy.workload.live import Live, Surroundings
 
 
@@ -44,7 +43,7 @@ def propose(request: RevertRequest, name: str, readings: list[Reading], now: dat
         raise RuledOutError(f"its policies have more than {MAX_SIGNALS} signals in all; remove some")
     applied = mitigations.still_applied(request.remediations, live).get(meta.name, [])
     plan = mitigations.plan(original, applied, Context(live, request.surroundings, Selector(), fresh_value(name, 0)))
-    selectors = [each.selector for each in request.rules.allowed.values() if each.action.config_patch]
+    selectors = [each.selector for each in request.rules.allowed.values() if each.action.type == spec.type]
     for each in (each for each in plan.changes if each.kind == "ConfigMap"):
         require_consumers_selected(each.name, live, request.surroundings.neighbours, selectors)
 
@@ -72,31 +71,7 @@ def propose(request: RevertRequest, name: str, readings: list[Reading], now: dat
         shared_with=plan.shared_with,
         why=why_now,
         expected_outcome=f"{plan.expected}. Then no signal gets worse{lifted}{sharing(plan.shared_with)}",
-        verification=Proof(signals=request.rules.signals, settings=settings.verification),
+        verification=request.rules.proof,
         rollback=plan.rollback,
         expires_at=now + settings.limits.approval_timeout,
     )
-
-
-def objection(request: RevertRequest, approved: Remediation, now: datetime) -> Verdict | None:
-    try:
-        today = propose(request, approved.metadata.name, [], now)
-    except RuledOutError as reason:
-        return stale(str(reason))
-    if newcomer := unlisted(approved.spec, today.shared_with or []):
-        return stale(f"{newcomer} now consumes the ConfigMap too")
-    if [each.write for each in today.writes] != [each.write for each in approved.spec.writes]:
-        return stale(f"it would now change {'; '.join(map(str, today.writes))}")
-    if today.verification.signals != approved.spec.verification.signals:
-        return stale("the signals that would verify it have changed")
-    return None
-
-
-def judge(verdict: Verdict, readings: list[Reading], baseline: list[Reading]) -> Verdict:
-    """A fix must heal. A revert need only do no harm, and a breach that is not known to be older counts as harm."""
-    if verdict.reason == "NothingBreached":
-        return Verdict(outcome="Verified", reason="Healthy", message=describe(readings, "Healthy"))
-    if verdict.reason == "StillBreached" and set(named(readings, "Unhealthy")) <= set(named(baseline, "Unhealthy")):
-        message = f"nothing got worse, and what was breached still is: {verdict.message}"
-        return Verdict(outcome="Inconclusive", reason="StillBreached", message=message)
-    return verdict

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from twiceshy.model.actions import Action
 from twiceshy.model.policy import PolicySpec, RemediationPolicy, Selector
+from twiceshy.model.remediation import Proof
 from twiceshy.model.signals import Signal
 
 # One less than a status holds, which leaves room for `ready`.
@@ -25,6 +26,11 @@ class Rules:
     # Those that only the Incident names. Its author needs no right to approve, so they prove less.
     incident_signals: frozenset[str]
     allowed: dict[str, Allowed]
+
+    @property
+    def proof(self) -> Proof:
+        added = sorted(self.incident_signals) or None
+        return Proof(signals=self.signals, settings=self.settings.verification, added_signals=added)
 
 
 def merge(policies: list[RemediationPolicy], labels: dict[str, str], incident_signals: list[Signal]) -> Rules:

@@ -8,7 +8,19 @@ from twiceshy.model.signals import Reading
 MATCH = 0.55
 # Of two matches, one that is this much less alike is probably another fault.
 CLEARLY_FURTHER = 0.15
-_REPEATED = 5
+REPEATED = 5
+# What is left of a match when the two differ wholly in their log lines, or in why their pods fail.
+_UNLIKE = 0.3
+# What is left of it when only one of them follows a release, follows another change, or logs an error.
+_ONE_SIDED_RELEASE = 0.45
+_ONE_SIDED_CHANGE = 0.85
+_ONE_SIDED_ERROR = 0.5
+_ONE_SIDED_STRAY_LINE = 0.8
+# Beside a breach that both have: one of a signal that is healthy in the other, and of one that the other lacks.
+_CONFLICT = 2
+_UNSHARED = 0.3
+# The share of their words that any two lines of one program have in common.
+_BOILERPLATE = 0.3
 
 
 def similarity(past: Situation, present: Situation) -> float:
@@ -18,10 +30,20 @@ def similarity(past: Situation, present: Situation) -> float:
     score *= _logs(past, present)
     reasons = {*past.pod_reasons}, {*present.pod_reasons}
     if any(reasons):
-        score *= 0.3 + 0.7 * len(reasons[0] & reasons[1]) / len(reasons[0] | reasons[1])
+        score *= _UNLIKE + (1 - _UNLIKE) * len(reasons[0] & reasons[1]) / len(reasons[0] | reasons[1])
     for aspect in {*past.changed} ^ {*present.changed}:
-        score *= 0.45 if aspect == "Release" else 0.85
+        score *= _ONE_SIDED_RELEASE if aspect == "Release" else _ONE_SIDED_CHANGE
     return score
+
+
+def may_be_one_fault(past: Situation, present: Situation) -> bool:
+    """Far looser than a match, for a warning carries further than a recommendation."""
+    breached = [any(each.state == "Unhealthy" for each in side.signals) for side in (past, present)]
+    if all(breached) and not _signals(past.signals, present.signals):
+        return False
+    if past.pod_reasons and present.pod_reasons and not {*past.pod_reasons} & {*present.pod_reasons}:
+        return False
+    return _logs(past, present) >= _ONE_SIDED_ERROR
 
 
 def is_blank(situation: Situation) -> bool:
@@ -47,7 +69,7 @@ def _signals(past: list[Reading], present: list[Reading]) -> float:
                 agree += 0.5  # counted from both sides
             else:
                 conflict += 1
-    total = agree + 2 * conflict + 0.3 * unshared
+    total = agree + _CONFLICT * conflict + _UNSHARED * unshared
     return agree / total if total else 1
 
 
@@ -57,8 +79,7 @@ def _covered(lines: list[LogPattern], others: list[LogPattern]) -> float:
     def alike(line: LogPattern, other: LogPattern) -> float:
         ours, theirs = words(line.pattern), words(other.pattern)
         shared = len(ours & theirs) / len(ours | theirs) if ours | theirs else 1
-        # Lines of one program share their boilerplate, which alone must count for nothing.
-        return max(0, (shared - 0.3) / 0.7)
+        return max(0, (shared - _BOILERPLATE) / (1 - _BOILERPLATE))
 
     found = sum(line.count * max(alike(line, other) for other in others) for line in lines)
     return found / max(sum(line.count for line in lines), 1)
@@ -66,13 +87,13 @@ def _covered(lines: list[LogPattern], others: list[LogPattern]) -> float:
 
 def _logs(past: Situation, present: Situation) -> float:
     if past.logs and present.logs:
-        return 0.3 + 0.7 * (_covered(past.logs, present.logs) + _covered(present.logs, past.logs)) / 2
+        return _UNLIKE + (1 - _UNLIKE) * (_covered(past.logs, present.logs) + _covered(present.logs, past.logs)) / 2
     lines = past.logs or present.logs
     if not lines:
         return 1
     # An error that one fault keeps logging, and the other never does, tells them apart. A stray line does not.
-    telling = max(line.count for line in lines) >= _REPEATED and not (past.logs_unread or present.logs_unread)
-    return 0.5 if telling else 0.8
+    telling = max(line.count for line in lines) >= REPEATED and not (past.logs_unread or present.logs_unread)
+    return _ONE_SIDED_ERROR if telling else _ONE_SIDED_STRAY_LINE
 
 
 def same_fix(past: Fix, present: Fix, *, loosely: bool = False) -> bool:

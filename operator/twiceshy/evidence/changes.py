@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 
 from twiceshy.model.evidence import RecentChange
 from twiceshy.workload import managers
-from twiceshy.workload.diffs import masked_diff
+from twiceshy.workload.diffs import masked_differences
 from twiceshy.workload.history import created_at
 from twiceshy.workload.live import Live
 from twiceshy.workload.releases import Releases
@@ -21,12 +21,14 @@ def recent_changes(live: Live, now: datetime) -> list[RecentChange]:
 
 def _release(live: Live) -> Iterator[RecentChange]:
     for release in Releases(live).latest():
+        differences = masked_differences(release.previous.template, release.template)
         yield RecentChange(
             aspect="Release",
             what=f"{'a rollback as ' if release.is_rollback else ''}revision {release.revision}",
             at=release.at,
             by=release.by,
-            details=masked_diff(release.previous.template, release.template),
+            details=[str(each) for each in differences],
+            differences=differences,
             rollback=release.is_rollback or None,
         )
 
@@ -38,7 +40,12 @@ def _config(live: Live) -> Iterator[RecentChange]:
         # The write that created it, or one from before the workload existed, changed nothing under the pods.
         if write and write.at and write.at > max(created_at(config_map), created_at(live.workload)):
             yield RecentChange(
-                aspect="Config", what=f"ConfigMap {name}", at=write.at, by=write.manager, details=write.fields
+                aspect="Config",
+                what=f"ConfigMap {name}",
+                name=name,
+                at=write.at,
+                by=write.manager,
+                details=write.fields,
             )
 
 

@@ -7,7 +7,6 @@ from typing import TypeVar
 
 from twiceshy.cluster.api import ApiError, Cluster
 from twiceshy.decide.rules import Rules
-from twiceshy.decide.verification import calm
 from twiceshy.evidence.changes import recent_changes
 from twiceshy.evidence.events import read_events
 from twiceshy.evidence.logs import read_logs
@@ -31,35 +30,47 @@ async def gather(
     prometheus: Prometheus,
     live: Live,
     rules: Rules,
-    readings: list[Reading],
+    reading: Awaitable[list[Reading]],
     now: datetime,
+    *,
+    with_past: bool,
 ) -> Evidence:
     gaps: list[str] = []
 
-    async def collect(what: str, collector: Awaitable[list[_Item]]) -> list[_Item]:
+    async def collect(what: str, collector: Awaitable[list[_Item]]) -> list[_Item] | None:
         try:
             return await asyncio.wait_for(collector, DEADLINE_SECONDS)
         except TimeoutError:
             gaps.append(f"{what}: no answer within {DEADLINE_SECONDS}s")
         except ApiError as error:
             gaps.append(f"{what}: {error}")
-        return []
+        return None
 
-    with_past, events, logs = await asyncio.gather(
-        collect("signals before the breach", add_past(prometheus, live, rules.signals, readings, now)),
+    async def signals() -> list[Reading]:
+        readings = await reading
+        if not with_past:
+            return readings
+        return (
+            await collect("signals before the breach", add_past(prometheus, live, rules.signals, readings, now))
+            or readings
+        )
+
+    readings, events, logs = await asyncio.gather(
+        signals(),
         collect("events", read_events(cluster, listings, live, now)),
         collect("logs", read_logs(cluster, live, gaps.append)),
     )
-    problems, secrets = pods.problems(live, now, calm(rules.settings.verification)), live.secrets()
+    problems, secrets = pods.problems(live, now, rules.settings.verification.calm), live.secrets()
     for problem in problems:
         problem.message = mask_known(problem.message, secrets)
     return Evidence(
         at=now,
-        signals=with_past or readings,
+        signals=readings,
         replicas=live.wanted_pods,
         pods=problems,
-        events=events,
-        logs=logs,
+        events=events or [],
+        logs=logs or [],
+        logs_unread=logs is None,
         changes=recent_changes(live, now),
         gaps=gaps,
     )

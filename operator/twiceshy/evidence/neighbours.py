@@ -1,16 +1,12 @@
 """Read what surrounds a workload."""
 
 import asyncio
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 
 from twiceshy.cluster.api import ApiError, Cluster
-from twiceshy.model.actions import Action
 from twiceshy.model.base import Json
-from twiceshy.workload.live import Neighbour, Surroundings
+from twiceshy.workload.live import CONSUMERS, Neighbour, Surroundings
 from twiceshy.workload.templates import config_map_names
-
-ADMISSION = ("ResourceQuota", "LimitRange")
-CONSUMERS = ("Deployment", "StatefulSet", "DaemonSet", "CronJob", "ReplicaSet", "Pod")
 
 
 def _stands_for_itself(obj: Json) -> bool:
@@ -28,17 +24,6 @@ def _neighbour(obj: Json) -> Neighbour:
     meta, spec = obj["metadata"], obj["spec"].get("jobTemplate", obj)["spec"]
     consumed = config_map_names(spec["template"]["spec"] if "template" in spec else spec)
     return Neighbour(obj["kind"], meta["name"], meta["uid"], meta.get("labels", {}), frozenset(consumed))
-
-
-def kinds_for(actions: Iterable[Action]) -> frozenset[str]:
-    """Only what these actions' plans depend on is listed."""
-    kinds: set[str] = set()
-    for action in actions:
-        kinds.update(ADMISSION)
-        kinds.update(CONSUMERS if action.config_patch and action.config_patch.config_map else ())
-        kinds.update(["ScaledObject"] if action.scale else ())
-        kinds.update(["Event"] if action.type == "RolloutUndo" else ())
-    return frozenset(kinds)
 
 
 async def read_surroundings(cluster: Cluster, namespace: str, kinds: Collection[str]) -> Surroundings:

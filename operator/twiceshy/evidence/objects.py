@@ -2,13 +2,12 @@
 
 import asyncio
 from dataclasses import replace
-from datetime import datetime
 
 from twiceshy.cluster.api import Cluster
+from twiceshy.evidence.sharing import together
 from twiceshy.model.base import Json
 from twiceshy.model.policy import RemediationPolicy
 from twiceshy.model.remediation import Remediation
-from twiceshy.model.resource import PinnedTarget
 from twiceshy.workload.autoscalers import HPA, scales
 from twiceshy.workload.history import Revision
 from twiceshy.workload.live import Live
@@ -33,20 +32,26 @@ def _owned(objects: list[Json], owner_uids: set[str]) -> list[Json]:
 
 
 async def _config_maps(cluster: Cluster, namespace: str, names: set[str]) -> dict[str, Json]:
-    found = await asyncio.gather(*(cluster.get("ConfigMap", namespace, name) for name in sorted(names)))
+    found = await together(*(cluster.get("ConfigMap", namespace, name) for name in sorted(names)))
     return {obj["metadata"]["name"]: obj for obj in found if obj}
 
 
+async def _autoscalers(cluster: Cluster, workload: Json) -> list[Json]:
+    found = [] if workload["kind"] == "DaemonSet" else await cluster.find(HPA, workload["metadata"]["namespace"])
+    return [each for each in found if scales(each, workload)]
+
+
 async def read_live(cluster: Cluster, namespace: str, kind: str, name: str) -> Live | None:
-    workload, scalers = await asyncio.gather(cluster.get(kind, namespace, name), cluster.find(HPA, namespace))
+    workload = await cluster.get(kind, namespace, name)
     if workload is None or workload["metadata"].get("deletionTimestamp"):
         return None
     uid, selector = workload["metadata"]["uid"], _selector(workload["spec"]["selector"])
     consumed = config_map_names(template_of(workload)["spec"])
-    history, pods, config_maps = await asyncio.gather(
+    history, pods, config_maps, scalers = await asyncio.gather(
         cluster.find("ReplicaSet" if kind == "Deployment" else "ControllerRevision", namespace, labelSelector=selector),
         cluster.find("Pod", namespace, labelSelector=selector),
         _config_maps(cluster, namespace, consumed),
+        _autoscalers(cluster, workload),
     )
     revisions = sorted(map(Revision.of, _owned(history, {uid})), key=lambda each: each.number, reverse=True)
     pods = [
@@ -56,7 +61,7 @@ async def read_live(cluster: Cluster, namespace: str, kind: str, name: str) -> L
     ]
     earlier = {name for revision in revisions for name in config_map_names(revision.template["spec"])} - consumed
     config_maps |= await _config_maps(cluster, namespace, earlier)
-    live = Live(workload, revisions, pods, config_maps, [each for each in scalers if scales(each, workload)])
+    live = Live(workload, revisions, pods, config_maps, scalers)
     if kind != "Deployment" and len(live.current_pods) < live.wanted_pods:
         refused = f"involvedObject.uid={uid},reason=FailedCreate"
         live = replace(live, refusals=await cluster.find("Event", namespace, fieldSelector=refused))
@@ -64,12 +69,6 @@ async def read_live(cluster: Cluster, namespace: str, kind: str, name: str) -> L
         # Here, so that no later use parses a large one on the event loop.
         await asyncio.to_thread(lambda: live.contents)
     return live
-
-
-async def last_revert(cluster: Cluster, namespace: str, target: PinnedTarget, now: datetime) -> datetime | None:
-    """Until when a revert that a person asked for may have written to the workload. It can be any Incident's."""
-    ours = [each for each in await read_remediations(cluster, namespace) if each.spec.target == target]
-    return max((each.status.ended_at or now for each in ours if each.spec.reverts), default=None)
 
 
 async def read_remediations(cluster: Cluster, namespace: str | None) -> list[Remediation]:

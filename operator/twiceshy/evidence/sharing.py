@@ -1,7 +1,7 @@
 """In a storm, the Incidents of one namespace share each listing of it, so that the work does not grow squared."""
 
 import asyncio
-from collections.abc import Callable, Coroutine, Hashable
+from collections.abc import Awaitable, Callable, Coroutine, Hashable
 from contextvars import ContextVar
 from typing import Any, TypeVar
 
@@ -12,6 +12,11 @@ _Listed = TypeVar("_Listed")
 
 # When the step that is running was asked for, on the monotonic clock. A listing that began later is fresh for it.
 asked_at: ContextVar[float] = ContextVar("asked_at")
+
+
+async def together(*reads: Awaitable[_Listed]) -> list[_Listed]:
+    """As `asyncio.gather`, which for one read or none would cost more than the read."""
+    return list(await asyncio.gather(*reads)) if reads[1:] else [await each for each in reads]
 
 
 class Listings:

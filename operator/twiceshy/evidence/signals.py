@@ -5,6 +5,7 @@ import contextlib
 from datetime import datetime, timedelta
 
 from twiceshy.decide import readings
+from twiceshy.evidence.sharing import together
 from twiceshy.model.base import format_duration
 from twiceshy.model.signals import Reading, Signal
 from twiceshy.prometheus import queries
@@ -72,7 +73,7 @@ async def read_signals(
         reading.metrics = queries.inspect(signal.query).metrics or None
         return reading
 
-    return [*await asyncio.gather(*map(read, signals)), ready_reading(live, now, calm)]
+    return [*await together(*map(read, signals)), ready_reading(live, now, calm)]
 
 
 async def add_past(

@@ -1,41 +1,20 @@
 """Write changes, or take them back. Safe to repeat after a crash at any point."""
 
 import itertools
-from datetime import datetime
 
 import tenacity
 
 from twiceshy.cluster.api import ApiError, Cluster
 from twiceshy.model.base import Json
 from twiceshy.model.remediation import Change
-from twiceshy.workload import fields, managers
+from twiceshy.workload import fields
 from twiceshy.workload.autoscalers import MAX_REPLICAS, MIN_REPLICAS
-from twiceshy.workload.changes import after, has_value, reverse
+from twiceshy.workload.changes import after, restorations
 from twiceshy.workload.live import Live
 from twiceshy.workload.ownership import applier_of, handed_over
 
 # Only these are ever sent, and only if they differ.
 _PARTS = (["data"], ["metadata", "annotations"], fields.REPLICAS, fields.TEMPLATE, MIN_REPLICAS, MAX_REPLICAS)
-
-
-class OverwrittenError(Exception):
-    """A field holds neither what the plan found nor what it writes."""
-
-
-def unwritten(live: Live, changes: list[Change], planned_at: datetime) -> list[Change]:
-    pending = [change for change in changes if not has_value(live, change, change.to)]
-    for change in pending:
-        if not has_value(live, change, change.from_):
-            obj = live.object(change.kind, change.name) or {"metadata": {}}
-            write = managers.last_by_others(obj, *change.path[:2], since=planned_at)
-            who = write.manager if write else "someone"
-            raise OverwrittenError(f"{who} changed {change.path[-1]} of {change.kind} {change.name} before we could")
-    return pending
-
-
-def restorations(live: Live, changes: list[Change]) -> list[Change]:
-    """The reverse of each change whose field still holds what we wrote."""
-    return reverse(change for change in changes if has_value(live, change, change.to))
 
 
 async def write(cluster: Cluster, live: Live, changes: list[Change], *, dry_run: bool) -> Live:

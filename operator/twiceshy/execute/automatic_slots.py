@@ -10,8 +10,8 @@ from datetime import datetime, timedelta
 from pydantic import ValidationError
 
 from twiceshy.cluster.api import ApiError, Cluster
-from twiceshy.decide import automatic
-from twiceshy.decide.automatic import AutomaticLimits, Run, Runs
+from twiceshy.machine import automatic
+from twiceshy.machine.automatic import AutomaticLimits, Run, Runs
 from twiceshy.model.base import Json
 from twiceshy.model.remediation import Remediation, RemediationStatus
 

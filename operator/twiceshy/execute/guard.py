@@ -5,12 +5,7 @@ from collections.abc import Awaitable
 from twiceshy.cluster.api import ApiError, Cluster
 from twiceshy.model import annotations
 from twiceshy.model.base import Json
-
-POLICY = "twiceshy-approvals"
-UNGUARDED = (
-    f"the admission policy {POLICY} is not in force, so anyone could have decided this and no decision is honoured; "
-    "run kubectl apply -f manifests/admission.yaml"
-)
+from twiceshy.model.commands import APPROVALS_POLICY
 
 
 def forged_name(seed: str) -> Json:
@@ -24,9 +19,15 @@ async def is_refused(dry_run: Awaitable[Json]) -> bool:
     except ApiError as error:
         if not error.denied:
             raise
-        return f"ValidatingAdmissionPolicy '{POLICY}'" in str(error)
+        return f"ValidatingAdmissionPolicy '{APPROVALS_POLICY}'" in str(error)
     return False
 
 
 async def decisions_are_guarded(cluster: Cluster, obj: Json) -> bool:
     return await is_refused(cluster.merge(obj, {"metadata": forged_name(obj["metadata"]["uid"])}, dry_run=True))
+
+
+async def coincidences_are_guarded(cluster: Cluster, incident: Json) -> bool:
+    """A policy that knows the annotation refuses this value to everyone."""
+    unusable = {"metadata": {"annotations": {annotations.COINCIDENCE: "?"}}}
+    return await is_refused(cluster.merge(incident, unusable, dry_run=True))

@@ -4,16 +4,12 @@ Several Remediations can rely on one pause. Each signs it, and the last to leave
 """
 
 from twiceshy.cluster.api import Cluster
-from twiceshy.decide.delivery import lasts, signers
+from twiceshy.decide.delivery import lasts, signature, signers
 from twiceshy.model.annotations import HELD_BY
 from twiceshy.model.base import Json
 from twiceshy.model.delivery import Hold
 from twiceshy.model.remediation import Remediation
 from twiceshy.workload.fields import GoneError
-
-
-def signature(namespace: str, remediation: str) -> str:
-    return f"{namespace}/{remediation}"
 
 
 async def signed_by(cluster: Cluster, hold: Hold) -> list[str]:

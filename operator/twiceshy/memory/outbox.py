@@ -72,20 +72,26 @@ class Outbox:
     def has_stored(self, record: Record) -> bool:
         return receipt(record) in self._receipts
 
-    async def lessons(self, namespace: str, like: Awaitable[object]) -> list[Record]:
-        """Those still on their way count too. `like` gives the situation, once it is known. Raises MemoryDownError."""
+    async def newest_lessons(self, namespace: str) -> list[Record]:
+        """Those still on their way count too. Raises MemoryDownError."""
         # Taken first: a record that is stored during the listing could be in neither.
-        waiting = list(self._pending.values())
+        waiting = [
+            each for each in self._pending.values() if each.lesson and (self._share or each.namespace == namespace)
+        ]
+        return [*await self._asking(self._lessons.newest(None if self._share else namespace)), *waiting]
+
+    async def lessons(self, namespace: str, newest: list[Record], like: str) -> list[Record]:
+        """With the older ones that are like this situation, and each in its latest revision."""
+        older = await self._asking(self._lessons.older(None if self._share else namespace, like))
+        return list({record.id: record for record in sorted(older + newest, key=lambda each: each.revision)}.values())
+
+    async def _asking(self, question: Awaitable[list[Record]]) -> list[Record]:
         try:
-            scope = None if self._share else namespace
-            stored = await self._lessons.newest(scope)
-            stored += await self._lessons.older(scope, str(await like))
+            return await question
         except MemoryDownError as error:
             self._report(str(error))
             self._work.set()
             raise
-        waiting = [each for each in waiting if each.lesson and (self._share or each.namespace == namespace)]
-        return list({record.id: record for record in sorted(stored + waiting, key=lambda each: each.revision)}.values())
 
     async def flush(self, seconds: float) -> None:
         """Give what waits a last chance, lessons first."""

@@ -10,6 +10,7 @@ RETRY = "twiceshy.io/retry"
 REVERT = "twiceshy.io/revert"
 RESOLVED = "twiceshy.io/resolved"
 FIXED_WITH = "twiceshy.io/fixed-with"
+COINCIDENCE = "twiceshy.io/coincidence"
 
 # On a pod template: a fresh value rolls the pods.
 RESTART = "twiceshy.io/restart"

@@ -9,6 +9,7 @@ from typing import Annotated, Any, TypeVar
 import durationpy
 from pydantic import AwareDatetime, BaseModel, BeforeValidator, ConfigDict, Field, PlainSerializer, WithJsonSchema
 from pydantic.alias_generators import to_camel
+from pydantic_core import from_json, to_json
 
 from twiceshy.model.masking import mask
 
@@ -41,16 +42,25 @@ def schema(**keywords: Any) -> Any:
     return Field(json_schema_extra=keywords)
 
 
+def copied(obj: Json) -> Json:
+    """A deep copy, several times as fast as `copy.deepcopy`."""
+    result: Json = from_json(to_json(obj))
+    return result
+
+
 def digest(value: Any, length: int = 12) -> str:
     return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:length]
 
 
+@functools.lru_cache(256)
 def format_duration(span: timedelta) -> str:
     hours, rest = divmod(round(span.total_seconds()), 3600)
     parts = zip((hours, *divmod(rest, 60)), "hms", strict=True)
     return "".join(f"{count}{unit}" for count, unit in parts if count) or "0s"
 
 
+# Each step writes most of a status again.
+@functools.lru_cache(4096)
 def format_time(moment: datetime) -> str:
     return moment.astimezone(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
 
@@ -78,6 +88,7 @@ def _first(limit: int) -> BeforeValidator:
     return BeforeValidator(lambda items: list(items)[:limit])
 
 
+_parse_duration = functools.lru_cache(256)(durationpy.from_str)
 _Item = TypeVar("_Item")
 
 # What the operator writes is cut to fit. What users write is refused by the schema instead.
@@ -97,7 +108,7 @@ Time = Annotated[
 ]
 Duration = Annotated[
     timedelta,
-    BeforeValidator(lambda value: durationpy.from_str(value) if isinstance(value, str) else value),
+    BeforeValidator(lambda value: _parse_duration(value) if isinstance(value, str) else value),
     PlainSerializer(format_duration, when_used="json"),
     WithJsonSchema({"type": "string", "maxLength": 20, "pattern": r"^([0-9]{1,5}(h|m|s)){1,3}$"}),
 ]

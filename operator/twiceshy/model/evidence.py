@@ -51,6 +51,18 @@ class LogPattern(Model):
         return f'log (x{self.count}): "{self.pattern}"'
 
 
+class Difference(Model):
+    field: Text
+    """Its path in the pod template, with dots."""
+    from_: Text = Field(alias="from")
+    """The old value, masked, or `unset`."""
+    to: Text
+    """The new value."""
+
+    def __str__(self) -> str:
+        return f"{self.field} {self.from_} -> {self.to}"
+
+
 class RecentChange(Model):
     aspect: Aspect
     """What kind of thing changed."""
@@ -62,6 +74,12 @@ class RecentChange(Model):
     """The field manager."""
     details: Few[Text] = Field(default=[])
     """A masked diff of the template, or the keys that this manager wrote."""
+    name: Identifier | None = None
+    """For a ConfigMap, its name."""
+    differences: Few[Difference] | None = None
+    """For a release, the same diff field by field."""
+    after_onset: bool | None = None
+    """True if it was made when the fault was already there, so that it cannot be the cause."""
     rollback: bool | None = None
     """True for a return to an earlier release, which is not suspected as a cause."""
 
@@ -88,6 +106,8 @@ class Evidence(Model):
     """What others changed in the last hour."""
     gaps: Few[Text] = Field(default=[])
     """What could not be gathered, and why."""
+    logs_unread: bool = False
+    """True if no log could be read."""
 
 
 class Cause(Model):

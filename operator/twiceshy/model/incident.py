@@ -13,13 +13,16 @@ from twiceshy.model.policy import BY_NAME
 from twiceshy.model.remediation import Alternative, Outcome, Proof
 from twiceshy.model.remediation import Phase as RemediationPhase
 from twiceshy.model.resource import Metadata, PinnedTarget, Status, Target
-from twiceshy.model.signals import Progress, Reading, Signal
+from twiceshy.model.signals import Progress, Reading, Signal, named, overall
 from twiceshy.model.write_up import Related
 
 Phase = Literal["Investigating", "AwaitingApproval", "Remediating", "Watching", "Resolved", "Escalated"]
 
 MAX_ATTEMPTS = 48
 MAX_FINDINGS = 64
+# Conditions: recall worked, and every record is stored.
+MEMORY_AVAILABLE = "MemoryAvailable"
+RETAINED = "Retained"
 
 
 class IncidentSpec(Model):
@@ -72,6 +75,8 @@ class Attempt(Model):
     """True once a verified fix has lasted through the watch."""
     confounded: bool = False
     """True if other changes could explain a recovery."""
+    coincidence: bool | None = None
+    """True if a person has said with twiceshy.io/coincidence that its outcome proves nothing."""
     reverted: bool | None = None
     """Whether the change was taken back. False means that the revert failed."""
     awaits_revert: bool | None = None
@@ -98,9 +103,13 @@ class Attempt(Model):
     """For a change by someone else that no allowed action makes, the policy entry that would."""
 
     @property
+    def changed_workload(self) -> bool:
+        return self.ran or not self.remediation
+
+    @property
     def teaches_nothing(self) -> bool:
         """With other changes in play, a recovery is nobody's. A failure of our own action still is one."""
-        return self.confounded and (self.outcome == "Verified" or not self.remediation)
+        return bool(self.coincidence) or (self.confounded and (self.outcome == "Verified" or not self.remediation))
 
 
 class Baseline(Model):
@@ -125,6 +134,10 @@ class Requests(Model):
     """A digest of the last twiceshy.io/retry that was taken up."""
     retried_after: int = 0
     """How many attempts there were at that retry."""
+    coincidence: Identifier | None = None
+    """A digest of the last twiceshy.io/coincidence that was taken up."""
+    coincidence_refused: bool | None = None
+    """True if it was not honoured, because anyone could have set it."""
     action: Word | None = None
     """The action that a person asked for, until it is proposed."""
 
@@ -169,6 +182,19 @@ class Moment(Model):
 
 
 class IncidentStatus(Status):
+    replaced_whole = (
+        "evidence",
+        "diagnosis",
+        "situation",
+        "related",
+        "precedents",
+        "alternatives",
+        "watched",
+        "timeline",
+        "postmortem",
+        "overturned",
+    )
+
     phase: Phase | None = None
     """Investigating, AwaitingApproval, Remediating, Watching, Resolved or Escalated."""
     reason: Word | None = None
@@ -233,6 +259,15 @@ class IncidentStatus(Status):
     """The records that Hindsight has stored. Any other is retried until it is."""
     notified: list[Identifier] = Field(default=[], max_length=512)
     """The notifications that each receiver has taken, so that a restart does not send them again."""
+
+    @property
+    def was_breached(self) -> list[str]:
+        return named(self.situation.signals, "Unhealthy") if self.situation else []
+
+    def has_recovered(self, readings: list[Reading]) -> bool:
+        """A signal that was taken out of the policy has not recovered."""
+        breached = set(self.was_breached)
+        return bool(breached) and overall(readings) == "Healthy" and breached <= set(named(readings, "Healthy"))
 
 
 class Incident(Model):

@@ -1,5 +1,6 @@
 """Pause and ClusterPause: while one lasts, twiceshy starts no change."""
 
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import Annotated
 
@@ -47,3 +48,11 @@ class Pause(Model):
 
 class ClusterPause(Pause):
     """While it lasts, twiceshy starts no change anywhere. Changes that have started, and their reverts, finish."""
+
+
+@dataclass
+class Pauses:
+    # Those of the whole cluster first.
+    lasting: list[Pause] = field(default_factory=list)
+    # True if one of the two kinds may not be listed, so that there could be more.
+    incomplete: bool = False

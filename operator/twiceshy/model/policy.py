@@ -49,17 +49,28 @@ def _at_least_a_second(field: str) -> tuple[str, str]:
 class Verification(Model):
     model_config = rules(*map(_at_least_a_second, ("interval", "timeout", "rolloutTimeout")))
     rollout_timeout: Duration = timedelta(minutes=10)
-    """How long the rollout may take."""
+    """How long the rollout may go without gaining a ready pod."""
     interval: Duration = timedelta(seconds=30)
     """The time between readings."""
     samples: int = Field(default=3, ge=1, le=100)
     """How many healthy readings in a row verify a fix."""
     timeout: Duration = timedelta(minutes=5)
     """How long signals may stay unhealthy once readings count."""
+    max_timeout: Duration | None = None
+    """How long they may if they are steadily getting better. The default is six times `timeout`."""
     watch: Duration = timedelta(minutes=30)
     """How long a verified fix must hold before the Incident is resolved."""
     recurrence: Duration = timedelta(hours=24)
     """A new Incident this soon after a fix, with nothing else changed, turns the success into a relapse."""
+
+    @property
+    def calm(self) -> timedelta:
+        """How long the readings that make a verdict take. A container must have been up as long to count as stable."""
+        return self.interval * self.samples
+
+    @property
+    def longest_wait(self) -> timedelta:
+        return max(self.timeout, 6 * self.timeout if self.max_timeout is None else self.max_timeout)
 
 
 class Limits(Model):

@@ -7,7 +7,7 @@ from pydantic import Field
 from twiceshy.model.actions import ActionType
 from twiceshy.model.base import Few, Identifier, Many, Model, ObjectName, ShortName, Text, Time, Word, rules
 from twiceshy.model.delivery import Delivery, Hold, Manager
-from twiceshy.model.evidence import Snapshot
+from twiceshy.model.evidence import Difference, Snapshot
 from twiceshy.model.memory import Fix, Situation
 from twiceshy.model.policy import Verification
 from twiceshy.model.resource import Metadata, PinnedTarget, Status, WorkloadKind
@@ -18,6 +18,10 @@ Phase = Literal["Proposed", "Executing", "Verifying", "Reverting", Outcome]
 IN_FLIGHT = ("Executing", "Verifying", "Reverting")
 OPEN = (None, "Proposed", *IN_FLIGHT)
 
+# Kept from the intent until the change has settled.
+FINALIZER = "twiceshy.io/settle"
+# A condition, which is false if a person approved the plan but it was withdrawn without running.
+APPROVAL_USED = "ApprovalUsed"
 MAX_CONSUMERS = 32
 MAX_VALUE_LENGTH = 1024
 _Value = Annotated[str, Field(max_length=MAX_VALUE_LENGTH)]
@@ -38,6 +42,8 @@ class Change(Model):
     """For an undo, the revision that is restored."""
     diff: Few[Text] | None = None
     """For an undo, what changes in the template, masked."""
+    differences: Few[Difference] | None = None
+    """The same, field by field."""
 
     @property
     def write(self) -> tuple[object, ...]:
@@ -88,6 +94,8 @@ class Proof(Model):
     """The signals that must be healthy, besides the built-in `ready`."""
     settings: Verification | None = None
     """The policy's timings when this was proposed."""
+    added_signals: Few[Word] | None = None
+    """Those of the signals that only the Incident names. Alone, they cannot fail a fix that healed the policy's."""
 
 
 class RemediationSpec(Model):
@@ -180,7 +188,7 @@ class Intent(Model):
     keep_on_failure: bool = False
     """True if the policy says onFailure: Keep."""
     confounded: bool = False
-    """True if someone else's change was still unproven, so that a recovery credits neither."""
+    """True if something else could explain a recovery, which then credits nothing."""
     consumers: list[WatchedConsumer] | None = Field(default=None, max_length=MAX_CONSUMERS)
     """The other workloads that consume a ConfigMap which changes, as they were just before."""
 

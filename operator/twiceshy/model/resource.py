@@ -1,6 +1,6 @@
 """What the three kinds share."""
 
-from typing import Annotated, Literal
+from typing import Annotated, ClassVar, Literal
 
 from pydantic import Field
 
@@ -36,6 +36,9 @@ class Condition(Model):
 
 
 class Status(Model):
+    # Large fields that are never changed in place, so that one which is the same object need not be compared.
+    replaced_whole: ClassVar[tuple[str, ...]] = ()
+
     observed_generation: int | None = None
     """The generation that this status describes."""
     conditions: Annotated[

@@ -7,6 +7,7 @@ from pydantic import Field
 from twiceshy.model.base import Duration, Few, Model, ShortName, Text, Time, Word, rules
 
 READY = "ready"
+HISTORY = 32
 
 State = Literal["Healthy", "Unhealthy", "Unknown"]
 
@@ -51,6 +52,8 @@ class Reading(Model):
     """The healthy range."""
     direction: Literal["High", "Low"] | None = None
     """On which side it is out of range."""
+    gap: float | None = None
+    """By how much it is out of range."""
     note: Text | None = None
     """Why it could not be read, and what to do."""
     metrics: Few[Word] | None = None
@@ -59,6 +62,8 @@ class Reading(Model):
     """Its last healthy value before this breach."""
     healthy_at: Time | None = None
     """When it had that value."""
+    closing: bool | None = None
+    """True if it was already moving steadily toward health."""
 
     def __str__(self) -> str:
         if self.value is None:
@@ -81,6 +86,15 @@ def overall(readings: list[Reading]) -> State:
     return "Unknown" if named(readings, "Unknown") or not readings else "Healthy"
 
 
+class Sample(Model):
+    at: Time
+    """When it was read."""
+    state: State
+    """Of all signals together."""
+    left: dict[str, float] = Field(default={}, max_length=64)
+    """For each signal that was breached before the change: the share of its gap that is left. 0 is healthy."""
+
+
 class Progress(Model):
     started_at: Time
     """When the wait began."""
@@ -94,5 +108,17 @@ class Progress(Model):
     """Unhealthy readings in all."""
     harmed: int = 0
     """Readings in a row in which a signal that was healthy before the change was not."""
+    unread: int = 0
+    """Readings in all that showed neither health nor a breach."""
+    counted: int = 0
+    """Readings in all."""
+    ready_pods: int | None = None
+    """The most pods of the rollout that have been ready."""
+    advanced_at: Time | None = None
+    """When that last rose."""
+    history: list[Sample] = Field(default=[], max_length=HISTORY)
+    """The latest readings that counted, while a change is verified."""
+    coincidence: Text | None = None
+    """Why a recovery is not the change's doing, if there is a sign of that."""
     readings: Annotated[list[Reading], Field(max_length=64)] = Field(default=[])
     """The last reading of each signal."""

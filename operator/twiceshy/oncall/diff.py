@@ -2,6 +2,7 @@
 
 from typing import Literal, NamedTuple
 
+from twiceshy.actions.planner import kind_of
 from twiceshy.model import annotations
 from twiceshy.model.remediation import Change, RemediationSpec
 from twiceshy.oncall.text import visible
@@ -20,7 +21,7 @@ def diff(spec: RemediationSpec) -> list[Line]:
     for change in spec.writes:
         if (heading := Line("object", f"{change.kind} {change.name}")) not in lines:
             lines.append(heading)
-        lines += _marker(change) if change is spec.marker or spec.type == "Restart" else _lines(change)
+        lines += _marker(change) if change is spec.marker or kind_of(spec.type).only_rolls else _lines(change)
     lines += [Line("object", f"{hold}, first") for hold in spec.holds]
     return [Line(each.side, visible(each.text)) for each in lines]
 
@@ -36,11 +37,7 @@ def _lines(change: Change) -> list[Line]:
         sides: tuple[tuple[Literal["old", "new"], str | None], ...] = (("old", change.from_), ("new", change.to))
         return [Line(side, f"{field}: {value}") for side, value in sides if value is not None]
     lines = [Line("note", f"the pod template of revision {change.revision}")]
-    for entry in change.diff:
-        field, _, values = entry.partition(" ")
-        # A value can hold an arrow of its own, and then the entry is shown whole.
-        if len(both := values.split(" -> ")) == 2:
-            lines += [Line("old", f"{field}: {both[0]}"), Line("new", f"{field}: {both[1]}")]
-        else:
-            lines.append(Line("note", entry))
-    return lines
+    for each in change.differences or ():
+        lines += [Line("old", f"{each.field}: {each.from_}"), Line("new", f"{each.field}: {each.to}")]
+    # The first release stored only the lines.
+    return lines + [Line("note", entry) for entry in change.diff if not change.differences]

@@ -7,6 +7,7 @@ from datetime import UTC, datetime, timedelta
 from typing import Literal
 
 from twiceshy.decide.conditions import is_true
+from twiceshy.machine.reasons import Reason
 from twiceshy.model import annotations
 from twiceshy.model.alert_stages import stages_in
 from twiceshy.model.base import digest, format_time
@@ -20,10 +21,10 @@ Kind = Literal["proposal", "outcome", "escalation"]
 # Later it is no news, so a receiver that is added or comes back is spared the whole past.
 _NEWS_FOR = timedelta(hours=1)
 _REASONS = 6
-_DELAYS = {
-    "Paused": "twiceshy is paused, so it runs only once the pause has ended.",
-    "WaitingForSlot": "The policy approves it, but it waits its turn behind other automatic actions.",
-    "NeedsApproval": "It is Automatic in the policy, but automatic actions are suspended, so it needs approval.",
+_DELAYS: dict[str, str] = {
+    Reason.PAUSED: "twiceshy is paused, so it runs only once the pause has ended.",
+    Reason.WAITING_FOR_SLOT: "The policy approves it, but it waits its turn behind other automatic actions.",
+    Reason.NEEDS_APPROVAL: "It is Automatic in the policy, but automatic actions are suspended, so it needs approval.",
 }
 _YEAR_3000 = 32_503_680_000
 _LOOK_ALIKES = str.maketrans(
@@ -75,6 +76,8 @@ def _proposal(incident: Incident, current: Remediation) -> Iterator[Notice]:
     automatic = bool(status.decision and status.decision.automatic)
     if not spec.expires_at or status.ended_at or (status.phase != "Proposed" and not automatic):
         return
+    if status.reason == Reason.AUTOMATIC:
+        return  # its next step tells whether it runs or waits
     annotate = f"kubectl -n {meta.namespace} annotate remediation {meta.name}"
     steps: list[str] = [
         Command(f"Approve: {annotate} {annotations.APPROVED}=true"),
@@ -82,10 +85,10 @@ def _proposal(incident: Incident, current: Remediation) -> Iterator[Notice]:
     ]
     if spec.delivery == "Git":
         steps[0] = Command(f"Merge the patch from: {export_command(meta.namespace, meta.name)}")
-    elif status.reason == "ApprovalsUnguarded":
+    elif status.reason == Reason.APPROVALS_UNGUARDED:
         steps = [inert(status.message)]
     # One that waits for its turn or for a pause to end is told of again, when it runs or comes to need approval.
-    waits = automatic and status.reason in ("Paused", "WaitingForSlot")
+    waits = automatic and status.reason in (Reason.PAUSED, Reason.WAITING_FOR_SLOT)
     if automatic and not waits:
         steps = ["The policy approves it, so it runs now."]
     elif delay := _DELAYS.get(str(status.reason)):

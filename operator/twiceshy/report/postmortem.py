@@ -1,5 +1,6 @@
 """Build a postmortem from recorded facts. A part with none says so."""
 
+from twiceshy.actions.planner import kind_of
 from twiceshy.model.account import Postmortem
 from twiceshy.model.base import format_duration
 from twiceshy.model.incident import Attempt, Incident, IncidentStatus
@@ -23,17 +24,12 @@ _PREVENTION = {
 
 
 def successes(status: IncidentStatus) -> list[Attempt]:
-    return [attempt for attempt in status.attempts if attempt.held and not attempt.confounded]
+    return [attempt for attempt in status.attempts if attempt.held and not attempt.teaches_nothing]
 
 
 def step(attempt: Attempt) -> str:
     who = "" if attempt.remediation else f" by {attempt.by or 'someone else'}"
     return f"{attempt.action}{who} ({'; '.join(attempt.changes)})"
-
-
-def without_command(message: str) -> str:
-    """Status tells kubectl's users how to approve. Other readers have no use for that."""
-    return message.partition("; approve with: kubectl ")[0]
 
 
 def build(incident: Incident) -> Postmortem:
@@ -45,10 +41,7 @@ def build(incident: Incident) -> Postmortem:
         worked.append(f"{status.credit.action}, as credited by a person")
     parts = {
         "impact": _impact(incident),
-        "timeline": [
-            f"{moment.at:%Y-%m-%d %H:%M:%S} {moment.reason}: {without_command(moment.message)}"
-            for moment in status.timeline
-        ],
+        "timeline": [f"{moment.at:%Y-%m-%d %H:%M:%S} {moment.reason}: {moment.message}" for moment in status.timeline],
         "root_cause": _root_cause(status),
         "evidence": [*incident.spec.findings[:16], *map(str, facts)],
         "failed_actions": [_failure(each) for each in attempts if each.outcome in ("Failed", "Relapsed")],
@@ -107,7 +100,7 @@ def _prevention(status: IncidentStatus) -> list[str]:
     for attempt in successes(status):
         if attempt.suggestion:
             lines.append(f"No allowed action makes the change that fixed this. Add to the policy: {attempt.suggestion}")
-        if attempt.fix.type == "Restart":
+        if kind_of(attempt.fix.type).only_rolls:
             lines.append("A restart cleared the symptom and removed no cause; expect it back")
         elif attempt.fix.type and not attempt.reverted:
             lines.append(

@@ -3,12 +3,13 @@
 from dataclasses import dataclass
 from datetime import datetime
 
-from twiceshy.decide.lifecycle import recovered_at
 from twiceshy.decide.similarity import same_fix
+from twiceshy.machine.attempts import is_credited, lesson_of, recovered_at
+from twiceshy.machine.reasons import Reason
 from twiceshy.model import annotations
 from twiceshy.model.account import Account, Tried
 from twiceshy.model.incident import Attempt, Incident, IncidentStatus
-from twiceshy.model.memory import Fix, Lesson, LessonOutcome, Record, RecordType
+from twiceshy.model.memory import Fix, Lesson, Record, RecordType
 from twiceshy.model.resource import PinnedTarget
 from twiceshy.report.postmortem import NOTHING, step, successes
 
@@ -45,22 +46,14 @@ def records_of(incident: Incident) -> list[Record]:
     return [*status.overturned, *attempts, *_credit(source, incident), *_ending(source, incident)]
 
 
-def _taught(attempt: Attempt) -> LessonOutcome:
-    if attempt.teaches_nothing:
-        return "Unproven"
-    if attempt.outcome == "Verified":
-        return "Worked" if attempt.held else "Watching"
-    return attempt.outcome if attempt.outcome in ("Failed", "Relapsed", "Rejected") else "Unproven"
-
-
 def attempt_records(source: Source, attempt: Attempt) -> list[Record]:
-    changed = attempt.ran or not attempt.remediation
+    changed = attempt.changed_workload
     if not attempt.outcome or not (changed or attempt.outcome == "Rejected"):
         return []
     at, number = attempt.ended_at or attempt.at, attempt.number
     lesson = Lesson(
         fix=attempt.fix,
-        outcome=_taught(attempt),
+        outcome=lesson_of(attempt),
         detail=attempt.message,
         by=attempt.by,
         by_hand=not attempt.remediation,
@@ -112,7 +105,7 @@ def _ending(source: Source, incident: Incident) -> list[Record]:
         return []
     avoid = [f"Do not: {line}" for line in (*report.failed_actions, *report.corrections) if line != NOTHING]
     steps = [f"Do: {line}" for line in report.successful_remediation if line != NOTHING]
-    if not steps and incident.status.reason == "Relapsed":
+    if not steps and incident.status.reason == Reason.RELAPSED:
         steps = ["No step is known to work."]  # replaces the runbook that named the fix
     parts: dict[RecordType, list[str]] = {
         "INCIDENT": [report.summary, *report.impact, *report.lessons],
@@ -148,8 +141,8 @@ def account_of(incident: Incident) -> Account:
 
 def _tried(attempt: Attempt, status: IncidentStatus) -> Tried:
     tried = Tried.model_validate(attempt, from_attributes=True)
+    tried.confounded |= attempt.teaches_nothing
     if status.phase == "Resolved" and attempt.outcome == "Verified" and not attempt.held:
-        # A person's word stands in for the rest of the watch.
-        tried.held = bool(status.credit and status.credit.fix and same_fix(attempt.fix, status.credit.fix))
+        tried.held = is_credited(status, attempt)
         tried.cut_short = not tried.held
     return tried

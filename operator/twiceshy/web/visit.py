@@ -14,7 +14,6 @@ from twiceshy.cluster.api import ApiError
 from twiceshy.memory.bank import MemoryDownError
 from twiceshy.oncall import diff, figures, story, text
 from twiceshy.oncall.errors import CannotError, MissingError, explain
-from twiceshy.report.postmortem import without_command
 from twiceshy.web.workspace import Workspace
 
 WORKSPACE = web.AppKey("workspace", Workspace)
@@ -31,7 +30,7 @@ _templates = jinja2.Environment(
 _templates.filters |= {
     "spaced": lambda name: re.sub(r"(?<=[a-z])[A-Z]", lambda letter: f" {letter[0].lower()}", str(name)),
     **{each.__name__: each for each in (text.age, text.tone, text.line, text.counted, diff.diff, figures.ending)},
-    **{each.__name__: each for each in (story.alerts, story.weight_of, story.why_closed, without_command)},
+    **{each.__name__: each for each in (story.alerts, story.weight_of, story.why_closed)},
 }
 
 

@@ -1,11 +1,11 @@
 """Compare a plan's changes with the live objects."""
 
-import copy
 from collections.abc import Iterable
+from datetime import datetime
 
-from twiceshy.model.base import Json
+from twiceshy.model.base import Json, copied
 from twiceshy.model.remediation import Change
-from twiceshy.workload import fields
+from twiceshy.workload import fields, managers
 from twiceshy.workload.diffs import differences
 from twiceshy.workload.live import Live
 from twiceshy.workload.templates import content_hash
@@ -41,4 +41,24 @@ def after(live: Live, changes: Iterable[Change]) -> Live:
 
 
 def _copy(part: str, value: Json) -> Json:
-    return dict(value) if part == "data" else copy.deepcopy(value)
+    return dict(value) if part == "data" else copied(value)
+
+
+class OverwrittenError(Exception):
+    """A field holds neither what the plan found nor what it writes."""
+
+
+def unwritten(live: Live, changes: list[Change], planned_at: datetime) -> list[Change]:
+    pending = [change for change in changes if not has_value(live, change, change.to)]
+    for change in pending:
+        if not has_value(live, change, change.from_):
+            obj = live.object(change.kind, change.name) or {"metadata": {}}
+            write = managers.last_by_others(obj, *change.path[:2], since=planned_at)
+            who = write.manager if write else "someone"
+            raise OverwrittenError(f"{who} changed {change.path[-1]} of {change.kind} {change.name} before we could")
+    return pending
+
+
+def restorations(live: Live, changes: list[Change]) -> list[Change]:
+    """The reverse of each change whose field still holds what we wrote."""
+    return reverse(change for change in changes if has_value(live, change, change.to))

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from twiceshy.model.base import Json
+from twiceshy.model.evidence import Difference
 from twiceshy.model.masking import MASK, is_secret_by_name, mask, mask_known, secrets_in
 from twiceshy.model.masking.doubts import without_doubts
 from twiceshy.workload.templates import literal_env, without_restarts
@@ -26,6 +27,10 @@ def is_free_text(path: tuple[str, ...]) -> bool:
 
 
 def masked_diff(old: Json, new: Json) -> list[str]:
+    return [str(each) for each in masked_differences(old, new)]
+
+
+def masked_differences(old: Json, new: Json) -> list[Difference]:
     secrets = secrets_in([*literal_env(old), *literal_env(new)])
 
     def show(path: tuple[str, ...], value: str | None) -> str:
@@ -40,7 +45,7 @@ def masked_diff(old: Json, new: Json) -> list[str]:
         return without_doubts(path[-1], mask_known(value[:_LONGEST_READ], secrets))[:_LONGEST_SHOWN]
 
     return [
-        f"{'.'.join(path).removeprefix('spec.')} {show(path, before)} -> {show(path, after)}"
+        Difference(field=".".join(path).removeprefix("spec."), from_=show(path, before), to=show(path, after))
         for path, (before, after) in differences(old, new).items()
     ]
 

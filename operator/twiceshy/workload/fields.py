@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from twiceshy.model.base import Json
+from twiceshy.model.base import Json, copied
 from twiceshy.workload.autoscalers import MAX_REPLICAS, MIN_REPLICAS
 from twiceshy.workload.files import editing
 from twiceshy.workload.files.field import FileError
@@ -65,7 +65,7 @@ def write(obj: Json, path: list[str], value: str | None, newest_first: list[Revi
         revision = next((each for each in newest_first if content_hash(each.template) == value), None)
         if revision is None:
             raise GoneError(f"no revision holds the template {value} any more")
-        obj["spec"]["template"] = template_of({"spec": {"template": revision.template}})
+        obj["spec"]["template"] = copied(revision.template)
         return
     if _is_in_file(path):
         obj["data"][path[1]] = editing.write_field(path[1], obj["data"][path[1]], path[2], value or "")

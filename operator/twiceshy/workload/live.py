@@ -1,6 +1,9 @@
 """A workload and what belongs to it, as read at one moment."""
 
+import functools
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from typing import Any, TypeVar
 
 from twiceshy.model.base import Json
 from twiceshy.model.masking import secrets_in
@@ -9,6 +12,23 @@ from twiceshy.workload.autoscalers import HPA
 from twiceshy.workload.contents import Contents, contents_of
 from twiceshy.workload.history import Revision
 from twiceshy.workload.templates import literal_env, template_of
+
+# The kinds of object that may consume a ConfigMap.
+CONSUMERS = ("Deployment", "StatefulSet", "DaemonSet", "CronJob", "ReplicaSet", "Pod")
+_Value = TypeVar("_Value")
+
+
+def once(work: Callable[["Live"], _Value]) -> Callable[["Live"], _Value]:
+    """Not a cached_property, whose one lock would make the event loop wait for another workload's thread."""
+
+    @functools.wraps(work)
+    def remembered(live: "Live") -> _Value:
+        if work not in live.memo:
+            live.memo[work] = work(live)
+        value: _Value = live.memo[work]
+        return value
+
+    return remembered
 
 
 @dataclass(frozen=True)
@@ -25,16 +45,16 @@ class Live:
     # The FailedCreate Events of a StatefulSet or DaemonSet that lacks pods. It reports a refusal nowhere else.
     refusals: list[Json] = field(default_factory=list)
 
-    _contents: dict[str, Contents] = field(default_factory=dict, init=False, compare=False)
+    # What `once` has worked out.
+    memo: dict[object, Any] = field(default_factory=dict, init=False, compare=False)
 
     @property
+    @once
     def contents(self) -> dict[str, Contents]:
-        # Not a cached_property, whose one lock would make the event loop wait for another workload's thread.
-        if not self._contents:
-            self._contents.update({name: contents_of(obj) for name, obj in self.config_maps.items()})
-        return self._contents
+        return {name: contents_of(obj) for name, obj in self.config_maps.items()}
 
     @property
+    @once
     def target(self) -> PinnedTarget:
         meta = self.workload["metadata"]
         return PinnedTarget(kind=self.workload["kind"], name=meta["name"], uid=meta["uid"])
@@ -109,3 +129,8 @@ class Surroundings:
     warnings: list[Json] = field(default_factory=list)
     # KEDA's. A paused one has no HPA, and still sets replicas.
     scaled_objects: list[Json] = field(default_factory=list)
+
+
+def kinds_to_list(own: tuple[str, ...], *, shared: bool) -> frozenset[str]:
+    """What a plan's surroundings are made from. `shared` means that it changes a ConfigMap."""
+    return frozenset(("ResourceQuota", "LimitRange", *own, *(CONSUMERS if shared else ())))

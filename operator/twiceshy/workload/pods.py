@@ -6,6 +6,7 @@ from datetime import datetime, timedelta
 from twiceshy.model.base import Json
 from twiceshy.model.evidence import Problem
 from twiceshy.model.signals import READY, Reading
+from twiceshy.workload.history import created_at
 from twiceshy.workload.live import Live
 
 CANNOT_START = ("ImagePullBackOff", "InvalidImageName", "CreateContainerConfigError", "CreateContainerError")
@@ -61,7 +62,19 @@ def ready_reading(live: Live, now: datetime, calm: timedelta) -> Reading:
         value=f"{available} of {wanted} available" + (f", {restarting} restarting" if restarting else ""),
         healthy="with at least one, all available, none restarting",
         direction=None if healthy else "Low",
+        gap=None if healthy else max(wanted - available, restarting, 1) / max(wanted, 1),
     )
+
+
+def are_only_starting(live: Live, patience: timedelta, now: datetime) -> bool:
+    """Whether all that keeps it from being ready is new pods that need their time, as an autoscaler brings them."""
+
+    def is_starting(pod: Json) -> bool:
+        is_young = now - created_at(pod) <= patience
+        return is_young and not any(each.get("restartCount") for each in container_statuses(pod))
+
+    unready = [pod for pod in live.pods if not is_ready(pod)]
+    return bool(unready) and all(map(is_starting, unready))
 
 
 def problems(live: Live, now: datetime, calm: timedelta) -> list[Problem]:

@@ -1,7 +1,7 @@
 """How far a rollout has come."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Literal
 
@@ -23,6 +23,8 @@ class Rollout:
     detail: str = ""
     # True for a refusal that no waiting will end, unlike one by a quota that old pods are about to free.
     is_final: bool = False
+    # Pods that are up to date and ready.
+    ready: int = 0
 
 
 def why_it_cannot_roll(workload: Json) -> str | None:
@@ -68,7 +70,14 @@ def rollout(live: Live, began: datetime) -> Rollout:
     ready = sum(map(is_ready, done))
     if ready == len(live.pods) == wanted <= available:
         return Rollout("Complete")
-    return _refusal(live, since) or Rollout("Progressing", f"{ready} of {wanted} pods are up to date and ready")
+    waiting = _refusal(live, since) or Rollout("Progressing", f"{ready} of {wanted} pods are up to date and ready")
+    return replace(waiting, ready=ready)
+
+
+def is_untouched(live: Live, began: datetime, pods_before: int) -> bool:
+    """Whether the pods that serve are still exactly those from before a change."""
+    new = [pod for pod in live.pods if created_at(pod) >= began.replace(microsecond=0)]
+    return not any(map(is_ready, new)) and len(live.pods) - len(new) >= pods_before
 
 
 def _refusal(live: Live, since: datetime) -> Rollout | None:

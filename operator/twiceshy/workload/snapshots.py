@@ -7,10 +7,11 @@ from twiceshy.model.base import Json
 from twiceshy.model.evidence import Aspect, Setting, Snapshot
 from twiceshy.workload import autoscalers, managers
 from twiceshy.workload.contents import FINGERPRINT_PREFIX
-from twiceshy.workload.live import Live
+from twiceshy.workload.live import Live, once
 from twiceshy.workload.templates import config_map_names, exact_hash
 
 
+@once
 def _consumed(live: Live) -> list[str]:
     return sorted(config_map_names(live.template["spec"]) & live.config_maps.keys())
 
@@ -19,6 +20,7 @@ def settings_of(live: Live) -> list[Setting]:
     return [setting for name in _consumed(live) for setting in live.contents[name].settings]
 
 
+@once
 def snapshot(live: Live) -> Snapshot:
     return Snapshot(
         uid=live.target.uid,
@@ -60,7 +62,8 @@ def drift(expected: Snapshot, live: Live, since: datetime | None = None) -> list
         write = managers.last_by_others(obj, *path, since=since) if obj else None
         return write.manager if write else None
 
-    now = snapshot(live)
+    if (now := snapshot(live)) == expected:
+        return []
     if now.uid != expected.uid:
         return [Drift("Release", f"{live.target} by replacing it", who(live.workload, "spec"))]
     found = []

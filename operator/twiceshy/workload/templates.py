@@ -1,10 +1,9 @@
 """Compare pod templates, and find what they consume."""
 
-import copy
 import re
 
 from twiceshy.model import annotations
-from twiceshy.model.base import Json, digest
+from twiceshy.model.base import Json, copied, digest
 
 _RESTART_MARKERS = (annotations.RESTART, annotations.PATCHED, "kubectl.kubernetes.io/restartedAt")
 # What charts and pipelines stamp on a template to roll its pods. No pod behaves differently for any of them.
@@ -17,13 +16,19 @@ _STAMP_VARIABLE = re.compile(r"(CONFIG|CONFIGMAP|SECRET|ENV)S?_?(CHECKSUM|HASH|S
 
 
 def template_of(obj: Json) -> Json:
-    """The template of a workload, ReplicaSet or ControllerRevision, without what controllers add to it."""
-    template: Json = copy.deepcopy(obj.get("data", obj)["spec"]["template"])
-    template.pop("$patch", None)
-    metadata = template.setdefault("metadata", {})
-    metadata.pop("creationTimestamp", None)
-    metadata.get("labels", {}).pop("pod-template-hash", None)
+    """The template of a workload, ReplicaSet or ControllerRevision, without what controllers add to it.
+
+    It shares its parts with the object.
+    """
+    template = _but(obj.get("data", obj)["spec"]["template"], "$patch")
+    metadata = template["metadata"] = _but(template.get("metadata", {}), "creationTimestamp")
+    if "labels" in metadata:
+        metadata["labels"] = _but(metadata["labels"], "pod-template-hash")
     return template
+
+
+def _but(part: Json, left_out: str) -> Json:
+    return {key: value for key, value in part.items() if key != left_out}
 
 
 def containers(pod_spec: Json) -> list[Json]:
@@ -32,7 +37,7 @@ def containers(pod_spec: Json) -> list[Json]:
 
 def _without(template: Json, markers: tuple[str, ...]) -> Json:
     """Also without Reloader's marks: it rolls pods because of a ConfigMap change, which is no second change."""
-    bare = copy.deepcopy(template)
+    bare = copied(template)
     notes = bare["metadata"].pop("annotations", {})
     if kept := {key: note for key, note in notes.items() if key not in markers and "reloader.stakater" not in key}:
         bare["metadata"]["annotations"] = kept

@@ -10,6 +10,7 @@ from twiceshy.cluster.api import ApiError, Cluster
 from twiceshy.cluster.pauses import read_pauses
 from twiceshy.execute import guard
 from twiceshy.model.base import VERSION, Json
+from twiceshy.model.commands import APPROVALS_POLICY
 from twiceshy.model.crds import crd_files
 from twiceshy.oncall.doctor.result import Result
 from twiceshy.oncall.text import age
@@ -66,13 +67,13 @@ def _fields(node: Json, path: str = "") -> Iterator[str]:
 
 async def admission(cluster: Cluster, namespace: str) -> AsyncIterator[Result]:
     guards = {
-        guard.POLICY: "no approval is honoured",
+        APPROVALS_POLICY: "no approval is honoured",
         "twiceshy-policies": "writing a policy does not take `approve`",
         "twiceshy-pauses": "pausing and resuming do not take `approve`",
     }
     for name, without in guards.items():
         holds, how = await _is_bound(cluster, name), "is bound, and denies"
-        if name == guard.POLICY and await may(cluster, Right("create", "incidents"), namespace):
+        if name == APPROVALS_POLICY and await may(cluster, Right("create", "incidents"), namespace):
             body = {"metadata": {"generateName": "doctor-", **guard.forged_name("doctor")}, "spec": {"summary": "-"}}
             holds = await guard.is_refused(cluster.create("Incident", namespace, body, dry_run=True))
             how = "refused a forged decision in a dry run"

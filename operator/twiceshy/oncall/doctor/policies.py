@@ -3,12 +3,13 @@
 import asyncio
 from collections.abc import AsyncIterator, Iterator
 
+from twiceshy.actions.planner import kind_of, kinds_for
 from twiceshy.cluster.api import Cluster
 from twiceshy.decide.conditions import find
 from twiceshy.decide.options import option
 from twiceshy.decide.readings import judge
 from twiceshy.decide.rules import Allowed, merge
-from twiceshy.evidence.neighbours import kinds_for, read_surroundings
+from twiceshy.evidence.neighbours import read_surroundings
 from twiceshy.evidence.objects import read_live
 from twiceshy.evidence.signals import guessed_settle, scope_now
 from twiceshy.model.policy import RemediationPolicy
@@ -25,7 +26,9 @@ async def check_policies(
     """Without Prometheus, no query is run."""
     everything = await workloads(cluster, namespace)
     surroundings = await read_surroundings(
-        cluster, namespace, kinds_for(each for it in policies for each in it.spec.actions if each.config_patch)
+        cluster,
+        namespace,
+        kinds_for(each for it in policies for each in it.spec.actions if kind_of(each.type).can_be_misconfigured),
     )
     for policy in policies:
         check, spec = f"Policy {namespace}/{policy.metadata.name}", policy.spec
@@ -79,7 +82,7 @@ def _actions(
         why = None
         if unknown := [name for name in (*action.when_breached, *action.unless_breached) if name not in signals]:
             why = f"no policy has the signal {unknown[0]}"
-        elif action.config_patch or action.resources:
+        elif kind_of(action.type).can_be_misconfigured:
             always = action.model_copy(update={"when_breached": [], "unless_breached": []})
             why = option(Allowed(always, policy.spec.selector), live, surroundings, [], "1").ruled_out
         if why and not why.startswith("already applied"):

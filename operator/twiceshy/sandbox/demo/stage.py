@@ -9,6 +9,7 @@ from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
 
+from twiceshy.actions.planner import kind_of
 from twiceshy.model.base import format_duration
 from twiceshy.model.incident import Incident
 from twiceshy.model.remediation import Remediation
@@ -40,7 +41,7 @@ class Stage:
         spec = remediation.spec
         table = Table.grid("", "", padding=(0, 2))
         table.add_row("Proposal", Text(spec.action, "bold"))
-        if spec.type != "Restart":
+        if not kind_of(spec.type).only_rolls:
             table.add_row("Changes", "\n".join(map(str, spec.changes)))
         for place, line in enumerate(spec.why):
             table.add_row("" if place else "Why", f"- {line}")

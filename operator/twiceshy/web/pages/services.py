@@ -7,7 +7,6 @@ from datetime import UTC, datetime, timedelta
 from aiohttp import web
 
 from twiceshy.decide.rules import Rules, merge
-from twiceshy.decide.verification import calm
 from twiceshy.evidence.objects import read_live, read_policies, read_remediations
 from twiceshy.evidence.signals import read_signals, scope_over_time
 from twiceshy.model.account import Account
@@ -57,7 +56,7 @@ async def _read_health(visit: Visit, it: Service) -> None:
     target, settings = it.live.target, it.rules.settings.verification
     if live := await read_live(visit.cluster, it.live.namespace, target.kind, target.name):
         it.readings = await read_signals(
-            visit.workspace.prometheus, live, it.rules.signals, calm(settings), datetime.now(UTC)
+            visit.workspace.prometheus, live, it.rules.signals, settings.calm, datetime.now(UTC)
         )
 
 

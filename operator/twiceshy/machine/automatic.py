@@ -5,6 +5,7 @@ from datetime import datetime, timedelta
 
 from pydantic import Field
 
+from twiceshy.machine.reasons import Reason
 from twiceshy.model.base import Model, Time
 from twiceshy.model.remediation import IN_FLIGHT, RemediationStatus
 
@@ -41,7 +42,7 @@ def updated(run: Run, status: RemediationStatus | None) -> Run | None:
     about_to_start = status.phase == "Proposed" and status.decision and status.decision.automatic
     if status.phase in IN_FLIGHT or about_to_start:
         return run.model_copy(update={"ended_at": None})
-    if not status.intent or status.reason == "ClosedByHand":
+    if not status.intent or status.reason == Reason.CLOSED_BY_HAND:
         return None
     # Whatever did not prove to work counts: signals that vanish with each restart must stop the next one too.
     return run.model_copy(update={"ended_at": status.ended_at, "failed": status.phase != "Verified"})

@@ -1,0 +1,205 @@
+"""Read what a state needs to see, side by side."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Coroutine, Iterator
+from datetime import timedelta
+from typing import Any
+
+from twiceshy import clock
+from twiceshy.actions.planner import fresh_value, kinds_for
+from twiceshy.cluster.api import ApiError
+from twiceshy.cluster.pauses import read_pauses
+from twiceshy.controllers.services import Services
+from twiceshy.controllers.stored import Stored, version_of
+from twiceshy.decide import ledger
+from twiceshy.decide.options import options, routed
+from twiceshy.decide.rules import MAX_SIGNALS, merge
+from twiceshy.evidence.applications import read_applications
+from twiceshy.evidence.gather import gather
+from twiceshy.evidence.neighbours import read_surroundings
+from twiceshy.evidence.objects import read_live, read_policies, read_remediations
+from twiceshy.evidence.sharing import together
+from twiceshy.evidence.signals import read_signals, settle_time
+from twiceshy.execute import locks
+from twiceshy.execute.automatic_slots import SuspendedError
+from twiceshy.execute.guard import decisions_are_guarded
+from twiceshy.machine.effects import Need, Observe, Observed
+from twiceshy.machine.gate import is_automatic
+from twiceshy.model.base import Json
+from twiceshy.model.incident import Incident
+from twiceshy.model.remediation import Consumer
+from twiceshy.model.resource import PinnedTarget
+from twiceshy.model.signals import Reading
+from twiceshy.workload.live import Live
+
+# Each write is conditional on what was read. After slow readings, that is too old.
+_FRESH = timedelta(seconds=0.5)
+_Read = Callable[[], Coroutine[Any, Any, None]]
+
+
+class Observer:
+    def __init__(self, services: Services, wanted: Observe, incident: Stored[Incident] | None, subject: Json) -> None:
+        """`subject` is the Remediation that asks, or else the Incident."""
+        self._services, self._cluster, self._wanted, self._incident = services, services.cluster, wanted, incident
+        self._subject, self._namespace = subject, subject["metadata"]["namespace"]
+        self._seen = wanted.known or Observed()
+        self._needs = wanted.needs & ~self._seen.has
+
+    def _needed(self, reads: dict[Need, _Read]) -> Iterator[Awaitable[None]]:
+        return (read() for need, read in reads.items() if need in self._needs)
+
+    async def observe(self) -> Observed:
+        began, seen = clock.now(), self._seen
+        about_to_write = {Need.SURROUNDINGS: self._surroundings, Need.PAUSES: self._pauses}
+        others = {
+            Need.TO_WRITE: self._check_incident,
+            Need.GUARD: self._guard,
+            Need.SLOT: self._slot,
+            Need.REMEDIATIONS: self._remediations,
+            **({Need.CONSUMERS: self._consumers} if self._wanted.consumers else {}),
+        }
+        await together(self._of_the_workload(), *self._needed(about_to_write | others))
+        if Need.TO_WRITE in self._needs and seen.live and clock.now() - began > _FRESH:
+            await together(self._workload(), *self._needed(about_to_write))
+        seen.has |= self._needs
+        return seen
+
+    async def _of_the_workload(self) -> None:
+        seen, reads_policies = self._seen, Need.FRESH in self._needs
+        await together(*self._needed({Need.WORKLOAD: self._workload, Need.FRESH: self._policies}))
+        if reads_policies or Need.RULES in self._needs:
+            await self._rules(has_policies=reads_policies)
+        if not seen.live or len(seen.rules.signals) > MAX_SIGNALS:
+            return
+        reads = {
+            Need.EVIDENCE if Need.EVIDENCE in self._needs else Need.READINGS: self._signals_and_evidence,
+            Need.INCIDENT_LOCK: self._incident_lock,
+            Need.CHANGE_LOCKS: self._change_locks,
+            Need.OPTIONS: self._shared_surroundings,
+            Need.APPLICATIONS: self._applications,
+        }
+        await together(*self._needed(reads))
+        if Need.OPTIONS in self._needs:
+            await self._options()
+
+    @property
+    def _live(self) -> Live:
+        assert self._seen.live
+        return self._seen.live
+
+    async def _workload(self) -> None:
+        target = self._wanted.target
+        assert target
+        live = await read_live(self._cluster, self._namespace, target.kind, target.name)
+        self._seen.live = None if live and isinstance(target, PinnedTarget) and live.target != target else live
+
+    async def _policies(self) -> None:
+        self._seen.policies = await read_policies(self._cluster, self._namespace)
+
+    async def _rules(self, *, has_policies: bool) -> None:
+        seen, incident = self._seen, self._incident.model if self._incident else None
+        seen.policies = seen.policies if has_policies else self._services.watched.policies(self._namespace)
+        seen.rules = merge(
+            seen.policies, seen.live.labels if seen.live else {}, incident.spec.signals if incident else []
+        )
+        # At a start, the watch may bring an Incident before its policies.
+        if not has_policies and incident and seen.rules.policies != incident.status.policies:
+            await self._policies()
+            await self._rules(has_policies=True)
+
+    async def _readings(self) -> list[Reading]:
+        seen, proof = self._seen, self._wanted.proof
+        if Need.READINGS in self._needs:
+            signals = proof.signals if proof else seen.rules.signals
+            settings = (proof and proof.settings) or seen.rules.settings.verification
+            seen.readings = await read_signals(
+                self._services.prometheus, self._live, signals, settings.calm, clock.now()
+            )
+            seen.settle = settle_time(signals)
+        return seen.readings
+
+    async def _signals_and_evidence(self) -> None:
+        services, seen = self._services, self._seen
+        if Need.EVIDENCE not in self._needs:
+            await self._readings()
+            return
+        sources, with_past = (self._cluster, services.listings, services.prometheus), Need.PAST in self._needs
+        seen.evidence = await gather(
+            *sources, self._live, seen.rules, self._readings(), clock.now(), with_past=with_past
+        )
+
+    async def _surroundings(self) -> None:
+        self._seen.surroundings = await read_surroundings(self._cluster, self._namespace, self._wanted.kinds)
+
+    async def _shared_surroundings(self) -> None:
+        kinds = kinds_for(each.action for each in self._seen.rules.allowed.values())
+        self._seen.surroundings = await self._services.listings.share(
+            (self._namespace, kinds), lambda: read_surroundings(self._cluster, self._namespace, kinds)
+        )
+
+    async def _applications(self) -> None:
+        argocd = self._services.settings.argocd_namespace
+        self._seen.applications = await read_applications(self._cluster, self._live, argocd)
+
+    async def _options(self) -> None:
+        assert self._incident
+        seen, live, incident = self._seen, self._live, self._incident.model
+        fresh = fresh_value(incident.metadata.uid, len(incident.status.attempts) + 1)
+        undone = ledger.undone_writes(seen.change_locks[0].lease, clock.now())
+        # Off the event loop, because a plan may parse a large file.
+        possible = await asyncio.to_thread(options, seen.rules, live, seen.surroundings, seen.readings, fresh)
+        seen.options = [routed(each, live, seen.rules, seen.applications, undone) for each in possible]
+
+    async def _incident_lock(self) -> None:
+        assert self._incident
+        metadata = self._incident.model.metadata
+        self._seen.incident_lock = await locks.read(self._cluster, self._live.workload, "Incident", metadata)
+
+    async def _change_locks(self) -> None:
+        live, it = self._live, self._wanted.remediation
+        changed = {each.name for each in it.spec.changes if each.kind == "ConfigMap"} if it else set()
+        objects = [live.workload, *(live.config_maps[name] for name in sorted(changed & live.config_maps.keys()))]
+        reads = (locks.read(self._cluster, each, "Remediation", it.metadata if it else None) for each in objects)
+        self._seen.change_locks = await together(*reads)
+
+    async def _check_incident(self) -> None:
+        """Nothing is written to a workload on the word of a copy."""
+        assert self._incident
+        stored = await self._cluster.get("Incident", self._namespace, self._incident.model.metadata.name)
+        if not stored or version_of(stored) != version_of(self._incident.raw):
+            raise ApiError(409, "the Incident has changed")
+
+    async def _guard(self) -> None:
+        self._seen.is_guarded = await decisions_are_guarded(self._cluster, self._subject)
+
+    async def _pauses(self) -> None:
+        self._seen.pauses = await read_pauses(self._cluster, self._namespace, clock.now())
+
+    async def _slot(self) -> None:
+        it, slots = self._wanted.remediation, self._services.automatic_slots
+        if not it or is_automatic(it):
+            await note_slot(self._seen, slots.is_free(it.metadata.uid if it else "", clock.now()), slots.limits.at_once)
+
+    async def _remediations(self) -> None:
+        self._seen.remediations = await read_remediations(self._cluster, self._namespace)
+
+    async def _consumers(self) -> None:
+        policies = await read_policies(self._cluster, self._namespace)
+
+        async def read(consumer: Consumer) -> tuple[Live, list[Reading]] | None:
+            if not (live := await read_live(self._cluster, self._namespace, consumer.kind, consumer.name)):
+                return None
+            rules = merge(policies, live.labels, [])
+            calm = rules.settings.verification.calm
+            return live, await read_signals(self._services.prometheus, live, rules.signals, calm, clock.now())
+
+        self._seen.consumers = await together(*map(read, self._wanted.consumers))
+
+
+async def note_slot(seen: Observed, asking: Awaitable[bool], at_once: int) -> Observed:
+    seen.max_automatic = at_once
+    try:
+        seen.has_slot = await asking
+    except SuspendedError as why:
+        seen.suspension = str(why)
+    return seen

@@ -1,0 +1,61 @@
+"""Ask memory for lessons and write-ups."""
+
+import asyncio
+from collections.abc import Awaitable
+from typing import TypeVar
+
+from twiceshy.controllers.services import Services
+from twiceshy.decide.proposal import Recalled
+from twiceshy.machine.effects import Recall
+from twiceshy.memory.bank import READ_SECONDS, MemoryDownError
+from twiceshy.model.incident import Incident
+from twiceshy.model.memory import Record, Situation
+from twiceshy.model.write_up import Match
+
+_WRITE_UPS = 3
+_Found = TypeVar("_Found")
+
+
+async def _or_problem(asking: Awaitable[list[_Found]]) -> tuple[list[_Found], str | None]:
+    try:
+        return await asking, None
+    except MemoryDownError as error:
+        return [], str(error)
+
+
+class Recollection:
+    """What does not depend on the evidence is asked for at once, while that is still being gathered."""
+
+    def __init__(self, services: Services, incident: Incident, *, with_lessons: bool) -> None:
+        self._services, self._namespace, self._summary = services, incident.metadata.namespace, incident.spec.summary
+        newest = services.outbox.newest_lessons(self._namespace) if with_lessons else _nothing()
+        self._begun = asyncio.gather(_or_problem(newest), _or_problem(self._by_summary()))
+
+    def cancel(self) -> None:
+        self._begun.cancel()
+        self._begun.add_done_callback(lambda future: future.cancelled() or future.exception())
+
+    async def finish(self, wanted: Recall) -> Recalled:
+        (records, problem), (write_ups, write_ups_problem) = await self._begun
+        if wanted.with_lessons and not problem:
+            lessons = self._services.outbox.lessons(self._namespace, records, str(wanted.situation))
+            records, problem = await _or_problem(lessons)
+        if not write_ups_problem:
+            write_ups, write_ups_problem = await _or_problem(self._with_signs(write_ups, wanted.situation))
+        return Recalled(records, problem, write_ups, write_ups_problem)
+
+    async def _by_summary(self) -> list[Match]:
+        """The summary also goes alone, because words that a write-up lacks lower its score."""
+        await self._services.library.refresh(READ_SECONDS)
+        return await self._services.library.search(self._summary, self._namespace, _WRITE_UPS)
+
+    async def _with_signs(self, found: list[Match], situation: Situation | None) -> list[Match]:
+        if situation and (signs := [*situation.pod_reasons, *(line.pattern for line in situation.logs[:2])]):
+            query = ". ".join([self._summary[:500], *signs])
+            found = found + await self._services.library.search(query, self._namespace, _WRITE_UPS)
+        best = {match.write_up.key: match for match in sorted(found, key=lambda each: each.score)}
+        return sorted(best.values(), key=lambda each: -each.score)[:_WRITE_UPS]
+
+
+async def _nothing() -> list[Record]:
+    return []

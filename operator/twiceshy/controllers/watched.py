@@ -1,0 +1,97 @@
+"""The watches' copies of twiceshy's own objects, so that a step need not read them again.
+
+A copy can be behind. That is safe, because each write of a status is conditional on the version that was read.
+"""
+
+from collections import OrderedDict, defaultdict
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+from pydantic_core import from_json, to_json
+
+from twiceshy.cluster.api import Cluster
+from twiceshy.controllers.stored import Resource, Stored, load, version_of
+from twiceshy.model.base import Json
+from twiceshy.model.policy import RemediationPolicy
+
+# Parsed objects are several times as large as their text.
+_KEPT_PARSED = 64
+
+
+@dataclass
+class Copy:
+    uid: str
+    # For an Incident: the workload's name.
+    workload: str | None
+    # The latest that the watch has brought, or that a step has read or written.
+    version: int = 0
+    # Of that version. None while a step has the object, or has left it parsed.
+    text: bytes | None = None
+    # For an Incident: times that would each cost a write if they were in status.
+    quiet_until: datetime | None = None
+    related_at: datetime | None = None
+
+
+class Watched:
+    def __init__(self) -> None:
+        # By kind and namespace, and then by name.
+        self._copies: dict[tuple[str, str], dict[str, Copy]] = defaultdict(dict)
+        self._policies: dict[str, dict[str, RemediationPolicy]] = defaultdict(dict)
+        self._parsed: OrderedDict[str, Stored[Any]] = OrderedDict()
+
+    def see(self, kind: str, obj: Json, *, is_leader: bool) -> bool:
+        """False if a step has seen this version already. A standby keeps no text, and reads what it needs later."""
+        meta = obj["metadata"]
+        if kind == "RemediationPolicy":
+            self._policies[meta["namespace"]][meta["name"]] = RemediationPolicy.model_validate(obj)
+            return True
+        copies, version = self._copies[kind, meta["namespace"]], version_of(obj)
+        if not (copy := copies.get(meta["name"])) or copy.uid != meta["uid"]:
+            copy = copies[meta["name"]] = Copy(meta["uid"], obj["spec"].get("target", {}).get("name"))
+        if version <= copy.version:
+            return False
+        copy.version, copy.text = version, _text_of(obj) if is_leader else None
+        return True
+
+    def forget(self, kind: str, namespace: str, name: str) -> None:
+        self._copies[kind, namespace].pop(name, None)
+        if kind == "RemediationPolicy":
+            self._policies[namespace].pop(name, None)
+
+    def copy_of(self, kind: str, namespace: str, name: str) -> Copy | None:
+        return self._copies[kind, namespace].get(name)
+
+    def policies(self, namespace: str) -> list[RemediationPolicy]:
+        return [each for each in self._policies[namespace].values() if not each.metadata.deletion_timestamp]
+
+    def incidents_of(self, namespace: str, workloads: frozenset[str]) -> list[str]:
+        return [name for name, copy in self._copies["Incident", namespace].items() if copy.workload in workloads]
+
+    async def take(self, cluster: Cluster, kind: type[Resource], namespace: str, name: str) -> Stored[Resource] | None:
+        """For one step alone. It is read from the API server if there is no copy of the latest version."""
+        if copy := self.copy_of(kind.__name__, namespace, name):
+            parsed = self._parsed.pop(copy.uid, None)
+            if parsed and version_of(parsed.raw) == copy.version:
+                return parsed
+            if copy.text:
+                return Stored(cluster, kind, from_json(copy.text))
+        return await load(cluster, kind, namespace, name)
+
+    def give_back(self, stored: Stored[Any]) -> None:
+        """After a step that stored all that it changed."""
+        if (copy := self._copy_for(stored)) and copy.version <= version_of(stored.raw):
+            copy.version, copy.text, self._parsed[copy.uid] = version_of(stored.raw), None, stored
+        if len(self._parsed) > _KEPT_PARSED:
+            _, oldest = self._parsed.popitem(last=False)
+            if (copy := self._copy_for(oldest)) and copy.version == version_of(oldest.raw):
+                copy.text = _text_of(oldest.raw)
+
+    def _copy_for(self, stored: Stored[Any]) -> Copy | None:
+        meta = stored.model.metadata
+        copy = self.copy_of(stored.raw["kind"], meta.namespace, meta.name)
+        return copy if copy and copy.uid == meta.uid else None
+
+
+def _text_of(obj: Json) -> bytes:
+    return to_json(obj | {"metadata": obj["metadata"] | {"managedFields": None}})

@@ -1,0 +1,105 @@
+"""An Incident's attempts: how they are recorded, and what they teach."""
+
+from datetime import datetime
+
+from twiceshy.actions.planner import described, kind_of
+from twiceshy.decide.similarity import same_fix
+from twiceshy.machine.reasons import Reason, traits_of
+from twiceshy.model.account import Approval
+from twiceshy.model.incident import Attempt, IncidentStatus
+from twiceshy.model.memory import Fix, LessonOutcome
+from twiceshy.model.remediation import OPEN, Remediation, Verdict
+
+
+def _approval(remediation: Remediation) -> Approval | None:
+    status = remediation.status
+    if status.phase == "Rejected" or not (status.decision or status.intent):
+        return None
+    return "Automatic" if status.decision and status.decision.automatic else "Person"
+
+
+def attempt_of(remediation: Remediation, revision: int = 0) -> Attempt:
+    spec, status = remediation.spec, remediation.status
+    assert status.origin
+    return Attempt(
+        number=status.origin.attempt,
+        action=spec.action,
+        remediation=remediation.metadata.name,
+        at=remediation.metadata.creation_timestamp,
+        ran=status.intent is not None,
+        ran_at=status.intent.at if status.intent else None,
+        approval=_approval(remediation),
+        without_memory=spec.without_memory,
+        swayed_by=status.origin.swayed_by,
+        outcome=None if status.phase in OPEN else status.phase,
+        reason=status.reason,
+        message=status.message or "",
+        ended_at=status.ended_at,
+        confounded=bool(status.intent and status.intent.confounded),
+        reverted=status.reverted,
+        awaits_revert=status.awaits_revert,
+        by=status.decision.by if status.decision else None,
+        changes=described(spec),
+        fix=status.origin.fix,
+        instead=status.decision.instead if status.decision else None,
+        target=spec.target,
+        situation=status.origin.situation,
+        release=status.origin.release,
+        left=status.intent.expected if status.intent else None,
+        revision=revision,
+    )
+
+
+def amend(attempt: Attempt, verdict: Verdict, now: datetime) -> None:
+    """Record a later outcome, such as how the watch ended."""
+    attempt.revision += 1
+    attempt.held = verdict.reason == Reason.HELD
+    attempt.outcome, attempt.reason, attempt.message = verdict.outcome, verdict.reason, verdict.message
+    attempt.ended_at = now
+
+
+def has_acted(status: IncidentStatus) -> bool:
+    """Whether twiceshy or anyone else has changed the workload during the Incident."""
+    return any(attempt.changed_workload for attempt in status.attempts)
+
+
+def watched_attempt(status: IncidentStatus) -> Attempt | None:
+    """The fix that the watch is about. None after a recovery that nothing is credited with."""
+    verified = (attempt for attempt in reversed(status.attempts) if attempt.outcome == "Verified")
+    return next(verified, None) if (status.phase, status.reason) == ("Watching", Reason.VERIFIED) else None
+
+
+def is_credited(status: IncidentStatus, attempt: Attempt) -> bool:
+    """A person's word stands in for the rest of a watch."""
+    return bool(status.credit and status.credit.fix and same_fix(attempt.fix, status.credit.fix))
+
+
+def lesson_of(attempt: Attempt) -> LessonOutcome:
+    if attempt.teaches_nothing or not traits_of(attempt.reason).teaches:
+        return "Unproven"
+    if attempt.outcome == "Verified":
+        return "Worked" if attempt.held else "Watching"
+    return attempt.outcome if attempt.outcome in ("Failed", "Relapsed", "Rejected") else "Unproven"
+
+
+def may_go_further(attempt: Attempt) -> bool:
+    return traits_of(attempt.reason).helped and kind_of(attempt.fix.type).is_step
+
+
+def already_tried(status: IncidentStatus, fix: Fix) -> str | None:
+    """Why this Incident does not propose it again. What ended without a lesson comes back with a retry."""
+    for attempt in (each for each in reversed(status.attempts) if same_fix(each.fix, fix)):
+        is_spent = attempt.outcome in ("Blocked", "Overwritten", "Inconclusive") and bool(attempt.remediation)
+        is_excused = traits_of(attempt.reason).is_blameless or may_go_further(attempt)
+        is_recent = attempt.number > status.requests.retried_after
+        if lesson_of(attempt) in ("Failed", "Relapsed", "Rejected") or (is_spent and is_recent and not is_excused):
+            return f"attempt {attempt.number} of this Incident ended {attempt.outcome}: {attempt.message}"
+    return None
+
+
+def recovered_at(status: IncidentStatus) -> datetime | None:
+    """When the recovery began that resolved the Incident. None if it was closed in another way."""
+    if status.phase != "Resolved" or status.reason not in (Reason.FIXED, Reason.RECOVERED, Reason.RELAPSED):
+        return None
+    # Only a recovery that followed a change is watched.
+    return status.progress.started_at if status.progress and has_acted(status) else status.since

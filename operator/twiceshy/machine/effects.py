@@ -1,0 +1,280 @@
+"""All that a machine can ask of the world.
+
+A state is a generator. It yields `Observe` to say what it needs to see, changes the status in memory, and yields an
+effect for each write. The controller stores the Remediations before it performs an effect, and the Incident at the end.
+"""
+
+from collections.abc import Collection, Generator, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime, timedelta
+from enum import Flag, auto
+from typing import Any, Generic, TypeVar
+
+from twiceshy.decide.delivery import Applications
+from twiceshy.decide.options import Option
+from twiceshy.decide.proposal import Recalled
+from twiceshy.decide.rules import Rules, merge
+from twiceshy.model.base import Json
+from twiceshy.model.delivery import Hold
+from twiceshy.model.evidence import Evidence, Snapshot
+from twiceshy.model.incident import Incident
+from twiceshy.model.memory import Situation
+from twiceshy.model.pause import Pauses
+from twiceshy.model.policy import RemediationPolicy
+from twiceshy.model.remediation import Change, Consumer, Proof, Remediation, RemediationSpec
+from twiceshy.model.resource import PinnedTarget, Target
+from twiceshy.model.signals import Reading
+from twiceshy.workload.live import Live, Surroundings
+
+_NO_RULES = merge([], {}, [])
+_Result = TypeVar("_Result")
+Routine = Generator["Request[Any]", Any, _Result]
+
+
+class DeniedError(Exception):
+    """The API server refused a request, and would refuse it again."""
+
+
+@dataclass
+class Step:
+    """One look at an Incident and the Remediations that it names."""
+
+    # None if it is gone. A Remediation that had started is then seen through without it.
+    owner: Incident | None
+    # The controller moves it on after each request.
+    now: datetime
+    # True if a policy or another Incident has changed, which is worth a look ahead of time.
+    is_nudged: bool = False
+    # The next look while a proposal waits. In status, each look would be a write.
+    quiet_until: datetime | None = None
+    # When write-ups were last looked for.
+    related_at: datetime | None = None
+    memory_problem: str | None = None
+    current: Remediation | None = None
+    # The Remediation that takes a mitigation back, as a person asked.
+    reversal: Remediation | None = None
+
+    @property
+    def incident(self) -> Incident:
+        assert self.owner
+        return self.owner
+
+
+class Request(Generic[_Result]):
+    def __iter__(self) -> Routine[_Result]:
+        result: _Result = yield self
+        return result
+
+
+class Need(Flag):
+    NOTHING = 0
+    WORKLOAD = auto()
+    # From the watch's copy of the policies, unless FRESH is needed too.
+    RULES = auto()
+    FRESH = auto()
+    # The Incident is as it was read, and the objects are no older than a moment however slow Prometheus was.
+    TO_WRITE = auto()
+    READINGS = auto()
+    EVIDENCE = auto()
+    # Each signal's value before its breach.
+    PAST = auto()
+    OPTIONS = auto()
+    # A head start for the `Recall` that will follow.
+    MEMORY = auto()
+    SURROUNDINGS = auto()
+    APPLICATIONS = auto()
+    CONSUMERS = auto()
+    GUARD = auto()
+    PAUSES = auto()
+    SLOT = auto()
+    INCIDENT_LOCK = auto()
+    CHANGE_LOCKS = auto()
+    # The namespace's Remediations whose changes were written.
+    REMEDIATIONS = auto()
+
+
+@dataclass(frozen=True)
+class Lock:
+    """A Lease that gives an object to one Incident, or to one Remediation."""
+
+    of: Json
+    name: str
+    lease: Json | None
+    is_ours: bool
+    # Another that has it and still exists. It may have ended since.
+    holder: Json | None = None
+
+
+@dataclass
+class Observed:
+    """What was not needed keeps its default."""
+
+    has: Need = Need.NOTHING
+    # None if the workload does not exist, or is another of the same name.
+    live: Live | None = None
+    policies: list[RemediationPolicy] = field(default_factory=list)
+    rules: Rules = field(default_factory=lambda: _NO_RULES)
+    readings: list[Reading] = field(default_factory=list)
+    # How long after a rollout every reading holds only data from after it.
+    settle: timedelta = timedelta(0)
+    evidence: Evidence | None = None
+    options: list[Option] = field(default_factory=list)
+    surroundings: Surroundings = field(default_factory=Surroundings)
+    applications: Applications = field(default_factory=dict)
+    # In the order asked for, each with the readings of its own policies. None for one that is gone.
+    consumers: list[tuple[Live, list[Reading]] | None] = field(default_factory=list)
+    is_guarded: bool = False
+    pauses: Pauses = field(default_factory=Pauses)
+    has_slot: bool = True
+    max_automatic: int = 0
+    # Why no action may run without a person now.
+    suspension: str | None = None
+    incident_lock: Lock | None = None
+    # The workload's comes first.
+    change_locks: list[Lock] = field(default_factory=list)
+    remediations: list[Remediation] = field(default_factory=list)
+
+
+@dataclass
+class Observe(Request[Observed]):
+    """One round of reads, side by side."""
+
+    needs: Need
+    target: Target | PinnedTarget | None = None
+    # Whose locks, slot and signals are meant. Without one, the Incident's.
+    remediation: Remediation | None = None
+    proof: Proof | None = None
+    # For SURROUNDINGS, the kinds to list.
+    kinds: Collection[str] = ()
+    consumers: Sequence[Consumer] = ()
+    # An earlier round of this step. Only what it lacks is read, and added to it.
+    known: Observed | None = None
+
+
+@dataclass
+class Recall(Request[Recalled]):
+    situation: Situation | None
+    with_lessons: bool = True
+
+
+@dataclass
+class ReadIncident(Request[Incident | None]):
+    name: str
+
+
+@dataclass
+class ReadIncidentsOf(Request[list[Incident]]):
+    workloads: frozenset[str]
+
+
+@dataclass
+class ReadRemediation(Request[Remediation | None]):
+    """One of this Incident's. A change to its status is stored."""
+
+    name: str
+
+
+@dataclass
+class ReadSigners(Request[list[str]]):
+    hold: Hold
+
+
+@dataclass
+class IsCoincidenceGuarded(Request[bool]):
+    """The first release's admission policy lets anyone set that annotation."""
+
+
+@dataclass
+class DrawName(Request[str]):
+    """Random, so that nobody can have an approved object of this name waiting."""
+
+    part: str
+
+
+class Effect(Request[_Result]):
+    """A request that writes."""
+
+
+@dataclass
+class Create(Effect[tuple[Remediation, bool]]):
+    """Also gives whether decisions are guarded."""
+
+    name: str
+    spec: RemediationSpec
+
+
+@dataclass
+class Claim(Effect[None]):
+    """Make this the workload's active Incident."""
+
+    lock: Lock
+
+
+@dataclass
+class DryRun(Effect[Snapshot]):
+    """Of the holds and all the writes. Gives the workload as they would leave it."""
+
+    remediation: Remediation
+    live: Live
+
+
+@dataclass
+class TakeSlot(Effect[Observed]):
+    """Gives `has_slot` and `suspension`."""
+
+    remediation: Remediation
+
+
+@dataclass
+class Reserve(Effect[None]):
+    """Take the locks and set the finalizer. `ledger` is written with the workload's lock."""
+
+    remediation: Remediation
+    locks: list[Lock]
+    ledger: dict[str, str]
+
+
+@dataclass
+class PlaceHolds(Effect[None]):
+    remediation: Remediation
+
+
+@dataclass
+class LiftHolds(Effect[None]):
+    remediation: Remediation
+
+
+@dataclass
+class Write(Effect[None]):
+    """Conditional on the versions in `live`."""
+
+    live: Live
+    changes: list[Change]
+    has_passed_dry_run: bool = False
+
+
+@dataclass
+class HandOver(Effect[None]):
+    """Leave the written fields to the tool that applies their objects."""
+
+    live: Live
+    changes: list[Change]
+
+
+@dataclass
+class RestoreConfigMaps(Effect[None]):
+    """For a workload that is gone."""
+
+    changes: list[Change]
+
+
+@dataclass
+class DeletePod(Effect[None]):
+    live: Live
+    pod: Json
+
+
+@dataclass
+class NoteUndone(Effect[None]):
+    live: Live
+    writes: list[str]

@@ -1,0 +1,107 @@
+"""What people tell an Incident through its annotations: to try again, to try something else, and what to learn."""
+
+from twiceshy.actions.planner import kinds_for
+from twiceshy.decide.options import fix_of, option
+from twiceshy.decide.recurrence import OVERTURNED
+from twiceshy.machine.effects import IsCoincidenceGuarded, Need, Observe, Observed, Routine, Step
+from twiceshy.machine.timeline import note
+from twiceshy.model import annotations
+from twiceshy.model.base import digest
+from twiceshy.model.commands import UNGUARDED
+from twiceshy.model.incident import Credit, Incident
+from twiceshy.workload.live import Live
+
+
+def _mark(incident: Incident, annotation: str) -> str | None:
+    value = incident.metadata.annotations.get(annotation)
+    return None if value is None else digest(value)
+
+
+def has_requests(incident: Incident) -> bool:
+    requests = incident.status.requests
+    return (_mark(incident, annotations.RETRY), _mark(incident, annotations.PROPOSE)) != (
+        requests.retry,
+        requests.propose,
+    )
+
+
+def dismiss_requests(incident: Incident) -> None:
+    requests = incident.status.requests
+    requests.retry, requests.propose = _mark(incident, annotations.RETRY), _mark(incident, annotations.PROPOSE)
+
+
+def take_requests(step: Step, seen: Observed, live: Live) -> Routine[str | None]:
+    """Gives why to investigate again, if a person has asked for that."""
+    incident, status, requests = step.incident, step.incident.status, step.incident.status.requests
+    why = None
+    if _mark(incident, annotations.RETRY) not in (None, requests.retry):
+        why, requests.retried_after = "a person asked to investigate again", len(status.attempts)
+    if _mark(incident, annotations.PROPOSE) not in (None, requests.propose):
+        name = incident.metadata.annotations[annotations.PROPOSE]
+        refusal: str | None = f"no policy allows it; allowed are {', '.join(seen.rules.allowed) or 'none'}"
+        if allowed := seen.rules.allowed.get(name):
+            around = yield from Observe(Need.SURROUNDINGS, kinds=kinds_for([allowed.action]))
+            refusal = option(allowed, live, around.surroundings, seen.readings, "1").ruled_out
+        if refusal:
+            # The open proposal stays: a slip of the keyboard should not cost it.
+            note(status, "RequestRefused", f"{name} cannot be proposed: {refusal}", step.now)
+        else:
+            why, requests.action = f"a person asked for {name}", name
+    dismiss_requests(incident)
+    return why
+
+
+def take_credit(step: Step) -> Routine[None]:
+    status, name = step.incident.status, step.incident.metadata.annotations.get(annotations.FIXED_WITH, "")
+    if not name and not status.credit:
+        return
+    credit = Credit(action=name, at=step.now, revision=status.credit.revision + 1 if status.credit else 0)
+    if status.credit and credit.action == status.credit.action:
+        return
+    if name:
+        seen = yield from Observe(Need.RULES | Need.FRESH | Need.GUARD)
+        in_order = (each for wanted in status.policies for each in seen.policies if each.metadata.name == wanted)
+        fixes = [attempt.fix for attempt in reversed(status.attempts) if attempt.remediation]
+        fixes += [fix_of(action) for policy in in_order for action in policy.spec.actions]
+        if not seen.is_guarded:
+            credit.problem = UNGUARDED
+        elif not status.situation:
+            credit.problem = "no evidence was gathered, so there is no situation to remember it for"
+        elif fix := next((each for each in fixes if each.name == name), None):
+            credit.fix = fix
+        else:
+            names = ", ".join(sorted({each.name for each in fixes}))
+            credit.problem = f"no policy of the workload has it; they have {names}"
+    status.credit = credit
+    if credit.problem:
+        note(status, "RequestRefused", f"{name} is not credited: {credit.problem}", credit.at)
+    else:
+        note(status, "Credited", f"A person credited {name or 'no action'} with the fix", credit.at)
+
+
+def take_coincidence(step: Step) -> Routine[None]:
+    """Take back what the named attempts taught. Removing the annotation restores it."""
+    status, mark = step.incident.status, _mark(step.incident, annotations.COINCIDENCE)
+    if not mark and not status.requests.coincidence:
+        return
+    value = step.incident.metadata.annotations.get(annotations.COINCIDENCE, "")
+    names = {each.strip() for each in value.split(",")} - {""}
+    changes = [each for each in status.attempts if each.changed_workload]
+    if mark != status.requests.coincidence:
+        if not (yield from IsCoincidenceGuarded()):
+            if not status.requests.coincidence_refused:
+                note(status, "RequestRefused", f"{annotations.COINCIDENCE} is not honoured: {UNGUARDED}", step.now)
+            status.requests.coincidence, status.requests.coincidence_refused = mark, True
+            return
+        status.requests.coincidence, status.requests.coincidence_refused = mark, None
+        for name in sorted(names - {each.action for each in changes}):
+            ran = ", ".join(dict.fromkeys(each.action for each in changes)) or "nothing"
+            note(status, "RequestRefused", f"{name} was not carried out in this Incident; {ran} was", step.now)
+    # At each look, because an attempt that is still being verified has no outcome to take back yet.
+    for attempt in (each for each in changes if each.outcome and not status.requests.coincidence_refused):
+        if bool(attempt.coincidence) != (attempt.action in names):
+            attempt.coincidence = attempt.action in names or None
+            # Above the record of a later Incident that overturned it, too.
+            attempt.revision += OVERTURNED + 1
+            said = "was a coincidence, so it teaches nothing" if attempt.coincidence else "counts after all"
+            note(status, "Coincidence", f"A person said that the outcome of {attempt.action} {said}", step.now)

@@ -1,0 +1,197 @@
+"""The last checks before an approved plan runs. Each gives what stops it, or nothing."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+from twiceshy.actions.planner import fresh_value
+from twiceshy.decide import ledger
+from twiceshy.decide.consumers import unlisted
+from twiceshy.decide.delivery import rollback_of, route
+from twiceshy.decide.diagnosis import diagnose, situation_of
+from twiceshy.decide.options import option
+from twiceshy.decide.rules import Rules
+from twiceshy.decide.similarity import REPEATED, may_be_one_fault
+from twiceshy.machine import outside, verify
+from twiceshy.machine.effects import Observed
+from twiceshy.machine.reasons import Obstacle, Reason
+from twiceshy.model import annotations
+from twiceshy.model.commands import approve_command
+from twiceshy.model.incident import Attempt, Incident
+from twiceshy.model.remediation import OPEN, Remediation
+from twiceshy.model.signals import describe, named, overall
+from twiceshy.workload.live import Live
+
+
+@dataclass(frozen=True)
+class Approved:
+    remediation: Remediation
+    incident: Incident
+    live: Live
+    seen: Observed
+    now: datetime
+
+
+def is_approved(it: Remediation) -> bool:
+    return it.metadata.annotations.get(annotations.APPROVED) == "true"
+
+
+def is_automatic(it: Remediation) -> bool:
+    """A person's approval takes it out of the line of automatic actions."""
+    return bool(it.status.decision and it.status.decision.automatic) and not is_approved(it)
+
+
+def stale(why: str) -> Obstacle:
+    return Obstacle(Reason.STALE, f"the plan is stale: {why}")
+
+
+def attempts_used(attempts: list[Attempt], rules: Rules) -> str | None:
+    limit = rules.settings.limits.attempts
+    if sum(attempt.ran for attempt in attempts) < limit:
+        return None
+    return f"limits.attempts allows {limit} per Incident; raise it, or fix this by hand"
+
+
+def wait_for_turn(it: Remediation, seen: Observed) -> Obstacle | None:
+    """A pause, the limits on automatic actions, or another Remediation's lock."""
+    command = approve_command(it.metadata.namespace, it.metadata.name)
+    if pause := next(iter(seen.pauses.lasting), None):
+        message = f"it is approved, but {pause}. It is checked again and runs after `{pause.resume_command}`"
+        return Obstacle(Reason.PAUSED, message)
+    unlisted_pauses = "the operator may not list pauses; apply the current roles" if seen.pauses.incomplete else None
+    if is_automatic(it) and (why := unlisted_pauses or seen.suspension):
+        message = f"{it.spec.action} is Automatic in the policy, but needs approval because {why}"
+        return Obstacle(Reason.NEEDS_APPROVAL, f"{message}; approve with: {command}")
+    if is_automatic(it) and not seen.has_slot:
+        message = (
+            f"the policy approves it, but it waits its turn, because only {seen.max_automatic} automatic actions may "
+            f"run at once (TWICESHY_MAX_AUTOMATIC). To run it now: {command}"
+        )
+        return Obstacle(Reason.WAITING_FOR_SLOT, message)
+    if holder := busy_with(seen):
+        return Obstacle(Reason.WAITING_FOR_LOCK, f"approved, and waiting for {holder} to end")
+    return None
+
+
+def busy_with(seen: Observed) -> str | None:
+    """The Remediation that has one of the locks. A lock is released by its holder's state, never by the clock."""
+    holders = (lock.holder for lock in seen.change_locks if lock.holder)
+    return next((each["metadata"]["name"] for each in holders if each["status"].get("phase") in OPEN), None)
+
+
+def _still_broken(it: Approved) -> Obstacle | None:
+    origin = it.remediation.status.origin
+    assert origin
+    if overall(it.seen.readings) == "Healthy" and named(origin.situation.signals, "Unhealthy"):
+        message = "approved, but the signals look healthy: it runs if they break, and is withdrawn if they stay so"
+        return Obstacle(Reason.LOOKS_RECOVERED, message)
+    return None
+
+
+def _in_policy(it: Approved) -> Obstacle | None:
+    spec = it.remediation.spec
+    if spec.action in it.seen.rules.allowed:
+        return None
+    return Obstacle(Reason.NOT_IN_POLICY, f"no policy allows {spec.action} on {spec.target} any more")
+
+
+def _may_write(it: Approved) -> Obstacle | None:
+    may = it.seen.rules.settings.mode == "Remediate"
+    return None if may else Obstacle(Reason.OBSERVE_MODE, "the policy is now in mode Observe")
+
+
+def _within_attempts(it: Approved) -> Obstacle | None:
+    used = attempts_used(it.incident.status.attempts, it.seen.rules)
+    return Obstacle(Reason.ATTEMPT_LIMIT, used) if used else None
+
+
+def _same_plan(it: Approved) -> Obstacle | None:
+    spec, origin, seen = it.remediation.spec, it.remediation.status.origin, it.seen
+    assert origin
+    fresh, replicas = fresh_value(origin.incident_uid, origin.attempt), origin.found.replicas if origin.found else None
+    today = option(seen.rules.allowed[spec.action], it.live, seen.surroundings, seen.readings, fresh, replicas)
+    if not today.plan:
+        return stale(f"{spec.action} is no longer possible: {today.ruled_out}")
+    writes = [[each.write for each in side.changes] for side in (today.plan, spec)]
+    if (today.action.type, writes[0], today.plan.marker) != (spec.type, writes[1], spec.marker):
+        return stale(f"it would now change {'; '.join(map(str, today.plan.changes))}")
+    if newcomer := unlisted(spec, today.plan.shared_with):
+        return stale(f"{newcomer} now consumes the ConfigMap too")
+    if seen.rules.signals != spec.verification.signals:
+        return stale("the signals that would verify it have changed")
+    way = route(spec.changes, it.live, seen.rules.settings, seen.applications)
+    if (way.delivery, way.holds) != (spec.delivery, spec.holds):
+        return stale("how it is delivered, or what it would pause, has changed")
+    if rollback_of(today.plan, way) != spec.rollback:
+        return stale("what happens on failure has changed")
+    return None
+
+
+def _same_fault(it: Approved) -> Obstacle | None:
+    then, readings = it.incident.status.evidence, it.seen.readings
+    if not then or not (before := set(named(then.signals, "Unhealthy"))):
+        return None
+    if before <= set(named(readings, "Healthy")) and overall(readings) == "Unhealthy":
+        return stale(f"the fault has changed. Now {describe(readings, 'Unhealthy')}")
+    if not it.seen.evidence:
+        return None
+    # A stray line is no new fault. Nor is a change: what was changed later cannot be the cause.
+    logs = [each for each in it.seen.evidence.logs if each.count >= REPEATED] or then.logs
+    today = it.seen.evidence.model_copy(update={"logs": logs, "changes": []})
+    then = then.model_copy(update={"changes": []})
+    cause = diagnose(today)[0]
+    if cause.cause not in ("Unknown", *(each.cause for each in diagnose(then))):
+        return stale(f"the fault has changed. {cause.summary}: {cause.evidence[0]}")
+    if named(readings, "Unhealthy") and not may_be_one_fault(situation_of(then), situation_of(today)):
+        return stale(f"the fault has changed. Now {situation_of(today)}")
+    return None
+
+
+def _still_automatic(it: Approved) -> Obstacle | None:
+    if not is_automatic(it.remediation):
+        return None
+    if it.seen.rules.allowed[it.remediation.spec.action].action.approval != "Automatic":
+        return stale("the policy now requires approval")
+    if change := outside.someones_try(it.incident.status, it.live):
+        return stale(f"{change.by or 'someone'} made {change.fix.name}, which is being verified")
+    return stale("a signal cannot be read") if named(it.seen.readings, "Unknown") else None
+
+
+def _within_the_hour(it: Approved) -> Obstacle | None:
+    limit, lease = it.seen.rules.settings.limits.actions_per_hour, it.seen.change_locks[0].lease
+    refusal = ledger.hourly_limit(lease, limit, it.now, it.remediation.metadata.uid)
+    return Obstacle(Reason.RATE_LIMIT, refusal) if refusal else None
+
+
+_CHECKS = (
+    _still_broken,
+    _in_policy,
+    _may_write,
+    _within_attempts,
+    _same_plan,
+    _same_fault,
+    _still_automatic,
+    _within_the_hour,
+)
+
+
+def objection(it: Approved) -> Obstacle | None:
+    return next((obstacle for check in _CHECKS if (obstacle := check(it))), None)
+
+
+def may_heal_anyway(it: Approved) -> bool:
+    """Whether a recovery has begun already, or has another explanation. The plan runs, but will not be credited."""
+    status, readings = it.incident.status, it.seen.readings
+    if not status.situation or not status.evidence:
+        return False
+    last = next((each for each in reversed(status.attempts) if each.changed_workload), None)
+    breached = [each for each in status.evidence.signals if each.state == "Unhealthy"]
+    if not last and breached and all(each.closing for each in breached):
+        return True
+    # An earlier change that nothing could judge may still be at work.
+    is_unjudged = last and last.outcome in ("Overwritten", "Inconclusive") and last.reason != Reason.IMPROVED
+    if is_unjudged and verify.has_partly_recovered(readings, status.situation.signals):
+        return True
+    # Against both: an earlier attempt may have done some good, or its revert some harm.
+    if all(verify.is_recovering(readings, each) for each in (status.situation.signals, status.evidence.signals)):
+        return True
+    return outside.could_heal_it(status, it.remediation.spec, it.live, it.seen.rules.settings.verification.samples)

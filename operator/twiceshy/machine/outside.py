@@ -1,0 +1,176 @@
+"""Notice and verify what others change during an Incident. Only this file writes `status.baseline`."""
+
+from datetime import datetime
+
+from twiceshy.decide.options import fix_of
+from twiceshy.decide.outside import OutsideChange, notice
+from twiceshy.decide.similarity import same_fix
+from twiceshy.machine import verify
+from twiceshy.machine.effects import Need, Observe, Observed, Routine, Step
+from twiceshy.machine.reasons import Reason
+from twiceshy.machine.timeline import note
+from twiceshy.model.evidence import MAX_SETTINGS
+from twiceshy.model.incident import MAX_ATTEMPTS, Attempt, Baseline, IncidentStatus
+from twiceshy.model.remediation import Remediation, RemediationSpec, Verdict
+from twiceshy.model.resource import PinnedTarget
+from twiceshy.model.signals import Progress, Reading, overall
+from twiceshy.workload.autoscalers import MIN_REPLICAS
+from twiceshy.workload.live import Live
+from twiceshy.workload.rollouts import is_untouched, rollout
+from twiceshy.workload.snapshots import migrate, settings_of, snapshot
+from twiceshy.workload.templates import release_of
+
+
+def forget_baseline(status: IncidentStatus) -> None:
+    """After a write of our own, which must not be taken for someone's try at a fix."""
+    status.baseline = status.progress = None
+
+
+def _take_baseline(status: IncidentStatus, live: Live, readings: list[Reading], now: datetime) -> None:
+    settings, release = settings_of(live)[:MAX_SETTINGS], release_of(live.template)
+    status.baseline = Baseline(at=now, snapshot=snapshot(live), release=release, settings=settings, signals=readings)
+
+
+def migrate_baseline(status: IncidentStatus, live: Live) -> None:
+    if baseline := status.baseline:
+        migrate(baseline.seen, live, status.progress.started_at if status.progress else baseline.at)
+        if renewed := migrate(baseline.snapshot, live, baseline.at):
+            others = [each for each in baseline.settings if each.config_map not in renewed]
+            today = [each for each in settings_of(live) if each.config_map in renewed]
+            baseline.settings = [*others, *today][:MAX_SETTINGS]
+
+
+def someones_try(status: IncidentStatus, live: Live) -> OutsideChange | None:
+    """A change that someone made on purpose, and that will get a verdict."""
+    change = notice(status.baseline, live) if status.baseline and len(status.attempts) < MAX_ATTEMPTS else None
+    return change if change and change.reached_pods and not change.by_autoscaler else None
+
+
+def could_heal_it(status: IncidentStatus, spec: RemediationSpec, live: Live, samples: int) -> bool:
+    """Whether someone else's change could be what heals the workload after this plan."""
+    floors = [int(each.to or 0) for each in spec.changes if each.path == MIN_REPLICAS]
+    if floors and live.wanted_pods >= floors[0]:
+        return True  # the autoscaler has added these pods by itself
+    baseline, progress = status.baseline, status.progress
+    if not baseline or not (change := notice(baseline, live)):
+        return False
+    if not change.reached_pods:
+        # Our rollout would carry their edit to the pods, unless ours replaces it.
+        ours = {each.path[-1] for each in spec.changes}
+        return not change.fix.effects or any(effect.key not in ours for effect in change.fix.effects)
+    has_had_its_chance = baseline.seen == snapshot(live) and progress and progress.unhealthy >= samples
+    return not has_had_its_chance
+
+
+def last_reversal(remediations: list[Remediation], target: PinnedTarget, now: datetime) -> datetime | None:
+    """Until when a revert that a person asked for may have written to the workload. It can be any Incident's."""
+    ours = (each for each in remediations if each.spec.target == target and each.spec.reverts)
+    return max((each.status.ended_at or now for each in ours), default=None)
+
+
+def take_in(step: Step, seen: Observed, live: Live) -> Routine[Attempt | None]:
+    """Count a reading while nothing of ours runs. Gives the attempt if someone's change has just got its verdict."""
+    status, baseline = step.incident.status, step.incident.status.baseline
+    change = notice(baseline, live) if baseline and len(status.attempts) < MAX_ATTEMPTS else None
+    if change and baseline and baseline.seen != snapshot(live):
+        yield from Observe(Need.REMEDIATIONS, known=seen)
+        reverted_at = last_reversal(seen.remediations, live.target, step.now)
+        if reverted_at and reverted_at >= baseline.at:
+            forget_baseline(status)
+            change = baseline = None
+    if change:
+        return _verify(status, change, seen, live, step.now)
+    if baseline and baseline.seen:
+        baseline.seen = status.progress = None  # they took it back
+    if baseline and overall(seen.readings) != "Unknown":
+        baseline.signals = seen.readings
+    elif overall(seen.readings) == "Unhealthy":
+        _take_baseline(status, live, seen.readings, step.now)
+    status.progress = status.progress or Progress(started_at=step.now, counts_from=step.now)
+    verify.count(status.progress, seen.readings, step.now)
+    return None
+
+
+def _verify(status: IncidentStatus, change: OutsideChange, seen: Observed, live: Live, now: datetime) -> Attempt | None:
+    baseline, proof, settings = status.baseline, seen.rules.proof, seen.rules.settings.verification
+    assert baseline
+    if baseline.seen != snapshot(live) or not status.progress:
+        baseline.seen, status.progress = snapshot(live), Progress(started_at=now)
+        note(
+            status,
+            "ChangeNoticed",
+            f"{change.by or 'Someone'} made {change.fix.name}: {'; '.join(change.described)}",
+            now,
+        )
+    progress, before = status.progress, baseline.snapshot
+    has_edit = snapshot(live).config_maps != before.config_maps
+    untouched = not has_edit and is_untouched(live, baseline.at, before.replicas or live.wanted_pods)
+    look = verify.Look(now, seen.readings, rollout(live, baseline.at), seen.settle, untouched)
+    coincidence = progress.coincidence
+    verdict = verify.verify(progress, verify.Trial(baseline.signals, settings, proof.added_signals), look)
+    if not change.reached_pods:
+        # The pods may read an edit at any time, or never. So it cannot fail, and is late only after `timeout`.
+        is_late = progress.counts_from and now > progress.counts_from + settings.timeout + 2 * settings.calm
+        progress.coincidence, progress.history = verify.LATE if is_late else coincidence, []
+        verdict = verdict if progress.healthy >= settings.samples else None
+    if not verdict:
+        return None
+    attempt = _attempt(status, change, verdict, seen, live, now)
+    if attempt.outcome != "Verified":
+        _take_baseline(status, live, seen.readings, now)
+        status.progress = None
+    return attempt
+
+
+def _attempt(
+    status: IncidentStatus, change: OutsideChange, verdict: Verdict, seen: Observed, live: Live, now: datetime
+) -> Attempt:
+    assert status.baseline and status.situation and status.progress
+    allowed = [fix_of(each.action) for each in seen.rules.allowed.values()]
+    name = next((fix.name for fix in allowed if same_fix(change.fix, fix)), None)
+    coincidence = status.progress.coincidence if verdict.outcome == "Verified" else None
+    if verdict.outcome == "Verified" and not status.has_recovered(seen.readings):
+        verdict = Reason.NO_DATA.verdict("a signal that was breached is no longer in the policy")
+    return Attempt(
+        number=len(status.attempts) + 1,
+        action=name or change.fix.name,
+        at=status.progress.started_at,
+        outcome=verdict.outcome,
+        reason=verdict.reason,
+        message=verify.not_attributed(verdict.message, coincidence),
+        ended_at=now,
+        confounded=change.confounded or bool(coincidence),
+        by=change.by,
+        changes=change.described,
+        fix=change.fix.model_copy(update={"name": name or change.fix.name}),
+        target=live.target,
+        situation=status.situation,
+        release=status.baseline.release,
+        left=snapshot(live),
+        suggestion=None if name else change.entry,
+    )
+
+
+class Quiet:
+    """While a proposal waits, readings that only say the same again are not kept, so that nothing is written."""
+
+    def __init__(self, status: IncidentStatus) -> None:
+        self._status, self._progress = status, status.progress and status.progress.model_copy()
+        self._baseline = status.baseline and status.baseline.model_copy()
+
+    def drop_repeats(self, samples: int) -> None:
+        def gist(progress: Progress | None, baseline: Baseline | None) -> object:
+            if not progress:
+                return None
+            theirs = baseline and baseline.seen
+            # Bad readings count only against someone else's change.
+            counts = (progress.healthy, progress.unhealthy, progress.harmed) if theirs else (progress.healthy,)
+            states = [(each.name, each.state) for each in progress.readings]
+            marks = progress.started_at, progress.counts_from, progress.ready_pods, progress.coincidence
+            return theirs, states, marks, progress.history, [min(each, samples) for each in counts]
+
+        status = self._status
+        if gist(self._progress, self._baseline) == gist(status.progress, status.baseline):
+            status.progress = self._progress
+            if status.baseline and self._baseline and status.baseline.at == self._baseline.at:
+                status.baseline = self._baseline

@@ -1,0 +1,281 @@
+"""Count readings and say what they prove, for twiceshy's own change, a person's, and one that came through Git."""
+
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from statistics import fmean, median_low
+
+from twiceshy.decide.readings import falls_steadily
+from twiceshy.machine.reasons import Reason
+from twiceshy.model.base import format_duration
+from twiceshy.model.policy import Verification
+from twiceshy.model.remediation import Proof, Verdict
+from twiceshy.model.signals import HISTORY, READY, Progress, Reading, Sample, describe, named, overall
+from twiceshy.workload.live import Live
+from twiceshy.workload.pods import are_only_starting, is_ready
+from twiceshy.workload.rollouts import Rollout
+
+# Shares of the gap that a signal had before the change.
+_RECOVERING = 0.5
+_CLEARLY_BETTER = 0.7
+_UNMOVED = 0.75
+_CLEARLY_WORSE = 1.2
+_WIDEST_SHARE = 1e6
+# With very short intervals, a scrape can take longer than a verdict.
+_LEAST_DELAY = timedelta(seconds=10)
+
+_UNSTEADY = "the signals keep going in and out of their healthy range"
+EARLY = "the recovery began before the change had taken effect"
+LATE = "nothing got better for a while after the change had taken effect, so something else ended the fault"
+
+
+@dataclass(frozen=True)
+class Trial:
+    """What a change is judged by."""
+
+    # The readings just before it.
+    baseline: list[Reading]
+    settings: Verification
+    added_signals: list[str] | None = None
+
+    def decisive(self, readings: list[Reading]) -> list[Reading]:
+        """Those that can fail it. Anyone who may edit an Incident can add a signal that never recovers."""
+        added = self.added_signals or ()
+        if not added or set(named(self.baseline, "Unhealthy")) <= set(added):
+            return readings
+        return [each for each in readings if each.name not in added]
+
+
+@dataclass(frozen=True)
+class Look:
+    at: datetime
+    readings: list[Reading]
+    rollout: Rollout
+    settle: timedelta = timedelta(0)
+    # True while the change cannot have had any effect.
+    is_untouched: bool = False
+
+
+def due_at(progress: Progress, settings: Verification) -> datetime:
+    return progress.read_at + settings.interval if progress.read_at else progress.started_at
+
+
+def count(progress: Progress, readings: list[Reading], now: datetime, decisive: list[Reading] | None = None) -> bool:
+    """Take in one reading of every signal. True if it counts."""
+    progress.read_at, progress.readings = now, readings
+    if not progress.counts_from or now < progress.counts_from:
+        return False
+    state = overall(decisive or readings)
+    progress.healthy = progress.healthy + 1 if overall(readings) == "Healthy" else 0
+    progress.unhealthy += state == "Unhealthy"
+    progress.unread += state == "Unknown"
+    progress.counted += 1
+    return True
+
+
+def excusing_autoscaler(live: Live, readings: list[Reading], settings: Verification, now: datetime) -> list[Reading]:
+    """Pods that come and go under an autoscaler are no breach of `ready`."""
+    if not live.autoscalers or READY not in named(readings, "Unhealthy") or not any(map(is_ready, live.pods)):
+        return readings
+    are_lacking = len(live.pods) < live.wanted_pods and all(map(is_ready, live.pods))
+    if not are_lacking and not are_only_starting(live, settings.rollout_timeout, now):
+        return readings
+    excused = {"state": "Healthy", "direction": None, "gap": None}
+    return [each.model_copy(update=excused) if each.name == READY else each for each in readings]
+
+
+def gaps_left(readings: list[Reading], baseline: list[Reading]) -> dict[str, float]:
+    """Of each signal that was breached and can be read: the share of its gap that is left."""
+    before = {each.name: each.gap for each in baseline if each.state == "Unhealthy"}
+
+    def share(reading: Reading) -> float:
+        gap = before[reading.name]
+        if reading.state == "Healthy":
+            return 0
+        return min(round(reading.gap / gap, 4), _WIDEST_SHARE) or 0.0001 if gap and reading.gap else 1
+
+    return {each.name: share(each) for each in readings if each.name in before and each.state != "Unknown"}
+
+
+def is_recovering(readings: list[Reading], earlier: list[Reading]) -> bool:
+    left = gaps_left(readings, earlier)
+    return bool(left) and len(left) == len(named(earlier, "Unhealthy")) and max(left.values()) <= _RECOVERING
+
+
+def has_partly_recovered(readings: list[Reading], earlier: list[Reading]) -> bool:
+    return any(left <= _RECOVERING for left in gaps_left(readings, earlier).values())
+
+
+def has_stalled(progress: Progress, rollout: Rollout, settings: Verification, now: datetime) -> bool:
+    """Whether the rollout has gone `rolloutTimeout` without gaining a ready pod."""
+    if rollout.ready > (progress.ready_pods or 0):
+        progress.ready_pods, progress.advanced_at = rollout.ready, now
+    return now >= (progress.advanced_at or progress.started_at) + settings.rollout_timeout
+
+
+def verify(progress: Progress, trial: Trial, look: Look) -> Verdict | None:
+    """None while it is too early to say. `progress.coincidence` then tells whether a recovery is the change's doing."""
+    rollout, decisive = look.rollout, trial.decisive(look.readings)
+    harm = [each for each in decisive if each.state == "Unhealthy" and each.name in named(trial.baseline, "Healthy")]
+    if not progress.counts_from and rollout.state == "Complete":
+        progress.counts_from, progress.harmed = look.at + look.settle, 0
+    if count(progress, look.readings, look.at, decisive):
+        progress.harmed = progress.harmed + 1 if harm else 0
+        sample = Sample(at=look.at, state=overall(decisive), left=gaps_left(decisive, trial.baseline))
+        progress.history = [*progress.history[1 - HISTORY :], sample]
+    elif not progress.counts_from and look.is_untouched and overall(decisive) != "Unknown":
+        progress.coincidence = EARLY if is_recovering(decisive, trial.decisive(trial.baseline)) else None
+
+    if rollout.state == "CrashLooping":
+        verdict: Verdict | None = Reason.CRASH_LOOP.verdict(rollout.detail)
+    elif not progress.counts_from:
+        verdict = _of_the_rollout(progress, trial.settings, look)
+    elif progress.harmed >= trial.settings.samples:
+        verdict = Reason.MADE_WORSE.verdict(f"what was healthy is now broken: {describe(harm, 'Unhealthy')}")
+    elif progress.healthy >= trial.settings.samples:
+        verdict = _of_health(progress, trial)
+    # A healthy streak that began in time may finish.
+    elif look.at >= progress.counts_from + trial.settings.timeout and not progress.healthy:
+        verdict = _at_timeout(progress, trial, look)
+    else:
+        return None
+    if verdict and verdict.outcome == "Failed":
+        verdict.worse = bool(harm)
+    return verdict
+
+
+def _of_the_rollout(progress: Progress, settings: Verification, look: Look) -> Verdict | None:
+    rollout = look.rollout
+    # An image pull or a quota can fail for a moment, so it takes as many looks as any other verdict.
+    progress.harmed = progress.harmed + 1 if rollout.state in ("CannotStart", "Refused") else 0
+    is_lasting, is_late = progress.harmed >= settings.samples, has_stalled(progress, rollout, settings, look.at)
+    if rollout.state == "Refused" and (is_late or is_lasting or rollout.is_final):
+        return Reason.PODS_REFUSED.verdict(f"new pods are refused: {rollout.detail}")
+    if is_lasting:
+        return Reason.PODS_CANNOT_START.verdict(rollout.detail)
+    if is_late:
+        limit = format_duration(settings.rollout_timeout)
+        return Reason.ROLLOUT_TIMEOUT.verdict(f"the rollout gained no ready pod in {limit}: {rollout.detail}")
+    return None
+
+
+def _of_health(progress: Progress, trial: Trial) -> Verdict:
+    if not named(trial.baseline, "Unhealthy"):
+        return Reason.NOTHING_BREACHED.verdict("no signal was breached before, so healthy signals prove nothing")
+    if not progress.coincidence and _came_late(progress, trial.settings):
+        progress.coincidence = LATE
+    return Reason.HEALTHY.verdict(describe(progress.readings, "Healthy"))
+
+
+def _came_late(progress: Progress, settings: Verification) -> bool:
+    """Whether the signals stood still for most of the way. A backlog that drains is half gone at half time."""
+    breached = [each for each in progress.history if each.state == "Unhealthy" and each.left]
+    if not breached or not progress.counts_from:
+        return False
+    first, last = breached[0], breached[-1]
+    enough = max(progress.counts_from + max(settings.calm, _LEAST_DELAY), first.at + (last.at - first.at) / 2)
+    return any(
+        all(left >= _UNMOVED * max(first.left.get(name, 1), 1) for name, left in each.left.items())
+        for each in breached
+        if each.at >= enough
+    )
+
+
+def _at_timeout(progress: Progress, trial: Trial, look: Look) -> Verdict | None:
+    assert progress.counts_from
+    settings, readings = trial.settings, look.readings
+    if progress.unread * 2 > progress.counted:
+        return _mostly_unread(progress)
+    known = [each for each in progress.history if each.state != "Unknown"]
+    recent, enough = known[-settings.samples :], min(settings.samples, HISTORY)
+    states, now = {each.state for each in recent}, overall(trial.decisive(readings))
+    if now == "Healthy" and states == {"Healthy"} and len(recent) >= enough:
+        return _of_added_signals(readings)
+
+    # Only what was breached before has a gap to close.
+    is_tracked = set(named(trial.decisive(readings), "Unhealthy")) <= set(named(trial.baseline, "Unhealthy"))
+    window = [each for each in known if each.at >= look.at - settings.timeout or each in known[-3:]]
+    is_improving = is_tracked and now == "Unhealthy" and all(map(_is_on_its_way, _by_signal(window)))
+    is_plain = now == "Unhealthy" and states == {"Unhealthy"}
+    if look.at < progress.counts_from + settings.longest_wait and (
+        is_improving or not is_plain or len(recent) < enough
+    ):
+        return None
+
+    trouble = f"after {format_duration(look.at - progress.started_at)}, {describe(readings, 'Unhealthy')}"
+    means = [fmean(each) for each in _by_signal(recent)]
+    if is_improving:
+        return Reason.STILL_IMPROVING.verdict(f"it is still getting better, but {trouble}")
+    if now == "Unknown":
+        return Reason.NO_DATA.verdict(describe(readings, "Unknown"))
+    if not is_plain:
+        return Reason.UNSTEADY.verdict(_UNSTEADY)
+    if is_tracked and means and min(means) <= _CLEARLY_BETTER and max(means) < _CLEARLY_WORSE:
+        return Reason.IMPROVED.verdict(f"it is clearly better, but {trouble}")
+    return Reason.STILL_BREACHED.verdict(trouble)
+
+
+def _by_signal(samples: list[Sample]) -> list[list[float]]:
+    names = samples[-1].left if samples else {}
+    return [[each.left[name] for each in samples if name in each.left] for name in names] or [[1]]
+
+
+def _is_on_its_way(shares: list[float]) -> bool:
+    """Or has arrived, but for a blip."""
+    return not median_low(shares[-3:]) or not shares[-1] or falls_steadily(shares if shares[2:] else [1, *shares])
+
+
+def _mostly_unread(progress: Progress) -> Verdict:
+    why = describe(progress.readings, "Unknown")
+    return Reason.NO_DATA.verdict(why or f"{progress.unread} of {progress.counted} readings had no data")
+
+
+def _of_added_signals(readings: list[Reading]) -> Verdict:
+    trouble = describe(readings, "Unhealthy") or describe(readings, "Unknown")
+    return Reason.ADDED_SIGNAL_BREACHED.verdict(
+        f"the policy's signals are healthy, but not the Incident's own: {trouble}"
+    )
+
+
+def watch(
+    progress: Progress, proof: Proof, before: list[Reading], readings: list[Reading], now: datetime
+) -> Verdict | None:
+    """Whether a verified fix holds. `before` are the readings of the fault."""
+    settings = proof.settings
+    assert settings
+    decisive = Trial(before, settings, proof.added_signals).decisive(readings)
+    count(progress, readings, now, decisive)
+    state, end = overall(decisive), progress.started_at + settings.watch
+    progress.harmed = progress.harmed + 1 if state == "Unhealthy" else 0
+    if progress.harmed >= settings.samples:
+        after = format_duration(now - progress.started_at)
+        return Reason.BREACH_RETURNED.verdict(f"after {after}, {describe(readings, 'Unhealthy')}")
+    if now < end:
+        return None
+    is_unread = progress.unread * 2 > progress.counted
+    if not is_unread and progress.healthy >= (settings.samples if progress.unhealthy else 1):
+        return Reason.HELD.verdict(describe(readings, "Healthy"))
+    if now < end + settings.timeout:
+        return None
+    if is_unread or state == "Unknown":
+        return _mostly_unread(progress)
+    if state == "Healthy" and not progress.healthy:
+        return _of_added_signals(readings)
+    return Reason.UNSTEADY.verdict(_UNSTEADY) if now >= end + settings.longest_wait else None
+
+
+def stage(progress: Progress, settings: Verification, look: Look) -> tuple[Reason, str]:
+    """How far a verification has come."""
+    if not progress.counts_from:
+        return Reason.ROLLING_OUT, f"waiting for the rollout: {look.rollout.detail}"
+    if look.at < progress.counts_from:
+        return Reason.SETTLING, f"readings count from {progress.counts_from:%H:%M:%S} UTC, when they hold no older data"
+    parts = [f"{progress.healthy} of {settings.samples} healthy readings in a row"]
+    if look.at >= progress.counts_from + settings.timeout:
+        limit = progress.counts_from + settings.longest_wait
+        parts.append(f"it may still recover, so the wait goes on until {limit:%H:%M:%S} UTC at most")
+    trouble = describe(look.readings, "Unhealthy") or describe(look.readings, "Unknown")
+    return Reason.READING, "; ".join(filter(None, (*parts, trouble)))
+
+
+def not_attributed(message: str, why: str | None) -> str:
+    return f"it is not credited, because {why}. {message}" if why else message

@@ -1,0 +1,237 @@
+"""The cases in which a verdict that looks obvious would teach something false."""
+
+from datetime import timedelta
+
+import pytest
+
+from support import manifests
+from support.manifests import RESTART, SCALE, SMALLER_POOL, UNDO, env, logging, signal
+
+AUTOMATIC = {"approval": "Automatic"}
+
+
+def readings(plan, count=1):
+    """Wait for so many more that count."""
+    enough = plan.status.progress.counted + count
+    return plan.until(lambda it: it.progress.counted >= enough or it.ended_at, "readings")
+
+
+def lessons(incident):
+    incident.has("Retained")
+    return incident.shop.lessons()
+
+
+def test_a_fix_is_waited_for_while_the_queue_falls(shop):
+    shop.deploy()
+    shop.allow(SMALLER_POOL, verification={"timeout": "4s", "maxTimeout": "1m"})
+    shop.level(100)
+    incident = shop.open()
+    plan = incident.proposal().runs()
+    readings(plan)
+    for queue in range(90, -1, -15):
+        shop.level(queue)
+        readings(plan)
+    incident.reaches("Resolved", "Fixed")
+    assert plan.status.ended_at > plan.status.progress.counts_from + timedelta(seconds=4)
+    assert (shop.config(), lessons(incident)) == ({"POOL": "10"}, [("smaller-pool", "Worked")])
+
+
+def test_one_that_is_still_improving_at_the_limit_is_kept_and_teaches_nothing(shop):
+    shop.deploy()
+    shop.allow(SMALLER_POOL, RESTART, verification={"timeout": "3s", "maxTimeout": "4s"})
+    shop.level(queue := 100)
+    incident = shop.open()
+    plan = incident.proposal().runs()
+    while not readings(plan).ended_at:
+        shop.level(queue := queue - 5)
+    assert (plan.status.reason, shop.config()) == ("StillImproving", {"POOL": "10"})
+    incident.reaches("Escalated", "Inconclusive")
+    assert lessons(incident) == []
+
+
+def test_a_step_that_helped_is_kept_and_taken_again(shop):
+    incident = shop.trouble(SCALE, RESTART, verification={"timeout": "3s"})
+    first = incident.proposal().runs()
+    readings(first)
+    shop.level(0.6)
+    assert (first.outcome().phase, first.status.reason) == ("Inconclusive", "Improved")
+    second = incident.proposal(2)
+    assert [(each.from_, each.to) for each in second.spec.changes] == [("2", "3")]
+    shop.fix(second)
+    incident.reaches("Resolved", "Fixed")
+    assert lessons(incident) == [("scale", "Worked")]
+
+
+def test_a_slow_rollout_is_waited_for_while_it_gains_pods(shop):
+    shop.deploy(replicas=3, **manifests.ready_after(2))
+    shop.allow(RESTART, verification={"rolloutTimeout": "6s"})
+    shop.level(1)
+    shop.fix(plan := shop.open().proposal())
+    assert plan.status.progress.counts_from > plan.status.intent.at + timedelta(seconds=6)
+
+
+def test_isolated_bad_readings_are_no_relapse(shop):
+    incident = shop.trouble(RESTART, verification={"watch": "10s", "samples": 3})
+    shop.fix(incident.proposal())
+    for blips in (1, 2, 3):
+        incident.until(lambda it: it.watched and it.progress.healthy)
+        shop.level(1)
+        incident.until(lambda it, blips=blips: it.progress.unhealthy >= blips)
+        shop.level(0)
+    incident.reaches("Resolved", "Fixed")
+
+
+def test_pods_that_an_autoscaler_is_starting_are_no_relapse(shop):
+    shop.deploy(**manifests.ready_after(4))
+    shop.api.create(manifests.autoscaler(1, 10))
+    shop.allow(RESTART, verification={"watch": "6s"})
+    shop.level(1)
+    incident = shop.open()
+    shop.fix(incident.proposal())
+    incident.reaches("Watching")
+    shop.scale(3, by="kube-controller-manager")
+    incident.reaches("Resolved", "Fixed")
+
+
+def test_one_bad_reading_among_unreadable_ones_is_no_failure(shop):
+    incident = shop.trouble(SCALE, verification={"timeout": "5s"})
+    plan = incident.proposal()
+    shop.level(None)
+    readings(plan.runs(), 4)
+    shop.level(1)
+    assert (plan.outcome().reason, shop.spec()["replicas"], lessons(incident)) == ("NoData", 2, [])
+
+
+def test_a_recovery_before_the_first_new_pod_is_verified_but_not_credited(shop):
+    shop.deploy(**manifests.ready_after(4))
+    shop.allow(RESTART)
+    shop.level(1)
+    incident = shop.open()
+    plan = incident.proposal().runs()
+    shop.level(0)
+    assert "not credited, because the recovery began before" in plan.reaches("Verified").message
+    incident.reaches("Resolved", "Recovered")
+    assert lessons(incident) == []
+
+
+def test_a_recovery_long_after_the_change_is_not_credited(shop):
+    incident = shop.trouble(RESTART)
+    readings(plan := incident.proposal().runs(), 13)
+    shop.level(0)
+    assert "something else ended the fault" in plan.reaches("Verified").message
+    incident.reaches("Resolved", "Recovered")
+    assert lessons(incident) == []
+
+
+def test_a_recovery_along_with_a_dependency_is_not_credited(shop):
+    shop.deploy(env=env(PAYMENTS_URL="http://payments:8080"))
+    shop.deploy("payments")
+    shop.allow(RESTART, verification={"watch": "4s"})
+    for name in ("web", "payments"):
+        shop.level(1, on=name)
+    ours, theirs = shop.open(), shop.open("payments", on="payments")
+    plan = ours.proposal().runs()
+    shop.fix(theirs.proposal(), on="payments")
+    shop.heal(plan)
+    assert "Deployment payments, which it calls" in ours.reaches("Resolved", "Recovered").message
+    theirs.reaches("Resolved", "Fixed")
+    theirs.has("Retained")
+    assert lessons(ours) == [("restart", "Worked")]
+
+
+def test_a_person_can_call_a_success_a_coincidence_and_take_that_back(shop):
+    incident = shop.trouble(RESTART)
+    incident.fixed()
+    assert "restart was" in incident.annotate(coincidence="restrat").noted("RequestRefused")
+    status = incident.annotate(coincidence="restart").reaches("Resolved", "Recovered")
+    assert (status.postmortem.successful_remediation, lessons(incident)) == (["Nothing was recorded."], [])
+    incident.annotate(coincidence=None).reaches("Resolved", "Fixed")
+    assert lessons(incident) == [("restart", "Worked")]
+
+
+def test_a_signal_that_only_the_incident_added_cannot_fail_a_fix(shop):
+    shop.deploy()
+    shop.allow(SMALLER_POOL | AUTOMATIC, verification={"timeout": "4s"})
+    shop.level(1)
+    incident = shop.open(signals=[{"name": "mine", "query": "vector(1)", "healthy": {"below": 0.5}}])
+    shop.heal(plan := incident.proposal())
+    assert (plan.outcome().phase, plan.status.reason) == ("Inconclusive", "AddedSignalBreached")
+    incident.reaches("Escalated")
+    assert (shop.config(), lessons(incident)) == ({"POOL": "10"}, [])
+
+
+def test_a_bigger_wave_is_a_new_fault_and_gets_more_pods(shop):
+    incident = shop.trouble(SCALE, RESTART, verification={"watch": "1m"})
+    shop.fix(first := incident.proposal())
+    incident.reaches("Watching")
+    shop.level(2)
+    assert incident.proposal(2).spec.action == "scale"
+    assert (first.status.phase, first.status.reason, lessons(incident)) == ("Verified", "Outgrown", [])
+
+
+def test_while_a_slow_rollback_by_hand_is_verified_nothing_is_proposed_and_the_diagnosis_stays(shop):
+    shop.deploy(**manifests.ready_after(3))
+    shop.release(image="web:2")
+    shop.rolled_out()
+    shop.allow(UNDO, RESTART)
+    shop.level(1)
+    incident = shop.open()
+    plan, diagnosis = incident.proposal(), incident.status.diagnosis
+    shop.roll_back()
+    incident.reaches("Investigating", "VerifyingChange")
+    plan.approve()
+    assert "the approval was not used" in incident.noted("ApprovalNotUsed")
+    assert plan.status.message.startswith("the approval was not used, because the plan is stale")
+    shop.rolled_out()
+    shop.level(0)
+    status = incident.reaches("Resolved", "Fixed")
+    assert (status.diagnosis, len(shop.api.find("Remediation"))) == (diagnosis, 1)
+    assert "web:1 -> web:2" in status.postmortem.root_cause[0]
+    assert lessons(incident) == [("undo", "Worked")]
+
+
+def test_a_hotfix_that_fails_does_not_become_the_cause(shop):
+    incident = shop.trouble(RESTART, UNDO, verification={"timeout": "1s"})
+    incident.proposal()
+    shop.release(image="web:hotfix")
+    incident.noted("Failed")
+    status = incident.annotate(retry="1").until(lambda it: it.evidence.changes)
+    assert (status.evidence.changes[0].after_onset, status.diagnosis[0].cause) == (True, "Unknown")
+
+
+@pytest.mark.parametrize("how", ["signals", "logs"])
+def test_a_plan_is_stale_if_the_fault_has_changed_by_the_approval(shop, tmp_path, how):
+    (log := tmp_path / "log").touch()
+    shop.deploy(command=manifests.following(log))
+    shop.allow(RESTART, signals=[signal("errors"), signal("latency")])
+    shop.level(1)
+    shop.level(0, "latency")
+    plan = shop.open().proposal()
+    if how == "signals":
+        shop.level(1, "latency")
+        shop.level(0)
+    else:
+        log.write_text("ERROR connection refused by the vendor\n" * 9)
+        began = shop.seconds()
+        shop.until(lambda: shop.seconds() > began + 6, "the evidence to grow old")
+    status = plan.approve().outcome()
+    assert (status.reason, shop.writes()) == ("Stale", 0)
+    assert "the fault has changed" in status.message
+
+
+def test_once_approved_the_incident_stops_asking(shop):
+    incident = shop.trouble(RESTART, verification={"samples": 50})
+    plan = incident.proposal()
+    shop.level(0)
+    plan.approve()
+    assert "approve with" not in incident.reaches("Remediating", "LooksRecovered").message
+
+
+def test_a_failure_leaves_an_action_automatic_for_another_fault(shop):
+    shop.deploy(command=logging("ERROR invoice template is missing a currency"))
+    shop.deploy("api", command=logging("ERROR certificate of the tax office has expired"))
+    shop.allow(RESTART | AUTOMATIC, verification={"timeout": "1s"})
+    for name in ("web", "api"):
+        shop.level(1, on=name)
+    shop.open().reaches("Escalated", "NoActionLeft")
+    assert shop.open("other", on="api").proposal().outcome().decision.automatic
