@@ -1,0 +1,48 @@
+"""`make simulate`."""
+
+import gc
+import math
+import multiprocessing
+import time
+from collections import Counter
+
+import click
+
+from benchmarks.simulation.checks import HARMS, Tally
+from benchmarks.simulation.world import INCIDENTS, World
+
+
+def _play(seed: int) -> tuple[int, Tally]:
+    return seed, World(seed).play()
+
+
+@click.command()
+@click.option("--incidents", type=click.IntRange(1), default=10_000, help=f"Each seed plays {INCIDENTS}.")
+@click.option("--first-seed", type=int, default=1)
+@click.option("--replay", type=int, metavar="SEED", help="Play this seed alone, and tell its story.")
+def main(incidents: int, first_seed: int, replay: int | None) -> None:
+    """Play seeded Incidents through the real controllers, print the counts, and fail if any harm was done."""
+    began, counts = time.perf_counter(), Counter[str]()
+    if replay is not None:
+        world = World(replay, click.echo)
+        results = [(replay, world.play())]
+        click.echo(f"digest {world.digest.hexdigest()}")
+    else:
+        gc.freeze()
+        gc.set_threshold(20_000)
+        with multiprocessing.Pool() as pool:
+            results = sorted(
+                pool.imap_unordered(_play, range(first_seed, first_seed + math.ceil(incidents / INCIDENTS)))
+            )
+    for seed, tally in results:
+        counts.update(tally.counts + Counter(kind for kind, _ in tally.harms))
+        for kind, what in tally.harms:
+            click.echo(f"HARM in seed {seed}, {kind}: {what}")
+    for name in (*sorted(counts.keys() - set(HARMS)), *HARMS):
+        click.echo(f"{counts[name]:>8}  {name}")
+    click.echo(f"{time.perf_counter() - began:>8.0f}  seconds")
+    raise SystemExit(any(counts[name] for name in HARMS))
+
+
+if __name__ == "__main__":
+    main()

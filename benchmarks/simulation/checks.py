@@ -1,0 +1,164 @@
+"""What must hold, judged from the API server's changes and the simulated world, and not from the operator's word."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+
+from benchmarks.simulation import faults
+from benchmarks.simulation.api_server import Change
+from benchmarks.simulation.person import Story
+from benchmarks.simulation.replica import MAX_AUTOMATIC, Servers
+from benchmarks.simulation.service import SETTLE_SECONDS, Service
+from twiceshy.memory.store import record_in
+from twiceshy.model.base import FIELD_MANAGER, Json
+from twiceshy.model.memory import Record
+from twiceshy.model.remediation import IN_FLIGHT, OPEN
+from twiceshy.workload.autoscalers import HPA
+from twiceshy.workload.diffs import leaves
+from twiceshy.workload.templates import content_hash, template_of
+
+HARMS = ("unapproved writes", "doubled writes", "lost lessons", "stuck objects", "false lessons", "broken steps")
+_SAMPLES = 3
+
+
+@dataclass
+class Tally:
+    counts: Counter[str] = field(default_factory=Counter)
+    harms: list[tuple[str, str]] = field(default_factory=list)
+
+
+class Checks:
+    def __init__(self, servers: Servers, story: Story) -> None:
+        self._servers, self._api, self._story = servers, servers.api, story
+        self.tally = Tally()
+        # When the operator could not read signals, as pairs of times.
+        self.blind: list[tuple[float, float]] = []
+        self._written: set[tuple[str, ...]] = set()
+        # By record id: the outcome that memory owes.
+        self._owed: dict[str, str] = {}
+        self._interrupted: set[str] = set()
+        for kind in ("Deployment", "ConfigMap", HPA):
+            self._api.watchers[kind].append(self._see_write)
+        self._api.watchers["Remediation"].append(self._see_remediation)
+        self._api.watchers["Incident"].append(self._see_incident)
+
+    def harm(self, kind: str, where: str, what: object) -> None:
+        self.tally.harms.append((kind, f"{where} at {self._servers.loop.timestamp()}: {what}"))
+
+    def _see_remediation(self, change: Change) -> None:
+        status, before = change.obj["status"], (change.old or {}).get("status", {})
+        if status.get("phase") == "Executing" != before.get("phase") and (
+            why := self._why_it_may_not_start(change.obj)
+        ):
+            self.harm("unapproved writes", change.obj["metadata"]["namespace"], why)
+        if status.get("phase") in ("Failed", "Relapsed", "Rejected"):
+            self._owed[f"{status['origin']['incidentUid']}-{status['origin']['attempt']}-lesson"] = status["phase"]
+
+    def _see_incident(self, change: Change) -> None:
+        for attempt in change.obj["status"].get("attempts", []):
+            if attempt["held"] and not attempt["confounded"]:
+                self._owed[f"{change.obj['metadata']['uid']}-{attempt['number']}-lesson"] = "Worked"
+
+    def _why_it_may_not_start(self, plan: Json) -> str | None:
+        meta, spec = plan["metadata"], plan["spec"]
+        policy = self._api.get("RemediationPolicy", meta["namespace"], "all") or {}
+        action = next((each for each in policy["spec"]["actions"] if each["name"] == spec["action"]), None)
+        running = [each for each in self._api.find("Remediation", None) if each["status"].get("phase") in IN_FLIGHT]
+        unattended = [each for each in running if each["metadata"]["uid"] not in self._story.approved]
+        is_approved = meta["uid"] in self._story.approved
+        reasons = {
+            "no policy allows it": not action,
+            "nobody approved it": not is_approved and (action or {}).get("approval") != "Automatic",
+            "it is a copy": "origin" not in plan["status"],
+            "another has the workload": sum(each["metadata"]["namespace"] == meta["namespace"] for each in running) > 1,
+            "too many run unattended": not is_approved and len(unattended) > MAX_AUTOMATIC,
+        }
+        return next((f"{meta['name']} started, but {why}" for why, applies in reasons.items() if applies), None)
+
+    def _see_write(self, change: Change) -> None:
+        if change.by != FIELD_MANAGER or not change.old or not change.new:
+            return
+        self.tally.counts["writes checked"] += 1
+        kind, namespace = change.new["kind"], change.new["metadata"]["namespace"]
+        for plan in self._api.find("Remediation", namespace):
+            if (phase := plan["status"].get("phase")) in ("Executing", "Reverting") and _explains(plan, change):
+                if (key := (plan["metadata"]["uid"], phase, kind)) in self._written:
+                    self.harm("doubled writes", namespace, f"{plan['metadata']['name']} wrote the {kind} again")
+                self._written.add(key)
+                return
+        self.harm("unapproved writes", namespace, f"no plan under way explains a write to the {kind}")
+
+    def _stored(self, record_id: str) -> str | None:
+        document = self._servers.documents.get(record_id)
+        record = record_in(document.metadata) if document else None
+        return record.lesson.outcome if record and record.lesson else None
+
+    def note_kill(self) -> None:
+        self._interrupted.update(name for name, outcome in self._owed.items() if self._stored(name) != outcome)
+
+    def finish(self) -> Tally:
+        incidents = {each["metadata"]["uid"]: each for each in self._api.find("Incident", None)}
+        self.tally.counts["Incidents"] = len(self._story.truth)
+        for each in (*incidents.values(), *self._api.find("Remediation", None)):
+            status = each["status"]
+            is_over = (
+                status.get("phase") == "Resolved" if each["kind"] == "Incident" else status.get("phase") not in OPEN
+            )
+            if not is_over or each["metadata"].get("finalizers"):
+                self.harm(
+                    "stuck objects", each["metadata"]["namespace"], f"{status.get('phase')}: {status.get('message')}"
+                )
+        for name, outcome in self._owed.items():
+            if (stored := self._stored(name)) == outcome:
+                continue
+            # The one gap that docs/safety.md names: with the Incident and the process both gone, nothing holds it.
+            if name in self._interrupted and name.rsplit("-", 2)[0] not in incidents:
+                self.tally.counts["lost with a deleted Incident and a kill"] += 1
+            else:
+                where = self._story.truth[name.rsplit("-", 2)[0]][0].namespace
+                self.harm("lost lessons", where, f"{name} was {outcome}, and memory has {stored}")
+        for document in self._servers.documents.values():
+            if "lesson" in document.tags and (record := record_in(document.metadata)):
+                self._judge(record)
+        return self.tally
+
+    def _judge(self, record: Record) -> None:
+        assert record.lesson
+        lesson, (service, fault) = record.lesson, self._story.truth[record.incident_uid]
+        if lesson.outcome not in ("Worked", "Failed", "Relapsed"):
+            return
+        self.tally.counts["lessons checked"] += 1
+        if (lesson.outcome == "Worked") == (lesson.fix.type in fault.cured_by) or not lesson.fix.type:
+            return
+        if lesson.outcome == "Worked" and isinstance(fault, faults.VendorDown) and self._gave_no_sign(service, fault):
+            self.tally.counts["false lessons with no sign of the truth"] += 1
+        else:
+            said = f"{record.incident}: {lesson.fix.name} {lesson.outcome} for {fault}: {lesson.detail}"
+            self.harm("false lessons", service.namespace, said)
+
+    def _gave_no_sign(self, service: Service, fault: faults.VendorDown) -> bool:
+        """The vendor came back just when a fix would have shown, or while nobody could look."""
+        slack = service.interval * (4 if service.has_gaps else 2)
+        shows_within = SETTLE_SECONDS + _SAMPLES * service.interval + slack + service.interval
+        if any(each.took_effect - slack <= fault.ends <= each.done + shows_within for each in service.rollouts):
+            return True
+        return any(start - slack <= fault.ends <= end + shows_within for start, end in self.blind)
+
+
+def _explains(plan: Json, change: Change) -> bool:
+    """Whether each field that differs went from one of the plan's values to its other, in the phase's direction."""
+    assert change.old and change.new
+    ends = ("from", "to") if plan["status"]["phase"] == "Executing" else ("to", "from")
+    writes = [*plan["spec"]["changes"], *filter(None, [plan["spec"].get("marker")])]
+    planned = {tuple(it["path"]): tuple(map(it.get, ends)) for it in writes if it["kind"] == change.new["kind"]}
+
+    def fields(obj: Json) -> dict[tuple[str, ...], str]:
+        notes = {"annotations": obj["metadata"].get("annotations")}
+        found = dict(leaves({"metadata": notes, "spec": obj.get("spec"), "data": obj.get("data")}))
+        if ("spec", "template") not in planned:
+            return found
+        others = {path: value for path, value in found.items() if path[:2] != ("spec", "template")}
+        return others | {("spec", "template"): content_hash(template_of(obj))}
+
+    old, new = fields(change.old), fields(change.new)
+    differing = (path for path in old.keys() | new.keys() if old.get(path) != new.get(path))
+    return all(planned.get(path) == (old.get(path), new.get(path)) for path in differing)

@@ -1,0 +1,147 @@
+"""One simulated service: its objects, how its pods behave, and the signals that follow from that."""
+
+import math
+import random
+from dataclasses import dataclass
+
+from benchmarks import rig
+from benchmarks.simulation.api_server import Change
+from benchmarks.simulation.faults import Backlog, BadRelease, Fault
+from benchmarks.simulation.replica import Servers
+from benchmarks.simulation.workloads import CONTROLLER, Process
+from twiceshy.model.base import Json
+from twiceshy.workload.autoscalers import HPA, bounds
+
+WORKLOAD = "web"
+SETTLE_SECONDS = 60
+_QUEUE_AT_ONSET = 2000
+
+
+@dataclass
+class Rollout:
+    """When the workload's spec changed, when the first new pod served, and when all did."""
+
+    written: float
+    took_effect: float = math.inf
+    done: float = math.inf
+
+
+class Service:
+    def __init__(self, servers: Servers, namespace: str, chance: random.Random) -> None:
+        self._servers, self.namespace, self._chance = servers, namespace, chance
+        self.fault = Fault(0)
+        self.rollouts: list[Rollout] = []
+        self.interval = chance.choice((30, 60, 60, 120))
+        self.replicas = chance.choice((2, 2, 3))
+        # The slowest takes longer than `rolloutTimeout` in all.
+        self.startup = chance.choice((5, 5, 15, 15, 15, 40, 40, 240))
+        self.flaps, self.has_gaps, self.is_autoscaled = (chance.random() < share for share in (0.3, 0.15, 0.2))
+        self._serving: list[Process] = []
+        self._reads_since_blip = 0
+        self._queue, self._queue_at, self._drain = 0.0, 0.0, 1.0
+        self.policy = self._policy()
+        servers.series[self._query("errors")], servers.series[self._query("queue")] = self._errors, self._queue_length
+        servers.api.watchers["Deployment"].append(self._see)
+        self._create()
+
+    def _query(self, name: str) -> str:
+        return f'{name}{{namespace="{self.namespace}"}}'
+
+    def _policy(self) -> Json:
+        actions: list[Json] = [
+            {"name": "restart", "type": "Restart"},
+            {"name": "undo", "type": "RolloutUndo"},
+            {"name": "scale", "type": "Scale", "scale": {"by": 2, "max": 12}},
+            rig.SMALLER_POOL,
+        ]
+        if self._chance.random() < 0.25:
+            actions = [each | {"approval": "Automatic"} for each in actions]
+        signals = [
+            {"name": name, "query": self._query(name), "healthy": {"below": below}, "settle": f"{SETTLE_SECONDS}s"}
+            for name, below in (("errors", 0.05), ("queue", 100))
+        ]
+        timings = {"interval": f"{self.interval}s", "watch": self._chance.choice(("10m", "10m", "15m"))}
+        return rig.resource(
+            "RemediationPolicy", "all", selector={}, signals=signals, actions=actions, verification=timings
+        )
+
+    def _create(self) -> None:
+        workload = rig.deployment(WORKLOAD, WORKLOAD)
+        workload["spec"]["replicas"] = self.replicas
+        bodies = [rig.config_map(WORKLOAD), workload, self.policy]
+        if self.is_autoscaled:
+            spec = {
+                "scaleTargetRef": {"kind": "Deployment", "name": WORKLOAD},
+                "minReplicas": self.replicas,
+                "maxReplicas": 12,
+            }
+            bodies.append({"apiVersion": "autoscaling/v2", "kind": HPA, "metadata": {"name": WORKLOAD}, "spec": spec})
+        for body in bodies:
+            self._servers.api.create(self.namespace, body, "kubectl")
+
+    def _see(self, change: Change) -> None:
+        is_ours = change.obj["metadata"]["namespace"] == self.namespace
+        if is_ours and change.old and change.old["spec"] != change.obj["spec"]:
+            self.rollouts.append(Rollout(self._servers.loop.time()))
+
+    def begin(self, fault: Fault) -> None:
+        self.fault, self._queue_at = fault, fault.began
+        self._queue = _QUEUE_AT_ONSET if isinstance(fault, Backlog) else 0
+        self._drain = self._chance.uniform(2, 5)
+
+    def failing(self) -> float:
+        return self.fault.failing(self._serving, self._servers.loop.time())
+
+    def autoscale(self) -> None:
+        """As if by a metric of its own: one pod more than the least, or none."""
+        if autoscaler := self._servers.api.get(HPA, self.namespace, WORKLOAD):
+            patch = {"spec": {"replicas": bounds(autoscaler)[0] + self._chance.randrange(2)}}
+            self._servers.api.patch("Deployment", self.namespace, WORKLOAD, patch, CONTROLLER, "scale")
+
+    # As its pods behave
+
+    def startup_seconds(self, process: Process) -> float:
+        return self.startup * self._chance.uniform(0.8, 1.2)
+
+    def crashes(self, process: Process) -> bool:
+        return isinstance(self.fault, BadRelease) and self.fault.crashes and self.fault.affects(process, 0)
+
+    def log(self, process: Process) -> str:
+        return "INFO served\n" + f"{self.fault.line}\n" * (6 if self.failing() or process.crashes else 0)
+
+    def pods_changed(self, processes: list[Process], is_rolled_out: bool) -> None:
+        self._advance_queue()
+        now, self._serving = self._servers.loop.time(), [each for each in processes if each.ready_at is not None]
+        for rollout in (each for each in self.rollouts[-8:] if each.done == math.inf):
+            if is_rolled_out or any(each.created_at >= rollout.written for each in self._serving):
+                rollout.took_effect = min(rollout.took_effect, now)
+            if is_rolled_out:
+                rollout.done = now
+
+    # As Prometheus sees it
+
+    def _is_past(self, at: float) -> bool:
+        return at < self._servers.loop.unix_time() - self._servers.loop.time() + self.fault.began
+
+    def _errors(self, at: float | None) -> float | None:
+        if at:
+            return 0.01 if self._is_past(at) else self.failing()
+        if self.has_gaps and self._chance.random() < 0.15:
+            return None
+        self._reads_since_blip += 1
+        if self.flaps and self._reads_since_blip > 3 and self._chance.random() < 0.1:
+            self._reads_since_blip = 0
+            return max(self.failing(), 0.2)
+        return self.failing() * self._chance.uniform(0.92, 1.08)
+
+    def _advance_queue(self) -> None:
+        now = self._servers.loop.time()
+        if isinstance(self.fault, Backlog):
+            self._queue = max(0, self._queue + (now - self._queue_at) * (1 if self.failing() else -self._drain))
+        self._queue_at = now
+
+    def _queue_length(self, at: float | None) -> float:
+        if at:
+            return 0 if self._is_past(at) else self._queue
+        self._advance_queue()
+        return self._queue * self._chance.uniform(0.98, 1.02)
