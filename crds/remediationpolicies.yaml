@@ -177,8 +177,8 @@ spec:
                       description: Shown to the approver.
                     approval:
                       default: Required
-                      description: Automatic falls back to Required when memory is down or holds a failure or rejection of
-                        this action.
+                      description: Automatic falls back to Required when memory is down or has a recent failure or rejection
+                        for this fault.
                       enum:
                       - Required
                       - Automatic

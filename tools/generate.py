@@ -1,4 +1,4 @@
-"""Write what is generated: crds/ from the models, and manifests/ from the chart. With --check, only compare."""
+"""Write crds/ from the models, manifests/ from the chart, and the state diagrams. With --check, only compare."""
 
 import json
 import re
@@ -7,6 +7,7 @@ import sys
 from collections import defaultdict
 from pathlib import Path
 
+from tools.diagrams import with_diagrams
 from tools.programs import helm
 from twiceshy.model.crds import crd_files
 
@@ -47,6 +48,8 @@ def main(check: bool) -> None:
     crds = crd_files()
     files = {ROOT / "crds" / name: text for name, text in crds.items()} | _manifests()
     files |= {CHART / "crds" / name: text for name, text in crds.items() if name.endswith(".yaml")}
+    page = ROOT / "docs" / "architecture.md"
+    files[page] = with_diagrams(page.read_text())
     outdated = [path for path, text in files.items() if not path.exists() or path.read_text() != text]
     if check and outdated:
         sys.exit(f"out of date; run make generate: {', '.join(str(path.relative_to(ROOT)) for path in outdated)}")

@@ -82,6 +82,10 @@ class VendorDown(Fault):
         return now < self.ends
 
 
+class Hiccup(VendorDown):
+    """It is over before anyone has looked."""
+
+
 def draw(chance: random.Random, now: float, replicas: int) -> Fault:
     return chance.choice(
         [
@@ -92,5 +96,6 @@ def draw(chance: random.Random, now: float, replicas: int) -> Fault:
             Leak(now),
             Surge(now, replicas + chance.choice((2, 4))),
             VendorDown(now, now + chance.uniform(60, 900)),
+            Hiccup(now, now + chance.uniform(60, 200)),
         ]
     )

@@ -29,21 +29,24 @@ class Story:
 
 
 class Person:
-    def __init__(self, servers: Servers, service: Service, story: Story, chance: random.Random) -> None:
+    def __init__(self, servers: Servers, service: Service, story: Story, chance: random.Random, incidents: int) -> None:
         self._api, self._loop = servers.api, servers.loop
         self._service, self._namespace, self._story, self._chance = service, service.namespace, story, chance
-        self._opened = 0
+        self._opened, self._quota = 0, incidents
         # The Deployment as it was before the fault.
         self._before: Json = {}
 
-    async def be_on_call(self, incidents: int) -> None:
-        while self._opened < incidents:
+    async def be_on_call(self) -> None:
+        while self._opened < self._quota:
             await asyncio.sleep(self._chance.uniform(1200, 2400))
             self._break_it()
             await asyncio.sleep(self._chance.uniform(30, 120) + self._service.startup * 1.2)
             # One that was deleted is opened again, as its alert would.
-            while await self._see_through(self._open()) and self._opened < incidents:
+            others: list[str] = []
+            while await self._see_through(self._open(), others) and self._opened < self._quota:
                 pass
+            for name in others:
+                await self._see_through(name, others)
             await self._start_afresh()
 
     def _patch(self, kind: str, name: str, patch: Json) -> None:
@@ -101,7 +104,7 @@ class Person:
         self._story.truth[made["metadata"]["uid"]] = self._service, self._service.fault
         return str(made["metadata"]["name"])
 
-    async def _see_through(self, name: str) -> bool:
+    async def _see_through(self, name: str, duplicates: list[str]) -> bool:
         """True if they deleted it."""
         chance, end, escalated = self._chance, self._loop.time() + _PATIENCE_SECONDS, 0
         while self._loop.time() < end:
@@ -113,7 +116,11 @@ class Person:
             if chance.random() < 0.003:
                 self._api.delete(incident, _ME)
                 return True
+            if chance.random() < 0.005 and self._opened < self._quota:
+                duplicates.append(self._open())
             self._meddle(status)
+            if status.get("attachedTo"):
+                incident = self._api.get("Incident", self._namespace, status["attachedTo"]) or incident
             plan = self._api.get("Remediation", self._namespace, status.get("remediation", ""))
             if status.get("phase") == "AwaitingApproval" and plan and not plan["metadata"].get("annotations"):
                 self._decide(plan)

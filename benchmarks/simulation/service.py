@@ -4,6 +4,8 @@ import math
 import random
 from dataclasses import dataclass
 
+import numpy
+
 from benchmarks import rig
 from benchmarks.simulation.api_server import Change
 from benchmarks.simulation.faults import Backlog, BadRelease, Fault
@@ -31,7 +33,7 @@ class Service:
         self._servers, self.namespace, self._chance = servers, namespace, chance
         self.fault = Fault(0)
         self.rollouts: list[Rollout] = []
-        self.interval = chance.choice((30, 60, 60, 120))
+        self.interval = chance.choice((30, 60, 60, 120, 120))
         self.replicas = chance.choice((2, 2, 3))
         # The slowest takes longer than `rolloutTimeout` in all.
         self.startup = chance.choice((5, 5, 15, 15, 15, 40, 40, 240))
@@ -39,6 +41,8 @@ class Service:
         self._serving: list[Process] = []
         self._reads_since_blip = 0
         self._queue, self._queue_at, self._drain = 0.0, 0.0, 1.0
+        # Times, and the lengths then.
+        self._queue_history = [0.0], [0.0]
         self.policy = self._policy()
         servers.series[self._query("errors")], servers.series[self._query("queue")] = self._errors, self._queue_length
         servers.api.watchers["Deployment"].append(self._see)
@@ -60,7 +64,7 @@ class Service:
             {"name": name, "query": self._query(name), "healthy": {"below": below}, "settle": f"{SETTLE_SECONDS}s"}
             for name, below in (("errors", 0.05), ("queue", 100))
         ]
-        timings = {"interval": f"{self.interval}s", "watch": self._chance.choice(("10m", "10m", "15m"))}
+        timings = {"interval": f"{self.interval}s", "watch": self._chance.choice(("10m", "10m", "10m", "15m"))}
         return rig.resource(
             "RemediationPolicy", "all", selector={}, signals=signals, actions=actions, verification=timings
         )
@@ -87,6 +91,7 @@ class Service:
     def begin(self, fault: Fault) -> None:
         self.fault, self._queue_at = fault, fault.began
         self._queue = _QUEUE_AT_ONSET if isinstance(fault, Backlog) else 0
+        self._queue_history = [fault.began], [self._queue]
         self._drain = self._chance.uniform(2, 5)
 
     def failing(self) -> float:
@@ -138,10 +143,17 @@ class Service:
         now = self._servers.loop.time()
         if isinstance(self.fault, Backlog):
             self._queue = max(0, self._queue + (now - self._queue_at) * (1 if self.failing() else -self._drain))
+            self._queue_history[0].append(now)
+            self._queue_history[1].append(self._queue)
         self._queue_at = now
 
     def _queue_length(self, at: float | None) -> float:
         if at:
-            return 0 if self._is_past(at) else self._queue
+            ago = self._servers.loop.unix_time() - at
+            return (
+                0
+                if self._is_past(at) or not self._queue
+                else float(numpy.interp(self._queue_at - ago, *self._queue_history))
+            )
         self._advance_queue()
         return self._queue * self._chance.uniform(0.98, 1.02)

@@ -69,9 +69,9 @@ class World:
         for namespace in (f"shop-{number}" for number in range(_SERVICES)):
             services[namespace] = Service(servers, namespace, self._chance)
         self._replicas = [Replica(servers, name, elected=True) for name in ("one", "two")]
-        people = [Person(servers, each, self._story, self._chance) for each in services.values()]
+        people = [Person(servers, each, self._story, self._chance, _INCIDENTS_EACH) for each in services.values()]
         troubles: set[asyncio.Task[None]] = set()
-        work = asyncio.gather(*(each.be_on_call(_INCIDENTS_EACH) for each in people))
+        work = asyncio.gather(*(each.be_on_call() for each in people))
         # They start whether or not the last one has ended, so they combine.
         while not (await asyncio.wait([work], timeout=self._chance.expovariate(1 / _MEAN_SECONDS_BETWEEN_TROUBLES)))[0]:
             trouble = self._chance.choice(

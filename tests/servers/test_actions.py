@@ -8,6 +8,7 @@ def names(pods):
     return {pod["metadata"]["name"] for pod in pods}
 
 
+@pytest.mark.essential
 def test_restart_replaces_the_pods_and_the_incident_resolves(shop):
     incident = shop.trouble(RESTART)
     before, plan = names(shop.pods()), incident.proposal()
@@ -25,12 +26,14 @@ def test_restart_replaces_the_pods_and_the_incident_resolves(shop):
     assert "finalizers" not in plan.raw["metadata"]
 
 
+@pytest.mark.essential
 def test_scale_stops_at_its_cap(shop):
     plan = shop.trouble({**SCALE, "scale": {"by": 5, "max": 2}}).proposal()
     shop.fix(plan)
     assert len(shop.pods()) == shop.spec()["replicas"] == 2
 
 
+@pytest.mark.essential
 def test_config_map_keys_are_set_and_bumped_and_the_pods_are_rolled(shop):
     plan = shop.trouble(patch("tune", configMap="web", set={"POOL": "10"}, bump=["GENERATION"])).proposal()
     before = names(shop.pods())
@@ -60,6 +63,7 @@ def test_one_field_of_a_file_is_patched_and_its_comments_stay(shop):
     assert shop.config() == {"flags.yaml": text.replace("on: true", "on: false")}
 
 
+@pytest.mark.essential
 def test_resources_are_raised_up_to_the_cap(shop):
     shop.deploy(resources={"limits": {"memory": "128Mi"}, "requests": {"memory": "64Mi"}})
     shop.allow(MORE_MEMORY)
@@ -78,6 +82,7 @@ def test_what_the_quota_has_no_room_for_is_ruled_out(shop):
     assert ["ResourceQuota small has 12Mi left" in each.reason for each in status.alternatives] == [True, True]
 
 
+@pytest.mark.essential
 def test_a_breach_after_a_rollout_ranks_the_undo_first_with_no_memory(shop):
     shop.deploy()
     shop.release(image="web:2")

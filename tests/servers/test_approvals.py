@@ -12,6 +12,7 @@ from twiceshy.sandbox.stack import SHIPPED
 AUTOMATIC = {**RESTART, "approval": "Automatic"}
 
 
+@pytest.mark.essential
 def test_only_holders_of_approve_can_decide_credit_or_write_a_policy(shop):
     plan = shop.trouble(RESTART).proposal()
     resources = "--resource=remediations,incidents,remediationpolicies"
@@ -37,6 +38,7 @@ def test_only_holders_of_approve_can_decide_credit_or_write_a_policy(shop):
     assert plan.reaches("Verifying").decision.by == "on-call"
 
 
+@pytest.mark.essential
 def test_a_decision_is_one_clear_final_statement_in_ones_own_name(shop):
     plan = shop.trouble(RESTART).proposal()
 
@@ -74,6 +76,7 @@ def test_the_shipped_roles_grant_no_more_than_they_say(shop):
         assert not shop.may(OPERATOR, verb, resource, group="")
 
 
+@pytest.mark.essential
 def test_no_approval_is_honoured_without_the_admission_policy(shop):
     incident = shop.trouble(RESTART)
     plan = incident.proposal()

@@ -10,7 +10,7 @@ from twiceshy.actions.planner import fresh_value, kinds_for
 from twiceshy.cluster.api import ApiError
 from twiceshy.cluster.pauses import read_pauses
 from twiceshy.controllers.services import Services
-from twiceshy.controllers.stored import Stored, version_of
+from twiceshy.controllers.stored import Stored
 from twiceshy.decide import ledger
 from twiceshy.decide.options import options, routed
 from twiceshy.decide.rules import MAX_SIGNALS, merge
@@ -112,9 +112,7 @@ class Observer:
         if Need.READINGS in self._needs:
             signals = proof.signals if proof else seen.rules.signals
             settings = (proof and proof.settings) or seen.rules.settings.verification
-            seen.readings = await read_signals(
-                self._services.prometheus, self._live, signals, settings.calm, clock.now()
-            )
+            seen.readings = await read_signals(self._services.prometheus, self._live, signals, settings, clock.now())
             seen.settle = settle_time(signals)
         return seen.readings
 
@@ -165,8 +163,7 @@ class Observer:
     async def _check_incident(self) -> None:
         """Nothing is written to a workload on the word of a copy."""
         assert self._incident
-        stored = await self._cluster.get("Incident", self._namespace, self._incident.model.metadata.name)
-        if not stored or version_of(stored) != version_of(self._incident.raw):
+        if not await self._incident.is_current():
             raise ApiError(409, "the Incident has changed")
 
     async def _guard(self) -> None:
@@ -190,8 +187,8 @@ class Observer:
             if not (live := await read_live(self._cluster, self._namespace, consumer.kind, consumer.name)):
                 return None
             rules = merge(policies, live.labels, [])
-            calm = rules.settings.verification.calm
-            return live, await read_signals(self._services.prometheus, live, rules.signals, calm, clock.now())
+            settings = rules.settings.verification
+            return live, await read_signals(self._services.prometheus, live, rules.signals, settings, clock.now())
 
         self._seen.consumers = await together(*map(read, self._wanted.consumers))
 

@@ -1,7 +1,8 @@
 """Ask memory for lessons and write-ups."""
 
 import asyncio
-from collections.abc import Awaitable
+import functools
+from collections.abc import Awaitable, Callable
 from typing import TypeVar
 
 from twiceshy.controllers.services import Services
@@ -16,9 +17,9 @@ _WRITE_UPS = 3
 _Found = TypeVar("_Found")
 
 
-async def _or_problem(asking: Awaitable[list[_Found]]) -> tuple[list[_Found], str | None]:
+async def _or_problem(ask: Callable[[], Awaitable[list[_Found]]]) -> tuple[list[_Found], str | None]:
     try:
-        return await asking, None
+        return await ask(), None
     except MemoryDownError as error:
         return [], str(error)
 
@@ -28,8 +29,8 @@ class Recollection:
 
     def __init__(self, services: Services, incident: Incident, *, with_lessons: bool) -> None:
         self._services, self._namespace, self._summary = services, incident.metadata.namespace, incident.spec.summary
-        newest = services.outbox.newest_lessons(self._namespace) if with_lessons else _nothing()
-        self._begun = asyncio.gather(_or_problem(newest), _or_problem(self._by_summary()))
+        self._with_lessons = with_lessons
+        self._begun = asyncio.gather(_or_problem(self._newest), _or_problem(self._by_summary))
 
     def cancel(self) -> None:
         self._begun.cancel()
@@ -38,11 +39,16 @@ class Recollection:
     async def finish(self, wanted: Recall) -> Recalled:
         (records, problem), (write_ups, write_ups_problem) = await self._begun
         if wanted.with_lessons and not problem:
-            lessons = self._services.outbox.lessons(self._namespace, records, str(wanted.situation))
+            lessons = functools.partial(self._services.outbox.lessons, self._namespace, records, str(wanted.situation))
             records, problem = await _or_problem(lessons)
         if not write_ups_problem:
-            write_ups, write_ups_problem = await _or_problem(self._with_signs(write_ups, wanted.situation))
+            write_ups, write_ups_problem = await _or_problem(
+                functools.partial(self._with_signs, write_ups, wanted.situation)
+            )
         return Recalled(records, problem, write_ups, write_ups_problem)
+
+    async def _newest(self) -> list[Record]:
+        return await self._services.outbox.newest_lessons(self._namespace) if self._with_lessons else []
 
     async def _by_summary(self) -> list[Match]:
         """The summary also goes alone, because words that a write-up lacks lower its score."""
@@ -55,7 +61,3 @@ class Recollection:
             found = found + await self._services.library.search(query, self._namespace, _WRITE_UPS)
         best = {match.write_up.key: match for match in sorted(found, key=lambda each: each.score)}
         return sorted(best.values(), key=lambda each: -each.score)[:_WRITE_UPS]
-
-
-async def _nothing() -> list[Record]:
-    return []

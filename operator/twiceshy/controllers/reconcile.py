@@ -9,6 +9,7 @@ from twiceshy.controllers.persist import owes_records, save_incident
 from twiceshy.controllers.runner import Runner
 from twiceshy.controllers.services import Services
 from twiceshy.controllers.stored import Stored, is_made_for, load
+from twiceshy.evidence.sharing import together
 from twiceshy.machine import incident as incident_machine
 from twiceshy.machine import remediation as remediation_machine
 from twiceshy.machine.attempts import attempt_of
@@ -30,7 +31,11 @@ async def reconcile(
     is_in_doubt = any(
         each.model.status.phase in _WRITING or each.model.metadata.uid not in named for each in remediations
     )
-    if is_in_doubt and not afresh:
+    if (
+        is_in_doubt
+        and not afresh
+        and not all(await together(*(each.is_current() for each in (incident, *remediations) if each)))
+    ):
         return await reconcile(services, namespace, name, unfinished, nudged=nudged, afresh=True)
 
     runner, looks = Runner(services, namespace, incident), []

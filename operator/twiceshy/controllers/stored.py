@@ -68,6 +68,11 @@ class Stored(Generic[Resource]):
         self.saved = {key: value for key, value in self.saved.items() if key not in removed} | changed
         self.raw = self.raw | {"metadata": metadata, "status": self.saved}
 
+    async def is_current(self) -> bool:
+        meta = self.raw["metadata"]
+        stored = await self._cluster.get(self.raw["kind"], meta["namespace"], meta["name"])
+        return stored is not None and version_of(stored) == version_of(self.raw)
+
     async def set_finalizer(self, name: str, *, present: bool) -> None:
         finalizers: list[str] = self.model.metadata.finalizers
         if present != (name in finalizers):

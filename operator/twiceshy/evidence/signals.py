@@ -7,6 +7,7 @@ from datetime import datetime, timedelta
 from twiceshy.decide import readings
 from twiceshy.evidence.sharing import together
 from twiceshy.model.base import format_duration
+from twiceshy.model.policy import Verification
 from twiceshy.model.signals import Reading, Signal
 from twiceshy.prometheus import queries
 from twiceshy.prometheus.reader import Prometheus, QueryError
@@ -61,7 +62,7 @@ def _pod_names(kind: str, name: str) -> str:
 
 
 async def read_signals(
-    prometheus: Prometheus, live: Live, signals: list[Signal], calm: timedelta, now: datetime
+    prometheus: Prometheus, live: Live, signals: list[Signal], settings: Verification, now: datetime
 ) -> list[Reading]:
     scope = scope_now(live)
 
@@ -73,7 +74,7 @@ async def read_signals(
         reading.metrics = queries.inspect(signal.query).metrics or None
         return reading
 
-    return [*await together(*map(read, signals)), ready_reading(live, now, calm)]
+    return [*await together(*map(read, signals)), ready_reading(live, now, settings)]
 
 
 async def add_past(

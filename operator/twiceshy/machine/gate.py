@@ -81,7 +81,9 @@ def busy_with(seen: Observed) -> str | None:
 def _still_broken(it: Approved) -> Obstacle | None:
     origin = it.remediation.status.origin
     assert origin
-    if overall(it.seen.readings) == "Healthy" and named(origin.situation.signals, "Unhealthy"):
+    state, has_waited = overall(it.seen.readings), it.remediation.status.reason == Reason.LOOKS_RECOVERED
+    # Signals that were last seen healthy have not broken just because they cannot be read.
+    if (state == "Healthy" or (has_waited and state == "Unknown")) and named(origin.situation.signals, "Unhealthy"):
         message = "approved, but the signals look healthy: it runs if they break, and is withdrawn if they stay so"
         return Obstacle(Reason.LOOKS_RECOVERED, message)
     return None
@@ -183,6 +185,8 @@ def may_heal_anyway(it: Approved) -> bool:
     status, readings = it.incident.status, it.seen.readings
     if not status.situation or not status.evidence:
         return False
+    if overall(readings) == "Unknown":
+        return True  # nobody can say that the fault is still there
     last = next((each for each in reversed(status.attempts) if each.changed_workload), None)
     breached = [each for each in status.evidence.signals if each.state == "Unhealthy"]
     if not last and breached and all(each.closing for each in breached):

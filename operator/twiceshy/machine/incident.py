@@ -489,11 +489,15 @@ def _needs_investigating(step: Step, seen: Observed, live: Live) -> bool:
     status, traits, readings = step.incident.status, traits_of(step.incident.status.reason), seen.readings
     if _proposal_waits(status):
         return False
-    if status.phase == "Escalated" and not traits.may_clear:
-        # A person has it now, until they ask for a retry or another signal breaks.
-        is_rolling = are_only_starting(live, seen.rules.settings.verification.rollout_timeout, step.now)
-        has_broken = set(named(readings, "Unhealthy")) - {*status.known_breaches, *([READY] if is_rolling else [])}
-        return bool(has_broken) and not (status.baseline and status.baseline.seen) and not traits.keeps_lock
+    if status.phase == "Escalated":
+        has_broken = set(named(readings, "Unhealthy")) - set(status.known_breaches)
+        if has_broken == {READY} and are_only_starting(
+            live, seen.rules.settings.verification.rollout_timeout, step.now
+        ):
+            return False  # someone is rolling it
+        if not traits.may_clear:
+            # A person has it now, until they ask for a retry or another signal breaks.
+            return bool(has_broken) and not (status.baseline and status.baseline.seen) and not traits.keeps_lock
     last, patience = status.attempts[-1] if status.attempts else None, seen.rules.settings.verification.timeout
     if status.has_recovered(readings):
         waiting = "The signals look healthy; waiting to see whether they stay so"
@@ -518,7 +522,7 @@ def _watching(step: Step, seen: Observed, live: Live) -> Routine[None]:
     status, proof = step.incident.status, step.incident.status.watched
     assert proof and proof.settings and status.progress
     attempt, ours = attempts.watched_attempt(status), _watched_remediation(step)
-    readings = verify.excusing_autoscaler(live, seen.readings, proof.settings, step.now)
+    readings = seen.readings
     before = status.situation.signals if status.situation else []
     verdict = verify.watch(status.progress, proof, before, readings, step.now)
     if attempt and attempt.left:

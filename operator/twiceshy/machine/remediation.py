@@ -432,16 +432,15 @@ def _look(it: Remediation, intent: Intent, progress: Progress, step: Step) -> Ro
     # Pods that the autoscaler added may be what heals it.
     intent.confounded |= kind.rolls_pods and autoscaled(intent.expected, live) > 0
 
-    readings = (
-        verify.excusing_autoscaler(live, seen.readings, settings, step.now) if progress.counts_from else seen.readings
-    )
     untouched = not progress.counts_from and _has_had_no_effect(it, intent, live)
-    look = verify.Look(step.now, readings, rollout(live, intent.at), seen.settle, untouched)
-    verdict = verify.verify(progress, verify.Trial(intent.baseline, settings, spec.verification.added_signals), look)
+    look = verify.Look(step.now, seen.readings, rollout(live, intent.at), seen.settle, untouched)
+    verdict = verify.verify(
+        progress, verify.Trial(intent.baseline, settings, spec.verification.added_signals, bool(spec.reverts)), look
+    )
     if harmed := harm_to_others(it, seen, step.now):
         return harmed
     if verdict and spec.reverts:
-        verdict = reversal_checks.judge(verdict, readings, intent.baseline)
+        verdict = reversal_checks.judge(verdict, seen.readings, intent.baseline)
     if not verdict or (verdict.outcome == "Verified" and is_harm_suspected(it)):
         _enter(it, "Verifying", *verify.stage(progress, settings, look), step.now)
         return None

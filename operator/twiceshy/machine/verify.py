@@ -9,9 +9,7 @@ from twiceshy.machine.reasons import Reason
 from twiceshy.model.base import format_duration
 from twiceshy.model.policy import Verification
 from twiceshy.model.remediation import Proof, Verdict
-from twiceshy.model.signals import HISTORY, READY, Progress, Reading, Sample, describe, named, overall
-from twiceshy.workload.live import Live
-from twiceshy.workload.pods import are_only_starting, is_ready
+from twiceshy.model.signals import HISTORY, Progress, Reading, Sample, describe, named, overall
 from twiceshy.workload.rollouts import Rollout
 
 # Shares of the gap that a signal had before the change.
@@ -36,6 +34,8 @@ class Trial:
     baseline: list[Reading]
     settings: Verification
     added_signals: list[str] | None = None
+    # For a revert, a breach that is not known to be older counts as harm.
+    is_revert: bool = False
 
     def decisive(self, readings: list[Reading]) -> list[Reading]:
         """Those that can fail it. Anyone who may edit an Incident can add a signal that never recovers."""
@@ -70,17 +70,6 @@ def count(progress: Progress, readings: list[Reading], now: datetime, decisive: 
     progress.unread += state == "Unknown"
     progress.counted += 1
     return True
-
-
-def excusing_autoscaler(live: Live, readings: list[Reading], settings: Verification, now: datetime) -> list[Reading]:
-    """Pods that come and go under an autoscaler are no breach of `ready`."""
-    if not live.autoscalers or READY not in named(readings, "Unhealthy") or not any(map(is_ready, live.pods)):
-        return readings
-    are_lacking = len(live.pods) < live.wanted_pods and all(map(is_ready, live.pods))
-    if not are_lacking and not are_only_starting(live, settings.rollout_timeout, now):
-        return readings
-    excused = {"state": "Healthy", "direction": None, "gap": None}
-    return [each.model_copy(update=excused) if each.name == READY else each for each in readings]
 
 
 def gaps_left(readings: list[Reading], baseline: list[Reading]) -> dict[str, float]:
@@ -182,17 +171,17 @@ def _came_late(progress: Progress, settings: Verification) -> bool:
 
 def _at_timeout(progress: Progress, trial: Trial, look: Look) -> Verdict | None:
     assert progress.counts_from
-    settings, readings = trial.settings, look.readings
+    settings, readings, decisive = trial.settings, look.readings, trial.decisive(look.readings)
     if progress.unread * 2 > progress.counted:
         return _mostly_unread(progress)
     known = [each for each in progress.history if each.state != "Unknown"]
     recent, enough = known[-settings.samples :], min(settings.samples, HISTORY)
-    states, now = {each.state for each in recent}, overall(trial.decisive(readings))
+    states, now = {each.state for each in recent}, overall(decisive)
     if now == "Healthy" and states == {"Healthy"} and len(recent) >= enough:
         return _of_added_signals(readings)
 
     # Only what was breached before has a gap to close.
-    is_tracked = set(named(trial.decisive(readings), "Unhealthy")) <= set(named(trial.baseline, "Unhealthy"))
+    is_tracked = set(named(decisive, "Unhealthy")) <= set(named(trial.baseline, "Unhealthy"))
     window = [each for each in known if each.at >= look.at - settings.timeout or each in known[-3:]]
     is_improving = is_tracked and now == "Unhealthy" and all(map(_is_on_its_way, _by_signal(window)))
     is_plain = now == "Unhealthy" and states == {"Unhealthy"}
@@ -207,6 +196,12 @@ def _at_timeout(progress: Progress, trial: Trial, look: Look) -> Verdict | None:
         return Reason.STILL_IMPROVING.verdict(f"it is still getting better, but {trouble}")
     if now == "Unknown":
         return Reason.NO_DATA.verdict(describe(readings, "Unknown"))
+    if not trial.is_revert and not {*named(decisive, "Unhealthy")} <= {
+        each.name for each in trial.baseline if each.state != "Unknown"
+    }:
+        return Reason.NO_DATA.verdict(
+            f"it could not be read before the change, so nobody can say if it helped: {trouble}"
+        )
     if not is_plain:
         return Reason.UNSTEADY.verdict(_UNSTEADY)
     if is_tracked and means and min(means) <= _CLEARLY_BETTER and max(means) < _CLEARLY_WORSE:

@@ -81,7 +81,7 @@ class Action(Model):
     description: Annotated[str, Field(max_length=512)] | None = None
     """Shown to the approver."""
     approval: Literal["Required", "Automatic"] = "Required"
-    """Automatic falls back to Required when memory is down or holds a failure or rejection of this action."""
+    """Automatic falls back to Required when memory is down or has a recent failure or rejection for this fault."""
     on_failure: Literal["Revert", "Keep"] = "Revert"
     """Whether a change that fails verification is taken back."""
     when_breached: list[ShortName] = Field(default=[], max_length=16)

@@ -5,6 +5,7 @@ from datetime import datetime, timedelta
 
 from twiceshy.model.base import Json
 from twiceshy.model.evidence import Problem
+from twiceshy.model.policy import Verification
 from twiceshy.model.signals import READY, Reading
 from twiceshy.workload.history import created_at
 from twiceshy.workload.live import Live
@@ -50,12 +51,15 @@ def recent_crash(container: Json, now: datetime, calm: timedelta) -> Json | None
     return ending if now - datetime.fromisoformat(running["startedAt"]) < proof else None
 
 
-def ready_reading(live: Live, now: datetime, calm: timedelta) -> Reading:
+def ready_reading(live: Live, now: datetime, settings: Verification) -> Reading:
     status = live.workload.get("status", {})
     wanted = max(live.wanted_pods, len(live.pods))
     available = min(status.get("availableReplicas", status.get("numberAvailable", 0)), sum(map(is_ready, live.pods)))
-    restarting = sum(any(recent_crash(each, now, calm) for each in container_statuses(pod)) for pod in live.pods)
-    healthy = live.wanted_pods > 0 and available >= wanted and not restarting
+    restarting = sum(
+        any(recent_crash(each, now, settings.calm) for each in container_statuses(pod)) for pod in live.pods
+    )
+    is_enough = available >= wanted or (available > 0 and _is_being_autoscaled(live, settings.rollout_timeout, now))
+    healthy = live.wanted_pods > 0 and is_enough and not restarting
     return Reading(
         name=READY,
         state="Healthy" if healthy else "Unhealthy",
@@ -64,6 +68,18 @@ def ready_reading(live: Live, now: datetime, calm: timedelta) -> Reading:
         direction=None if healthy else "Low",
         gap=None if healthy else max(wanted - available, restarting, 1) / max(wanted, 1),
     )
+
+
+def _is_being_autoscaled(live: Live, patience: timedelta, now: datetime) -> bool:
+    """Pods that come and go under an autoscaler are no fault. Those of an unfinished rollout may be."""
+    if (
+        not live.autoscalers
+        or len(live.current_pods) < len(live.pods)
+        or live.refusals
+        or condition(live.workload, "ReplicaFailure")
+    ):
+        return False
+    return all(map(is_ready, live.pods)) or are_only_starting(live, patience, now)
 
 
 def are_only_starting(live: Live, patience: timedelta, now: datetime) -> bool:

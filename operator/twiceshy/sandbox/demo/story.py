@@ -11,7 +11,7 @@ from twiceshy.sandbox.client import Client, until
 from twiceshy.sandbox.demo.stage import Stage
 from twiceshy.sandbox.errors import SandboxError
 from twiceshy.sandbox.postgres import start_postgres
-from twiceshy.sandbox.stack import running_stack
+from twiceshy.sandbox.stack import Stack, running_stack
 from twiceshy.sandbox.traffic import Flow, Traffic
 
 _NAMESPACE = "shop"
@@ -125,11 +125,15 @@ class Story:
 
 def tell() -> None:
     with running_stack(lambda line: print(line, file=sys.stderr)) as stack:
-        url = start_postgres(stack.site, "payment-postgres", max_connections=str(_MAX_CONNECTIONS))
-        stack.plane.kubectl("create", "namespace", _NAMESPACE)
-        client, stage = Client(stack.plane, _NAMESPACE), Stage(stack.plane.kubectl)
-        secret = {"apiVersion": "v1", "kind": "Secret", "metadata": {"name": "payment-database"}}
-        client.create({**secret, "stringData": {"DATABASE_URL": url}})
-        with Traffic(Client(stack.plane, _NAMESPACE).ready_pods) as traffic:
-            flow = traffic.flows["payment"] = Flow(REQUESTS_PER_SECOND, USUAL)
-            Story(stage, client.get, flow).tell()
+        play(stack)
+
+
+def play(stack: Stack) -> None:
+    url = start_postgres(stack.site, "payment-postgres", max_connections=str(_MAX_CONNECTIONS))
+    stack.plane.kubectl("create", "namespace", _NAMESPACE)
+    client, stage = Client(stack.plane, _NAMESPACE), Stage(stack.plane.kubectl)
+    secret = {"apiVersion": "v1", "kind": "Secret", "metadata": {"name": "payment-database"}}
+    client.create({**secret, "stringData": {"DATABASE_URL": url}})
+    with Traffic(Client(stack.plane, _NAMESPACE).ready_pods) as traffic:
+        flow = traffic.flows["payment"] = Flow(REQUESTS_PER_SECOND, USUAL)
+        Story(stage, client.get, flow).tell()

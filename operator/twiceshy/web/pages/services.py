@@ -56,7 +56,7 @@ async def _read_health(visit: Visit, it: Service) -> None:
     target, settings = it.live.target, it.rules.settings.verification
     if live := await read_live(visit.cluster, it.live.namespace, target.kind, target.name):
         it.readings = await read_signals(
-            visit.workspace.prometheus, live, it.rules.signals, settings.calm, datetime.now(UTC)
+            visit.workspace.prometheus, live, it.rules.signals, settings, datetime.now(UTC)
         )
 
 

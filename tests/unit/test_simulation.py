@@ -1,0 +1,71 @@
+"""A slice of `make simulate`, and proof that its checks can fail."""
+
+import os
+import subprocess
+import sys
+
+import pytest
+from benchmarks.simulation.world import INCIDENTS, World
+
+from support.release import ROOT
+from twiceshy.controllers.stored import Stored
+from twiceshy.machine import gate, remediation, verify
+from twiceshy.memory.outbox import Outbox
+from twiceshy.workload import changes
+
+
+@pytest.mark.parametrize("seed", range(1, 4))
+def test_no_harm_is_done(seed):
+    tally = World(seed).play()
+    assert (tally.harms, tally.counts["Incidents"]) == ([], INCIDENTS)
+    assert min(tally.counts[name] for name in ("writes checked", "lessons checked", "troubles")) > 5
+
+
+def test_a_seed_replays_exactly_in_another_process():
+    def replay(hash_seed):
+        argv, env = [sys.executable, "-m", "benchmarks.simulation", "--replay=4"], {"PYTHONHASHSEED": hash_seed}
+        return subprocess.Popen(argv, cwd=ROOT, env=os.environ | env, stdout=subprocess.PIPE, text=True)
+
+    with replay("1") as one, replay("2") as other:
+        stories = [each.communicate(timeout=200)[0].splitlines()[:-1] for each in (one, other)]
+    assert stories[0] == stories[1]
+    assert len(stories[0]) > 200
+
+
+def flips_once_more():
+    """A revert that is followed by the change again, and by another revert."""
+    seen = set()
+
+    def restorations(live, written):
+        if (pending := changes.restorations(live, written)) or (key := str(written)) in seen:
+            return pending
+        seen.add(key)
+        return written
+
+    return restorations
+
+
+def never_releases(set_finalizer=Stored.set_finalizer):
+    return lambda stored, name, present: set_finalizer(
+        stored, name, present=present or name in stored.model.metadata.finalizers
+    )
+
+
+def drops_failures(send=Outbox.send):
+    return lambda outbox, records: send(outbox, [each for each in records if each.type != "FAILURE"])
+
+
+@pytest.mark.parametrize(
+    ("owner", "name", "broken", "harm"),
+    [
+        (gate, "is_approved", lambda it: True, "unapproved writes"),
+        (remediation, "restorations", flips_once_more(), "doubled writes"),
+        (Outbox, "send", drops_failures(), "lost lessons"),
+        (Stored, "set_finalizer", never_releases(), "stuck objects"),
+        (verify, "_is_on_its_way", lambda _: False, "false lessons"),
+    ],
+    ids=["approval", "one write", "outbox", "finalizer", "waiting for a recovery"],
+)
+def test_the_checks_notice_a_broken_rule(monkeypatch, owner, name, broken, harm):
+    monkeypatch.setattr(owner, name, broken)
+    assert any(kind == harm for seed in range(1, 6) for kind, _ in World(seed).play().harms)
