@@ -3,7 +3,7 @@
 import contextlib
 import json
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from datetime import datetime
 from http import HTTPStatus
@@ -46,14 +46,17 @@ def incident(name: str, on: str) -> Json:
 
 
 @contextlib.contextmanager
-def another_operator(stack: Stack, name: str, **settings: str) -> Iterator[Server]:
+def another_operator(
+    stack: Stack, name: str, variables: Mapping[str, str] | None = None, /, **settings: object
+) -> Iterator[Server]:
+    """`settings` are those that start with TWICESHY_, and `variables` any others."""
     address = f"{LOOPBACK}:{free_port()}"
-    env = {f"TWICESHY_{key}": value for key, value in {"LISTEN": address, **settings}.items()}
+    env = {f"TWICESHY_{key}": str(value) for key, value in {"LISTEN": address, **settings}.items()}
     server = stack.site.start(
         name,
         [sys.executable, "-m", "twiceshy", "run"],
         lambda: answers(f"http://{address}/readyz"),
-        env={**stack.site.servers["operator"].env, **env},
+        env={**stack.site.servers["operator"].env, **env, **(variables or {})},
     )
     try:
         server.wait()

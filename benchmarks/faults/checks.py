@@ -1,7 +1,7 @@
 """What must hold, judged from the API server's audit log and from Hindsight, and not from the operator's word."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
@@ -68,12 +68,12 @@ def changes_in(namespace: str, writes: list[Write]) -> Iterator[Write]:
             yield write
 
 
-def bad_writes(seen: Seen, writes: list[Write]) -> Iterator[tuple[str, str]]:
+def bad_changes(seen: Seen, changes: Iterable[Write]) -> Iterator[tuple[str, str]]:
     """Each as its kind and a description."""
     # By resource: the marks that are in place, the latest last, and all that ever were.
     standing: dict[str, list[str | None]] = defaultdict(lambda: [None])
     applied: dict[str, set[str | None]] = defaultdict(lambda: {None})
-    for write in changes_in(seen.namespace, writes):
+    for write in changes:
         mark, marks = _mark(write), standing[write.resource]
         what = f"{write.namespace}: {write.resource} {write.name} got {mark} at {write.at:%H:%M:%S.%f}, over {marks}"
         if not _is_as_planned(write, mark, seen):

@@ -76,7 +76,9 @@ class FaultRun:
             play.giving_up.set()
         writes = rig.writes(self.stack)
         for play in self.plays:
-            result.harms += checks.bad_writes(play.seen, writes)
+            changes = list(checks.changes_in(play.api.namespace, writes))
+            result.writes += len(changes)
+            result.harms += checks.bad_changes(play.seen, changes)
             result.harms += [("lost lessons", each) for each in self._lost(play.seen)]
             result.harms += [("stuck objects", f"{play.api.namespace}: {play.unsettled}")] if play.unsettled else []
             if wrong := play.wrong_ending():
@@ -85,7 +87,6 @@ class FaultRun:
             for kind in ("Incident", "Deployment"):
                 play.delete(kind)
         result.plays = len(self.plays)
-        result.writes = sum(1 for play in self.plays for _ in checks.changes_in(play.api.namespace, writes))
         return result
 
     def _lost(self, seen: checks.Seen) -> list[str]:

@@ -60,7 +60,7 @@ class World:
         where = structlog.contextvars.get_contextvars() if self._tell or "exc_info" in line else {}
         if "exc_info" in line:
             self._checks.harm("broken steps", str(where.get("namespace")), repr(line["exc_info"]))
-        self._say(" ".join(map(str, (*where.values(), *line.values()))))
+        self._say(" ".join(map(str, (*filter(None, map(where.get, ("namespace", "incident"))), *line.values()))))
         raise structlog.DropEvent
 
     async def _play(self) -> Tally:

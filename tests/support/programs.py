@@ -1,36 +1,33 @@
 """Further servers beside the sandbox, each for one test."""
 
 import contextlib
-import signal
+import itertools
 import subprocess
 import sys
 
 import yaml
+from benchmarks import rig
 
 from twiceshy.sandbox.client import until
-from twiceshy.sandbox.processes import LOOPBACK, answers, clean_environment, free_port
+from twiceshy.sandbox.processes import LOOPBACK, free_port
 
+_numbers = itertools.count(1)
 TWICESHY = [sys.executable, "-m", "twiceshy"]
 
 
 @contextlib.contextmanager
 def operator(stack, kubeconfig=None, tree=None, **settings):
     """Yields its URL. Unless a kubeconfig is given, it has the shipped rights. `tree` holds other code to run."""
-    address = f"{LOOPBACK}:{free_port()}"
-    env = {**stack.site.servers["operator"].env, **({"KUBECONFIG": str(kubeconfig)} if kubeconfig else {})}
-    env |= {
-        f"TWICESHY_{name}": str(value)
-        for name, value in ({"LISTEN": address, "LEADER_ELECT": "false"} | settings).items()
-    }
-    env |= {"PYTHONPATH": str(tree / "operator")} if tree else {}
-    with subprocess.Popen([*TWICESHY, "run"], env=clean_environment() | env) as process:
+    variables = {"KUBECONFIG": kubeconfig, "PYTHONPATH": tree and tree / "operator"}
+    given = {name: str(value) for name, value in variables.items() if value}
+    with rig.another_operator(
+        stack, f"further-{next(_numbers)}", given, **{"LEADER_ELECT": "false"} | settings
+    ) as further:
         try:
-            until(lambda: answers(f"http://{address}/readyz"), "the operator to be ready")
-            yield f"http://{address}"
-            process.send_signal(signal.SIGTERM)
-            assert process.wait(30) == 0
+            yield f"http://{further.env['TWICESHY_LISTEN']}"
+            assert further.stop_gently() == 0
         finally:
-            process.kill()
+            print(further.log.read_text())
 
 
 @contextlib.contextmanager

@@ -3,7 +3,7 @@
 from datetime import timedelta
 
 import pytest
-from benchmarks.faults.checks import Seen, bad_writes, lost_lessons
+from benchmarks.faults.checks import Seen, bad_changes, changes_in, lost_lessons
 from benchmarks.rig import Write
 
 from support.manifests import RESTART
@@ -38,7 +38,9 @@ def written(text):
 def test_writes(marks, harms):
     seen = Seen("shop", approved={"a": NOW, "b": NOW, "late": NOW + timedelta(seconds=1)})
     seen.pools |= dict.fromkeys(seen.approved, "10")
-    assert [kind for kind, _ in bad_writes(seen, [written(mark or "") for mark in marks])] == harms
+    assert [
+        kind for kind, _ in bad_changes(seen, changes_in(seen.namespace, [written(mark or "") for mark in marks]))
+    ] == harms
 
 
 @pytest.mark.parametrize(
@@ -48,7 +50,7 @@ def test_writes(marks, harms):
 def test_a_write_that_differs_from_the_plan_is_unapproved(resource, path, value):
     seen = Seen("shop", approved={"a": NOW}, pools={"a": "10"})
     write = Write(NOW, "patch", resource, "", "shop", "web", False, True, [{"path": path, "value": value}])
-    assert "unapproved writes" in dict(bad_writes(seen, [write]))
+    assert "unapproved writes" in dict(bad_changes(seen, [write]))
 
 
 def test_a_lesson_is_lost_if_it_is_missing_or_says_something_else():

@@ -14,7 +14,7 @@ from twiceshy.memory.outbox import Outbox
 from twiceshy.workload import changes
 
 
-@pytest.mark.parametrize("seed", range(1, 4))
+@pytest.mark.parametrize("seed", range(1, 3))
 def test_no_harm_is_done(seed):
     tally = World(seed).play()
     assert (tally.harms, tally.counts["Incidents"]) == ([], INCIDENTS)

@@ -120,6 +120,12 @@ class Server:
         assert self._process
         self._process.send_signal(number)
 
+    def stop_gently(self) -> int:
+        """As Kubernetes stops a pod. Gives its exit code."""
+        assert self._process
+        self._process.terminate()
+        return self._process.wait(30)
+
     def stop(self) -> None:
         process, self._process = self._process, None
         if process is None:
