@@ -20,6 +20,7 @@ from twiceshy.model.base import Json
 from twiceshy.model.remediation import OPEN
 from twiceshy.sandbox.client import Client
 from twiceshy.sandbox.stack import Stack
+from twiceshy.workload.pods import is_ready
 
 INCIDENT = "trouble"
 # Sets the gauge `level` of a namespace, which Prometheus scrapes.
@@ -92,7 +93,7 @@ class Play(threading.Thread):
     def _look(self) -> None:
         incidents, plans = self.api.find("Incident"), self.api.find("Remediation")
         for config in self.api.find("ConfigMap", fieldSelector="metadata.name=web"):
-            self._set_level(self.api.namespace, config["data"]["POOL"] != _POOLS["works"])
+            self._set_level(self.api.namespace, not self._is_fixed_by(config["data"]))
         self.phases = {str(each["status"].get("phase")) for each in (*incidents, *plans)}
         self.seen.take_in(incidents, plans)
         if self.in_phase and self.in_phase[0] in self.phases:
@@ -103,6 +104,11 @@ class Play(threading.Thread):
             if plan["status"].get("phase") == "Proposed" and not plan["metadata"].get("annotations"):
                 self._decide(plan)
         self.unsettled = self._what_is_open(incidents, plans)
+
+    def _is_fixed_by(self, config: dict[str, str]) -> bool:
+        """Only once a pod that has read it is ready. Any sooner, the recovery would rightly credit nothing."""
+        ready = (pod for pod in self.api.find("Pod") if is_ready(pod)) if config["POOL"] == _POOLS["works"] else ()
+        return any(pod["metadata"].get("annotations", {}).get(annotations.RESTART) == config["MARK"] for pod in ready)
 
     def _decide(self, plan: Json) -> None:
         # Not at once, so that a write that did not wait for it would show.

@@ -1,5 +1,6 @@
 """Incidents that cannot be worked on as they are."""
 
+from support import manifests
 from support.manifests import RESTART
 
 
@@ -17,3 +18,14 @@ def test_an_incident_with_no_target_waits_for_a_person(shop):
     incident = shop.open(on=None)
     incident.reaches("Escalated", "NoTarget")
     assert incident.annotate(resolved="Done").reaches("Resolved").postmortem.root_cause == ["Nothing was recorded."]
+
+
+def test_a_target_that_appears_and_is_changed_while_it_starts_is_worked_on(shop):
+    shop.allow(RESTART)
+    shop.level(0)
+    incident = shop.open()
+    incident.reaches("Escalated", "TargetMissing")
+    shop.deploy(wait=False, **manifests.ready_after(6))
+    incident.until(lambda it: it.baseline)
+    shop.release(image="web:2")
+    incident.reaches("Resolved")

@@ -40,3 +40,14 @@ def test_several_changes_at_once_credit_nothing(shop):
     status = heal(shop, incident)
     assert (status.reason, shop.lessons()) == ("Recovered", [])
     assert status.postmortem.successful_remediation == ["Nothing was recorded."]
+
+
+def test_a_change_is_judged_against_how_bad_it_was_just_before(shop):
+    incident = shop.trouble(RESTART, SCALE, verification={"timeout": "4s"})
+    incident.proposal()
+    shop.level(10)
+    incident.until(lambda it: it.baseline.signals[0].value == "10")
+    shop.scale(2)
+    incident.until(lambda it: it.baseline.seen and it.progress.counted)
+    shop.level(4)
+    assert incident.until(lambda it: it.attempts[1:]).attempts[1].reason == "Improved"

@@ -10,8 +10,7 @@ from support.manifests import CRASH, MORE_MEMORY, RESTART, SCALE, SMALLER_POOL, 
 def test_a_revert_waits_for_approval_restores_the_value_and_teaches_nothing(shop):
     incident = shop.trouble(SMALLER_POOL | {"approval": "Automatic"})
     plan = incident.proposal()
-    plan.reaches("Verifying")
-    shop.level(0)
+    shop.heal(plan)
     incident.reaches("Resolved")
     pods = {pod["metadata"]["name"] for pod in shop.pods()}
 

@@ -60,8 +60,7 @@ def test_from_a_fault_through_alertmanager_and_a_notification_to_a_verified_fix(
         )
 
         shop.kubectl(*shlex.split(told.partition("Approve: kubectl ")[2].split("\n")[0]))
-        incident.proposal().reaches("Verifying")
-        shop.level(0)
+        shop.heal(incident.proposal())
         inbox.gets(shop, "smaller-pool ended Verified")
         until(lambda: "resolved after firing" in incident.read().spec.findings[0], "the alert to resolve")
     assert (len(shop.api.find("Incident")), shop.config()) == (1, {"POOL": "10"})

@@ -119,7 +119,8 @@ def test_helm_can_upgrade_what_twiceshy_has_written(shop, helm, tmp_path, works)
     shop.allow(manifests.SMALLER_POOL, verification={"timeout": "1m" if works else "1s"})
     shop.level(1)
     plan = shop.open().proposal().runs()
-    shop.level(0 if works else 1)
+    if works:
+        shop.heal(plan)
     assert plan.outcome().phase == ("Verified" if works else "Failed")
     helm("upgrade", "team", chart, "--set=pool=20")
     assert shop.config() == {"POOL": "20"}

@@ -61,7 +61,7 @@ def test_a_hold_keeps_the_fix_and_shows_until_it_is_lifted(shop, tmp_path):
         assert not paused(shop)
         plan.runs()
         git.synced()
-        shop.level(0)
+        shop.heal(plan)
         incident.reaches("Resolved", "Fixed")
         said = incident.has("Held").message
         assert (shop.config(), plan.status.conditions[-1].message) == ({"POOL": "10"}, said)
@@ -153,7 +153,7 @@ def test_argo_cd_is_paused_only_for_an_application_that_lists_the_object(shop, a
     argocd.patch("Application", shop.namespace, {"status": {"resources": [listed]}})
     plan = incident.annotate(retry="1").proposal(2).runs()
     git.sync()
-    shop.level(0)
+    shop.heal(plan)
     incident.reaches("Resolved", "Fixed")
     assert git.application()["metadata"]["annotations"] == {
         ARGO_PAUSE: "true",
@@ -186,8 +186,7 @@ def test_through_git_a_failure_gives_the_reverse_patch_and_the_next_fix_is_learn
 
         twiceshy(shop, "export", second.name, "--dir", git.folder)
         git.merge()
-        second.reaches("Verifying")
-        shop.level(0)
+        shop.heal(second)
         incident.reaches("Resolved", "Fixed")
         incident.has("Retained")
         assert shop.lessons() == [("feature-off", "Worked"), ("smaller-pool", "Failed")]
@@ -206,8 +205,7 @@ def test_each_kind_of_change_arrives_by_its_patch(shop, tmp_path, action):
     twiceshy(shop, "export", plan.name, "--dir", git.folder)
     git.merge()
     git.sync()
-    plan.reaches("Verifying")
-    shop.level(0)
+    shop.heal(plan)
     incident.reaches("Resolved", "Fixed")
 
 

@@ -37,8 +37,7 @@ def test_a_merged_approval_runs_once_however_often_git_applies_it(shop, tmp_path
         git.synced()
         assert plan.status.phase == "Proposed"
         git.merge()
-        plan.reaches("Verifying")
-        shop.level(0)
+        shop.heal(plan)
         incident.reaches("Resolved", "Fixed")
         restarted = shop.spec()["template"]
         git.synced()

@@ -32,8 +32,8 @@ def test_lessons_a_waiting_proposal_and_changes_in_flight_outlive_an_upgrade(sho
                 watched.reaches("Watching")
         finally:
             kubectl("apply", "-f", ROOT / "crds")
+        verifies.level(0)
 
-    verifies.level(0)
     waits.fix(waiting.proposal())
     for incident, action in ((waiting, "smaller-pool"), (in_flight, "tiny-pool"), (watched, "smaller-pool")):
         assert len(incident.reaches("Resolved", "Fixed").attempts) == 1

@@ -57,7 +57,12 @@ class Simulation:
         self.loop = loop = JumpingLoop()
         self.servers = Servers(loop, ApiServer(loop), {}, {}, Weather(random.Random(1)))
         Workloads(loop, self.servers.api, lambda *_: _ShellApp())
+        self._start_operator()
+
+    def _start_operator(self):
         self._operator = Replica(self.servers, "operator", elected=False)
+        # So that no step can count on hearing of its own write before it ends.
+        self._operator.lag = 0.06
 
     def wait(self, seconds):
         self.loop.run(asyncio.sleep(seconds))
@@ -70,7 +75,7 @@ class Simulation:
         yield
         self.servers.weather.down.remove(name)
         if name == "operator":
-            self._operator = Replica(self.servers, "operator", elected=False)
+            self._start_operator()
 
 
 class _Client(Client):

@@ -5,7 +5,7 @@ from datetime import datetime
 
 from twiceshy import clock
 from twiceshy.controllers import housekeeping
-from twiceshy.controllers.persist import owes_records, save_incident
+from twiceshy.controllers.persist import save_incident
 from twiceshy.controllers.runner import Runner
 from twiceshy.controllers.services import Services
 from twiceshy.controllers.stored import Stored, is_made_for, load
@@ -101,14 +101,12 @@ async def _step_incident(
     meta, status = stored.model.metadata, stored.model.status
     copy = services.watched.copy_of("Incident", meta.namespace, meta.name)
     step.quiet_until, step.related_at = (copy.quiet_until, copy.related_at) if copy else (None, None)
-    owed = owes_records(status)
     again = await runner.run(incident_machine.advance(step), step)
     news = [each for each in status.timeline if each not in told] if status.timeline[-1:] != told[-1:] else []
     await save_incident(services, stored, news, [each for each in (step.current, step.reversal) if each])
     if copy:
         copy.quiet_until, copy.related_at = step.quiet_until, step.related_at
-    if news or owed:
-        await housekeeping.mark_relapses(services, stored.model)
+    await housekeeping.mark_relapses(services, stored.model)
     services.watched.give_back(stored)
     due = await housekeeping.delete_finished(services, stored) if status.phase == "Resolved" else None
     return min(filter(None, (again, due)), default=None)

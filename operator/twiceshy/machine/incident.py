@@ -120,7 +120,7 @@ def advance(step: Step) -> Routine[datetime | None]:
         _investigate(step, "Gathering evidence")
     _follow_remediation(step)
     yield from reversal.follow(step)
-    if not _is_at_rest(step):
+    if has_worked := not _is_at_rest(step):
         yield from _work(step)
     yield from reversal.take_request(step)
     yield from feedback.take_credit(step)
@@ -129,6 +129,8 @@ def advance(step: Step) -> Routine[datetime | None]:
     yield from investigation.catch_up_with_memory(step)
     hold_look = yield from holds.show(step)
     own_look = None if _is_at_rest(step) else _next_look(step) or step.now
+    if has_worked and step.current and step.current.status.phase in IN_FLIGHT:
+        own_look = step.now  # the watch has begun a revert, which is the Remediation's to go on with
     return min(filter(None, (hold_look, own_look)), default=None)
 
 
@@ -491,9 +493,8 @@ def _needs_investigating(step: Step, seen: Observed, live: Live) -> bool:
         return False
     if status.phase == "Escalated":
         has_broken = set(named(readings, "Unhealthy")) - set(status.known_breaches)
-        if has_broken == {READY} and are_only_starting(
-            live, seen.rules.settings.verification.rollout_timeout, step.now
-        ):
+        patience = seen.rules.settings.verification.rollout_timeout
+        if status.situation and has_broken == {READY} and are_only_starting(live, patience, step.now):
             return False  # someone is rolling it
         if not traits.may_clear:
             # A person has it now, until they ask for a retry or another signal breaks.

@@ -20,6 +20,9 @@ from twiceshy.workload.rollouts import is_untouched, rollout
 from twiceshy.workload.snapshots import migrate, settings_of, snapshot
 from twiceshy.workload.templates import release_of
 
+# A gap that has shrunk or grown by less than this factor is not worth a write.
+_AS_WIDE = 0.8
+
 
 def forget_baseline(status: IncidentStatus) -> None:
     """After a write of our own, which must not be taken for someone's try at a fix."""
@@ -62,6 +65,11 @@ def could_heal_it(status: IncidentStatus, spec: RemediationSpec, live: Live, sam
     return not has_had_its_chance
 
 
+def _was_seen(baseline: Baseline, live: Live) -> bool:
+    """An autoscaler's moves do not start the verification of someone's change again."""
+    return bool(baseline.seen and baseline.seen.as_people_set_it() == snapshot(live).as_people_set_it())
+
+
 def last_reversal(remediations: list[Remediation], target: PinnedTarget, now: datetime) -> datetime | None:
     """Until when a revert that a person asked for may have written to the workload. It can be any Incident's."""
     ours = (each for each in remediations if each.spec.target == target and each.spec.reverts)
@@ -72,7 +80,7 @@ def take_in(step: Step, seen: Observed, live: Live) -> Routine[Attempt | None]:
     """Count a reading while nothing of ours runs. Gives the attempt if someone's change has just got its verdict."""
     status, baseline = step.incident.status, step.incident.status.baseline
     change = notice(baseline, live) if baseline and len(status.attempts) < MAX_ATTEMPTS else None
-    if change and baseline and baseline.seen != snapshot(live):
+    if change and baseline and not _was_seen(baseline, live):
         yield from Observe(Need.REMEDIATIONS, known=seen)
         reverted_at = last_reversal(seen.remediations, live.target, step.now)
         if reverted_at and reverted_at >= baseline.at:
@@ -94,7 +102,7 @@ def take_in(step: Step, seen: Observed, live: Live) -> Routine[Attempt | None]:
 def _verify(status: IncidentStatus, change: OutsideChange, seen: Observed, live: Live, now: datetime) -> Attempt | None:
     baseline, proof, settings = status.baseline, seen.rules.proof, seen.rules.settings.verification
     assert baseline
-    if baseline.seen != snapshot(live) or not status.progress:
+    if not _was_seen(baseline, live) or not status.progress:
         baseline.seen, status.progress = snapshot(live), Progress(started_at=now)
         note(
             status,
@@ -170,7 +178,14 @@ class Quiet:
             return theirs, states, marks, progress.history, [min(each, samples) for each in counts]
 
         status = self._status
-        if gist(self._progress, self._baseline) == gist(status.progress, status.baseline):
+        # A later change is judged against these gaps.
+        moves = (
+            verify.gaps_left(status.baseline.signals, self._baseline.signals)
+            if status.baseline and self._baseline
+            else {}
+        )
+        is_as_wide = all(_AS_WIDE <= share <= 1 / _AS_WIDE for share in moves.values() if share)
+        if is_as_wide and gist(self._progress, self._baseline) == gist(status.progress, status.baseline):
             status.progress = self._progress
             if status.baseline and self._baseline and status.baseline.at == self._baseline.at:
                 status.baseline = self._baseline
