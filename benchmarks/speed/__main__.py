@@ -5,7 +5,7 @@ import time
 import click
 
 from benchmarks import rig
-from benchmarks.speed import history, large_config, measures
+from benchmarks.speed import history, large_config, measures, serial
 from twiceshy.cli.printing import say
 from twiceshy.cli.sandbox import needing_the_sandbox
 from twiceshy.sandbox.stack import Stack, running_stack
@@ -37,6 +37,10 @@ def _measure(stack: Stack) -> list[Row]:
         with measures.fresh_operator(stack):
             times.append([1000 * each for each in measures.proposal_and_approval_seconds(api)])
         measures.deploy_afresh(api)
+    with measures.fresh_operator(stack):
+        measures.proposal_seconds(api, "sample", "web-0")
+    sample = api.get("Incident", "sample")
+    in_turn = serial.measure(api, sample, api.get("Remediation", sample["status"]["remediation"]))
     with measures.floor(stack, bare):
         floor = 1000 * measures.floor_seconds(bare)
 
@@ -69,6 +73,15 @@ def _measure(stack: Stack) -> list[Row]:
         _ratio("Incident created -> proposal, 10,000 records", proposal, floor, "the floor", 10, "ms"),
         _ratio("the same", proposal, few, "with 1,000 records", 1.5, "ms"),
         _ratio("approval -> first write to the workload", approval, floor, "the floor", 5, "ms"),
+        *(
+            (
+                f"the {calls} serial calls of {what}, alone",
+                "none",
+                f"{1000 * took / floor:.2f}x ({1000 * took:.0f} ms)",
+                True,
+            )
+            for what, (calls, took) in zip(("a proposal", "an approval"), in_turn, strict=True)
+        ),
         ("500 Incidents at once: never proposed", "0", str(lost), not lost + lost_of_few),
         _ratio("time per Incident", 1000 * large, 1000 * small, "with 50", 1.5, "ms"),
         _ratio("peak memory, idle among 5,000 pods", idle[0], least, "the floor", 1.5, "MiB"),

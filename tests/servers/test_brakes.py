@@ -67,8 +67,7 @@ def test_a_pause_of_the_whole_cluster_ends_by_itself(shop):
         assert "paused in every namespace" in plan.reaches("Proposed", "Paused").message
         assert shop.writes() == 0
         run("pause", "-A", "--for=1s", "Nearly over", **admin)
-        plan.until(lambda it: it.intent)
-        shop.level(0)
+        shop.heal(plan)
         plan.reaches("Verified")
     finally:
         run("resume", "-A", **admin)

@@ -80,7 +80,7 @@ def test_watch_follows_the_verification_to_its_end(shop):
             assert any("twiceshy approve" in line for line in watch.stdout)
             plan.approve()
             assert any("Verifying" in line for line in watch.stdout)
-            shop.level(0)
+            shop.heal(plan)
             rest = watch.stdout.read()
             assert watch.wait(30) == 0
         finally:

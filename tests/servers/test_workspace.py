@@ -36,7 +36,7 @@ def test_one_proposal_is_rejected_and_the_next_approved_in_the_users_own_name(sh
         shows(page, re.compile(r"- .*40\s*\+ .*10"), ".diff")
         button(page, "Approve smaller-pool").click()
         shows(page, "Verifying", "#plans")
-        shop.level(0)
+        shop.heal(incident.proposal(2))
         shows(page, "Resolved", "#head")
         shows(page, "It only hides the leak", "#timeline")
         expect(page.locator(".chart .label")).to_have_text(["opened", "smaller-pool"])

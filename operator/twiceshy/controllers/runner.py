@@ -1,5 +1,6 @@
 """Run a machine: observe for it, store what it has decided, and only then perform its effects."""
 
+import asyncio
 from typing import Any, TypeVar
 
 from twiceshy import clock
@@ -155,7 +156,9 @@ class Runner:
         # Only an owner: with the Incident's labels, a GitOps tool would take it for its own and prune it.
         owner = {"apiVersion": API_VERSION, "kind": "Incident", "name": meta.name, "uid": meta.uid, "controller": True}
         body = {"metadata": {"name": wanted.name, "ownerReferences": [owner]}, "spec": wanted.spec.to_json()}
-        is_guarded = await guard.decisions_are_guarded(self._cluster, self._incident.raw)
-        raw = await self._cluster.create("Remediation", meta.namespace, body)
+        is_guarded, raw = await asyncio.gather(
+            guard.decisions_are_guarded(self._cluster, self._incident.raw),
+            self._cluster.create("Remediation", meta.namespace, body),
+        )
         stored = self.remediations[wanted.name] = Stored(self._cluster, Remediation, raw, is_new=True)
         return stored.model, is_guarded

@@ -72,12 +72,14 @@ class Client:
     def create(self, body: Json) -> Json:
         return self._call("POST", path_of(body["kind"], self.namespace), json=body)
 
-    def patch(self, kind: str, name: str, patch: Json, subresource: str = "", manager: str = "kubectl") -> Json:
+    def patch(
+        self, kind: str, name: str, patch: Json, subresource: str = "", manager: str = "kubectl", **query: str
+    ) -> Json:
         """A strategic merge for core kinds and workloads, which merges containers and env by name."""
         path = path_of(kind, self.namespace, name, subresource)
         style = "strategic-merge" if path.startswith(("/api/", "/apis/apps/")) else "merge"
         headers = {"Content-Type": f"application/{style}-patch+json"}
-        return self._call("PATCH", path, json=patch, headers=headers, params={"fieldManager": manager})
+        return self._call("PATCH", path, json=patch, headers=headers, params={"fieldManager": manager, **query})
 
     def annotate(self, kind: str, name: str, **notes: str | None) -> Json:
         """`fixed_with="x"` sets twiceshy.io/fixed-with."""
