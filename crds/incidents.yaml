@@ -1502,6 +1502,9 @@ spec:
                       type: object
                     maxItems: 64
                     type: array
+                  pods:
+                    type: integer
+                    description: How many pods there were at those readings.
                   seen:
                     properties:
                       uid:

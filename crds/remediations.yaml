@@ -1082,6 +1082,9 @@ spec:
                     type: object
                     x-kubernetes-validations: *id012
                     description: The timings in force.
+                  pods:
+                    type: integer
+                    description: How many pods there were just before.
                   keepOnFailure:
                     description: 'True if the policy says onFailure: Keep.'
                     type: boolean

@@ -12,7 +12,8 @@ from twiceshy.model.policy import Verification
 from twiceshy.model.remediation import Proof
 from twiceshy.model.signals import Bounds, Progress, Signal
 from twiceshy.prometheus.queries import Scope, fill, inspect, pattern_of
-from twiceshy.workload.rollouts import Rollout
+from twiceshy.workload.live import Live
+from twiceshy.workload.rollouts import Rollout, is_untouched
 
 SETTINGS = Verification(interval="30s", samples=3, timeout="2m", watch="5m")
 STATES = {"+": "Healthy", "-": "Unhealthy", "?": "Unknown"}
@@ -142,3 +143,9 @@ def test_variables_are_filled_in_and_no_pods_match_nothing():
     scope = Scope("shop", "web", pattern_of(["web.1-b", "web-a"]))
     assert fill('x{n="$namespace",p=~"${pods}",q="$podsx"}', scope) == 'x{n="shop",p=~"web-a|web[.]1-b",q="$podsx"}'
     assert pattern_of([]) == "NO_PODS"
+
+
+def test_taking_a_bad_pod_away_is_an_effect_though_no_new_one_is_ready():
+    good = {"metadata": {"creationTimestamp": "2026-01-01T00:00:00Z"}}
+    assert is_untouched(Live({}, pods=[good, good]), NOW, pods_before=2)
+    assert not is_untouched(Live({}, pods=[good]), NOW, pods_before=2)

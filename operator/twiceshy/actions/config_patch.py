@@ -2,6 +2,7 @@ import re
 
 from twiceshy.actions.kind import Declared, Kind, Remedy
 from twiceshy.actions.plan import (
+    AlreadyAppliedError,
     Context,
     Plan,
     RuledOutError,
@@ -53,7 +54,7 @@ def plan(action: Action, context: Context) -> Plan:
         moved = direction(before, value)
         effects.append(Effect(key=key) if key in patch.bump else Effect(key=key, to=value, direction=moved))
     if not changes:
-        raise RuledOutError(f"already applied: {', '.join(patch.set)} would not change")
+        raise AlreadyAppliedError(f"{', '.join(patch.set)} would not change")
     return Plan(
         changes=changes,
         marker=restart_marker(context) if patch.config_map else patch_marker(live, changes),

@@ -19,6 +19,11 @@ class RuledOutError(Exception):
     """The action is not possible now. The message says why."""
 
 
+class AlreadyAppliedError(RuledOutError):
+    def __init__(self, how: str) -> None:
+        super().__init__(f"already applied: {how}")
+
+
 @dataclass(frozen=True)
 class Context:
     live: Live

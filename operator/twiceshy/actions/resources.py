@@ -1,5 +1,6 @@
 from twiceshy.actions.kind import Declared, Kind, Remedy
 from twiceshy.actions.plan import (
+    AlreadyAppliedError,
     Context,
     Plan,
     RuledOutError,
@@ -25,7 +26,7 @@ def plan(action: Action, context: Context) -> Plan:
     wanted = {"memory": action.resources.memory, "cpu": action.resources.cpu}
     changes = [each for name, step in wanted.items() if step for each in _raise(live, container, name, step)]
     if not changes:
-        raise RuledOutError(f"already applied: container {container['name']} is at its max")
+        raise AlreadyAppliedError(f"container {container['name']} is at its max")
     return Plan(
         changes=changes,
         marker=patch_marker(live, changes),

@@ -1,5 +1,5 @@
 from twiceshy.actions.kind import Declared, Kind, Remedy
-from twiceshy.actions.plan import Context, Plan, RuledOutError, change
+from twiceshy.actions.plan import AlreadyAppliedError, Context, Plan, RuledOutError, change
 from twiceshy.model.actions import Action
 from twiceshy.model.base import Json
 from twiceshy.model.memory import Effect
@@ -23,7 +23,7 @@ def plan(action: Action, context: Context) -> Plan:
     now = max(seen or live.wanted_pods, least)
     wanted = min(now + action.scale.by, action.scale.max)
     if wanted <= now:
-        raise RuledOutError(f"already applied: it has {now} replicas, and max is {action.scale.max}")
+        raise AlreadyAppliedError(f"it has {now} replicas, and max is {action.scale.max}")
     effects = [Effect(key="replicas", direction="Up")]
     if not autoscaler:
         changes = [change(live.workload, fields.REPLICAS, str(wanted))]

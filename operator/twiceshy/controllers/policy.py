@@ -53,8 +53,7 @@ async def _check_query(prometheus: Prometheus, signal: Signal, namespace: str, o
         if not outage:
             await prometheus.check(signal.query, scope)
     except BadQueryError as error:
-        said = str(error).removesuffix("; fix the query")
-        return _Finding("BadQuery", f"fix the query of signal {signal.name}: {said}", ask_again=True)
+        return _Finding("BadQuery", f"fix the query of signal {signal.name}: {error.fault}", ask_again=True)
     except QueryError as error:
         failure = error
     if failure and unparsed:

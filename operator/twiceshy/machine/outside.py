@@ -31,7 +31,9 @@ def forget_baseline(status: IncidentStatus) -> None:
 
 def _take_baseline(status: IncidentStatus, live: Live, readings: list[Reading], now: datetime) -> None:
     settings, release = settings_of(live)[:MAX_SETTINGS], release_of(live.template)
-    status.baseline = Baseline(at=now, snapshot=snapshot(live), release=release, settings=settings, signals=readings)
+    status.baseline = Baseline(
+        at=now, snapshot=snapshot(live), release=release, settings=settings, signals=readings, pods=len(live.pods)
+    )
 
 
 def migrate_baseline(status: IncidentStatus, live: Live) -> None:
@@ -91,7 +93,7 @@ def take_in(step: Step, seen: Observed, live: Live) -> Routine[Attempt | None]:
     if baseline and baseline.seen:
         baseline.seen = status.progress = None  # they took it back
     if baseline and overall(seen.readings) != "Unknown":
-        baseline.signals = seen.readings
+        baseline.signals, baseline.pods = seen.readings, len(live.pods)
     elif overall(seen.readings) == "Unhealthy":
         _take_baseline(status, live, seen.readings, step.now)
     status.progress = status.progress or Progress(started_at=step.now, counts_from=step.now)
@@ -112,7 +114,7 @@ def _verify(status: IncidentStatus, change: OutsideChange, seen: Observed, live:
         )
     progress, before = status.progress, baseline.snapshot
     has_edit = snapshot(live).config_maps != before.config_maps
-    untouched = not has_edit and is_untouched(live, baseline.at, before.replicas or live.wanted_pods)
+    untouched = not has_edit and is_untouched(live, baseline.at, baseline.pods)
     look = verify.Look(now, seen.readings, rollout(live, baseline.at), seen.settle, untouched)
     coincidence = progress.coincidence
     verdict = verify.verify(progress, verify.Trial(baseline.signals, settings, proof.added_signals), look)
@@ -175,7 +177,14 @@ class Quiet:
             counts = (progress.healthy, progress.unhealthy, progress.harmed) if theirs else (progress.healthy,)
             states = [(each.name, each.state) for each in progress.readings]
             marks = progress.started_at, progress.counts_from, progress.ready_pods, progress.coincidence
-            return theirs, states, marks, progress.history, [min(each, samples) for each in counts]
+            return (
+                theirs,
+                baseline and baseline.pods,
+                states,
+                marks,
+                progress.history,
+                [min(each, samples) for each in counts],
+            )
 
         status = self._status
         # A later change is judged against these gaps.

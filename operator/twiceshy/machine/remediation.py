@@ -312,6 +312,7 @@ def _start(it: Remediation, step: Step) -> Routine[Obstacle | Live | None]:
         changes=spec.writes,
         baseline=last_known(seen.readings, status.origin.situation.signals),
         expected=expected,
+        pods=len(live.pods),
         verification=seen.rules.settings.verification,
         keep_on_failure=not spec.reverts and _is_kept_on_failure(it, seen),
         confounded=not spec.reverts and gate.may_heal_anyway(approved),
@@ -353,6 +354,7 @@ def _await_arrival(it: Remediation, step: Step) -> Routine[datetime | None]:
             changes=spec.writes,
             baseline=baseline.signals if baseline else origin.situation.signals,
             expected=snapshot(live),
+            pods=baseline.pods if baseline else None,
             verification=settings,
             keep_on_failure=_is_kept_on_failure(it, seen),
             confounded=arrival.came_with_more(spec, origin, live),
@@ -456,8 +458,7 @@ def _has_had_no_effect(it: Remediation, intent: Intent, live: Live) -> bool:
     is_edited = any(each.kind == "ConfigMap" for each in it.spec.changes)
     if is_edited and (live.template["spec"].get("volumes") or READY not in named(intent.baseline, "Healthy")):
         return False
-    found = it.status.origin.found if it.status.origin else None
-    return is_untouched(live, intent.at, (found and found.replicas) or live.wanted_pods)
+    return is_untouched(live, intent.at, intent.pods)
 
 
 def harm_to_others(it: Remediation, seen: Observed, now: datetime) -> Verdict | None:

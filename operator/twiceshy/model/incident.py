@@ -123,6 +123,8 @@ class Baseline(Model):
     """The consumed ConfigMaps' values, masked."""
     signals: Many[Reading] = Field(default=[])
     """The last readings before anyone changed it."""
+    pods: int | None = None
+    """How many pods there were at those readings."""
     seen: Snapshot | None = None
     """The workload after someone else's change, which is being verified."""
 

@@ -185,6 +185,8 @@ class Intent(Model):
     """The workload as the change leaves it. Anything else means that someone else changed it."""
     verification: Verification
     """The timings in force."""
+    pods: int | None = None
+    """How many pods there were just before."""
     keep_on_failure: bool = False
     """True if the policy says onFailure: Keep."""
     confounded: bool = False

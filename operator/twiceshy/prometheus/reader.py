@@ -34,6 +34,10 @@ class QueryError(Exception):
 class BadQueryError(QueryError):
     """The server says that the query itself is at fault."""
 
+    def __init__(self, fault: str) -> None:
+        super().__init__(f"{fault}; fix the query")
+        self.fault = fault
+
 
 class _ParameterRefusedError(QueryError):
     """The server does not know the parameter that asks for whole answers."""
@@ -71,7 +75,7 @@ class Prometheus:
         if data["resultType"] == "scalar":
             return [float(data["result"][1])]
         if data["resultType"] != "vector" or any("value" not in series for series in data["result"]):
-            raise BadQueryError(f"the query gives a {data['resultType']}, not one number per series; fix the query")
+            raise BadQueryError(f"the query gives a {data['resultType']}, not one number per series")
         return [float(series["value"][1]) for series in data["result"]]
 
     async def series(self, query: str, scope: Scope) -> list[Json]:
@@ -166,5 +170,5 @@ def _refusal(response: requests.Response) -> QueryError:
         return QueryError(f"got HTTP {status} and no Prometheus answer; check TWICESHY_PROMETHEUS_URL")
     # With 422, VictoriaMetrics refuses a query's text. Prometheus and Thanos blame the data, or a store that is down.
     if status == 400 or (status == 422 and body.get("errorType") != "execution"):
-        return BadQueryError(f"Prometheus refused the query: {error}; fix the query")
+        return BadQueryError(f"Prometheus refused the query: {error}")
     return QueryError(f"Prometheus could not run the query: {error}")

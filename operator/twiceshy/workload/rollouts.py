@@ -74,10 +74,10 @@ def rollout(live: Live, began: datetime) -> Rollout:
     return replace(waiting, ready=ready)
 
 
-def is_untouched(live: Live, began: datetime, pods_before: int) -> bool:
+def is_untouched(live: Live, began: datetime, pods_before: int | None) -> bool:
     """Whether the pods that serve are still exactly those from before a change."""
     new = [pod for pod in live.pods if created_at(pod) >= began.replace(microsecond=0)]
-    return not any(map(is_ready, new)) and len(live.pods) - len(new) >= pods_before
+    return pods_before is not None and not any(map(is_ready, new)) and len(live.pods) - len(new) >= pods_before
 
 
 def _refusal(live: Live, since: datetime) -> Rollout | None:

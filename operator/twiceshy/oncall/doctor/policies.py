@@ -3,12 +3,12 @@
 import asyncio
 from collections.abc import AsyncIterator, Iterator
 
-from twiceshy.actions.planner import kind_of, kinds_for
+from twiceshy.actions.plan import AlreadyAppliedError, Context, RuledOutError
+from twiceshy.actions.planner import kind_of, kinds_for, plan
 from twiceshy.cluster.api import Cluster
 from twiceshy.decide.conditions import find
-from twiceshy.decide.options import option
 from twiceshy.decide.readings import judge
-from twiceshy.decide.rules import Allowed, merge
+from twiceshy.decide.rules import merge
 from twiceshy.evidence.neighbours import read_surroundings
 from twiceshy.evidence.objects import read_live
 from twiceshy.evidence.signals import guessed_settle, scope_now
@@ -83,9 +83,11 @@ def _actions(
         if unknown := [name for name in (*action.when_breached, *action.unless_breached) if name not in signals]:
             why = f"no policy has the signal {unknown[0]}"
         elif kind_of(action.type).can_be_misconfigured:
-            always = action.model_copy(update={"when_breached": [], "unless_breached": []})
-            why = option(Allowed(always, policy.spec.selector), live, surroundings, [], "1").ruled_out
-        if why and not why.startswith("already applied"):
+            try:
+                plan(action, Context(live, surroundings, policy.spec.selector, "1"))
+            except RuledOutError as error:
+                why = None if isinstance(error, AlreadyAppliedError) else str(error)
+        if why:
             message = f"{live.target}: {action.name} cannot be proposed: {why}"
             yield Result(
                 check=check, state="warning", message=message, fix="correct the action, or narrow the selector"
