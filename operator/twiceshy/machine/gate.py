@@ -185,7 +185,7 @@ def may_heal_anyway(it: Approved) -> bool:
     status, readings = it.incident.status, it.seen.readings
     if not status.situation or not status.evidence:
         return False
-    if overall(readings) == "Unknown":
+    if "Unhealthy" not in (overall(readings), overall(status.progress.readings if status.progress else [])):
         return True  # nobody can say that the fault is still there
     last = next((each for each in reversed(status.attempts) if each.changed_workload), None)
     breached = [each for each in status.evidence.signals if each.state == "Unhealthy"]

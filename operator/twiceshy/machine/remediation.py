@@ -448,8 +448,9 @@ def _look(it: Remediation, intent: Intent, progress: Progress, step: Step) -> Ro
         return None
     if verdict.reason in (Reason.STILL_BREACHED, Reason.MADE_WORSE) and autoscaled(intent.expected, live) < 0:
         return (yield from overwritten(it, live, drift(intent.expected, live, intent.at)))
-    if verdict.outcome == "Verified" and progress.coincidence and not spec.reverts:
-        intent.confounded, verdict.message = True, verify.not_attributed(verdict.message, progress.coincidence)
+    if verdict.outcome == "Verified" and (progress.coincidence or intent.confounded) and not spec.reverts:
+        why = progress.coincidence or "another change, or a recovery that may have begun already, could explain it"
+        intent.confounded, verdict.message = True, verify.not_attributed(verdict.message, why)
     return verdict
 
 
