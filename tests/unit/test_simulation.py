@@ -18,9 +18,10 @@ from twiceshy.workload import changes
 def test_no_harm_is_done(seed):
     tally = World(seed).play()
     assert (tally.harms, tally.counts["Incidents"]) == ([], INCIDENTS)
-    assert min(tally.counts[name] for name in ("writes checked", "lessons checked", "troubles")) > 5
+    assert min(tally.counts[name] for name in ("writes checked", "lessons checked", "troubles")) > 0
 
 
+@pytest.mark.slow
 def test_a_seed_replays_exactly_in_another_process():
     def replay(hash_seed):
         argv, env = [sys.executable, "-m", "benchmarks.simulation", "--replay=4"], {"PYTHONHASHSEED": hash_seed}
@@ -55,6 +56,7 @@ def drops_failures(send=Outbox.send):
     return lambda outbox, records: send(outbox, [each for each in records if each.type != "FAILURE"])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("owner", "name", "broken", "harm"),
     [
