@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
+from twiceshy.cluster.api import ApiError
 from twiceshy.model.base import Json
 
 
@@ -11,6 +12,8 @@ def json_patched(obj: Json, operations: list[Json]) -> Json:
     for operation in operations:
         _, part, *rest = operation["path"].split("/")
         if operation["op"] == "remove":
+            if rest[0] not in obj[part]:
+                raise ApiError(422, "the server rejected our request due to an error in our request")
             obj = obj | {part: dict(obj[part])}
             del obj[part][rest[0]]
         else:
