@@ -160,11 +160,9 @@ class Cluster:
     async def merge(self, obj: Json, patch: Json, *, subresource: str = "", dry_run: bool = False) -> Json:
         return await self._patch(obj, patch, "application/merge-patch+json", subresource, dry_run)
 
-    async def replace_if_unchanged(
-        self, obj: Json, parts: dict[str, Any], *, subresource: str = "", dry_run: bool = False
-    ) -> Json:
+    async def replace_if_unchanged(self, obj: Json, parts: dict[str, Any], *, dry_run: bool = False) -> Json:
         """Set the parts, keyed by JSON pointer. A conflict if anyone wrote the object since it was read."""
-        return await self._patch(obj, _conditional(obj, parts), _JSON_PATCH, subresource, dry_run)
+        return await self._patch(obj, _conditional(obj, parts), _JSON_PATCH, "", dry_run)
 
     async def update_status(self, obj: Json, changed: Json, removed: Iterable[str]) -> Json:
         """Only these fields are sent, and only metadata comes back. A conflict if anyone wrote the object meanwhile."""

@@ -45,9 +45,14 @@ def migrate_baseline(status: IncidentStatus, live: Live) -> None:
             baseline.settings = [*others, *today][:MAX_SETTINGS]
 
 
+def _noticed(status: IncidentStatus, live: Live) -> OutsideChange | None:
+    """None also when there is no room left to record it as an attempt."""
+    return notice(status.baseline, live) if status.baseline and len(status.attempts) < MAX_ATTEMPTS else None
+
+
 def someones_try(status: IncidentStatus, live: Live) -> OutsideChange | None:
     """A change that someone made on purpose, and that will get a verdict."""
-    change = notice(status.baseline, live) if status.baseline and len(status.attempts) < MAX_ATTEMPTS else None
+    change = _noticed(status, live)
     return change if change and change.reached_pods and not change.by_autoscaler else None
 
 
@@ -81,7 +86,7 @@ def last_reversal(remediations: list[Remediation], target: PinnedTarget, now: da
 def take_in(step: Step, seen: Observed, live: Live) -> Routine[Attempt | None]:
     """Count a reading while nothing of ours runs. Gives the attempt if someone's change has just got its verdict."""
     status, baseline = step.incident.status, step.incident.status.baseline
-    change = notice(baseline, live) if baseline and len(status.attempts) < MAX_ATTEMPTS else None
+    change = _noticed(status, live)
     if change and baseline and not _was_seen(baseline, live):
         yield from Observe(Need.REMEDIATIONS, known=seen)
         reverted_at = last_reversal(seen.remediations, live.target, step.now)
