@@ -15,11 +15,12 @@ from pydantic_core import to_json
 
 from benchmarks.simulation import patches
 from benchmarks.simulation.loop import JumpingLoop
-from twiceshy.cluster.api import ApiError, kind_of
+from twiceshy.cluster.api import RESOURCES, ApiError
 from twiceshy.model import annotations
 from twiceshy.model.base import Json
 from twiceshy.model.commands import APPROVALS_POLICY
 
+_BY_PLURAL = {plural: (kind, version) for kind, (version, plural) in RESOURCES.items()}
 _WITH_MANAGERS = ("Deployment", "ReplicaSet", "ConfigMap", "HorizontalPodAutoscaler")
 _WITH_STATUS = ("Deployment", "Incident", "Remediation", "RemediationPolicy")
 
@@ -102,7 +103,7 @@ class ApiServer:
         query = dict(each.split("=") for each in options.split("&") if each)
         parts = path.split("/")[3 if path.startswith("/api/") else 4 :]
         namespace, parts = (parts[1], parts[2:]) if parts[0] == "namespaces" and parts[2:] else ("", parts)
-        (kind, version), name, subresource = kind_of(parts[0]), "".join(parts[1:2]), "".join(parts[2:])
+        (kind, version), name, subresource = _BY_PLURAL[parts[0]], "".join(parts[1:2]), "".join(parts[2:])
         if method == "POST":
             return self._encode(self.create(namespace, {"apiVersion": version, **body}, by))
         if not name:

@@ -235,3 +235,25 @@ def test_a_failure_leaves_an_action_automatic_for_another_fault(shop):
         shop.level(1, on=name)
     shop.open().reaches("Escalated", "NoActionLeft")
     assert shop.open("other", on="api").proposal().outcome().decision.automatic
+
+
+def test_a_fix_by_hand_while_no_signal_can_be_read_is_noticed(shop):
+    shop.deploy()
+    shop.allow(SCALE, verification={"timeout": "2s"})
+    incident = shop.open()
+    incident.reaches("Escalated", "SignalsUnreadable")
+    shop.restart()
+
+    assert "made a restart" in incident.noted("ChangeNoticed")
+
+
+def test_an_edit_that_no_pod_has_read_is_not_credited(shop):
+    incident = shop.trouble(RESTART, SMALLER_POOL)
+    incident.proposal()
+    shop.api.patch("ConfigMap", "web", {"data": {"POOL": "10"}})
+    incident.noted("ChangeNoticed")
+    shop.level(0)
+
+    assert "read that ConfigMap only when they start" in incident.noted("Verified")
+    incident.reaches("Resolved", "Recovered")
+    assert lessons(incident) == []

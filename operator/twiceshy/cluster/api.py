@@ -26,7 +26,7 @@ _JSON_PATCH = "application/json-patch+json"
 _PAGE = "250"
 _ONLY_METADATA = "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1"
 
-_RESOURCES = {
+RESOURCES = {
     "ConfigMap": ("v1", "configmaps"),
     "Event": ("v1", "events"),
     "LimitRange": ("v1", "limitranges"),
@@ -60,7 +60,6 @@ _RESOURCES = {
     "Secret": ("v1", "secrets"),
     "SubjectAccessReview": ("authorization.k8s.io/v1", "subjectaccessreviews"),
 }
-_KINDS = {plural: (kind, version) for kind, (version, plural) in _RESOURCES.items()}
 
 
 class ApiError(Exception):
@@ -80,14 +79,9 @@ class ApiError(Exception):
         return self.status in (400, 403, 405, 413, 422)
 
 
-def kind_of(plural: str) -> tuple[str, str]:
-    """With its API version."""
-    return _KINDS[plural]
-
-
 @functools.lru_cache(4096)
 def path_of(kind: str, namespace: str | None, name: str = "", subresource: str = "") -> str:
-    version, plural = _RESOURCES[kind]
+    version, plural = RESOURCES[kind]
     parts = ["namespaces", namespace] if namespace else []
     tail = "/".join(quote(part, safe="") for part in [*parts, plural, name, subresource] if part)
     return f"/{'apis' if '/' in version else 'api'}/{version}/{tail}"
@@ -140,7 +134,7 @@ class Cluster:
 
     async def find(self, kind: str, namespace: str | None, **query: str) -> list[Json]:
         listed = await self._json("GET", path_of(kind, namespace), query=query)
-        return [{**item, "kind": kind, "apiVersion": _RESOURCES[kind][0]} for item in listed["items"]]
+        return [{**item, "kind": kind, "apiVersion": RESOURCES[kind][0]} for item in listed["items"]]
 
     async def each(self, kind: str, namespace: str | None, *, metadata_only: bool = False) -> AsyncIterator[Json]:
         """A page at a time, so that a large namespace is never held whole."""
@@ -148,13 +142,13 @@ class Cluster:
         while True:
             page = await self._json("GET", path_of(kind, namespace), query=query, headers=headers)
             for item in page["items"] or []:
-                yield {**item, "kind": kind, "apiVersion": _RESOURCES[kind][0]}
+                yield {**item, "kind": kind, "apiVersion": RESOURCES[kind][0]}
             if not page["metadata"].get("continue"):
                 return
             query["continue"] = page["metadata"]["continue"]
 
     async def create(self, kind: str, namespace: str | None, body: Json, *, dry_run: bool = False) -> Json:
-        typed = {"apiVersion": _RESOURCES[kind][0], "kind": kind, **body}
+        typed = {"apiVersion": RESOURCES[kind][0], "kind": kind, **body}
         return await self._json("POST", path_of(kind, namespace), typed, _writing(dry_run))
 
     async def merge(self, obj: Json, patch: Json, *, subresource: str = "", dry_run: bool = False) -> Json:

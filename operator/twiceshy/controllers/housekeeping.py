@@ -16,15 +16,16 @@ from twiceshy.machine.reasons import Reason
 from twiceshy.model.annotations import FROM_ALERT
 from twiceshy.model.delivery import HELD
 from twiceshy.model.incident import RETAINED, Incident
+from twiceshy.model.memory import Record
 from twiceshy.model.remediation import Remediation
 from twiceshy.workload.gitops import is_kept_elsewhere
 
 _LEAST_WAIT = timedelta(seconds=5)
 
 
-async def mark_relapses(services: Services, incident: Incident) -> None:
-    """An earlier Remediation and Incident that this one overturned should not go on saying that they worked."""
-    for record in incident.status.overturned:
+async def mark_relapses(services: Services, overturned: list[Record]) -> None:
+    """An earlier Remediation and Incident that a later one overturned should not go on saying that they worked."""
+    for record in overturned:
         assert record.lesson
         verdict = Reason.RECURRED.verdict(record.lesson.detail)
         plan = await _load_own(services, record.namespace, record.lesson.remediation, record.incident_uid)

@@ -106,7 +106,9 @@ async def _step_incident(
     await save_incident(services, stored, news, [each for each in (step.current, step.reversal) if each])
     if copy:
         copy.quiet_until, copy.related_at = step.quiet_until, step.related_at
-    await housekeeping.mark_relapses(services, stored.model)
+    await housekeeping.mark_relapses(services, status.overturned[copy.relapses_marked if copy else 0 :])
+    if copy:
+        copy.relapses_marked = len(status.overturned)
     services.watched.give_back(stored)
     due = await housekeeping.delete_finished(services, stored) if status.phase == "Resolved" else None
     return min(filter(None, (again, due)), default=None)

@@ -26,11 +26,15 @@ class Copy:
     workload: str | None
     # The latest that the watch has brought, or that a step has read or written.
     version: int = 0
-    # Of that version. None while a step has the object, or has left it parsed.
+    # The latest that the watch has brought.
+    heard: int = 0
+    # Of `version`. None while a step has the object, or has left it parsed.
     text: bytes | None = None
     # For an Incident: times that would each cost a write if they were in status.
     quiet_until: datetime | None = None
     related_at: datetime | None = None
+    # How many of the successes that it overturned are known to say so.
+    relapses_marked: int = 0
 
 
 class Watched:
@@ -47,8 +51,11 @@ class Watched:
             self._policies[meta["namespace"]][meta["name"]] = RemediationPolicy.model_validate(obj)
             return True
         copies, version = self._copies[kind, meta["namespace"]], version_of(obj)
-        if not (copy := copies.get(meta["name"])) or copy.uid != meta["uid"]:
+        # A watch goes back only when etcd has been restored from a backup.
+        if not (copy := copies.get(meta["name"])) or copy.uid != meta["uid"] or version < copy.heard:
             copy = copies[meta["name"]] = Copy(meta["uid"], obj["spec"].get("target", {}).get("name"))
+            self._parsed.pop(copy.uid, None)
+        copy.heard = version
         if version <= copy.version:
             return False
         copy.version, copy.text = version, _text_of(obj) if is_leader else None

@@ -63,6 +63,12 @@ def has_acted(status: IncidentStatus) -> bool:
     return any(attempt.changed_workload for attempt in status.attempts)
 
 
+def last_is_unjudged(status: IncidentStatus) -> bool:
+    """Whether nothing could say what the latest change did. It may still be at work."""
+    last = next((each for each in reversed(status.attempts) if each.changed_workload), None)
+    return bool(last and last.outcome in ("Overwritten", "Inconclusive") and last.reason != Reason.IMPROVED)
+
+
 def watched_attempt(status: IncidentStatus) -> Attempt | None:
     """The fix that the watch is about. None after a recovery that nothing is credited with."""
     verified = (attempt for attempt in reversed(status.attempts) if attempt.outcome == "Verified")

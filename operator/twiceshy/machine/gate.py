@@ -11,7 +11,7 @@ from twiceshy.decide.diagnosis import diagnose, situation_of
 from twiceshy.decide.options import option
 from twiceshy.decide.rules import Rules
 from twiceshy.decide.similarity import REPEATED, may_be_one_fault
-from twiceshy.machine import outside, verify
+from twiceshy.machine import attempts, outside, verify
 from twiceshy.machine.effects import Observed
 from twiceshy.machine.reasons import Obstacle, Reason
 from twiceshy.model import annotations
@@ -44,9 +44,9 @@ def stale(why: str) -> Obstacle:
     return Obstacle(Reason.STALE, f"the plan is stale: {why}")
 
 
-def attempts_used(attempts: list[Attempt], rules: Rules) -> str | None:
+def attempts_used(made: list[Attempt], rules: Rules) -> str | None:
     limit = rules.settings.limits.attempts
-    if sum(attempt.ran for attempt in attempts) < limit:
+    if sum(attempt.ran for attempt in made) < limit:
         return None
     return f"limits.attempts allows {limit} per Incident; raise it, or fix this by hand"
 
@@ -187,13 +187,12 @@ def may_heal_anyway(it: Approved) -> bool:
         return False
     if "Unhealthy" not in (overall(readings), overall(status.progress.readings if status.progress else [])):
         return True  # nobody can say that the fault is still there
-    last = next((each for each in reversed(status.attempts) if each.changed_workload), None)
+    is_unjudged = attempts.last_is_unjudged(status)
     breached = [each for each in status.evidence.signals if each.state == "Unhealthy"]
-    if not last and breached and all(each.closing for each in breached):
+    # After a change that was judged, the trend is only its own, or its revert's.
+    if (is_unjudged or not attempts.has_acted(status)) and breached and all(each.closing for each in breached):
         return True
-    # An earlier change that nothing could judge may still be at work.
-    is_unjudged = last and last.outcome in ("Overwritten", "Inconclusive") and last.reason != Reason.IMPROVED
-    if is_unjudged and verify.has_partly_recovered(readings, status.situation.signals):
+    if is_unjudged and (it.live.is_rolling or verify.has_partly_recovered(readings, status.situation.signals)):
         return True
     # Against both: an earlier attempt may have done some good, or its revert some harm.
     if all(verify.is_recovering(readings, each) for each in (status.situation.signals, status.evidence.signals)):

@@ -5,7 +5,7 @@ from datetime import datetime
 from twiceshy.decide.options import fix_of
 from twiceshy.decide.outside import OutsideChange, notice
 from twiceshy.decide.similarity import same_fix
-from twiceshy.machine import verify
+from twiceshy.machine import attempts, verify
 from twiceshy.machine.effects import Need, Observe, Observed, Routine, Step
 from twiceshy.machine.reasons import Reason
 from twiceshy.machine.timeline import note
@@ -16,12 +16,14 @@ from twiceshy.model.resource import PinnedTarget
 from twiceshy.model.signals import Progress, Reading, overall
 from twiceshy.workload.autoscalers import MIN_REPLICAS
 from twiceshy.workload.live import Live
-from twiceshy.workload.rollouts import is_untouched, rollout
+from twiceshy.workload.rollouts import edit_can_reach_old_pods, is_untouched, rollout
 from twiceshy.workload.snapshots import migrate, settings_of, snapshot
 from twiceshy.workload.templates import release_of
 
 # A gap that has shrunk or grown by less than this factor is not worth a write.
 _AS_WIDE = 0.8
+_UNREAD = "the pods read that ConfigMap only when they start, and none has started"
+_OVERLAPPED = "an earlier change, which nothing could judge, was still rolling out"
 
 
 def forget_baseline(status: IncidentStatus) -> None:
@@ -31,9 +33,12 @@ def forget_baseline(status: IncidentStatus) -> None:
 
 def _take_baseline(status: IncidentStatus, live: Live, readings: list[Reading], now: datetime) -> None:
     settings, release = settings_of(live)[:MAX_SETTINGS], release_of(live.template)
-    status.baseline = Baseline(
-        at=now, snapshot=snapshot(live), release=release, settings=settings, signals=readings, pods=len(live.pods)
-    )
+    status.baseline = Baseline(at=now, snapshot=snapshot(live), release=release, settings=settings)
+    _note_readings(status.baseline, live, readings)
+
+
+def _note_readings(baseline: Baseline, live: Live, readings: list[Reading]) -> None:
+    baseline.signals, baseline.pods, baseline.rolling = readings, len(live.pods), live.is_rolling or None
 
 
 def migrate_baseline(status: IncidentStatus, live: Live) -> None:
@@ -68,6 +73,7 @@ def could_heal_it(status: IncidentStatus, spec: RemediationSpec, live: Live, sam
         # Our rollout would carry their edit to the pods, unless ours replaces it.
         ours = {each.path[-1] for each in spec.changes}
         return not change.fix.effects or any(effect.key not in ours for effect in change.fix.effects)
+    # Exactly as it was seen: pods that an autoscaler has added since have had no chance yet.
     has_had_its_chance = baseline.seen == snapshot(live) and progress and progress.unhealthy >= samples
     return not has_had_its_chance
 
@@ -98,8 +104,9 @@ def take_in(step: Step, seen: Observed, live: Live) -> Routine[Attempt | None]:
     if baseline and baseline.seen:
         baseline.seen = status.progress = None  # they took it back
     if baseline and overall(seen.readings) != "Unknown":
-        baseline.signals, baseline.pods = seen.readings, len(live.pods)
-    elif overall(seen.readings) == "Unhealthy":
+        _note_readings(baseline, live, seen.readings)
+    elif not baseline and overall(seen.readings) != "Healthy":
+        # Also when signals cannot be read, or a fix made meanwhile would be credited to whatever runs next.
         _take_baseline(status, live, seen.readings, step.now)
     status.progress = status.progress or Progress(started_at=step.now, counts_from=step.now)
     verify.count(status.progress, seen.readings, step.now)
@@ -119,7 +126,8 @@ def _verify(status: IncidentStatus, change: OutsideChange, seen: Observed, live:
         )
     progress, before = status.progress, baseline.snapshot
     has_edit = snapshot(live).config_maps != before.config_maps
-    untouched = not has_edit and is_untouched(live, baseline.at, baseline.pods)
+    may_be_read = has_edit and edit_can_reach_old_pods(live, baseline.signals)
+    untouched = not may_be_read and is_untouched(live, baseline.at, baseline.pods)
     look = verify.Look(now, seen.readings, rollout(live, baseline.at), seen.settle, untouched)
     coincidence = progress.coincidence
     verdict = verify.verify(progress, verify.Trial(baseline.signals, settings, proof.added_signals), look)
@@ -127,6 +135,7 @@ def _verify(status: IncidentStatus, change: OutsideChange, seen: Observed, live:
         # The pods may read an edit at any time, or never. So it cannot fail, and is late only after `timeout`.
         is_late = progress.counts_from and now > progress.counts_from + settings.timeout + 2 * settings.calm
         progress.coincidence, progress.history = verify.LATE if is_late else coincidence, []
+        progress.coincidence = progress.coincidence if may_be_read else _UNREAD
         verdict = verdict if progress.healthy >= settings.samples else None
     if not verdict:
         return None
@@ -143,7 +152,8 @@ def _attempt(
     assert status.baseline and status.situation and status.progress
     allowed = [fix_of(each.action) for each in seen.rules.allowed.values()]
     name = next((fix.name for fix in allowed if same_fix(change.fix, fix)), None)
-    coincidence = status.progress.coincidence if verdict.outcome == "Verified" else None
+    overlap = _OVERLAPPED if status.baseline.rolling and attempts.last_is_unjudged(status) else None
+    coincidence = (status.progress.coincidence or overlap) if verdict.outcome == "Verified" else None
     if verdict.outcome == "Verified" and not status.has_recovered(seen.readings):
         verdict = Reason.NO_DATA.verdict("a signal that was breached is no longer in the policy")
     return Attempt(
@@ -184,7 +194,7 @@ class Quiet:
             marks = progress.started_at, progress.counts_from, progress.ready_pods, progress.coincidence
             return (
                 theirs,
-                baseline and baseline.pods,
+                baseline and (baseline.pods, baseline.rolling),
                 states,
                 marks,
                 progress.history,

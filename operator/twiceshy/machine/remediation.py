@@ -51,7 +51,7 @@ from twiceshy.model.signals import READY, Progress, named
 from twiceshy.workload.changes import OverwrittenError, has_value, restorations, unwritten
 from twiceshy.workload.fields import GoneError
 from twiceshy.workload.live import Live, Surroundings, kinds_to_list
-from twiceshy.workload.rollouts import is_untouched, rollout
+from twiceshy.workload.rollouts import edit_can_reach_old_pods, is_untouched, rollout
 from twiceshy.workload.snapshots import Drift, autoscaled, drift, interference, migrate, snapshot
 from twiceshy.workload.stuck_pods import blocking_pod, stuck_pod
 
@@ -455,9 +455,8 @@ def _look(it: Remediation, intent: Intent, progress: Progress, step: Step) -> Ro
 
 
 def _has_had_no_effect(it: Remediation, intent: Intent, live: Live) -> bool:
-    # A ConfigMap also reaches an old pod: as a mounted file, or when its container starts again.
     is_edited = any(each.kind == "ConfigMap" for each in it.spec.changes)
-    if is_edited and (live.template["spec"].get("volumes") or READY not in named(intent.baseline, "Healthy")):
+    if is_edited and edit_can_reach_old_pods(live, intent.baseline):
         return False
     return is_untouched(live, intent.at, intent.pods)
 

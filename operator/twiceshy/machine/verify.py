@@ -14,7 +14,7 @@ from twiceshy.workload.rollouts import Rollout
 
 # Shares of the gap that a signal had before the change.
 _RECOVERING = 0.5
-_CLEARLY_BETTER = 0.7
+_CLEARLY_BETTER = 0.8
 _UNMOVED = 0.75
 _CLEARLY_WORSE = 1.2
 _WIDEST_SHARE = 1e6
@@ -184,7 +184,8 @@ def _at_timeout(progress: Progress, trial: Trial, look: Look) -> Verdict | None:
     is_tracked = set(named(decisive, "Unhealthy")) <= set(named(trial.baseline, "Unhealthy"))
     window = [each for each in known if each.at >= look.at - settings.timeout or each in known[-3:]]
     is_improving = is_tracked and now == "Unhealthy" and all(map(_is_on_its_way, _by_signal(window)))
-    is_plain = now == "Unhealthy" and states == {"Unhealthy"}
+    # A signal that has only just broken may be a blip, beside which the others cannot be judged.
+    is_plain = now == "Unhealthy" and states == {"Unhealthy"} and not progress.harmed
     if look.at < progress.counts_from + settings.longest_wait and (
         is_improving or not is_plain or len(recent) < enough
     ):

@@ -125,6 +125,8 @@ class Baseline(Model):
     """The last readings before anyone changed it."""
     pods: int | None = None
     """How many pods there were at those readings."""
+    rolling: bool | None = None
+    """True if a rollout was under way at those readings."""
     seen: Snapshot | None = None
     """The workload after someone else's change, which is being verified."""
 

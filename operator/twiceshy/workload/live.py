@@ -82,6 +82,10 @@ class Live:
         """Those of the newest revision."""
         return [pod for pod in self.pods if self.revisions and self.revisions[0].runs_in(pod)]
 
+    @property
+    def is_rolling(self) -> bool:
+        return len(self.current_pods) < len(self.pods)
+
     def object(self, kind: str, name: str) -> Json | None:
         if kind == HPA:
             return next((each for each in self.autoscalers if each["metadata"]["name"] == name), None)

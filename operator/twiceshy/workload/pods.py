@@ -72,12 +72,7 @@ def ready_reading(live: Live, now: datetime, settings: Verification) -> Reading:
 
 def _is_being_autoscaled(live: Live, patience: timedelta, now: datetime) -> bool:
     """Pods that come and go under an autoscaler are no fault. Those of an unfinished rollout may be."""
-    if (
-        not live.autoscalers
-        or len(live.current_pods) < len(live.pods)
-        or live.refusals
-        or condition(live.workload, "ReplicaFailure")
-    ):
+    if not live.autoscalers or live.is_rolling or live.refusals or condition(live.workload, "ReplicaFailure"):
         return False
     return all(map(is_ready, live.pods)) or are_only_starting(live, patience, now)
 

@@ -6,6 +6,7 @@ from datetime import datetime
 from typing import Literal
 
 from twiceshy.model.base import Json
+from twiceshy.model.signals import READY, Reading, named
 from twiceshy.workload.autoscalers import bounds
 from twiceshy.workload.history import created_at
 from twiceshy.workload.live import Live
@@ -72,6 +73,11 @@ def rollout(live: Live, began: datetime) -> Rollout:
         return Rollout("Complete")
     waiting = _refusal(live, since) or Rollout("Progressing", f"{ready} of {wanted} pods are up to date and ready")
     return replace(waiting, ready=ready)
+
+
+def edit_can_reach_old_pods(live: Live, before: list[Reading]) -> bool:
+    """An edited ConfigMap does so as a mounted file, or when a container starts again."""
+    return bool(live.template["spec"].get("volumes")) or READY not in named(before, "Healthy")
 
 
 def is_untouched(live: Live, began: datetime, pods_before: int | None) -> bool:
