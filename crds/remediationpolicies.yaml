@@ -170,6 +170,7 @@ spec:
                       - Scale
                       - ConfigPatch
                       - Resources
+                      - Restore
                       type: string
                     description:
                       maxLength: 512
@@ -231,7 +232,8 @@ spec:
                           maxLength: 253
                           pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                           type: string
-                          description: The ConfigMap whose keys change. The target must consume it.
+                          description: The ConfigMap whose keys change. The target must consume it. A hash suffix may be left
+                            out.
                         container:
                           maxLength: 63
                           pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?$
@@ -371,7 +373,8 @@ spec:
                     description: How long they may if they are steadily getting better. The default is six times `timeout`.
                   watch:
                     default: 30m
-                    description: How long a verified fix must hold before the Incident is resolved.
+                    description: How long a verified fix must hold before the Incident is resolved, and a new state before
+                      it is Good.
                     maxLength: 20
                     pattern: ^([0-9]{1,5}(h|m|s)){1,3}$
                     type: string
@@ -446,6 +449,10 @@ spec:
                 default: false
                 description: With Direct, pause Flux for the changed objects, or Argo CD for their Application, as part of
                   the plan.
+                type: boolean
+              detect:
+                default: false
+                description: Open an Incident, with no alert, when a change breaks the signals during its trial.
                 type: boolean
               priority:
                 default: 0

@@ -56,7 +56,7 @@ class ApiServer:
             return [obj for place, named in self._objects.items() if place[0] == kind for obj in named.values()]
         return list(self._objects[kind, namespace].values())
 
-    def create(self, namespace: str, body: Json, by: str) -> Json:
+    def create(self, namespace: str, body: Json, by: str, *, dry_run: bool = False) -> Json:
         number = next(self._versions)
         name = body["metadata"].get("name") or f"{body['metadata']['generateName']}{number:05x}"
         if self.get(body["kind"], namespace, name):
@@ -71,7 +71,7 @@ class ApiServer:
         new = self._admitted(
             empty, new | {"status": {"observedGeneration": -1}} if body["kind"] in _WITH_STATUS else new, by, ""
         )
-        return self._store(None, new, by)
+        return new if dry_run else self._store(None, new, by)
 
     def update(self, old: Json, new: Json, by: str, subresource: str = "", *, dry_run: bool = False) -> Json:
         if new["metadata"]["resourceVersion"] != old["metadata"]["resourceVersion"]:
@@ -105,7 +105,7 @@ class ApiServer:
         namespace, parts = (parts[1], parts[2:]) if parts[0] == "namespaces" and parts[2:] else ("", parts)
         (kind, version), name, subresource = _BY_PLURAL[parts[0]], "".join(parts[1:2]), "".join(parts[2:])
         if method == "POST":
-            return self._encode(self.create(namespace, {"apiVersion": version, **body}, by))
+            return self._encode(self.create(namespace, {"apiVersion": version, **body}, by, dry_run="dryRun" in query))
         if not name:
             found = _selected(self.find(kind, namespace or None), query)
             for each in found if method == "DELETE" else ():

@@ -34,6 +34,8 @@ class Servers:
     series: dict[str, Series]
     documents: dict[str, Document]
     weather: Weather
+    # False for a cluster that lacks their CRD.
+    has_checkpoints: bool = True
 
 
 @dataclass(frozen=True)
@@ -78,7 +80,10 @@ class Replica:
                 self._hear(Change(None, obj, ""))
         try:
             await asyncio.gather(
-                self._watch(dispatcher), outbox.run(), *([election.run(leadership)] if elected else [])
+                self._watch(dispatcher),
+                outbox.run(),
+                *([election.run(leadership)] if elected else []),
+                *([dispatcher.tracker.run(())] if servers.has_checkpoints else []),
             )
         finally:
             for kind in _WATCHED:

@@ -4,15 +4,15 @@ import asyncio
 import itertools
 import json
 import random
-from collections.abc import Callable
+from collections.abc import AsyncIterator, Callable
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
 
-from benchmarks.simulation.api_server import ApiServer
+from benchmarks.simulation.api_server import ApiServer, Change
 from twiceshy.cluster.api import Answer, ApiError, Cluster, Request
 from twiceshy.memory.bank import PAGE, Bank, Document, MemoryDownError, Page
-from twiceshy.model.base import FIELD_MANAGER
+from twiceshy.model.base import FIELD_MANAGER, Json
 from twiceshy.prometheus.queries import Scope, fill
 from twiceshy.prometheus.reader import Prometheus, QueryError
 
@@ -61,6 +61,25 @@ class SimulatedCluster(Cluster):
         credentials: Any = _NoCredentials()
         super().__init__(credentials, may_write)
         self._api, self._weather, self._link = api, weather, link
+        # By kind: what has happened since its newest version was asked for.
+        self._heard: dict[str, asyncio.Queue[Change]] = {}
+
+    async def newest_version(self, kind: str, namespace: str | None) -> str:
+        await self.find(kind, "nowhere")
+        heard = self._heard[kind] = asyncio.Queue[Change]()
+        self._api.watchers[kind].append(heard.put_nowait)
+        return kind
+
+    async def changes(self, kind: str, namespace: str | None, version: str) -> AsyncIterator[tuple[Json, bool]]:
+        heard = self._heard[version]
+        try:
+            while change := await heard.get():
+                await self._link.wait()
+                if "kubernetes" in self._weather.down:
+                    raise ApiError(0, f"the watch of {kind} broke")
+                yield change.obj["metadata"], change.new is None
+        finally:
+            self._api.watchers[kind].remove(heard.put_nowait)
 
     async def _send(self, request: Request) -> Answer:
         weather, writes = self._weather, request.method != "GET"

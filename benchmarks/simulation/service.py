@@ -58,6 +58,8 @@ class Service:
             {"name": "scale", "type": "Scale", "scale": {"by": 2, "max": 12}},
             rig.SMALLER_POOL,
         ]
+        if self._servers.has_checkpoints:
+            actions.insert(0, {"name": "restore", "type": "Restore"})
         if self._chance.random() < 0.25:
             actions = [each | {"approval": "Automatic"} for each in actions]
         signals = [

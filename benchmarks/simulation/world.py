@@ -21,6 +21,8 @@ from benchmarks.simulation.workloads import Workloads
 _SERVICES = 10
 _INCIDENTS_EACH = 2
 INCIDENTS = _SERVICES * _INCIDENTS_EACH
+# Trials would double the time of every seed.
+_WITH_CHECKPOINTS_EVERY = 4
 _MEAN_SECONDS_BETWEEN_TROUBLES = 500
 
 
@@ -31,7 +33,9 @@ class World:
         # The operator's own jitter.
         random.seed(seed)
         self._loop = loop = JumpingLoop()
-        self._servers = servers = Servers(loop, ApiServer(loop), {}, {}, Weather(self._chance))
+        self._servers = servers = Servers(
+            loop, ApiServer(loop), {}, {}, Weather(self._chance), seed % _WITH_CHECKPOINTS_EVERY == 0
+        )
         self._story = Story()
         self._checks = Checks(servers, self._story)
         self._replicas: list[Replica] = []

@@ -14,14 +14,17 @@ rules:
 - apiGroups: [twiceshy.io]
   resources: [incidents/status, remediations/status, remediationpolicies/status]
   verbs: [patch]
-- {apiGroups: [apps], resources: [deployments, statefulsets, daemonsets, replicasets], verbs: [get, list]}
+- {apiGroups: [twiceshy.io], resources: [checkpoints], verbs: [get, list, create, patch, delete, record]}
+- {apiGroups: [apps], resources: [deployments, statefulsets, daemonsets], verbs: [get, list, watch]}
+- {apiGroups: [apps], resources: [replicasets], verbs: [get, list]}
 - {apiGroups: [apps], resources: [controllerrevisions], verbs: [list]}
 - {apiGroups: [autoscaling], resources: [horizontalpodautoscalers], verbs: [get, list]}
 - {apiGroups: [keda.sh], resources: [scaledobjects], verbs: [list]}
 - {apiGroups: [batch], resources: [cronjobs], verbs: [list]}
 - {apiGroups: [""], resources: [pods], verbs: [get, list]}
 - {apiGroups: [""], resources: [resourcequotas, limitranges], verbs: [list]}
-- {apiGroups: [""], resources: [configmaps, pods/log], verbs: [get]}
+- {apiGroups: [""], resources: [configmaps], verbs: [get, list, watch]}
+- {apiGroups: [""], resources: [pods/log], verbs: [get]}
 - {apiGroups: [""], resources: [events], verbs: [list, create]}
 - {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [get, create, patch]}
 ---

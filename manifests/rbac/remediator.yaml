@@ -5,7 +5,8 @@ kind: ClusterRole
 metadata: {name: twiceshy-remediator}
 rules:
 - {apiGroups: [apps], resources: [deployments, statefulsets, daemonsets], verbs: [patch]}
-- {apiGroups: [""], resources: [configmaps], verbs: [patch]}
+# A Restore makes a pruned ConfigMap again.
+- {apiGroups: [""], resources: [configmaps], verbs: [patch, create]}
 - {apiGroups: [autoscaling], resources: [horizontalpodautoscalers], verbs: [patch]}
 # Only for a broken pod that holds up a StatefulSet's rollout.
 - {apiGroups: [""], resources: [pods], verbs: [delete]}

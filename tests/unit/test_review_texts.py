@@ -11,8 +11,8 @@ from twiceshy.model.remediation import Change
 from twiceshy.report.notices import inert
 from twiceshy.report.patches import PatchError, patches
 from twiceshy.workload.gitops import source_of
-from twiceshy.workload.history import Revision
 from twiceshy.workload.live import Live
+from twiceshy.workload.revisions import Revision
 from twiceshy.workload.templates import content_hash, template_of
 
 

@@ -9,8 +9,8 @@ from twiceshy.model.remediation import Change
 from twiceshy.report.patches import PatchError, patches
 from twiceshy.report.review import ManifestError, manifest
 from twiceshy.workload.diffs import masked_diff
-from twiceshy.workload.history import Revision
 from twiceshy.workload.live import Live
+from twiceshy.workload.revisions import Revision
 from twiceshy.workload.templates import content_hash, template_of
 
 HEX = "9f2c4e7a1b8d3f60"

@@ -32,11 +32,13 @@ def play(marks, *, before="-", settle=0, rollouts=(), untouched=0, added=None):
     def readings(mark):
         return [read(mark), *([read(added, "mine")] if added else [])]
 
-    progress, trial = Progress(started_at=NOW), verify.Trial(readings(before), SETTINGS, ["mine"])
+    progress, standard = Progress(started_at=NOW), verify.Standard(readings(before), SETTINGS, ["mine"])
     for taken, mark in enumerate(marks):
         rollout = rollouts[taken] if taken < len(rollouts) else COMPLETE
         at, wait = NOW + taken * SETTINGS.interval, timedelta(seconds=settle)
-        if verdict := verify.verify(progress, trial, verify.Look(at, readings(mark), rollout, wait, taken < untouched)):
+        if verdict := verify.verify(
+            progress, standard, verify.Look(at, readings(mark), rollout, wait, taken < untouched)
+        ):
             return verdict, taken + 1, progress
     return None, len(marks), progress
 

@@ -132,7 +132,7 @@ spec:
                           type: number
                           description: Healthy values are greater than this.
                       type: object
-                      x-kubernetes-validations: &id014
+                      x-kubernetes-validations: &id015
                       - message: set below, above or both
                         rule: has(self.below) || has(self.above)
                       - message: above must be less than below
@@ -141,7 +141,7 @@ spec:
                     noData:
                       default: Inconclusive
                       description: What an empty result means. NaN and errors are always inconclusive.
-                      enum: &id015
+                      enum: &id016
                       - Inconclusive
                       - Healthy
                       - Unhealthy
@@ -152,12 +152,12 @@ spec:
                       type: string
                       description: How long after a rollout its readings start to count. The default is the query's longest
                         range.
-                  required: &id016
+                  required: &id017
                   - name
                   - query
                   - healthy
                   type: object
-                  x-kubernetes-validations: &id017
+                  x-kubernetes-validations: &id018
                   - message: 'name: ready is the built-in signal'
                     rule: self.name != 'ready'
                 maxItems: 16
@@ -262,7 +262,7 @@ spec:
                 properties:
                   kind:
                     description: The workload's kind.
-                    enum: &id010
+                    enum: &id011
                     - Deployment
                     - StatefulSet
                     - DaemonSet
@@ -276,7 +276,7 @@ spec:
                     description: Tells this workload from a later one of the same name.
                     maxLength: 253
                     type: string
-                required: &id011
+                required: &id012
                 - kind
                 - name
                 - uid
@@ -455,7 +455,8 @@ spec:
                           type: string
                           description: The field manager.
                         details:
-                          description: A masked diff of the template, or the keys that this manager wrote.
+                          description: A masked diff. For a ConfigMap with no Checkpoint from before, only the keys that this
+                            manager owns.
                           items:
                             maxLength: 1024
                             type: string
@@ -469,7 +470,8 @@ spec:
                           items:
                             properties:
                               field:
-                                description: Its path in the pod template, with dots.
+                                description: Its path in the pod template, with dots. In a ConfigMap, the key, or key/field
+                                  for a field of a file.
                                 maxLength: 1024
                                 type: string
                               from:
@@ -487,13 +489,27 @@ spec:
                             type: object
                           maxItems: 16
                           type: array
-                          description: For a release, the same diff field by field.
+                          description: The same diff field by field.
                         afterOnset:
                           type: boolean
                           description: True if it was made when the fault was already there, so that it cannot be the cause.
                         rollback:
                           type: boolean
                           description: True for a return to an earlier release, which is not suspected as a cause.
+                        takenBack:
+                          type: boolean
+                          description: True if the workload has since gone back to a state from before it.
+                        unread:
+                          type: boolean
+                          description: True if no pod has started since, and only new pods would get it.
+                        ranWell:
+                          maxLength: 20
+                          pattern: ^([0-9]{1,5}(h|m|s)){1,3}$
+                          type: string
+                          description: How long it had been fully rolled out when the trouble began, if that is known.
+                        passedTrial:
+                          type: boolean
+                          description: True if its state had become Good, which makes it a weak suspect.
                       required:
                       - aspect
                       - what
@@ -549,6 +565,10 @@ spec:
                     outside:
                       description: True if no change to the workload can help.
                       type: boolean
+                    weak:
+                      type: boolean
+                      description: True if it is a change that ran well first, so that little but its being recent speaks
+                        for it.
                   required:
                   - cause
                   - summary
@@ -639,7 +659,7 @@ spec:
                   changed:
                     description: What had just changed.
                     items:
-                      enum: &id012
+                      enum: &id013
                       - Release
                       - Config
                       - Replicas
@@ -674,7 +694,7 @@ spec:
                     description: A digest of each consumed ConfigMap.
                     maxProperties: 256
                     type: object
-                required: &id013
+                required: &id014
                 - uid
                 - template
                 type: object
@@ -920,6 +940,7 @@ spec:
                           - Scale
                           - ConfigPatch
                           - Resources
+                          - Restore
                           type: string
                           description: Absent for a person's change that no action type can make.
                         effects:
@@ -949,7 +970,18 @@ spec:
                           maxLength: 253
                           type: string
                           description: The container whose env or resources it changed, where that is known.
-                      required: &id009
+                        amountsTo:
+                          enum: &id009
+                          - Restart
+                          - RolloutUndo
+                          - Scale
+                          - ConfigPatch
+                          - Resources
+                          - Restore
+                          type: string
+                          description: Another type that would have made the very same change, as an undo can be a return
+                            to the last Good state.
+                      required: &id010
                       - name
                       type: object
                     instead:
@@ -987,13 +1019,18 @@ spec:
                           maxLength: 253
                           type: string
                           description: The container whose env or resources it changed, where that is known.
-                      required: *id009
+                        amountsTo:
+                          enum: *id009
+                          type: string
+                          description: Another type that would have made the very same change, as an undo can be a return
+                            to the last Good state.
+                      required: *id010
                       type: object
                     target:
                       properties:
                         kind:
                           description: The workload's kind.
-                          enum: *id010
+                          enum: *id011
                           type: string
                         name:
                           description: The workload's name, in this namespace.
@@ -1004,7 +1041,7 @@ spec:
                           description: Tells this workload from a later one of the same name.
                           maxLength: 253
                           type: string
-                      required: *id011
+                      required: *id012
                       type: object
                       description: The workload.
                     situation:
@@ -1091,7 +1128,7 @@ spec:
                         changed:
                           description: What had just changed.
                           items:
-                            enum: *id012
+                            enum: *id013
                             type: string
                           maxItems: 16
                           type: array
@@ -1127,7 +1164,7 @@ spec:
                           description: A digest of each consumed ConfigMap.
                           maxProperties: 256
                           type: object
-                      required: *id013
+                      required: *id014
                       type: object
                       description: The workload as it left it.
                     revision:
@@ -1311,11 +1348,11 @@ spec:
                               type: number
                               description: Healthy values are greater than this.
                           type: object
-                          x-kubernetes-validations: *id014
+                          x-kubernetes-validations: *id015
                           description: Every series must be within these bounds.
                         noData:
                           description: What an empty result means. NaN and errors are always inconclusive.
-                          enum: *id015
+                          enum: *id016
                           type: string
                         settle:
                           maxLength: 20
@@ -1323,9 +1360,9 @@ spec:
                           type: string
                           description: How long after a rollout its readings start to count. The default is the query's longest
                             range.
-                      required: *id016
+                      required: *id017
                       type: object
-                      x-kubernetes-validations: *id017
+                      x-kubernetes-validations: *id018
                     maxItems: 63
                     type: array
                   settings:
@@ -1356,7 +1393,8 @@ spec:
                         type: string
                         description: How long they may if they are steadily getting better. The default is six times `timeout`.
                       watch:
-                        description: How long a verified fix must hold before the Incident is resolved.
+                        description: How long a verified fix must hold before the Incident is resolved, and a new state before
+                          it is Good.
                         maxLength: 20
                         pattern: ^([0-9]{1,5}(h|m|s)){1,3}$
                         type: string
@@ -1418,7 +1456,7 @@ spec:
                         description: A digest of each consumed ConfigMap.
                         maxProperties: 256
                         type: object
-                    required: *id013
+                    required: *id014
                     type: object
                     description: The workload then.
                   release:
@@ -1505,6 +1543,9 @@ spec:
                   pods:
                     type: integer
                     description: How many pods there were at those readings.
+                  rolling:
+                    type: boolean
+                    description: True if a rollout was under way at those readings.
                   seen:
                     properties:
                       uid:
@@ -1531,7 +1572,7 @@ spec:
                         description: A digest of each consumed ConfigMap.
                         maxProperties: 256
                         type: object
-                    required: *id013
+                    required: *id014
                     type: object
                     description: The workload after someone else's change, which is being verified.
                 required:
@@ -1696,7 +1737,12 @@ spec:
                         maxLength: 253
                         type: string
                         description: The container whose env or resources it changed, where that is known.
-                    required: *id009
+                      amountsTo:
+                        enum: *id009
+                        type: string
+                        description: Another type that would have made the very same change, as an undo can be a return to
+                          the last Good state.
+                    required: *id010
                     type: object
                   problem:
                     maxLength: 1024
@@ -1880,7 +1926,7 @@ spec:
                       properties:
                         kind:
                           description: The workload's kind.
-                          enum: *id010
+                          enum: *id011
                           type: string
                         name:
                           description: The workload's name, in this namespace.
@@ -1891,7 +1937,7 @@ spec:
                           description: Tells this workload from a later one of the same name.
                           maxLength: 253
                           type: string
-                      required: *id011
+                      required: *id012
                       type: object
                       description: The Incident's target.
                     sentences:
@@ -1939,7 +1985,12 @@ spec:
                               maxLength: 253
                               type: string
                               description: The container whose env or resources it changed, where that is known.
-                          required: *id009
+                            amountsTo:
+                              enum: *id009
+                              type: string
+                              description: Another type that would have made the very same change, as an undo can be a return
+                                to the last Good state.
+                          required: *id010
                           type: object
                         outcome:
                           description: How it ended. Watching and Unproven count neither for nor against.
@@ -1998,7 +2049,12 @@ spec:
                               maxLength: 253
                               type: string
                               description: The container whose env or resources it changed, where that is known.
-                          required: *id009
+                            amountsTo:
+                              enum: *id009
+                              type: string
+                              description: Another type that would have made the very same change, as an undo can be a return
+                                to the last Good state.
+                          required: *id010
                           type: object
                         situation:
                           properties:
@@ -2084,7 +2140,7 @@ spec:
                             changed:
                               description: What had just changed.
                               items:
-                                enum: *id012
+                                enum: *id013
                                 type: string
                               maxItems: 16
                               type: array
@@ -2120,7 +2176,7 @@ spec:
                               description: A digest of each consumed ConfigMap.
                               maxProperties: 256
                               type: object
-                          required: *id013
+                          required: *id014
                           type: object
                           description: The workload as the action left it.
                         remediation:

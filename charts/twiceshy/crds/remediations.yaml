@@ -83,6 +83,7 @@ spec:
                 - Scale
                 - ConfigPatch
                 - Resources
+                - Restore
                 type: string
               reverts:
                 maxLength: 253
@@ -144,7 +145,8 @@ spec:
                     from:
                       maxLength: 1024
                       type: string
-                      description: The value now; absent if the field is not set. For a whole template, its hash.
+                      description: The value now; absent if the field is not set. For a whole template, or with `content`,
+                        its hash.
                     to:
                       maxLength: 1024
                       type: string
@@ -158,12 +160,13 @@ spec:
                         type: string
                       maxItems: 16
                       type: array
-                      description: For an undo, what changes in the template, masked.
+                      description: For a whole template, file or ConfigMap, what changes in it, masked.
                     differences:
                       items:
                         properties:
                           field:
-                            description: Its path in the pod template, with dots.
+                            description: Its path in the pod template, with dots. In a ConfigMap, the key, or key/field for
+                              a field of a file.
                             maxLength: 1024
                             type: string
                           from:
@@ -182,12 +185,24 @@ spec:
                       maxItems: 16
                       type: array
                       description: The same, field by field.
+                    content:
+                      properties:
+                        from:
+                          maxLength: 262144
+                          type: string
+                          description: The text now. Absent if there is none.
+                        to:
+                          maxLength: 262144
+                          type: string
+                          description: The text to write. A secret in it stands as a digest, and is taken from the live objects.
+                      type: object
+                      description: For a Restore, the whole template, file or ConfigMap.
                   required: &id003
                   - kind
                   - name
                   - path
                   type: object
-                maxItems: 16
+                maxItems: 64
                 type: array
               marker:
                 properties:
@@ -212,7 +227,8 @@ spec:
                   from:
                     maxLength: 1024
                     type: string
-                    description: The value now; absent if the field is not set. For a whole template, its hash.
+                    description: The value now; absent if the field is not set. For a whole template, or with `content`, its
+                      hash.
                   to:
                     maxLength: 1024
                     type: string
@@ -226,12 +242,13 @@ spec:
                       type: string
                     maxItems: 16
                     type: array
-                    description: For an undo, what changes in the template, masked.
+                    description: For a whole template, file or ConfigMap, what changes in it, masked.
                   differences:
                     items:
                       properties:
                         field:
-                          description: Its path in the pod template, with dots.
+                          description: Its path in the pod template, with dots. In a ConfigMap, the key, or key/field for
+                            a field of a file.
                           maxLength: 1024
                           type: string
                         from:
@@ -247,6 +264,18 @@ spec:
                     maxItems: 16
                     type: array
                     description: The same, field by field.
+                  content:
+                    properties:
+                      from:
+                        maxLength: 262144
+                        type: string
+                        description: The text now. Absent if there is none.
+                      to:
+                        maxLength: 262144
+                        type: string
+                        description: The text to write. A secret in it stands as a digest, and is taken from the live objects.
+                    type: object
+                    description: For a Restore, the whole template, file or ConfigMap.
                 required: *id003
                 type: object
                 description: An annotation written with the changes, which rolls the pods or marks the revision as twiceshy's.
@@ -329,7 +358,7 @@ spec:
                   - annotation
                   - value
                   type: object
-                maxItems: 16
+                maxItems: 64
                 type: array
               sharedWith:
                 items:
@@ -468,7 +497,8 @@ spec:
                         type: string
                         description: How long they may if they are steadily getting better. The default is six times `timeout`.
                       watch:
-                        description: How long a verified fix must hold before the Incident is resolved.
+                        description: How long a verified fix must hold before the Incident is resolved, and a new state before
+                          it is Good.
                         maxLength: 20
                         pattern: ^([0-9]{1,5}(h|m|s)){1,3}$
                         type: string
@@ -479,7 +509,7 @@ spec:
                         pattern: ^([0-9]{1,5}(h|m|s)){1,3}$
                         type: string
                     type: object
-                    x-kubernetes-validations: &id012
+                    x-kubernetes-validations: &id013
                     - message: interval must be at least 1s
                       rule: '!has(self.interval) || duration(self.interval) >= duration(''1s'')'
                     - message: timeout must be at least 1s
@@ -610,6 +640,7 @@ spec:
                         - Scale
                         - ConfigPatch
                         - Resources
+                        - Restore
                         type: string
                         description: Absent for a person's change that no action type can make.
                       effects:
@@ -639,7 +670,18 @@ spec:
                         maxLength: 253
                         type: string
                         description: The container whose env or resources it changed, where that is known.
-                    required: &id007
+                      amountsTo:
+                        enum: &id007
+                        - Restart
+                        - RolloutUndo
+                        - Scale
+                        - ConfigPatch
+                        - Resources
+                        - Restore
+                        type: string
+                        description: Another type that would have made the very same change, as an undo can be a return to
+                          the last Good state.
+                    required: &id008
                     - name
                     type: object
                   situation:
@@ -654,7 +696,7 @@ spec:
                               type: string
                             state:
                               description: Unknown means that it could not be read.
-                              enum: &id008
+                              enum: &id009
                               - Healthy
                               - Unhealthy
                               - Unknown
@@ -668,7 +710,7 @@ spec:
                               type: string
                               description: The healthy range.
                             direction:
-                              enum: &id009
+                              enum: &id010
                               - High
                               - Low
                               type: string
@@ -699,7 +741,7 @@ spec:
                             closing:
                               type: boolean
                               description: True if it was already moving steadily toward health.
-                          required: &id010
+                          required: &id011
                           - name
                           - state
                           type: object
@@ -778,7 +820,7 @@ spec:
                         description: A digest of each consumed ConfigMap.
                         maxProperties: 256
                         type: object
-                    required: &id011
+                    required: &id012
                     - uid
                     - template
                     type: object
@@ -815,7 +857,7 @@ spec:
                         harmed:
                           description: Readings in a row in which one of those was not.
                           type: integer
-                      required: &id013
+                      required: &id014
                       - kind
                       - name
                       - template
@@ -881,7 +923,12 @@ spec:
                         maxLength: 253
                         type: string
                         description: The container whose env or resources it changed, where that is known.
-                    required: *id007
+                      amountsTo:
+                        enum: *id007
+                        type: string
+                        description: Another type that would have made the very same change, as an undo can be a return to
+                          the last Good state.
+                    required: *id008
                     type: object
                 required:
                 - at
@@ -919,7 +966,8 @@ spec:
                         from:
                           maxLength: 1024
                           type: string
-                          description: The value now; absent if the field is not set. For a whole template, its hash.
+                          description: The value now; absent if the field is not set. For a whole template, or with `content`,
+                            its hash.
                         to:
                           maxLength: 1024
                           type: string
@@ -933,12 +981,13 @@ spec:
                             type: string
                           maxItems: 16
                           type: array
-                          description: For an undo, what changes in the template, masked.
+                          description: For a whole template, file or ConfigMap, what changes in it, masked.
                         differences:
                           items:
                             properties:
                               field:
-                                description: Its path in the pod template, with dots.
+                                description: Its path in the pod template, with dots. In a ConfigMap, the key, or key/field
+                                  for a field of a file.
                                 maxLength: 1024
                                 type: string
                               from:
@@ -954,9 +1003,22 @@ spec:
                           maxItems: 16
                           type: array
                           description: The same, field by field.
+                        content:
+                          properties:
+                            from:
+                              maxLength: 262144
+                              type: string
+                              description: The text now. Absent if there is none.
+                            to:
+                              maxLength: 262144
+                              type: string
+                              description: The text to write. A secret in it stands as a digest, and is taken from the live
+                                objects.
+                          type: object
+                          description: For a Restore, the whole template, file or ConfigMap.
                       required: *id003
                       type: object
-                    maxItems: 17
+                    maxItems: 65
                     type: array
                   baseline:
                     description: The signals just before.
@@ -968,7 +1030,7 @@ spec:
                           type: string
                         state:
                           description: Unknown means that it could not be read.
-                          enum: *id008
+                          enum: *id009
                           type: string
                         value:
                           maxLength: 253
@@ -979,7 +1041,7 @@ spec:
                           type: string
                           description: The healthy range.
                         direction:
-                          enum: *id009
+                          enum: *id010
                           type: string
                           description: On which side it is out of range.
                         gap:
@@ -1008,7 +1070,7 @@ spec:
                         closing:
                           type: boolean
                           description: True if it was already moving steadily toward health.
-                      required: *id010
+                      required: *id011
                       type: object
                     maxItems: 64
                     type: array
@@ -1038,7 +1100,7 @@ spec:
                         description: A digest of each consumed ConfigMap.
                         maxProperties: 256
                         type: object
-                    required: *id011
+                    required: *id012
                     type: object
                     description: The workload as the change leaves it. Anything else means that someone else changed it.
                   verification:
@@ -1069,7 +1131,8 @@ spec:
                         type: string
                         description: How long they may if they are steadily getting better. The default is six times `timeout`.
                       watch:
-                        description: How long a verified fix must hold before the Incident is resolved.
+                        description: How long a verified fix must hold before the Incident is resolved, and a new state before
+                          it is Good.
                         maxLength: 20
                         pattern: ^([0-9]{1,5}(h|m|s)){1,3}$
                         type: string
@@ -1080,7 +1143,7 @@ spec:
                         pattern: ^([0-9]{1,5}(h|m|s)){1,3}$
                         type: string
                     type: object
-                    x-kubernetes-validations: *id012
+                    x-kubernetes-validations: *id013
                     description: The timings in force.
                   pods:
                     type: integer
@@ -1116,7 +1179,7 @@ spec:
                         harmed:
                           description: Readings in a row in which one of those was not.
                           type: integer
-                      required: *id013
+                      required: *id014
                       type: object
                     maxItems: 32
                     type: array
@@ -1213,7 +1276,7 @@ spec:
                           type: string
                         state:
                           description: Unknown means that it could not be read.
-                          enum: *id008
+                          enum: *id009
                           type: string
                         value:
                           maxLength: 253
@@ -1224,7 +1287,7 @@ spec:
                           type: string
                           description: The healthy range.
                         direction:
-                          enum: *id009
+                          enum: *id010
                           type: string
                           description: On which side it is out of range.
                         gap:
@@ -1253,7 +1316,7 @@ spec:
                         closing:
                           type: boolean
                           description: True if it was already moving steadily toward health.
-                      required: *id010
+                      required: *id011
                       type: object
                     maxItems: 64
                     type: array

@@ -137,4 +137,43 @@ apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicyBinding
 metadata: {name: twiceshy-pauses}
 spec: {policyName: twiceshy-pauses, validationActions: [Deny]}
+---
+# A Restore writes what a Checkpoint holds. So writing one takes the verb `record` by name: `*` does not do.
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata: {name: twiceshy-checkpoints}
+spec:
+  failurePolicy: Fail
+  matchConstraints:
+    resourceRules:
+    - {apiGroups: [twiceshy.io], apiVersions: ["*"], operations: [CREATE, UPDATE, DELETE], resources: [checkpoints]}
+  matchConditions:
+  - name: is-not-the-cluster-cleaning-up
+    expression: >-
+      request.operation == 'CREATE' || !(request.userInfo.username in [
+        'system:kube-controller-manager',
+        'system:serviceaccount:kube-system:namespace-controller',
+        'system:serviceaccount:kube-system:generic-garbage-collector'])
+  variables:
+  - name: isOperator
+    expression: >-
+      authorizer.group('twiceshy.io').resource('checkpoints').namespace(request.namespace).check('record').allowed()
+  validations:
+  - expression: >-
+      request.operation == 'DELETE' || variables.isOperator &&
+      !authorizer.group('twiceshy.io').resource('checkpoints').namespace(request.namespace).check('any-verb').allowed()
+    message: only the operator writes Checkpoints, under its own service account; `twiceshy history` shows them
+    reason: Forbidden
+  - expression: >-
+      request.operation != 'DELETE' || variables.isOperator ||
+      authorizer.group('twiceshy.io').resource('remediations').namespace(request.namespace).check('approve').allowed()
+    messageExpression: >-
+      request.userInfo.username +
+      ' may not delete a Checkpoint: that takes the verb approve on remediations, as in the ClusterRole twiceshy-approver'
+    reason: Forbidden
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata: {name: twiceshy-checkpoints}
+spec: {policyName: twiceshy-checkpoints, validationActions: [Deny]}
 {{- end }}

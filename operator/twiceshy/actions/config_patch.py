@@ -26,14 +26,17 @@ from twiceshy.workload.files.field import FileError
 from twiceshy.workload.live import Live, Neighbour
 from twiceshy.workload.templates import config_map_names
 
+# As kustomize makes it, or a chart from a checksum.
+_HASH_SUFFIX = r"-(?:[2456789bcdfghkmt]{10}|(?=[a-f]*\d)[0-9a-f]{5,64})"
+
 
 def plan(action: Action, context: Context) -> Plan:
     patch, live = action.config_patch, context.live
     assert patch
     require_rolling(live)
     container = None if patch.config_map else container_named(live, patch.container)["name"]
-    if patch.config_map:
-        obj = _config_map(patch.config_map, context)
+    if config_map := patch.config_map and _full_name(patch.config_map, live):
+        obj = _config_map(config_map, context)
         base = ["data", patch.file] if patch.file else ["data"]
     else:
         obj = live.workload
@@ -43,7 +46,7 @@ def plan(action: Action, context: Context) -> Plan:
     for key, value in sorted({**patch.set, **dict.fromkeys(patch.bump, context.fresh_value)}.items()):
         if not re.fullmatch(r"[-._a-zA-Z0-9]{1,253}", key):
             raise RuledOutError(f"{key!r} is not a valid key: use letters, digits, '-', '_' and '.'")
-        notes += _require_read(live, patch.config_map, patch.file or key) if patch.config_map else []
+        notes += _require_read(live, config_map, patch.file or key) if config_map else []
         before, to = _in_file(obj, patch.file, key, value) if patch.file else (_current(obj, [*base, key]), value)
         if looks_secret(key, before) or looks_secret(key, value):
             raise RuledOutError(f"{key} looks like a secret, and secrets are not patched")
@@ -62,7 +65,7 @@ def plan(action: Action, context: Context) -> Plan:
         expected=". ".join(dict.fromkeys(notes)),
         rollback="The old values are restored, and the pods are replaced again",
         container=container,
-        shared_with=other_consumers({patch.config_map} if patch.config_map else set(), context),
+        shared_with=other_consumers({config_map} if config_map else set(), context),
     )
 
 
@@ -104,6 +107,15 @@ def other_consumers(config_maps: set[str], context: Context) -> list[Consumer]:
             f"over {MAX_CONSUMERS} other workloads consume ConfigMap {min(config_maps)}, too many to watch for harm"
         )
     return sorted(found, key=lambda each: (not each.is_workload, each.kind, each.name))
+
+
+def _full_name(name: str, live: Live) -> str:
+    """A generator adds a hash to the name that its source gives."""
+    consumed = config_map_names(live.template["spec"])
+    suffixed = sorted(each for each in consumed if re.fullmatch(re.escape(name) + _HASH_SUFFIX, each))
+    if name not in consumed and suffixed[1:]:
+        raise RuledOutError(f"{name} could mean {' or '.join(suffixed)}; name one in full")
+    return name if name in consumed or not suffixed else suffixed[0]
 
 
 def _config_map(name: str, context: Context) -> Json:

@@ -9,6 +9,7 @@ from twiceshy.model.actions import Action
 from twiceshy.model.evidence import CauseKind
 from twiceshy.model.memory import Effect
 from twiceshy.model.remediation import Change
+from twiceshy.workload.live import Live
 
 
 @dataclass(frozen=True)
@@ -36,6 +37,12 @@ class Kind:
     take_back: Callable[[list[Change], Context], tuple[Change | None, str]] | None = None
     # The kinds of object that its plan lists, besides quotas and a ConfigMap's consumers.
     lists: tuple[str, ...] = ()
+    # Its plan reads the workload's Checkpoints.
+    needs_history: bool = False
+    # Whether its plan may change a ConfigMap that the policy does not name.
+    may_edit_config: Callable[[Live], bool] = lambda _: False
+    # It takes back whatever changed, so it is of use only after a change, and then whatever the symptoms are.
+    takes_changes_back: bool = False
     rolls_pods: bool = True
     reverts_on_failure: Literal["Always", "IfWorse", "Never"] = "Always"
     # It gives more of something, so one that helped can be followed by another.

@@ -35,7 +35,7 @@ def _lasting(remediation: Remediation) -> list[Change]:
     if not origin or not kind.take_back:
         return []
     bumped = {effect.key for effect in origin.fix.effects if kind.sets_named_keys and effect.to is None}
-    return [each for each in spec.changes if each.path[-1] not in bumped]
+    return [each for each in spec.changes if each.path[-1] not in bumped and not each.creates]
 
 
 def _is_in_effect(it: Change, live: Live) -> bool:

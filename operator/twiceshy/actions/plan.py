@@ -5,6 +5,7 @@ from decimal import Decimal, InvalidOperation
 from typing import Literal
 
 from twiceshy.model import annotations
+from twiceshy.model.actions import ActionType
 from twiceshy.model.base import Json, copied
 from twiceshy.model.memory import Effect
 from twiceshy.model.policy import Selector
@@ -47,6 +48,8 @@ class Plan:
     container: str | None = None
     # The others that consume a ConfigMap which it changes.
     shared_with: list[Consumer] = field(default_factory=list)
+    # Another type of action that would make the very same change.
+    amounts_to: ActionType | None = None
 
 
 def change(obj: Json, path: list[str], to: str | None) -> Change:
@@ -56,7 +59,7 @@ def change(obj: Json, path: list[str], to: str | None) -> Change:
 def changed_template(live: Live, changes: list[Change]) -> Json:
     patched = copied(live.workload)
     for each in changes:
-        fields.write(patched, each.path, each.to, [])
+        fields.write(patched, each.path, each.to)
     return template_of(patched)
 
 

@@ -3,14 +3,14 @@
 import dataclasses
 from collections.abc import Iterable
 
-from twiceshy.actions import admission, config_patch, resources, restart, rollout_undo, scale
+from twiceshy.actions import admission, config_patch, resources, restart, restore, rollout_undo, scale
 from twiceshy.actions.kind import Kind
 from twiceshy.actions.plan import Context, Plan, RuledOutError
 from twiceshy.model.actions import Action, ActionType
 from twiceshy.model.base import digest
 from twiceshy.model.remediation import RemediationSpec
 from twiceshy.workload.changes import after
-from twiceshy.workload.live import kinds_to_list
+from twiceshy.workload.live import Live, kinds_to_list
 from twiceshy.workload.stuck_pods import awaited_pod, rolls_in_order
 
 _KINDS: dict[ActionType, Kind] = {
@@ -19,6 +19,7 @@ _KINDS: dict[ActionType, Kind] = {
     "Scale": scale.KIND,
     "ConfigPatch": config_patch.KIND,
     "Resources": resources.KIND,
+    "Restore": restore.KIND,
 }
 
 
@@ -68,9 +69,14 @@ def with_its_effect_on_pods(made: Plan, context: Context) -> Plan:
     return dataclasses.replace(made, expected=". ".join(notes))
 
 
-def kinds_for(actions: Iterable[Action]) -> frozenset[str]:
+def kinds_for(actions: Iterable[Action], live: Live | None = None) -> frozenset[str]:
     """Only what these actions' plans depend on is listed."""
     kinds = ((kind_of(each.type), each) for each in actions)
     return frozenset().union(
-        *(kinds_to_list(kind.lists, shared=bool(kind.declared(it).config_map)) for kind, it in kinds)
+        *(
+            kinds_to_list(
+                kind.lists, shared=bool(kind.declared(it).config_map or (live and kind.may_edit_config(live)))
+            )
+            for kind, it in kinds
+        )
     )

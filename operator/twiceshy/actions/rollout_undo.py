@@ -5,8 +5,8 @@ from twiceshy.model.actions import Action
 from twiceshy.model.remediation import Change
 from twiceshy.workload import fields
 from twiceshy.workload.diffs import masked_differences
-from twiceshy.workload.history import Revision
 from twiceshy.workload.releases import Releases
+from twiceshy.workload.revisions import Revision
 from twiceshy.workload.templates import config_map_references, content_hash, release_of
 
 
@@ -32,12 +32,18 @@ def plan(_action: Action, context: Context) -> Plan:
 
 
 def _target(context: Context) -> tuple[Revision, str]:
-    """The newest earlier release that is not known to be bad, and why any newer ones were passed over."""
-    reasons: list[str] = []
+    """The newest Good release, or else the newest that is not known to be bad, and why newer ones were passed over."""
+    history, reasons, unproven = context.live.history, list[str](), None
     for revision, why_not in Releases(context.live, context.surroundings.warnings).earlier():
-        if not why_not:
+        verdict = history.verdict_of(revision.template) if history else "Unknown"
+        why_not = why_not or ("is Bad by its Checkpoint" if verdict == "Bad" else None)
+        if not why_not and verdict == "Good":
             return revision, " and ".join(reasons[:3])
-        reasons.append(f"revision {revision.number} {why_not}")
+        if not why_not and not unproven:
+            unproven = revision, " and ".join(reasons[:3])
+        reasons.append(f"revision {revision.number} {why_not or 'never passed a trial'}")
+    if unproven:
+        return unproven
     if reasons:
         raise RuledOutError(f"no earlier release is safe to go back to: {' and '.join(reasons[:3])}")
     raise RuledOutError(
@@ -63,6 +69,7 @@ KIND = Kind(
     plan,
     take_back=_take_back,
     lists=("Event",),
+    needs_history=True,
     reverts_on_failure="IfWorse",
     helps={"BadRelease": Remedy()},
     verbs=r"roll(?:ed|ing)?(?: it)? ?back|rollout undo|revert(?:ed|ing)?",

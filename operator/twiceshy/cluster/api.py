@@ -25,6 +25,8 @@ _CALLS_AT_ONCE = 24
 _JSON_PATCH = "application/json-patch+json"
 _PAGE = "250"
 _ONLY_METADATA = "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1"
+_ONE_METADATA = _ONLY_METADATA.replace("List", "")
+_WATCH_SECONDS = 300
 
 RESOURCES = {
     "ConfigMap": ("v1", "configmaps"),
@@ -46,6 +48,7 @@ RESOURCES = {
     "Incident": (API_VERSION, "incidents"),
     "Remediation": (API_VERSION, "remediations"),
     "RemediationPolicy": (API_VERSION, "remediationpolicies"),
+    "Checkpoint": (API_VERSION, "checkpoints"),
     "Pause": (API_VERSION, "pauses"),
     "ClusterPause": (API_VERSION, "clusterpauses"),
     # For the on-call tools and the sandbox. The operator needs no right to these.
@@ -147,6 +150,37 @@ class Cluster:
                 return
             query["continue"] = page["metadata"]["continue"]
 
+    async def newest_version(self, kind: str, namespace: str | None) -> str:
+        """From which `changes` misses nothing."""
+        page = await self._json(
+            "GET", path_of(kind, namespace), query={"limit": "1"}, headers={"Accept": _ONLY_METADATA}
+        )
+        return str(page["metadata"]["resourceVersion"])
+
+    async def changes(self, kind: str, namespace: str | None, version: str) -> AsyncIterator[tuple[Json, bool]]:
+        """For ever, the metadata of each object that is written, and whether it is deleted. Raises ApiError."""
+        url, headers = self.credentials.server + path_of(kind, namespace), {"Accept": _ONE_METADATA}
+        query = {"watch": "true", "allowWatchBookmarks": "true", "timeoutSeconds": str(_WATCH_SECONDS)}
+        timeout = aiohttp.ClientTimeout(_WATCH_SECONDS + TIMEOUT_SECONDS, connect=TIMEOUT_SECONDS)
+        try:
+            async with self.credentials.session() as session:
+                while True:
+                    params, began = query | {"resourceVersion": version}, monotonic()
+                    async with session.get(url, params=params, headers=headers, timeout=timeout) as response:
+                        if response.status >= 300:
+                            raise ApiError(response.status, _message(await response.read()))
+                        async for line in response.content:
+                            event = from_json(line)
+                            if event["type"] == "ERROR":
+                                raise ApiError(event["object"].get("code", 0), event["object"].get("message", ""))
+                            version = event["object"]["metadata"]["resourceVersion"]
+                            if event["type"] != "BOOKMARK":
+                                yield event["object"]["metadata"], event["type"] == "DELETED"
+                    # A proxy may end each watch at once.
+                    await asyncio.sleep(began + 1 - monotonic())
+        except (aiohttp.ClientError, OSError, LoginError, ValueError) as error:
+            raise ApiError(0, f"the watch of {kind} broke: {str(error) or 'timed out'}") from error
+
     async def create(self, kind: str, namespace: str | None, body: Json, *, dry_run: bool = False) -> Json:
         typed = {"apiVersion": RESOURCES[kind][0], "kind": kind, **body}
         return await self._json("POST", path_of(kind, namespace), typed, _writing(dry_run))
@@ -162,7 +196,7 @@ class Cluster:
         """Only these fields are sent, and only metadata comes back. A conflict if anyone wrote the object meanwhile."""
         meta, parts = obj["metadata"], {f"/status/{key}": value for key, value in changed.items()}
         patch = [*_conditional(obj, parts), *({"op": "remove", "path": f"/status/{key}"} for key in removed)]
-        headers = {"Content-Type": _JSON_PATCH, "Accept": _ONLY_METADATA.replace("List", "")}
+        headers = {"Content-Type": _JSON_PATCH, "Accept": _ONE_METADATA}
         path = path_of(obj["kind"], meta.get("namespace"), meta["name"], "status")
         answer: Json = (await self._json("PATCH", path, patch, _writing(False), headers))["metadata"]
         return answer

@@ -12,10 +12,12 @@ from twiceshy.controllers.policy import reconcile_policy
 from twiceshy.controllers.queue import Key, WorkQueue
 from twiceshy.controllers.reconcile import reconcile
 from twiceshy.controllers.services import Services
+from twiceshy.controllers.tracking import Tracker
 from twiceshy.model import annotations
 from twiceshy.model.base import Json
 from twiceshy.model.incident import MEMORY_AVAILABLE, RETAINED, Phase
 from twiceshy.model.remediation import APPROVAL_USED, FINALIZER, OPEN
+from twiceshy.report.notifier import Topic
 
 
 @dataclass(frozen=True)
@@ -32,6 +34,7 @@ class Dispatcher:
         self._urgent: set[Key] = set()
         self._incidents = WorkQueue("incident", self._reconcile, leadership, self._urgent)
         self._policies = WorkQueue("policy", lambda key: reconcile_policy(services, *key), leadership)
+        self.tracker = Tracker(services, leadership, lambda: self._incidents.slots.are_in_use)
         self._unfinished: dict[Key, set[str]] = defaultdict(set)
         self._seen: dict[Key, _Seen] = {}
         self._waiting_for_memory: set[Key] = set()
@@ -50,6 +53,7 @@ class Dispatcher:
     async def close(self) -> None:
         await self._incidents.close()
         await self._policies.close()
+        await self.tracker.close()
 
     def see(self, kind: str, obj: Json, deleted: bool) -> None:
         key = obj["metadata"]["namespace"], obj["metadata"]["name"]
@@ -68,6 +72,12 @@ class Dispatcher:
             self._incidents.drop(incident)
             self._nudged.discard(incident)
             self._in_doubt.discard(incident)
+
+    def notifier_has_news(self, topic: Topic) -> None:
+        if topic.workload:
+            self.tracker.look_at((topic.namespace, topic.workload))
+        else:
+            self.look_at((topic.namespace, topic.name))
 
     def memory_has_news(self) -> None:
         for key in sorted(self._waiting_for_memory):
@@ -106,7 +116,8 @@ class Dispatcher:
             del self._unfinished[incident]
         return incident if is_news else None
 
-    def _see_policy(self, key: Key, _obj: Json, deleted: bool, _is_news: bool) -> None:
+    def _see_policy(self, key: Key, obj: Json, deleted: bool, _is_news: bool) -> None:
+        self.tracker.see_policy(key, None if deleted else obj)
         (self._policies.drop if deleted else self._policies.add)(key)
         self._nudge(list(self._open(key[0])))
 

@@ -96,9 +96,10 @@ async def run(settings: Settings) -> None:
         stack.callback(library.start_refreshing().cancel)
         start(outbox.run())
         stack.push_async_callback(outbox.flush, _FLUSH_SECONDS)
-        start(notifier.run(lambda topic: dispatcher.look_at((topic.namespace, topic.name))))
+        start(notifier.run(dispatcher.notifier_has_news))
         start(check.run(watches, settings.lease_duration))
         stack.push_async_callback(dispatcher.close)
+        start(dispatcher.tracker.run(settings.namespaces))
         # What was imported lasts for ever, so the collector need not walk it in the middle of a step.
         gc.freeze()
         structlog.get_logger().info("started", server=credentials.server, namespaces=settings.namespaces or "all")

@@ -15,6 +15,7 @@ from twiceshy.decide import ledger
 from twiceshy.decide.options import options, routed
 from twiceshy.decide.rules import MAX_SIGNALS, merge
 from twiceshy.evidence.applications import read_applications
+from twiceshy.evidence.checkpoints import checkpoints_if_any, with_history
 from twiceshy.evidence.gather import gather
 from twiceshy.evidence.neighbours import read_surroundings
 from twiceshy.evidence.objects import read_live, read_policies, read_remediations
@@ -66,7 +67,8 @@ class Observer:
 
     async def _of_the_workload(self) -> None:
         seen, reads_policies = self._seen, Need.FRESH in self._needs
-        await together(*self._needed({Need.WORKLOAD: self._workload, Need.FRESH: self._policies}))
+        first = {Need.WORKLOAD: self._workload} if Need.WORKLOAD in self._needs else {Need.HISTORY: self._history}
+        await together(*self._needed(first | {Need.FRESH: self._policies}))
         if reads_policies or Need.RULES in self._needs:
             await self._rules(has_policies=reads_policies)
         if not seen.live or len(seen.rules.signals) > MAX_SIGNALS:
@@ -90,8 +92,25 @@ class Observer:
     async def _workload(self) -> None:
         target = self._wanted.target
         assert target
-        live = await read_live(self._cluster, self._namespace, target.kind, target.name)
+        plan = self._wanted.remediation
+        also = [each.name for each in plan.spec.changes if each.kind == "ConfigMap"] if plan else []
+        reads: list[Awaitable[Any]] = [read_live(self._cluster, self._namespace, target.kind, target.name, also)]
+        if Need.HISTORY in self._needs:
+            reads.append(checkpoints_if_any(self._cluster, self._namespace, target))
+        live, *stored = await together(*reads)
         self._seen.live = None if live and isinstance(target, PinnedTarget) and live.target != target else live
+        if stored and self._seen.live:
+            await self._history(stored[0])
+
+    async def _history(self, stored: list[Json] | None = None) -> None:
+        services, live = self._services, self._live
+        if (
+            stored := await checkpoints_if_any(self._cluster, self._namespace, live.target)
+            if stored is None
+            else stored
+        ):
+            salt = await services.salts.of(self._cluster, self._namespace, services.chance)
+            self._seen.live = await with_history(self._cluster, live, stored, salt, clock.now())
 
     async def _policies(self) -> None:
         self._seen.policies = await read_policies(self._cluster, self._namespace)
@@ -130,7 +149,7 @@ class Observer:
         self._seen.surroundings = await read_surroundings(self._cluster, self._namespace, self._wanted.kinds)
 
     async def _shared_surroundings(self) -> None:
-        kinds = kinds_for(each.action for each in self._seen.rules.allowed.values())
+        kinds = kinds_for((each.action for each in self._seen.rules.allowed.values()), self._live)
         self._seen.surroundings = await self._services.listings.share(
             (self._namespace, kinds), lambda: read_surroundings(self._cluster, self._namespace, kinds)
         )

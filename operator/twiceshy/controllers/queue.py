@@ -29,13 +29,14 @@ class WorkQueue:
         run: Callable[[Key], Awaitable[datetime | None]],
         leadership: Leadership,
         urgent: Container[Key] = (),
+        slots: Slots | None = None,
     ) -> None:
         self._leadership = leadership
         self._urgent = urgent
         self._asked: dict[Key, float] = {}
         self._kind = kind
         self._run = run
-        self._slots = Slots(_RUNS_AT_ONCE)
+        self.slots = slots or Slots(_RUNS_AT_ONCE)
         self._wanted: dict[Key, asyncio.Event] = {}
         self._tasks: dict[Key, asyncio.Task[None]] = {}
 
@@ -67,7 +68,7 @@ class WorkQueue:
             await self._leadership.wait()
             self._asked.setdefault(key, monotonic())
             try:
-                async with self._slots.take(urgent=key in self._urgent):
+                async with self.slots.take(urgent=key in self._urgent):
                     wanted.clear()
                     asked_at.set(self._asked.pop(key))
                     due = await self._run(key)

@@ -8,6 +8,7 @@ from twiceshy.cluster.api import Cluster
 from twiceshy.controllers.watched import Watched
 from twiceshy.evidence.sharing import Listings
 from twiceshy.execute.automatic_slots import AutomaticSlots
+from twiceshy.execute.salts import Salts
 from twiceshy.memory.library import Library
 from twiceshy.memory.outbox import Outbox
 from twiceshy.prometheus.connection import Connection
@@ -52,5 +53,6 @@ class Services:
     notifier: Notifier
     automatic_slots: AutomaticSlots
     watched: Watched = field(default_factory=Watched)
+    salts: Salts = field(default_factory=Salts)
     listings: Listings = field(default_factory=Listings)
     chance: random.Random = field(default_factory=random.SystemRandom)

@@ -24,6 +24,8 @@ class Copy:
     uid: str
     # For an Incident: the workload's name.
     workload: str | None
+    # As the watch last brought it.
+    phase: str | None = None
     # The latest that the watch has brought, or that a step has read or written.
     version: int = 0
     # The latest that the watch has brought.
@@ -55,7 +57,7 @@ class Watched:
         if not (copy := copies.get(meta["name"])) or copy.uid != meta["uid"] or version < copy.heard:
             copy = copies[meta["name"]] = Copy(meta["uid"], obj["spec"].get("target", {}).get("name"))
             self._parsed.pop(copy.uid, None)
-        copy.heard = version
+        copy.heard, copy.phase = version, obj.get("status", {}).get("phase")
         if version <= copy.version:
             return False
         copy.version, copy.text = version, _text_of(obj) if is_leader else None
@@ -74,6 +76,10 @@ class Watched:
 
     def incidents_of(self, namespace: str, workloads: frozenset[str]) -> list[str]:
         return [name for name, copy in self._copies["Incident", namespace].items() if copy.workload in workloads]
+
+    def phases_of(self, namespace: str, workload: str) -> set[str | None]:
+        """Of the workload's Incidents."""
+        return {copy.phase for copy in self._copies["Incident", namespace].values() if copy.workload == workload}
 
     async def take(self, cluster: Cluster, kind: type[Resource], namespace: str, name: str) -> Stored[Resource] | None:
         """For one step alone. It is read from the API server if there is no copy of the latest version."""

@@ -1,7 +1,7 @@
-"""Name likely causes from evidence alone. Each check is one small function; their order is the ranking."""
+"""Name likely causes from evidence alone. Each check is one small function; changes are ranked by their timing."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from datetime import timedelta
 
 from twiceshy.model.evidence import Aspect, Cause, CauseKind, Difference, Evidence, Problem, RecentChange
@@ -10,6 +10,12 @@ from twiceshy.model.signals import READY, Reading, named
 
 # The past is sampled coarsely, so a breach must be this much older than a change to clear it.
 _ONSET_MARGIN = timedelta(minutes=2)
+_MISSING = (
+    r"(secret|configmap|persistentvolumeclaim|serviceaccount) \S+ not found|couldn't find key"
+    r"|unbound \w* ?PersistentVolumeClaim|^Failed(Mount|AttachVolume):"
+)
+# One change may be dated by when it was noticed, and so differently at two looks.
+_SAME_MOMENT = timedelta(seconds=5)
 _RELEASE_PARTS = {
     "image": r"\.image$",
     "command": r"\.(command|args)$",
@@ -33,7 +39,20 @@ def suspects(evidence: Evidence, aspect: Aspect) -> list[RecentChange]:
         return bool(onsets) and all(at and change.at and at + _ONSET_MARGIN < change.at for at in onsets)
 
     changes = (each for each in evidence.changes if each.aspect == aspect)
-    return [each for each in changes if not (each.rollback or each.after_onset or came_after(each))]
+    return [
+        each
+        for each in changes
+        if not (each.rollback or each.taken_back or each.unread or each.after_onset or came_after(each))
+    ]
+
+
+def has_suspect_change(evidence: Evidence) -> bool:
+    return bool(suspects(evidence, "Release") or suspects(evidence, "Config"))
+
+
+def _distance(change: RecentChange) -> tuple[bool, timedelta, float]:
+    """The least for the change that the onset follows most closely."""
+    return bool(change.passed_trial), change.ran_well or timedelta(0), -change.at.timestamp() if change.at else 0
 
 
 def _troubles(evidence: Evidence, pattern: str) -> list[Problem]:
@@ -80,11 +99,7 @@ def _missing_dependency(evidence: Evidence) -> Cause | None:
         names = re.findall(r'"([^"]+)"|find key (\S+)', problem.message)
         return any(each.to == (name or key) for name, key in names for each in _release_diff(evidence))
 
-    missing = (
-        r"(secret|configmap|persistentvolumeclaim|serviceaccount) \S+ not found|couldn't find key"
-        r"|unbound \w* ?PersistentVolumeClaim|^Failed(Mount|AttachVolume):"
-    )
-    facts = [problem for problem in _troubles(evidence, missing) if not brought_by_release(problem)]
+    facts = [problem for problem in _troubles(evidence, _MISSING) if not brought_by_release(problem)]
     summary = "Something that the pods need is missing (a Secret, ConfigMap or volume); restore it"
     return _cause("MissingDependency", summary, facts, outside=True)
 
@@ -98,7 +113,7 @@ def _bad_release(evidence: Evidence) -> Cause | None:
     diff = _release_diff(evidence)
     parts = [part for part, pattern in _RELEASE_PARTS.items() if any(re.search(pattern, each.field) for each in diff)]
     summary = f"The trouble follows a rollout that changed the {', '.join(parts) or 'pod template'}"
-    releases = suspects(evidence, "Release")
+    releases = sorted(suspects(evidence, "Release"), key=_distance)
     return _cause("BadRelease", summary, [*releases, *evidence.pods] if releases else [])
 
 
@@ -108,7 +123,8 @@ def _out_of_memory(evidence: Evidence) -> Cause | None:
 
 
 def _config_change(evidence: Evidence) -> Cause | None:
-    return _cause("ConfigChange", "The trouble follows a change of configuration", suspects(evidence, "Config"))
+    edits = sorted(suspects(evidence, "Config"), key=_distance)
+    return _cause("ConfigChange", "The trouble follows a change of configuration", edits)
 
 
 def _crash_loop(evidence: Evidence) -> Cause | None:
@@ -142,34 +158,55 @@ def _failing_dependency(evidence: Evidence) -> Cause | None:
     return _cause("FailingDependency", "Calls to another service fail", _logged(evidence, said))
 
 
-_CHECKS: tuple[Callable[[Evidence], Cause | None], ...] = (
-    _node_down,
-    _quota,
-    _missing_dependency,
-    _scaled_to_zero,
-    _bad_release,
-    _out_of_memory,
-    _config_change,
-    _crash_loop,
-    _connection_exhaustion,
-    _stuck,
-    _saturation,
-    _failing_dependency,
-)
+_Check = Callable[[Evidence], Cause | None]
+# These leave no doubt, whatever was changed.
+_CERTAIN: tuple[_Check, ...] = (_node_down, _quota, _missing_dependency, _scaled_to_zero)
+_SYMPTOMS: tuple[_Check, ...] = (_out_of_memory, _crash_loop, _connection_exhaustion, _stuck)
+# These come about with no change at all.
+_FROM_OUTSIDE: tuple[_Check, ...] = (_saturation, _failing_dependency)
+_OF_CHANGES: dict[Aspect, _Check] = {"Config": _config_change, "Release": _bad_release}
 
 
-def _in_order(evidence: Evidence) -> list[Callable[[Evidence], Cause | None]]:
-    """Of a release and a change of configuration, the later is the likelier."""
-    checks = list(_CHECKS)
-    released = [each.at for each in suspects(evidence, "Release") if each.at]
-    if released and any(each.at and each.at > max(released) for each in suspects(evidence, "Config")):
-        checks.remove(_config_change)
-        checks.insert(checks.index(_bad_release), _config_change)
-    return checks
+def _found(checks: Iterable[_Check], evidence: Evidence) -> list[Cause]:
+    return [cause for check in checks if (cause := check(evidence))]
+
+
+def _changes(evidence: Evidence, *, has_other_cause: bool) -> Iterator[Cause]:
+    """The closest first. One that ran well for a while is weak if something else explains the trouble."""
+    closest = (min(found, key=_distance) for aspect in _OF_CHANGES if (found := suspects(evidence, aspect)))
+    for change in sorted(closest, key=_distance):
+        cause = _OF_CHANGES[change.aspect](evidence)
+        assert cause
+        if change.passed_trial or (change.is_distant and has_other_cause):
+            cause.weak, cause.summary = True, f"{cause.summary}, but not closely"
+        yield cause
+
+
+def _took_it_away(evidence: Evidence, cause: Cause) -> bool:
+    """Whether a change of configuration removed the key or the ConfigMap that is missing."""
+    removed = {
+        name
+        for change in suspects(evidence, "Config")
+        for each in change.differences or ()
+        if each.to == "unset"
+        for name in (each.field, change.name)
+    }
+    said = (problem.message for problem in _troubles(evidence, _MISSING))
+    return cause.cause == "MissingDependency" and any(removed & {*re.findall(r"[\w.-]+", each)} for each in said)
 
 
 def diagnose(evidence: Evidence) -> list[Cause]:
-    causes = [cause for check in _in_order(evidence) if (cause := check(evidence))]
+    certain, outside = _found(_CERTAIN, evidence), _found(_FROM_OUTSIDE, evidence)
+    explained = [each for each in certain if _took_it_away(evidence, each)]
+    changes = list(_changes(evidence, has_other_cause=bool(outside)))
+    causes = [
+        *(each for each in certain if each not in explained),
+        *(each for each in changes if explained or not each.weak),
+        *explained,
+        *_found(_SYMPTOMS, evidence),
+        *outside,
+        *(each for each in changes if each.weak and not explained),
+    ]
     seen = [str(fact) for fact in (*_breached(evidence), *evidence.pods, *evidence.logs[:3])]
     return causes or [Cause(cause="Unknown", summary="The evidence points at no known cause", evidence=seen)]
 
@@ -185,7 +222,7 @@ def situation_of(evidence: Evidence) -> Situation:
         pod_reasons=sorted(problem.reason for problem in evidence.pods if problem.reason != "ContainerCreating"),
         logs=evidence.logs[:8],
         logs_unread=evidence.logs_unread,
-        changed=[aspect for aspect in aspects if suspects(evidence, aspect)],
+        changed=[aspect for aspect in aspects if any(not each.passed_trial for each in suspects(evidence, aspect))],
     )
 
 
@@ -203,16 +240,22 @@ def since_onset(evidence: Evidence, earlier: Evidence | None) -> Evidence:
     """While one fault lasts, its suspects are the changes that were there when it was first seen."""
     if not earlier or not {each.name for each in _breached(earlier)} & {each.name for each in _breached(evidence)}:
         return evidence
-    known = {(each.what, each.at if each.aspect == "Config" else None): each for each in earlier.changes}
     changes = []
     for change in evidence.changes:
-        before = known.get((change.what, change.at if change.aspect == "Config" else None))
+        before = next((each for each in earlier.changes if _is_same(each, change)), None)
         is_later = before.after_onset if before else bool(change.at and change.at >= earlier.at.replace(microsecond=0))
         changes.append(change.model_copy(update={"after_onset": is_later or None}))
     # The cluster tells only of the latest change of each kind, so a later one hides the suspect.
     hidden = {each.aspect for each in changes if each.after_onset and not each.rollback}
     kept = (each for each in earlier.changes if each.aspect in hidden and not each.after_onset)
-    return evidence.model_copy(update={"changes": [*changes, *(each for each in kept if each not in changes)]})
+    lost = [each for each in kept if not any(_is_same(each, change) for change in changes)]
+    return evidence.model_copy(update={"changes": [*changes, *lost]})
+
+
+def _is_same(one: RecentChange, other: RecentChange) -> bool:
+    if (one.what, one.details) != (other.what, other.details):
+        return False
+    return one.aspect != "Config" or not (one.at and other.at) or abs(one.at - other.at) <= _SAME_MOMENT
 
 
 def with_first_logs(evidence: Evidence, situation: Situation) -> Evidence:

@@ -1,10 +1,11 @@
 """What the diagnosis says for or against one action."""
 
+import itertools
 import re
 from dataclasses import dataclass
 
 from twiceshy.actions.planner import kind_of
-from twiceshy.decide.diagnosis import suspects
+from twiceshy.decide.diagnosis import has_suspect_change, suspects
 from twiceshy.decide.options import Option
 from twiceshy.decide.words import words
 from twiceshy.model.evidence import Cause, Evidence
@@ -24,6 +25,7 @@ _JUST_EDITED = 0.6
 # Each further cause, and each further remedy of one, counts this much of the one before.
 _NEXT_CAUSE = 0.8
 _NEXT_REMEDY = 0.75
+_WEAK_CAUSE = 0.2
 
 
 def hint(option: Option, causes: list[Cause], evidence: Evidence) -> Hint:
@@ -32,13 +34,13 @@ def hint(option: Option, causes: list[Cause], evidence: Evidence) -> Hint:
     named = _named_in_logs(keys, evidence) if kind.sets_named_keys else None
     found = [Hint(_NAMED_IN_LOGS, f"it changes what the logs name: {named}")] if named else []
     for place, cause in enumerate(causes):
-        likelihood, remedy = _NEXT_CAUSE**place, kind.helps.get(cause.cause)
+        likelihood, remedy = _NEXT_CAUSE**place * (_WEAK_CAUSE if cause.weak else 1), kind.helps.get(cause.cause)
         is_elsewhere = cause.cause == "OutOfMemory" and _killed_elsewhere(fix, evidence)
         if remedy and re.search(remedy.keys, " ".join(keys), re.IGNORECASE) and not is_elsewhere:
             found.append(Hint(likelihood * _NEXT_REMEDY**remedy.place, f"the diagnosis points at it: {cause.summary}"))
         if cause.cause == "ConfigChange" and (edited := _edited(option, evidence)):
             strength = likelihood * (1 if named else _JUST_EDITED)
-            found.append(Hint(strength, f"it sets {edited}, in configuration that was just changed"))
+            found.append(Hint(strength, edited))
     if found:
         return max(found, key=lambda each: each.strength)
     against = next((cause for cause in causes if cause.cause in kind.cannot_help), None)
@@ -50,8 +52,12 @@ def _killed_elsewhere(fix: Fix, evidence: Evidence) -> list[str]:
     return killed if fix.container and fix.container not in killed else []
 
 
-def misses_the_fault(fix: Fix, evidence: Evidence) -> str | None:
+def misses_the_fault(fix: Fix, causes: list[Cause], evidence: Evidence) -> str | None:
     """Why the evidence shows that it cannot work."""
+    if kind_of(fix.type).takes_changes_back:
+        return None if has_suspect_change(evidence) else "no recent change can be the cause"
+    if missing := next((each for each in causes[1:] if each.outside and not causes[0].outside), None):
+        return f"it would not bring back what is missing: {missing.evidence[0]}"
     killed = _killed_elsewhere(fix, evidence)
     if killed and kind_of(fix.type).is_step and [effect.key for effect in fix.effects] == ["memory"]:
         return f"it gives container {fix.container} more memory, but it is {', '.join(killed)} that runs out"
@@ -64,7 +70,13 @@ def _named_in_logs(keys: list[str], evidence: Evidence) -> str | None:
 
 
 def _edited(option: Option, evidence: Evidence) -> str | None:
-    """The cluster records which key of a ConfigMap was written, but not which field of the file under it."""
-    written = {(change.name, key) for change in suspects(evidence, "Config") for key in change.details}
-    planned = (change for change in (option.plan.changes if option.plan else []) if change.kind == "ConfigMap")
-    return next((each.path[-1] for each in planned if (each.name, each.path[1]) in written), None)
+    """Says so if it sets what was just changed. Without a Checkpoint, only the keys that a writer owns are known."""
+    planned = (
+        each for each in (option.plan.changes if option.plan else []) if each.kind == "ConfigMap" and each.path[1:]
+    )
+    for it, change in itertools.product(planned, suspects(evidence, "Config")):
+        if change.name == it.name and "/".join(it.path[1:]) in (each.field for each in change.differences or ()):
+            return f"it sets {it.path[-1]}, which was just changed"
+        if change.name == it.name and change.differences is None and it.path[1] in change.details:
+            return f"it sets {it.path[-1]}, in a ConfigMap that was just changed"
+    return None

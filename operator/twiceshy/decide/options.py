@@ -61,7 +61,9 @@ def option(
         plan = planner.plan(action, Context(live, surroundings, allowed.selector, fresh, proposed_at_replicas))
     except RuledOutError as reason:
         return Option(action, fix_of(action), ruled_out=str(reason))
-    fix = Fix(name=action.name, type=action.type, effects=plan.effects, container=plan.container)
+    fix = Fix(
+        name=action.name, type=action.type, effects=plan.effects, container=plan.container, amounts_to=plan.amounts_to
+    )
     if unmet := _unmet_condition(action, readings):
         return Option(action, fix, ruled_out=unmet)
     return Option(action, fix, plan)

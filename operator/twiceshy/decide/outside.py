@@ -1,7 +1,8 @@
 """Make out what someone else changed since the baseline, as an action that memory can know."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from datetime import datetime
 
 from twiceshy.actions.plan import direction
 from twiceshy.actions.planner import kind_of
@@ -41,6 +42,9 @@ class OutsideChange:
     reached_pods: bool
     # The policy entry that would make this change, on one line.
     entry: str | None
+    changed_replicas: bool
+    # It was made no earlier than this.
+    since: datetime
 
 
 def notice(baseline: Baseline, live: Live) -> OutsideChange | None:
@@ -71,7 +75,23 @@ def notice(baseline: Baseline, live: Live) -> OutsideChange | None:
         by_autoscaler=all(each.by_autoscaler for each in drifts),
         reached_pods=aspects != {"Config"},
         entry=None if only.entry is None else json.dumps(entry),
+        changed_replicas="Replicas" in aspects,
+        since=baseline.at.replace(microsecond=0),
     )
+
+
+def with_its_history(change: OutsideChange, live: Live) -> OutsideChange:
+    """A return to the last Good state is what a Restore does, however it was made, and even if in several parts."""
+    history = live.history
+    if not history or not history.previous or history.current.status.verdict != "Good" or change.changed_replicas:
+        return change
+    is_return = history.previous.checkpoint is not history.current and not kind_of(change.fix.type).only_rolls
+    if not is_return or not history.current.status.periods[1:] or history.current.latest.since < change.since:
+        return change
+    details = [f"{each.what}: {line}" for each in history.current.status.changes for line in each.details]
+    entry = change.entry or json.dumps({"name": "restore", "type": "Restore"})
+    fix = change.fix.model_copy(update={"amounts_to": "Restore"})
+    return replace(change, fix=fix, confounded=False, entry=entry, described=change.described if fix.type else details)
 
 
 def _scale(before: int, after: int) -> _Part:

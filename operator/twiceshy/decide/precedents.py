@@ -20,6 +20,7 @@ _WORTHLESS_MATCH = 0.4
 _OTHER_WORKLOAD = 0.8
 _OTHER_NAMESPACE = 0.75
 _OTHER_RELEASE = 0.8
+_OTHER_SYMPTOMS = 0.8
 # Each older vote counts this much of the one after it, so a long record is strong but can still be lost.
 _OLDER = 0.7
 # As many as status holds.
@@ -80,7 +81,7 @@ def weigh(records: list[Record], fixes: list[Fix], present: Present) -> tuple[di
         lesson = record.lesson
         if not lesson or lesson.outcome not in _WORTH:
             continue
-        match = similarity(lesson.situation, present.situation)
+        match = _match(lesson, present.situation)
         strength, note = _strength(record, lesson, match, present)
         weight = strength * _WORTH[lesson.outcome]
         is_here = _same_workload(record, present)
@@ -95,6 +96,17 @@ def weigh(records: list[Record], fixes: list[Fix], present: Present) -> tuple[di
             shown.append(((-abs(round(weight, 2)), -round(match, 2)), record, lesson, match, weight, note))
     first = heapq.nsmallest(_SHOWN, shown, key=lambda each: each[0])
     return opinions, [_precedent(each[1], each[2], present, *each[3:]) for each in first]
+
+
+def _match(lesson: Lesson, present: Situation) -> float:
+    """That taking a change back worked carries to the next change of its kind, whatever that one makes go wrong."""
+    past, fix = lesson.situation, lesson.fix
+    match = similarity(past, present)
+    took_back = any(kind_of(each).takes_changes_back for each in (fix.type, fix.amounts_to))
+    if took_back and _WORTH[lesson.outcome] > 0 and {*past.changed} & {*present.changed}:
+        alike = past.model_copy(update={"logs": present.logs, "pod_reasons": present.pod_reasons})
+        return max(match, _OTHER_SYMPTOMS * similarity(alike, present))
+    return match
 
 
 def _still_warns(record: Record, lesson: Lesson, so_far: Opinion, present: Present) -> bool:

@@ -53,7 +53,9 @@ def choose(incident: Incident, rules: Rules, options: list[Option], recalled: Re
     assert status.evidence
     readings = status.evidence.signals
     evidence = with_first_logs(status.evidence, present.situation)
-    options = [replace(each, futile=each.futile or misses_the_fault(each.fix, evidence)) for each in options]
+    options = [
+        replace(each, futile=each.futile or misses_the_fault(each.fix, status.diagnosis, evidence)) for each in options
+    ]
     question = Question(
         options,
         {option.action.name: hint(option, status.diagnosis, evidence) for option in options},

@@ -10,6 +10,8 @@ from twiceshy.model.signals import Bounds, Reading, Signal
 
 # JSON has no infinity.
 _WIDEST_GAP = 1e300
+# A breach by nothing, or one with no data, still is one.
+LEAST_GAP = 1e-12
 # A trend is steady if it falls this many times as often as it rises, and ends at most at this share of its start.
 _FALLS_PER_RISE = 3
 _LEAST_FALL = 0.98
@@ -67,6 +69,16 @@ def falls_steadily(gaps: list[float]) -> bool:
     pairs, third = list(itertools.combinations(gaps, 2)), max(len(gaps) // 3, 1)
     falls, rises = sum(later < earlier for earlier, later in pairs), sum(later > earlier for earlier, later in pairs)
     return falls >= _FALLS_PER_RISE * rises and fmean(gaps[-third:]) <= _LEAST_FALL * fmean(gaps[:third])
+
+
+def gaps_in(signal: Signal, history: dict[float, list[float]]) -> list[tuple[datetime, float]]:
+    """By how much it was out of range at each time that it could be read."""
+    worst = ((at, worst_of(values, signal.healthy)) for at, values in sorted(history.items()) if values)
+    return [
+        (datetime.fromtimestamp(at, UTC), max(-_margin(value, signal.healthy), LEAST_GAP) if side else 0)
+        for at, value in worst
+        if (side := _side(value, signal.healthy)) or math.isfinite(value)
+    ]
 
 
 def with_past(reading: Reading, signal: Signal, history: dict[float, list[float]]) -> Reading:

@@ -98,6 +98,10 @@ def _logs(past: Situation, present: Situation) -> float:
 
 def same_fix(past: Fix, present: Fix, *, loosely: bool = False) -> bool:
     """By type and effects, never by name. Loosely, a number that moves the same way is the same change."""
+    if (past.amounts_to and past.amounts_to == present.type) or (
+        present.amounts_to and present.amounts_to == past.type
+    ):
+        return True
     if past.type is None or past.type != present.type:
         return False
     if past.container and present.container and past.container != present.container:

@@ -1,22 +1,72 @@
-"""What others changed lately, as far as the cluster recorded it."""
+"""What others changed lately: by the Checkpoints, and for the time before those, as far as the cluster recorded it."""
 
 from collections.abc import Iterator
 from datetime import datetime, timedelta
 
+from twiceshy.model.base import FIELD_MANAGER
 from twiceshy.model.evidence import RecentChange
+from twiceshy.model.signals import Reading
 from twiceshy.workload import managers
 from twiceshy.workload.diffs import masked_differences
-from twiceshy.workload.history import created_at
+from twiceshy.workload.history import History, Run
 from twiceshy.workload.live import Live
 from twiceshy.workload.releases import Releases
+from twiceshy.workload.revisions import created_at
 from twiceshy.workload.templates import config_map_names
+from twiceshy.workload.uptake import uptake
 
 RECENT = timedelta(hours=1)
 
 
-def recent_changes(live: Live, now: datetime) -> list[RecentChange]:
-    changes = [*_release(live), *_config(live), *_replicas(live)]
-    return [change for change in changes if change.at is None or now - change.at <= RECENT]
+def recent_changes(live: Live, readings: list[Reading], now: datetime) -> list[RecentChange]:
+    """The latest first."""
+    onset = min((each.healthy_at for each in readings if each.state == "Unhealthy" and each.healthy_at), default=None)
+    known_from = live.history.runs[0].period.since if live.history else None
+    recorded = [_with_its_timing(each, live, onset) for each in (*_release(live), *_config(live))]
+    changes = [
+        *(_from_history(live.history, live, onset, now) if live.history else ()),
+        *(each for each in recorded if each.at and now - each.at <= RECENT and each.at <= (known_from or now)),
+        *(each for each in _replicas(live) if each.at is None or now - each.at <= RECENT),
+    ]
+    return sorted(changes, key=lambda each: each.at or now, reverse=True)
+
+
+def _from_history(history: History, live: Live, onset: datetime | None, now: datetime) -> Iterator[RecentChange]:
+    runs, in_effect, current = history.runs, history.in_effect(), history.current.latest
+    # A state that has not proven itself stays in question however old it is, as do those that it followed closely.
+    newest = now if current.verdict == "Good" else min(now, current.since)
+    for place, run in enumerate(runs):
+        period = run.period
+        if period.by == FIELD_MANAGER or not period.after or newest - (period.rolled_out_at or period.since) > RECENT:
+            continue
+        is_return = any(each.checkpoint is run.checkpoint for each in history.in_effect(runs[:place]))
+        stands = period is current or any(each.period is period for each in in_effect)
+        facts = {
+            "rollback": (is_return and period.verdict != "Bad") or None,
+            "taken_back": not (stands or is_return) or None,
+            "unread": (period is current and not uptake(history, live).began_at) or None,
+            "ran_well": _ran_well(run, onset, now),
+            "passed_trial": period.verdict == "Good" or None,
+        }
+        for change in history.changes_of(run):
+            what = f"a return of {change.what}" if is_return else change.what
+            yield change.model_copy(update={"what": what, **facts})
+
+
+def _ran_well(run: Run, onset: datetime | None, now: datetime) -> timedelta:
+    period = run.period
+    # With no other word on the onset, a trial that has seen no breach says that it is recent.
+    began = min(filter(None, (onset, period.broke_at if period.verdict == "Bad" else None, now)))
+    rolled_out_at = period.rolled_out_at or period.until or began
+    return max(began - rolled_out_at, timedelta(0))
+
+
+def _with_its_timing(change: RecentChange, live: Live, onset: datetime | None) -> RecentChange:
+    """A change can take effect as late as the start of the oldest pod."""
+    if onset and change.at:
+        in_effect_at = max(change.at, min(map(created_at, live.current_pods), default=onset))
+        change.ran_well = max(onset - in_effect_at, timedelta(0))
+    return change
 
 
 def _release(live: Live) -> Iterator[RecentChange]:

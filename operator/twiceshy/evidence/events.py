@@ -4,6 +4,7 @@ from datetime import datetime, timedelta
 
 from twiceshy.cluster.api import Cluster
 from twiceshy.evidence.sharing import Listings
+from twiceshy.model.base import FIELD_MANAGER
 from twiceshy.model.evidence import Problem
 from twiceshy.model.masking import mask_known
 from twiceshy.workload.live import Live
@@ -25,7 +26,7 @@ async def read_events(cluster: Cluster, listings: Listings, live: Live, now: dat
     )
     for event in sorted((each for each in warnings if each["involvedObject"].get("uid") in ours), key=last_seen):
         reason = event.get("reason", "")
-        if now - last_seen(event) > _RECENT:
+        if now - last_seen(event) > _RECENT or event.get("source", {}).get("component") == FIELD_MANAGER:
             continue
         if reason != "FailedCreate" or lacks_pods:
             count = (event.get("count") or 1) + (found[reason].count if reason in found else 0)

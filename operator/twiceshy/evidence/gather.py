@@ -71,6 +71,6 @@ async def gather(
         events=events or [],
         logs=logs or [],
         logs_unread=logs is None,
-        changes=recent_changes(live, now),
+        changes=await asyncio.to_thread(recent_changes, live, readings, now),
         gaps=gaps,
     )

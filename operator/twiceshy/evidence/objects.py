@@ -1,6 +1,7 @@
 """Read a workload, what belongs to it, and its namespace's policies."""
 
 import asyncio
+from collections.abc import Iterable
 from dataclasses import replace
 
 from twiceshy.cluster.api import Cluster
@@ -9,8 +10,8 @@ from twiceshy.model.base import Json
 from twiceshy.model.policy import RemediationPolicy
 from twiceshy.model.remediation import Remediation
 from twiceshy.workload.autoscalers import HPA, scales
-from twiceshy.workload.history import Revision
 from twiceshy.workload.live import Live
+from twiceshy.workload.revisions import Revision
 from twiceshy.workload.templates import config_map_names, template_of
 
 
@@ -31,7 +32,7 @@ def _owned(objects: list[Json], owner_uids: set[str]) -> list[Json]:
     return [obj for obj in objects if any(owner["uid"] in owner_uids for owner in _owners(obj))]
 
 
-async def _config_maps(cluster: Cluster, namespace: str, names: set[str]) -> dict[str, Json]:
+async def read_config_maps(cluster: Cluster, namespace: str, names: set[str]) -> dict[str, Json]:
     found = await together(*(cluster.get("ConfigMap", namespace, name) for name in sorted(names)))
     return {obj["metadata"]["name"]: obj for obj in found if obj}
 
@@ -41,16 +42,17 @@ async def _autoscalers(cluster: Cluster, workload: Json) -> list[Json]:
     return [each for each in found if scales(each, workload)]
 
 
-async def read_live(cluster: Cluster, namespace: str, kind: str, name: str) -> Live | None:
+async def read_live(cluster: Cluster, namespace: str, kind: str, name: str, also: Iterable[str] = ()) -> Live | None:
+    """`also` names further ConfigMaps to read."""
     workload = await cluster.get(kind, namespace, name)
     if workload is None or workload["metadata"].get("deletionTimestamp"):
         return None
     uid, selector = workload["metadata"]["uid"], _selector(workload["spec"]["selector"])
-    consumed = config_map_names(template_of(workload)["spec"])
+    consumed = {*config_map_names(template_of(workload)["spec"]), *also}
     history, pods, config_maps, scalers = await asyncio.gather(
         cluster.find("ReplicaSet" if kind == "Deployment" else "ControllerRevision", namespace, labelSelector=selector),
         cluster.find("Pod", namespace, labelSelector=selector),
-        _config_maps(cluster, namespace, consumed),
+        read_config_maps(cluster, namespace, consumed),
         _autoscalers(cluster, workload),
     )
     revisions = sorted(map(Revision.of, _owned(history, {uid})), key=lambda each: each.number, reverse=True)
@@ -60,7 +62,7 @@ async def read_live(cluster: Cluster, namespace: str, kind: str, name: str) -> L
         if not pod["metadata"].get("deletionTimestamp") and pod["status"].get("phase") not in ("Failed", "Succeeded")
     ]
     earlier = {name for revision in revisions for name in config_map_names(revision.template["spec"])} - consumed
-    config_maps |= await _config_maps(cluster, namespace, earlier)
+    config_maps |= await read_config_maps(cluster, namespace, earlier)
     live = Live(workload, revisions, pods, config_maps, scalers)
     if kind != "Deployment" and len(live.current_pods) < live.wanted_pods:
         refused = f"involvedObject.uid={uid},reason=FailedCreate"

@@ -6,6 +6,7 @@ from datetime import datetime, timedelta
 
 from twiceshy.decide import readings
 from twiceshy.evidence.sharing import together
+from twiceshy.machine.noise import Gaps
 from twiceshy.model.base import format_duration
 from twiceshy.model.policy import Verification
 from twiceshy.model.signals import Reading, Signal
@@ -75,6 +76,17 @@ async def read_signals(
         return reading
 
     return [*await together(*map(read, signals)), ready_reading(live, now, settings)]
+
+
+async def read_gaps(
+    prometheus: Prometheus, live: Live, signals: list[Signal], end: datetime, interval: timedelta
+) -> dict[str, Gaps]:
+    """Each signal as a trial would have read it, up to `end`. Raises QueryError."""
+    scope = scope_over_time(live.namespace, live.target.kind, live.target.name)
+    step = max(1, round(interval.total_seconds()))
+    start = end - timedelta(seconds=step * _PAST_POINTS)
+    pasts = await together(*(prometheus.history(each.query, scope, start, end, step) for each in signals))
+    return {signal.name: readings.gaps_in(signal, past) for signal, past in zip(signals, pasts, strict=True)}
 
 
 async def add_past(

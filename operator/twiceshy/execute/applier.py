@@ -1,7 +1,5 @@
 """Write changes, or take them back. Safe to repeat after a crash at any point."""
 
-import itertools
-
 import tenacity
 
 from twiceshy.cluster.api import ApiError, Cluster
@@ -19,9 +17,14 @@ _PARTS = (["data"], ["metadata", "annotations"], fields.REPLICAS, fields.TEMPLAT
 
 async def write(cluster: Cluster, live: Live, changes: list[Change], *, dry_run: bool) -> Live:
     """One conditional patch for each object, in order. Returns the objects as the API server has them then."""
-    for (kind, name), group in itertools.groupby(changes, key=lambda change: (change.kind, change.name)):
-        before, wanted = live.object(kind, name), after(live, group).object(kind, name)
-        assert before and wanted
+    planned = after(live, changes)
+    for kind, name in dict.fromkeys((change.kind, change.name) for change in changes):
+        before, wanted = live.object(kind, name), planned.object(kind, name)
+        assert wanted
+        if not before:
+            body = {"metadata": {"name": name}, "data": wanted["data"]}
+            live = live.having(await cluster.create(kind, live.namespace, body, dry_run=dry_run))
+            continue
         parts = {"/" + "/".join(part): _at(wanted, part) for part in _PARTS if _at(wanted, part) != _at(before, part)}
         live = live.having(await cluster.replace_if_unchanged(before, parts, dry_run=dry_run))
     return live

@@ -74,6 +74,8 @@ class Need(Flag):
     FRESH = auto()
     # The Incident is as it was read, and the objects are no older than a moment however slow Prometheus was.
     TO_WRITE = auto()
+    # The workload's Checkpoints, as `live.history`.
+    HISTORY = auto()
     READINGS = auto()
     EVIDENCE = auto()
     # Each signal's value before its breach.

@@ -40,7 +40,7 @@ def take_requests(step: Step, seen: Observed, live: Live) -> Routine[str | None]
         name = incident.metadata.annotations[annotations.PROPOSE]
         refusal: str | None = f"no policy allows it; allowed are {', '.join(seen.rules.allowed) or 'none'}"
         if allowed := seen.rules.allowed.get(name):
-            around = yield from Observe(Need.SURROUNDINGS, kinds=kinds_for([allowed.action]))
+            around = yield from Observe(Need.SURROUNDINGS, kinds=kinds_for([allowed.action], live))
             refusal = option(allowed, live, around.surroundings, seen.readings, "1").ruled_out
         if refusal:
             # The open proposal stays: a slip of the keyboard should not cost it.

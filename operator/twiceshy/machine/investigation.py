@@ -23,7 +23,16 @@ from twiceshy.workload.live import Live
 from twiceshy.workload.snapshots import snapshot
 from twiceshy.workload.templates import release_of
 
-NEEDS = Need.FRESH | Need.EVIDENCE | Need.PAST | Need.OPTIONS | Need.APPLICATIONS | Need.CHANGE_LOCKS | Need.MEMORY
+NEEDS = (
+    Need.FRESH
+    | Need.HISTORY
+    | Need.EVIDENCE
+    | Need.PAST
+    | Need.OPTIONS
+    | Need.APPLICATIONS
+    | Need.CHANGE_LOCKS
+    | Need.MEMORY
+)
 # So that an import, or Hindsight's return, reaches an Incident that is already open.
 RELATED_KEEPS = timedelta(seconds=30)
 
@@ -54,7 +63,7 @@ def investigate(step: Step, seen: Observed, live: Live) -> Routine[Remediation |
         )
         status.requests.action = None
 
-    obstacle = _outside_cause(status) or (
+    obstacle = _outside_cause(status, proposal) or (
         _over_a_limit(step, proposal, seen) if proposal else _nothing(choice, seen, live)
     )
     if obstacle:
@@ -113,9 +122,10 @@ def catch_up_with_memory(step: Step) -> Routine[None]:
         _keep_related(step, (yield from Recall(status.situation, with_lessons=False)))
 
 
-def _outside_cause(status: IncidentStatus) -> Obstacle | None:
-    cause = status.diagnosis[0]
-    if not cause.outside or status.requests.action:
+def _outside_cause(status: IncidentStatus, proposal: Proposal | None) -> Obstacle | None:
+    """One that a change brought about comes after it, and stands only if nothing can take that change back."""
+    cause = next((each for each in status.diagnosis[: 1 if proposal else None] if each.outside), None)
+    if not cause or status.requests.action:
         return None
     return Obstacle(Reason.OUTSIDE_CAUSE, f"No action on the workload can help. {cause.summary}. {cause.evidence[0]}")
 

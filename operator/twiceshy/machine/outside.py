@@ -3,7 +3,7 @@
 from datetime import datetime
 
 from twiceshy.decide.options import fix_of
-from twiceshy.decide.outside import OutsideChange, notice
+from twiceshy.decide.outside import OutsideChange, notice, with_its_history
 from twiceshy.decide.similarity import same_fix
 from twiceshy.machine import attempts, verify
 from twiceshy.machine.effects import Need, Observe, Observed, Routine, Step
@@ -100,7 +100,14 @@ def take_in(step: Step, seen: Observed, live: Live) -> Routine[Attempt | None]:
             forget_baseline(status)
             change = baseline = None
     if change:
-        return _verify(status, change, seen, live, step.now)
+        if not (verdict := _verify(status, change, seen, live, step.now)):
+            return None
+        yield from Observe(Need.HISTORY, known=seen)
+        attempt = _attempt(status, with_its_history(change, seen.live or live), verdict, seen, live, step.now)
+        if attempt.outcome != "Verified":
+            _take_baseline(status, live, seen.readings, step.now)
+            status.progress = None
+        return attempt
     if baseline and baseline.seen:
         baseline.seen = status.progress = None  # they took it back
     if baseline and overall(seen.readings) != "Unknown":
@@ -113,7 +120,7 @@ def take_in(step: Step, seen: Observed, live: Live) -> Routine[Attempt | None]:
     return None
 
 
-def _verify(status: IncidentStatus, change: OutsideChange, seen: Observed, live: Live, now: datetime) -> Attempt | None:
+def _verify(status: IncidentStatus, change: OutsideChange, seen: Observed, live: Live, now: datetime) -> Verdict | None:
     baseline, proof, settings = status.baseline, seen.rules.proof, seen.rules.settings.verification
     assert baseline
     if not _was_seen(baseline, live) or not status.progress:
@@ -130,20 +137,14 @@ def _verify(status: IncidentStatus, change: OutsideChange, seen: Observed, live:
     untouched = not may_be_read and is_untouched(live, baseline.at, baseline.pods)
     look = verify.Look(now, seen.readings, rollout(live, baseline.at), seen.settle, untouched)
     coincidence = progress.coincidence
-    verdict = verify.verify(progress, verify.Trial(baseline.signals, settings, proof.added_signals), look)
+    verdict = verify.verify(progress, verify.Standard(baseline.signals, settings, proof.added_signals), look)
     if not change.reached_pods:
         # The pods may read an edit at any time, or never. So it cannot fail, and is late only after `timeout`.
         is_late = progress.counts_from and now > progress.counts_from + settings.timeout + 2 * settings.calm
         progress.coincidence, progress.history = verify.LATE if is_late else coincidence, []
         progress.coincidence = progress.coincidence if may_be_read else _UNREAD
         verdict = verdict if progress.healthy >= settings.samples else None
-    if not verdict:
-        return None
-    attempt = _attempt(status, change, verdict, seen, live, now)
-    if attempt.outcome != "Verified":
-        _take_baseline(status, live, seen.readings, now)
-        status.progress = None
-    return attempt
+    return verdict
 
 
 def _attempt(
@@ -151,7 +152,9 @@ def _attempt(
 ) -> Attempt:
     assert status.baseline and status.situation and status.progress
     allowed = [fix_of(each.action) for each in seen.rules.allowed.values()]
-    name = next((fix.name for fix in allowed if same_fix(change.fix, fix)), None)
+    # An action of its own type first.
+    alike = sorted((fix for fix in allowed if same_fix(change.fix, fix)), key=lambda fix: fix.type != change.fix.type)
+    name = alike[0].name if alike else None
     overlap = _OVERLAPPED if status.baseline.rolling and attempts.last_is_unjudged(status) else None
     coincidence = (status.progress.coincidence or overlap) if verdict.outcome == "Verified" else None
     if verdict.outcome == "Verified" and not status.has_recovered(seen.readings):

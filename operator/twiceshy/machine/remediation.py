@@ -48,7 +48,7 @@ from twiceshy.model.remediation import (
     WatchedConsumer,
 )
 from twiceshy.model.signals import READY, Progress, named
-from twiceshy.workload.changes import OverwrittenError, has_value, restorations, unwritten
+from twiceshy.workload.changes import OverwrittenError, has_value, restorations, reverse, unwritten
 from twiceshy.workload.fields import GoneError
 from twiceshy.workload.live import Live, Surroundings, kinds_to_list
 from twiceshy.workload.rollouts import edit_can_reach_old_pods, is_untouched, rollout
@@ -282,7 +282,7 @@ def _start(it: Remediation, step: Step) -> Routine[Obstacle | Live | None]:
     if awaited and (obstacle := gate.wait_for_turn(it, (yield from _observe(it, awaited)))):
         return obstacle
 
-    needs = _TO_START
+    needs = _TO_START | (Need.HISTORY if kind_of(spec.type).needs_history else Need.NOTHING)
     if spec.reverts:
         needs |= reversal_checks.NEEDS
     elif step.now - it.metadata.creation_timestamp > _EVIDENCE_KEEPS:
@@ -391,6 +391,8 @@ def _executing(it: Remediation, step: Step, tried: Live | None = None) -> Routin
             return None
         yield from Write(live, unwritten(live, changes, it.metadata.creation_timestamp), has_passed_dry_run=bool(tried))
         yield from HandOver(live, changes)
+        if made := [each.name for each in changes if each.creates]:
+            yield from _expect_as_made(it, made)
     except (OverwrittenError, GoneError) as error:
         return (yield from _revert(it, Reason.RACED.verdict(str(error)), step))
     except DeniedError as error:
@@ -398,6 +400,14 @@ def _executing(it: Remediation, step: Step, tried: Live | None = None) -> Routin
     it.status.progress = Progress(started_at=step.now)
     _enter(it, "Verifying", Reason.ROLLING_OUT, "the changes are written; waiting for the rollout", step.now)
     return step.now
+
+
+def _expect_as_made(it: Remediation, names: list[str]) -> Routine[None]:
+    """A fingerprint is salted with a UID, and the dry run's ConfigMap had another."""
+    assert it.status.intent
+    if live := (yield from _observe(it, Need.WORKLOAD)).live:
+        expected, found = it.status.intent.expected, snapshot(live).config_maps
+        expected.config_maps = expected.config_maps | {name: found[name] for name in names if name in found}
 
 
 def _target_gone(it: Remediation) -> Verdict:
@@ -437,7 +447,7 @@ def _look(it: Remediation, intent: Intent, progress: Progress, step: Step) -> Ro
     untouched = not progress.counts_from and _has_had_no_effect(it, intent, live)
     look = verify.Look(step.now, seen.readings, rollout(live, intent.at), seen.settle, untouched)
     verdict = verify.verify(
-        progress, verify.Trial(intent.baseline, settings, spec.verification.added_signals, bool(spec.reverts)), look
+        progress, verify.Standard(intent.baseline, settings, spec.verification.added_signals, bool(spec.reverts)), look
     )
     if harmed := harm_to_others(it, seen, step.now):
         return harmed
@@ -545,7 +555,7 @@ def _reverting(it: Remediation, step: Step) -> Routine[datetime | None]:
         problem = f"the API server refused: {error}"
     it.status.reverted = problem is None
     if problem:
-        wanted = "; ".join(f"{each.kind} {each.name} {each.path[-1]}={each.from_}" for each in intent.changes)
+        wanted = "; ".join(f"{each.kind} {each.name} {each.path[-1]}={each.to}" for each in reverse(intent.changes))
         message = f"{verdict.message}. The revert failed: {problem}. It should hold: {wanted}"
         verdict = Reason.REVERT_FAILED.verdict(message, verdict.outcome)
     end(it, verdict, step.now)

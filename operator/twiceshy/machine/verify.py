@@ -27,7 +27,7 @@ LATE = "nothing got better for a while after the change had taken effect, so som
 
 
 @dataclass(frozen=True)
-class Trial:
+class Standard:
     """What a change is judged by."""
 
     # The readings just before it.
@@ -101,30 +101,30 @@ def has_stalled(progress: Progress, rollout: Rollout, settings: Verification, no
     return now >= (progress.advanced_at or progress.started_at) + settings.rollout_timeout
 
 
-def verify(progress: Progress, trial: Trial, look: Look) -> Verdict | None:
+def verify(progress: Progress, standard: Standard, look: Look) -> Verdict | None:
     """None while it is too early to say. `progress.coincidence` then tells whether a recovery is the change's doing."""
-    rollout, decisive = look.rollout, trial.decisive(look.readings)
-    harm = [each for each in decisive if each.state == "Unhealthy" and each.name in named(trial.baseline, "Healthy")]
+    rollout, decisive = look.rollout, standard.decisive(look.readings)
+    harm = [each for each in decisive if each.state == "Unhealthy" and each.name in named(standard.baseline, "Healthy")]
     if not progress.counts_from and rollout.state == "Complete":
         progress.counts_from, progress.harmed = look.at + look.settle, 0
     if count(progress, look.readings, look.at, decisive):
         progress.harmed = progress.harmed + 1 if harm else 0
-        sample = Sample(at=look.at, state=overall(decisive), left=gaps_left(decisive, trial.baseline))
+        sample = Sample(at=look.at, state=overall(decisive), left=gaps_left(decisive, standard.baseline))
         progress.history = [*progress.history[1 - HISTORY :], sample]
     elif not progress.counts_from and look.is_untouched and overall(decisive) != "Unknown":
-        progress.coincidence = EARLY if is_recovering(decisive, trial.decisive(trial.baseline)) else None
+        progress.coincidence = EARLY if is_recovering(decisive, standard.decisive(standard.baseline)) else None
 
     if rollout.state == "CrashLooping":
         verdict: Verdict | None = Reason.CRASH_LOOP.verdict(rollout.detail)
     elif not progress.counts_from:
-        verdict = _of_the_rollout(progress, trial.settings, look)
-    elif progress.harmed >= trial.settings.samples:
+        verdict = _of_the_rollout(progress, standard.settings, look)
+    elif progress.harmed >= standard.settings.samples:
         verdict = Reason.MADE_WORSE.verdict(f"what was healthy is now broken: {describe(harm, 'Unhealthy')}")
-    elif progress.healthy >= trial.settings.samples:
-        verdict = _of_health(progress, trial)
+    elif progress.healthy >= standard.settings.samples:
+        verdict = _of_health(progress, standard)
     # A healthy streak that began in time may finish.
-    elif look.at >= progress.counts_from + trial.settings.timeout and not progress.healthy:
-        verdict = _at_timeout(progress, trial, look)
+    elif look.at >= progress.counts_from + standard.settings.timeout and not progress.healthy:
+        verdict = _at_timeout(progress, standard, look)
     else:
         return None
     if verdict and verdict.outcome == "Failed":
@@ -147,10 +147,10 @@ def _of_the_rollout(progress: Progress, settings: Verification, look: Look) -> V
     return None
 
 
-def _of_health(progress: Progress, trial: Trial) -> Verdict:
-    if not named(trial.baseline, "Unhealthy"):
+def _of_health(progress: Progress, standard: Standard) -> Verdict:
+    if not named(standard.baseline, "Unhealthy"):
         return Reason.NOTHING_BREACHED.verdict("no signal was breached before, so healthy signals prove nothing")
-    if not progress.coincidence and _came_late(progress, trial.settings):
+    if not progress.coincidence and _came_late(progress, standard.settings):
         progress.coincidence = LATE
     return Reason.HEALTHY.verdict(describe(progress.readings, "Healthy"))
 
@@ -169,9 +169,9 @@ def _came_late(progress: Progress, settings: Verification) -> bool:
     )
 
 
-def _at_timeout(progress: Progress, trial: Trial, look: Look) -> Verdict | None:
+def _at_timeout(progress: Progress, standard: Standard, look: Look) -> Verdict | None:
     assert progress.counts_from
-    settings, readings, decisive = trial.settings, look.readings, trial.decisive(look.readings)
+    settings, readings, decisive = standard.settings, look.readings, standard.decisive(look.readings)
     if progress.unread * 2 > progress.counted:
         return _mostly_unread(progress)
     known = [each for each in progress.history if each.state != "Unknown"]
@@ -181,7 +181,7 @@ def _at_timeout(progress: Progress, trial: Trial, look: Look) -> Verdict | None:
         return _of_added_signals(readings)
 
     # Only what was breached before has a gap to close.
-    is_tracked = set(named(decisive, "Unhealthy")) <= set(named(trial.baseline, "Unhealthy"))
+    is_tracked = set(named(decisive, "Unhealthy")) <= set(named(standard.baseline, "Unhealthy"))
     window = [each for each in known if each.at >= look.at - settings.timeout or each in known[-3:]]
     is_improving = is_tracked and now == "Unhealthy" and all(map(_is_on_its_way, _by_signal(window)))
     # A signal that has only just broken may be a blip, beside which the others cannot be judged.
@@ -197,8 +197,8 @@ def _at_timeout(progress: Progress, trial: Trial, look: Look) -> Verdict | None:
         return Reason.STILL_IMPROVING.verdict(f"it is still getting better, but {trouble}")
     if now == "Unknown":
         return Reason.NO_DATA.verdict(describe(readings, "Unknown"))
-    if not trial.is_revert and not {*named(decisive, "Unhealthy")} <= {
-        each.name for each in trial.baseline if each.state != "Unknown"
+    if not standard.is_revert and not {*named(decisive, "Unhealthy")} <= {
+        each.name for each in standard.baseline if each.state != "Unknown"
     }:
         return Reason.NO_DATA.verdict(
             f"it could not be read before the change, so nobody can say if it helped: {trouble}"
@@ -238,7 +238,7 @@ def watch(
     """Whether a verified fix holds. `before` are the readings of the fault."""
     settings = proof.settings
     assert settings
-    decisive = Trial(before, settings, proof.added_signals).decisive(readings)
+    decisive = Standard(before, settings, proof.added_signals).decisive(readings)
     count(progress, readings, now, decisive)
     state, end = overall(decisive), progress.started_at + settings.watch
     progress.harmed = progress.harmed + 1 if state == "Unhealthy" else 0

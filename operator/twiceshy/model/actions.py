@@ -6,7 +6,7 @@ from pydantic import Field, WithJsonSchema
 
 from twiceshy.model.base import Model, ObjectName, ShortName, rules, schema
 
-ActionType = Literal["Restart", "RolloutUndo", "Scale", "ConfigPatch", "Resources"]
+ActionType = Literal["Restart", "RolloutUndo", "Scale", "ConfigPatch", "Resources", "Restore"]
 
 _KEY = r"^[-._a-zA-Z0-9]+$"
 _Key = Annotated[str, Field(max_length=253, pattern=_KEY)]
@@ -38,7 +38,7 @@ class ConfigPatch(Model):
         ("!has(self.file) || has(self.configMap)", "file needs configMap"),
     )
     config_map: ObjectName | None = None
-    """The ConfigMap whose keys change. The target must consume it."""
+    """The ConfigMap whose keys change. The target must consume it. A hash suffix may be left out."""
     container: ShortName | None = None
     """The container whose env changes."""
     file: _Key | None = None

@@ -25,3 +25,8 @@ HELD_BY = "twiceshy.io/held-by"
 ALERTS = "twiceshy.io/alerts"
 # A label on an Incident that an alert opened.
 FROM_ALERT = "twiceshy.io/from-alert"
+# A label on an Incident that a failed trial opened.
+DETECTED = "twiceshy.io/detected"
+# On a Checkpoint: a label that all of one workload share, and an annotation that names it as Kind/name.
+HISTORY_OF = "twiceshy.io/history-of"
+TARGET = "twiceshy.io/target"

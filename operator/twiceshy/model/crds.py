@@ -5,6 +5,7 @@ from typing import Any
 import yaml
 
 from twiceshy.model.base import GROUP, VERSION, Json, Model
+from twiceshy.model.checkpoint import Checkpoint
 from twiceshy.model.incident import Incident
 from twiceshy.model.pause import ClusterPause, Pause
 from twiceshy.model.policy import RemediationPolicy
@@ -12,6 +13,7 @@ from twiceshy.model.remediation import Remediation
 
 _READY = '.status.conditions[?(@.type=="Ready")]'
 _HELD = '.status.conditions[?(@.type=="Held")].status'
+_SINCE, _UNTIL = ".status.periods[0].since", ".status.periods[0].until"
 _PAUSE_COLUMNS = {"Reason": ".spec.reason", "Until": ".spec.until", "By": ".spec.by"}
 # Columns in lower case show only with `-o wide`.
 _KINDS: dict[type[Model], tuple[str, str | None, dict[str, str]]] = {
@@ -48,6 +50,20 @@ _KINDS: dict[type[Model], tuple[str, str | None, dict[str, str]]] = {
         "rempol",
         {"Mode": ".spec.mode", "Ready": f"{_READY}.status", "Status": f"{_READY}.message"},
     ),
+    Checkpoint: (
+        "checkpoints",
+        None,
+        {
+            "Target": ".spec.target.name",
+            "Verdict": ".status.verdict",
+            "Reason": ".status.reason",
+            "Since": _SINCE,
+            "Until": _UNTIL,
+            "By": ".status.periods[0].by",
+            "Changes": ".status.summary",
+            "message": ".status.message",
+        },
+    ),
     Pause: ("pauses", None, _PAUSE_COLUMNS),
     ClusterPause: ("clusterpauses", None, _PAUSE_COLUMNS),
 }
@@ -65,23 +81,36 @@ def crd_files() -> dict[str, str]:
 def _definition(kind: type[Model]) -> Json:
     plural, short, columns = _KINDS[kind]
     full = kind.model_json_schema(by_alias=True, mode="serialization")
-    parts = {
+    parts: Json = {
         "apiVersion": {"type": "string"},
         "kind": {"type": "string"},
         "metadata": {"type": "object"},
         # A default inside an immutable spec would make stored objects differ from themselves after an upgrade.
-        "spec": _structural(full["properties"]["spec"], full["$defs"], defaults=kind is not Remediation),
+        "spec": _structural(full["properties"]["spec"], full["$defs"], defaults=kind not in (Remediation, Checkpoint)),
     }
     if status := full["properties"].get("status"):
+        parts["status"] = _structural(status, full["$defs"], defaults=False)
+    # A Checkpoint has one writer, which stores it whole.
+    if is_reconciled := bool(status) and kind is not Checkpoint:
         # kstatus reads an object with no status as done. -1 says that it has not been seen yet.
-        parts["status"] = {**_structural(status, full["$defs"], defaults=False), "default": {"observedGeneration": -1}}
+        parts["status"]["default"] = {"observedGeneration": -1}
     root = {"type": "object", "description": full["description"], "required": ["spec"], "properties": parts}
     printed = [
-        {"name": name.capitalize(), "type": "string", "jsonPath": path, **({"priority": 1} if name.islower() else {})}
+        {
+            "name": name.capitalize(),
+            "type": "date" if path in (_SINCE, _UNTIL) else "string",
+            "jsonPath": path,
+            **({"priority": 1} if name.islower() else {}),
+        }
         for name, path in columns.items()
     ]
     printed.append({"name": "Age", "type": "date", "jsonPath": ".metadata.creationTimestamp"})
-    version = {"name": VERSION, "served": True, "storage": True, **({"subresources": {"status": {}}} if status else {})}
+    version = {
+        "name": VERSION,
+        "served": True,
+        "storage": True,
+        **({"subresources": {"status": {}}} if is_reconciled else {}),
+    }
     names = {"kind": kind.__name__, "plural": plural, "singular": kind.__name__.lower()}
     # `kubectl get twiceshy` must go on working for those who were given only the three main kinds.
     listed = {"shortNames": [short], "categories": ["twiceshy"]} if short else {}

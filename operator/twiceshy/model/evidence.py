@@ -1,13 +1,15 @@
 """What is true now, and what it suggests."""
 
+from datetime import timedelta
 from typing import Literal
 
 from pydantic import Field
 
-from twiceshy.model.base import Few, Identifier, Many, Model, Text, Time, Word
+from twiceshy.model.base import Duration, Few, Identifier, Many, Model, Text, Time, Word, format_duration
 from twiceshy.model.signals import Reading
 
 MAX_SETTINGS = 256
+_CLOSE = timedelta(minutes=5)
 
 Aspect = Literal["Release", "Config", "Replicas"]
 CauseKind = Literal[
@@ -53,7 +55,7 @@ class LogPattern(Model):
 
 class Difference(Model):
     field: Text
-    """Its path in the pod template, with dots."""
+    """Its path in the pod template, with dots. In a ConfigMap, the key, or key/field for a field of a file."""
     from_: Text = Field(alias="from")
     """The old value, masked, or `unset`."""
     to: Text
@@ -73,20 +75,42 @@ class RecentChange(Model):
     by: Word | None = None
     """The field manager."""
     details: Few[Text] = Field(default=[])
-    """A masked diff of the template, or the keys that this manager wrote."""
+    """A masked diff. For a ConfigMap with no Checkpoint from before, only the keys that this manager owns."""
     name: Identifier | None = None
     """For a ConfigMap, its name."""
     differences: Few[Difference] | None = None
-    """For a release, the same diff field by field."""
+    """The same diff field by field."""
     after_onset: bool | None = None
     """True if it was made when the fault was already there, so that it cannot be the cause."""
     rollback: bool | None = None
     """True for a return to an earlier release, which is not suspected as a cause."""
+    taken_back: bool | None = None
+    """True if the workload has since gone back to a state from before it."""
+    unread: bool | None = None
+    """True if no pod has started since, and only new pods would get it."""
+    ran_well: Duration | None = None
+    """How long it had been fully rolled out when the trouble began, if that is known."""
+    passed_trial: bool | None = None
+    """True if its state had become Good, which makes it a weak suspect."""
 
     def __str__(self) -> str:
         when = f" at {self.at:%H:%M:%S} UTC" if self.at else ""
         who = f" by {self.by}" if self.by else ""
-        return f"{self.what}{when}{who}: {'; '.join(self.details)}".removesuffix(": ")
+        remarks = {
+            "taken back since": self.taken_back,
+            "no pod has read it yet": self.unread,
+            f"it ran well for {format_duration(self.ran_well or timedelta(0))} first": self.is_distant,
+        }
+        remark = next((f" ({text})" for text, applies in remarks.items() if applies), "")
+        details = "; ".join(self.details)
+        if self.aspect == "Config" and self.differences is None:
+            details = f"which keys is not recorded; this writer owns {', '.join(self.details)}"
+        return f"{self.what}{when}{who}{remark}: {details}".removesuffix(": ")
+
+    @property
+    def is_distant(self) -> bool:
+        """Whether the trouble did not follow it closely."""
+        return bool(self.passed_trial or (self.ran_well and self.ran_well > _CLOSE))
 
 
 class Evidence(Model):
@@ -119,6 +143,8 @@ class Cause(Model):
     """The facts that point at it."""
     outside: bool = False
     """True if no change to the workload can help."""
+    weak: bool | None = None
+    """True if it is a change that ran well first, so that little but its being recent speaks for it."""
 
 
 class Setting(Model):

@@ -57,6 +57,8 @@ class Fix(Model):
     """What it changed."""
     container: Word | None = None
     """The container whose env or resources it changed, where that is known."""
+    amounts_to: ActionType | None = None
+    """Another type that would have made the very same change, as an undo can be a return to the last Good state."""
 
 
 class Lesson(Model):

@@ -59,7 +59,7 @@ class Verification(Model):
     max_timeout: Duration | None = None
     """How long they may if they are steadily getting better. The default is six times `timeout`."""
     watch: Duration = timedelta(minutes=30)
-    """How long a verified fix must hold before the Incident is resolved."""
+    """How long a verified fix must hold before the Incident is resolved, and a new state before it is Good."""
     recurrence: Duration = timedelta(hours=24)
     """A new Incident this soon after a fix, with nothing else changed, turns the success into a relapse."""
 
@@ -108,6 +108,8 @@ class PolicySpec(Model):
     """Direct patches the live objects. Git never does: it waits for the change to arrive, and then verifies it."""
     hold: bool = False
     """With Direct, pause Flux for the changed objects, or Argo CD for their Application, as part of the plan."""
+    detect: bool = False
+    """Open an Incident, with no alert, when a change breaks the signals during its trial."""
     priority: int = Field(default=0, ge=-1_000_000, le=1_000_000)
     """Where policies overlap, the highest wins a clash and gives the settings; then the first by name."""
 

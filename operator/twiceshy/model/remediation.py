@@ -23,8 +23,19 @@ FINALIZER = "twiceshy.io/settle"
 # A condition, which is false if a person approved the plan but it was withdrawn without running.
 APPROVAL_USED = "ApprovalUsed"
 MAX_CONSUMERS = 32
+WHOLE_CONFIG_MAP = ["data"]
 MAX_VALUE_LENGTH = 1024
+MAX_CHANGES = 64
+MAX_CONTENT_LENGTH = 256 * 1024
+_Sealed = Annotated[str, Field(max_length=MAX_CONTENT_LENGTH)]
 _Value = Annotated[str, Field(max_length=MAX_VALUE_LENGTH)]
+
+
+class Content(Model):
+    from_: _Sealed | None = Field(default=None, alias="from")
+    """The text now. Absent if there is none."""
+    to: _Sealed | None = None
+    """The text to write. A secret in it stands as a digest, and is taken from the live objects."""
 
 
 class Change(Model):
@@ -35,24 +46,40 @@ class Change(Model):
     path: list[Identifier] = Field(min_length=1, max_length=12)
     """The field. List items go by name. A third step under a ConfigMap's data is a field of that file."""
     from_: _Value | None = Field(default=None, alias="from")
-    """The value now; absent if the field is not set. For a whole template, its hash."""
+    """The value now; absent if the field is not set. For a whole template, or with `content`, its hash."""
     to: _Value | None = None
     """The value to write."""
     revision: int | None = None
     """For an undo, the revision that is restored."""
     diff: Few[Text] | None = None
-    """For an undo, what changes in the template, masked."""
+    """For a whole template, file or ConfigMap, what changes in it, masked."""
     differences: Few[Difference] | None = None
     """The same, field by field."""
+    content: Content | None = None
+    """For a Restore, the whole template, file or ConfigMap."""
+
+    @property
+    def creates(self) -> bool:
+        """Whether it makes a ConfigMap again, or is the reverse of that."""
+        return self.path == WHOLE_CONFIG_MAP
+
+    def reversed(self) -> "Change":
+        differences = [Difference(field=each.field, from_=each.to, to=each.from_) for each in self.differences or ()]
+        swapped = {"differences": differences, "diff": [str(each) for each in differences]} if differences else {}
+        content = self.content and Content(from_=self.content.to, to=self.content.from_)
+        return self.model_copy(update={"from_": self.to, "to": self.from_, "content": content, **swapped})
 
     @property
     def write(self) -> tuple[object, ...]:
         """What is written, without how it is shown."""
-        return self.kind, self.name, self.path, self.from_, self.to, self.revision
+        return self.kind, self.name, self.path, self.from_, self.to, self.revision, self.content
 
     def __str__(self) -> str:
+        if self.creates:
+            return f"{self.kind} {self.name} is made again, as it was when it last ran well"
         if self.diff:
-            return f"{self.kind} {self.name} back to revision {self.revision} ({'; '.join(self.diff)})"
+            back = "" if self.revision is None else f" back to revision {self.revision}"
+            return f"{self.kind} {self.name}{back} ({'; '.join(self.diff)})"
         field = ".".join(self.path[-2:]) if "resources" in self.path else self.path[-1]
         return f"{self.kind} {self.name} {field} from {self.from_ or 'unset'} to {self.to or 'unset'}"
 
@@ -110,7 +137,7 @@ class RemediationSpec(Model):
     """The earlier Remediation whose change this takes back, as a person asked. Its action's type is `type`."""
     target: PinnedTarget
     """The workload."""
-    changes: list[Change] = Field(default=[], max_length=16)
+    changes: list[Change] = Field(default=[], max_length=MAX_CHANGES)
     """Exactly what will be written."""
     marker: Change | None = None
     """An annotation written with the changes, which rolls the pods or marks the revision as twiceshy's."""
@@ -118,7 +145,7 @@ class RemediationSpec(Model):
     """Direct: twiceshy writes the changes once approved. Git: it waits for them to arrive."""
     managed_by: Few[Manager] = Field(default=[])
     """Which of the changed objects Argo CD, Flux or Helm manages, and what it will do to a live change."""
-    holds: list[Hold] = Field(default=[], max_length=16)
+    holds: list[Hold] = Field(default=[], max_length=MAX_CHANGES)
     """The pauses of a GitOps tool that are set before the changes. A revert lifts them; else you do."""
     shared_with: Many[Consumer] | None = None
     """The others that consume a ConfigMap which changes. Harm to one of these workloads fails the fix."""
@@ -177,7 +204,7 @@ class Decision(Model):
 class Intent(Model):
     at: Time
     """When the change began."""
-    changes: list[Change] = Field(max_length=17)
+    changes: list[Change] = Field(max_length=MAX_CHANGES + 1)
     """What is written, with the values to restore."""
     baseline: Many[Reading]
     """The signals just before."""

@@ -32,12 +32,13 @@ def _marker(change: Change) -> list[Line]:
 
 
 def _lines(change: Change) -> list[Line]:
-    if not change.diff:
+    if not (change.diff or change.creates):
         field = ".".join(change.path).removeprefix("spec.template.spec.").removeprefix("spec.")
         sides: tuple[tuple[Literal["old", "new"], str | None], ...] = (("old", change.from_), ("new", change.to))
         return [Line(side, f"{field}: {value}") for side, value in sides if value is not None]
-    lines = [Line("note", f"the pod template of revision {change.revision}")]
+    whole = f"the pod template of revision {change.revision}" if change.revision is not None else None
+    lines = [Line("note", note) for note in (whole, change.creates and "it is gone, and is made again") if note]
     for each in change.differences or ():
         lines += [Line("old", f"{each.field}: {each.from_}"), Line("new", f"{each.field}: {each.to}")]
     # The first release stored only the lines.
-    return lines + [Line("note", entry) for entry in change.diff if not change.differences]
+    return lines + [Line("note", entry) for entry in change.diff or () if not change.differences]

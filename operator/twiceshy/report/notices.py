@@ -11,12 +11,13 @@ from twiceshy.machine.reasons import Reason
 from twiceshy.model import annotations
 from twiceshy.model.alert_stages import stages_in
 from twiceshy.model.base import digest, format_time
+from twiceshy.model.checkpoint import Checkpoint
 from twiceshy.model.commands import export_command
 from twiceshy.model.delivery import HELD
 from twiceshy.model.incident import Incident
 from twiceshy.model.remediation import Remediation
 
-Kind = Literal["proposal", "outcome", "escalation"]
+Kind = Literal["proposal", "outcome", "escalation", "warning"]
 
 # Later it is no news, so a receiver that is added or comes back is spared the whole past.
 _NEWS_FOR = timedelta(hours=1)
@@ -58,6 +59,30 @@ def notices_of(incident: Incident, named: list[Remediation]) -> list[Notice]:
         return []
     proposals = [notice for each in named for notice in _proposal(incident, each)]
     return [*_outcomes(incident), *_reversal(incident), *proposals, *_ending(incident)]
+
+
+def warnings_of(checkpoint: Checkpoint) -> list[Notice]:
+    """That a Bad state has been deployed again."""
+    period, target, namespace = checkpoint.latest, checkpoint.spec.target, checkpoint.metadata.namespace
+    if not period.warning or period.until:
+        return []
+    lines = [
+        f"{inert(period.warning)}.",
+        f"Deployed by: {inert(period.by or 'someone')}",
+        *(f"Change: {inert(each)}" for change in checkpoint.status.changes for each in change.details[:_REASONS]),
+        Command(f"More: twiceshy history -n {namespace} {target.kind.lower()}/{target.name}"),
+    ]
+    title = inert(f"{namespace}: {target} is running a state that was Bad before")
+    return [
+        Notice(
+            f"again-{digest(format_time(period.since), 6)}",
+            "warning",
+            "warning",
+            period.since + _NEWS_FOR,
+            title,
+            lines,
+        )
+    ]
 
 
 def _name(incident: Incident) -> str:

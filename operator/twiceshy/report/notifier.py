@@ -28,6 +28,8 @@ class Topic:
     namespace: str
     name: str
     uid: str
+    # For a Checkpoint, its workload as Kind/name. Otherwise it is an Incident.
+    workload: str | None = None
 
 
 class Receiver:

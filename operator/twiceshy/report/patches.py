@@ -8,7 +8,7 @@ from twiceshy.model.masking.doubts import holds_a_random_string
 from twiceshy.model.remediation import Change
 from twiceshy.workload.changes import after, reverse
 from twiceshy.workload.diffs import is_free_text, leaves
-from twiceshy.workload.fields import GoneError
+from twiceshy.workload.fields import TEMPLATE, GoneError
 from twiceshy.workload.files.field import FileError
 from twiceshy.workload.live import Live
 
@@ -29,6 +29,8 @@ class PatchError(Exception):
 
 def patches(live: Live, changes: list[Change]) -> list[Json]:
     """One for each object. They are the same whether or not the changes have arrived."""
+    if made := next((each for each in changes if each.creates), None):
+        raise PatchError(f"no patch can bring back ConfigMap {made.name}; revert the commit that replaced it")
     try:
         old, new = after(live, reverse(changes)), after(live, changes)
     except (GoneError, FileError, KeyError) as error:
@@ -71,7 +73,7 @@ def _list_difference(old: list[Json], new: list[Json], key: str) -> list[Json]:
 def _secrets(patch: Json, wanted: Json, changes: list[Change], known: list[str]) -> Iterator[str]:
     """The names of the fields that hold one."""
     # An undo brings back values that nobody has read, since its diff hides the doubtful ones.
-    is_undo = any(change.revision is not None for change in changes)
+    is_undo = any(change.path == TEMPLATE for change in changes)
     whole = dict(leaves(wanted))
     for path, value in leaves(patch):
         if not value:

@@ -1,43 +1,92 @@
 """Compare a plan's changes with the live objects."""
 
+import json
 from collections.abc import Iterable
 from datetime import datetime
+from typing import Any
 
 from twiceshy.model.base import Json, copied
 from twiceshy.model.remediation import Change
 from twiceshy.workload import fields, managers
 from twiceshy.workload.diffs import differences
 from twiceshy.workload.live import Live
+from twiceshy.workload.sealing import SEAL, LostSecretError, unsealed
+from twiceshy.workload.states import secrets_by_holder
 from twiceshy.workload.templates import content_hash
+
+
+def _text(change: Change, value: str | None) -> str | None:
+    """The content whose digest is `value`."""
+    assert change.content
+    return change.content.to if value == change.to else change.content.from_
+
+
+def _unsealed(live: Live, change: Change, value: str | None) -> Any:
+    """A text, or the JSON of a whole template or ConfigMap. Raises GoneError."""
+    if (text := _text(change, value)) is None:
+        return None
+    whole = json.loads(text) if change.creates or change.path == fields.TEMPLATE else text
+    try:
+        return unsealed(whole, secrets_by_holder(live)) if SEAL.search(text) else whole
+    except LostSecretError:
+        raise fields.GoneError(f"a secret that {change.kind} {change.name} needs is no longer in the cluster") from None
+
+
+def _template(live: Live, change: Change, value: str | None) -> Json:
+    """A revision's, if one has it, so that its pods which still run can stay. Raises GoneError."""
+    if revision := next((each for each in live.revisions if content_hash(each.template) == value), None):
+        return copied(revision.template)
+    if not change.content:
+        raise fields.GoneError(f"no revision holds the template {value} any more")
+    return dict(_unsealed(live, change, value))
 
 
 def has_value(live: Live, change: Change, value: str | None) -> bool:
     obj = live.object(change.kind, change.name)
+    try:
+        if change.creates:
+            wanted = _unsealed(live, change, value)
+            return wanted is None if not obj else wanted is not None and wanted.items() <= obj.get("data", {}).items()
+        if change.content and change.path != fields.TEMPLATE:
+            value = _unsealed(live, change, value)
+    except fields.GoneError:
+        return False
     return obj is not None and fields.read(obj, change.path) == value
 
 
 def amounts_to(live: Live, change: Change, value: str | None) -> bool:
     """As `has_value`, but a template's lists may be in another order, as kustomize leaves them."""
-    if change.path != fields.TEMPLATE:
-        return has_value(live, change, value)
-    wanted = (each.template for each in live.revisions if content_hash(each.template) == value)
-    return has_value(live, change, value) or any(not differences(template, live.template) for template in wanted)
+    if (is_exact := has_value(live, change, value)) or change.path != fields.TEMPLATE:
+        return is_exact
+    try:
+        return not differences(_template(live, change, value), live.template)
+    except fields.GoneError:
+        return False
 
 
 def reverse(changes: Iterable[Change]) -> list[Change]:
-    return [change.model_copy(update={"from_": change.to, "to": change.from_}) for change in changes]
+    """A ConfigMap that was made again is never deleted."""
+    return [change.reversed() for change in changes if not change.creates]
 
 
 def after(live: Live, changes: Iterable[Change]) -> Live:
     """What the objects would be. Raises GoneError if a change has nothing to go to."""
+    result = live
     for change in changes:
-        if not (found := live.object(change.kind, change.name)):
+        found = result.object(change.kind, change.name)
+        if change.creates:
+            metadata = {"name": change.name, "namespace": live.namespace, "uid": ""}
+            obj = {"kind": "ConfigMap", "metadata": metadata, "data": _unsealed(live, change, change.to)}
+        elif not found:
             raise fields.GoneError(f"{change.kind} {change.name} is gone")
-        # Only the part that changes is copied: a large ConfigMap's managedFields are as large as its data.
-        obj = found | {part: _copy(part, found[part]) for part in change.path[:1] if part in found}
-        fields.write(obj, change.path, change.to, live.revisions)
-        live = live.having(obj)
-    return live
+        elif change.path == fields.TEMPLATE:
+            obj = found | {"spec": found["spec"] | {"template": _template(live, change, change.to)}}
+        else:
+            # Only the part that changes is copied: a large ConfigMap's managedFields are as large as its data.
+            obj = found | {part: _copy(part, found[part]) for part in change.path[:1] if part in found}
+            fields.write(obj, change.path, _unsealed(live, change, change.to) if change.content else change.to)
+        result = result.having(obj)
+    return result
 
 
 def _copy(part: str, value: Json) -> Json:

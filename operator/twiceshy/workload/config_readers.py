@@ -26,6 +26,16 @@ def readers_of(live: Live, config_map: str, key: str) -> Readers:
     return found
 
 
+def is_read_at_start(pod_spec: Json, config_map: str, key: str) -> bool:
+    """Whether a container gets it as a variable or by `subPath`, neither of which a kubelet refreshes."""
+
+    def reads(container: Json) -> bool:
+        parts = {"volumeMounts": [each for each in container.get("volumeMounts", []) if each.get("subPath")]}
+        return bool(_variables(container, config_map, key)) or _is_mounted(pod_spec, parts, config_map, key)
+
+    return any(map(reads, containers(pod_spec)))
+
+
 def _variables(container: Json, config_map: str, key: str) -> list[tuple[str, int]]:
     """Each variable that the key would become, with its place among `envFrom` and then `env`. Later places win."""
     sources, found = container.get("envFrom", []), []

@@ -1,6 +1,5 @@
 """What a ConfigMap holds, worked out once for each version and under a bound on the work."""
 
-import contextlib
 import hashlib
 import itertools
 import re
@@ -12,8 +11,7 @@ from dataclasses import dataclass
 from twiceshy.model.base import Json, digest
 from twiceshy.model.evidence import MAX_SETTINGS, Setting
 from twiceshy.model.masking import looks_secret, secrets_in
-from twiceshy.workload.files.editing import format_named_by, format_of
-from twiceshy.workload.files.field import FileError
+from twiceshy.workload.files.editing import fields_in, is_file
 
 # Tells a fingerprint from those of the first release, which were made in another way.
 FINGERPRINT_PREFIX = "2:"
@@ -80,11 +78,8 @@ def _study(config_map: Json, fingerprint: str) -> Contents:
 def _values(config_map: Json) -> Iterator[tuple[str, str]]:
     parsed = 0
     for key, text in config_map.get("data", {}).items():
-        fields = []
-        if parsed < _FILES_PARSED and (format_named_by(key) or text[:100].lstrip().startswith("{")):
-            parsed += 1
-            with contextlib.suppress(FileError):
-                fields = format_of(key).fields(text, MAX_SETTINGS)
+        fields = fields_in(key, text, MAX_SETTINGS) if parsed < _FILES_PARSED else []
+        parsed += is_file(key, text)
         named = {f"{key}/{each.path}": each.value for each in fields}
         # Where one name has several values, a change to any of them must show.
         yield from named.items() if 0 < len(named) == len(fields) else [(key, text)]

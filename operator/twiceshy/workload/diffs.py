@@ -7,6 +7,7 @@ from twiceshy.model.base import Json
 from twiceshy.model.evidence import Difference
 from twiceshy.model.masking import MASK, is_secret_by_name, mask, mask_known, secrets_in
 from twiceshy.model.masking.doubts import without_doubts
+from twiceshy.workload.sealing import shown
 from twiceshy.workload.templates import literal_env, without_restarts
 
 _LONGEST_READ = 4096
@@ -36,6 +37,7 @@ def masked_differences(old: Json, new: Json) -> list[Difference]:
     def show(path: tuple[str, ...], value: str | None) -> str:
         if value is None:
             return "unset"
+        value = shown(value)
         if "httpHeaders" in path:
             return MASK
         if not is_free_text(path):

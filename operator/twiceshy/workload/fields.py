@@ -2,11 +2,10 @@
 
 from typing import Any
 
-from twiceshy.model.base import Json, copied
+from twiceshy.model.base import Json
 from twiceshy.workload.autoscalers import MAX_REPLICAS, MIN_REPLICAS
 from twiceshy.workload.files import editing
 from twiceshy.workload.files.field import FileError
-from twiceshy.workload.history import Revision
 from twiceshy.workload.templates import content_hash, template_of
 
 REPLICAS = ["spec", "replicas"]
@@ -59,14 +58,8 @@ def read(obj: Json, path: list[str]) -> str | None:
     return None if node is None else str(node)
 
 
-def write(obj: Json, path: list[str], value: str | None, newest_first: list[Revision]) -> None:
+def write(obj: Json, path: list[str], value: str | None) -> None:
     """None removes the field."""
-    if path == TEMPLATE:
-        revision = next((each for each in newest_first if content_hash(each.template) == value), None)
-        if revision is None:
-            raise GoneError(f"no revision holds the template {value} any more")
-        obj["spec"]["template"] = copied(revision.template)
-        return
     if _is_in_file(path):
         obj["data"][path[1]] = editing.write_field(path[1], obj["data"][path[1]], path[2], value or "")
         return

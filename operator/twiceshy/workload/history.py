@@ -1,60 +1,81 @@
-"""A workload's revisions, as its ReplicaSets or ControllerRevisions record them."""
+"""The states that a workload has run, in order."""
 
 from dataclasses import dataclass
-from datetime import datetime
-from functools import cached_property
+from typing import NamedTuple
 
 from twiceshy.model.base import Json
-from twiceshy.workload import managers
-from twiceshy.workload.templates import release_of, template_of
+from twiceshy.model.checkpoint import Checkpoint, Period, Verdict
+from twiceshy.model.evidence import RecentChange
+from twiceshy.workload.state_changes import changes_between
+from twiceshy.workload.states import release_digest
+
+_KEPT = 10
+# So that there is still one to go back to when the newest turns out to be Bad.
+_GOOD_KEPT = 2
 
 
-def created_at(obj: Json) -> datetime:
-    return datetime.fromisoformat(obj["metadata"]["creationTimestamp"])
+class Run(NamedTuple):
+    """One period of one state."""
+
+    checkpoint: Checkpoint
+    period: Period
 
 
-@dataclass(frozen=True)
-class Revision:
-    name: str
-    uid: str
-    number: int
-    template: Json
-    created: datetime
-    # Rolling to a template that ran before gives its object a new number. Only a ReplicaSet keeps the first one.
-    first_number: int | None
-    # Its latest rollout began no later than this. For a ControllerRevision, it began then.
-    written: datetime
-
-    @classmethod
-    def of(cls, obj: Json) -> "Revision":
-        meta, created = obj["metadata"], created_at(obj)
-        is_replica_set = obj["kind"] == "ReplicaSet"
-        writes = managers.writes_to(obj, "spec" if is_replica_set else "revision")
-        written = max([created, *(each.at for each in writes if each.at)])
-        if is_replica_set:
-            notes = meta.get("annotations", {})
-            number = int(notes.get("deployment.kubernetes.io/revision", 0))
-            earliest = notes.get("deployment.kubernetes.io/revision-history", "").partition(",")[0]
-            first_number: int | None = int(earliest) if earliest.isdecimal() else number
-        else:
-            number = obj["revision"]
-            first_number = None if written > created else number
-        return cls(meta["name"], meta["uid"], number, template_of(obj), created, first_number, written)
-
-    @cached_property
-    def release(self) -> str:
-        return release_of(self.template)
+@dataclass
+class History:
+    checkpoints: list[Checkpoint]
+    # Of its digests. Empty for a reader who only looks.
+    salt: str = ""
 
     @property
-    def reused(self) -> bool:
-        return self.first_number != self.number
+    def runs(self) -> list[Run]:
+        """The oldest first."""
+        found = (Run(each, period) for each in self.checkpoints for period in each.status.periods)
+        return sorted(found, key=lambda each: each.period.since)
 
-    def runs_in(self, pod: Json) -> bool:
-        labels = pod["metadata"].get("labels", {})
-        return self.name.endswith(labels.get("pod-template-hash") or labels.get("controller-revision-hash", ""))
+    @property
+    def current(self) -> Checkpoint:
+        """The one that runs, or that ran last."""
+        return max(self.checkpoints, key=lambda each: each.latest.since)
 
-    def was_rolled_to_after(self, other: "Revision") -> bool:
-        """Whether its latest rollout came after the other's first."""
-        if other.first_number is not None:
-            return self.number > other.first_number
-        return self.number > other.number or self.written > other.created
+    @property
+    def newest_first(self) -> list[Checkpoint]:
+        return sorted(self.checkpoints, key=lambda each: each.latest.since, reverse=True)
+
+    @property
+    def last_good(self) -> Checkpoint | None:
+        """The newest Good state but for the one that runs."""
+        return next((each for each in self.newest_first[1:] if each.status.verdict == "Good"), None)
+
+    @property
+    def previous(self) -> Run | None:
+        return next(iter(self.runs[-2:-1]), None)
+
+    def named(self, name: str | None) -> Checkpoint | None:
+        return next((each for each in self.checkpoints if each.name == name), None)
+
+    def changes_of(self, run: Run) -> list[RecentChange]:
+        checkpoint, period = run
+        if period is checkpoint.latest:
+            return checkpoint.status.changes
+        before = self.named(period.after)
+        found = changes_between(before.spec.state, checkpoint.spec.state) if before else []
+        return [each.model_copy(update={"at": period.since, "by": period.by}) for each in found]
+
+    def in_effect(self, runs: list[Run] | None = None) -> list[Run]:
+        """The runs that led to the last state. A return to an earlier state takes back those in between."""
+        path: list[Run] = []
+        for run in self.runs if runs is None else runs:
+            place = next((place for place, each in enumerate(path) if each.checkpoint is run.checkpoint), None)
+            path = [*path, run] if place is None else path[: place + 1]
+        return path
+
+    def verdict_of(self, template: Json) -> Verdict:
+        """A template that ran well with any configuration is Good."""
+        release = release_digest(template, self.salt)
+        verdicts = {each.status.verdict for each in self.checkpoints if each.spec.release == release}
+        return "Good" if "Good" in verdicts else "Bad" if "Bad" in verdicts else "Unknown"
+
+    def surplus(self) -> list[Checkpoint]:
+        good = [each for each in self.newest_first if each.status.verdict == "Good"][:_GOOD_KEPT]
+        return [each for each in self.newest_first[_KEPT:] if each not in good]

@@ -3,15 +3,18 @@
 import functools
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from twiceshy.model.base import Json
 from twiceshy.model.masking import secrets_in
 from twiceshy.model.resource import PinnedTarget
 from twiceshy.workload.autoscalers import HPA
 from twiceshy.workload.contents import Contents, contents_of
-from twiceshy.workload.history import Revision
+from twiceshy.workload.revisions import Revision
 from twiceshy.workload.templates import literal_env, template_of
+
+if TYPE_CHECKING:
+    from twiceshy.workload.history import History
 
 # The kinds of object that may consume a ConfigMap.
 CONSUMERS = ("Deployment", "StatefulSet", "DaemonSet", "CronJob", "ReplicaSet", "Pod")
@@ -38,13 +41,15 @@ class Live:
     revisions: list[Revision] = field(default_factory=list)
     # Those that are not being deleted.
     pods: list[Json] = field(default_factory=list)
-    # Those that exist, of the ones that the workload or one of its revisions names.
+    # Those that exist, of the ones that the workload, a revision, its last Good state or a plan names.
     config_maps: dict[str, Json] = field(default_factory=dict)
     # The HPAs that target it. More than one is a mistake.
     autoscalers: list[Json] = field(default_factory=list)
     # The FailedCreate Events of a StatefulSet or DaemonSet that lacks pods. It reports a refusal nowhere else.
     refusals: list[Json] = field(default_factory=list)
 
+    # Up to and with this very state. None if it was not asked for, or there is no Checkpoint yet.
+    history: "History | None" = None
     # What `once` has worked out.
     memo: dict[object, Any] = field(default_factory=dict, init=False, compare=False)
 
@@ -100,6 +105,11 @@ class Live:
         if obj["kind"] == "ConfigMap":
             return replace(self, config_maps={**self.config_maps, name: obj})
         return replace(self, workload=obj)
+
+    def with_history(self, history: "History") -> "Live":
+        live = replace(self, history=history)
+        live.memo.update(self.memo)
+        return live
 
     def secrets(self) -> list[str]:
         templates = [self.template, *(revision.template for revision in self.revisions)]

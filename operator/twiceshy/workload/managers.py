@@ -1,6 +1,7 @@
 """Who wrote a field, and when, as managedFields tells it."""
 
 import itertools
+from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
@@ -16,6 +17,12 @@ class Write:
     at: datetime | None
     fields: list[str]
     subresource: str | None
+    # How much it owns there.
+    size: int = 0
+
+
+def _size(owned: Json) -> int:
+    return len(owned) + sum(map(_size, itertools.islice(owned.values(), _MAX_FIELDS)))
 
 
 def writes_to(obj: Json, *path: str) -> list[Write]:
@@ -27,7 +34,7 @@ def writes_to(obj: Json, *path: str) -> list[Write]:
         if owned is not None:
             at = datetime.fromisoformat(entry["time"]) if entry.get("time") else None
             fields = [key[2:] for key in itertools.islice(owned, _MAX_FIELDS) if key.startswith("f:")]
-            writes.append(Write(entry.get("manager", ""), at, fields, entry.get("subresource")))
+            writes.append(Write(entry.get("manager", ""), at, fields, entry.get("subresource"), _size(owned)))
     return writes
 
 
@@ -40,6 +47,10 @@ def last_by_others(obj: Json, *path: str, since: datetime | None = None) -> Writ
     others = [
         each for each in by_others(obj, *path) if not (since and each.at and each.at < since.replace(microsecond=0))
     ]
+    return latest(others)
+
+
+def latest(writes: Iterable[Write]) -> Write | None:
     # Times are in whole seconds. In a tie, whoever owns less came later and took it from the other.
     never = datetime.min.replace(tzinfo=UTC)
-    return max(others, key=lambda write: (write.at or never, -len(write.fields)), default=None)
+    return max(writes, key=lambda write: (write.at or never, -write.size), default=None)

@@ -7,8 +7,8 @@ from twiceshy.model.base import Json
 from twiceshy.model.evidence import Problem
 from twiceshy.model.policy import Verification
 from twiceshy.model.signals import READY, Reading
-from twiceshy.workload.history import created_at
 from twiceshy.workload.live import Live
+from twiceshy.workload.revisions import created_at
 
 CANNOT_START = ("ImagePullBackOff", "InvalidImageName", "CreateContainerConfigError", "CreateContainerError")
 # The kubelet, too, forgets a crash after this long.

@@ -10,9 +10,9 @@ from datetime import datetime, timedelta
 
 from twiceshy.model.base import Json, digest
 from twiceshy.workload import managers
-from twiceshy.workload.history import Revision, created_at
 from twiceshy.workload.live import Live
 from twiceshy.workload.pods import condition, is_ready, last_seen
+from twiceshy.workload.revisions import Revision, created_at
 from twiceshy.workload.templates import containers, content_hash, release_of, without_stamps
 
 _START_FAILURES = ("BackOff", "Failed", "FailedCreate", "FailedMount", "FailedScheduling")

@@ -8,9 +8,9 @@ from typing import Literal
 from twiceshy.model.base import Json
 from twiceshy.model.signals import READY, Reading, named
 from twiceshy.workload.autoscalers import bounds
-from twiceshy.workload.history import created_at
 from twiceshy.workload.live import Live
 from twiceshy.workload.pods import CANNOT_START, condition, container_statuses, is_ready, last_seen
+from twiceshy.workload.revisions import created_at
 
 CRASH_LOOP_RESTARTS = 2
 _BREAKS_A_RULE = re.compile(

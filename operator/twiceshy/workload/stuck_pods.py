@@ -4,9 +4,9 @@ from datetime import datetime, timedelta
 
 from twiceshy.model.base import Json
 from twiceshy.model.policy import Verification
-from twiceshy.workload.history import created_at
 from twiceshy.workload.live import Live
 from twiceshy.workload.pods import CANNOT_START, condition, container_statuses, is_ready
+from twiceshy.workload.revisions import created_at
 from twiceshy.workload.rollouts import CRASH_LOOP_RESTARTS, is_observed, why_it_cannot_roll
 
 

@@ -22,6 +22,7 @@ __all__ = [
     "mask",
     "mask_known",
     "mask_lines",
+    "secret_spans",
     "secrets_in",
     "shown",
 ]
@@ -56,6 +57,11 @@ _first_secrets_of_a_file = functools.lru_cache(16)(_first_secrets)
 
 def _secrets_inside(value: str) -> tuple[str, ...]:
     return _first_secrets_of_a_file(value) if len(value) > _LARGE else _first_secrets(value)
+
+
+def secret_spans(text: str) -> list[Span]:
+    """Where one reading finds secrets. They may overlap."""
+    return [] if _ONE_SHORT_WORD.fullmatch(text) else [*_by_context(text), *tokens.find(text, prose=False)]
 
 
 def _masked(text: str, *, prose: bool) -> str:

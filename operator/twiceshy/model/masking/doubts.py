@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from twiceshy.model.masking.names import Risk, risk_of, words_of
-from twiceshy.model.masking.values import MASK, is_opaque, is_quantity
+from twiceshy.model.masking.values import MASK, Span, is_opaque, is_quantity
 
 # Names under which digits and long words are usual.
 _DESCRIPTIVE = re.compile(
@@ -44,7 +44,7 @@ def _is_harmless(name: str, value: str) -> bool:
 def _judged(name: str, value: str) -> Iterator[tuple[str, str]]:
     """Each word, as what may be shown of it and what may not."""
     flag = ""
-    for word in value.split():
+    for word in re.findall(r"\S+", value):
         if setting := _SETTING.fullmatch(word):
             lead, under, rest = setting[1], setting[1][:-1], setting[2]
         elif _JOINED_TO_P.fullmatch(word):
@@ -58,6 +58,12 @@ def _judged(name: str, value: str) -> Iterator[tuple[str, str]]:
 def without_doubts(name: str, value: str) -> str:
     """For a value that is masked already."""
     return " ".join(lead + MASK * bool(hidden) for lead, hidden in _judged(name, value))
+
+
+def doubtful_spans(name: str, value: str) -> Iterator[Span]:
+    for word, (lead, hidden) in zip(re.finditer(r"\S+", value), _judged(name, value), strict=True):
+        if hidden:
+            yield word.start() + len(lead), word.end()
 
 
 def holds_a_random_string(name: str, value: str) -> bool:

@@ -70,6 +70,7 @@ async def admission(cluster: Cluster, namespace: str) -> AsyncIterator[Result]:
         APPROVALS_POLICY: "no approval is honoured",
         "twiceshy-policies": "writing a policy does not take `approve`",
         "twiceshy-pauses": "pausing and resuming do not take `approve`",
+        "twiceshy-checkpoints": "others than the operator may write Checkpoints",
     }
     for name, without in guards.items():
         holds, how = await _is_bound(cluster, name), "is bound, and denies"

@@ -18,20 +18,23 @@ OPERATOR = [
     *_rights("twiceshy.io", "pauses clusterpauses", "list"),
     *_rights("twiceshy.io", "incidents remediations", "get list watch create patch delete"),
     *_rights("twiceshy.io", "incidents/status remediations/status remediationpolicies/status", "patch"),
-    *_rights("apps", "deployments statefulsets daemonsets replicasets", "get list"),
+    *_rights("twiceshy.io", "checkpoints", "get list create patch delete record"),
+    *_rights("apps", "deployments statefulsets daemonsets", "get list watch"),
+    *_rights("apps", "replicasets", "get list"),
     *_rights("apps", "controllerrevisions", "list"),
     *_rights("autoscaling", "horizontalpodautoscalers", "get list"),
     *_rights("keda.sh", "scaledobjects", "list"),
     *_rights("batch", "cronjobs", "list"),
     *_rights("", "pods", "get list"),
     *_rights("", "resourcequotas limitranges", "list"),
-    *_rights("", "configmaps pods/log", "get"),
+    *_rights("", "configmaps", "get list watch"),
+    *_rights("", "pods/log", "get"),
     *_rights("", "events", "list create"),
     *_rights("coordination.k8s.io", "leases", "get create patch"),
 ]
 REMEDIATOR = [
     *_rights("apps", "deployments statefulsets daemonsets", "patch"),
-    *_rights("", "configmaps", "patch"),
+    *_rights("", "configmaps", "patch create"),
     *_rights("autoscaling", "horizontalpodautoscalers", "patch"),
     *_rights("", "pods", "delete"),
 ]
@@ -79,7 +82,10 @@ async def operator_rights(
             message = f"{account} may not {', '.join(lacking[:_SHOWN])}{more} in {namespace}"
             value = "namespaces" if role == "twiceshy-operator" else "remediate.namespaces"
             bind = f"kubectl -n {namespace} create rolebinding {role} --clusterrole={role} --serviceaccount={account}"
-            yield Result(check=check, state="error", message=message, fix=f"add it to the chart's {value}, or: {bind}")
+            fix = f"add it to the chart's {value}, or: {bind}"
+            if len(lacking) < len(needed) / 2:
+                fix = "its role is from an earlier version; upgrade the chart, or apply manifests/rbac again"
+            yield Result(check=check, state="error", message=message, fix=fix)
         else:
             yield Result(check=check, state="ok", message=f"{account} has those of {role} in {namespace}")
     if extra := await held(_TOO_MUCH):

@@ -47,6 +47,19 @@ def _fields(name: str, text: str) -> tuple[Field, ...]:
     return parsed
 
 
+def is_file(name: str, text: str) -> bool:
+    """Of a format that has fields."""
+    return bool(format_named_by(name)) or text[:100].lstrip().startswith("{")
+
+
+def fields_in(name: str, text: str, limit: int = MAX_FIELDS) -> list[Field]:
+    """None if it is no file of a known format, or cannot be read as one."""
+    try:
+        return format_of(name).fields(text, limit) if is_file(name, text) else []
+    except FileError:
+        return []
+
+
 def find(name: str, text: str, path: str) -> Field:
     """The one place that gives the field its value."""
     fields = _fields(name, text)

@@ -1,0 +1,433 @@
+# Generated from the models by `make generate`. Do not edit.
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: checkpoints.twiceshy.io
+spec:
+  group: twiceshy.io
+  scope: Namespaced
+  names:
+    kind: Checkpoint
+    plural: checkpoints
+    singular: checkpoint
+  versions:
+  - name: v1alpha1
+    served: true
+    storage: true
+    additionalPrinterColumns:
+    - name: Target
+      type: string
+      jsonPath: .spec.target.name
+    - name: Verdict
+      type: string
+      jsonPath: .status.verdict
+    - name: Reason
+      type: string
+      jsonPath: .status.reason
+    - name: Since
+      type: date
+      jsonPath: .status.periods[0].since
+    - name: Until
+      type: date
+      jsonPath: .status.periods[0].until
+    - name: By
+      type: string
+      jsonPath: .status.periods[0].by
+    - name: Changes
+      type: string
+      jsonPath: .status.summary
+    - name: Message
+      type: string
+      jsonPath: .status.message
+      priority: 1
+    - name: Age
+      type: date
+      jsonPath: .metadata.creationTimestamp
+    schema:
+      openAPIV3Schema:
+        type: object
+        description: A state that a workload has run, and how that went. Only the operator writes it.
+        required:
+        - spec
+        properties:
+          apiVersion:
+            type: string
+          kind:
+            type: string
+          metadata:
+            type: object
+          spec:
+            properties:
+              target:
+                properties:
+                  apiGroup:
+                    description: The workload's API group.
+                    type: string
+                    enum:
+                    - apps
+                  kind:
+                    description: The workload's kind.
+                    enum:
+                    - Deployment
+                    - StatefulSet
+                    - DaemonSet
+                    type: string
+                  name:
+                    description: The workload's name, in this namespace.
+                    maxLength: 253
+                    pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                    type: string
+                required:
+                - kind
+                - name
+                type: object
+                description: The workload. It is known by name, so its history outlives its deletion.
+              number:
+                description: Counts the workload's states from 1.
+                type: integer
+              digest:
+                description: Tells this state from every other. Restart markers and replica counts do not change it.
+                maxLength: 253
+                type: string
+              release:
+                description: The same for the pod template alone.
+                maxLength: 253
+                type: string
+              state:
+                properties:
+                  template:
+                    description: The pod template, without restart markers. Whatever might be a secret is replaced by its
+                      digest.
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                  configMaps:
+                    description: The ConfigMaps that the template names, as far as they existed.
+                    items:
+                      properties:
+                        name:
+                          description: The ConfigMap.
+                          maxLength: 253
+                          pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                          type: string
+                        data:
+                          additionalProperties:
+                            type: string
+                          description: "The keys that the pods read. A secret or a very large value is replaced by its digest,\
+                            \ as `__sealed_\u2026__`."
+                          maxProperties: 1024
+                          type: object
+                        rest:
+                          maxLength: 253
+                          type: string
+                          description: 'One digest of what is not kept: binary data, and keys past the limit.'
+                      required:
+                      - name
+                      type: object
+                    maxItems: 64
+                    type: array
+                required:
+                - template
+                type: object
+                description: What ran.
+            required:
+            - target
+            - number
+            - digest
+            - release
+            - state
+            type: object
+            description: The state.
+          status:
+            properties:
+              verdict:
+                description: OnTrial, Good, Bad or Unknown. A state that comes back keeps its verdict until a new trial gives
+                  another.
+                enum:
+                - OnTrial
+                - Good
+                - Bad
+                - Unknown
+                type: string
+              reason:
+                description: Why, as one word for programs.
+                enum:
+                - RollingOut
+                - WaitingForNewPods
+                - WaitingForSignals
+                - ScaledToZero
+                - Reading
+                - Healthy
+                - NeverReady
+                - BrokeSignals
+                - TakenBack
+                - Replaced
+                type: string
+              message:
+                description: Why, in words.
+                maxLength: 1024
+                type: string
+              periods:
+                description: When it ran and who brought it, the latest first.
+                items:
+                  properties:
+                    since:
+                      description: When the state was applied, or first seen.
+                      format: date-time
+                      maxLength: 40
+                      type: string
+                    until:
+                      format: date-time
+                      maxLength: 40
+                      type: string
+                      description: When it was replaced, or its workload was deleted or no longer selected.
+                    by:
+                      maxLength: 253
+                      type: string
+                      description: The field manager that brought it, if the cluster recorded one.
+                    after:
+                      maxLength: 253
+                      type: string
+                      description: The Checkpoint of the state before.
+                    verdict:
+                      description: How this period went.
+                      enum:
+                      - OnTrial
+                      - Good
+                      - Bad
+                      - Unknown
+                      type: string
+                    reason:
+                      description: Why, as one word for programs.
+                      enum:
+                      - RollingOut
+                      - WaitingForNewPods
+                      - WaitingForSignals
+                      - ScaledToZero
+                      - Reading
+                      - Healthy
+                      - NeverReady
+                      - BrokeSignals
+                      - TakenBack
+                      - Replaced
+                      type: string
+                    message:
+                      description: Why, in words.
+                      maxLength: 1024
+                      type: string
+                    needsNewPods:
+                      type: boolean
+                      description: True if a changed setting reaches only containers that start after it.
+                    rolledOutAt:
+                      format: date-time
+                      maxLength: 40
+                      type: string
+                      description: When every pod had the state and was ready.
+                    brokeAt:
+                      format: date-time
+                      maxLength: 40
+                      type: string
+                      description: When what had been healthy before it first was not.
+                    incident:
+                      maxLength: 253
+                      type: string
+                      description: 'The Incident that `detect: true` opened.'
+                    warning:
+                      maxLength: 1024
+                      type: string
+                      description: If the state was already known to be Bad, what happened last time.
+                  required:
+                  - since
+                  type: object
+                maxItems: 8
+                minItems: 1
+                type: array
+              changes:
+                description: 'How it differs from the state before its latest period: each field, key or field of a file.'
+                items:
+                  properties:
+                    aspect:
+                      description: What kind of thing changed.
+                      enum:
+                      - Release
+                      - Config
+                      - Replicas
+                      type: string
+                    what:
+                      description: The revision, ConfigMap or replica count.
+                      maxLength: 253
+                      type: string
+                    at:
+                      format: date-time
+                      maxLength: 40
+                      type: string
+                      description: When, if the cluster recorded it.
+                    by:
+                      maxLength: 253
+                      type: string
+                      description: The field manager.
+                    details:
+                      description: A masked diff. For a ConfigMap with no Checkpoint from before, only the keys that this
+                        manager owns.
+                      items:
+                        maxLength: 1024
+                        type: string
+                      maxItems: 16
+                      type: array
+                    name:
+                      maxLength: 253
+                      type: string
+                      description: For a ConfigMap, its name.
+                    differences:
+                      items:
+                        properties:
+                          field:
+                            description: Its path in the pod template, with dots. In a ConfigMap, the key, or key/field for
+                              a field of a file.
+                            maxLength: 1024
+                            type: string
+                          from:
+                            description: The old value, masked, or `unset`.
+                            maxLength: 1024
+                            type: string
+                          to:
+                            description: The new value.
+                            maxLength: 1024
+                            type: string
+                        required:
+                        - field
+                        - from
+                        - to
+                        type: object
+                      maxItems: 16
+                      type: array
+                      description: The same diff field by field.
+                    afterOnset:
+                      type: boolean
+                      description: True if it was made when the fault was already there, so that it cannot be the cause.
+                    rollback:
+                      type: boolean
+                      description: True for a return to an earlier release, which is not suspected as a cause.
+                    takenBack:
+                      type: boolean
+                      description: True if the workload has since gone back to a state from before it.
+                    unread:
+                      type: boolean
+                      description: True if no pod has started since, and only new pods would get it.
+                    ranWell:
+                      maxLength: 20
+                      pattern: ^([0-9]{1,5}(h|m|s)){1,3}$
+                      type: string
+                      description: How long it had been fully rolled out when the trouble began, if that is known.
+                    passedTrial:
+                      type: boolean
+                      description: True if its state had become Good, which makes it a weak suspect.
+                  required:
+                  - aspect
+                  - what
+                  type: object
+                maxItems: 16
+                type: array
+              summary:
+                description: The same in a few words.
+                maxLength: 253
+                type: string
+              usual:
+                properties:
+                  at:
+                    description: When this was read.
+                    format: date-time
+                    maxLength: 40
+                    type: string
+                  signals:
+                    description: Each signal.
+                    items:
+                      properties:
+                        name:
+                          description: The signal.
+                          maxLength: 253
+                          type: string
+                        state:
+                          description: Unknown means that it could not be read.
+                          enum:
+                          - Healthy
+                          - Unhealthy
+                          - Unknown
+                          type: string
+                        value:
+                          maxLength: 253
+                          type: string
+                          description: The worst series' value.
+                        healthy:
+                          maxLength: 253
+                          type: string
+                          description: The healthy range.
+                        direction:
+                          enum:
+                          - High
+                          - Low
+                          type: string
+                          description: On which side it is out of range.
+                        gap:
+                          type: number
+                          description: By how much it is out of range.
+                        note:
+                          maxLength: 1024
+                          type: string
+                          description: Why it could not be read, and what to do.
+                        metrics:
+                          items:
+                            maxLength: 253
+                            type: string
+                          maxItems: 16
+                          type: array
+                          description: The metrics in its query, by which it is known under another name.
+                        before:
+                          maxLength: 253
+                          type: string
+                          description: Its last healthy value before this breach.
+                        healthyAt:
+                          format: date-time
+                          maxLength: 40
+                          type: string
+                          description: When it had that value.
+                        closing:
+                          type: boolean
+                          description: True if it was already moving steadily toward health.
+                      required:
+                      - name
+                      - state
+                      type: object
+                    maxItems: 64
+                    type: array
+                  logs:
+                    items:
+                      properties:
+                        pattern:
+                          description: An error line, with secrets masked and its variable parts replaced.
+                          maxLength: 253
+                          type: string
+                        count:
+                          description: How many lines had this pattern.
+                          type: integer
+                      required:
+                      - pattern
+                      - count
+                      type: object
+                    maxItems: 64
+                    type: array
+                    description: The error lines that it logs while healthy. Absent if no log could be read.
+                required:
+                - at
+                type: object
+                description: How it looks while it is healthy.
+              notified:
+                description: The warnings that each receiver has taken, so that a restart does not send them again.
+                items:
+                  maxLength: 253
+                  type: string
+                maxItems: 64
+                type: array
+            required:
+            - periods
+            type: object
+            description: When it ran, and how that went.

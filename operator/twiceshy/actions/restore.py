@@ -1,0 +1,182 @@
+"""Go back to the newest Good state that differs from the one that runs: template and ConfigMap keys together."""
+
+import json
+from collections.abc import Iterator
+from typing import Any
+
+from twiceshy.actions.config_patch import other_consumers, require_consumers_selected
+from twiceshy.actions.kind import Kind, Remedy
+from twiceshy.actions.plan import Context, Plan, RuledOutError, change, require_rolling, restart_marker
+from twiceshy.model.actions import Action
+from twiceshy.model.base import Json, digest
+from twiceshy.model.checkpoint import MAX_KEYS, Checkpoint, Configuration
+from twiceshy.model.evidence import Difference
+from twiceshy.model.policy import Selector
+from twiceshy.model.remediation import MAX_CHANGES, MAX_CONTENT_LENGTH, WHOLE_CONFIG_MAP, Change, Content
+from twiceshy.workload import fields
+from twiceshy.workload.diffs import masked_differences
+from twiceshy.workload.history import History
+from twiceshy.workload.live import Live
+from twiceshy.workload.sealing import SEAL, LostSecretError, Sealer, unsealed
+from twiceshy.workload.state_changes import config_differences, successors, value_differences
+from twiceshy.workload.states import held_secrets, read_by, release_digest, rest_of, sealed_value
+from twiceshy.workload.templates import config_map_references, content_hash, without_restarts
+
+# A longer value is shown as a diff.
+_LONGEST_PLAIN = 200
+
+
+def plan(_action: Action, context: Context) -> Plan:
+    live = context.live
+    if not live.history:
+        raise RuledOutError("it has no Checkpoint yet; `twiceshy doctor` says whether the operator can record them")
+    if not (good := live.history.last_good):
+        raise RuledOutError("no other state of it is known to be Good, which takes a whole `watch` of healthy signals")
+    require_rolling(live)
+    changes = list(_Return(context, live.history, good).changes())
+    if not changes:
+        raise RuledOutError(f"what runs does not differ from Checkpoint {good.name}")
+    if len(changes) > MAX_CHANGES or sum(len(each.model_dump_json()) for each in changes) > 2 * MAX_CONTENT_LENGTH:
+        raise RuledOutError(f"too much differs from Checkpoint {good.name} for one plan")
+    edited = {each.name for each in changes if each.kind == "ConfigMap" and not each.creates}
+    is_an_undo = [each.path for each in changes] == [fields.TEMPLATE]
+    stays = "; a ConfigMap that was made again stays" if any(each.creates for each in changes) else ""
+    return Plan(
+        changes=changes,
+        marker=_marker(changes, context),
+        effects=[],
+        expected=(
+            f"The pods go back to the state of Checkpoint {good.name}, which ran well from "
+            f"{good.latest.since:%d %b %H:%M} UTC; the replica count stays as it is"
+        ),
+        rollback=f"The current template and values are put back, and the pods are replaced again{stays}",
+        shared_with=other_consumers(edited, context),
+        amounts_to="RolloutUndo" if is_an_undo else None,
+    )
+
+
+def _marker(changes: list[Change], context: Context) -> Change | None:
+    """A ConfigMap's values reach every pod only if all are new."""
+    is_edited = any(each.kind == "ConfigMap" and not each.creates for each in changes)
+    return restart_marker(context) if is_edited or changes[-1].path != fields.TEMPLATE else None
+
+
+class _Return:
+    """The changes that lead from the live objects to one Checkpoint's state."""
+
+    def __init__(self, context: Context, history: History, good: Checkpoint) -> None:
+        self._context, self._live, self._history, self._good = context, context.live, history, good
+        self._template, self._sealer = good.spec.state.template, Sealer(history.salt, context.live.secrets())
+
+    def changes(self) -> Iterator[Change]:
+        """ConfigMaps first, so that new pods find them."""
+        for wanted in self._good.spec.state.config_maps:
+            found = self._live.config_maps.get(wanted.name)
+            if wanted.rest != (rest_of(self._template, found, self._history.salt) if found else None):
+                raise RuledOutError(f"ConfigMap {wanted.name} had binary data or too many keys, which are not kept")
+            yield from self._edits(wanted, found) if found else [self._creation(wanted)]
+        if release_digest(self._live.template, self._history.salt) != self._good.spec.release:
+            yield self._earlier_template()
+
+    def _edits(self, wanted: Configuration, found: Json) -> Iterator[Change]:
+        now = dict(list(read_by(self._template, found).items())[:MAX_KEYS])
+        for key in sorted(now.keys() | wanted.data.keys()):
+            before, to = now.get(key), wanted.data.get(key)
+            sealed = None if before is None else sealed_value(self._sealer, key, before)
+            place = f"{key} of ConfigMap {wanted.name}"
+            if sealed == to or self._clear(to, place) == before:
+                continue
+            self._require_editable(found)
+            if not {*SEAL.findall(sealed or "")} <= {*SEAL.findall(to or "")}:
+                raise RuledOutError(
+                    f"{place} now holds a secret or a very large value, which a revert could not put back"
+                )
+            if all(_is_plain(each) for each in (sealed, to)):
+                yield change(found, ["data", key], to)
+            else:
+                content = Content(from_=self._for_a_plan(sealed, found), to=self._for_a_plan(to, found))
+                yield _whole(wanted.name, ["data", key], content, list(value_differences(key, sealed, to)))
+
+    def _require_editable(self, config_map: Json) -> None:
+        name, context = config_map["metadata"]["name"], self._context
+        if config_map.get("immutable"):
+            raise RuledOutError(f"ConfigMap {name} is immutable")
+        require_consumers_selected(name, self._live, context.surroundings.neighbours, [context.selector])
+
+    def _creation(self, wanted: Configuration) -> Change:
+        self._clear(wanted.data, f"ConfigMap {wanted.name}, which is gone,")
+        now = self._history.current.spec.state
+        later = {before: after for after, before in successors(self._good.spec.state, now).items()}
+        content = Content(to=json.dumps(self._for_a_plan(wanted.data, {}), sort_keys=True))
+        differences = config_differences(now.configuration(later.get(wanted.name, "")), wanted)
+        return _whole(wanted.name, WHOLE_CONFIG_MAP, content, differences)
+
+    def _earlier_template(self) -> Change:
+        live = self._live
+        wanted = self._clear(self._template, "the pod template")
+        if not Selector.model_validate(live.workload["spec"]["selector"]).matches(wanted["metadata"].get("labels", {})):
+            raise RuledOutError(
+                f"the selector of {live.target} has changed since, and would not match the earlier pods"
+            )
+        for each in config_map_references(wanted["spec"]):
+            if not (
+                each.get("optional")
+                or each["name"] in live.config_maps
+                or self._good.spec.state.configuration(each["name"])
+            ):
+                raise RuledOutError(f"the earlier pod template needs ConfigMap {each['name']}, which is gone")
+        sides = (self._sealer.template(without_restarts(live.template)), self._template)
+        before, to = (json.dumps(self._for_a_plan(each, live.workload), sort_keys=True) for each in sides)
+        if max(len(before), len(to)) > MAX_CONTENT_LENGTH:
+            raise RuledOutError("the pod template is too large for a plan")
+        made = change(live.workload, fields.TEMPLATE, content_hash(wanted))
+        made.content, made.differences = Content(from_=before, to=to), masked_differences(live.template, wanted)
+        made.diff = [str(each) for each in made.differences] or ["the order or form of a list"]
+        return made
+
+    def _clear(self, sealed: Any, place: str) -> Any:
+        if not SEAL.search(json.dumps(sealed)):
+            return sealed
+        try:
+            return unsealed(sealed, {self._sealer.whole(secret): secret for _, secret in held_secrets(self._live)})
+        except LostSecretError:
+            raise RuledOutError(
+                f"{place} held a secret or a very large value, which is kept only as a digest and is no longer in "
+                "the cluster; put it back by hand"
+            ) from None
+
+    def _for_a_plan(self, sealed: Any, holder: Json) -> Any:
+        """With the seals that a plan uses, by this holder where it has the secret itself."""
+        if not SEAL.search(json.dumps(sealed)):
+            return sealed
+        own = holder.get("metadata", {}).get("uid")
+        held = sorted(held_secrets(self._live), key=lambda each: each[0] == own)
+        return unsealed(sealed, {self._sealer.whole(secret): Sealer(uid, ()).whole(secret) for uid, secret in held})
+
+
+def _is_plain(sealed: str | None) -> bool:
+    return sealed is None or (len(sealed) <= _LONGEST_PLAIN and sealed.isprintable() and not SEAL.search(sealed))
+
+
+def _whole(name: str, path: list[str], content: Content, differences: list[Difference]) -> Change:
+    before, to = (None if text is None else digest(text) for text in (content.from_, content.to))
+    diff = [str(each) for each in differences]
+    return Change(
+        kind="ConfigMap", name=name, path=path, from_=before, to=to, content=content, differences=differences, diff=diff
+    )
+
+
+def _may_edit_config(live: Live) -> bool:
+    good = live.history.last_good if live.history else None
+    return bool(good and live.history and good.spec.state.config_maps != live.history.current.spec.state.config_maps)
+
+
+KIND = Kind(
+    plan,
+    take_back=lambda changes, context: (_marker(changes, context), "The state that was replaced runs again"),
+    needs_history=True,
+    may_edit_config=_may_edit_config,
+    takes_changes_back=True,
+    helps={"BadRelease": Remedy(), "ConfigChange": Remedy()},
+    verbs=r"roll(?:ed|ing)?(?: it)? ?back|revert(?:ed|ing)?",
+)

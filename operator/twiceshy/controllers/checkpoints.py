@@ -1,0 +1,204 @@
+"""Bring one workload's Checkpoints up to date: record the state that runs, and go on with its trial."""
+
+import asyncio
+import contextlib
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+import structlog
+
+from twiceshy import clock
+from twiceshy.cluster.api import ApiError
+from twiceshy.cluster.events import announce
+from twiceshy.controllers.services import Services
+from twiceshy.decide.rules import MAX_SIGNALS, Rules, merge
+from twiceshy.evidence.checkpoints import history_in, read_checkpoints
+from twiceshy.evidence.logs import read_logs
+from twiceshy.evidence.objects import read_live, read_policies
+from twiceshy.evidence.signals import read_gaps, read_signals, settle_time
+from twiceshy.machine import trial as trials
+from twiceshy.model import annotations
+from twiceshy.model.base import FIELD_MANAGER, Json, digest, format_time
+from twiceshy.model.checkpoint import Checkpoint, Usual, history_label
+from twiceshy.model.resource import Target
+from twiceshy.model.signals import Reading, named, overall
+from twiceshy.prometheus.reader import QueryError
+from twiceshy.report.notices import warnings_of
+from twiceshy.report.notifier import Topic
+from twiceshy.workload.checkpoints import close, enter
+from twiceshy.workload.history import History
+from twiceshy.workload.live import Live
+from twiceshy.workload.templates import config_map_names
+from twiceshy.workload.uptake import uptake
+
+_USUAL_KEEPS = timedelta(days=1)
+# If the workload was not healthy when that was due.
+_USUAL_RETRY = timedelta(hours=1)
+
+
+@dataclass(slots=True)
+class Tracked:
+    """All that is kept in memory of a selected workload."""
+
+    # Changes with whatever of the workload could make a new state.
+    mark: str | None = None
+    config_maps: frozenset[str] = frozenset()
+    looked_at: datetime | None = None
+    trial: trials.Trial | None = None
+    awaits_pods: bool = False
+    is_breached: bool = False
+
+
+async def reconcile_checkpoints(services: Services, namespace: str, workload: str, tracked: Tracked) -> datetime | None:
+    """`workload` is Kind/name. Gives when to look again, or None once nothing of it is left to follow."""
+    kind, _, name = workload.partition("/")
+    cluster, target, began = services.cluster, Target.model_validate({"kind": kind, "name": name}), clock.now()
+    live, stored = await asyncio.gather(
+        read_live(cluster, namespace, kind, name), read_checkpoints(cluster, namespace, target)
+    )
+    rules = merge(services.watched.policies(namespace), live.labels if live else {}, [])
+    if live and not rules.policies:
+        # At a start, the watch may not have brought them yet.
+        rules = merge(await read_policies(cluster, namespace), live.labels, [])
+    store = _Store(services, stored)
+    if not live or not rules.policies:
+        tracked.config_maps, tracked.trial, tracked.awaits_pods = frozenset(), None, False
+        return await _let_go(services, store, "no policy selected it any more" if live else "its workload was deleted")
+    tracked.config_maps = frozenset(config_map_names(live.template["spec"]))
+    history = history_in(stored, await services.salts.of(cluster, namespace, services.chance, afresh=not stored))
+    is_new = await asyncio.to_thread(enter, history, live, began, tracked.looked_at)
+    current = history.current
+    if is_new and not current.latest.by and "Remediating" in services.watched.phases_of(namespace, name):
+        # What we write on a tool's object is handed over to it, and leaves no trace of us.
+        current.latest.by, current.latest.warning = FIELD_MANAGER, None
+    if is_new:
+        # At once, however long Prometheus takes.
+        await store.save(history, live)
+    tracked.looked_at = began
+    again = await _judge(services, tracked, history, live, rules)
+    await store.save(history, live)
+    for each in history.surplus():
+        await cluster.delete(store.stored[each.name])
+    return again
+
+
+async def _judge(services: Services, tracked: Tracked, history: History, live: Live, rules: Rules) -> datetime:
+    current, period, policy, now = history.current, history.current.latest, rules.settings, clock.now()
+    if period.verdict == "Good":
+        usual = current.status.usual
+        if usual and now < usual.at + _USUAL_KEEPS:
+            return usual.at + _USUAL_KEEPS
+        if overall(readings := await _readings(services, live, rules)) != "Healthy":
+            return now + _USUAL_RETRY
+        return await _note_usual(services, current, live, readings)
+    if not tracked.trial or tracked.trial.since != period.since:
+        tracked.trial = trials.Trial.begin(period.since, now)
+    trial, interval = tracked.trial, trials.interval_of(policy)
+    # A look that an event brings early must not count as another reading.
+    if trial.read_at and now < trial.read_at + interval:
+        return trial.read_at + interval
+    if trial.records is None and (began_at := uptake(history, live).began_at):
+        with contextlib.suppress(QueryError):
+            past = await read_gaps(services.prometheus, live, rules.signals[:MAX_SIGNALS], began_at, interval)
+            trials.take_past(trial, history, past, policy.verification)
+    readings, was_bad = await _readings(services, live, rules), period.verdict == "Bad"
+    trials.advance(trial, history, trials.Look(now, live, readings, policy, settle_time(rules.signals)))
+    tracked.awaits_pods = not period.rolled_out_at
+    tracked.is_breached = trial.moved_at == now and bool(named(readings, "Unhealthy") and period.rolled_out_at)
+    if policy.detect and not was_bad and trials.is_worth_an_incident(history):
+        await _open_incident(services, current)
+    if history.current.latest.verdict != "Good":
+        return trials.next_look(trial, policy, now)
+    tracked.trial = None
+    return await _note_usual(services, current, live, readings)
+
+
+async def _readings(services: Services, live: Live, rules: Rules) -> list[Reading]:
+    signals, settings = rules.signals[:MAX_SIGNALS], rules.settings.verification
+    return await read_signals(services.prometheus, live, signals, settings, clock.now())
+
+
+async def _note_usual(services: Services, checkpoint: Checkpoint, live: Live, readings: list[Reading]) -> datetime:
+    checkpoint.status.usual = usual = Usual(at=clock.now(), signals=readings)
+    with contextlib.suppress(ApiError):
+        usual.logs = await read_logs(services.cluster, live, lambda _: None)
+    return usual.at + _USUAL_KEEPS
+
+
+async def _open_incident(services: Services, checkpoint: Checkpoint) -> None:
+    """Its name follows from the period, so that a stop before the Checkpoint is stored does not open two."""
+    namespace, target, period = checkpoint.metadata.namespace, checkpoint.spec.target, checkpoint.latest
+    if services.watched.phases_of(namespace, target.name) - {"Resolved", "Escalated"}:
+        return
+    name = f"{target.name[:180].rstrip('.-')}-change-{digest([checkpoint.name, format_time(period.since)], 5)}"
+    spec = {
+        "summary": f"{target} has not been healthy since its last change",
+        "target": target.to_json(),
+        "findings": [f"Checkpoint {checkpoint.name} is Bad, because {period.message}"],
+    }
+    try:
+        body = {"metadata": {"name": name, "labels": {annotations.DETECTED: "true"}}, "spec": spec}
+        await services.cluster.create("Incident", namespace, body)
+    except ApiError as error:
+        if not error.conflict:
+            raise
+    period.incident = name
+
+
+async def _let_go(services: Services, store: "_Store", what_happened: str) -> datetime | None:
+    """Its history is kept for a while, in case it comes back."""
+    history = history_in(list(store.stored.values()))
+    if not history.checkpoints:
+        return None
+    close(history.current, clock.now(), what_happened)
+    await store.save(history, None)
+    assert history.current.latest.until
+    if clock.now() < (due := history.current.latest.until + max(services.settings.keep_finished, _USUAL_KEEPS)):
+        return due
+    for each in store.stored.values():
+        await services.cluster.delete(each)
+    return None
+
+
+class _Store:
+    """Writes what has changed, and then tells of it."""
+
+    def __init__(self, services: Services, stored: list[Json]) -> None:
+        self._services, self.stored = services, {each["metadata"]["name"]: each for each in stored}
+
+    async def save(self, history: History, live: Live | None) -> None:
+        # The newest first: it alone says which state runs.
+        for checkpoint in history.newest_first:
+            before, notifier = self.stored.get(checkpoint.name), self._services.notifier
+            target, notices = checkpoint.spec.target, warnings_of(checkpoint) if notifier.receivers else []
+            topic = Topic(checkpoint.metadata.namespace, checkpoint.name, "", f"{target.kind}/{target.name}")
+            checkpoint.status.notified = notifier.receipts(topic, notices, checkpoint.status.notified)
+            status = checkpoint.status.model_dump(mode="json", by_alias=True, exclude_none=True)
+            if not before or status != before["status"]:
+                await self._write(checkpoint, before)
+                self._tell(checkpoint, before["status"] if before else {}, live)
+            notifier.offer(topic, notices, checkpoint.status.notified)
+
+    async def _write(self, checkpoint: Checkpoint, before: Json | None) -> None:
+        cluster, target = self._services.cluster, checkpoint.spec.target
+        if before:
+            written = await cluster.replace_if_unchanged(before, {"/status": checkpoint.status.to_json()})
+        else:
+            body = checkpoint.to_json()
+            body["metadata"]["labels"] = {annotations.HISTORY_OF: history_label(target)}
+            body["metadata"]["annotations"] = {annotations.TARGET: f"{target.kind}/{target.name}"}
+            written = await cluster.create("Checkpoint", checkpoint.metadata.namespace, body)
+        self.stored[checkpoint.name] = written
+
+    def _tell(self, checkpoint: Checkpoint, before: Json, live: Live | None) -> None:
+        period, cluster = checkpoint.latest, self._services.cluster
+        earlier: Json = next(iter(before.get("periods", [])), {})
+        is_new = earlier.get("since") != format_time(period.since)
+        if is_new or earlier["verdict"] != period.verdict:
+            structlog.get_logger().info(period.verdict, checkpoint=checkpoint.name, message=period.message)
+        if live and is_new and period.warning:
+            said = f"This state was Bad before (Checkpoint {checkpoint.name}). {period.warning}"
+            announce(cluster, live.workload, "BadStateReturned", said, warning=True)
+        if live and period.verdict == "Bad" and (is_new or earlier["verdict"] != "Bad"):
+            said = f"Checkpoint {checkpoint.name} is Bad, because {period.message}"
+            announce(cluster, live.workload, "BadState", said, warning=True)

@@ -1,0 +1,179 @@
+"""Follow the workloads that policies select, and their ConfigMaps, so that each change gets a look.
+
+Only metadata is watched, and only names are kept, so a large cluster costs little. kopf would hold whole objects.
+"""
+
+import asyncio
+from collections import defaultdict
+from collections.abc import Callable
+from datetime import datetime
+from typing import get_args
+
+import structlog
+
+from twiceshy.cluster.api import ApiError
+from twiceshy.cluster.election import Leadership
+from twiceshy.controllers.checkpoints import Tracked, reconcile_checkpoints
+from twiceshy.controllers.queue import Key, WorkQueue
+from twiceshy.controllers.services import Services
+from twiceshy.controllers.slots import PacedSlots
+from twiceshy.model.annotations import TARGET
+from twiceshy.model.base import Json, digest
+from twiceshy.model.resource import WorkloadKind
+
+_KINDS = get_args(WorkloadKind)
+# One `kubectl apply` writes several objects, and is one change.
+_GATHERING_SECONDS = 1
+_LOOKS_AT_ONCE = 8
+_SECONDS_BETWEEN_LOOKS = 0.05
+_MAX_PAUSE_SECONDS = 20
+
+
+class Tracker:
+    """A workload's key is its namespace, and Kind/name."""
+
+    def __init__(self, services: Services, leadership: Leadership, must_yield: Callable[[], bool]) -> None:
+        self._services, self._leadership = services, leadership
+        self._tracked: dict[Key, Tracked] = {}
+        # By namespace and ConfigMap.
+        self._readers: dict[Key, set[Key]] = defaultdict(set)
+        self._gathering: set[Key] = set()
+        # For each look that is under way, the ConfigMaps written since it began. It may turn out to read them.
+        self._written_meanwhile: dict[Key, set[Key]] = {}
+        self._policies: dict[Key, object] = {}
+        # The namespaces, or None for all, in which Checkpoints can be kept.
+        self._scopes: set[str | None] = set()
+        self._urgent: set[Key] = set()
+        slots = PacedSlots(_LOOKS_AT_ONCE, _SECONDS_BETWEEN_LOOKS, must_yield)
+        self._looks = WorkQueue("workload", self._look, leadership, self._urgent, slots)
+        self._surveys = WorkQueue("survey", self._survey, leadership)
+
+    async def run(self, namespaces: tuple[str, ...]) -> None:
+        await self._leadership.wait()
+        await asyncio.gather(*map(self._follow, namespaces or (None,)))
+
+    async def close(self) -> None:
+        self._gathering.clear()
+        await self._surveys.close()
+        await self._looks.close()
+
+    def look_at(self, key: Key) -> None:
+        self._tracked.setdefault(key, Tracked())
+        self._looks.add(key)
+
+    def see_policy(self, key: Key, policy: Json | None) -> None:
+        mark = policy and (policy["metadata"]["uid"], policy["metadata"].get("generation"))
+        if self._policies.pop(key, None) != mark and self._scopes & {None, key[0]}:
+            self._surveys.add((key[0], ""))
+        if mark:
+            self._policies[key] = mark
+
+    async def _follow(self, scope: str | None) -> None:
+        cluster, pause, said = self._services.cluster, 0.5, None
+        while True:
+            try:
+                await cluster.newest_version("Checkpoint", scope)
+                versions = {kind: await cluster.newest_version(kind, scope) for kind in (*_KINDS, "ConfigMap")}
+                self._scopes.add(scope)
+                await self._catch_up(scope)
+                pause, said = 0.5, None
+                watches = [asyncio.create_task(self._watch(kind, scope, each)) for kind, each in versions.items()]
+                try:
+                    await asyncio.gather(*watches)
+                finally:
+                    for each in watches:
+                        each.cancel()
+            except ApiError as error:
+                if error.denied or error.status == 404:
+                    self._scopes.discard(scope)
+                    pause = max(pause, 2)
+                    if said != (said := str(error)):
+                        warning = "no Checkpoints are kept; `twiceshy doctor` says which CRD or right is missing"
+                        structlog.get_logger().warning(warning, error=said)
+            await asyncio.sleep(pause := min(pause * 2, _MAX_PAUSE_SECONDS))
+
+    async def _catch_up(self, scope: str | None) -> None:
+        """With whatever happened while nothing was watched."""
+        async for each in self._services.cluster.each("Checkpoint", scope, metadata_only=True):
+            meta = each["metadata"]
+            if target := meta.get("annotations", {}).get(TARGET):
+                self.look_at((meta["namespace"], target))
+        for namespace in sorted({key[0] for key in (*self._policies, *self._tracked) if scope in (None, key[0])}):
+            self._surveys.add((namespace, ""))
+
+    async def _survey(self, key: Key) -> None:
+        """A policy that has changed may select other workloads, and judge them otherwise."""
+        namespace = key[0]
+        for kind in _KINDS:
+            async for each in self._services.cluster.each(kind, namespace, metadata_only=True):
+                workload = namespace, f"{kind}/{each['metadata']['name']}"
+                if workload in self._tracked or self._is_selected(each["metadata"]):
+                    self.look_at(workload)
+                    self._tracked[workload].mark = _mark(each["metadata"])
+
+    def _is_selected(self, meta: Json) -> bool:
+        policies = self._services.watched.policies(meta["namespace"])
+        return any(each.spec.selector.matches(meta.get("labels", {})) for each in policies)
+
+    async def _watch(self, kind: str, scope: str | None, version: str) -> None:
+        async for meta, deleted in self._services.cluster.changes(kind, scope, version):
+            if kind == "ConfigMap":
+                self._see_config_map((meta["namespace"], meta["name"]))
+                continue
+            key, mark = (meta["namespace"], f"{kind}/{meta['name']}"), None if deleted else _mark(meta)
+            if key not in self._tracked and (deleted or not self._is_selected(meta)):
+                continue
+            tracked = self._tracked.setdefault(key, Tracked())
+            # Its status changes all day. That matters only while its rollout is awaited.
+            if tracked.mark != mark or tracked.awaits_pods:
+                self._gather(key, is_change=tracked.mark != mark)
+            tracked.mark = mark
+
+    def _see_config_map(self, config_map: Key) -> None:
+        for written in self._written_meanwhile.values():
+            written.add(config_map)
+        for key in sorted(self._readers.get(config_map, ())):
+            self._gather(key, is_change=True)
+
+    def _gather(self, key: Key, *, is_change: bool) -> None:
+        def due() -> None:
+            if key in self._gathering:
+                self._gathering.remove(key)
+                self.look_at(key)
+
+        if is_change:
+            self._urgent.add(key)
+        if key not in self._gathering:
+            self._gathering.add(key)
+            asyncio.get_running_loop().call_later(_GATHERING_SECONDS, due)
+
+    async def _look(self, key: Key) -> datetime | None:
+        if not self._scopes & {None, key[0]} or key in self._gathering:
+            return None
+        tracked = self._tracked.setdefault(key, Tracked())
+        read_before, self._written_meanwhile[key] = tracked.config_maps, set()
+        self._urgent.discard(key)
+        try:
+            again = await reconcile_checkpoints(self._services, *key, tracked)
+        finally:
+            self._index(key, read_before, tracked.config_maps)
+            if self._written_meanwhile.pop(key) & {(key[0], name) for name in tracked.config_maps}:
+                self._gather(key, is_change=True)
+        if tracked.is_breached:
+            self._urgent.add(key)
+        if not again:
+            del self._tracked[key]
+            self._index(key, tracked.config_maps, frozenset())
+        return again
+
+    def _index(self, key: Key, before: frozenset[str], now: frozenset[str]) -> None:
+        for name in before - now:
+            self._readers[key[0], name].discard(key)
+            if not self._readers[key[0], name]:
+                del self._readers[key[0], name]
+        for name in now - before:
+            self._readers[key[0], name].add(key)
+
+
+def _mark(meta: Json) -> str:
+    return digest([meta["uid"], meta.get("generation"), meta.get("labels")])

@@ -1,0 +1,45 @@
+"""Read a workload's Checkpoints."""
+
+import asyncio
+from dataclasses import replace
+from datetime import datetime
+
+from twiceshy.cluster.api import ApiError, Cluster
+from twiceshy.evidence.objects import read_config_maps
+from twiceshy.model.annotations import HISTORY_OF
+from twiceshy.model.base import Json
+from twiceshy.model.checkpoint import Checkpoint, history_label
+from twiceshy.model.resource import PinnedTarget, Target
+from twiceshy.workload.checkpoints import enter
+from twiceshy.workload.history import History
+from twiceshy.workload.live import Live
+
+
+async def read_checkpoints(cluster: Cluster, namespace: str, target: Target | PinnedTarget) -> list[Json]:
+    return await cluster.find("Checkpoint", namespace, labelSelector=f"{HISTORY_OF}={history_label(target)}")
+
+
+async def checkpoints_if_any(cluster: Cluster, namespace: str, target: Target | PinnedTarget) -> list[Json]:
+    """None if the CRD or the right to them is missing, as after an upgrade."""
+    try:
+        return await read_checkpoints(cluster, namespace, target)
+    except ApiError as error:
+        if not error.denied and error.status != 404:
+            raise
+        return []
+
+
+def history_in(stored: list[Json], salt: str = "") -> History:
+    return History([Checkpoint.model_validate(each) for each in stored], salt)
+
+
+async def with_history(cluster: Cluster, live: Live, stored: list[Json], salt: str, now: datetime) -> Live:
+    """The state that runs is part of it, also if it has not been recorded yet."""
+    history = history_in(stored, salt)
+    await asyncio.to_thread(enter, history, live, now)
+    names = {each.name for each in history.last_good.spec.state.config_maps} if history.last_good else set()
+    if not (more := await read_config_maps(cluster, live.namespace, names - live.config_maps.keys())):
+        return live.with_history(history)
+    live = replace(live, config_maps=live.config_maps | more, history=history)
+    await asyncio.to_thread(lambda: live.contents)
+    return live

@@ -1,0 +1,210 @@
+"""The trial of the state that runs. Only its turning points are stored, so after a restart its count begins again."""
+
+from dataclasses import dataclass, field
+from datetime import datetime, timedelta
+
+from twiceshy.decide.readings import LEAST_GAP
+from twiceshy.machine import verify
+from twiceshy.machine.noise import Gaps, Noise, Record, noise_in
+from twiceshy.model.base import FIELD_MANAGER, format_duration
+from twiceshy.model.checkpoint import Why
+from twiceshy.model.policy import PolicySpec, Verification
+from twiceshy.model.signals import READY, Progress, Reading, describe
+from twiceshy.workload.history import History
+from twiceshy.workload.live import Live
+from twiceshy.workload.pods import are_only_starting
+from twiceshy.workload.rollouts import rollout, why_it_cannot_roll
+from twiceshy.workload.uptake import SLACK, uptake
+
+# So that a bad change is noticed before an alert with `for: 2m` would be.
+_LONGEST_INTERVAL_TO_DETECT = timedelta(seconds=30)
+_MAX_BACKOFF = timedelta(minutes=5)
+# Fewer broken pods than this share are a matter of one node, and not of the state.
+_BROKEN_SHARE = 0.25
+# Looks may come late. A longer time than this many intervals was not watched.
+_WATCHED_INTERVALS = 4
+
+
+@dataclass
+class Trial:
+    # That of its period.
+    since: datetime
+    # When something last happened that is worth looking often for.
+    moved_at: datetime
+    rollout: Progress
+    # By signal. None until the past has been read.
+    records: dict[str, Record] | None = None
+    read_at: datetime | None = None
+    healthy_for: timedelta = timedelta(0)
+    healthy_readings: int = 0
+    first_healthy_at: datetime | None = None
+    unread: int = 0
+    # When what was breached before the change began to be. For `ready`, nobody knows.
+    breaches_before: dict[str, datetime | None] = field(default_factory=dict)
+
+    @classmethod
+    def begin(cls, since: datetime, now: datetime) -> "Trial":
+        return cls(since, now, Progress(started_at=now))
+
+
+@dataclass(frozen=True)
+class Look:
+    at: datetime
+    live: Live
+    readings: list[Reading]
+    policy: PolicySpec
+    settle: timedelta
+
+
+def interval_of(policy: PolicySpec) -> timedelta:
+    usual = policy.verification.interval
+    return min(usual, _LONGEST_INTERVAL_TO_DETECT) if policy.detect else usual
+
+
+def next_look(trial: Trial, policy: PolicySpec, now: datetime) -> datetime:
+    return (trial.read_at or now) + max(interval_of(policy), min((now - trial.moved_at) / 4, _MAX_BACKOFF))
+
+
+def take_past(trial: Trial, history: History, past: dict[str, Gaps], settings: Verification) -> None:
+    """`past` has each signal up to when the state took effect."""
+    bad = [period for _, period in history.runs if period.verdict == "Bad"]
+    was_good = bool(history.previous and history.previous.period.verdict == "Good")
+
+    def is_explained(at: datetime) -> bool:
+        return any(each.until and each.since <= at <= each.until for each in bad)
+
+    trial.records = {READY: Record(Noise(), can_break=True)}
+    for name, gaps in past.items():
+        noise = noise_in(gaps, settings.samples, is_explained)
+        trial.records[name] = Record(noise, not noise.breached_since and (noise.is_known or was_good))
+        if noise.breached_since:
+            trial.breaches_before[name] = noise.breached_since
+
+
+def advance(trial: Trial, history: History, look: Look) -> None:
+    """Take in one look, and give the verdict if it is due."""
+    live, period, settings = look.live, history.current.latest, look.policy.verification
+    elapsed = min(look.at - (trial.read_at or look.at), _WATCHED_INTERVALS * interval_of(look.policy))
+    if not trial.read_at and _gap(_ready(look), look):
+        trial.breaches_before[READY] = None
+    trial.read_at = look.at
+    if not live.wanted_pods:
+        return _wait(history, "ScaledToZero", "it has no pods to be judged by")
+    if not uptake(history, live).began_at:
+        trial.rollout = Progress(started_at=look.at)
+        return _wait(history, "WaitingForNewPods", "no pod has it yet, because pods read that only when they start")
+    if not period.rolled_out_at:
+        _follow_rollout(trial, history, look)
+    counts_from = period.rolled_out_at and period.rolled_out_at + look.settle
+    is_settled = bool(counts_from and look.at >= counts_from)
+    gaps = {each.name: _gap(each, look) for each in look.readings if each.name != READY or period.rolled_out_at}
+    _count(trial, history, look, gaps, is_settled=is_settled)
+    if not is_settled or not counts_from:
+        trial.moved_at = look.at if period.rolled_out_at else trial.moved_at
+        return None
+    trial.unread = trial.unread + 1 if None in gaps.values() or trial.records is None else 0
+    if trial.unread >= settings.samples:
+        why = describe(look.readings, "Unknown") or "the signals' past cannot be read"
+        return None if period.reason == "WaitingForSignals" else _wait(history, "WaitingForSignals", why)
+    if not trial.unread:
+        _wait(
+            history, "Reading", f"it is Good once its signals have been healthy for {format_duration(settings.watch)}"
+        )
+    if trial.unread or any(gaps.values()):
+        return None
+    trial.moved_at, trial.first_healthy_at = look.at, trial.first_healthy_at or look.at
+    trial.healthy_for += elapsed * bool(trial.healthy_readings)
+    trial.healthy_readings += 1
+    if trial.healthy_for >= settings.watch and trial.healthy_readings >= settings.samples:
+        history.current.judge("Good", "Healthy", f"its signals were healthy for {format_duration(settings.watch)}")
+        if trial.first_healthy_at <= counts_from + settings.timeout:
+            _blame_what_it_took_back(trial, history)
+    return None
+
+
+def _ready(look: Look) -> Reading:
+    return next(each for each in look.readings if each.name == READY)
+
+
+def _gap(reading: Reading, look: Look) -> float | None:
+    """0 if it is healthy, and None if that is not known."""
+    if reading.state != "Unhealthy":
+        return 0 if reading.state == "Healthy" else None
+    patience = look.policy.verification.rollout_timeout
+    if reading.name == READY and (
+        (reading.gap or 0) < _BROKEN_SHARE or are_only_starting(look.live, patience, look.at)
+    ):
+        return 0
+    return max(reading.gap or 0, LEAST_GAP)
+
+
+def _wait(history: History, reason: Why, message: str) -> None:
+    if history.current.latest.verdict == "OnTrial":
+        history.current.judge("OnTrial", reason, message)
+
+
+def _fail(trial: Trial, history: History, at: datetime, reason: Why, message: str) -> None:
+    trial.healthy_for, trial.healthy_readings = timedelta(0), 0
+    current, previous = history.current, history.previous
+    # A Good state that is put back in the middle of trouble is not the cause of it.
+    is_excused = current.status.verdict == "Good" and not (previous and previous.period.verdict == "Good")
+    if current.latest.verdict != "Bad" and not is_excused:
+        current.latest.broke_at = at
+        current.judge("Bad", reason, message)
+
+
+def _follow_rollout(trial: Trial, history: History, look: Look) -> None:
+    live, period, progress, settings = look.live, history.current.latest, trial.rollout, look.policy.verification
+    now = rollout(live, period.since - SLACK)
+    progress.harmed = progress.harmed + 1 if now.state in ("CannotStart", "Refused") else 0
+    is_stalled = verify.has_stalled(progress, now, settings, look.at)
+    has_old_pods = live.is_rolling or not uptake(history, live).is_complete
+    is_nearly_done = is_stalled and now.ready > (1 - _BROKEN_SHARE) * live.wanted_pods
+    if not has_old_pods and (now.state == "Complete" or is_nearly_done):
+        period.rolled_out_at = look.at
+    elif has_old_pods and (now.state == "Complete" or why_it_cannot_roll(live.workload)):
+        progress.advanced_at = look.at
+        _wait(history, "WaitingForNewPods", "some of its pods still run the state before, and nothing replaces them")
+    elif now.state == "CrashLooping" or progress.harmed >= settings.samples or is_stalled:
+        _fail(trial, history, period.since, "NeverReady", f"it never became ready: {now.detail}")
+    else:
+        trial.moved_at = look.at
+        _wait(history, "RollingOut", "its rollout has not ended")
+
+
+def _count(trial: Trial, history: History, look: Look, gaps: dict[str, float | None], *, is_settled: bool) -> None:
+    samples = look.policy.verification.samples
+    for reading in look.readings:
+        if trial.records is None or (gap := gaps.get(reading.name)) is None:
+            continue
+        record = trial.records.setdefault(reading.name, Record(Noise(), can_break=False))
+        record.take(look.at, gap, samples, is_settled=is_settled)
+        if at := record.broke_at(samples):
+            _fail(trial, history, at, "BrokeSignals", f"it broke its signals on trial: {reading}")
+        elif gap and record.can_break:
+            trial.moved_at = look.at
+
+
+def _blame_what_it_took_back(trial: Trial, history: History) -> None:
+    """If this state came back, and that ended a fault which had begun under a later one."""
+    current, path = history.current, history.in_effect(history.runs[:-1])
+    place = next((place for place, each in enumerate(path) if each.checkpoint is current), len(path))
+    later = path[place + 1 :]
+    if not later or not trial.breaches_before:
+        return
+    onset = min(filter(None, trial.breaches_before.values()), default=None)
+    if onset:
+        first = max((place for place, each in enumerate(later) if each.period.since <= onset), default=len(later))
+        suspects = later[first:]
+    else:
+        suspects = [each for each in later[-1:] if each.period.by != FIELD_MANAGER]
+    cured = ", ".join(sorted(trial.breaches_before))
+    for checkpoint, _ in (each for each in suspects if each.checkpoint.status.verdict != "Bad"):
+        checkpoint.judge("Bad", "TakenBack", f"it breached {cured}, and going back to {current.name} ended that")
+
+
+def is_worth_an_incident(history: History) -> bool:
+    """Whether someone's change has broken something that worked."""
+    period = history.current.latest
+    has_broken = period.reason == "BrokeSignals" or (period.reason == "NeverReady" and bool(period.after))
+    return has_broken and period.by != FIELD_MANAGER

@@ -1,0 +1,60 @@
+"""A workload's revisions, as its ReplicaSets or ControllerRevisions record them."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from functools import cached_property
+
+from twiceshy.model.base import Json
+from twiceshy.workload import managers
+from twiceshy.workload.templates import release_of, template_of
+
+
+def created_at(obj: Json) -> datetime:
+    return datetime.fromisoformat(obj["metadata"]["creationTimestamp"])
+
+
+@dataclass(frozen=True)
+class Revision:
+    name: str
+    uid: str
+    number: int
+    template: Json
+    created: datetime
+    # Rolling to a template that ran before gives its object a new number. Only a ReplicaSet keeps the first one.
+    first_number: int | None
+    # Its latest rollout began no later than this. For a ControllerRevision, it began then.
+    written: datetime
+
+    @classmethod
+    def of(cls, obj: Json) -> "Revision":
+        meta, created = obj["metadata"], created_at(obj)
+        is_replica_set = obj["kind"] == "ReplicaSet"
+        writes = managers.writes_to(obj, "spec" if is_replica_set else "revision")
+        written = max([created, *(each.at for each in writes if each.at)])
+        if is_replica_set:
+            notes = meta.get("annotations", {})
+            number = int(notes.get("deployment.kubernetes.io/revision", 0))
+            earliest = notes.get("deployment.kubernetes.io/revision-history", "").partition(",")[0]
+            first_number: int | None = int(earliest) if earliest.isdecimal() else number
+        else:
+            number = obj["revision"]
+            first_number = None if written > created else number
+        return cls(meta["name"], meta["uid"], number, template_of(obj), created, first_number, written)
+
+    @cached_property
+    def release(self) -> str:
+        return release_of(self.template)
+
+    @property
+    def reused(self) -> bool:
+        return self.first_number != self.number
+
+    def runs_in(self, pod: Json) -> bool:
+        labels = pod["metadata"].get("labels", {})
+        return self.name.endswith(labels.get("pod-template-hash") or labels.get("controller-revision-hash", ""))
+
+    def was_rolled_to_after(self, other: "Revision") -> bool:
+        """Whether its latest rollout came after the other's first."""
+        if other.first_number is not None:
+            return self.number > other.first_number
+        return self.number > other.number or self.written > other.created
