@@ -9,6 +9,7 @@ from twiceshy.cli.decisions import approve, reject, revert
 from twiceshy.cli.doctor import doctor
 from twiceshy.cli.export import export
 from twiceshy.cli.group import Commands
+from twiceshy.cli.history import history
 from twiceshy.cli.incidents import list_, postmortem, show
 from twiceshy.cli.init import init
 from twiceshy.cli.memory import memory
@@ -20,7 +21,7 @@ from twiceshy.cli.site import check_site
 from twiceshy.cli.ui import ui
 
 _SECTIONS: dict[str, list[click.Command]] = {
-    "On call": [list_, show, approve, reject, revert, pause, resume, export, check_site, ui],
+    "On call": [list_, show, history, approve, reject, revert, pause, resume, export, check_site, ui],
     "Afterwards": [postmortem, report, memory],
     "Setting up": [init, doctor, run, demo, sandbox, completion.completion],
 }

@@ -13,7 +13,7 @@ from twiceshy.model.incident import Incident, IncidentStatus
 from twiceshy.model.memory import Precedent
 from twiceshy.model.remediation import OPEN, Remediation
 from twiceshy.model.signals import Reading
-from twiceshy.oncall.diff import diff
+from twiceshy.oncall.diff import Line, diff
 from twiceshy.oncall.story import Story, alerts, memory_verdict, weight_of, why_closed
 from twiceshy.oncall.text import age
 
@@ -119,6 +119,10 @@ def _write_ups(status: IncidentStatus) -> Iterator[tuple[object, ...]]:
         )
 
 
+def diff_rows(lines: list[Line]) -> list[tuple[Text]]:
+    return [(Text(str(each), _DIFF_STYLES[each.side]),) for each in lines]
+
+
 def print_plan(plan: Remediation, *, err: bool = False) -> None:
     meta, spec, status = plan.metadata, plan.spec, plan.status
     title = [
@@ -138,7 +142,7 @@ def print_plan(plan: Remediation, *, err: bool = False) -> None:
         Text("  ").join(title),
         *section("Why", bullets(spec.why)),
         *section("Other actions", others if status.phase == "Proposed" else ()),
-        *section("Change", ((Text(str(each), _DIFF_STYLES[each.side]),) for each in diff(spec))),
+        *section("Change", diff_rows(diff(spec))),
         "",
         grid(((styled(label, "dim"), text) for label, text in facts), indent=2),
         err=err,

@@ -4,6 +4,7 @@ from typing import Literal, NamedTuple
 
 from twiceshy.actions.planner import kind_of
 from twiceshy.model import annotations
+from twiceshy.model.evidence import Difference
 from twiceshy.model.remediation import Change, RemediationSpec
 from twiceshy.oncall.text import visible
 
@@ -26,6 +27,14 @@ def diff(spec: RemediationSpec) -> list[Line]:
     return [Line(each.side, visible(each.text)) for each in lines]
 
 
+def difference_lines(differences: list[Difference]) -> list[Line]:
+    return [
+        line
+        for each in differences
+        for line in (Line("old", f"{each.field}: {each.from_}"), Line("new", f"{each.field}: {each.to}"))
+    ]
+
+
 def _marker(change: Change) -> list[Line]:
     does = "rolls the pods" if change.path[-1] == annotations.RESTART else "marks the revision"
     return [Line("note", f"{does}, by the annotation {change.path[-1]}: {change.to or 'removed'}")]
@@ -38,7 +47,6 @@ def _lines(change: Change) -> list[Line]:
         return [Line(side, f"{field}: {value}") for side, value in sides if value is not None]
     whole = f"the pod template of revision {change.revision}" if change.revision is not None else None
     lines = [Line("note", note) for note in (whole, change.creates and "it is gone, and is made again") if note]
-    for each in change.differences or ():
-        lines += [Line("old", f"{each.field}: {each.from_}"), Line("new", f"{each.field}: {each.to}")]
+    lines += difference_lines(change.differences or [])
     # The first release stored only the lines.
     return lines + [Line("note", entry) for entry in change.diff or () if not change.differences]

@@ -1,8 +1,12 @@
 """Find objects by the names that people type."""
 
+import contextlib
+
+from pydantic import ValidationError
+
 from twiceshy.cluster.api import Cluster
 from twiceshy.model.base import Json
-from twiceshy.model.resource import WorkloadKind
+from twiceshy.model.resource import Target, WorkloadKind
 from twiceshy.oncall.errors import CannotError, MissingError
 from twiceshy.workload.live import Live
 
@@ -50,13 +54,18 @@ async def workloads(cluster: Cluster, namespace: str | None) -> list[Live]:
     return sorted(found, key=lambda each: (each.namespace, each.target.name))
 
 
-async def find_workload(cluster: Cluster, namespace: str, reference: str) -> Live:
-    """KIND/NAME, or NAME alone."""
+def workloads_meant(reference: str) -> list[Target]:
+    """By KIND/NAME, or by NAME alone."""
     lead, _, name = reference.rpartition("/")
     kinds = [kind for kind, names in WORKLOADS.items() if not lead or lead.partition(".")[0].lower() in names]
-    if not kinds or not name.strip("."):
-        raise CannotError(f"{reference!r} is no workload; write deploy/NAME, sts/NAME or ds/NAME")
-    for kind in kinds:
-        if found := await cluster.get(kind, namespace, name):
+    with contextlib.suppress(ValidationError):
+        if meant := [Target(kind=kind, name=name) for kind in kinds]:
+            return meant
+    raise CannotError(f"{reference!r} is no workload; write deploy/NAME, sts/NAME or ds/NAME")
+
+
+async def find_workload(cluster: Cluster, namespace: str, reference: str) -> Live:
+    for target in workloads_meant(reference):
+        if found := await cluster.get(target.kind, namespace, target.name):
             return Live(found)
     raise MissingError(f"there is no {reference} in namespace {namespace}; check the name and -n")

@@ -41,9 +41,9 @@ def tally(counts: dict[str, int]) -> str:
 def tone(state: object) -> str:
     """What colour a phase, an outcome or a reading has."""
     tones = {
-        "good": ("Resolved", "Verified", "Healthy", "Worked", "Credited", "ok"),
-        "bad": ("Escalated", "Failed", "Relapsed", "Unhealthy", "Blocked", "Rejected", "error"),
+        "good": ("Resolved", "Verified", "Healthy", "Worked", "Credited", "Good", "ok"),
+        "bad": ("Escalated", "Failed", "Relapsed", "Unhealthy", "Blocked", "Rejected", "Bad", "error"),
         "wait": ("AwaitingApproval", "Proposed", "Inconclusive", "Overwritten", "Unknown", "Reverting", "warning"),
-        "busy": ("Investigating", "Remediating", "Watching", "Executing", "Verifying"),
+        "busy": ("Investigating", "Remediating", "Watching", "Executing", "Verifying", "OnTrial"),
     }
     return next((name for name, states in tones.items() if state in states), "plain")

@@ -5,6 +5,7 @@ import textwrap
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
+from decimal import Decimal
 
 import tenacity
 
@@ -113,6 +114,8 @@ async def _starter(
         "spec:",
         "  # Observe only says what it would do, and learns from your own fixes. Remediate proposes for approval.",
         "  mode: Observe",
+        "  # With true, a change that breaks the signals opens an Incident before any alert does.",
+        "  detect: false",
         "  selector:",
         f"    matchLabels: {json.dumps(labels)}",
         *_signals(found),
@@ -170,6 +173,8 @@ def _signals(found: Survey) -> Iterator[str]:
 def _actions(live: Live) -> Iterator[str]:
     yield "  # All that may ever be done. Where evidence and memory say nothing, this order holds."
     yield "  actions:"
+    yield "  # Goes back to the last state that ran well: the pod template and its ConfigMaps' keys together."
+    yield "  - {name: restore, type: Restore}"
     yield "  - {name: restart, type: Restart}"
     yield "  - {name: rollback, type: RolloutUndo}"
     if live.target.kind != "DaemonSet":
@@ -180,10 +185,13 @@ def _actions(live: Live) -> Iterator[str]:
             f"  {entry}" if live.target.kind == "Deployment" else f"  # Only if it can take more members:\n  # {entry}"
         )
     for container in live.template["spec"]["containers"][:1]:
-        if limit := parse_quantity(container.get("resources", {}).get("limits", {}).get("memory", "0")):
-            step, top = (format_quantity(amount, binary=True) for amount in (limit // 2, limit * 2))
-            yield "  - name: more-memory\n    type: Resources"
-            yield f"    resources: {{container: {json.dumps(container['name'])}, memory: {{by: {step}, max: {top}}}}}"
+        for resource in ("memory", "cpu"):
+            if limit := parse_quantity(container.get("resources", {}).get("limits", {}).get(resource, "0")):
+                half = limit // 2 if resource == "memory" else max(round(limit / 2, 3), Decimal("0.001"))
+                step, top = (format_quantity(amount, binary=resource == "memory") for amount in (half, limit * 2))
+                yield f"  - name: more-{resource}\n    type: Resources"
+                raised = f"{resource}: {{by: {step}, max: {top}}}"
+                yield f"    resources: {{container: {json.dumps(container['name'])}, {raised}}}"
     if settings := list(_settings(live))[:_SHOWN]:
         yield "  # A setting that you would change in an incident can be an action. These show today's values:"
     for place, key, value in settings:

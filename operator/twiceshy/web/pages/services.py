@@ -13,10 +13,12 @@ from twiceshy.model.account import Account
 from twiceshy.model.incident import Incident
 from twiceshy.model.policy import RemediationPolicy
 from twiceshy.model.signals import Reading
+from twiceshy.oncall.errors import CannotError
 from twiceshy.oncall.figures import track_records
 from twiceshy.oncall.finding import find_workload, workloads
 from twiceshy.oncall.history import History
 from twiceshy.oncall.mitigations import read_mitigations
+from twiceshy.oncall.states import read_entries
 from twiceshy.web import charts
 from twiceshy.web.visit import Visit, visiting
 from twiceshy.workload.live import Live
@@ -89,7 +91,13 @@ async def one(visit: Visit) -> web.Response:
     history = await visit.workspace.history(live.namespace)
     service = _service(live, await read_policies(visit.cluster, live.namespace), history)
     mitigations = await read_mitigations(visit.cluster, live.namespace, str(live.target))
-    return visit.page("service", service=service, mitigations=mitigations, history=history)
+    try:
+        states, no_states = await read_entries(visit.cluster, live.namespace, live.target), None
+    except CannotError as error:
+        states, no_states = [], str(error)
+    return visit.page(
+        "service", service=service, mitigations=mitigations, history=history, states=states, no_states=no_states
+    )
 
 
 @routes.get(_ONE + "/charts")
