@@ -3,6 +3,7 @@
 import contextlib
 import json
 import os
+import re
 import shlex
 import signal
 import subprocess
@@ -19,6 +20,8 @@ from twiceshy.sandbox.interrupts import exit_on_signals
 from twiceshy.sandbox.stack import Stack, running_stack
 
 _READY = "ready"
+# The sandbox's operator uses the sandbox's servers, whatever these say.
+_OWN = re.compile(r"TWICESHY_(KUBECONFIG|LISTEN|PROMETHEUS_|HINDSIGHT_|ALERT_(URL|TOKEN)|SANDBOX_)")
 
 
 def state_folder() -> Path:
@@ -95,13 +98,18 @@ def _environment(stack: Stack) -> str:
     return "\n".join([*lines, f'export PATH={shlex.quote(str(tools))}:"$PATH"', ""])
 
 
+def _settings() -> dict[str, str]:
+    """Those in the caller's environment, which may still hold an earlier sandbox's addresses."""
+    return {name: value for name, value in os.environ.items() if name.startswith("TWICESHY_") and not _OWN.match(name)}
+
+
 def _keep() -> None:
     exit_on_signals()
     pid_file = state_folder() / "sandbox.pid"
     with filelock.FileLock(state_folder() / "sandbox.lock", blocking=False):
         pid_file.write_text(json.dumps([os.getpid(), psutil.Process().create_time()]))
         try:
-            with running_stack(lambda line: print(line, flush=True)) as stack:
+            with running_stack(lambda line: print(line, flush=True), (), **_settings()) as stack:
                 environment_file().write_text(_environment(stack))
                 print(_READY, flush=True)
                 while True:

@@ -23,7 +23,6 @@ class Storefront:
     def __init__(self, pricing: str) -> None:
         self._pricing = pricing
         self._timeout = float(os.environ["REQUEST_TIMEOUT"])
-        self._flags = json.loads(Path("etc/flags/flags.json").read_text())
         self._workers = threading.Semaphore(_WORKERS)
         self._unsent_spans: list[bytes] = []
         self._index = b""
@@ -81,7 +80,8 @@ class Storefront:
         return {"cents": price["amount"]} if self._pricing == "v2" else price
 
     def _checkout(self, price: dict[str, int]) -> None:
-        if self._flags["oneClickPay"]["enabled"] and "wallet" not in price:
+        flags = json.loads(Path("etc/flags/flags.json").read_text())
+        if flags["oneClickPay"]["enabled"] and "wallet" not in price:
             raise LookupError("order has no wallet to charge")
 
 

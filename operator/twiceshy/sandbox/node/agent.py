@@ -41,7 +41,7 @@ class Agent:
     async def register(self, port: int) -> None:
         labels = {"kubernetes.io/hostname": NAME, "kubernetes.io/os": "linux"}
         node = await self._cluster.create("Node", None, {"metadata": {"name": NAME, "labels": labels}})
-        room = {"cpu": "64", "memory": "256Gi", "pods": "1000"}
+        room = {"cpu": "64", "memory": "256Gi", "pods": "2500"}
         status = {
             "capacity": room,
             "allocatable": room,

@@ -20,6 +20,8 @@ from twiceshy.sandbox.processes import Reaper
 
 _TICK_SECONDS = 0.2
 _MAX_BACKOFF_SECONDS = 8
+# A kubelet takes up to a minute or two.
+_REFRESH_SECONDS = 2
 _LOG_BYTES_SERVED = 1 << 20
 
 
@@ -91,9 +93,8 @@ class ContainerRunner:
             return {"reason": "StartError", "exitCode": 128, "message": str(error), "startedAt": started}
         self._reaper.watch(process.pid)
         self._set(state={"running": {"startedAt": started}}, started=True)
-        watchers = [
-            asyncio.create_task(watcher) for watcher in (self._readiness(), self._liveness(), self._memory(process.pid))
-        ]
+        work = self._refresh_files(), self._readiness(), self._liveness(), self._memory(process.pid)
+        watchers = [asyncio.create_task(each) for each in work]
         exited = asyncio.create_task(process.wait())
         try:
             await asyncio.wait([exited, *watchers], return_when=asyncio.FIRST_COMPLETED)
@@ -106,6 +107,14 @@ class ContainerRunner:
         code = await exited
         reason = "OOMKilled" if out_of_memory else "Error" if code else "Completed"
         return {"reason": reason, "exitCode": code if code >= 0 else 128 - code, "startedAt": started}
+
+    async def _refresh_files(self) -> None:
+        while self._spec.get("volumeMounts"):
+            await asyncio.sleep(_REFRESH_SECONDS)
+            # The files of a ConfigMap that is deleted stay.
+            with contextlib.suppress(inputs.MissingInputError, ApiError):
+                await inputs.mount(self._cluster, self._pod, self._spec, self._folder / "root", is_running=True)
+        await asyncio.Future()
 
     async def _readiness(self) -> None:
         probe = self._spec.get("readinessProbe")

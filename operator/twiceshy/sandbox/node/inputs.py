@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 
 from twiceshy.cluster.api import Cluster
-from twiceshy.model.base import Json
+from twiceshy.model.base import Json, digest
 from twiceshy.sandbox.processes import clean_environment
 
 
@@ -34,25 +34,41 @@ async def environment(cluster: Cluster, pod: Json, container: Json) -> dict[str,
     return env
 
 
-async def mount(cluster: Cluster, pod: Json, container: Json, root: Path) -> None:
-    """There is no mount namespace: `/etc/app` lands in `etc/app` under the container's working folder."""
+async def mount(cluster: Cluster, pod: Json, container: Json, root: Path, *, is_running: bool = False) -> None:
+    """There is no mount namespace: `/etc/app` lands in `etc/app` under the container's working folder.
+
+    While it runs, as with a kubelet, a file that is mounted by `subPath` stays as it was.
+    """
     volumes = {volume["name"]: volume for volume in pod["spec"].get("volumes", [])}
     for place in container.get("volumeMounts", []):
         volume = volumes[place["name"]]
-        if "configMap" in volume:
-            data = await _data(cluster, pod, "ConfigMap", volume["configMap"])
-        elif "secret" in volume:
-            data = await _data(cluster, pod, "Secret", {**volume["secret"], "name": volume["secret"]["secretName"]})
-        else:
+        if not (source := volume.get("configMap") or volume.get("secret")) or (is_running and "subPath" in place):
             continue
+        kind = "ConfigMap" if "configMap" in volume else "Secret"
+        data = await _data(cluster, pod, kind, {"name": source.get("secretName"), **source})
+        data = {each["path"]: data[each["key"]] for each in source.get("items", []) if each["key"] in data} or data
         target = root / place["mountPath"].lstrip("/")
-        files = {target / key: text for key, text in data.items()}
-        if "subPath" in place:
-            files = {target: data.get(place["subPath"], "")}
-        for path, text in files.items():
-            if path.resolve().is_relative_to(root.resolve()):
-                path.parent.mkdir(parents=True, exist_ok=True)
-                path.write_text(text)
+        files = (
+            {target: data.get(place["subPath"], "")}
+            if "subPath" in place
+            else {target / key: data[key] for key in data}
+        )
+        if target.resolve().is_relative_to(root.resolve()):
+            _write(files, root, root.parent / f"mounted-{digest(place)}")
+
+
+def _write(files: dict[Path, str], root: Path, note: Path) -> None:
+    """`note` keeps which files were written last time. No reader sees half of one."""
+    for gone in {*map(Path, note.read_text().splitlines() if note.exists() else ())} - files.keys():
+        gone.unlink(missing_ok=True)
+    for path, text in files.items():
+        if path.resolve().is_relative_to(root.resolve()) and not (
+            path.is_file() and path.read_bytes() == text.encode()
+        ):
+            path.parent.mkdir(parents=True, exist_ok=True)
+            (draft := note.with_suffix(".new")).write_bytes(text.encode())
+            draft.replace(path)
+    note.write_text("".join(f"{path}\n" for path in files if path.resolve().is_relative_to(root.resolve())))
 
 
 async def _value(cluster: Cluster, pod: Json, variable: Json, env: dict[str, str]) -> str | None:
