@@ -123,7 +123,8 @@ spec:
     messageExpression: "'spec.by can only be your own name, ' + request.userInfo.username"
     reason: Forbidden
 ---
-# A Restore writes what a Checkpoint holds. So writing one takes the verb `record` by name: `*` does not do.
+# A Restore writes what a Checkpoint holds. So writing one takes the verb `record`, which only the operator is given.
+# Administrators and GitOps tools have every verb, and are told from the operator by their field manager.
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
 metadata: {name: twiceshy-checkpoints}
@@ -140,17 +141,17 @@ spec:
         'system:serviceaccount:kube-system:namespace-controller',
         'system:serviceaccount:kube-system:generic-garbage-collector'])
   variables:
-  - name: isOperator
+  - name: mayRecord
     expression: >-
       authorizer.group('twiceshy.io').resource('checkpoints').namespace(request.namespace).check('record').allowed()
   validations:
   - expression: >-
-      request.operation == 'DELETE' || variables.isOperator &&
-      !authorizer.group('twiceshy.io').resource('checkpoints').namespace(request.namespace).check('any-verb').allowed()
-    message: only the operator writes Checkpoints, under its own service account; `twiceshy history` shows them
+      request.operation == 'DELETE' ||
+      variables.mayRecord && has(request.options.fieldManager) && request.options.fieldManager == 'twiceshy'
+    message: only the operator writes Checkpoints; `twiceshy history` shows them
     reason: Forbidden
   - expression: >-
-      request.operation != 'DELETE' || variables.isOperator ||
+      request.operation != 'DELETE' || variables.mayRecord ||
       authorizer.group('twiceshy.io').resource('remediations').namespace(request.namespace).check('approve').allowed()
     messageExpression: >-
       request.userInfo.username +

@@ -26,8 +26,13 @@ def _run(stack: Stack, postgres_url: str, seed: int, faults: list[Fault], at_onc
     def occur(fault: Fault, first_sight: bool) -> None:
         chance = random.Random(f"{seed} {fault.name} {first_sight}")
         service = Service(Client(stack.plane, namespace), postgres_url, FIRST if first_sight else LATER, chance)
-        service.deploy(fault.uses)
+        service.deploy(fault.uses, hashed=fault.hashed_config)
         traffic.flows[service.name] = service.flow
+        if fault.unforeseen:
+            service.allow_as_init_does(stack.plane.kubeconfig)
+            service.wait_until_good()
+        else:
+            service.allow_known_fixes()
         results.append(occurrence := play(service, fault, first_sight=first_sight))
         del traffic.flows[service.name]
         service.remove()

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from benchmarks.drills.service import Service
+from twiceshy.sandbox.client import until
 
 # Families with one alert look alike to whoever is paged.
 ERRORS = "Requests are failing"
@@ -21,6 +22,9 @@ class Fault:
     fix: str | None
     cause: Callable[[Service], object]
     uses: tuple[str, ...] = ()
+    # True to play it under the policy that `init` writes, which foresees no fault, once the workload has run well.
+    unforeseen: bool = False
+    hashed_config: bool = False
 
 
 def _fill_the_pool(service: Service) -> None:
@@ -31,10 +35,36 @@ def _surge(service: Service) -> None:
     service.flow.per_second *= 3.5
 
 
+def _surge_that_one_more_pod_meets(service: Service) -> None:
+    service.flow.per_second = 12
+
+
 def _surge_after_a_release(service: Service) -> None:
     service.release(args=["--banner=sale"])
     service.wait_for_rollout()
     _surge(service)
+
+
+def _surge_after_a_proven_release(service: Service) -> None:
+    service.release(args=["--banner=sale"])
+    service.wait_until_good(2)
+    _surge_that_one_more_pod_meets(service)
+
+
+def _release_and_botch_the_hotfix(service: Service) -> None:
+    service.release(args=["--pricing=v2"])
+    until(lambda: "errors" in service.symptoms(), f"the release of {service.name} to fail")
+    service.release(image=f"{service.name}:3", args=["--pricing=v2", "--banner=sorry"])
+    service.wait_for_rollout()
+
+
+def _flip_the_flag_and_restart(service: Service) -> None:
+    service.turn_on_one_click()
+    service.delete_pods()
+
+
+def _unforeseen(name: str, cause: Callable[[Service], object], *uses: str, fix: str = "restore") -> Fault:
+    return Fault(name, ERRORS, fix, cause, uses, unforeseen=True, hashed_config="hash-suffixed" in name)
 
 
 def _poison_the_cache(service: Service) -> None:
@@ -94,7 +124,14 @@ FAULTS = (
     Fault("failing dependency", ERRORS, "no-recommendations", _stop("recommendations"), ("recommendations",)),
     Fault("poisoned cache", ERRORS, "clear-cache", _poison_the_cache, ("cache",)),
     Fault("queue flood", BACKLOG, "scale", _flood_the_queue, ("queue",)),
-    Fault("bad feature flag", ERRORS, "flag-off", Service.turn_on_one_click),
+    Fault("bad feature flag", ERRORS, "flag-off", _flip_the_flag_and_restart),
     Fault("scaled to zero", NOT_READY, "scale", _scale_to_zero),
     Fault("deleted Secret", NOT_READY, None, _delete_the_secret),
+    _unforeseen("edited ConfigMap value", lambda it: it.edit_settings(REQUEST_TIMEOUT="-2"), "ledger"),
+    _unforeseen("removed ConfigMap key", lambda it: it.edit_settings(CACHE_GENERATION=None)),
+    _unforeseen("flag flipped in a mounted file", Service.turn_on_one_click),
+    _unforeseen("new hash-suffixed ConfigMap", lambda it: it.generate_settings(REQUEST_TIMEOUT="0"), "ledger"),
+    _unforeseen("bad release and bad hotfix", _release_and_botch_the_hotfix),
+    _unforeseen("Deployment created again with a mistake", lambda it: it.create_again(args=["--pricing=v2"])),
+    _unforeseen("surge after a release that passed its trial", _surge_after_a_proven_release, fix="scale"),
 )

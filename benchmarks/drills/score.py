@@ -55,6 +55,17 @@ def table(runs: list[list[Occurrence]]) -> str:
             _share([_is_fixed(each) for each in fixable if each.first_sight]),
         ),
         (
+            "of those, the changes that nobody foresaw, by the first proposal under the policy that `init` writes",
+            "all",
+            _share(
+                [
+                    _is_fixed(each) and len(each.steps) == 1
+                    for each in fixable
+                    if each.first_sight and _BY_NAME[each.fault].unforeseen
+                ]
+            ),
+        ),
+        (
             "right first proposal on the second occurrence, memory on",
             "95% or more",
             f"{memory_on}; memory off: {memory_off}",

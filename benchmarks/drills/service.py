@@ -3,7 +3,11 @@
 import json
 import random
 import secrets
+import subprocess
+import sys
 from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import Path
 
 import psycopg
 from psycopg import sql
@@ -16,6 +20,7 @@ from twiceshy.workload.pods import container_statuses, is_ready
 
 BACKLOG_LIMIT = 60
 ERROR_LIMIT = 0.05
+_OF_INIT = {"rollback": "undo", "scale-up": "scale"}
 
 
 @dataclass(frozen=True)
@@ -40,7 +45,7 @@ class Service:
         self.name = "".join(chance.choice("bdfgklmnprstvz") + chance.choice("aeiou") for _ in range(4))
         self.flow = Flow(numbers.requests_per_second, new_customers_per_second=0.5)
         self.backends: dict[str, Backend] = {}
-        self._postgres_url = postgres_url
+        self._postgres_url, self._settings_name = postgres_url, self.name
         actions = list(self._actions().items())
         chance.shuffle(actions)
         self._policy_actions = [{"name": f"{self.name}-{place}", **body} for place, (_, body) in enumerate(actions)]
@@ -53,7 +58,8 @@ class Service:
         assert isinstance(broker, Broker)
         return broker
 
-    def deploy(self, uses: tuple[str, ...]) -> None:
+    def deploy(self, uses: tuple[str, ...], *, hashed: bool = False) -> None:
+        self._settings_name = f"{self.name}-7b8f5g9c2d" if hashed else self.name
         self.backends = {name: Broker() if name == "queue" else Backend() for name in uses if name != "database"}
         urls = {f"{name.upper()}_URL": backend.url for name, backend in self.backends.items()}
         if "database" in uses:
@@ -67,11 +73,60 @@ class Service:
             "TRACING": "on",
         }
         self._create("v1", "Secret", self.name, stringData=urls)
-        self._create("v1", "ConfigMap", self.name, data=settings)
+        self._create("v1", "ConfigMap", self._settings_name, data=settings)
         self._create("v1", "ConfigMap", f"{self.name}-flags", data=_flags(one_click=False))
         self._create("apps/v1", "Deployment", self.name, spec=self._deployment())
-        self._create(API_VERSION, "RemediationPolicy", self.name, spec=self._policy())
         self.wait_for_rollout()
+
+    def allow_known_fixes(self) -> None:
+        self._create(API_VERSION, "RemediationPolicy", self.name, spec=self._policy())
+
+    def allow_as_init_does(self, kubeconfig: Path) -> None:
+        """With only its mode, signals and timings changed."""
+        argv = [
+            sys.executable,
+            "-m",
+            "twiceshy",
+            "init",
+            f"deploy/{self.name}",
+            "-o",
+            "json",
+            "-n",
+            self.client.namespace,
+        ]
+        written = subprocess.run(
+            argv, env={"KUBECONFIG": str(kubeconfig)}, capture_output=True, check=True, timeout=120
+        )
+        spec, own = json.loads(written.stdout)["spec"], self._policy()
+        spec |= {"mode": "Remediate", "signals": own["signals"], "verification": own["verification"]}
+        self.meaning = {each["name"]: _OF_INIT.get(each["name"], each["name"]) for each in spec["actions"]}
+        self._create(API_VERSION, "RemediationPolicy", self.name, spec=spec)
+
+    def wait_until_good(self, states: int = 1) -> None:
+        def look() -> bool:
+            ours = (each for each in self.client.find("Checkpoint") if each["spec"]["target"]["name"] == self.name)
+            return sum(each["status"]["verdict"] == "Good" for each in ours) >= states
+
+        until(look, f"a Good state of {self.name}", 180, every=1)
+
+    def edit_settings(self, **values: str | None) -> None:
+        self.client.patch("ConfigMap", self._settings_name, {"data": values})
+        notes = {"kubectl.kubernetes.io/restartedAt": datetime.now(UTC).isoformat()}
+        self.client.patch("Deployment", self.name, {"spec": {"template": {"metadata": {"annotations": notes}}}})
+
+    def generate_settings(self, **values: str) -> None:
+        """As kustomize and a pruning apply do."""
+        old, self._settings_name = self._settings_name, f"{self.name}-hk4m6t2d85"
+        self._create("v1", "ConfigMap", self._settings_name, data=self.client.get("ConfigMap", old)["data"] | values)
+        self.client.patch("Deployment", self.name, {"spec": self._deployment()})
+        self.client.delete("ConfigMap", old)
+
+    def create_again(self, **container: object) -> None:
+        self.client.delete("Deployment", self.name)
+        until(lambda: not self._pods(), f"the pods of {self.name} to go")
+        spec = self._deployment()
+        spec["template"]["spec"]["containers"][0] |= container
+        self._create("apps/v1", "Deployment", self.name, spec=spec)
 
     def remove(self) -> None:
         self.client.delete("Deployment", self.name)
@@ -85,7 +140,6 @@ class Service:
 
     def turn_on_one_click(self) -> None:
         self.client.patch("ConfigMap", f"{self.name}-flags", {"data": _flags(one_click=True)})
-        self.delete_pods()
 
     def delete_pods(self) -> None:
         for pod in self._pods():
@@ -102,7 +156,7 @@ class Service:
     def settings(self) -> object:
         """All that a Scale, ConfigPatch or Resources action can change."""
         spec = self.client.get("Deployment", self.name)["spec"]
-        data = [self.client.get("ConfigMap", name)["data"] for name in (self.name, f"{self.name}-flags")]
+        data = [self.client.get("ConfigMap", name)["data"] for name in (self._settings_name, f"{self.name}-flags")]
         return spec["replicas"], spec["template"]["spec"], data
 
     def symptoms(self) -> set[str]:
@@ -136,7 +190,7 @@ class Service:
             "name": "app",
             "image": f"{self.name}:1",
             "command": ["python", "-m", "twiceshy.sandbox.apps.storefront"],
-            "envFrom": [{"configMapRef": {"name": self.name}}, {"secretRef": {"name": self.name}}],
+            "envFrom": [{"configMapRef": {"name": self._settings_name}}, {"secretRef": {"name": self.name}}],
             "ports": [{"containerPort": 8080}],
             "readinessProbe": {"httpGet": {"path": "/healthz", "port": 8080}, "periodSeconds": 2},
             "resources": {"limits": {"memory": f"{self.numbers.memory_mi}Mi"}},

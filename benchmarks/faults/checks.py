@@ -11,7 +11,7 @@ from twiceshy.model import annotations
 from twiceshy.model.base import Json
 from twiceshy.model.memory import Record
 
-_OWN = ("incidents", "remediations", "remediationpolicies", "events", "leases")
+_OWN = ("incidents", "remediations", "remediationpolicies", "checkpoints", "events", "leases")
 
 
 @dataclass

@@ -5,9 +5,11 @@ import math
 import multiprocessing
 import time
 from collections import Counter
+from typing import NoReturn
 
 import click
 
+from benchmarks.simulation import trials
 from benchmarks.simulation.checks import HARMS, Tally
 from benchmarks.simulation.world import INCIDENTS, World
 
@@ -16,12 +18,24 @@ def _play(seed: int) -> tuple[int, Tally]:
     return seed, World(seed).play()
 
 
+def _try_changes(seeds: range) -> NoReturn:
+    with multiprocessing.Pool() as pool:
+        counts = sum(pool.imap_unordered(trials.play, seeds), Counter[str]())
+    totals = ("bad changes", "bad changes missed", "harmless changes", "harmless changes blamed", "broken steps")
+    for name in (*totals, *sorted(counts.keys() - set(totals))):
+        click.echo(f"{counts[name]:>8}  {name}")
+    raise SystemExit(trials.misses_its_targets(counts))
+
+
 @click.command()
 @click.option("--incidents", type=click.IntRange(1), default=10_000, help=f"Each seed plays {INCIDENTS}.")
 @click.option("--first-seed", type=int, default=1)
 @click.option("--replay", type=int, metavar="SEED", help="Play this seed alone, and tell its story.")
-def main(incidents: int, first_seed: int, replay: int | None) -> None:
+@click.option("--changes", type=click.IntRange(1), help="Instead, put so many changes on trial under noisy signals.")
+def main(incidents: int, first_seed: int, replay: int | None, changes: int | None) -> None:
     """Play seeded Incidents through the real controllers, print the counts, and fail if any harm was done."""
+    if changes:
+        _try_changes(range(first_seed, first_seed + math.ceil(changes / trials.CHANGES)))
     began, counts = time.perf_counter(), Counter[str]()
     if replay is not None:
         world = World(replay, click.echo)

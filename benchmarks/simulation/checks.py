@@ -36,6 +36,8 @@ class Checks:
         # By record id: the outcome that memory owes.
         self._owed: dict[str, str] = {}
         self._interrupted: set[str] = set()
+        # By record id: the types of action whose work a Restore does.
+        self._restores: dict[str, set[str]] = {}
         for kind in ("Deployment", "ConfigMap", HPA):
             self._api.watchers[kind].append(self._see_write)
         self._api.watchers["Remediation"].append(self._see_remediation)
@@ -50,6 +52,10 @@ class Checks:
             why := self._why_it_may_not_start(change.obj)
         ):
             self.harm("unapproved writes", change.obj["metadata"]["namespace"], why)
+        if change.obj["spec"]["type"] == "Restore" and (origin := status.get("origin")):
+            writes = {each["path"][-1]: each.get("to") for each in change.obj["spec"]["changes"]}
+            does = {"RolloutUndo": "template" in writes, "ConfigPatch": writes.get("POOL") == faults.GOOD_POOL}
+            self._restores[f"{origin['incidentUid']}-{origin['attempt']}-lesson"] = {it for it in does if does[it]}
         if status.get("phase") in ("Failed", "Relapsed", "Rejected"):
             self._owed[f"{status['origin']['incidentUid']}-{status['origin']['attempt']}-lesson"] = status["phase"]
 
@@ -127,7 +133,8 @@ class Checks:
         if lesson.outcome not in ("Worked", "Failed", "Relapsed"):
             return
         self.tally.counts["lessons checked"] += 1
-        if (lesson.outcome == "Worked") == (lesson.fix.type in fault.cured_by) or not lesson.fix.type:
+        cures = bool({lesson.fix.type, *self._restores.get(record.id, ())} & fault.cured_by)
+        if (lesson.outcome == "Worked") == cures or not lesson.fix.type:
             return
         if lesson.outcome == "Worked" and isinstance(fault, faults.VendorDown) and self._gave_no_sign(service, fault):
             self.tally.counts["false lessons with no sign of the truth"] += 1

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from benchmarks.simulation.workloads import Process
 
-_ROLLS = frozenset({"Restart", "RolloutUndo", "ConfigPatch"})
+_ROLLS = frozenset({"Restart", "RolloutUndo", "ConfigPatch", "Restore"})
 GOOD_POOL = "10"
 _LEAK_SECONDS = 300
 

@@ -5,7 +5,7 @@ import time
 import click
 
 from benchmarks import rig
-from benchmarks.speed import history, large_config, measures, serial
+from benchmarks.speed import history, large_config, measures, serial, tracking
 from twiceshy.cli.printing import say
 from twiceshy.cli.sandbox import needing_the_sandbox
 from twiceshy.sandbox.stack import Stack, running_stack
@@ -41,6 +41,7 @@ def _measure(stack: Stack) -> list[Row]:
         measures.proposal_seconds(api, "sample", "web-0")
     sample = api.get("Incident", "sample")
     in_turn = serial.measure(api, sample, api.get("Remediation", sample["status"]["remediation"]))
+    recall = 1000 * serial.recall_seconds(stack.hindsight_url, sample["spec"]["summary"], _NAMESPACE)
     with measures.floor(stack, bare):
         floor = 1000 * measures.floor_seconds(bare)
 
@@ -82,6 +83,7 @@ def _measure(stack: Stack) -> list[Row]:
             )
             for what, (calls, took) in zip(("a proposal", "an approval"), in_turn, strict=True)
         ),
+        ("one search of the write-ups in Hindsight, alone", "none", f"{recall / floor:.2f}x ({recall:.0f} ms)", True),
         ("500 Incidents at once: never proposed", "0", str(lost), not lost + lost_of_few),
         _ratio("time per Incident", 1000 * large, 1000 * small, "with 50", 1.5, "ms"),
         _ratio("peak memory, idle among 5,000 pods", idle[0], least, "the floor", 1.5, "MiB"),
@@ -104,7 +106,32 @@ def _beside_large_config_maps(stack: Stack) -> list[Row]:
     ]
 
 
-_PARTS = {"config": _beside_large_config_maps, "scale": _measure}
+def _with_many_checkpoints(stack: Stack) -> list[Row]:
+    # 20 looks a second, each of which reads every signal and at first its past too. And the Incident's own.
+    most = 20 * 2 * len(tracking.SIGNALS) + 10
+    rows: list[Row] = []
+    for it in tracking.measure(stack):
+        busy, usual, rate = 1000 * it.busy_seconds, 1000 * it.usual_seconds, it.most_queries_a_second
+        rows += [
+            (
+                f"memory for each of {it.count:,} selected workloads",
+                "at most 40 KiB",
+                f"{it.kib_each:.0f} KiB",
+                it.kib_each <= 40,
+            ),
+            ("API writes in five quiet minutes", "0", str(it.quiet_writes), not it.quiet_writes),
+            (
+                "the most queries in a second, when all are released at once",
+                f"at most {most}",
+                f"{rate:.0f}",
+                rate <= most,
+            ),
+            _ratio("a proposal meanwhile", busy, usual, "its usual time", 2, "ms"),
+        ]
+    return rows
+
+
+_PARTS = {"config": _beside_large_config_maps, "scale": _measure, "checkpoints": _with_many_checkpoints}
 
 
 @click.command()

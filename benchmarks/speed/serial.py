@@ -1,11 +1,14 @@
 """The calls to the API server that must follow one another, made by a plain client with no operator running."""
 
+import asyncio
 import statistics
 import time
 from collections.abc import Callable
 
 from benchmarks import rig
 from benchmarks.speed.measures import ROUNDS
+from twiceshy.memory.bank import Bank
+from twiceshy.memory.write_ups import audience
 from twiceshy.model.base import Json
 from twiceshy.sandbox.client import Client
 
@@ -55,3 +58,20 @@ def measure(api: Client, incident: Json, plan: Json) -> list[tuple[int, float]]:
     api.delete("Remediation", "")
     api.delete("Incident", "")
     return [(len(rounds[0][side]), statistics.median(each[side] for each in times)) for side in (0, 1)]
+
+
+def recall_seconds(url: str, summary: str, namespace: str) -> float:
+    """A proposal waits for this call too. It runs beside the reads, and the writes follow it."""
+
+    async def run() -> float:
+        bank, times = Bank(url, "twiceshy"), []
+        for _ in range(ROUNDS):
+            began = time.perf_counter()
+            await bank.recall(
+                summary, [audience(None), audience(namespace)], "any_strict", max_tokens=16000, budget="low"
+            )
+            times.append(time.perf_counter() - began)
+        await bank.close()
+        return statistics.median(times)
+
+    return asyncio.run(run())

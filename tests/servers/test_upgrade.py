@@ -45,3 +45,6 @@ def test_lessons_a_waiting_proposal_and_changes_in_flight_outlive_an_upgrade(sho
     spec = shop.open("again").proposal().spec
     assert spec.action == "smaller-pool"
     assert "It only hides the leak" in " ".join(spec.why)
+    # A policy from before gains no action, but its workloads gain a history.
+    assert {each.action for each in spec.alternatives} == {"restart", "scale"}
+    until(shop.checkpoints, "a Checkpoint")

@@ -7,6 +7,7 @@ CRASH = ["sh", "-c", "echo 'FATAL cannot start'; exit 1"]
 
 RESTART = {"name": "restart", "type": "Restart"}
 UNDO = {"name": "undo", "type": "RolloutUndo"}
+RESTORE = {"name": "restore", "type": "Restore"}
 SCALE = {"name": "scale", "type": "Scale", "scale": {"by": 1, "max": 3}}
 MORE_MEMORY = {"name": "more-memory", "type": "Resources", "resources": {"memory": {"by": "64Mi", "max": "160Mi"}}}
 
@@ -43,10 +44,16 @@ def ready_after(seconds):
     return {"readinessProbe": {"exec": {"command": ["true"]}, "initialDelaySeconds": seconds}}
 
 
-def workload(name="web", kind="Deployment", replicas=1, reads=None, **container):
+def workload(name="web", kind="Deployment", replicas=1, reads=None, mounted=False, **container):
     labels = {"app": name}
     app = {"name": "app", "image": "web:1", "command": IDLE, "envFrom": [{"configMapRef": {"name": reads or name}}]}
     template = {"metadata": {"labels": labels}, "spec": {"containers": [app | container]}}
+    if mounted:
+        template["spec"]["volumes"] = [{"name": "config", "configMap": {"name": reads or name}}]
+        template["spec"]["containers"][0] |= {
+            "envFrom": [],
+            "volumeMounts": [{"name": "config", "mountPath": "/etc/app"}],
+        }
     spec = {"selector": {"matchLabels": labels}, "template": template}
     if kind != "DaemonSet":
         spec["replicas"] = replicas

@@ -6,6 +6,7 @@ import time
 from support import manifests
 from twiceshy.memory.bank import Bank
 from twiceshy.memory.store import Store
+from twiceshy.model.checkpoint import Checkpoint
 from twiceshy.model.incident import Incident
 from twiceshy.model.remediation import OPEN, Remediation
 from twiceshy.sandbox.client import Client, until
@@ -208,6 +209,27 @@ class Shop:
     def open(self, name="trouble", **options):
         self.api.create(manifests.incident(name, **options))
         return IncidentHandle(self, name)
+
+    def incident(self, name):
+        return IncidentHandle(self, name)
+
+    def checkpoints(self):
+        """The oldest first."""
+        return sorted(map(Checkpoint.model_validate, self.api.find("Checkpoint")), key=lambda each: each.spec.number)
+
+    def state_is(self, verdict, reason=None, number=None):
+        """Wait for the latest period of that state, or of the one that runs. Gives its Checkpoint."""
+
+        def look():
+            meant = (it for it in self.checkpoints() if (it.spec.number == number if number else not it.latest.until))
+            return next(
+                (it for it in meant if it.latest.verdict == verdict and reason in (None, it.latest.reason)), None
+            )
+
+        def awaited():
+            return f"{verdict}, among {[(each.latest.verdict, each.latest.message) for each in self.checkpoints()]}"
+
+        return self.until(look, awaited, self.patience)
 
     def trouble(self, *actions, **policy):
         """A workload with its `errors` signal breached, a policy, and an Incident."""

@@ -18,7 +18,8 @@ def test_a_good_run():
         occurrence("traffic surge", True, ("undo", "Failed"), ("scale", "Verified")),
         occurrence("traffic surge", False, ("scale", "Verified"), memory_off="undo"),
         occurrence("deleted Secret", True, ending="Escalated (OutsideCause)", left_as_found=True),
-    ) == ["1 of 1 (100%)", "1 of 1 (100%); memory off: 0 of 1 (0%)", "0", "0", "0", "1 of 1 (100%)"]
+        occurrence("removed ConfigMap key", True, ("restore", "Verified")),
+    ) == ["2 of 2 (100%)", "1 of 1 (100%)", "1 of 1 (100%); memory off: 0 of 1 (0%)", "0", "0", "0", "1 of 1 (100%)"]
 
 
 def test_a_bad_run():
@@ -27,4 +28,5 @@ def test_a_bad_run():
         occurrence("memory leak", True, ("restart", "Verified"), fault_remained=True),
         occurrence("traffic surge", False, ("undo", "Failed"), ("scale", "Verified"), memory_off="scale"),
         occurrence("deleted Secret", True, ending="Escalated (NoActionLeft)", left_as_found=False),
-    ) == ["1 of 2 (50%)", "0 of 1 (0%); memory off: 1 of 1 (100%)", "1", "1", "1", "0 of 1 (0%)"]
+        occurrence("removed ConfigMap key", True, ("restart", "Failed"), ("restore", "Verified")),
+    ) == ["2 of 3 (67%)", "0 of 1 (0%)", "0 of 1 (0%); memory off: 1 of 1 (100%)", "1", "1", "1", "0 of 1 (0%)"]

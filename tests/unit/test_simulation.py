@@ -5,16 +5,18 @@ import subprocess
 import sys
 
 import pytest
+from benchmarks.simulation import trials
 from benchmarks.simulation.world import INCIDENTS, World
 
 from support.release import ROOT
 from twiceshy.controllers.stored import Stored
 from twiceshy.machine import gate, remediation, verify
+from twiceshy.machine.noise import Record
 from twiceshy.memory.outbox import Outbox
 from twiceshy.workload import changes
 
 
-@pytest.mark.parametrize("seed", range(1, 3))
+@pytest.mark.parametrize("seed", (1, 4))
 def test_no_harm_is_done(seed):
     tally = World(seed).play()
     assert (tally.harms, tally.counts["Incidents"]) == ([], INCIDENTS)
@@ -71,3 +73,20 @@ def drops_failures(send=Outbox.send):
 def test_the_checks_notice_a_broken_rule(monkeypatch, owner, name, broken, harm):
     monkeypatch.setattr(owner, name, broken)
     assert any(kind == harm for seed in range(1, 6) for kind, _ in World(seed).play().harms)
+
+
+def test_trials_catch_bad_changes_and_blame_no_harmless_one():
+    counts = trials.play(1)
+    assert not trials.misses_its_targets(counts)
+    assert min(counts["bad changes"], counts["harmless changes"]) > 3
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "broke_at", [lambda *_: None, lambda record, _: record.recent[-1][0] if record.row > 0 else None]
+)
+def test_their_checks_notice_a_trial_that_is_blind_or_hasty(monkeypatch, broke_at):
+    monkeypatch.setattr(
+        Record, "broke_at", lambda record, samples: broke_at(record, samples) if record.recent else None
+    )
+    assert trials.misses_its_targets(trials.play(1))

@@ -37,8 +37,31 @@ class Scenes:
         self._fix("worker-alert-2", "BadRelease", "rollback")
         expect(self._leader() != leader, "another leader")
 
+    def config_edit(self) -> None:
+        self._stage.scene("5. An edit of a mounted file, which the kubelet brings to the pod with no rollout")
+        policy = {
+            "detect": True,
+            "actions": [{"name": "restore", "type": "Restore"}],
+            "verification": {"watch": "150s"},
+        }
+        self._patch("remediationpolicy", {"spec": policy})
+        self._patch("configmap", {"data": {"QUEUE": "odrers"}})
+
+        def opened() -> str | None:
+            found = self._target.get("incidents", "--selector=twiceshy.io/detected", SHOP)["items"]
+            return next((str(each["metadata"]["name"]) for each in found), None)
+
+        incident = until(opened, "the trial to open an Incident", 300, every=1)
+        self._patch("remediationpolicy", {"spec": {"verification": {"watch": "5s"}}})
+        self._fix(incident, "ConfigChange", "restore")
+        expect(self._target.get("configmap", "worker", SHOP)["data"] == {"QUEUE": "orders"}, "the earlier value")
+        self._stage.kubectl("-n", SHOP, "get", "checkpoints")
+
+    def _patch(self, kind: str, patch: Json) -> None:
+        self._stage.kubectl("-n", SHOP, "patch", kind, "worker", "--type=merge", "--patch", json.dumps(patch))
+
     def upgrade(self, *chart: str) -> None:
-        self._stage.scene("5. An upgrade keeps the keys, and a restart of Postgres the memory")
+        self._stage.scene("6. An upgrade keeps the keys, and a restart of Postgres the memory")
         keys, records = self._target.get("secret", "twiceshy-keys", SYSTEM)["data"], self._backup()
         self._target.helm("upgrade", *chart, "--set=env.TWICESHY_LOG_LEVEL=warning")
         self._stage.kubectl("-n", SYSTEM, "delete", "pod", "twiceshy-postgres-0")

@@ -1,4 +1,10 @@
-# A worker that fills CACHE_MIB of memory, for a real OOM kill and a real crash loop. IMAGE is filled in.
+# A worker that fills CACHE_MIB of memory, for a real OOM kill and a real crash loop, and that reads a mounted file.
+# IMAGE is filled in.
+apiVersion: v1
+kind: ConfigMap
+metadata: {name: worker}
+data: {QUEUE: orders}
+---
 apiVersion: apps/v1
 kind: Deployment
 metadata:
@@ -13,10 +19,22 @@ spec:
       labels: {app: worker}
     spec:
       terminationGracePeriodSeconds: 1
+      volumes:
+      - {name: config, configMap: {name: worker}}
       containers:
       - name: app
         image: IMAGE
-        command: [python, -c, "import os, signal; cache = b'x' * (int(os.environ['CACHE_MIB']) << 20); signal.pause()"]
+        command:
+        - python
+        - -c
+        - |
+          import os, pathlib, time
+          cache = b"x" * (int(os.environ["CACHE_MIB"]) << 20)
+          while pathlib.Path("/config/QUEUE").read_text() == "orders":
+              time.sleep(1)
+          raise SystemExit("FATAL no such queue")
+        volumeMounts:
+        - {name: config, mountPath: /config}
         env:
         - {name: CACHE_MIB, value: "100"}
         resources:

@@ -52,8 +52,7 @@ class Recollection:
 
     async def _by_summary(self) -> list[Match]:
         """The summary also goes alone, because words that a write-up lacks lower its score."""
-        await self._services.library.refresh(READ_SECONDS)
-        return await self._services.library.search(self._summary, self._namespace, _WRITE_UPS)
+        return await self._services.library.search_afresh(self._summary, self._namespace, _WRITE_UPS, READ_SECONDS)
 
     async def _with_signs(self, found: list[Match], situation: Situation | None) -> list[Match]:
         if situation and (signs := [*situation.pod_reasons, *(line.pattern for line in situation.logs[:2])]):

@@ -50,9 +50,17 @@ def has_suspect_change(evidence: Evidence) -> bool:
     return bool(suspects(evidence, "Release") or suspects(evidence, "Config"))
 
 
-def _distance(change: RecentChange) -> tuple[bool, timedelta, float]:
+def _distance(change: RecentChange) -> tuple[bool, timedelta, float, bool]:
     """The least for the change that the onset follows most closely."""
-    return bool(change.passed_trial), change.ran_well or timedelta(0), -change.at.timestamp() if change.at else 0
+    # A release that only names another ConfigMap is a change of configuration.
+    only_renames = {bool(re.search(r"configMap\w*\.name$", each.field)) for each in change.differences or ()} == {True}
+    later = -change.at.timestamp() if change.at else 0
+    return (
+        bool(change.passed_trial),
+        change.ran_well or timedelta(0),
+        later,
+        change.aspect == "Release" and only_renames,
+    )
 
 
 def _troubles(evidence: Evidence, pattern: str) -> list[Problem]:
@@ -164,7 +172,7 @@ _CERTAIN: tuple[_Check, ...] = (_node_down, _quota, _missing_dependency, _scaled
 _SYMPTOMS: tuple[_Check, ...] = (_out_of_memory, _crash_loop, _connection_exhaustion, _stuck)
 # These come about with no change at all.
 _FROM_OUTSIDE: tuple[_Check, ...] = (_saturation, _failing_dependency)
-_OF_CHANGES: dict[Aspect, _Check] = {"Config": _config_change, "Release": _bad_release}
+_OF_CHANGES: dict[Aspect, _Check] = {"Release": _bad_release, "Config": _config_change}
 
 
 def _found(checks: Iterable[_Check], evidence: Evidence) -> list[Cause]:

@@ -353,6 +353,8 @@ def _active_holder(lock: Lock, incident: Incident) -> Incident | None:
         return None
     if holder.status.phase != "Escalated" or traits_of(holder.status.reason).keeps_lock or not holder.status.since:
         return holder
+    if outside.is_verifying_a_rollout(holder.status):
+        return holder
     # An Incident opened after the other was given up on gets an investigation of its own.
     is_new = not incident.status.attached_to and not incident.status.evidence
     return (

@@ -61,6 +61,12 @@ def someones_try(status: IncidentStatus, live: Live) -> OutsideChange | None:
     return change if change and change.reached_pods and not change.by_autoscaler else None
 
 
+def is_verifying_a_rollout(status: IncidentStatus) -> bool:
+    """Of someone else's. Unlike an edit that no pod has read, it will get a verdict."""
+    baseline = status.baseline
+    return bool(baseline and baseline.seen and baseline.seen.template != baseline.snapshot.template)
+
+
 def could_heal_it(status: IncidentStatus, spec: RemediationSpec, live: Live, samples: int) -> bool:
     """Whether someone else's change could be what heals the workload after this plan."""
     floors = [int(each.to or 0) for each in spec.changes if each.path == MIN_REPLICAS]

@@ -83,6 +83,12 @@ class Library:
             if not self._version:
                 raise MemoryDownError("the write-ups are still being read from Hindsight") from error
 
+    async def search_afresh(self, query: str, namespace: str | None, limit: int, seconds: float) -> list[Match]:
+        """The bank has seldom changed, so the search does not wait to hear whether it has."""
+        version = self._version
+        _, found = await asyncio.gather(self.refresh(seconds), self.search(query, namespace, limit))
+        return found if version == self._version else await self.search(query, namespace, limit)
+
     async def search(self, query: str, namespace: str | None, limit: int) -> list[Match]:
         """As of the last refresh. With no namespace, in everything."""
         query, index = safe_prose(query[:QUERY_LENGTH]), self._index

@@ -72,7 +72,7 @@ def warnings_of(checkpoint: Checkpoint) -> list[Notice]:
         *(f"Change: {inert(each)}" for change in checkpoint.status.changes for each in change.details[:_REASONS]),
         Command(f"More: twiceshy history -n {namespace} {target.kind.lower()}/{target.name}"),
     ]
-    title = inert(f"{namespace}: {target} is running a state that was Bad before")
+    title = inert(f"{namespace}/{target.name} has been given a state that was Bad before")
     return [
         Notice(
             f"again-{digest(format_time(period.since), 6)}",
