@@ -6,10 +6,12 @@ import itertools
 import json
 import logging
 import random
+import resource
 import signal
 import ssl
 import sys
 from collections.abc import Iterator
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 import aiohttp
@@ -18,6 +20,7 @@ from aiohttp import web
 from twiceshy.cluster.api import ApiError, Cluster, path_of
 from twiceshy.cluster.credentials import Credentials
 from twiceshy.model.base import Json
+from twiceshy.sandbox.node.output import line_stamp
 from twiceshy.sandbox.node.pod import PodRunner
 from twiceshy.sandbox.processes import LOOPBACK, Reaper
 
@@ -89,6 +92,10 @@ class Agent:
             meta = runner.pod["metadata"]
             if (meta["namespace"], meta["name"]) == (wanted["namespace"], wanted["pod"]):
                 lines = runner.containers[wanted["container"]].log_lines(request.query.get("previous") == "true")
+                if seconds := request.query.get("sinceSeconds"):
+                    since = line_stamp(datetime.now(UTC) - timedelta(seconds=int(seconds)))
+                    lines = [each for each in lines if each >= since]
+                lines = lines if request.query.get("timestamps") == "true" else [it.partition(b" ")[2] for it in lines]
                 tail = int(request.query.get("tailLines", len(lines)))
                 body = b"".join(lines[max(len(lines) - tail, 0) :])
                 return web.Response(body=body[: int(request.query.get("limitBytes", len(body)))])
@@ -99,6 +106,8 @@ class Agent:
 
 
 async def serve(kubeconfig: str, folder: str, port: str, server_pem: str, ca_file: str) -> None:
+    # Each container takes a pipe and a file.
+    resource.setrlimit(resource.RLIMIT_NOFILE, (resource.getrlimit(resource.RLIMIT_NOFILE)[1],) * 2)
     reaper = Reaper()
     agent = Agent(Cluster(await Credentials.load(kubeconfig)), Path(folder), reaper)
     await agent.register(int(port))

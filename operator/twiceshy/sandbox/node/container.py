@@ -16,6 +16,7 @@ from twiceshy.cluster.events import emit
 from twiceshy.model.base import Json
 from twiceshy.model.quantities import parse_quantity
 from twiceshy.sandbox.node import inputs
+from twiceshy.sandbox.node.output import logging_to
 from twiceshy.sandbox.processes import Reaper
 
 _TICK_SECONDS = 0.2
@@ -46,8 +47,8 @@ class ContainerRunner:
     def log_lines(self, previous: bool) -> list[bytes]:
         run = self._runs - 1 if previous and "running" in self.status["state"] else self._runs
         with contextlib.suppress(FileNotFoundError), (self._folder / f"{run}.log").open("rb") as log:
-            log.seek(max(os.fstat(log.fileno()).st_size - _LOG_BYTES_SERVED, 0))
-            return log.readlines()
+            start = log.seek(max(os.fstat(log.fileno()).st_size - _LOG_BYTES_SERVED, 0))
+            return log.readlines()[bool(start) :]
         return []
 
     async def run(self) -> None:
@@ -57,7 +58,9 @@ class ContainerRunner:
             await self._warn("Failed", message)
             return
         while True:
-            ending = await self._run_once(await self._inputs())
+            env = await self._inputs()
+            with logging_to(self._folder / f"{self._runs + 1}.log") as log:
+                ending = await self._run_once(env, log)
             self._set(lastState={"terminated": {**ending, "finishedAt": timestamp()}})
             self._wait("CrashLoopBackOff", "back-off restarting failed container")
             await self._warn("BackOff", f"Back-off restarting failed container {self._spec['name']}")
@@ -79,16 +82,15 @@ class ContainerRunner:
                     await self._warn(event, said)
                 await asyncio.sleep(1)
 
-    async def _run_once(self, env: dict[str, str]) -> Json:
+    async def _run_once(self, env: dict[str, str], log: int) -> Json:
         argv = [inputs.expand(word, env) for word in [*self._spec["command"], *self._spec.get("args", [])]]
         started = timestamp()
         self._set(restartCount=self._runs)
         self._runs += 1
         try:
-            with (self._folder / f"{self._runs}.log").open("wb") as log:
-                process = await asyncio.create_subprocess_exec(
-                    *argv, env=env, cwd=self._folder / "root", stdout=log, stderr=log, start_new_session=True
-                )
+            process = await asyncio.create_subprocess_exec(
+                *argv, env=env, cwd=self._folder / "root", stdout=log, stderr=log, start_new_session=True
+            )
         except OSError as error:
             return {"reason": "StartError", "exitCode": 128, "message": str(error), "startedAt": started}
         self._reaper.watch(process.pid)
