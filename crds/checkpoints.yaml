@@ -393,6 +393,9 @@ spec:
                         closing:
                           type: boolean
                           description: True if it was already moving steadily toward health.
+                        pilingUp:
+                          type: boolean
+                          description: True if it is an amount, and no rate, that has kept growing since its breach.
                       required:
                       - name
                       - state
@@ -409,6 +412,16 @@ spec:
                         count:
                           description: How many lines had this pattern.
                           type: integer
+                        perMinute:
+                          type: number
+                          description: How often one container logged it.
+                        weight:
+                          enum:
+                          - Warning
+                          - Answer
+                          type: string
+                          description: Absent for an error. Answer is a line of an access log, which shows a failure but not
+                            its cause.
                       required:
                       - pattern
                       - count

@@ -39,6 +39,10 @@ spec:
     - name: Paused
       type: string
       jsonPath: .status.conditions[?(@.type=="Held")].status
+    - name: Caused-by
+      type: string
+      jsonPath: .status.causedBy.name
+      priority: 1
     - name: Cause
       type: string
       jsonPath: .status.diagnosis[0].cause
@@ -132,7 +136,7 @@ spec:
                           type: number
                           description: Healthy values are greater than this.
                       type: object
-                      x-kubernetes-validations: &id015
+                      x-kubernetes-validations: &id016
                       - message: set below, above or both
                         rule: has(self.below) || has(self.above)
                       - message: above must be less than below
@@ -141,7 +145,7 @@ spec:
                     noData:
                       default: Inconclusive
                       description: What an empty result means. NaN and errors are always inconclusive.
-                      enum: &id016
+                      enum: &id017
                       - Inconclusive
                       - Healthy
                       - Unhealthy
@@ -152,12 +156,12 @@ spec:
                       type: string
                       description: How long after a rollout its readings start to count. The default is the query's longest
                         range.
-                  required: &id017
+                  required: &id018
                   - name
                   - query
                   - healthy
                   type: object
-                  x-kubernetes-validations: &id018
+                  x-kubernetes-validations: &id019
                   - message: 'name: ready is the built-in signal'
                     rule: self.name != 'ready'
                 maxItems: 16
@@ -258,11 +262,64 @@ spec:
                 maxLength: 253
                 type: string
                 description: The workload's active Incident, which this one follows.
+              causedBy:
+                properties:
+                  kind:
+                    description: The workload's kind.
+                    enum:
+                    - Deployment
+                    - StatefulSet
+                    - DaemonSet
+                    type: string
+                  namespace:
+                    description: Its namespace.
+                    maxLength: 253
+                    type: string
+                  name:
+                    description: Its name.
+                    maxLength: 253
+                    pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                    type: string
+                  incident:
+                    maxLength: 253
+                    type: string
+                    description: That workload's Incident, in its namespace. Absent if no policy selects it.
+                  phase:
+                    enum:
+                    - Investigating
+                    - AwaitingApproval
+                    - Remediating
+                    - Watching
+                    - Resolved
+                    - Escalated
+                    type: string
+                    description: That Incident's.
+                  through:
+                    description: The workloads between this one and that.
+                    items:
+                      maxLength: 253
+                      type: string
+                    maxItems: 16
+                    type: array
+                  unhealthy:
+                    description: False if it looked healthy, and only a change of it points at it.
+                    type: boolean
+                  endedAt:
+                    format: date-time
+                    maxLength: 40
+                    type: string
+                    description: When that Incident was seen to have done what it can.
+                required:
+                - kind
+                - namespace
+                - name
+                type: object
+                description: The dependency that the breach was traced to.
               target:
                 properties:
                   kind:
                     description: The workload's kind.
-                    enum: &id011
+                    enum: &id012
                     - Deployment
                     - StatefulSet
                     - DaemonSet
@@ -276,7 +333,7 @@ spec:
                     description: Tells this workload from a later one of the same name.
                     maxLength: 253
                     type: string
-                required: &id012
+                required: &id013
                 - kind
                 - name
                 - uid
@@ -306,7 +363,7 @@ spec:
                           type: string
                         state:
                           description: Unknown means that it could not be read.
-                          enum: &id002
+                          enum: &id004
                           - Healthy
                           - Unhealthy
                           - Unknown
@@ -320,7 +377,7 @@ spec:
                           type: string
                           description: The healthy range.
                         direction:
-                          enum: &id003
+                          enum: &id005
                           - High
                           - Low
                           type: string
@@ -351,7 +408,10 @@ spec:
                         closing:
                           type: boolean
                           description: True if it was already moving steadily toward health.
-                      required: &id004
+                        pilingUp:
+                          type: boolean
+                          description: True if it is an amount, and no rate, that has kept growing since its breach.
+                      required: &id006
                       - name
                       - state
                       type: object
@@ -414,7 +474,7 @@ spec:
                     maxItems: 16
                     type: array
                   logs:
-                    description: Error lines of current and previous containers, most frequent first.
+                    description: Error lines of current and previous containers that are new or far more frequent than usual.
                     items:
                       properties:
                         pattern:
@@ -424,12 +484,108 @@ spec:
                         count:
                           description: How many lines had this pattern.
                           type: integer
-                      required: &id005
+                        perMinute:
+                          type: number
+                          description: How often one container logged it.
+                        weight:
+                          enum: &id002
+                          - Warning
+                          - Answer
+                          type: string
+                          description: Absent for an error. Answer is a line of an access log, which shows a failure but not
+                            its cause.
+                      required: &id003
                       - pattern
                       - count
                       type: object
                     maxItems: 16
                     type: array
+                  usualLogs:
+                    items:
+                      properties:
+                        pattern:
+                          description: An error line, with secrets masked and its variable parts replaced.
+                          maxLength: 253
+                          type: string
+                        count:
+                          description: How many lines had this pattern.
+                          type: integer
+                        perMinute:
+                          type: number
+                          description: How often one container logged it.
+                        weight:
+                          enum: *id002
+                          type: string
+                          description: Absent for an error. Answer is a line of an access log, which shows a failure but not
+                            its cause.
+                      required: *id003
+                      type: object
+                    maxItems: 64
+                    type: array
+                    description: Those that it also logs while healthy, and how often it then does. They are no evidence.
+                  measures:
+                    items:
+                      properties:
+                        name:
+                          description: Requests a second, the share of periods in which CPU was throttled, or the share of
+                            the memory limit in use.
+                          enum:
+                          - Load
+                          - Throttling
+                          - Memory
+                          type: string
+                        now:
+                          description: Its latest value.
+                          type: number
+                        before:
+                          type: number
+                          description: Its median before the onset.
+                        container:
+                          maxLength: 253
+                          type: string
+                          description: For Throttling and Memory.
+                      required:
+                      - name
+                      - now
+                      type: object
+                    maxItems: 16
+                    type: array
+                    description: Load, CPU throttling and memory use, where Prometheus has them.
+                  dependencies:
+                    items:
+                      properties:
+                        kind:
+                          description: The workload's kind.
+                          enum:
+                          - Deployment
+                          - StatefulSet
+                          - DaemonSet
+                          type: string
+                        namespace:
+                          description: Its namespace.
+                          maxLength: 253
+                          type: string
+                        name:
+                          description: Its name.
+                          maxLength: 253
+                          pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                          type: string
+                        via:
+                          description: Why twiceshy thinks that it is called.
+                          maxLength: 1024
+                          type: string
+                        inLogs:
+                          type: boolean
+                          description: True if the new error lines name it.
+                      required:
+                      - kind
+                      - namespace
+                      - name
+                      - via
+                      type: object
+                    maxItems: 16
+                    type: array
+                    description: The workloads that it calls.
                   changes:
                     description: What others changed in the last hour.
                     items:
@@ -549,6 +705,11 @@ spec:
                       - Stuck
                       - Saturation
                       - FailingDependency
+                      - RateLimited
+                      - Credentials
+                      - Certificate
+                      - DiskFull
+                      - Throttled
                       - Unknown
                       type: string
                     summary:
@@ -587,7 +748,7 @@ spec:
                           type: string
                         state:
                           description: Unknown means that it could not be read.
-                          enum: *id002
+                          enum: *id004
                           type: string
                         value:
                           maxLength: 253
@@ -598,7 +759,7 @@ spec:
                           type: string
                           description: The healthy range.
                         direction:
-                          enum: *id003
+                          enum: *id005
                           type: string
                           description: On which side it is out of range.
                         gap:
@@ -627,7 +788,10 @@ spec:
                         closing:
                           type: boolean
                           description: True if it was already moving steadily toward health.
-                      required: *id004
+                        pilingUp:
+                          type: boolean
+                          description: True if it is an amount, and no rate, that has kept growing since its breach.
+                      required: *id006
                       type: object
                     maxItems: 64
                     type: array
@@ -649,7 +813,15 @@ spec:
                         count:
                           description: How many lines had this pattern.
                           type: integer
-                      required: *id005
+                        perMinute:
+                          type: number
+                          description: How often one container logged it.
+                        weight:
+                          enum: *id002
+                          type: string
+                          description: Absent for an error. Answer is a line of an access log, which shows a failure but not
+                            its cause.
+                      required: *id003
                       type: object
                     maxItems: 16
                     type: array
@@ -659,7 +831,7 @@ spec:
                   changed:
                     description: What had just changed.
                     items:
-                      enum: &id013
+                      enum: &id014
                       - Release
                       - Config
                       - Replicas
@@ -694,7 +866,7 @@ spec:
                     description: A digest of each consumed ConfigMap.
                     maxProperties: 256
                     type: object
-                required: &id014
+                required: &id015
                 - uid
                 - template
                 type: object
@@ -864,6 +1036,13 @@ spec:
                       - Automatic
                       type: string
                       description: 'Who let it run: a person, also by a merge, or the policy.'
+                    confidence:
+                      enum:
+                      - High
+                      - Medium
+                      - Guess
+                      type: string
+                      description: How sure the proposal was. Absent if a person asked for it.
                     withoutMemory:
                       maxLength: 253
                       type: string
@@ -934,7 +1113,7 @@ spec:
                           maxLength: 253
                           type: string
                         type:
-                          enum: &id006
+                          enum: &id007
                           - Restart
                           - RolloutUndo
                           - Scale
@@ -956,12 +1135,12 @@ spec:
                                 type: string
                                 description: The value written. Absent where any new value will do.
                               direction:
-                                enum: &id007
+                                enum: &id008
                                 - Up
                                 - Down
                                 type: string
                                 description: Which way a number moved.
-                            required: &id008
+                            required: &id009
                             - key
                             type: object
                           maxItems: 16
@@ -971,7 +1150,7 @@ spec:
                           type: string
                           description: The container whose env or resources it changed, where that is known.
                         amountsTo:
-                          enum: &id009
+                          enum: &id010
                           - Restart
                           - RolloutUndo
                           - Scale
@@ -981,7 +1160,7 @@ spec:
                           type: string
                           description: Another type that would have made the very same change, as an undo can be a return
                             to the last Good state.
-                      required: &id010
+                      required: &id011
                       - name
                       type: object
                     instead:
@@ -992,7 +1171,7 @@ spec:
                           maxLength: 253
                           type: string
                         type:
-                          enum: *id006
+                          enum: *id007
                           type: string
                           description: Absent for a person's change that no action type can make.
                         effects:
@@ -1008,10 +1187,10 @@ spec:
                                 type: string
                                 description: The value written. Absent where any new value will do.
                               direction:
-                                enum: *id007
+                                enum: *id008
                                 type: string
                                 description: Which way a number moved.
-                            required: *id008
+                            required: *id009
                             type: object
                           maxItems: 16
                           type: array
@@ -1020,17 +1199,17 @@ spec:
                           type: string
                           description: The container whose env or resources it changed, where that is known.
                         amountsTo:
-                          enum: *id009
+                          enum: *id010
                           type: string
                           description: Another type that would have made the very same change, as an undo can be a return
                             to the last Good state.
-                      required: *id010
+                      required: *id011
                       type: object
                     target:
                       properties:
                         kind:
                           description: The workload's kind.
-                          enum: *id011
+                          enum: *id012
                           type: string
                         name:
                           description: The workload's name, in this namespace.
@@ -1041,7 +1220,7 @@ spec:
                           description: Tells this workload from a later one of the same name.
                           maxLength: 253
                           type: string
-                      required: *id012
+                      required: *id013
                       type: object
                       description: The workload.
                     situation:
@@ -1056,7 +1235,7 @@ spec:
                                 type: string
                               state:
                                 description: Unknown means that it could not be read.
-                                enum: *id002
+                                enum: *id004
                                 type: string
                               value:
                                 maxLength: 253
@@ -1067,7 +1246,7 @@ spec:
                                 type: string
                                 description: The healthy range.
                               direction:
-                                enum: *id003
+                                enum: *id005
                                 type: string
                                 description: On which side it is out of range.
                               gap:
@@ -1096,7 +1275,10 @@ spec:
                               closing:
                                 type: boolean
                                 description: True if it was already moving steadily toward health.
-                            required: *id004
+                              pilingUp:
+                                type: boolean
+                                description: True if it is an amount, and no rate, that has kept growing since its breach.
+                            required: *id006
                             type: object
                           maxItems: 64
                           type: array
@@ -1118,7 +1300,15 @@ spec:
                               count:
                                 description: How many lines had this pattern.
                                 type: integer
-                            required: *id005
+                              perMinute:
+                                type: number
+                                description: How often one container logged it.
+                              weight:
+                                enum: *id002
+                                type: string
+                                description: Absent for an error. Answer is a line of an access log, which shows a failure
+                                  but not its cause.
+                            required: *id003
                             type: object
                           maxItems: 16
                           type: array
@@ -1128,7 +1318,7 @@ spec:
                         changed:
                           description: What had just changed.
                           items:
-                            enum: *id013
+                            enum: *id014
                             type: string
                           maxItems: 16
                           type: array
@@ -1164,7 +1354,7 @@ spec:
                           description: A digest of each consumed ConfigMap.
                           maxProperties: 256
                           type: object
-                      required: *id014
+                      required: *id015
                       type: object
                       description: The workload as it left it.
                     revision:
@@ -1268,7 +1458,7 @@ spec:
                           type: string
                         state:
                           description: Unknown means that it could not be read.
-                          enum: *id002
+                          enum: *id004
                           type: string
                         value:
                           maxLength: 253
@@ -1279,7 +1469,7 @@ spec:
                           type: string
                           description: The healthy range.
                         direction:
-                          enum: *id003
+                          enum: *id005
                           type: string
                           description: On which side it is out of range.
                         gap:
@@ -1308,7 +1498,10 @@ spec:
                         closing:
                           type: boolean
                           description: True if it was already moving steadily toward health.
-                      required: *id004
+                        pilingUp:
+                          type: boolean
+                          description: True if it is an amount, and no rate, that has kept growing since its breach.
+                      required: *id006
                       type: object
                     maxItems: 64
                     type: array
@@ -1348,11 +1541,11 @@ spec:
                               type: number
                               description: Healthy values are greater than this.
                           type: object
-                          x-kubernetes-validations: *id015
+                          x-kubernetes-validations: *id016
                           description: Every series must be within these bounds.
                         noData:
                           description: What an empty result means. NaN and errors are always inconclusive.
-                          enum: *id016
+                          enum: *id017
                           type: string
                         settle:
                           maxLength: 20
@@ -1360,9 +1553,9 @@ spec:
                           type: string
                           description: How long after a rollout its readings start to count. The default is the query's longest
                             range.
-                      required: *id017
+                      required: *id018
                       type: object
-                      x-kubernetes-validations: *id018
+                      x-kubernetes-validations: *id019
                     maxItems: 63
                     type: array
                   settings:
@@ -1456,7 +1649,7 @@ spec:
                         description: A digest of each consumed ConfigMap.
                         maxProperties: 256
                         type: object
-                    required: *id014
+                    required: *id015
                     type: object
                     description: The workload then.
                   release:
@@ -1496,7 +1689,7 @@ spec:
                           type: string
                         state:
                           description: Unknown means that it could not be read.
-                          enum: *id002
+                          enum: *id004
                           type: string
                         value:
                           maxLength: 253
@@ -1507,7 +1700,7 @@ spec:
                           type: string
                           description: The healthy range.
                         direction:
-                          enum: *id003
+                          enum: *id005
                           type: string
                           description: On which side it is out of range.
                         gap:
@@ -1536,7 +1729,10 @@ spec:
                         closing:
                           type: boolean
                           description: True if it was already moving steadily toward health.
-                      required: *id004
+                        pilingUp:
+                          type: boolean
+                          description: True if it is an amount, and no rate, that has kept growing since its breach.
+                      required: *id006
                       type: object
                     maxItems: 64
                     type: array
@@ -1572,7 +1768,7 @@ spec:
                         description: A digest of each consumed ConfigMap.
                         maxProperties: 256
                         type: object
-                    required: *id014
+                    required: *id015
                     type: object
                     description: The workload after someone else's change, which is being verified.
                 required:
@@ -1710,7 +1906,7 @@ spec:
                         maxLength: 253
                         type: string
                       type:
-                        enum: *id006
+                        enum: *id007
                         type: string
                         description: Absent for a person's change that no action type can make.
                       effects:
@@ -1726,10 +1922,10 @@ spec:
                               type: string
                               description: The value written. Absent where any new value will do.
                             direction:
-                              enum: *id007
+                              enum: *id008
                               type: string
                               description: Which way a number moved.
-                          required: *id008
+                          required: *id009
                           type: object
                         maxItems: 16
                         type: array
@@ -1738,11 +1934,11 @@ spec:
                         type: string
                         description: The container whose env or resources it changed, where that is known.
                       amountsTo:
-                        enum: *id009
+                        enum: *id010
                         type: string
                         description: Another type that would have made the very same change, as an undo can be a return to
                           the last Good state.
-                    required: *id010
+                    required: *id011
                     type: object
                   problem:
                     maxLength: 1024
@@ -1926,7 +2122,7 @@ spec:
                       properties:
                         kind:
                           description: The workload's kind.
-                          enum: *id011
+                          enum: *id012
                           type: string
                         name:
                           description: The workload's name, in this namespace.
@@ -1937,7 +2133,7 @@ spec:
                           description: Tells this workload from a later one of the same name.
                           maxLength: 253
                           type: string
-                      required: *id012
+                      required: *id013
                       type: object
                       description: The Incident's target.
                     sentences:
@@ -1958,7 +2154,7 @@ spec:
                               maxLength: 253
                               type: string
                             type:
-                              enum: *id006
+                              enum: *id007
                               type: string
                               description: Absent for a person's change that no action type can make.
                             effects:
@@ -1974,10 +2170,10 @@ spec:
                                     type: string
                                     description: The value written. Absent where any new value will do.
                                   direction:
-                                    enum: *id007
+                                    enum: *id008
                                     type: string
                                     description: Which way a number moved.
-                                required: *id008
+                                required: *id009
                                 type: object
                               maxItems: 16
                               type: array
@@ -1986,11 +2182,11 @@ spec:
                               type: string
                               description: The container whose env or resources it changed, where that is known.
                             amountsTo:
-                              enum: *id009
+                              enum: *id010
                               type: string
                               description: Another type that would have made the very same change, as an undo can be a return
                                 to the last Good state.
-                          required: *id010
+                          required: *id011
                           type: object
                         outcome:
                           description: How it ended. Watching and Unproven count neither for nor against.
@@ -2022,7 +2218,7 @@ spec:
                               maxLength: 253
                               type: string
                             type:
-                              enum: *id006
+                              enum: *id007
                               type: string
                               description: Absent for a person's change that no action type can make.
                             effects:
@@ -2038,10 +2234,10 @@ spec:
                                     type: string
                                     description: The value written. Absent where any new value will do.
                                   direction:
-                                    enum: *id007
+                                    enum: *id008
                                     type: string
                                     description: Which way a number moved.
-                                required: *id008
+                                required: *id009
                                 type: object
                               maxItems: 16
                               type: array
@@ -2050,11 +2246,11 @@ spec:
                               type: string
                               description: The container whose env or resources it changed, where that is known.
                             amountsTo:
-                              enum: *id009
+                              enum: *id010
                               type: string
                               description: Another type that would have made the very same change, as an undo can be a return
                                 to the last Good state.
-                          required: *id010
+                          required: *id011
                           type: object
                         situation:
                           properties:
@@ -2068,7 +2264,7 @@ spec:
                                     type: string
                                   state:
                                     description: Unknown means that it could not be read.
-                                    enum: *id002
+                                    enum: *id004
                                     type: string
                                   value:
                                     maxLength: 253
@@ -2079,7 +2275,7 @@ spec:
                                     type: string
                                     description: The healthy range.
                                   direction:
-                                    enum: *id003
+                                    enum: *id005
                                     type: string
                                     description: On which side it is out of range.
                                   gap:
@@ -2108,7 +2304,10 @@ spec:
                                   closing:
                                     type: boolean
                                     description: True if it was already moving steadily toward health.
-                                required: *id004
+                                  pilingUp:
+                                    type: boolean
+                                    description: True if it is an amount, and no rate, that has kept growing since its breach.
+                                required: *id006
                                 type: object
                               maxItems: 64
                               type: array
@@ -2130,7 +2329,15 @@ spec:
                                   count:
                                     description: How many lines had this pattern.
                                     type: integer
-                                required: *id005
+                                  perMinute:
+                                    type: number
+                                    description: How often one container logged it.
+                                  weight:
+                                    enum: *id002
+                                    type: string
+                                    description: Absent for an error. Answer is a line of an access log, which shows a failure
+                                      but not its cause.
+                                required: *id003
                                 type: object
                               maxItems: 16
                               type: array
@@ -2140,7 +2347,7 @@ spec:
                             changed:
                               description: What had just changed.
                               items:
-                                enum: *id013
+                                enum: *id014
                                 type: string
                               maxItems: 16
                               type: array
@@ -2176,7 +2383,7 @@ spec:
                               description: A digest of each consumed ConfigMap.
                               maxProperties: 256
                               type: object
-                          required: *id014
+                          required: *id015
                           type: object
                           description: The workload as the action left it.
                         remediation:

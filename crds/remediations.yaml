@@ -27,6 +27,10 @@ spec:
     - name: Action
       type: string
       jsonPath: .spec.action
+    - name: Confidence
+      type: string
+      jsonPath: .spec.confidence
+      priority: 1
     - name: Without-memory
       type: string
       jsonPath: .spec.withoutMemory
@@ -378,6 +382,14 @@ spec:
                 maxItems: 64
                 type: array
                 description: The others that consume a ConfigMap which changes. Harm to one of these workloads fails the fix.
+              confidence:
+                enum:
+                - High
+                - Medium
+                - Guess
+                type: string
+                description: High, Medium or Guess. It is a guess if no evidence, whenBreached, write-up or lesson speaks
+                  for it.
               why:
                 description: The evidence and the memories behind it.
                 items:
@@ -741,6 +753,9 @@ spec:
                             closing:
                               type: boolean
                               description: True if it was already moving steadily toward health.
+                            pilingUp:
+                              type: boolean
+                              description: True if it is an amount, and no rate, that has kept growing since its breach.
                           required: &id011
                           - name
                           - state
@@ -765,6 +780,16 @@ spec:
                             count:
                               description: How many lines had this pattern.
                               type: integer
+                            perMinute:
+                              type: number
+                              description: How often one container logged it.
+                            weight:
+                              enum:
+                              - Warning
+                              - Answer
+                              type: string
+                              description: Absent for an error. Answer is a line of an access log, which shows a failure but
+                                not its cause.
                           required:
                           - pattern
                           - count
@@ -825,6 +850,9 @@ spec:
                     - template
                     type: object
                     description: The workload then.
+                  requested:
+                    type: boolean
+                    description: True if a person asked for this action.
                   swayedBy:
                     description: The ids of the records and write-ups because of which this is not what `withoutMemory` names.
                     items:
@@ -930,6 +958,9 @@ spec:
                           the last Good state.
                     required: *id008
                     type: object
+                  stop:
+                    type: boolean
+                    description: True if the rejection also said to propose nothing else.
                 required:
                 - at
                 type: object
@@ -1070,6 +1101,9 @@ spec:
                         closing:
                           type: boolean
                           description: True if it was already moving steadily toward health.
+                        pilingUp:
+                          type: boolean
+                          description: True if it is an amount, and no rate, that has kept growing since its breach.
                       required: *id011
                       type: object
                     maxItems: 64
@@ -1316,6 +1350,9 @@ spec:
                         closing:
                           type: boolean
                           description: True if it was already moving steadily toward health.
+                        pilingUp:
+                          type: boolean
+                          description: True if it is an amount, and no rate, that has kept growing since its breach.
                       required: *id011
                       type: object
                     maxItems: 64

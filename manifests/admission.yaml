@@ -15,7 +15,7 @@ spec:
     expression: "oldObject == null ? {} : oldObject.metadata.?annotations.orValue({})"
   - name: changed
     expression: >-
-      ['approved', 'rejected', 'instead', 'decided-by', 'fixed-with', 'coincidence'].filter(name,
+      ['approved', 'rejected', 'instead', 'stop', 'decided-by', 'fixed-with', 'coincidence'].filter(name,
         variables.now[?('twiceshy.io/' + name)] != variables.was[?('twiceshy.io/' + name)])
   - name: approved
     expression: "'twiceshy.io/approved' in variables.now"
@@ -44,7 +44,7 @@ spec:
   - expression: >-
       variables.changed.all(name, name == 'decided-by' || !(('twiceshy.io/' + name) in variables.now) ||
         !(name in ['fixed-with', 'coincidence']) == variables.isRemediation)
-    message: twiceshy.io/approved, rejected and instead go on a Remediation, and fixed-with and coincidence on an Incident
+    message: twiceshy.io/approved, rejected, instead and stop go on a Remediation, and fixed-with and coincidence on an Incident
   - expression: >-
       !('coincidence' in variables.changed) ||
       variables.now[?'twiceshy.io/coincidence'].orValue('x').matches('^[A-Za-z0-9][-A-Za-z0-9_. ,]*$')
@@ -57,6 +57,8 @@ spec:
     message: twiceshy.io/rejected needs a reason; to drop a proposal without teaching anything, delete it
   - expression: "!('instead' in variables.changed) || variables.rejected"
     message: twiceshy.io/instead goes with twiceshy.io/rejected, in the same request
+  - expression: "!('stop' in variables.changed) || variables.rejected && variables.now['twiceshy.io/stop'] == 'true'"
+    message: twiceshy.io/stop can only be "true", and goes with twiceshy.io/rejected, in the same request
   - expression: >-
       !('decided-by' in variables.changed) || !variables.isRemediation || variables.approved || variables.rejected
     message: twiceshy.io/decided-by goes with twiceshy.io/approved or twiceshy.io/rejected, in the same request

@@ -42,6 +42,7 @@ class Servers:
 class _Settings:
     keep_finished: timedelta = timedelta(days=7)
     argocd_namespace: str = "argocd"
+    namespaces: tuple[str, ...] = ()
 
 
 class Replica:

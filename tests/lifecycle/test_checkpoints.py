@@ -5,7 +5,7 @@ import json
 import pytest
 
 from support import manifests
-from support.manifests import RESTART, RESTORE, SCALE, UNDO, env, logging, patch
+from support.manifests import RESTART, RESTORE, SCALE, UNDO, env, patch
 
 FLAGS = '{\n  "oneClick": false,\n  "darkMode": true,\n  "password": "c0rrect-h0rse"\n}\n'
 
@@ -147,11 +147,11 @@ def test_a_restore_that_fails_is_reverted_and_its_twin_is_not_tried(shop):
 
 
 def test_a_release_that_passed_its_trial_is_a_weak_suspect(shop):
-    proven(shop, RESTORE, UNDO, SCALE, command=logging("WARN overloaded, shedding requests"))
-    shop.release(image="web:2", command=logging("WARN all workers are busy"))
+    proven(shop, RESTORE, UNDO, SCALE)
+    shop.release(image="web:2")
     shop.state_is("Good", number=2)
     shop.level(1)
-    incident = shop.open()
+    incident = shop.open(findings=["All workers are busy"])
     assert incident.proposal().spec.action == "scale"
     assert [(each.cause, each.weak) for each in incident.status.diagnosis] == [
         ("Saturation", None),

@@ -79,7 +79,7 @@ def test_a_success_stands_if_the_fix_was_taken_away_before_the_fault_returned(sh
 
 def test_the_same_alert_with_other_evidence_is_shown_as_a_look_alike_and_changes_nothing(shop):
     shop.deploy(command=logging("ERROR invoice template is missing a currency"))
-    shop.deploy("api", command=logging("ERROR certificate of the tax office has expired"))
+    shop.deploy("api", command=logging("ERROR the tax office knows no such customer"))
     shop.allow(RESTART, SCALE)
     shop.level(1)
     shop.level(1, on="api")

@@ -229,7 +229,7 @@ def test_once_approved_the_incident_stops_asking(shop):
 
 def test_a_failure_leaves_an_action_automatic_for_another_fault(shop):
     shop.deploy(command=logging("ERROR invoice template is missing a currency"))
-    shop.deploy("api", command=logging("ERROR certificate of the tax office has expired"))
+    shop.deploy("api", command=logging("ERROR the tax office knows no such customer"))
     shop.allow(RESTART | AUTOMATIC, verification={"timeout": "1s"})
     for name in ("web", "api"):
         shop.level(1, on=name)

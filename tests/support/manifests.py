@@ -60,6 +60,12 @@ def workload(name="web", kind="Deployment", replicas=1, reads=None, mounted=Fals
     return {"apiVersion": "apps/v1", "kind": kind, "metadata": {"name": name, "labels": labels}, "spec": spec}
 
 
+def service(name, **selector):
+    """Headless, so that it needs no address."""
+    spec = {"clusterIP": "None", "selector": selector or {"app": name}, "ports": [{"port": 8080}]}
+    return {"apiVersion": "v1", "kind": "Service", "metadata": {"name": name}, "spec": spec}
+
+
 def autoscaler(least, most, **metadata):
     target = {"apiVersion": "apps/v1", "kind": "Deployment", "name": "web"}
     spec = {"scaleTargetRef": target, "minReplicas": least, "maxReplicas": most}

@@ -4,7 +4,7 @@ import itertools
 from datetime import UTC, datetime, timedelta
 
 from support import manifests
-from twiceshy.decide.diagnosis import diagnose, situation_of
+from twiceshy.decide.diagnosis import diagnose, has_suspect_change, situation_of
 from twiceshy.decide.options import fix_of, options
 from twiceshy.decide.precedents import Present
 from twiceshy.decide.proposal import Recalled, choose
@@ -70,9 +70,11 @@ def decide(actions, records=(), seen=None, *, workload=None, problem=None, **rec
     incident.status.evidence, incident.status.diagnosis, incident.status.target = seen, diagnose(seen), workload.target
     rules = merge([RemediationPolicy.model_validate(_stored(manifests.policy(*actions)))], workload.labels, [])
     possible = options(rules, workload, Surroundings(), seen.signals, "123")
-    present = Present("shop", workload.target, "release", situation_of(seen), NOW)
+    present = Present(
+        "shop", workload.target, "release", situation_of(seen), NOW, seen.usual_logs or [], has_suspect_change(seen)
+    )
     return choose(incident, rules, possible, Recalled(list(records), problem, **recalled), present)
 
 
 def order(choice):
-    return [option.action.name for option, _ in choice.ranking.ranked]
+    return [each.option.action.name for each in choice.ranking.ranked]

@@ -2,10 +2,10 @@ from datetime import timedelta
 
 import pytest
 
+from support.manifests import MORE_MEMORY, RESTART, SCALE
 from support.memories import NOW, decide, evidence, live, order, reading
 from twiceshy.decide.diagnosis import diagnose
-from twiceshy.evidence.logs import patterns
-from twiceshy.model.evidence import Difference, Problem, RecentChange
+from twiceshy.model.evidence import Difference, LogPattern, Measure, Problem, RecentChange
 
 NEW_SECRET = Difference(field="app.envFrom.0.secretRef.name", from_="old", to="db")
 NOT_READY = [reading("ready")]
@@ -28,14 +28,52 @@ def release(*details, at=NOW):
         (evidence(changes=[RecentChange(aspect="Config", what="ConfigMap web")]), "ConfigChange", False),
         (evidence("FATAL: sorry, too many clients already"), "ConnectionExhaustion", False),
         (evidence("dial tcp <ip>: connect: connection refused"), "FailingDependency", False),
-        (evidence(signals=[reading("load", metrics=["cpu_throttled_seconds"])]), "Saturation", False),
+        (evidence(signals=[reading("load", metrics=["cpu_throttled_seconds"])]), "Throttled", False),
         (evidence("ERROR no such customer"), "Unknown", False),
+        (evidence(signals=[reading("slo", metrics=["kafka_consumergroup_lag"])]), "Saturation", False),
+        (evidence(signals=[reading("slo", metrics=["db_pool_in_use"])]), "ConnectionExhaustion", False),
+        (evidence(signals=[reading("slo", piling_up=True)]), "Saturation", False),
+        (evidence("ERROR api.example.com answered 429: throttling"), "RateLimited", False),
+        (evidence("WARN shedding load: too many requests"), "Saturation", False),
+        (evidence("ERROR: deadlock detected"), "FailingDependency", False),
+        (evidence("ERROR x509: certificate has expired or is not yet valid"), "Certificate", False),
+        (evidence("ERROR write /data/wal: no space left on device"), "DiskFull", False),
+        (evidence("ERROR call to billing: status 401"), "Credentials", False),
+        (evidence("ERROR call to billing: status 503"), "FailingDependency", False),
+        (evidence(measures=[Measure(name="Throttling", now=0.7, before=0.05)]), "Throttled", False),
+        (evidence(measures=[Measure(name="Throttling", now=0.7, before=0.6)]), "Unknown", False),
+        (evidence(measures=[Measure(name="Memory", now=0.97, before=0.5)]), "OutOfMemory", False),
+        (evidence(measures=[Measure(name="Load", now=90, before=30)]), "Saturation", False),
     ],
 )
 def test_the_likeliest_cause(seen, cause, outside):
     likeliest = diagnose(seen)[0]
     assert (likeliest.cause, likeliest.outside) == (cause, outside)
     assert likeliest.evidence
+
+
+def test_one_stray_line_does_not_outvote_nine_hundred():
+    lines = [LogPattern(pattern="ERROR connection refused", count=900), LogPattern(pattern="WARN throttling", count=1)]
+    assert [each.cause for each in diagnose(evidence().model_copy(update={"logs": lines}))] == ["FailingDependency"]
+
+
+def test_what_the_alert_says_is_a_sign_but_less_than_the_logs():
+    findings = ["KubePersistentVolumeFillingUp: the volume is filling up"]
+    assert diagnose(evidence(), findings)[0].cause == "DiskFull"
+    assert diagnose(evidence("ERROR worker is stuck"), findings)[0].cause == "Stuck"
+
+
+@pytest.mark.parametrize("line", ["ERROR api.example.com answered 429", "ERROR pay.example.com:443 connection refused"])
+def test_nothing_is_proposed_for_a_vendors_trouble(line):
+    choice = decide([RESTART, SCALE, MORE_MEMORY], seen=evidence(line))
+    assert not choice.proposal
+    assert "the evidence speaks against it" in choice.ranking.ruled_out[0][1]
+
+
+@pytest.mark.parametrize(("lines", "confidence"), [([], "Guess"), (["ERROR worker is stuck"], "Medium")])
+def test_a_guess_says_so_first(lines, confidence):
+    spec = decide([RESTART], seen=evidence(*lines)).proposal.spec
+    assert (spec.confidence, spec.why[0].startswith("This is a guess")) == (confidence, not lines)
 
 
 def test_a_release_made_after_the_breach_began_is_not_blamed():
@@ -53,17 +91,6 @@ def test_of_a_release_and_a_config_change_the_later_is_blamed_first(minutes_afte
     released = NOW - timedelta(minutes=10)
     edit = RecentChange(aspect="Config", what="ConfigMap web", at=released + timedelta(minutes=minutes_after))
     assert [each.cause for each in diagnose(evidence(changes=[*release(at=released), edit]))] == causes
-
-
-def test_error_lines_become_counted_patterns_that_name_no_workload():
-    log = (
-        "2026-06-01T10:00:01Z ERROR web-5d9c-x7k2p: order 17 to 10.0.0.1:5432 failed\n"
-        "2026-06-01T10:00:02Z ERROR web-5d9c-a1b2c: order 4711 to 10.0.0.9:5432 failed\n"
-        "2026-06-01T10:00:03Z INFO no error so far\n"
-    )
-    assert [(each.pattern, each.count) for each in patterns([log], [], "web")] == [
-        ("ERROR <workload>: order <n> to <ip> failed", 2)
-    ]
 
 
 @pytest.mark.parametrize(

@@ -22,14 +22,18 @@ class Node:
             take(log[start : start + 4096])
 
 
+async def no_services():
+    return {}
+
+
 def read(**logs):
     first, *others = ({"name": name, "state": {"running": {}}} for name in logs)
     pod = {"metadata": {"name": "web-0"}, "status": {"initContainerStatuses": [first], "containerStatuses": others}}
     workload = {"kind": "StatefulSet", "metadata": {"name": "web", "namespace": "shop", "uid": "1"}}
     workload["spec"] = {"template": {"spec": {"containers": []}}}
     gaps = []
-    found = asyncio.run(read_logs(Node(logs), Live(workload, pods=[pod]), gaps.append))
-    return [each.pattern for each in found], gaps
+    found = asyncio.run(read_logs(Node(logs), Live(workload, pods=[pod]), no_services(), gaps.append))
+    return [each.text for stream in found for each in stream.troubles], gaps
 
 
 def test_init_containers_are_read_too_and_a_whole_log_leaves_no_gap():

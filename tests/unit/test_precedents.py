@@ -66,6 +66,7 @@ def test_with_memory_down_the_proposal_says_so_and_is_not_automatic():
 
 POOL = "ERROR request failed: too many connections for role <workload>"
 CACHE = "ERROR request failed: cannot decode cache entry prices-<n>"
+RELEASE = [RecentChange(aspect="Release", what="revision 2")]
 OOM = [Problem(reason="OOMKilled")]
 
 
@@ -78,14 +79,22 @@ OOM = [Problem(reason="OOMKilled")]
         (evidence(POOL), evidence(logs_unread=True), True),
         (evidence().model_copy(update={"logs": [LogPattern(pattern=CACHE, count=1)]}), evidence(), True),
         (evidence(pods=OOM), evidence(pods=[Problem(reason="Crashed")]), False),
-        (evidence(), evidence(changes=[RecentChange(aspect="Release", what="revision 2")]), False),
+        (evidence(), evidence(changes=RELEASE), False),
         (evidence(signals=[reading("a", metrics=["m"])]), evidence(signals=[reading("b", metrics=["m"])]), True),
         (evidence(signals=[reading("a")]), evidence(signals=[reading("a", direction="Low")]), False),
         (
             evidence(signals=[reading("a"), reading("b")]),
             evidence(signals=[reading("a"), reading("b", "Healthy")]),
+            True,
+        ),
+        (evidence(POOL), evidence(POOL, changes=RELEASE), True),
+        (
+            evidence("ERROR dial tcp <ip>:6379: connection refused"),
+            evidence("ERROR dial tcp <ip>:5432: connection refused"),
             False,
         ),
+        (evidence("ERROR call to billing: status 401"), evidence("ERROR call to billing: status 503"), False),
+        (evidence("ERROR order failed: KeyError"), evidence("ERROR order failed: ValueError"), False),
     ],
 )
 def test_a_situation_matches_on_its_evidence(past, present, matches):
@@ -94,20 +103,39 @@ def test_a_situation_matches_on_its_evidence(past, present, matches):
     assert similarity(ours, theirs) == similarity(theirs, ours)
 
 
+@pytest.mark.parametrize("besides", [{"signals": [reading(), reading("latency")]}, {"changes": RELEASE}])
+@pytest.mark.parametrize("lines", [[POOL], []])
+def test_a_rejection_holds_with_one_more_breach_or_an_unrelated_release(lines, besides):
+    rejected = remembered(RESTART, "Rejected", evidence(*lines))
+    assert first(seen=evidence(*lines, **besides)) == "restart"
+    assert first(rejected, seen=evidence(*lines, **besides)) != "restart"
+
+
+def test_noise_that_an_older_release_stored_with_a_lesson_does_not_hide_it():
+    noise = "WARN trace export: deadline exceeded"
+    stored = remembered(SCALE, "Worked", evidence(noise))
+    assert first(stored, seen=evidence(usual_logs=[LogPattern(pattern=noise, count=9)])) == "scale"
+
+
+def test_an_old_success_elsewhere_does_not_outrank_the_key_that_was_just_edited():
+    seen = evidence(changes=[RecentChange(aspect="Config", what="a ConfigMap", name="web", details=["POOL"])])
+    assert first(remembered(RESTART, "Worked", seen, days_ago=200, on="api"), seen=seen) == "smaller-pool"
+
+
 def test_a_look_alike_does_not_outvote_the_faults_own_fix():
     alike = [remembered(SCALE, "Worked", evidence(CACHE)) for _ in range(10)]
     own = remembered(SMALLER_POOL, "Worked", evidence(POOL), days_ago=100, on="api")
     assert first(*alike, own, seen=evidence(POOL)) == "smaller-pool"
 
 
-@pytest.mark.parametrize(("down_then", "expected"), [("billing", "no-reviews"), ("reviews", "restart")])
+@pytest.mark.parametrize(("down_then", "expected"), [("billing", ["no-reviews"]), ("reviews", [])])
 def test_a_failure_while_another_dependency_was_down_is_not_held_against_an_action(down_then, expected):
     def down(name):
         return evidence(f"ERROR ConnectionError: request to {name} failed: [Errno <n>] Connection refused")
 
     turn_off = patch("no-reviews", configMap="web", set={"REVIEWS": "off"})
     choice = decide([RESTART, turn_off], [remembered(turn_off, "Failed", down(down_then))], down("reviews"))
-    assert order(choice)[0] == expected
+    assert order(choice) == expected
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,6 @@
 """Whatever memory holds, it only reorders what the policy allows and what is possible."""
 
-from hypothesis import given
+from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from support.manifests import MORE_MEMORY, RESTART, SCALE, SMALLER_POOL, UNDO, patch, set_pool
@@ -57,7 +57,7 @@ def test_the_proposal_is_allowed_and_possible(policy, records, seen, replicas, p
     choice = decide(policy, records, seen, workload=live(replicas, pool))
     possible = {each["name"] for each in policy if is_possible(each["name"], replicas, pool, seen.signals[1].state)}
     assert set(order(choice)) <= possible
-    if seen.signals[0].state == "Unhealthy":
+    if seen.signals[0].state == "Unhealthy" and not seen.logs:
         assert set(order(choice)) == possible
     assert (choice.proposal.spec.action if choice.proposal else None) == next(iter(order(choice)), None)
 
@@ -67,7 +67,8 @@ def test_memory_changes_no_plan_and_without_memory_tells_the_truth(policy, recor
     if proposal := decide(policy, records, seen).proposal:
         unaided = decide(policy, [], seen)
         assert proposal.spec.without_memory == next(iter(order(unaided)), None)
-        options = {option.action.name: option for option, _ in unaided.ranking.ranked + unaided.ranking.ruled_out}
+        everything = [*(each.option for each in unaided.ranking.ranked), *(it for it, _ in unaided.ranking.ruled_out)]
+        options = {option.action.name: option for option in everything}
         assert proposal.spec.changes == options[proposal.spec.action].plan.changes
         assert {each.action for each in proposal.spec.alternatives} == options.keys() - {proposal.spec.action}
 
@@ -86,9 +87,12 @@ def test_the_order_of_records_does_not_matter(policy, records, seen, chance):
     st.sampled_from(["web", "api"]),
 )
 def test_what_failed_in_this_situation_comes_last(policy, outcome, seen, days_ago, on):
-    first = order(decide(policy, [], seen))[0]
+    assume(unaided := order(decide(policy, [], seen)))
+    first = unaided[0]
     failed = next(action for action in policy if action["name"] == first)
-    assert order(decide(policy, [remembered(failed, outcome, seen, days_ago=days_ago, on=on)], seen))[-1] == first
+    after = order(decide(policy, [remembered(failed, outcome, seen, days_ago=days_ago, on=on)], seen))
+    # It is left out altogether where the evidence has ruled another out.
+    assert after == [*unaided[1:], *([first] if len(unaided) == len(policy) else [])]
 
 
 @given(memories, evidences, st.sampled_from(["Failed", "Relapsed", "Rejected"]), st.integers(0, 89))

@@ -403,6 +403,12 @@ spec:
                     maximum: 20
                     minimum: 1
                     type: integer
+                  guesses:
+                    maximum: 20
+                    minimum: 0
+                    type: integer
+                    description: How many of those may be guesses, which nothing speaks for. Unset, only `attempts` limits
+                      them.
                   actionsPerHour:
                     default: 6
                     description: Actions carried out per workload in any hour.

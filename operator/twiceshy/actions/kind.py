@@ -6,7 +6,7 @@ from typing import Literal
 
 from twiceshy.actions.plan import Context, Plan
 from twiceshy.model.actions import Action
-from twiceshy.model.evidence import CauseKind
+from twiceshy.model.evidence import FROM_OUTSIDE, CauseKind
 from twiceshy.model.memory import Effect
 from twiceshy.model.remediation import Change
 from twiceshy.workload.live import Live
@@ -18,6 +18,8 @@ class Remedy:
     place: int = 0
     # A regular expression for the settings that the action must change.
     keys: str = ""
+    # True if it seldom fails where that cause is the only one in sight.
+    is_sure: bool = False
 
 
 @dataclass(frozen=True)
@@ -56,6 +58,7 @@ class Kind:
     # What to say of it, if its changes are only an annotation that rolls the pods.
     only_rolls: str | None = None
     helps: Mapping[CauseKind, Remedy] = field(default_factory=dict)
-    cannot_help: tuple[CauseKind, ...] = ()
+    # Where one of these is the cause and no other points at it, the evidence speaks against it.
+    cannot_help: tuple[CauseKind, ...] = FROM_OUTSIDE
     # A regular expression for how write-ups speak of it. Without one, it is known by the settings that it changes.
     verbs: str | None = None

@@ -1,3 +1,5 @@
+from typing import get_args
+
 from twiceshy.actions.kind import Declared, Kind, Remedy
 from twiceshy.actions.plan import (
     AlreadyAppliedError,
@@ -11,6 +13,7 @@ from twiceshy.actions.plan import (
 )
 from twiceshy.model.actions import Action, Raise
 from twiceshy.model.base import Json
+from twiceshy.model.evidence import CauseKind
 from twiceshy.model.memory import Effect
 from twiceshy.model.quantities import format_quantity, parse_quantity
 from twiceshy.model.remediation import Change
@@ -68,6 +71,6 @@ KIND = Kind(
     take_back=lambda changes, context: (patch_marker(context.live, changes), "Every pod gets the earlier amounts"),
     is_step=True,
     can_be_misconfigured=True,
-    helps={"OutOfMemory": Remedy(0, "memory"), "Saturation": Remedy(1, "cpu")},
-    cannot_help=("FailingDependency",),
+    helps={"OutOfMemory": Remedy(0, "memory"), "Throttled": Remedy(0, "cpu"), "Saturation": Remedy(1, "cpu")},
+    cannot_help=tuple(each for each in get_args(CauseKind) if each not in ("Unknown", "BadRelease", "ConfigChange")),
 )

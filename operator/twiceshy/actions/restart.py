@@ -1,6 +1,7 @@
 from twiceshy.actions.kind import Kind, Remedy
 from twiceshy.actions.plan import Context, Plan, require_rolling, restart_marker
 from twiceshy.model.actions import Action
+from twiceshy.model.evidence import FROM_OUTSIDE
 
 
 def plan(_action: Action, context: Context) -> Plan:
@@ -19,6 +20,13 @@ KIND = Kind(
     reverts_on_failure="Never",
     only_rolls="every pod was replaced",
     helps={"ConnectionExhaustion": Remedy(), "Stuck": Remedy()},
-    cannot_help=("OutOfMemory", "CrashLoop"),
+    # New pods do read a Secret that was rotated.
+    cannot_help=(
+        "OutOfMemory",
+        "CrashLoop",
+        "Saturation",
+        "Throttled",
+        *(it for it in FROM_OUTSIDE if it != "Credentials"),
+    ),
     verbs=r"restart\w*|bounc(?:e|ed|ing)|recycl\w+|(?:delet|kill)\w*(?=(?: \w+){0,2} pods?\b)",
 )

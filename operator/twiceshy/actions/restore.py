@@ -177,6 +177,6 @@ KIND = Kind(
     needs_history=True,
     may_edit_config=_may_edit_config,
     takes_changes_back=True,
-    helps={"BadRelease": Remedy(), "ConfigChange": Remedy()},
+    helps={"BadRelease": Remedy(is_sure=True), "ConfigChange": Remedy(is_sure=True)},
     verbs=r"roll(?:ed|ing)?(?: it)? ?back|revert(?:ed|ing)?",
 )

@@ -71,6 +71,6 @@ KIND = Kind(
     lists=("Event",),
     needs_history=True,
     reverts_on_failure="IfWorse",
-    helps={"BadRelease": Remedy()},
+    helps={"BadRelease": Remedy(is_sure=True)},
     verbs=r"roll(?:ed|ing)?(?: it)? ?back|rollout undo|revert(?:ed|ing)?",
 )

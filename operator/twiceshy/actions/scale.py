@@ -2,6 +2,7 @@ from twiceshy.actions.kind import Declared, Kind, Remedy
 from twiceshy.actions.plan import AlreadyAppliedError, Context, Plan, RuledOutError, change
 from twiceshy.model.actions import Action
 from twiceshy.model.base import Json
+from twiceshy.model.evidence import FROM_OUTSIDE
 from twiceshy.model.memory import Effect
 from twiceshy.workload import autoscalers, fields
 
@@ -69,7 +70,7 @@ KIND = Kind(
     rolls_pods=False,
     is_step=True,
     meets_load=True,
-    helps={"ScaledToZero": Remedy(), "Saturation": Remedy()},
-    cannot_help=("CrashLoop", "ConnectionExhaustion", "FailingDependency"),
+    helps={"ScaledToZero": Remedy(is_sure=True), "Saturation": Remedy(), "Throttled": Remedy(1)},
+    cannot_help=("CrashLoop", "ConnectionExhaustion", *FROM_OUTSIDE),
     verbs=rf"scal(?:e|ed|ing)(?: (?:up|out|down|in)\b)?|(?:{UP}|{DOWN})(?={_REPLICAS})",
 )

@@ -97,11 +97,12 @@ def _agrees(question: str) -> bool:
 @click.argument("words", metavar="REASON", nargs=-1)
 @click.option("--reason", help="The reason, if it is not given as an argument.")
 @click.option("--instead", metavar="ACTION", help="The policy's action that should be proposed in its place.")
+@click.option("--stop", is_flag=True, help="Propose nothing else: the Incident escalates, and is yours.")
 @options.output
 @all_namespaces
 @in_cluster
 async def reject(
-    place: Place, name: str, words: tuple[str, ...], reason: str | None, instead: str | None, output: str
+    place: Place, name: str, words: tuple[str, ...], reason: str | None, instead: str | None, stop: bool, output: str
 ) -> None:
     """Say no to a proposal, and why. twiceshy remembers it."""
     from twiceshy.oncall.decisions import rejection
@@ -109,7 +110,7 @@ async def reject(
     if bool(words) == bool(reason):
         raise click.UsageError("give one reason, which the next responder will read")
     stored = await _proposal_named(place, name)
-    await _send(place, stored, rejection(stored, reason or " ".join(words), instead), output)
+    await _send(place, stored, rejection(stored, reason or " ".join(words), instead, stop=stop), output)
 
 
 @click.command()

@@ -20,6 +20,7 @@ from twiceshy.oncall.text import age
 _DIFF_STYLES = {"object": "bold", "old": "red", "new": "green", "note": "dim"}
 _COMPARISONS = 3
 _EXCERPT = 240
+_USUAL_SHOWN = 3
 
 
 def print_story(story: Story) -> None:
@@ -68,6 +69,8 @@ def _heading(incident: Incident) -> Iterator[RenderableType]:
     # The message tells kubectl's users how to approve, and the proposal below has a command of its own.
     message = f"Proposed {status.action}" if status.reason == Reason.PROPOSED else status.message
     yield styled(message or "No operator has seen it yet; `twiceshy doctor` checks why", "dim")
+    if status.reason == Reason.CAUSED_BY_DEPENDENCY and (cause := status.caused_by):
+        yield styled(f"twiceshy show -n {cause.namespace} {cause.incident}", "bold")
     yield from (styled(each, "yellow") for each in alerts(incident))
 
 
@@ -84,7 +87,10 @@ def _evidence(incident: Incident) -> Iterator[tuple[object, ...]]:
             "pods": evidence.pods,
             "event": evidence.events,
             "log": logs,
+            "measured": evidence.measures or (),
             "changed": evidence.changes,
+            "calls": [f"{each}: {each.via}" for each in evidence.dependencies or ()],
+            "usual log": [f"(ignored) {each.pattern}" for each in (evidence.usual_logs or [])[-_USUAL_SHOWN:]],
             "unread": evidence.gaps,
         }
         yield from ((styled(label, "dim"), each) for label, facts in parts.items() for each in facts)
@@ -131,6 +137,7 @@ def print_plan(plan: Remediation, *, err: bool = False) -> None:
         styled(f"{meta.namespace}/{meta.name}", "dim"),
     ]
     facts: list[tuple[str, object]] = [("memory", memory_verdict(plan))] if not spec.reverts else []
+    facts += [("confidence", spec.confidence)] if spec.confidence else []
     facts += [("gitops", each) for each in spec.managed_by]
     facts += [("expected", spec.expected_outcome), ("if it fails", spec.rollback)]
     if status.phase != "Proposed" or status.reason != Reason.PROPOSED:

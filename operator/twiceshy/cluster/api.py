@@ -34,6 +34,7 @@ RESOURCES = {
     "LimitRange": ("v1", "limitranges"),
     "Pod": ("v1", "pods"),
     "ResourceQuota": ("v1", "resourcequotas"),
+    "Service": ("v1", "services"),
     "ControllerRevision": ("apps/v1", "controllerrevisions"),
     "DaemonSet": ("apps/v1", "daemonsets"),
     "Deployment": ("apps/v1", "deployments"),
@@ -139,9 +140,11 @@ class Cluster:
         listed = await self._json("GET", path_of(kind, namespace), query=query)
         return [{**item, "kind": kind, "apiVersion": RESOURCES[kind][0]} for item in listed["items"]]
 
-    async def each(self, kind: str, namespace: str | None, *, metadata_only: bool = False) -> AsyncIterator[Json]:
+    async def each(
+        self, kind: str, namespace: str | None, *, metadata_only: bool = False, **query: str
+    ) -> AsyncIterator[Json]:
         """A page at a time, so that a large namespace is never held whole."""
-        query, headers = {"limit": _PAGE}, {"Accept": _ONLY_METADATA} if metadata_only else {}
+        query, headers = {"limit": _PAGE, **query}, {"Accept": _ONLY_METADATA} if metadata_only else {}
         while True:
             page = await self._json("GET", path_of(kind, namespace), query=query, headers=headers)
             for item in page["items"] or []:

@@ -16,6 +16,7 @@ from twiceshy.evidence.checkpoints import history_in, read_checkpoints
 from twiceshy.evidence.logs import read_logs
 from twiceshy.evidence.objects import read_live, read_policies
 from twiceshy.evidence.signals import read_gaps, read_signals, settle_time
+from twiceshy.logs.novelty import counted
 from twiceshy.machine import trial as trials
 from twiceshy.model import annotations
 from twiceshy.model.base import FIELD_MANAGER, Json, digest, format_time
@@ -34,6 +35,7 @@ from twiceshy.workload.uptake import uptake
 _USUAL_KEEPS = timedelta(days=1)
 # If the workload was not healthy when that was due.
 _USUAL_RETRY = timedelta(hours=1)
+_LATELY = timedelta(minutes=15)
 
 
 @dataclass(slots=True)
@@ -88,9 +90,10 @@ async def _judge(services: Services, tracked: Tracked, history: History, live: L
         usual = current.status.usual
         if usual and now < usual.at + _USUAL_KEEPS:
             return usual.at + _USUAL_KEEPS
-        if overall(readings := await _readings(services, live, rules)) != "Healthy":
+        is_in_trouble = services.watched.phases_of(live.namespace, live.target.name) - {"Resolved"}
+        if is_in_trouble or overall(readings := await _readings(services, live, rules)) != "Healthy":
             return now + _USUAL_RETRY
-        return await _note_usual(services, current, live, readings)
+        return await _note_usual(services, current, live, readings, now - _LATELY)
     if not tracked.trial or tracked.trial.since != period.since:
         tracked.trial = trials.Trial.begin(period.since, now)
     trial, interval = tracked.trial, trials.interval_of(policy)
@@ -109,8 +112,10 @@ async def _judge(services: Services, tracked: Tracked, history: History, live: L
         await _open_incident(services, current)
     if history.current.latest.verdict != "Good":
         return trials.next_look(trial, policy, now)
-    tracked.trial = None
-    return await _note_usual(services, current, live, readings)
+    tracked.trial, had_trouble = None, trial.breaches_before or period.broke_at
+    return await _note_usual(
+        services, current, live, readings, now - policy.verification.watch if had_trouble else None
+    )
 
 
 async def _readings(services: Services, live: Live, rules: Rules) -> list[Reading]:
@@ -118,10 +123,15 @@ async def _readings(services: Services, live: Live, rules: Rules) -> list[Readin
     return await read_signals(services.prometheus, live, signals, settings, clock.now())
 
 
-async def _note_usual(services: Services, checkpoint: Checkpoint, live: Live, readings: list[Reading]) -> datetime:
+async def _note_usual(
+    services: Services, checkpoint: Checkpoint, live: Live, readings: list[Reading], healthy_since: datetime | None
+) -> datetime:
+    """With `healthy_since`, it was breached before that, and what it logged then is not usual."""
     checkpoint.status.usual = usual = Usual(at=clock.now(), signals=readings)
     with contextlib.suppress(ApiError):
-        usual.logs = await read_logs(services.cluster, live, lambda _: None)
+        names = services.sources.directory.names_by_ip(live.namespace)
+        streams = await read_logs(services.cluster, live, names, lambda _: None, with_past=True)
+        usual.logs = counted(each.between(healthy_since, None) for each in streams)
     return usual.at + _USUAL_KEEPS
 
 

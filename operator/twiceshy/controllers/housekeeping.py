@@ -13,7 +13,7 @@ from twiceshy.evidence.objects import read_live, read_remediations
 from twiceshy.machine import remediation
 from twiceshy.machine.incident import disprove
 from twiceshy.machine.reasons import Reason
-from twiceshy.model.annotations import DETECTED, FROM_ALERT
+from twiceshy.model.annotations import DETECTED, FROM_ALERT, FROM_CALLER
 from twiceshy.model.delivery import HELD
 from twiceshy.model.incident import RETAINED, Incident
 from twiceshy.model.memory import Record
@@ -64,7 +64,7 @@ async def delete_finished(services: Services, incident: Stored[Incident]) -> dat
     for plan in (each for each in plans if not is_kept_elsewhere(each)):
         await services.cluster.delete(plan)
     # Its Remediations would go with it.
-    if {FROM_ALERT, DETECTED} & incident.raw["metadata"].get("labels", {}).keys() and not any(
+    if {FROM_ALERT, DETECTED, FROM_CALLER} & incident.raw["metadata"].get("labels", {}).keys() and not any(
         map(is_kept_elsewhere, [incident.raw, *plans])
     ):
         await services.cluster.delete(incident.raw, if_unchanged=True)

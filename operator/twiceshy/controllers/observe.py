@@ -140,9 +140,9 @@ class Observer:
         if Need.EVIDENCE not in self._needs:
             await self._readings()
             return
-        sources, with_past = (self._cluster, services.listings, services.prometheus), Need.PAST in self._needs
+        earlier, with_past = self._incident.model.status.evidence if self._incident else None, Need.PAST in self._needs
         seen.evidence = await gather(
-            *sources, self._live, seen.rules, self._readings(), clock.now(), with_past=with_past
+            services.sources, self._live, seen.rules, self._readings(), clock.now(), earlier, with_past=with_past
         )
 
     async def _surroundings(self) -> None:

@@ -6,14 +6,18 @@ from collections.abc import Awaitable, Callable
 from typing import TypeVar
 
 from twiceshy.controllers.services import Services
+from twiceshy.decide.fitting import fitting_first
 from twiceshy.decide.proposal import Recalled
+from twiceshy.evidence.sharing import together
 from twiceshy.machine.effects import Recall
 from twiceshy.memory.bank import READ_SECONDS, MemoryDownError
 from twiceshy.model.incident import Incident
-from twiceshy.model.memory import Record, Situation
+from twiceshy.model.memory import Record
 from twiceshy.model.write_up import Match
 
 _WRITE_UPS = 3
+# Those whose cause does not fit give way to others.
+_CANDIDATES = 8
 _Found = TypeVar("_Found")
 
 
@@ -42,9 +46,7 @@ class Recollection:
             lessons = functools.partial(self._services.outbox.lessons, self._namespace, records, str(wanted.situation))
             records, problem = await _or_problem(lessons)
         if not write_ups_problem:
-            write_ups, write_ups_problem = await _or_problem(
-                functools.partial(self._with_signs, write_ups, wanted.situation)
-            )
+            write_ups, write_ups_problem = await _or_problem(functools.partial(self._with_signs, write_ups, wanted))
         return Recalled(records, problem, write_ups, write_ups_problem)
 
     async def _newest(self) -> list[Record]:
@@ -52,11 +54,17 @@ class Recollection:
 
     async def _by_summary(self) -> list[Match]:
         """The summary also goes alone, because words that a write-up lacks lower its score."""
-        return await self._services.library.search_afresh(self._summary, self._namespace, _WRITE_UPS, READ_SECONDS)
+        return await self._services.library.search_afresh(self._summary, self._namespace, _CANDIDATES, READ_SECONDS)
 
-    async def _with_signs(self, found: list[Match], situation: Situation | None) -> list[Match]:
-        if situation and (signs := [*situation.pod_reasons, *(line.pattern for line in situation.logs[:2])]):
-            query = ". ".join([self._summary[:500], *signs])
-            found = found + await self._services.library.search(query, self._namespace, _WRITE_UPS)
+    async def _with_signs(self, found: list[Match], wanted: Recall) -> list[Match]:
+        """The evidence also goes alone, because a summary names the service, and so does every write-up about it."""
+        situation, library = wanted.situation, self._services.library
+        causes = [each.summary for each in wanted.diagnosis[:1] if each.cause != "Unknown"]
+        signs = [*situation.pod_reasons, *(line.pattern for line in situation.logs[:2])] if situation else []
+        queries = [[self._summary[:500], *causes, *signs]] * bool(causes or signs) + [signs] * bool(signs)
+        for more in await together(
+            *(library.search(". ".join(each), self._namespace, _CANDIDATES) for each in queries)
+        ):
+            found = found + more
         best = {match.write_up.key: match for match in sorted(found, key=lambda each: each.score)}
-        return sorted(best.values(), key=lambda each: -each.score)[:_WRITE_UPS]
+        return fitting_first(sorted(best.values(), key=lambda each: -each.score), wanted.diagnosis)[:_WRITE_UPS]

@@ -6,6 +6,7 @@ from typing import Any, TypeVar
 from twiceshy import clock
 from twiceshy.cluster.api import ApiError
 from twiceshy.cluster.events import announce
+from twiceshy.controllers.dependencies import history_of, inspect, open_incident
 from twiceshy.controllers.observe import Observer, note_slot
 from twiceshy.controllers.persist import save_remediation
 from twiceshy.controllers.recall import Recollection
@@ -89,9 +90,13 @@ class Runner:
                 return await (begun or Recollection(services, incident.model, with_lessons=with_lessons)).finish(
                     request
                 )
-            case effects.ReadIncident(name):
-                other = await load(cluster, Incident, namespace, name)
+            case effects.ReadIncident(name, elsewhere):
+                other = await load(cluster, Incident, elsewhere or namespace, name)
                 return other and other.model
+            case effects.Inspect(places, breach):
+                return [each for each in await together(*(inspect(services, it, breach) for it in places)) if each]
+            case effects.ReadHistories(called):
+                return await together(*(history_of(services, each) for each in called))
             case effects.ReadIncidentsOf(workloads):
                 names = services.watched.incidents_of(namespace, workloads)[-_DEPENDENCIES_READ:]
                 found = await together(*(load(cluster, Incident, namespace, name) for name in names))
@@ -114,6 +119,9 @@ class Runner:
         match effect:
             case effects.Create():
                 return await self._create(effect)
+            case effects.OpenIncident():
+                assert self._incident
+                return await open_incident(self._services, self._incident.model, effect)
             case effects.Claim(lock):
                 assert self._incident
                 await locks.take(cluster, lock, self._incident.model.metadata, {})

@@ -6,6 +6,7 @@ from datetime import timedelta
 
 from twiceshy.cluster.api import Cluster
 from twiceshy.controllers.watched import Watched
+from twiceshy.evidence.gather import Sources
 from twiceshy.evidence.sharing import Listings
 from twiceshy.execute.automatic_slots import AutomaticSlots
 from twiceshy.execute.salts import Salts
@@ -56,3 +57,7 @@ class Services:
     salts: Salts = field(default_factory=Salts)
     listings: Listings = field(default_factory=Listings)
     chance: random.Random = field(default_factory=random.SystemRandom)
+
+    @property
+    def sources(self) -> Sources:
+        return Sources(self.cluster, self.listings, self.prometheus)

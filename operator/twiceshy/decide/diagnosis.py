@@ -1,10 +1,11 @@
-"""Name likely causes from evidence alone. Each check is one small function; changes are ranked by their timing."""
+"""Name likely causes from evidence alone. Changes are ranked by their timing, and the rest by their signs."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import timedelta
 
-from twiceshy.model.evidence import Aspect, Cause, CauseKind, Difference, Evidence, Problem, RecentChange
+from twiceshy.decide.signs import causes_by_their_signs
+from twiceshy.model.evidence import FROM_OUTSIDE, Aspect, Cause, CauseKind, Difference, Evidence, Problem, RecentChange
 from twiceshy.model.memory import Situation
 from twiceshy.model.signals import READY, Reading, named
 
@@ -70,15 +71,6 @@ def _troubles(evidence: Evidence, pattern: str) -> list[Problem]:
     return [each for each in problems if re.search(pattern, f"{each.reason}: {each.message}", re.IGNORECASE)]
 
 
-def _logged(evidence: Evidence, pattern: str) -> list[object]:
-    return [line for line in evidence.logs if re.search(pattern, line.pattern, re.IGNORECASE)]
-
-
-def _measured(evidence: Evidence, pattern: str) -> list[object]:
-    high = (reading for reading in _breached(evidence) if reading.direction == "High")
-    return [each for each in high if re.search(pattern, " ".join([each.name, *(each.metrics or [])]), re.IGNORECASE)]
-
-
 def _cause(kind: CauseKind, summary: str, facts: Iterable[object], *, outside: bool = False) -> Cause | None:
     shown = [str(fact) for fact in facts]
     return Cause(cause=kind, summary=summary, evidence=shown, outside=outside) if shown else None
@@ -125,53 +117,16 @@ def _bad_release(evidence: Evidence) -> Cause | None:
     return _cause("BadRelease", summary, [*releases, *evidence.pods] if releases else [])
 
 
-def _out_of_memory(evidence: Evidence) -> Cause | None:
-    facts = [*_troubles(evidence, r"^OOMKilled:"), *_logged(evidence, r"out ?of ?memory|MemoryError|cannot allocate")]
-    return _cause("OutOfMemory", "Containers run out of memory", facts)
-
-
 def _config_change(evidence: Evidence) -> Cause | None:
     edits = sorted(suspects(evidence, "Config"), key=_distance)
     return _cause("ConfigChange", "The trouble follows a change of configuration", edits)
 
 
-def _crash_loop(evidence: Evidence) -> Cause | None:
-    crashes = _troubles(evidence, r"^Crashed:")
-    return _cause("CrashLoop", "Containers keep crashing", [*crashes, *evidence.logs[:3]] if crashes else [])
-
-
-def _connection_exhaustion(evidence: Evidence) -> Cause | None:
-    said = r"too many (clients|connections|open)|connection (slots|limit)|pool\b.*(exhaust|time[d ]*out|full|limit)"
-    facts = [*_logged(evidence, said), *_measured(evidence, r"(?<!dis)connections?(\b|_(?!err|fail|refus))|pool")]
-    return _cause("ConnectionExhaustion", "Connections are used up", facts)
-
-
-def _stuck(evidence: Evidence) -> Cause | None:
-    said = r"\b(stuck|stalled|hung|deadlock\w*|wedged|no progress|not responding)\b|heartbeat"
-    return _cause("Stuck", "The process runs but has stopped working", _logged(evidence, said))
-
-
-def _saturation(evidence: Evidence) -> Cause | None:
-    said = r"overload|too many requests|queue (is )?full|at capacity|shedding|throttl|workers? (are )?busy|saturat"
-    measured = r"saturat|cpu|throttl|in.?flight|concurren|busy|queue|backlog|(\b|_)lag"
-    facts = [*_logged(evidence, said), *_measured(evidence, measured)]
-    return _cause("Saturation", "There is more work than the pods can do", facts)
-
-
-def _failing_dependency(evidence: Evidence) -> Cause | None:
-    said = (
-        r"refused|reset by peer|unreachable|no such host|cannot connect|could not (connect|resolve)|failed to connect"
-        r"|timed? ?out|deadline exceeded|upstream|unavailable|bad gateway|circuit"
-    )
-    return _cause("FailingDependency", "Calls to another service fail", _logged(evidence, said))
-
-
 _Check = Callable[[Evidence], Cause | None]
 # These leave no doubt, whatever was changed.
 _CERTAIN: tuple[_Check, ...] = (_node_down, _quota, _missing_dependency, _scaled_to_zero)
-_SYMPTOMS: tuple[_Check, ...] = (_out_of_memory, _crash_loop, _connection_exhaustion, _stuck)
 # These come about with no change at all.
-_FROM_OUTSIDE: tuple[_Check, ...] = (_saturation, _failing_dependency)
+_NEED_NO_CHANGE = ("Saturation", *FROM_OUTSIDE)
 _OF_CHANGES: dict[Aspect, _Check] = {"Release": _bad_release, "Config": _config_change}
 
 
@@ -179,13 +134,13 @@ def _found(checks: Iterable[_Check], evidence: Evidence) -> list[Cause]:
     return [cause for check in checks if (cause := check(evidence))]
 
 
-def _changes(evidence: Evidence, *, has_other_cause: bool) -> Iterator[Cause]:
+def _changes(evidence: Evidence, others: list[Cause]) -> Iterator[Cause]:
     """The closest first. One that ran well for a while is weak if something else explains the trouble."""
     closest = (min(found, key=_distance) for aspect in _OF_CHANGES if (found := suspects(evidence, aspect)))
     for change in sorted(closest, key=_distance):
         cause = _OF_CHANGES[change.aspect](evidence)
         assert cause
-        if change.passed_trial or (change.is_distant and has_other_cause):
+        if change.passed_trial or (change.is_distant and any(each.cause in _NEED_NO_CHANGE for each in others)):
             cause.weak, cause.summary = True, f"{cause.summary}, but not closely"
         yield cause
 
@@ -203,16 +158,16 @@ def _took_it_away(evidence: Evidence, cause: Cause) -> bool:
     return cause.cause == "MissingDependency" and any(removed & {*re.findall(r"[\w.-]+", each)} for each in said)
 
 
-def diagnose(evidence: Evidence) -> list[Cause]:
-    certain, outside = _found(_CERTAIN, evidence), _found(_FROM_OUTSIDE, evidence)
+def diagnose(evidence: Evidence, findings: Sequence[str] = ()) -> list[Cause]:
+    """`findings` are what an alert or a person reported."""
+    certain, others = _found(_CERTAIN, evidence), causes_by_their_signs(evidence, findings)
     explained = [each for each in certain if _took_it_away(evidence, each)]
-    changes = list(_changes(evidence, has_other_cause=bool(outside)))
+    changes = list(_changes(evidence, others))
     causes = [
         *(each for each in certain if each not in explained),
         *(each for each in changes if explained or not each.weak),
         *explained,
-        *_found(_SYMPTOMS, evidence),
-        *outside,
+        *others,
         *(each for each in changes if each.weak and not explained),
     ]
     seen = [str(fact) for fact in (*_breached(evidence), *evidence.pods, *evidence.logs[:3])]
@@ -220,17 +175,22 @@ def diagnose(evidence: Evidence) -> list[Cause]:
 
 
 def situation_of(evidence: Evidence) -> Situation:
-    aspects: tuple[Aspect, ...] = ("Release", "Config", "Replicas")
+    strong = {each.cause for each in _changes(evidence, causes_by_their_signs(evidence, ())) if not each.weak}
+    changed: dict[Aspect, object] = {
+        "Release": "BadRelease" in strong,
+        "Config": "ConfigChange" in strong,
+        "Replicas": suspects(evidence, "Replicas"),
+    }
     return Situation(
         signals=[
-            reading.model_copy(update={"before": None, "healthy_at": None, "closing": None})
+            reading.model_copy(update={"before": None, "healthy_at": None, "closing": None, "piling_up": None})
             for reading in evidence.signals
             if reading.state != "Unknown"
         ],
         pod_reasons=sorted(problem.reason for problem in evidence.pods if problem.reason != "ContainerCreating"),
         logs=evidence.logs[:8],
         logs_unread=evidence.logs_unread,
-        changed=[aspect for aspect in aspects if any(not each.passed_trial for each in suspects(evidence, aspect))],
+        changed=[aspect for aspect, has_changed in changed.items() if has_changed],
     )
 
 

@@ -2,13 +2,15 @@
 
 import itertools
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from twiceshy.actions.planner import kind_of
 from twiceshy.decide.diagnosis import has_suspect_change, suspects
 from twiceshy.decide.options import Option
-from twiceshy.decide.words import words
-from twiceshy.model.evidence import Cause, Evidence
+from twiceshy.decide.signs import telling_lines
+from twiceshy.logs.words import words
+from twiceshy.model.evidence import FROM_OUTSIDE, Cause, Evidence
 from twiceshy.model.memory import Fix
 
 
@@ -18,33 +20,55 @@ class Hint:
 
     strength: float = 0
     reason: str = "the evidence says nothing for or against it"
+    # True if it points at this action and at nothing else.
+    is_sure: bool = False
 
 
 _NAMED_IN_LOGS = 0.7
 _JUST_EDITED = 0.6
+_WHEN_BREACHED = 0.3
 # Each further cause, and each further remedy of one, counts this much of the one before.
 _NEXT_CAUSE = 0.8
 _NEXT_REMEDY = 0.75
 _WEAK_CAUSE = 0.2
+# What a change brings about, and so no sign of another cause.
+_FOLLOW_FROM_A_CHANGE = ("BadRelease", "ConfigChange", "CrashLoop", "MissingDependency")
 
 
 def hint(option: Option, causes: list[Cause], evidence: Evidence) -> Hint:
+    kind, strong = kind_of(option.fix.type), [each for each in causes if not each.weak]
+    found = list(_pointers(option, causes, evidence))
+    best = max(found, key=lambda each: each[0].strength, default=(Hint(), len(causes)))
+    # A likelier cause outside also outweighs a less likely one that points at it.
+    against = next((each for each in strong[: best[1]] if each.cause in kind.cannot_help), None)
+    if against and (best[0].strength <= _WEAK_CAUSE or against.cause in FROM_OUTSIDE):
+        return Hint(-1, f"the evidence speaks against it: {against.summary}")
+    if option.action.when_breached and best[0].strength < _WHEN_BREACHED:
+        return Hint(_WHEN_BREACHED, f"the policy has it for a breach of {' and '.join(option.action.when_breached)}")
+    return best[0]
+
+
+def _pointers(option: Option, causes: list[Cause], evidence: Evidence) -> Iterator[tuple[Hint, int]]:
+    """Each with the place of the cause that it rests on."""
     fix, kind = option.fix, kind_of(option.fix.type)
     keys = [effect.key for effect in fix.effects]
-    named = _named_in_logs(keys, evidence) if kind.sets_named_keys else None
-    found = [Hint(_NAMED_IN_LOGS, f"it changes what the logs name: {named}")] if named else []
+    if named := _named_in_logs(keys, evidence) if kind.sets_named_keys else None:
+        yield Hint(_NAMED_IN_LOGS, f"it changes what the logs name: {named}"), 0
+    if kind.sets_named_keys and option.action.when_breached:
+        # Its author may have meant it for this very outage of another service.
+        yield Hint(), 0
+    has_rival = any(not each.weak and each.cause not in _FOLLOW_FROM_A_CHANGE for each in causes[1:])
     for place, cause in enumerate(causes):
         likelihood, remedy = _NEXT_CAUSE**place * (_WEAK_CAUSE if cause.weak else 1), kind.helps.get(cause.cause)
         is_elsewhere = cause.cause == "OutOfMemory" and _killed_elsewhere(fix, evidence)
         if remedy and re.search(remedy.keys, " ".join(keys), re.IGNORECASE) and not is_elsewhere:
-            found.append(Hint(likelihood * _NEXT_REMEDY**remedy.place, f"the diagnosis points at it: {cause.summary}"))
+            is_sure = remedy.is_sure and likelihood == 1 and not has_rival
+            yield (
+                Hint(likelihood * _NEXT_REMEDY**remedy.place, f"the diagnosis points at it: {cause.summary}", is_sure),
+                place,
+            )
         if cause.cause == "ConfigChange" and (edited := _edited(option, evidence)):
-            strength = likelihood * (1 if named else _JUST_EDITED)
-            found.append(Hint(strength, edited))
-    if found:
-        return max(found, key=lambda each: each.strength)
-    against = next((cause for cause in causes if cause.cause in kind.cannot_help), None)
-    return Hint(-1, f"it is unlikely to help: {against.summary}") if against else Hint()
+            yield Hint(likelihood * (1 if named else _JUST_EDITED), edited), place
 
 
 def _killed_elsewhere(fix: Fix, evidence: Evidence) -> list[str]:
@@ -66,7 +90,7 @@ def misses_the_fault(fix: Fix, causes: list[Cause], evidence: Evidence) -> str |
 
 def _named_in_logs(keys: list[str], evidence: Evidence) -> str | None:
     wanted = words(" ".join(keys))
-    return next((str(line) for line in evidence.logs if wanted & words(line.pattern)), None)
+    return next((str(line) for line in telling_lines(evidence.logs) if wanted & words(line.pattern)), None)
 
 
 def _edited(option: Option, evidence: Evidence) -> str | None:

@@ -5,8 +5,9 @@ from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 
 from twiceshy.actions.planner import kind_of
-from twiceshy.decide.similarity import CLEARLY_FURTHER, MATCH, is_blank, may_be_one_fault, same_fix, similarity
-from twiceshy.decide.words import words
+from twiceshy.decide.similarity import CLEARLY_FURTHER, MATCH, WARNING_MATCH, is_blank, same_fix, similarity
+from twiceshy.logs.novelty import is_among
+from twiceshy.model.evidence import LogPattern
 from twiceshy.model.memory import Fix, Lesson, Precedent, Record, Situation
 from twiceshy.model.resource import PinnedTarget
 
@@ -15,18 +16,17 @@ _HALF_LIFE = timedelta(days=90)
 _FADED = 0.1
 _WARNS_FOR = timedelta(days=90)
 _SUCCESSES_THAT_CLEAR = 2
-# A lesson's strength runs from nothing at this match to all at a perfect one.
-_WORTHLESS_MATCH = 0.4
 _OTHER_WORKLOAD = 0.8
 _OTHER_NAMESPACE = 0.75
 _OTHER_RELEASE = 0.8
-_OTHER_SYMPTOMS = 0.8
+_OTHER_SYMPTOMS = 0.7
 # Each older vote counts this much of the one after it, so a long record is strong but can still be lost.
 _OLDER = 0.7
+_MOST_OF_THE_BEST = 1.2
 # As many as status holds.
 _SHOWN = 16
 # Below this a situation is too unlike to be worth showing as a look-alike.
-_LOOK_ALIKE = 0.15
+_LOOK_ALIKE = 0.2
 
 
 @dataclass(frozen=True)
@@ -36,6 +36,8 @@ class Present:
     release: str
     situation: Situation
     now: datetime
+    usual_logs: list[LogPattern] = field(default_factory=list)
+    follows_a_change: bool = False
 
 
 @dataclass(frozen=True)
@@ -65,12 +67,15 @@ class Opinion:
         return [vote for vote in self.votes if vote.match >= closest - CLEARLY_FURTHER]
 
     @property
-    def score(self) -> float:
-        return sum(vote.weight * _OLDER**place for place, vote in enumerate(self.counted))
+    def warning(self) -> Vote:
+        """The latest vote against. There is one if the score is below 0."""
+        return next(vote for vote in self.counted if vote.weight < 0)
 
     @property
-    def closest_success(self) -> float:
-        return max((vote.match for vote in self.votes if vote.weight > 0), default=0)
+    def score(self) -> float:
+        """Many faint successes do not add up to a close one."""
+        total = sum(vote.weight * _OLDER**place for place, vote in enumerate(self.counted))
+        return min(total, _MOST_OF_THE_BEST * max((abs(vote.weight) for vote in self.counted), default=0))
 
 
 def weigh(records: list[Record], fixes: list[Fix], present: Present) -> tuple[dict[str, Opinion], list[Precedent]]:
@@ -81,39 +86,51 @@ def weigh(records: list[Record], fixes: list[Fix], present: Present) -> tuple[di
         lesson = record.lesson
         if not lesson or lesson.outcome not in _WORTH:
             continue
-        match = _match(lesson, present.situation)
+        match = _match(lesson, present)
+        if match < _LOOK_ALIKE:
+            continue
         strength, note = _strength(record, lesson, match, present)
         weight = strength * _WORTH[lesson.outcome]
         is_here = _same_workload(record, present)
         for fix in _meant(lesson.fix, fixes, by_hand=lesson.by_hand, is_here=is_here):
-            if _WORTH[lesson.outcome] < 0 and _still_warns(record, lesson, opinions[fix.name], present):
+            if _WORTH[lesson.outcome] < 0 and _still_warns(record, match, opinions[fix.name], present):
                 opinions[fix.name].tainted = True
             if strength:
                 opinions[fix.name].votes.append(Vote(record.at, match, weight, record))
-        for fix in _meant(lesson.instead, fixes, by_hand=False, is_here=is_here) if lesson.instead and strength else []:
+        for fix in (
+            _meant(lesson.instead, fixes, by_hand=False, is_here=is_here)
+            if lesson.instead and strength and match >= MATCH
+            else []
+        ):
             opinions[fix.name].votes.append(Vote(record.at, match, strength, record))
-        if match >= _LOOK_ALIKE:
-            shown.append(((-abs(round(weight, 2)), -round(match, 2)), record, lesson, match, weight, note))
+        shown.append(((-abs(round(weight, 2)), -round(match, 2)), record, lesson, match, weight, note))
     first = heapq.nsmallest(_SHOWN, shown, key=lambda each: each[0])
     return opinions, [_precedent(each[1], each[2], present, *each[3:]) for each in first]
 
 
-def _match(lesson: Lesson, present: Situation) -> float:
-    """That taking a change back worked carries to the next change of its kind, whatever that one makes go wrong."""
-    past, fix = lesson.situation, lesson.fix
-    match = similarity(past, present)
-    took_back = any(kind_of(each).takes_changes_back for each in (fix.type, fix.amounts_to))
-    if took_back and _WORTH[lesson.outcome] > 0 and {*past.changed} & {*present.changed}:
-        alike = past.model_copy(update={"logs": present.logs, "pod_reasons": present.pod_reasons})
-        return max(match, _OTHER_SYMPTOMS * similarity(alike, present))
+def _took_a_change_back(fix: Fix) -> bool:
+    return any({*kind_of(each).helps} & {"BadRelease", "ConfigChange"} for each in (fix.type, fix.amounts_to))
+
+
+def _match(lesson: Lesson, present: Present) -> float:
+    past, now, fix = lesson.situation, present.situation, lesson.fix
+    # The first release kept the everyday noise with each lesson.
+    if noise := [each for each in past.logs if is_among(each, present.usual_logs) and not is_among(each, now.logs)]:
+        past = past.model_copy(update={"logs": [each for each in past.logs if each not in noise]})
+    match = similarity(past, now)
+    is_a_restore = any(kind_of(each).takes_changes_back for each in (fix.type, fix.amounts_to))
+    if is_a_restore and _WORTH[lesson.outcome] > 0 and {*past.changed} & {*now.changed}:
+        # That it worked carries to the next change of its kind, whatever that one makes go wrong.
+        alike = past.model_copy(update={"logs": now.logs, "pod_reasons": now.pod_reasons})
+        return max(match, _OTHER_SYMPTOMS * similarity(alike, now))
     return match
 
 
-def _still_warns(record: Record, lesson: Lesson, so_far: Opinion, present: Present) -> bool:
+def _still_warns(record: Record, match: float, so_far: Opinion, present: Present) -> bool:
     """`so_far` has the votes that are newer than this lesson."""
     has_proven_itself = sum(vote.weight > 0 for vote in so_far.votes) >= _SUCCESSES_THAT_CLEAR
     is_recent = present.now - record.at < _WARNS_FOR
-    return is_recent and not has_proven_itself and may_be_one_fault(lesson.situation, present.situation)
+    return is_recent and not has_proven_itself and match >= WARNING_MATCH
 
 
 def _meant(past: Fix, fixes: list[Fix], *, by_hand: bool, is_here: bool) -> list[Fix]:
@@ -130,24 +147,18 @@ def _same_workload(record: Record, present: Present) -> bool:
     return record.namespace == present.namespace and str(record.workload) == str(present.target)
 
 
-def _is_newly_named(lesson: Lesson, present: Present) -> bool:
-    """Turning one dependency off did nothing while another was down. That says nothing of the day it is down itself."""
-    then, now = (words(" ".join(line.pattern for line in each.logs)) for each in (lesson.situation, present.situation))
-    changes = words(" ".join(effect.key for effect in lesson.fix.effects))
-    return kind_of(lesson.fix.type).sets_named_keys and bool(then) and bool(changes & now) and not changes & then
-
-
 def _strength(record: Record, lesson: Lesson, match: float, present: Present) -> tuple[float, str | None]:
     same = _same_workload(record, present)
-    if match < MATCH:
+    is_for = _WORTH[lesson.outcome] > 0
+    if match < (MATCH if is_for else WARNING_MATCH):
         return 0, "a look-alike: the evidence differs too much"
     if is_blank(present.situation) and not same:
         return 0, "another workload, and no evidence to compare"
-    if lesson.outcome in ("Failed", "Relapsed") and match < 1 - CLEARLY_FURTHER and _is_newly_named(lesson, present):
-        return 0, "a look-alike: the logs now name what it changes, and then they did not"
+    if is_for and _took_a_change_back(lesson.fix) and lesson.situation.changed and not present.follows_a_change:
+        return 0, "it took a change back, and this time nothing has changed"
     age = max(present.now - record.at, timedelta(0))
     factors = {
-        "": (match - _WORTHLESS_MATCH) / (1 - _WORTHLESS_MATCH) * 0.5 ** (age / _HALF_LIFE),
+        "": match**2 * 0.5 ** (age / _HALF_LIFE),
         "another workload": 1 if same else _OTHER_WORKLOAD,
         "another namespace": 1 if record.namespace == present.namespace else _OTHER_NAMESPACE,
         "the workload has changed since": _OTHER_RELEASE

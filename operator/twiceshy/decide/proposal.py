@@ -8,12 +8,13 @@ from twiceshy.decide.advice import Advice, advise
 from twiceshy.decide.consumers import sharing
 from twiceshy.decide.delivery import rollback_of
 from twiceshy.decide.diagnosis import with_first_logs
+from twiceshy.decide.fitting import fits
 from twiceshy.decide.hints import hint, misses_the_fault
 from twiceshy.decide.options import Option
 from twiceshy.decide.precedents import Opinion, Present, weigh
 from twiceshy.decide.ranking import Question, Ranking, rank
 from twiceshy.decide.rules import Rules
-from twiceshy.model.incident import Incident
+from twiceshy.model.incident import Attempt, Incident
 from twiceshy.model.memory import Precedent, Record
 from twiceshy.model.remediation import RemediationSpec
 from twiceshy.model.signals import Reading, describe, named
@@ -21,6 +22,7 @@ from twiceshy.model.write_up import Match
 
 _CITED_PER_ACTION = 3
 _QUOTES = 12
+_GUESS = "This is a guess: nothing that twiceshy has seen or remembers points at this action"
 
 
 @dataclass(frozen=True)
@@ -61,22 +63,30 @@ def choose(incident: Incident, rules: Rules, options: list[Option], recalled: Re
         {option.action.name: hint(option, status.diagnosis, evidence) for option in options},
         status.requests.action,
         breached=bool(named(readings, "Unhealthy")),
+        no_guess=guesses_used(status.attempts, rules),
+        wants_last_resorts=rules.settings.limits.guesses is None,
     )
     others = [record for record in recalled.records if record.incident_uid != incident.metadata.uid]
     fixes = [option.fix for option in options]
     opinions, own_precedents = weigh(others, fixes, present)
-    advice, imported = advise(recalled.write_ups, fixes, present)
+    advice, imported = advise(
+        [each for each in recalled.write_ups if fits(each.write_up, status.diagnosis)], fixes, present
+    )
     precedents = sorted(own_precedents + imported, key=lambda each: not each.weight)
     ranking = rank(question, opinions, advice)
     if not ranking.ranked:
         return Choice(None, ranking, precedents)
 
-    option, reason = ranking.ranked[0]
+    first = ranking.ranked[0]
+    option = first.option
     name = option.action.name
     unaided = rank(question, {}, {}).ranked
-    without_memory = unaided[0][0].action.name if unaided else None
-    why = _facts(incident, readings)
-    why.append(f"{name} comes first: {reason}")
+    without_memory = unaided[0].option.action.name if unaided else None
+    # What has just failed casts doubt on the diagnosis.
+    has_failed = any(each.ran and each.outcome in ("Failed", "Relapsed") for each in status.attempts)
+    confidence = "Medium" if first.confidence == "High" and has_failed else first.confidence
+    is_own_guess = confidence == "Guess" and name != status.requests.action
+    why = [*([_GUESS] if is_own_guess else []), *_facts(incident, readings), f"{name} comes first: {first.reason}"]
     why += _memories(opinions, first=[name, without_memory])
     why += [quote for each in advice.values() for quote in each.quotes][:_QUOTES]
     if recalled.problem:
@@ -90,10 +100,18 @@ def choose(incident: Incident, rules: Rules, options: list[Option], recalled: Re
     if caution and option.action.approval == "Automatic":
         why.append(f"{name} is Automatic in the policy, but needs approval because {caution}")
     spec = _spec(incident, option, rules, present.now)
+    spec.confidence = confidence
     spec.why, spec.without_memory, spec.alternatives = why, without_memory, ranking.alternatives(skip=1)
     automatic = option.action.approval == "Automatic" and not caution
-    swayed_by = _swayed_by(name, [each.action.name for each, _ in unaided], opinions, advice)
+    swayed_by = _swayed_by(name, [each.option.action.name for each in unaided], opinions, advice)
     return Choice(Proposal(option, spec, automatic, swayed_by), ranking, precedents)
+
+
+def guesses_used(made: list[Attempt], rules: Rules) -> str | None:
+    limit = rules.settings.limits.guesses
+    if limit is None or sum(each.ran and each.confidence == "Guess" for each in made) < limit:
+        return None
+    return f"it would be a guess, and limits.guesses allows {limit or 'none'} in an Incident"
 
 
 def _swayed_by(chosen: str, unaided: list[str], opinions: dict[str, Opinion], advice: dict[str, Advice]) -> list[str]:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from twiceshy.actions.planner import kind_of
 from twiceshy.actions.scale import DOWN, UP
-from twiceshy.decide.words import words
+from twiceshy.logs.words import words
 from twiceshy.model.memory import Effect, Fix
 
 _WORKLOAD = re.compile(

@@ -1,13 +1,25 @@
-"""Put the possible actions in order. Memory can reorder them, and nothing more."""
+"""Put the possible actions in order, by one score. Memory can never add an action that is not allowed and possible."""
 
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, replace
 
+from twiceshy.actions.planner import kind_of
 from twiceshy.decide.advice import Advice
 from twiceshy.decide.hints import Hint
 from twiceshy.decide.options import Option
 from twiceshy.decide.precedents import Opinion
-from twiceshy.decide.similarity import CLEARLY_FURTHER
-from twiceshy.model.remediation import Alternative
+from twiceshy.decide.similarity import MATCH
+from twiceshy.model.remediation import Alternative, Confidence
+
+# Evidence runs from -1 to 1. So a success outranks the strongest evidence only if it is worth more than a half.
+_MEMORY_WORTH = 2
+# Less than this from any one source is no support.
+_SUPPORT = 0.3
+# What a success, or a write-up's own list of what fixed it, must be worth to go against the evidence.
+_OVERRULES = 0.8
+_PROVEN = 1.2
+# Below all that evidence and write-ups can do.
+_LAST_RESORT = -10
 
 
 @dataclass(frozen=True)
@@ -16,52 +28,86 @@ class Question:
     hints: dict[str, Hint]
     requested: str | None = None
     breached: bool = True
+    # Why no more guesses may be carried out, if none may.
+    no_guess: str | None = None
+    # False if the policy would rather be told "I do not know".
+    wants_last_resorts: bool = True
+
+
+@dataclass(frozen=True)
+class Ranked:
+    option: Option
+    score: float
+    reason: str
+    confidence: Confidence
 
 
 @dataclass(frozen=True)
 class Ranking:
-    # Each with the reason for its place.
-    ranked: list[tuple[Option, str]]
+    ranked: list[Ranked]
     ruled_out: list[tuple[Option, str]]
 
     def alternatives(self, *, skip: int) -> list[Alternative]:
         placed = [
-            Alternative(action=option.action.name, rank=rank, reason=reason)
-            for rank, (option, reason) in enumerate(self.ranked, 1)
+            Alternative(action=each.option.action.name, rank=rank, reason=each.reason)
+            for rank, each in enumerate(self.ranked, 1)
         ]
         return placed[skip:] + [Alternative(action=each.action.name, reason=why) for each, why in self.ruled_out]
 
 
-def _without_a_record(hint: Hint, advised: float) -> str:
-    if advised:
-        return f"{hint.reason}; a write-up speaks {'for' if advised > 0 else 'against'} it"
-    return hint.reason if hint.strength else f"{hint.reason}, so the policy's order holds"
+def _judged(option: Option, hint: Hint, opinion: Opinion, advice: Advice) -> Ranked:
+    if (remembered := _MEMORY_WORTH * opinion.score) < 0:
+        return Ranked(option, _LAST_RESORT + remembered, f"a last resort: {opinion.warning.sentence}", "Guess")
+    # Write-ups move only an action of which we have no record of our own.
+    recalled = remembered or advice.strength
+    if remembered >= max(hint.strength, _SUPPORT):
+        reason = "memory speaks for it in this situation"
+    elif recalled and not remembered:
+        reason = f"{hint.reason}; a write-up speaks {'for' if recalled > 0 else 'against'} it"
+    else:
+        reason = hint.reason if hint.strength or recalled else f"{hint.reason}, so the policy's order holds"
+    is_sure = (hint.is_sure or (remembered >= _PROVEN and hint.strength >= 0)) and not (
+        opinion.tainted or advice.against
+    )
+    confidence: Confidence = "High" if is_sure else "Medium" if max(hint.strength, recalled) >= _SUPPORT else "Guess"
+    return Ranked(option, hint.strength + recalled, reason, confidence)
+
+
+def _why_not(question: Question, it: Ranked, hint: Hint, opinion: Opinion) -> str | None:
+    if it.option.futile:
+        return it.option.futile
+    if opinion.score < 0 and opinion.warning.match >= MATCH and not question.wants_last_resorts:
+        return opinion.warning.sentence
+    if hint.strength < 0 and it.score - hint.strength < _OVERRULES:
+        return hint.reason
+    if not question.breached and not (opinion.score > 0 or (hint.strength > 0 and not opinion.score)):
+        return "no signal is breached, and neither diagnosis nor memory points at it"
+    return question.no_guess if it.confidence == "Guess" else None
 
 
 def rank(question: Question, opinions: dict[str, Opinion], advice: dict[str, Advice]) -> Ranking:
-    closest = max((each.closest_success for each in opinions.values() if each.score > 0), default=0)
-    keyed: list[tuple[tuple[float, ...], Option, str]] = []
-    ruled_out = []
-    for order, option in enumerate(question.options):
+    ranked, ruled_out = [], []
+    # What has gone wrong before must not come first only because the evidence speaks against the rest.
+    possible = (each.action.name for each in question.options if not each.ruled_out and not each.futile)
+    if any(question.hints.get(name, Hint()).strength < 0 for name in possible):
+        question = replace(question, wants_last_resorts=False)
+    for option in question.options:
         name = option.action.name
         opinion, hint = opinions.get(name, Opinion()), question.hints.get(name, Hint())
-        if option.ruled_out:
-            ruled_out.append((option, option.ruled_out))
+        it = _judged(option, hint, opinion, advice.get(name, Advice()))
+        if why := option.ruled_out or (name != question.requested and _why_not(question, it, hint, opinion)):
+            ruled_out.append((option, why))
         elif name == question.requested:
-            keyed.append(((0,), option, "a person asked for it"))
-        elif option.futile:
-            ruled_out.append((option, option.futile))
-        elif opinion.score > 0:
-            # Successes in a less alike situation come after the closest, however many they are.
-            further = opinion.closest_success < closest - CLEARLY_FURTHER
-            keyed.append(((1, further, -opinion.score, order), option, "memory speaks for it in this situation"))
-        elif not question.breached and (hint.strength <= 0 or opinion.score < 0):
-            ruled_out.append((option, "no signal is breached, and neither diagnosis nor memory points at it"))
-        elif opinion.score < 0:
-            against = next(vote.sentence for vote in opinion.votes if vote.weight < 0)
-            keyed.append(((3, -opinion.score, order), option, f"a last resort: {against}"))
+            ranked.append(replace(it, score=math.inf, reason="a person asked for it"))
         else:
-            advised = advice.get(name, Advice()).strength
-            keyed.append(((2, -hint.strength - advised, order), option, _without_a_record(hint, advised)))
-    keyed.sort(key=lambda entry: entry[0])
-    return Ranking([(option, reason) for _, option, reason in keyed], ruled_out)
+            ranked.append(it)
+    # Where the scores are equal, the policy's order holds.
+    ranked.sort(key=lambda each: -each.score)
+    if ranked[1:] and ranked[0].confidence == "High" and ranked[1].confidence == "High" and not _is_twin(*ranked[:2]):
+        ranked[0] = replace(ranked[0], confidence="Medium")
+    return Ranking(ranked, ruled_out)
+
+
+def _is_twin(one: Ranked, other: Ranked) -> bool:
+    """Whether both take back the same change, so that neither casts doubt on the other."""
+    return all({*kind_of(each.option.fix.type).helps} & {"BadRelease"} for each in (one, other))

@@ -2,6 +2,7 @@
 
 import itertools
 import math
+import re
 from datetime import UTC, datetime
 from statistics import fmean
 from typing import Literal
@@ -95,4 +96,6 @@ def with_past(reading: Reading, signal: Signal, history: dict[float, list[float]
     is_closing = len(gaps) >= _TREND_POINTS / 2 and all(
         falls_steadily(gaps[-n:]) for n in (_TREND_POINTS, _TREND_POINTS // 2)
     )
-    return reading.model_copy(update=past | {"closing": is_closing or None})
+    is_an_amount = reading.direction == "High" and not re.search(r"(rate|increase|quantile)\s*\(|/", signal.query)
+    piles_up = is_an_amount and len(set(gaps)) >= _TREND_POINTS / 2 and gaps == sorted(gaps)
+    return reading.model_copy(update=past | {"closing": is_closing or None, "piling_up": piles_up or None})

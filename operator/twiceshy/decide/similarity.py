@@ -1,49 +1,47 @@
-"""Is a remembered situation the one that we are in, and a remembered action the one that we would take?"""
+"""Is a remembered situation the one that we are in, and a remembered action the one that we would take?
 
-from twiceshy.decide.words import words
+Two situations start as wholly alike. Each way in which they differ takes something off.
+"""
+
+import math
+
+from twiceshy.decide.signs import telling_lines
+from twiceshy.logs.marks import line_likeness
+from twiceshy.logs.novelty import REPEATED
 from twiceshy.model.evidence import LogPattern
 from twiceshy.model.memory import Fix, Situation
 from twiceshy.model.signals import Reading
 
-MATCH = 0.55
+# A success needs this likeness. A warning carries further.
+MATCH = 0.6
+WARNING_MATCH = 0.39
 # Of two matches, one that is this much less alike is probably another fault.
 CLEARLY_FURTHER = 0.15
-REPEATED = 5
-# What is left of a match when the two differ wholly in their log lines, or in why their pods fail.
-_UNLIKE = 0.3
-# What is left of it when only one of them follows a release, follows another change, or logs an error.
-_ONE_SIDED_RELEASE = 0.45
-_ONE_SIDED_CHANGE = 0.85
-_ONE_SIDED_ERROR = 0.5
-_ONE_SIDED_STRAY_LINE = 0.8
-# Beside a breach that both have: one of a signal that is healthy in the other, and of one that the other lacks.
-_CONFLICT = 2
-_UNSHARED = 0.3
-# The share of their words that any two lines of one program have in common.
-_BOILERPLATE = 0.3
+# No breach in common, other error lines, or other reasons why pods fail.
+_UNLIKE = 0.7
+# One keeps logging an error, and the other logs none.
+_ONE_SIDED_ERROR = 0.45
+# Only one follows a change, and there are no error lines to show that the change is beside the point.
+_ONE_SIDED_CHANGE = 0.42
+_ONE_SIDED_POD_TROUBLE = 0.25
+# One more breached signal, a stray line, or a change that makes no difference to the errors.
+_SLIGHT = 0.12
 
 
 def similarity(past: Situation, present: Situation) -> float:
-    """From 0 to 1. A product, so that one clear difference is enough to tell two faults apart."""
-    if not (score := _signals(past.signals, present.signals)):
-        return 0
-    score *= _logs(past, present)
-    reasons = {*past.pod_reasons}, {*present.pod_reasons}
-    if any(reasons):
-        score *= _UNLIKE + (1 - _UNLIKE) * len(reasons[0] & reasons[1]) / len(reasons[0] | reasons[1])
-    for aspect in {*past.changed} ^ {*present.changed}:
-        score *= _ONE_SIDED_RELEASE if aspect == "Release" else _ONE_SIDED_CHANGE
-    return score
+    """From 0 to 1."""
+    logs = _logs(past, present)
+    share_errors = bool(past.logs and present.logs) and logs < _UNLIKE / 2
+    changes = {*past.changed} ^ {*present.changed}
+    is_decisive = (
+        bool(changes - {"Replicas"}) and not share_errors and not {*past.changed} & {*present.changed} - {"Replicas"}
+    )
+    change = _ONE_SIDED_CHANGE if is_decisive else _SLIGHT * bool(changes)
+    return max(0, 1 - _signals(past.signals, present.signals) - logs - _pods(past, present) - change)
 
 
 def may_be_one_fault(past: Situation, present: Situation) -> bool:
-    """Far looser than a match, for a warning carries further than a recommendation."""
-    breached = [any(each.state == "Unhealthy" for each in side.signals) for side in (past, present)]
-    if all(breached) and not _signals(past.signals, present.signals):
-        return False
-    if past.pod_reasons and present.pod_reasons and not {*past.pod_reasons} & {*present.pod_reasons}:
-        return False
-    return _logs(past, present) >= _ONE_SIDED_ERROR
+    return similarity(past, present) >= WARNING_MATCH
 
 
 def is_blank(situation: Situation) -> bool:
@@ -51,49 +49,48 @@ def is_blank(situation: Situation) -> bool:
     return not (breached or situation.pod_reasons or situation.logs)
 
 
-def _counterpart(reading: Reading, others: list[Reading]) -> Reading | None:
-    """The same signal: by name, or else by the metrics that it is made of."""
-    same_metrics = [other for other in others if reading.metrics and other.metrics == reading.metrics]
-    candidates = [other for other in others if other.name == reading.name] or same_metrics
-    return max(candidates, key=lambda other: other.direction == reading.direction, default=None)
+def _is_same_breach(one: Reading, other: Reading) -> bool:
+    """By name, or else by the metrics that it is made of."""
+    return one.direction == other.direction and (
+        one.name == other.name or bool(one.metrics and one.metrics == other.metrics)
+    )
 
 
 def _signals(past: list[Reading], present: list[Reading]) -> float:
-    agree = conflict = unshared = 0.0
-    for ours, theirs in ((past, present), (present, past)):
-        for reading in (each for each in ours if each.state == "Unhealthy"):
-            other = _counterpart(reading, theirs)
-            if other is None:
-                unshared += 1
-            elif other.state == "Unhealthy" and other.direction == reading.direction:
-                agree += 0.5  # counted from both sides
-            else:
-                conflict += 1
-    total = agree + _CONFLICT * conflict + _UNSHARED * unshared
-    return agree / total if total else 1
+    then, now = ([each for each in side if each.state == "Unhealthy"] for side in (past, present))
+    alone = sum(
+        not any(_is_same_breach(it, each) for each in theirs)
+        for ours, theirs in ((then, now), (now, then))
+        for it in ours
+    )
+    return _UNLIKE if alone and alone == len(then) + len(now) else _SLIGHT * min(alone, 2)
+
+
+def _pods(past: Situation, present: Situation) -> float:
+    """That a pod is not ready, its signal says already."""
+    then, now = ({*each.pod_reasons} - {"NotReady"} for each in (past, present))
+    if then and now and not then & now:
+        return _UNLIKE
+    return 0 if then == now else _SLIGHT if then & now else _ONE_SIDED_POD_TROUBLE
 
 
 def _covered(lines: list[LogPattern], others: list[LogPattern]) -> float:
     """The share of these lines that the others have too."""
-
-    def alike(line: LogPattern, other: LogPattern) -> float:
-        ours, theirs = words(line.pattern), words(other.pattern)
-        shared = len(ours & theirs) / len(ours | theirs) if ours | theirs else 1
-        return max(0, (shared - _BOILERPLATE) / (1 - _BOILERPLATE))
-
-    found = sum(line.count * max(alike(line, other) for other in others) for line in lines)
-    return found / max(sum(line.count for line in lines), 1)
+    worths = [math.sqrt(line.count) for line in lines]
+    found = (max(line_likeness(line.pattern, other.pattern) for other in others) for line in lines)
+    return sum(worth * alike for worth, alike in zip(worths, found, strict=True)) / (sum(worths) or 1)
 
 
 def _logs(past: Situation, present: Situation) -> float:
-    if past.logs and present.logs:
-        return _UNLIKE + (1 - _UNLIKE) * (_covered(past.logs, present.logs) + _covered(present.logs, past.logs)) / 2
-    lines = past.logs or present.logs
-    if not lines:
-        return 1
-    # An error that one fault keeps logging, and the other never does, tells them apart. A stray line does not.
-    telling = max(line.count for line in lines) >= REPEATED and not (past.logs_unread or present.logs_unread)
-    return _ONE_SIDED_ERROR if telling else _ONE_SIDED_STRAY_LINE
+    then, now = telling_lines(past.logs), telling_lines(present.logs)
+    if then and now:
+        # One more kind of line is little beside one that both have.
+        less, more = sorted((_covered(then, now), _covered(now, then)))
+        return _UNLIKE * (1 - (less + 2 * more) / 3)
+    if not (lines := then or now):
+        return 0
+    is_telling = max(line.count for line in lines) >= REPEATED and not (past.logs_unread or present.logs_unread)
+    return _ONE_SIDED_ERROR if is_telling else _SLIGHT
 
 
 def same_fix(past: Fix, present: Fix, *, loosely: bool = False) -> bool:

@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 
 from twiceshy.model.base import FIELD_MANAGER
 from twiceshy.model.evidence import RecentChange
-from twiceshy.model.signals import Reading
+from twiceshy.model.signals import Reading, onset_of
 from twiceshy.workload import managers
 from twiceshy.workload.diffs import masked_differences
 from twiceshy.workload.history import History, Run
@@ -20,7 +20,7 @@ RECENT = timedelta(hours=1)
 
 def recent_changes(live: Live, readings: list[Reading], now: datetime) -> list[RecentChange]:
     """The latest first."""
-    onset = min((each.healthy_at for each in readings if each.state == "Unhealthy" and each.healthy_at), default=None)
+    onset = onset_of(readings)
     known_from = live.history.runs[0].period.since if live.history else None
     recorded = [_with_its_timing(each, live, onset) for each in (*_release(live), *_config(live))]
     changes = [

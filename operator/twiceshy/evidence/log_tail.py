@@ -1,14 +1,17 @@
-"""Read the end of one container's log, keeping only the start of each line."""
+"""Read a part of one container's log, keeping only the start of each line."""
 
 import asyncio
 from dataclasses import dataclass
 
 from twiceshy.cluster.api import ApiError, Cluster
 
-LONGEST_LINE = 2000
+LONGEST_LINE = 16_000
 # The kubelet cuts the newest lines off at this limit. It counts each 16 KiB of a long line as a line, so 300 fit.
 MAX_BYTES = 8 * 2**20
-_QUERY = {"tailLines": "300", "sinceSeconds": "900", "limitBytes": str(MAX_BYTES)}
+LATEST = {"tailLines": "300", "sinceSeconds": "900", "limitBytes": str(MAX_BYTES)}
+PREVIOUS = {**LATEST, "previous": "true"}
+# The latest lines of a busy container do not reach back to when it was healthy.
+OLDEST = {"sinceSeconds": "3600", "limitBytes": str(2**17)}
 # Less than all evidence gets, so that one slow node does not cost the logs of the others.
 _DEADLINE_SECONDS = 6
 # What the kubelet sends as the log, with status 200, once a container has been cleaned away.
@@ -41,9 +44,9 @@ class _LineStarts:
         return None
 
 
-async def read_tail(cluster: Cluster, namespace: str, pod: str, container: str, *, previous: bool) -> Tail:
-    source = f"the {'previous ' if previous else ''}log of {pod}/{container}"
-    starts, query = _LineStarts(), {**_QUERY, "container": container, "previous": str(previous).lower()}
+async def read_tail(cluster: Cluster, namespace: str, pod: str, container: str, part: dict[str, str]) -> Tail:
+    source = f"the {'previous ' if part is PREVIOUS else ''}log of {pod}/{container}"
+    starts, query = _LineStarts(), {**part, "container": container, "timestamps": "true"}
     try:
         await asyncio.wait_for(cluster.logs(namespace, pod, starts.take, **query), _DEADLINE_SECONDS)
         problem = starts.missing()

@@ -1,74 +1,67 @@
-"""Reduce pods' error lines to masked patterns with counts."""
+"""Read pods' logs, and reduce their error lines to masked patterns."""
 
 import asyncio
-import re
-from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Awaitable, Callable, Mapping
+from datetime import datetime
 
+from twiceshy import clock
 from twiceshy.cluster.api import ApiError, Cluster
-from twiceshy.evidence.log_tail import LONGEST_LINE, read_tail
-from twiceshy.model.evidence import LogPattern
-from twiceshy.model.masking import mask_known
+from twiceshy.evidence.log_tail import LATEST, OLDEST, PREVIOUS, read_tail
+from twiceshy.logs.entries import stamped, troubles
+from twiceshy.logs.novelty import Stream
+from twiceshy.logs.patterns import Reducer
 from twiceshy.workload.live import Live
 from twiceshy.workload.pods import container_statuses, is_ready
+from twiceshy.workload.revisions import created_at
 
 _PODS = 3
 _GAPS = 4
 
-_ERROR = re.compile(
-    r"error|exception|\b(err|fatal|panic|crit(ical)?|severe|warn(ing)?|fail(s|ed|ure|ing)?|refused|denied|timed? ?out"
-    r"|cannot|could not|unable|exhausted|too many|out of memory|deadlock|stuck|stalled)\b|^[EFW]\d{4} ",
-    re.IGNORECASE,
-)
-_ROUTINE = re.compile(r"""^\W*(?:[\d:.,/TZ+ -]+\W*)?(info|debug|trace)\b|\blevel\W{1,4}(info|debug|trace)\b""", re.I)
-_VARIABLE_PARTS = [
-    (re.compile(pattern), placeholder)
-    for pattern, placeholder in (
-        (r"\x1b\[[\d;]*m", ""),
-        (r"\d{4}[-/]\d\d[-/]\d\d[T ]\d\d:\d\d:\d\d([.,]\d+)?(Z|[+-]\d\d:?\d\d)?", ""),
-        (r"[\w.+-]{1,64}@[\w-]+\.[\w.-]+", "<email>"),
-        (r"\b\d{1,3}(\.\d{1,3}){3}(:\d+)?\b", "<ip>"),
-        (r"\b(?=[\w-]*\d)(?=[\w-]*[a-zA-Z])[\w-]{8,}\b", "<id>"),
-        (r"\d+([.,]\d+)*", "<n>"),
-        (r"\s+", " "),
-    )
-]
+
+def stream_of(log: str, reducer: Reducer, now: datetime | None = None, *, is_old: bool = False) -> Stream:
+    """With `now`, the container still runs, and has been silent since its last line."""
+    start, end = (stamped(line)[0] for line in (log[:50], log.rstrip().rpartition("\n")[2][:50]))
+    found = [each._replace(text=reducer.pattern(each.text)) for each in troubles(log)]
+    return Stream(found, start, max(filter(None, (end, now, start))) if start else None, is_old)
 
 
-def patterns(logs: Iterable[str], secrets: list[str], workload: str) -> list[LogPattern]:
-    # The same fault on another workload should give the same pattern.
-    own_name = re.compile(rf"(?<![\w-]){re.escape(workload)}(-[a-z0-9]+-[a-z0-9]{{5}})?(?![\w-])")
-    counts: Counter[str] = Counter()
-    for log in logs:
-        for line in log.splitlines():
-            if _ERROR.search(line[:LONGEST_LINE]) and not _ROUTINE.search(line[:200]):
-                line = own_name.sub("<workload>", mask_known(line[:LONGEST_LINE], secrets))
-                for variable, placeholder in _VARIABLE_PARTS:
-                    line = variable.sub(placeholder, line)
-                counts[line.strip()[:250]] += 1
-    return [LogPattern(pattern=pattern, count=count) for pattern, count in counts.most_common(16)]
-
-
-async def read_logs(cluster: Cluster, live: Live, note_gap: Callable[[str], None]) -> list[LogPattern]:
+async def read_logs(
+    cluster: Cluster,
+    live: Live,
+    names_by_ip: Awaitable[Mapping[str, str]],
+    note_gap: Callable[[str], None],
+    *,
+    with_past: bool = False,
+) -> list[Stream]:
     """Raises ApiError if no log could be read. What is missing besides goes to `note_gap`."""
     worst_first = sorted(
         live.pods,
         key=lambda pod: (is_ready(pod), -sum(each.get("restartCount", 0) for each in container_statuses(pod))),
     )
-    calls = []
+    wanted = []
     for pod in worst_first[:_PODS]:
         for container in container_statuses(pod):
-            place = live.namespace, pod["metadata"]["name"], container["name"]
+            place = pod["metadata"]["name"], container["name"]
             if "waiting" not in container.get("state", {}):
-                calls.append(read_tail(cluster, *place, previous=False))
+                wanted.append((*place, LATEST))
+                wanted += [(*place, OLDEST)] if with_past and pod is min(worst_first[:_PODS], key=created_at) else []
             if "terminated" in container.get("lastState", {}):
-                calls.append(read_tail(cluster, *place, previous=True))
-    tails = await asyncio.gather(*calls)
+                wanted.append((*place, PREVIOUS))
+    names, tails = await asyncio.gather(
+        names_by_ip, asyncio.gather(*(read_tail(cluster, live.namespace, *each) for each in wanted))
+    )
     if tails and all(tail.problem and not tail.text for tail in tails):
         raise ApiError(0, str(tails[0].problem))
-    gaps = [f"{tail.source}: {tail.problem}" for tail in tails if tail.problem]
+    parts = [(tail, part) for tail, (_, _, part) in zip(tails, wanted, strict=True)]
+    gaps = [f"{tail.source}: {tail.problem}" for tail, part in parts if tail.problem and part is not OLDEST]
     for gap in gaps[:_GAPS]:
         note_gap(gap)
     if gaps[_GAPS:]:
         note_gap(f"{len(gaps) - _GAPS} more logs were not read in full")
-    return await asyncio.to_thread(patterns, [tail.text for tail in tails], live.secrets(), live.target.name)
+    reducer, now = Reducer(live.target.name, live.secrets(), names), clock.now()
+    return await asyncio.to_thread(
+        lambda: [
+            stream_of(tail.text, reducer, now if part is LATEST else None, is_old=part is OLDEST)
+            for tail, part in parts
+        ]
+    )

@@ -89,19 +89,23 @@ async def read_gaps(
     return {signal.name: readings.gaps_in(signal, past) for signal, past in zip(signals, pasts, strict=True)}
 
 
-async def add_past(
-    prometheus: Prometheus, live: Live, signals: list[Signal], current: list[Reading], now: datetime
-) -> list[Reading]:
+async def read_past(prometheus: Prometheus, live: Live, query: str, now: datetime) -> dict[float, list[float]]:
+    """Of the last hour. Raises QueryError."""
     scope = scope_over_time(live.namespace, live.target.kind, live.target.name)
     start = max(now - _PAST, datetime.fromisoformat(live.workload["metadata"]["creationTimestamp"]))
     step = max(1, round((now - start).total_seconds() / _PAST_POINTS))
+    return await prometheus.history(query, scope, min(start, now), now, step)
+
+
+async def add_past(
+    prometheus: Prometheus, live: Live, signals: list[Signal], current: list[Reading], now: datetime
+) -> list[Reading]:
     by_name = {signal.name: signal for signal in signals}
 
     async def look_back(reading: Reading) -> Reading:
         if reading.state == "Unhealthy" and (signal := by_name.get(reading.name)):
             with contextlib.suppress(QueryError):
-                history = await prometheus.history(signal.query, scope, min(start, now), now, step)
-                return readings.with_past(reading, signal, history)
+                return readings.with_past(reading, signal, await read_past(prometheus, live, signal.query, now))
         return reading
 
     return list(await asyncio.gather(*map(look_back, current)))

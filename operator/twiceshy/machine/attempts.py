@@ -29,6 +29,7 @@ def attempt_of(remediation: Remediation, revision: int = 0) -> Attempt:
         ran=status.intent is not None,
         ran_at=status.intent.at if status.intent else None,
         approval=_approval(remediation),
+        confidence=None if status.origin.requested else spec.confidence,
         without_memory=spec.without_memory,
         swayed_by=status.origin.swayed_by,
         outcome=None if status.phase in OPEN else status.phase,

@@ -11,19 +11,21 @@ from enum import Flag, auto
 from typing import Any, Generic, TypeVar
 
 from twiceshy.decide.delivery import Applications
+from twiceshy.decide.following import Inspected
 from twiceshy.decide.options import Option
 from twiceshy.decide.proposal import Recalled
 from twiceshy.decide.rules import Rules, merge
 from twiceshy.model.base import Json
 from twiceshy.model.delivery import Hold
-from twiceshy.model.evidence import Evidence, Snapshot
+from twiceshy.model.evidence import Cause, Evidence, Snapshot
 from twiceshy.model.incident import Incident
 from twiceshy.model.memory import Situation
 from twiceshy.model.pause import Pauses
 from twiceshy.model.policy import RemediationPolicy
 from twiceshy.model.remediation import Change, Consumer, Proof, Remediation, RemediationSpec
-from twiceshy.model.resource import PinnedTarget, Target
-from twiceshy.model.signals import Reading
+from twiceshy.model.resource import PinnedTarget, Place, Target
+from twiceshy.model.signals import Reading, Signal
+from twiceshy.workload.history import History
 from twiceshy.workload.live import Live, Surroundings
 
 _NO_RULES = merge([], {}, [])
@@ -156,12 +158,29 @@ class Observe(Request[Observed]):
 @dataclass
 class Recall(Request[Recalled]):
     situation: Situation | None
+    diagnosis: list[Cause]
     with_lessons: bool = True
 
 
 @dataclass
 class ReadIncident(Request[Incident | None]):
     name: str
+    # Without one, in this Incident's.
+    namespace: str | None = None
+
+
+@dataclass
+class Inspect(Request[list[Inspected]]):
+    """Those of these workloads that can be read."""
+
+    places: list[Place]
+    # The readings whose onset their changes are timed against.
+    breach: list[Reading]
+
+
+@dataclass
+class ReadHistories(Request[list[History]]):
+    places: Sequence[Place]
 
 
 @dataclass
@@ -203,6 +222,15 @@ class Create(Effect[tuple[Remediation, bool]]):
 
     name: str
     spec: RemediationSpec
+
+
+@dataclass
+class OpenIncident(Effect[Incident | None]):
+    """Gives that workload's active Incident, which it opens if there is none."""
+
+    place: Place
+    # Of the caller, for a workload whose own signals do not show the fault.
+    signals: list[Signal]
 
 
 @dataclass

@@ -9,8 +9,10 @@ from twiceshy.decide.consumers import unlisted
 from twiceshy.decide.delivery import rollback_of, route
 from twiceshy.decide.diagnosis import diagnose, situation_of
 from twiceshy.decide.options import option
+from twiceshy.decide.proposal import guesses_used
 from twiceshy.decide.rules import Rules
-from twiceshy.decide.similarity import REPEATED, may_be_one_fault
+from twiceshy.decide.similarity import may_be_one_fault
+from twiceshy.logs.novelty import REPEATED
 from twiceshy.machine import attempts, outside, verify
 from twiceshy.machine.effects import Observed
 from twiceshy.machine.reasons import Obstacle, Reason
@@ -106,6 +108,12 @@ def _within_attempts(it: Approved) -> Obstacle | None:
     return Obstacle(Reason.ATTEMPT_LIMIT, used) if used else None
 
 
+def _within_guesses(it: Approved) -> Obstacle | None:
+    is_a_guess = attempts.attempt_of(it.remediation).confidence == "Guess"
+    used = guesses_used(it.incident.status.attempts, it.seen.rules) if is_a_guess else None
+    return Obstacle(Reason.GUESS_LIMIT, used) if used else None
+
+
 def _same_plan(it: Approved) -> Obstacle | None:
     spec, origin, seen = it.remediation.spec, it.remediation.status.origin, it.seen
     assert origin
@@ -138,7 +146,7 @@ def _same_fault(it: Approved) -> Obstacle | None:
         return None
     # A stray line is no new fault. Nor is a change: what was changed later cannot be the cause.
     logs = [each for each in it.seen.evidence.logs if each.count >= REPEATED] or then.logs
-    today = it.seen.evidence.model_copy(update={"logs": logs, "changes": []})
+    today = it.seen.evidence.model_copy(update={"logs": logs, "changes": [], "measures": then.measures})
     then = then.model_copy(update={"changes": []})
     cause = diagnose(today)[0]
     if cause.cause not in ("Unknown", *(each.cause for each in diagnose(then))):
@@ -169,6 +177,7 @@ _CHECKS = (
     _in_policy,
     _may_write,
     _within_attempts,
+    _within_guesses,
     _same_plan,
     _same_fault,
     _still_automatic,

@@ -3,10 +3,19 @@
 from datetime import datetime, timedelta
 
 from twiceshy.actions.planner import kind_of
-from twiceshy.decide.dependencies import names_mentioned
 from twiceshy.decide.recurrence import may_be_more_load
 from twiceshy.decide.rules import MAX_SIGNALS
-from twiceshy.machine import attempts, feedback, holds, investigation, outside, remediation, reversal, verify
+from twiceshy.machine import (
+    attempts,
+    dependencies,
+    feedback,
+    holds,
+    investigation,
+    outside,
+    remediation,
+    reversal,
+    verify,
+)
 from twiceshy.machine.effects import (
     Claim,
     DeniedError,
@@ -15,7 +24,6 @@ from twiceshy.machine.effects import (
     Observe,
     Observed,
     ReadIncident,
-    ReadIncidentsOf,
     Reserve,
     Routine,
     Step,
@@ -26,7 +34,7 @@ from twiceshy.machine.remediation import TransitionError
 from twiceshy.machine.timeline import note
 from twiceshy.model import annotations
 from twiceshy.model.commands import export_command
-from twiceshy.model.incident import Attempt, Incident, IncidentStatus, Phase
+from twiceshy.model.incident import Attempt, CausedBy, Incident, IncidentStatus, Phase
 from twiceshy.model.remediation import IN_FLIGHT, Proof, Remediation, Verdict
 from twiceshy.model.signals import READY, Progress, Reading, describe, named, overall
 from twiceshy.workload.changes import has_value
@@ -216,6 +224,8 @@ def _go_on_from(step: Step, attempt: Attempt) -> None:
         _begin_watch(step, Reason.VERIFIED, f"{attempt.action} is verified", proof)
     elif attempt.reason == Reason.STALE and stale_plans > _MAX_REPROPOSALS:
         _escalate(step, Obstacle(Reason.KEEPS_CHANGING, f"Plans keep going stale. {told}"), readings)
+    elif ours and ours.status.decision and ours.status.decision.stop:
+        _escalate(step, Obstacle(Reason.STOPPED, f"{told}. They asked that nothing else be proposed"), readings)
     elif traits.goes_on or attempts.may_go_further(attempt):
         status.requests.action = attempt.instead.name if attempt.instead else status.requests.action
         _investigate(step, "Looking for the next action" if attempt.ran or traits.teaches else "Planning afresh")
@@ -403,7 +413,7 @@ def _open(step: Step, seen: Observed, live: Live) -> Routine[None]:
     if asked := _has_requests(step) and (yield from feedback.take_requests(step, seen, live)):
         _withdraw(step, Obstacle(Reason.SUPERSEDED, asked))
         _investigate(step, f"Investigating, because {asked}")
-    if _awaits_revert_through_git(step, live):
+    if _awaits_revert_through_git(step, live) or (yield from _awaits_a_dependency(step, seen)):
         return
     attempt = yield from outside.take_in(step, seen, live)
     if attempt and _is_someones_fix(step, attempt, seen):
@@ -416,6 +426,10 @@ def _open(step: Step, seen: Observed, live: Live) -> Routine[None]:
     elif not _has_recovered(step, seen) and _needs_investigating(step, seen, live):
         yield from Observe(investigation.NEEDS, known=seen)
         found = yield from investigation.investigate(step, seen, live)
+        if isinstance(found, CausedBy):
+            outside.forget_baseline(status)
+            _enter(step, "Investigating", Reason.CAUSED_BY_DEPENDENCY, dependencies.waiting_message(found))
+            return
         if isinstance(found, Obstacle):
             _escalate(step, found, seen.readings)
             return
@@ -423,6 +437,24 @@ def _open(step: Step, seen: Observed, live: Live) -> Routine[None]:
         status.remediation, status.remediation_uid = found.metadata.name, found.metadata.uid
         status.action, status.attempts = found.spec.action, [*status.attempts, attempts.attempt_of(found)]
         _show_proposal(step, found)
+
+
+def _awaits_a_dependency(step: Step, seen: Observed) -> Routine[bool]:
+    """Meanwhile it learns nothing, not even from what people change."""
+    status = step.incident.status
+    if status.reason != Reason.CAUSED_BY_DEPENDENCY:
+        return False
+    status.progress = status.progress or Progress(started_at=step.now, counts_from=step.now)
+    verify.count(status.progress, seen.readings, step.now)
+    is_awaited = yield from dependencies.is_still_awaited(step, seen)
+    assert status.caused_by
+    if _has_recovered(step, seen):
+        return True
+    if is_awaited or status.has_recovered(seen.readings):
+        _enter(step, "Investigating", Reason.CAUSED_BY_DEPENDENCY, dependencies.waiting_message(status.caused_by))
+        return True
+    _investigate(step, f"It is still breached, though the Incident of {status.caused_by} has done what it can")
+    return False
 
 
 def _awaits_revert_through_git(step: Step, live: Live) -> bool:
@@ -480,7 +512,8 @@ def _has_recovered(step: Step, seen: Observed) -> bool:
     if not is_steady or not status.has_recovered(seen.readings):
         return False
     _withdraw(step, Obstacle(Reason.RECOVERED, "the signals recovered before it ran"))
-    message = f"The signals recovered, and no action is credited: {describe(seen.readings, 'Healthy')}"
+    along = f" along with {status.caused_by}" if status.reason == Reason.CAUSED_BY_DEPENDENCY else ""
+    message = f"The signals recovered{along}, and no action is credited: {describe(seen.readings, 'Healthy')}"
     # After a rollout, fresh pods can hide a fault for a while.
     if attempts.has_acted(status):
         _begin_watch(step, Reason.RECOVERED, message, seen.rules.proof)
@@ -551,7 +584,7 @@ def _watching(step: Step, seen: Observed, live: Live) -> Routine[None]:
         elif (
             verdict
             and verdict.reason == Reason.HELD
-            and (why := (yield from _dependency_recovered(step, attempt, live)))
+            and (why := (yield from dependencies.recovered_meanwhile(step, attempt, live, proof.settings)))
         ):
             attempt.confounded, verdict.message = True, verify.not_attributed(verdict.message, why)
     if not verdict:
@@ -571,20 +604,6 @@ def _harms_others(step: Step, ours: Remediation, seen: Observed) -> Routine[bool
             yield from remediation.conclude(ours, verdict, step)
             _follow_remediation(step)
     return remediation.is_harm_suspected(ours)
-
-
-def _dependency_recovered(step: Step, attempt: Attempt, live: Live) -> Routine[str | None]:
-    """Says so if a workload that this one calls had an Incident whose recovery began while this fix was verified."""
-    settings = step.incident.status.watched.settings if step.incident.status.watched else None
-    assert settings and attempt.ended_at
-    for other in (yield from ReadIncidentsOf(names_mentioned(live, attempt.situation.logs))):
-        theirs = other.status
-        at = theirs.progress.started_at if theirs.watched and theirs.progress else attempts.recovered_at(theirs)
-        # Its own verdict can take longer than ours.
-        is_at_once = at and (attempt.ran_at or attempt.at) <= at <= attempt.ended_at + settings.timeout
-        if is_at_once and other.metadata.creation_timestamp <= attempt.ended_at:
-            return f"{other.spec.target}, which it calls, recovered at the same time (Incident {other.metadata.name})"
-    return None
 
 
 def _end_watch(step: Step, verdict: Verdict) -> None:

@@ -7,15 +7,17 @@ from twiceshy.actions.planner import described
 from twiceshy.decide import ledger
 from twiceshy.decide.arrival import newest_revision
 from twiceshy.decide.conditions import find, set_condition
-from twiceshy.decide.diagnosis import diagnose, pin, since_onset, with_first_logs
+from twiceshy.decide.diagnosis import diagnose, has_suspect_change, pin, since_onset, with_first_logs
 from twiceshy.decide.precedents import Present
-from twiceshy.decide.proposal import Choice, Proposal, Recalled, choose
+from twiceshy.decide.proposal import Choice, Proposal, Recalled, choose, guesses_used
 from twiceshy.decide.recurrence import overturn
-from twiceshy.machine import attempts, gate, outside, remediation
+from twiceshy.machine import attempts, dependencies, gate, outside, remediation
 from twiceshy.machine.effects import DrawName, Need, Observe, Observed, Recall, Routine, Step
 from twiceshy.machine.reasons import Obstacle, Reason
 from twiceshy.machine.timeline import note
-from twiceshy.model.incident import MAX_ATTEMPTS, MEMORY_AVAILABLE, IncidentStatus
+from twiceshy.model import annotations
+from twiceshy.model.evidence import FROM_OUTSIDE
+from twiceshy.model.incident import MAX_ATTEMPTS, MEMORY_AVAILABLE, CausedBy, IncidentStatus
 from twiceshy.model.policy import Verification
 from twiceshy.model.remediation import Origin, Remediation
 from twiceshy.model.signals import describe, named
@@ -37,19 +39,30 @@ NEEDS = (
 RELATED_KEEPS = timedelta(seconds=30)
 
 
-def investigate(step: Step, seen: Observed, live: Live) -> Routine[Remediation | Obstacle]:
+def investigate(step: Step, seen: Observed, live: Live) -> Routine[Remediation | Obstacle | CausedBy]:
     status, settings = step.incident.status, seen.rules.settings
     assert seen.evidence
     status.evidence = evidence = since_onset(seen.evidence, status.evidence)
     has_acted = attempts.has_acted(status) or bool(status.baseline and status.baseline.seen)
     status.situation = pin(status.situation, evidence, acted=has_acted)
-    status.diagnosis = diagnose(with_first_logs(evidence, status.situation))
+    status.diagnosis = diagnose(with_first_logs(evidence, status.situation), step.incident.spec.findings)
+    if path := [] if status.requests.action else (yield from dependencies.trace(step.incident)):
+        # What the caller itself changed lately is beside the point.
+        rest = (each for each in status.diagnosis if each.cause not in ("Unknown", "BadRelease", "ConfigChange"))
+        status.diagnosis = [dependencies.cause_of(path), *rest]
+        if (yield from dependencies.follow(step, seen, path)):
+            assert status.caused_by
+            status.alternatives = []
+            return status.caused_by
     if named(seen.readings, "Unhealthy"):
         status.found = status.found or snapshot(live)
 
     recalled = yield from _recall(step, settings.verification.recurrence)
     options = [replace(each, futile=each.futile or attempts.already_tried(status, each.fix)) for each in seen.options]
-    present = Present(live.namespace, live.target, release_of(live.template), status.situation, step.now)
+    usual, follows_a_change = evidence.usual_logs or [], has_suspect_change(evidence)
+    present = Present(
+        live.namespace, live.target, release_of(live.template), status.situation, step.now, usual, follows_a_change
+    )
     choice = choose(step.incident, seen.rules, options, recalled if settings.memory.enabled else Recalled([]), present)
     status.precedents = choice.precedents
     requested, proposal = status.requests.action, choice.proposal
@@ -64,20 +77,20 @@ def investigate(step: Step, seen: Observed, live: Live) -> Routine[Remediation |
         status.requests.action = None
 
     obstacle = _outside_cause(status, proposal) or (
-        _over_a_limit(step, proposal, seen) if proposal else _nothing(choice, seen, live)
+        _over_a_limit(step, proposal, seen) if proposal else _nothing(choice, status, seen, live)
     )
     if obstacle:
         status.alternatives = choice.ranking.alternatives(skip=0)
         return obstacle
     assert proposal
-    status.alternatives, status.requests.action = [], None
-    return (yield from _propose(step, proposal, live))
+    is_requested, status.alternatives, status.requests.action = bool(status.requests.action), [], None
+    return (yield from _propose(step, proposal, live, is_requested=is_requested))
 
 
 def _recall(step: Step, recurrence: timedelta) -> Routine[Recalled]:
     """It also tells memory when this Incident disproves an earlier success."""
     meta, status = step.incident.metadata, step.incident.status
-    recalled = yield from Recall(status.situation)
+    recalled = yield from Recall(status.situation, status.diagnosis)
     _keep_related(step, recalled)
     if recalled.problem:
         set_condition(status, MEMORY_AVAILABLE, False, "Unavailable", recalled.problem, step.now)
@@ -119,7 +132,7 @@ def catch_up_with_memory(step: Step) -> Routine[None]:
     is_wanted = status.phase not in ("Remediating", "Watching", "Resolved") and not meta.deletion_timestamp
     is_edited = meta.generation != status.observed_generation and step.related_at != step.now
     if is_wanted and (is_edited or not step.related_at or step.now - step.related_at >= RELATED_KEEPS):
-        _keep_related(step, (yield from Recall(status.situation, with_lessons=False)))
+        _keep_related(step, (yield from Recall(status.situation, status.diagnosis, with_lessons=False)))
 
 
 def _outside_cause(status: IncidentStatus, proposal: Proposal | None) -> Obstacle | None:
@@ -130,12 +143,21 @@ def _outside_cause(status: IncidentStatus, proposal: Proposal | None) -> Obstacl
     return Obstacle(Reason.OUTSIDE_CAUSE, f"No action on the workload can help. {cause.summary}. {cause.evidence[0]}")
 
 
-def _nothing(choice: Choice, seen: Observed, live: Live) -> Obstacle:
+def _nothing(choice: Choice, status: IncidentStatus, seen: Observed, live: Live) -> Obstacle:
     if not seen.rules.policies:
         labels = ", ".join(f"{key}={value}" for key, value in live.labels.items()) or "none"
         return Obstacle(Reason.NO_POLICY, f"No RemediationPolicy selects {live.target} (its labels: {labels})")
     if named(seen.readings, "Unhealthy"):
         reasons = "; ".join(f"{option.action.name}: {why[:240]}" for option, why in choice.ranking.ruled_out)
+        cause = next((each for each in status.diagnosis if not each.weak and each.cause != "Unknown"), None)
+        known = f"{cause.summary}: {cause.evidence[0]}" if cause else "The cause is not known"
+        if cause and cause.cause in FROM_OUTSIDE and choice.ranking.ruled_out:
+            return Obstacle(Reason.OUTSIDE_CAUSE, f"No allowed action can help. {known}")
+        if any(why == guesses_used(status.attempts, seen.rules) for _, why in choice.ranking.ruled_out):
+            allowed = seen.rules.settings.limits.guesses or "none"
+            left = f"Only guesses are left, and limits.guesses allows {allowed}"
+            anyway = f"To try one anyway, annotate the Incident with {annotations.PROPOSE}=ACTION"
+            return Obstacle(Reason.GUESS_LIMIT, f"{known}. {left}. {anyway}")
         return Obstacle(Reason.NO_ACTION_LEFT, f"No allowed action is left. {reasons or 'The policy lists none'}")
     if unknown := describe(seen.readings, "Unknown"):
         return Obstacle(Reason.SIGNALS_UNREADABLE, unknown)
@@ -158,7 +180,7 @@ def _over_a_limit(step: Step, proposal: Proposal, seen: Observed) -> Obstacle | 
     return None
 
 
-def _propose(step: Step, proposal: Proposal, live: Live) -> Routine[Remediation]:
+def _propose(step: Step, proposal: Proposal, live: Live, *, is_requested: bool) -> Routine[Remediation]:
     status, spec = step.incident.status, proposal.spec
     assert status.situation
     # Nothing tells when a merge is about to arrive, so this is the last look that is surely before it.
@@ -177,6 +199,7 @@ def _propose(step: Step, proposal: Proposal, live: Live) -> Routine[Remediation]
         release=release_of(live.template),
         revision=newest_revision(live),
         found=snapshot(live),
+        requested=is_requested or None,
         swayed_by=proposal.swayed_by,
         consumers=remediation.consumers_before(seen),
     )

@@ -22,7 +22,7 @@ class Traits:
     is_approved: bool = False
     # As an escalation it may clear by itself or by an edit elsewhere, so each look investigates again.
     may_clear: bool = False
-    # A failed change is still in place, so no other Incident may take the workload over.
+    # A failed change is still in place, or a person has said to stop, so nothing goes on and no Incident takes over.
     keeps_lock: bool = False
     # What a person should do, where the message does not say.
     next_step: str = ""
@@ -73,6 +73,7 @@ class Reason(StrEnum):
     NOT_IN_POLICY = "NotInPolicy", _OVER_A_LIMIT
     OBSERVE_MODE = "ObserveMode", _OVER_A_LIMIT
     ATTEMPT_LIMIT = "AttemptLimit", _OVER_A_LIMIT
+    GUESS_LIMIT = "GuessLimit", _OVER_A_LIMIT
     RATE_LIMIT = "RateLimit", _OVER_A_LIMIT
     APPROVALS_UNGUARDED = "ApprovalsUnguarded", Traits("Blocked", is_blameless=True, next_step=_RETRY)
     DENIED = "Denied", Traits("Blocked", next_step=_RETRY)
@@ -112,6 +113,7 @@ class Reason(StrEnum):
     VERIFYING_CHANGE = "VerifyingChange"
     REVERT_ARRIVED = "RevertArrived"
     ATTACHED = "Attached"
+    CAUSED_BY_DEPENDENCY = "CausedByDependency"
     EXECUTING = "Executing"
     VERIFYING = "Verifying"
     REVERTING = "Reverting"
@@ -145,6 +147,7 @@ class Reason(StrEnum):
     SIGNALS_UNREADABLE = "SignalsUnreadable", Traits(may_clear=True)
     OUTSIDE_CAUSE = "OutsideCause", Traits(may_clear=True)
     NO_ACTION_LEFT = "NoActionLeft", Traits(may_clear=True)
+    STOPPED = "Stopped", Traits(next_step=_RETRY, keeps_lock=True)
     KEEPS_CHANGING = "KeepsChanging", Traits(next_step=_RETRY)
     INCONCLUSIVE = "Inconclusive", Traits(next_step=_RETRY)
     OVERWRITTEN = "Overwritten", Traits(next_step=_RETRY)

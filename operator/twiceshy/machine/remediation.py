@@ -9,7 +9,7 @@ from twiceshy.decide.conditions import find, set_condition, set_kstatus
 from twiceshy.decide.delivery import way_of
 from twiceshy.decide.options import fix_of, option
 from twiceshy.decide.readings import last_known
-from twiceshy.machine import gate, outside, reversal_checks, verify
+from twiceshy.machine import dependencies, gate, outside, reversal_checks, verify
 from twiceshy.machine.effects import (
     Create,
     DeletePod,
@@ -238,6 +238,7 @@ def _reject(it: Remediation, step: Step) -> Routine[None]:
         end(it, Reason.APPROVALS_UNGUARDED.verdict(UNGUARDED), step.now)
         return
     it.status.decision = decision = _decision(it, step.now)
+    decision.stop = it.metadata.annotations.get(annotations.STOP) == "true" or None
     if names_another and (allowed := seen.rules.allowed.get(str(name))):
         decision.instead = (
             option(allowed, seen.live, Surroundings(), [], "1").fix if seen.live else fix_of(allowed.action)
@@ -282,10 +283,13 @@ def _start(it: Remediation, step: Step) -> Routine[Obstacle | Live | None]:
     if awaited and (obstacle := gate.wait_for_turn(it, (yield from _observe(it, awaited)))):
         return obstacle
 
+    is_old = step.now - it.metadata.creation_timestamp > _EVIDENCE_KEEPS
+    if is_old and not (spec.reverts or status.origin.requested) and (obstacle := (yield from _traced_elsewhere(step))):
+        return obstacle
     needs = _TO_START | (Need.HISTORY if kind_of(spec.type).needs_history else Need.NOTHING)
     if spec.reverts:
         needs |= reversal_checks.NEEDS
-    elif step.now - it.metadata.creation_timestamp > _EVIDENCE_KEEPS:
+    elif is_old:
         needs |= Need.EVIDENCE
     seen = yield from _observe(it, needs, watchable(spec))
     if not seen.is_guarded:
@@ -321,6 +325,14 @@ def _start(it: Remediation, step: Step) -> Routine[Obstacle | Live | None]:
     _enter(it, "Executing", Reason.APPLYING, "writing the changes", step.now)
     # A hold changes the objects, so then they are read again.
     return None if spec.holds else live
+
+
+def _traced_elsewhere(step: Step) -> Routine[Obstacle | None]:
+    """A dependency's own signals can break later than its caller's."""
+    path, known = (yield from dependencies.trace(step.incident)), step.incident.status.caused_by
+    if not path or not path[-1].is_unhealthy or (known and known.key == path[-1].place.key):
+        return None
+    return gate.stale(f"{path[-1].place}, which it depends on, has turned out to be unhealthy")
 
 
 def _is_kept_on_failure(it: Remediation, seen: Observed) -> bool:

@@ -12,15 +12,13 @@ from twiceshy.model.policy import PolicySpec, Verification
 from twiceshy.model.signals import READY, Progress, Reading, describe
 from twiceshy.workload.history import History
 from twiceshy.workload.live import Live
-from twiceshy.workload.pods import are_only_starting
+from twiceshy.workload.pods import BROKEN_SHARE, are_only_starting, is_broken
 from twiceshy.workload.rollouts import rollout, why_it_cannot_roll
 from twiceshy.workload.uptake import SLACK, uptake
 
 # So that a bad change is noticed before an alert with `for: 2m` would be.
 _LONGEST_INTERVAL_TO_DETECT = timedelta(seconds=30)
 _MAX_BACKOFF = timedelta(minutes=5)
-# Fewer broken pods than this share are a matter of one node, and not of the state.
-_BROKEN_SHARE = 0.25
 # Looks may come late. A longer time than this many intervals was not watched.
 _WATCHED_INTERVALS = 4
 
@@ -85,7 +83,11 @@ def advance(trial: Trial, history: History, look: Look) -> None:
     """Take in one look, and give the verdict if it is due."""
     live, period, settings = look.live, history.current.latest, look.policy.verification
     elapsed = min(look.at - (trial.read_at or look.at), _WATCHED_INTERVALS * interval_of(look.policy))
-    if not trial.read_at and _gap(_ready(look), look):
+    if (
+        not trial.read_at
+        and _gap(_ready(look), look)
+        and not are_only_starting(live, settings.rollout_timeout, look.at)
+    ):
         trial.breaches_before[READY] = None
     trial.read_at = look.at
     if not live.wanted_pods:
@@ -130,10 +132,7 @@ def _gap(reading: Reading, look: Look) -> float | None:
     """0 if it is healthy, and None if that is not known."""
     if reading.state != "Unhealthy":
         return 0 if reading.state == "Healthy" else None
-    patience = look.policy.verification.rollout_timeout
-    if reading.name == READY and (
-        (reading.gap or 0) < _BROKEN_SHARE or are_only_starting(look.live, patience, look.at)
-    ):
+    if reading.name == READY and not is_broken(reading, look.live, look.policy.verification, look.at):
         return 0
     return max(reading.gap or 0, LEAST_GAP)
 
@@ -159,7 +158,7 @@ def _follow_rollout(trial: Trial, history: History, look: Look) -> None:
     progress.harmed = progress.harmed + 1 if now.state in ("CannotStart", "Refused") else 0
     is_stalled = verify.has_stalled(progress, now, settings, look.at)
     has_old_pods = live.is_rolling or not uptake(history, live).is_complete
-    is_nearly_done = is_stalled and now.ready > (1 - _BROKEN_SHARE) * live.wanted_pods
+    is_nearly_done = is_stalled and now.ready > (1 - BROKEN_SHARE) * live.wanted_pods
     if not has_old_pods and (now.state == "Complete" or is_nearly_done):
         period.rolled_out_at = look.at
     elif has_old_pods and (now.state == "Complete" or why_it_cannot_roll(live.workload)):

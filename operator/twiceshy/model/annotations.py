@@ -3,6 +3,7 @@
 APPROVED = "twiceshy.io/approved"
 REJECTED = "twiceshy.io/rejected"
 INSTEAD = "twiceshy.io/instead"
+STOP = "twiceshy.io/stop"
 DECIDED_BY = "twiceshy.io/decided-by"
 
 PROPOSE = "twiceshy.io/propose"
@@ -11,6 +12,9 @@ REVERT = "twiceshy.io/revert"
 RESOLVED = "twiceshy.io/resolved"
 FIXED_WITH = "twiceshy.io/fixed-with"
 COINCIDENCE = "twiceshy.io/coincidence"
+
+# On a workload: what it calls, where its settings do not say.
+DEPENDS_ON = "twiceshy.io/depends-on"
 
 # On a pod template: a fresh value rolls the pods.
 RESTART = "twiceshy.io/restart"
@@ -27,6 +31,8 @@ ALERTS = "twiceshy.io/alerts"
 FROM_ALERT = "twiceshy.io/from-alert"
 # A label on an Incident that a failed trial opened.
 DETECTED = "twiceshy.io/detected"
+# A label on an Incident that a caller's Incident opened.
+FROM_CALLER = "twiceshy.io/from-caller"
 # On a Checkpoint: a label that all of one workload share, and an annotation that names it as Kind/name.
 HISTORY_OF = "twiceshy.io/history-of"
 TARGET = "twiceshy.io/target"

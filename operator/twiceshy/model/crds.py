@@ -27,6 +27,7 @@ _KINDS: dict[type[Model], tuple[str, str | None, dict[str, str]]] = {
             "Action": ".status.action",
             "Remediation": ".status.remediation",
             "Paused": _HELD,
+            "caused-by": ".status.causedBy.name",
             "cause": ".status.diagnosis[0].cause",
             "message": ".status.message",
         },
@@ -37,6 +38,7 @@ _KINDS: dict[type[Model], tuple[str, str | None, dict[str, str]]] = {
         {
             "Target": ".spec.target.name",
             "Action": ".spec.action",
+            "confidence": ".spec.confidence",
             "Without-Memory": ".spec.withoutMemory",
             "Phase": ".status.phase",
             "Reason": ".status.reason",

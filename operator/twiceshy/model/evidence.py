@@ -1,12 +1,13 @@
 """What is true now, and what it suggests."""
 
-from datetime import timedelta
+from datetime import datetime, timedelta
 from typing import Literal
 
 from pydantic import Field
 
 from twiceshy.model.base import Duration, Few, Identifier, Many, Model, Text, Time, Word, format_duration
-from twiceshy.model.signals import Reading
+from twiceshy.model.resource import Place
+from twiceshy.model.signals import Reading, onset_of
 
 MAX_SETTINGS = 256
 _CLOSE = timedelta(minutes=5)
@@ -25,8 +26,15 @@ CauseKind = Literal[
     "Stuck",
     "Saturation",
     "FailingDependency",
+    "RateLimited",
+    "Credentials",
+    "Certificate",
+    "DiskFull",
+    "Throttled",
     "Unknown",
 ]
+# These lie outside the workload.
+FROM_OUTSIDE: tuple[CauseKind, ...] = ("FailingDependency", "RateLimited", "Credentials", "Certificate", "DiskFull")
 
 
 class Problem(Model):
@@ -48,6 +56,10 @@ class LogPattern(Model):
     """An error line, with secrets masked and its variable parts replaced."""
     count: int
     """How many lines had this pattern."""
+    per_minute: float | None = None
+    """How often one container logged it."""
+    weight: Literal["Warning", "Answer"] | None = None
+    """Absent for an error. Answer is a line of an access log, which shows a failure but not its cause."""
 
     def __str__(self) -> str:
         return f'log (x{self.count}): "{self.pattern}"'
@@ -113,6 +125,35 @@ class RecentChange(Model):
         return bool(self.passed_trial or (self.ran_well and self.ran_well > _CLOSE))
 
 
+class Measure(Model):
+    name: Literal["Load", "Throttling", "Memory"]
+    """Requests a second, the share of periods in which CPU was throttled, or the share of the memory limit in use."""
+    now: float
+    """Its latest value."""
+    before: float | None = None
+    """Its median before the onset."""
+    container: Word | None = None
+    """For Throttling and Memory."""
+
+    def __str__(self) -> str:
+        now, before = (
+            f"{each or 0:.3g}" if self.name == "Load" else f"{each or 0:.0%}" for each in (self.now, self.before)
+        )
+        said = {
+            "Load": f"it gets {now} requests a second",
+            "Throttling": f"container {self.container} is held back by its CPU limit {now} of the time",
+            "Memory": f"container {self.container} uses {now} of its memory limit",
+        }
+        return said[self.name] + ("" if self.before is None else f" (before: {before})")
+
+
+class Dependency(Place):
+    via: Text
+    """Why twiceshy thinks that it is called."""
+    in_logs: bool | None = None
+    """True if the new error lines name it."""
+
+
 class Evidence(Model):
     at: Time
     """When it was gathered."""
@@ -125,13 +166,23 @@ class Evidence(Model):
     events: Few[Problem] = Field(default=[])
     """Recent Warning events of the workload and its pods."""
     logs: Few[LogPattern] = Field(default=[])
-    """Error lines of current and previous containers, most frequent first."""
+    """Error lines of current and previous containers that are new or far more frequent than usual."""
+    usual_logs: Many[LogPattern] | None = None
+    """Those that it also logs while healthy, and how often it then does. They are no evidence."""
+    measures: Few[Measure] | None = None
+    """Load, CPU throttling and memory use, where Prometheus has them."""
+    dependencies: Few[Dependency] | None = None
+    """The workloads that it calls."""
     changes: Few[RecentChange] = Field(default=[])
     """What others changed in the last hour."""
     gaps: Few[Text] = Field(default=[])
     """What could not be gathered, and why."""
     logs_unread: bool = False
     """True if no log could be read."""
+
+    @property
+    def onset(self) -> datetime | None:
+        return onset_of(self.signals)
 
 
 class Cause(Model):

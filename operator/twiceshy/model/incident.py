@@ -10,9 +10,9 @@ from twiceshy.model.delivery import Hold
 from twiceshy.model.evidence import MAX_SETTINGS, Cause, Evidence, Setting, Snapshot
 from twiceshy.model.memory import Fix, Precedent, Record, Situation
 from twiceshy.model.policy import BY_NAME
-from twiceshy.model.remediation import Alternative, Outcome, Proof
+from twiceshy.model.remediation import Alternative, Confidence, Outcome, Proof
 from twiceshy.model.remediation import Phase as RemediationPhase
-from twiceshy.model.resource import Metadata, PinnedTarget, Status, Target
+from twiceshy.model.resource import Metadata, PinnedTarget, Place, Status, Target
 from twiceshy.model.signals import Progress, Reading, Signal, named, overall
 from twiceshy.model.write_up import Related
 
@@ -59,6 +59,8 @@ class Attempt(Model):
     """When that began."""
     approval: Approval | None = None
     """Who let it run: a person, also by a merge, or the policy."""
+    confidence: Confidence | None = None
+    """How sure the proposal was. Absent if a person asked for it."""
     without_memory: Word | None = None
     """What the same evidence gave with no memory."""
     swayed_by: Few[Word] = Field(default=[])
@@ -176,6 +178,19 @@ class Reversal(Model):
     """When it ended."""
 
 
+class CausedBy(Place):
+    incident: Identifier | None = None
+    """That workload's Incident, in its namespace. Absent if no policy selects it."""
+    phase: Phase | None = None
+    """That Incident's."""
+    through: Few[Word] = Field(default=[])
+    """The workloads between this one and that."""
+    unhealthy: bool = True
+    """False if it looked healthy, and only a change of it points at it."""
+    ended_at: Time | None = None
+    """When that Incident was seen to have done what it can."""
+
+
 class Moment(Model):
     at: Time
     """When."""
@@ -215,6 +230,8 @@ class IncidentStatus(Status):
     """The latest action, or in Observe mode the one that would be proposed."""
     attached_to: Identifier | None = None
     """The workload's active Incident, which this one follows."""
+    caused_by: CausedBy | None = None
+    """The dependency that the breach was traced to."""
     target: PinnedTarget | None = None
     """The workload that was investigated."""
     policies: Many[Identifier] = Field(default=[])

@@ -77,6 +77,8 @@ class Limits(Model):
     model_config = rules(_at_least_a_second("approvalTimeout"))
     attempts: int = Field(default=3, ge=1, le=20)
     """Actions carried out per Incident."""
+    guesses: int | None = Field(default=None, ge=0, le=20)
+    """How many of those may be guesses, which nothing speaks for. Unset, only `attempts` limits them."""
     actions_per_hour: int = Field(default=6, ge=1, le=100)
     """Actions carried out per workload in any hour."""
     approval_timeout: Duration = timedelta(hours=4)

@@ -15,6 +15,7 @@ from twiceshy.model.signals import Progress, Reading, Signal
 
 Outcome = Literal["Verified", "Failed", "Relapsed", "Rejected", "Inconclusive", "Overwritten", "Withdrawn", "Blocked"]
 Phase = Literal["Proposed", "Executing", "Verifying", "Reverting", Outcome]
+Confidence = Literal["High", "Medium", "Guess"]
 IN_FLIGHT = ("Executing", "Verifying", "Reverting")
 OPEN = (None, "Proposed", *IN_FLIGHT)
 
@@ -149,6 +150,8 @@ class RemediationSpec(Model):
     """The pauses of a GitOps tool that are set before the changes. A revert lifts them; else you do."""
     shared_with: Many[Consumer] | None = None
     """The others that consume a ConfigMap which changes. Harm to one of these workloads fails the fix."""
+    confidence: Confidence | None = None
+    """High, Medium or Guess. It is a guess if no evidence, whenBreached, write-up or lesson speaks for it."""
     why: Many[Text] = Field(default=[])
     """The evidence and the memories behind it."""
     without_memory: Word | None = None
@@ -184,6 +187,8 @@ class Origin(Model):
     """The ReplicaSet or ControllerRevision that was the newest."""
     found: Snapshot | None = None
     """The workload then."""
+    requested: bool | None = None
+    """True if a person asked for this action."""
     swayed_by: Few[Word] = Field(default=[])
     """The ids of the records and write-ups because of which this is not what `withoutMemory` names."""
     consumers: list[WatchedConsumer] | None = Field(default=None, max_length=MAX_CONSUMERS)
@@ -199,6 +204,8 @@ class Decision(Model):
     """Who decided. Absent unless the API server vouched for the name."""
     instead: Fix | None = None
     """The action named with a rejection."""
+    stop: bool | None = None
+    """True if the rejection also said to propose nothing else."""
 
 
 class Intent(Model):

@@ -69,3 +69,23 @@ class PinnedTarget(Model):
 
     def __str__(self) -> str:
         return f"{self.kind} {self.name}"
+
+
+class Place(Model):
+    kind: WorkloadKind
+    """The workload's kind."""
+    namespace: Identifier
+    """Its namespace."""
+    name: ObjectName
+    """Its name."""
+
+    @property
+    def key(self) -> tuple[str, str, str]:
+        return self.namespace, self.name, self.kind
+
+    @property
+    def target(self) -> Target:
+        return Target(kind=self.kind, name=self.name)
+
+    def __str__(self) -> str:
+        return f"{self.kind} {self.namespace}/{self.name}"

@@ -1,5 +1,6 @@
 """Signals, and what was read from them."""
 
+from datetime import datetime
 from typing import Annotated, Literal
 
 from pydantic import Field
@@ -64,6 +65,8 @@ class Reading(Model):
     """When it had that value."""
     closing: bool | None = None
     """True if it was already moving steadily toward health."""
+    piling_up: bool | None = None
+    """True if it is an amount, and no rate, that has kept growing since its breach."""
 
     def __str__(self) -> str:
         if self.value is None:
@@ -78,6 +81,11 @@ def named(readings: list[Reading], state: State) -> list[str]:
 
 def describe(readings: list[Reading], state: State) -> str:
     return "; ".join(str(reading) for reading in readings if reading.state == state)
+
+
+def onset_of(readings: list[Reading]) -> datetime | None:
+    """When the first of the breached signals was last healthy."""
+    return min((each.healthy_at for each in readings if each.state == "Unhealthy" and each.healthy_at), default=None)
 
 
 def overall(readings: list[Reading]) -> State:

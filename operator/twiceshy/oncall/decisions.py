@@ -30,7 +30,7 @@ def approval(stored: Json) -> dict[str, str]:
     return {annotations.APPROVED: "true"}
 
 
-def rejection(stored: Json, reason: str, instead: str | None) -> dict[str, str]:
+def rejection(stored: Json, reason: str, instead: str | None, *, stop: bool = False) -> dict[str, str]:
     """The annotations that reject it."""
     plan, reason = _undecided(stored), reason.strip()
     if not 0 < len(reason) <= MAX_REASON:
@@ -39,7 +39,8 @@ def rejection(stored: Json, reason: str, instead: str | None) -> dict[str, str]:
     if instead and instead not in others:
         # A decision is final, so a slip could not be put right.
         raise CannotError(f"{instead!r} is no other action of the policy; those are: {', '.join(others) or 'none'}")
-    return {annotations.REJECTED: reason, **({annotations.INSTEAD: instead} if instead else {})}
+    notes = {annotations.REJECTED: reason, annotations.INSTEAD: instead, annotations.STOP: "true" if stop else None}
+    return {key: value for key, value in notes.items() if value}
 
 
 def _undecided(stored: Json) -> Remediation:

@@ -13,6 +13,8 @@ _VARIABLE = re.compile(r"\$(?:\{(namespace|workload|pods)\}|(namespace|workload|
 _REFERENCE_OFFSET = timedelta(hours=1)
 # What VictoriaMetrics takes for a range that is left out, and for each step of one such as [3i].
 _IMPLIED_RANGE = timedelta(minutes=5)
+_RATE = re.compile(r"""\b(?:i?rate|increase)\(\s*([\w:]+)\s*(\{(?:[^"{}]|"[^"]*")*\})?\s*\[(\w+)\]\s*\)""")
+_NO_REQUESTS = re.compile(r"cpu|period|byte|seconds_total|gc_")
 _LONGEST = timedelta(days=365)
 _STATED_SPAN = re.compile(
     rf"(?P<offset>\boffset\s{{1,100}})?(?P<duration>{syntax.DURATION.pattern})|\b(?P<steps>\d{{1,6}})i\b", re.IGNORECASE
@@ -35,6 +37,17 @@ def pattern_of(names: list[str]) -> str:
 
 def fill(query: str, scope: Scope) -> str:
     return _VARIABLE.sub(lambda match: str(getattr(scope, match[1] or match[2])), query)
+
+
+def load_query(query: str) -> str | None:
+    """The requests a second, if this is a share of requests or a percentile of their times."""
+    rates = _RATE.findall(query)
+    if not rates or _NO_REQUESTS.search((last := rates[-1])[0]):
+        return None
+    metric, matchers, window = last
+    if metric.endswith("_bucket") and not re.search(r"\ble\s*=", matchers):
+        return f"sum(rate({metric.removesuffix('_bucket')}_count{matchers}[{window}]))"
+    return f"sum(rate({metric}{matchers}[{window}]))" if rates[1:] and "/" in syntax.bare(query) else None
 
 
 @dataclass(frozen=True)

@@ -55,7 +55,12 @@ def inert(text: object) -> str:
 
 
 def notices_of(incident: Incident, named: list[Remediation]) -> list[Notice]:
-    if incident.status.attached_to:
+    status = incident.status
+    # The Incident that it follows does the telling.
+    only_followed = (
+        status.caused_by and status.caused_by.incident and not status.attempts and status.phase != "Escalated"
+    )
+    if status.attached_to or only_followed:
         return []
     proposals = [notice for each in named for notice in _proposal(incident, each)]
     return [*_outcomes(incident), *_reversal(incident), *proposals, *_ending(incident)]
@@ -128,6 +133,13 @@ def _proposal(incident: Incident, current: Remediation) -> Iterator[Notice]:
         _look_command(incident),
     ]
     title = f"{_name(incident)}: {spec.action} is proposed for {spec.target}"
+    if spec.confidence == "Guess" and status.origin and not status.origin.requested:
+        lines = [
+            f"This is a guess: nothing points at {inert(spec.action)}.",
+            *(it for it in lines if inert(spec.why[0]) not in it),
+        ]
+        unsure = inert(f"{_name(incident)}: twiceshy does not know what would fix {spec.target}")
+        yield Notice(f"guess-{meta.uid[:8]}", "escalation", "failure", spec.expires_at, unsure, lines)
     yield Notice(
         f"{'waiting' if waits else 'proposal'}-{meta.uid[:8]}",
         "proposal",

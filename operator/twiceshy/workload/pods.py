@@ -11,6 +11,7 @@ from twiceshy.workload.live import Live
 from twiceshy.workload.revisions import created_at
 
 CANNOT_START = ("ImagePullBackOff", "InvalidImageName", "CreateContainerConfigError", "CreateContainerError")
+BROKEN_SHARE = 0.25
 # The kubelet, too, forgets a crash after this long.
 _FORGIVEN_AFTER = timedelta(minutes=10)
 
@@ -86,6 +87,13 @@ def are_only_starting(live: Live, patience: timedelta, now: datetime) -> bool:
 
     unready = [pod for pod in live.pods if not is_ready(pod)]
     return bool(unready) and all(map(is_starting, unready))
+
+
+def is_broken(ready: Reading, live: Live, settings: Verification, now: datetime) -> bool:
+    """As against a rollout that takes its time, or the trouble of one node among many."""
+    if ready.state != "Unhealthy" or (ready.gap or 0) < BROKEN_SHARE:
+        return False
+    return not any(map(is_ready, live.pods)) or not are_only_starting(live, settings.rollout_timeout, now)
 
 
 def problems(live: Live, now: datetime, calm: timedelta) -> list[Problem]:

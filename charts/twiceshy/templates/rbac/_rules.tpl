@@ -13,7 +13,7 @@
 - {apiGroups: [keda.sh], resources: [scaledobjects], verbs: [list]}
 - {apiGroups: [batch], resources: [cronjobs], verbs: [list]}
 - {apiGroups: [""], resources: [pods], verbs: [get, list]}
-- {apiGroups: [""], resources: [resourcequotas, limitranges], verbs: [list]}
+- {apiGroups: [""], resources: [resourcequotas, limitranges, services], verbs: [list]}
 - {apiGroups: [""], resources: [configmaps], verbs: [get, list, watch]}
 - {apiGroups: [""], resources: [pods/log], verbs: [get]}
 - {apiGroups: [""], resources: [events], verbs: [list, create]}

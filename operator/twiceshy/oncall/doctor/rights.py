@@ -26,7 +26,7 @@ OPERATOR = [
     *_rights("keda.sh", "scaledobjects", "list"),
     *_rights("batch", "cronjobs", "list"),
     *_rights("", "pods", "get list"),
-    *_rights("", "resourcequotas limitranges", "list"),
+    *_rights("", "resourcequotas limitranges services", "list"),
     *_rights("", "configmaps", "get list watch"),
     *_rights("", "pods/log", "get"),
     *_rights("", "events", "list create"),

@@ -223,3 +223,5 @@ def _settings(live: Live) -> Iterator[tuple[str, str, str]]:
 def _timings(window: int) -> Iterator[str]:
     yield "  # A fix is verified by `samples` healthy readings, `interval` apart, and must then hold for `watch`."
     yield f"  verification: {{interval: {max(10, window // 4)}s, samples: 3, timeout: 5m, watch: 30m}}"
+    yield "  # A guess is an action that no evidence and no memory speaks for. After so many, it asks a person."
+    yield "  limits: {guesses: 1}"

@@ -91,7 +91,7 @@ async def _carry_out(visit: Visit, story: Story, form: dict[str, str]) -> None:
         case "approve":
             notes = decisions.approval(plan)
         case "reject":
-            notes = decisions.rejection(plan, form.get("reason", ""), form.get("instead"))
+            notes = decisions.rejection(plan, form.get("reason", ""), form.get("instead"), stop="stop" in form)
         case "revert":
             await decisions.ask_for_revert(visit.cluster, story.stored, plan["metadata"]["name"])
             return

@@ -13,6 +13,7 @@ from twiceshy.model.account import Account
 from twiceshy.model.incident import Incident
 from twiceshy.model.policy import RemediationPolicy
 from twiceshy.model.signals import Reading
+from twiceshy.oncall.dependencies import read_calls
 from twiceshy.oncall.errors import CannotError
 from twiceshy.oncall.figures import track_records
 from twiceshy.oncall.finding import find_workload, workloads
@@ -97,6 +98,19 @@ async def one(visit: Visit) -> web.Response:
         states, no_states = [], str(error)
     return visit.page(
         "service", service=service, mitigations=mitigations, history=history, states=states, no_states=no_states
+    )
+
+
+@routes.get(_ONE + "/dependencies")
+@visiting
+async def dependencies(visit: Visit) -> web.Response:
+    """Apart from the page, because it reads the whole namespace."""
+    live = await _workload(visit)
+    calls, own = await read_calls(visit.cluster, live.namespace), (live.namespace, live.target.name, live.target.kind)
+    return visit.page(
+        "dependencies",
+        calls=[(each.callee, each.callee.via) for each in calls if each.caller.key == own],
+        callers=[(each.caller, each.callee.via) for each in calls if each.callee.key == own],
     )
 
 

@@ -1,0 +1,117 @@
+"""Look at a workload that another calls, and find or open its Incident."""
+
+import asyncio
+from dataclasses import replace
+
+from twiceshy import clock
+from twiceshy.cluster.api import ApiError
+from twiceshy.controllers.services import Services
+from twiceshy.controllers.stored import load
+from twiceshy.decide.diagnosis import diagnose, suspects
+from twiceshy.decide.following import Inspected
+from twiceshy.decide.rules import MAX_SIGNALS, merge
+from twiceshy.evidence.changes import recent_changes
+from twiceshy.evidence.checkpoints import checkpoints_if_any, history_in, with_history
+from twiceshy.evidence.gather import gather
+from twiceshy.evidence.objects import read_live
+from twiceshy.evidence.signals import read_signals, scope_over_time
+from twiceshy.execute import locks
+from twiceshy.machine.effects import OpenIncident
+from twiceshy.model.annotations import FROM_CALLER
+from twiceshy.model.base import Json, digest
+from twiceshy.model.evidence import Evidence
+from twiceshy.model.incident import Incident
+from twiceshy.model.resource import Place
+from twiceshy.model.signals import READY, Reading
+from twiceshy.prometheus.queries import fill
+from twiceshy.workload.history import History
+from twiceshy.workload.live import Live
+from twiceshy.workload.pods import is_broken
+
+
+def _is_served(services: Services, place: Place) -> bool:
+    return not services.settings.namespaces or place.namespace in services.settings.namespaces
+
+
+async def inspect(services: Services, place: Place, breach: list[Reading]) -> Inspected | None:
+    """None if it is gone or may not be read. Many callers share one look at what they all call."""
+    if not _is_served(services, place):
+        return None
+    try:
+        found = await services.listings.share(place.key, lambda: _look(services, place))
+    except ApiError as error:
+        if not error.denied:
+            raise
+        return None
+    if not found:
+        return None
+    live, it = found
+    now = clock.now()
+    timed = Evidence(at=now, signals=breach, changes=await asyncio.to_thread(recent_changes, live, breach, now))
+    return replace(it, changes=[*suspects(timed, "Release"), *suspects(timed, "Config")])
+
+
+async def _look(services: Services, place: Place) -> tuple[Live, Inspected] | None:
+    cluster, namespace, now = services.cluster, place.namespace, clock.now()
+    live, stored = await asyncio.gather(
+        read_live(cluster, namespace, place.kind, place.name), checkpoints_if_any(cluster, namespace, place.target)
+    )
+    if not live:
+        return None
+    if stored:
+        live = await with_history(
+            cluster, live, stored, await services.salts.of(cluster, namespace, services.chance), now
+        )
+    rules = merge(services.watched.policies(namespace), live.labels, [])
+    settings = rules.settings.verification
+    readings = await read_signals(services.prometheus, live, rules.signals[:MAX_SIGNALS], settings, now)
+    is_unhealthy = any(
+        is_broken(each, live, settings, now) if each.name == READY else each.state == "Unhealthy" for each in readings
+    )
+    is_being_fixed = bool(services.watched.phases_of(namespace, place.name) & {"Remediating", "Watching"})
+    it = Inspected(place, bool(rules.policies), is_unhealthy, [], is_being_fixed=is_being_fixed)
+    if not is_unhealthy:
+        return live, it
+    evidence = await gather(services.sources, live, rules, asyncio.sleep(0, readings), now, with_past=True)
+    return live, replace(it, evidence=evidence, diagnosis=tuple(diagnose(evidence)))
+
+
+async def history_of(services: Services, place: Place) -> History:
+    is_served = _is_served(services, place)
+    return history_in(await checkpoints_if_any(services.cluster, place.namespace, place.target) if is_served else [])
+
+
+async def open_incident(services: Services, caller: Incident, wanted: OpenIncident) -> Incident | None:
+    """The workload's active Incident, which is opened if there is none. None if the workload is gone."""
+    cluster, place = services.cluster, wanted.place
+    if not (workload := await cluster.get(place.kind, place.namespace, place.name)):
+        return None
+    lock = await locks.read(cluster, workload, "Incident", caller.metadata)
+    if lock.holder and lock.holder["status"].get("phase") != "Resolved":
+        return Incident.model_validate(lock.holder)
+    # The same for every caller until that Incident has the lock, so that all of them together open one.
+    last = lock.lease["spec"].get("holderIdentity") if lock.lease else None
+    name = f"{place.name[:180].rstrip('.-')}-cause-{digest([workload['metadata']['uid'], last], 5)}"
+    meta, own = caller.metadata, caller.spec.target
+    assert own
+    spec: Json = {
+        "summary": f"{place.target} is failing those that call it",
+        "target": place.target.to_json(),
+        "findings": [f"Incident {meta.namespace}/{meta.name} about {own} was traced to it"],
+    }
+    # Across namespaces only names and phases are passed on.
+    if place.namespace == meta.namespace:
+        scope = scope_over_time(meta.namespace, own.kind, own.name)
+        spec["signals"] = [
+            each.to_json()
+            | {"name": f"{own.name[:30]}.{each.name}"[:63].rstrip("-_."), "query": fill(each.query, scope)}
+            for each in wanted.signals[:16]
+        ]
+        spec |= {"severity": caller.spec.severity} if caller.spec.severity else {}
+    try:
+        body = {"metadata": {"name": name, "labels": {FROM_CALLER: "true"}}, "spec": spec}
+        return Incident.model_validate(await cluster.create("Incident", place.namespace, body))
+    except ApiError as error:
+        if not error.conflict or not (found := await load(cluster, Incident, place.namespace, name)):
+            raise
+        return found.model

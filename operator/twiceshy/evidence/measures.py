@@ -1,0 +1,58 @@
+"""Load, CPU throttling and memory use, from Prometheus where it has them. No policy needs to name them."""
+
+import math
+from collections.abc import Iterator
+from datetime import datetime
+from statistics import median
+from typing import Literal, NamedTuple
+
+from twiceshy.evidence.sharing import together
+from twiceshy.evidence.signals import read_past
+from twiceshy.model.evidence import Measure
+from twiceshy.model.quantities import parse_quantity
+from twiceshy.model.signals import Signal
+from twiceshy.prometheus.queries import load_query
+from twiceshy.prometheus.reader import Prometheus, QueryError
+from twiceshy.workload.live import Live
+
+_CONTAINERS = 3
+
+
+class Series(NamedTuple):
+    name: Literal["Load", "Throttling", "Memory"]
+    container: str | None
+    # By Unix time.
+    points: dict[float, float]
+
+    def measure(self, onset: datetime | None) -> Measure:
+        earlier = [value for at, value in self.points.items() if onset and at <= onset.timestamp()]
+        before = round(median(earlier), 4) if earlier else None
+        return Measure(
+            name=self.name, container=self.container, now=round(self.points[max(self.points)], 4), before=before
+        )
+
+
+def _queries(live: Live, signals: list[Signal]) -> Iterator[tuple[Series, str]]:
+    if load := next(filter(None, (load_query(each.query) for each in signals)), None):
+        yield Series("Load", None, {}), load
+    for container in live.template["spec"]["containers"][:_CONTAINERS]:
+        name, limits = container["name"], container.get("resources", {}).get("limits", {})
+        own = f'{{namespace="$namespace",pod=~"$pods",container="{name}"}}'
+        if "cpu" in limits:
+            held, every = (f"sum(rate(container_cpu_cfs_{each}periods_total{own}[2m]))" for each in ("throttled_", ""))
+            yield Series("Throttling", name, {}), f"{held} / {every}"
+        if limit := int(parse_quantity(limits.get("memory", "0"))):
+            yield Series("Memory", name, {}), f"max(container_memory_working_set_bytes{own}) / {limit}"
+
+
+async def read_measures(prometheus: Prometheus, live: Live, signals: list[Signal], now: datetime) -> list[Series]:
+    async def read(series: Series, query: str) -> Series:
+        try:
+            past = await read_past(prometheus, live, query, now)
+        except QueryError:
+            return series
+        return series._replace(points={at: max(each) for at, each in past.items() if all(map(math.isfinite, each))})
+
+    found = await together(*(read(*each) for each in _queries(live, signals)))
+    # One that ended long ago says nothing of now.
+    return [each for each in found if each.points and now.timestamp() - max(each.points) < 120]

@@ -1,0 +1,140 @@
+"""Trace a breach to a dependency, and wait for that workload's own Incident."""
+
+import itertools
+
+from twiceshy.decide import following
+from twiceshy.decide.following import Inspected
+from twiceshy.machine import attempts
+from twiceshy.machine.effects import (
+    Inspect,
+    Observed,
+    OpenIncident,
+    ReadHistories,
+    ReadIncident,
+    ReadIncidentsOf,
+    Routine,
+    Step,
+)
+from twiceshy.machine.reasons import Reason
+from twiceshy.model.evidence import Cause
+from twiceshy.model.incident import Attempt, CausedBy, Incident
+from twiceshy.model.policy import Verification
+from twiceshy.model.resource import Place
+from twiceshy.model.signals import named
+from twiceshy.workload.calls import mentions
+from twiceshy.workload.live import Live
+
+_INSPECTED_AT_MOST = 24
+_DOINGS = {
+    None: "has just been opened",
+    "AwaitingApproval": "has a proposal that waits for approval",
+    "Remediating": "is carrying out a fix",
+    "Watching": "has a fix that is being watched",
+    "Resolved": "is resolved",
+    "Escalated": "needs a person",
+}
+
+
+def trace(incident: Incident) -> Routine[list[Inspected]]:
+    """The path to the deepest dependency that the stored evidence ties the breach to. Empty if there is none."""
+    status, target = incident.status, incident.spec.target
+    if not status.evidence or not status.evidence.dependencies or not target:
+        return []
+    place = Place(kind=target.kind, namespace=incident.metadata.namespace, name=target.name)
+    start = Inspected(place, True, True, [], status.evidence, tuple(status.diagnosis))
+    known, frontier = {place.key: start}, [start]
+    # One that has had its turn is a suspect again only if it is unhealthy.
+    spent = status.caused_by.key if status.caused_by and status.caused_by.ended_at else None
+    for _ in range(following.MAX_HOPS):
+        new = {call.key: call for caller in frontier for call in caller.calls if call.key not in known}
+        if not (places := [Place(**each.model_dump(include={"kind", "namespace", "name"})) for each in new.values()]):
+            break
+        found = yield from Inspect(places[: max(_INSPECTED_AT_MOST - len(known), 0)], status.evidence.signals)
+        known |= {each.place.key: each for each in found if each.is_unhealthy or each.place.key != spent}
+        frontier = [each for caller in frontier for each in following.tied_to(caller, known) if each.place.key in new]
+    return following.deepest(start, known)
+
+
+def cause_of(path: list[Inspected]) -> Cause:
+    root = path[-1]
+    through = f" through {' and '.join(each.place.name for each in path[:-1])}" if path[1:] else ""
+    state = "is unhealthy" if root.is_unhealthy else "was changed just before"
+    alone = "" if root.has_policy else ", and no RemediationPolicy selects it"
+    return Cause(
+        cause="FailingDependency",
+        summary=f"Calls to {root.place} fail",
+        evidence=[f"It calls {root.place}{through}, which {state}{alone}"],
+    )
+
+
+def follow(step: Step, seen: Observed, path: list[Inspected]) -> Routine[bool]:
+    """True if there is now an Incident to wait for."""
+    status, root = step.incident.status, path[-1]
+    earlier = status.caused_by if status.caused_by and status.caused_by.key == root.place.key else None
+    # Whoever closed or deleted that Incident does not want it back.
+    if earlier and earlier.incident and earlier.ended_at and earlier.phase != "Watching":
+        return False
+    status.caused_by = it = CausedBy(
+        **dict(root.place), through=[str(each.place) for each in path[:-1]], unhealthy=root.is_unhealthy
+    )
+    breached = [each for each in seen.rules.signals if each.name in named(seen.readings, "Unhealthy")]
+    if root.has_policy and (theirs := (yield from OpenIncident(root.place, [] if root.is_unhealthy else breached))):
+        it.incident, it.phase = theirs.metadata.name, theirs.status.phase
+    return bool(it.incident)
+
+
+def waiting_message(it: CausedBy) -> str:
+    doing = _DOINGS.get(it.phase, "is being investigated")
+    return (
+        f"The cause is {it}, so nothing is proposed here. Its Incident {it.incident} {doing}. "
+        "This one goes on by itself if it is still breached afterwards"
+    )
+
+
+def is_still_awaited(step: Step, seen: Observed) -> Routine[bool]:
+    """Keeps `causedBy` up to date."""
+    incident, it, settings = step.incident, step.incident.status.caused_by, seen.rules.settings.verification
+    assert it and it.incident and incident.spec.target
+    theirs = yield from ReadIncident(it.incident, it.namespace)
+    status = theirs.status if theirs else None
+    if status and status.attached_to and status.phase != "Resolved":
+        it.incident = status.attached_to
+    if status and status.reason == Reason.CAUSED_BY_DEPENDENCY and (further := status.caused_by):
+        own = incident.metadata.namespace, incident.spec.target.name, incident.spec.target.kind
+        if further.key != own:
+            incident.status.caused_by = further.model_copy(update={"through": [*it.through, str(it), *further.through]})
+            return True
+        if own < it.key:
+            # Each saw the other as the cause, at different moments.
+            it.ended_at, it.phase = step.now, None
+            return False
+    it.phase = status.phase if status else "Resolved"
+    has_done_its_part = it.phase in ("Watching", "Resolved") or (it.phase == "Escalated" and not it.unhealthy)
+    it.ended_at = (it.ended_at or step.now) if has_done_its_part else None
+    # This workload's readings still hold the fault for a while.
+    return not it.ended_at or step.now < it.ended_at + seen.settle + 2 * settings.calm
+
+
+def recovered_meanwhile(step: Step, attempt: Attempt, live: Live, settings: Verification) -> Routine[str | None]:
+    """Says so if a workload that this one calls recovered, or was rolled back, while this fix was verified."""
+    assert attempt.ended_at
+    evidence, began = step.incident.status.evidence, attempt.ran_at or attempt.at
+    called = (evidence.dependencies if evidence else None) or []
+    names = {*(each.name for each in called), *(each.name for each in mentions(live))} - {live.target.name}
+    for other in (yield from ReadIncidentsOf(frozenset(names))):
+        theirs = other.status
+        at = theirs.progress.started_at if theirs.watched and theirs.progress else attempts.recovered_at(theirs)
+        # Its own verdict can take longer than ours.
+        is_at_once = at and began <= at <= attempt.ended_at + settings.timeout
+        if is_at_once and other.metadata.creation_timestamp <= attempt.ended_at:
+            return f"{other.spec.target}, which it calls, recovered at the same time (Incident {other.metadata.name})"
+    for place, history in zip(called, (yield from ReadHistories(called)), strict=True):
+        for before, (checkpoint, period) in itertools.pairwise(history.runs):
+            is_a_fix = before.period.verdict == "Bad" or period is not checkpoint.status.periods[-1] or place.in_logs
+            if (
+                is_a_fix
+                and period.since <= attempt.ended_at
+                and (period.rolled_out_at or period.since) >= began - settings.calm
+            ):
+                return f"{place}, which it calls, was changed at the same time"
+    return None

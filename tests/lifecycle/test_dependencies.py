@@ -1,0 +1,170 @@
+"""A breach is followed along the calls, and only the workload at the end of them is acted on."""
+
+import pytest
+
+from support import manifests
+from support.manifests import RESTART, SCALE, UNDO, logging
+
+FIXES = (RESTART, SCALE, UNDO)
+
+
+def calling(shop, name, callee, *, host=None, wait=True):
+    """A workload behind a Service, which logs that its calls fail."""
+    host = host or callee
+    line = f"ERROR GET http://{host}:8080/pay failed with status 503"
+    shop.deploy(name, config={"NEXT_URL": f"http://{host}:8080"}, command=logging(line), wait=wait)
+    shop.api.create(manifests.service(name))
+    shop.level(1, on=name)
+
+
+def badly_released(shop, name="payments", *, breached=True):
+    shop.deploy(name)
+    shop.api.create(manifests.service(name))
+    shop.release(name, image="web:2")
+    shop.rolled_out(name)
+    shop.level(int(breached), on=name)
+
+
+def traced(shop, incident):
+    """The Incident that it waits for."""
+    status = incident.reaches("Investigating", "CausedByDependency")
+    return shop.incident(status.caused_by.incident)
+
+
+def targets(shop):
+    return [each["spec"]["target"]["name"] for each in shop.api.find("Remediation")]
+
+
+def test_three_alerts_with_one_cause_give_one_proposal_and_one_lesson(shop):
+    badly_released(shop)
+    calling(shop, "checkout", "payments")
+    calling(shop, "frontend", "checkout")
+    shop.allow(*FIXES)
+    callers = [shop.open(name, on=name) for name in ("frontend", "checkout")]
+    root = traced(shop, callers[0])
+    assert traced(shop, callers[1]).name == root.name
+    assert callers[0].status.caused_by.through == [f"Deployment {shop.namespace}/checkout"]
+    plan = root.proposal()
+    shop.open("payments", on="payments").until(lambda it: it.attached_to == root.name)
+    assert (plan.spec.action, plan.spec.confidence) == ("undo", "High")
+    shop.heal(plan.runs(), on="payments")
+    for each in callers:
+        shop.level(0, on=each.name)
+    root.reaches("Resolved")
+    assert [each.reaches("Resolved").attempts for each in callers] == [[], []]
+    assert targets(shop) == ["payments"]
+    assert shop.until(shop.lessons, "a lesson") == [("undo", "Worked")]
+
+
+def test_a_caller_that_is_still_breached_afterwards_goes_on_by_itself(shop):
+    badly_released(shop)
+    shop.deploy(config={"PAYMENTS_HOST": "payments"})
+    shop.level(1)
+    shop.allow(*FIXES)
+    shop.fix(traced(shop, incident := shop.open()).proposal(), on="payments")
+    assert incident.proposal().spec.target.name == "web"
+
+
+def test_a_dependency_that_only_its_callers_see_fail_is_verified_by_their_signals(shop):
+    badly_released(shop, breached=False)
+    calling(shop, "web", "payments")
+    shop.allow(*FIXES)
+    root = traced(shop, incident := shop.open())
+    assert root.proposal().spec.action == "undo"
+    shop.fix(root.proposal(), on="web")
+    assert incident.reaches("Resolved").attempts == []
+
+
+def test_a_dependency_with_no_policy_is_named_in_an_escalation(shop):
+    badly_released(shop)
+    calling(shop, "web", "payments")
+    shop.allow(*FIXES, selector={"matchLabels": {"app": "web"}})
+    status = shop.open().reaches("Escalated", "OutsideCause")
+    assert f"Deployment {shop.namespace}/payments" in status.message
+    assert "no RemediationPolicy selects it" in status.message
+    assert (len(shop.api.find("Incident")), targets(shop)) == (1, [])
+
+
+def test_a_healthy_dependency_is_not_blamed_for_the_callers_own_release(shop):
+    badly_released(shop, breached=False)
+    calling(shop, "web", "payments")
+    shop.release(image="web:2")
+    shop.rolled_out()
+    shop.allow(*FIXES)
+    plan = shop.open().proposal()
+    assert (plan.spec.action, targets(shop)) == ("undo", ["web"])
+
+
+def test_in_a_cycle_both_name_the_one_that_was_changed(shop):
+    calling(shop, "orders", "stock")
+    calling(shop, "stock", "orders")
+    shop.release("stock", image="web:2")
+    shop.rolled_out("stock")
+    shop.allow(*FIXES)
+    stock = shop.open("stock", on="stock")
+    assert stock.proposal().spec.action == "undo"
+    assert traced(shop, shop.open("orders", on="orders")).name == "stock"
+    assert targets(shop) == ["stock"]
+
+
+def test_of_the_workloads_behind_one_service_the_unhealthy_one_is_followed(shop):
+    shop.api.create(manifests.service("pay", tier="pay"))
+    for name, level in (("stable", 0), ("canary", 1)):
+        workload = manifests.workload(name, envFrom=[])
+        workload["spec"]["template"]["metadata"] = {"labels": {"app": name, "tier": "pay"}}
+        shop.api.create(workload)
+        shop.rolled_out(name)
+        shop.level(level, on=name)
+    calling(shop, "web", "pay")
+    shop.allow(*FIXES)
+    assert traced(shop, shop.open()).read().spec.target.name == "canary"
+
+
+def test_many_callers_open_one_incident(shop, simulation):
+    badly_released(shop)
+    names = [f"caller-{number}" for number in range(50 if simulation else 6)]
+    for name in names:
+        calling(shop, name, "payments", wait=False)
+    for name in names:
+        shop.rolled_out(name)
+    shop.allow(*FIXES)
+    (root,) = {traced(shop, each).name for each in [shop.open(name, on=name) for name in names]}
+    shop.incident(root).proposal()
+    assert (len(shop.api.find("Incident")), targets(shop)) == (len(names) + 1, ["payments"])
+
+
+def test_across_namespaces_only_names_and_phases_are_passed_on(shop, new_shop):
+    theirs = new_shop()
+    theirs.deploy("payments", command=logging("ERROR the ledger of a private customer is stuck"))
+    theirs.api.create(manifests.service("payments"))
+    theirs.level(1, on="payments")
+    theirs.allow(RESTART)
+    calling(shop, "web", "payments", host=f"payments.{theirs.namespace}.svc.cluster.local")
+    shop.allow(SCALE)
+    root = traced(theirs, incident := shop.open(summary="Our own words"))
+    assert root.proposal().spec.action == "restart"
+    incident.until(lambda it: it.caused_by.phase == "AwaitingApproval")
+    assert "private customer" not in str(incident.raw)
+    assert "private customer" in str(root.raw)
+    assert "/pay failed" not in str(root.raw)
+    assert "Our own words" not in str(root.raw)
+
+
+@pytest.mark.parametrize("guesses", [0, 1])
+def test_guesses_end_at_their_limit(shop, guesses):
+    incident = shop.trouble(RESTART, SCALE, limits={"guesses": guesses}, verification={"timeout": "3s"})
+    if guesses:
+        assert incident.proposal().spec.confidence == "Guess"
+        incident.proposal().approve()
+    status = incident.reaches("Escalated", "GuessLimit")
+    assert len(status.attempts) == guesses
+    assert "The cause is not known" in status.message
+    incident.annotate(propose="scale")
+    assert incident.proposal(guesses + 1).runs().spec.action == "scale"
+
+
+def test_a_rejection_that_says_stop_escalates(shop):
+    incident = shop.trouble(RESTART, SCALE)
+    incident.proposal().annotate(rejected="true", reason="I am on it", stop="true")
+    assert len(incident.reaches("Escalated", "Stopped").attempts) == 1
+    assert shop.until(shop.lessons, "a lesson") == [("restart", "Rejected")]

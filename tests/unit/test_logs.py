@@ -1,0 +1,123 @@
+"""What is made of log lines in the usual formats."""
+
+from datetime import UTC, datetime, timedelta
+
+import pytest
+
+from twiceshy.evidence.logs import stream_of
+from twiceshy.logs.marks import line_likeness, marks_of
+from twiceshy.logs.novelty import counted, sift
+from twiceshy.logs.patterns import Reducer
+from twiceshy.model.evidence import LogPattern
+
+START = datetime(2026, 6, 1, tzinfo=UTC)
+
+
+def stream(log, **more):
+    return stream_of(log, Reducer("web", ["hunter2hunter2"], {"10.96.0.7": "redis"}), **more)
+
+
+def patterns(log):
+    return [each.pattern for each in counted([stream(log)])]
+
+
+def test_error_lines_become_counted_patterns_that_name_no_workload():
+    log = (
+        "2026-06-01T10:00:01Z ERROR web-5d9c-x7k2p: order 17 to 10.0.0.1:5432 failed\n"
+        "2026-06-01T10:00:02Z ERROR web-5d9c-a1b2c: order 4711 to 10.0.0.9:5432 failed\n"
+        "2026-06-01T10:00:03Z INFO no error so far\n"
+    )
+    assert [(each.pattern, each.count) for each in counted([stream(log)])] == [
+        ("ERROR <workload>: order <n> to <ip>:5432 failed", 2)
+    ]
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        '{"level":30,"msg":"request completed","err":null}',
+        '{"Level":"Information","Message":"heartbeat sent","Errors":[]}',
+        '{"severity":"INFO","message":"sync done","failed":0}',
+        'level=info msg="no errors" err=nil',
+        "I0601 10:00:00.000000       1 sync.go:12] retrying the failed items",
+        '10.0.0.1 - - [01/Jun/2026:10:00:00 +0000] "GET /error HTTP/1.1" 200 12',
+        '10.0.0.1 - - [01/Jun/2026:10:00:00 +0000] "GET /a HTTP/1.1" 404 12',
+        "\x1b[32mINFO\x1b[0m ErrorHandler is ready",
+        "finished with 0 errors",
+    ],
+)
+def test_a_routine_line_is_no_evidence(line):
+    assert patterns(line) == []
+
+
+@pytest.mark.parametrize(
+    ("log", "kept"),
+    [
+        ('{"level":50,"msg":"charge","err":{"type":"TypeError","message":"x is null"}}', "TypeError: x is null"),
+        ('level=error msg="query failed" err="dial tcp 10.96.0.7:6379: refused"', "redis:6379"),
+        ("E0601 10:00:00.000000       1 sync.go:12] cannot list pods", "cannot list pods"),
+        ('10.0.0.1 - - [01/Jun/2026:10:00:00 +0000] "GET /a HTTP/1.1" 500 12', "status 500"),
+        ("WARN HikariPool-1 - Connection is not available", "HikariPool-<n>"),
+        (
+            f"ERROR {'while handling the request ' * 40}IllegalStateException: no seats",
+            "IllegalStateException: no seats",
+        ),
+        (
+            "ERROR charge failed\njava.lang.RuntimeException: wrapped\n\tat a.B.c(B.java:1)\n"
+            "Caused by: java.net.UnknownHostException: ledger\n\t... 3 more",
+            "caused by java.net.UnknownHostException: ledger",
+        ),
+        (
+            "Traceback (most recent call last):\n  File \"a.py\", line 1, in f\n    g()\nKeyError: 'price'",
+            "KeyError: 'price'",
+        ),
+        ("panic: nil map\n\ngoroutine 1 [running]:\nmain.f()\n\t/app/main.go:12 +0x1d", "panic: nil map"),
+    ],
+)
+def test_an_error_is_one_pattern_that_keeps_what_tells_it_apart(log, kept):
+    (pattern,) = patterns(log)
+    assert kept in pattern
+    assert patterns(log.replace("\n", "\r\n") + "\r\n") == [pattern]
+
+
+def test_a_secret_is_masked_in_a_structured_line_too():
+    assert "hunter2" not in patterns('{"level":"error","msg":"login as hunter2hunter2 failed"}')[0]
+
+
+@pytest.mark.parametrize(
+    ("one", "other"),
+    [
+        ("ERROR call failed with status 401", "ERROR call failed with status 503"),
+        ("ERROR connect to redis:6379 refused", "ERROR connect to postgres:5432 refused"),
+    ],
+)
+def test_another_code_or_host_is_another_line(one, other):
+    assert line_likeness(patterns(one)[0], patterns(other)[0]) == 0
+
+
+def test_the_host_that_was_called_is_known():
+    (pattern,) = patterns('[error] 7#7: *9 connect() failed, client: 1.2.3.4, upstream: "http://10.96.0.7:80/a"')
+    assert marks_of(pattern).hosts == {"redis"}
+
+
+def timed(*stretches):
+    """Each is the first second, the last, the seconds between lines, and the line."""
+    lines = sorted((at, line) for first, last, every, line in stretches for at in range(first, last, every))
+    return stream("\n".join(f"{(START + timedelta(seconds=at)).isoformat()} {line}" for at, line in lines))
+
+
+NOISE, FAULT = "WARN trace export: deadline exceeded", "ERROR queue is full"
+
+
+@pytest.mark.parametrize(("every", "expected"), [(60, [FAULT]), (1, [NOISE, FAULT])])
+def test_what_was_logged_before_the_onset_is_evidence_only_if_far_more_frequent_now(every, expected):
+    log = timed((0, 600, 60, NOISE), (600, 900, every, NOISE), (600, 900, 5, FAULT))
+    new, usual = sift([log], START + timedelta(seconds=600), [])
+    assert [each.pattern for each in new] == expected
+    assert [each.pattern for each in usual] == [NOISE]
+
+
+def test_new_pods_are_compared_with_what_a_checkpoint_calls_usual():
+    log = timed((0, 300, 20, NOISE), (0, 300, 5, FAULT))
+    new, _ = sift([log], START, [LogPattern(pattern=NOISE, count=30, per_minute=3)])
+    assert [each.pattern for each in new] == [FAULT]
