@@ -10,6 +10,7 @@ import aiohttp
 
 from twiceshy import metrics
 from twiceshy.memory.client import ApiException, Hindsight, NotFoundException
+from twiceshy.model.errors import AdvisedError
 
 READ_SECONDS = 5
 WRITE_SECONDS = 60
@@ -20,7 +21,7 @@ _LISTING_TRIES = 5
 _CALLS_AT_ONCE = 8
 
 
-class MemoryDownError(Exception):
+class MemoryDownError(AdvisedError):
     """Hindsight cannot be used. The message says why, and what to do."""
 
 
@@ -95,7 +96,7 @@ class Bank:
             is_whole = len({each.id for each in found}) == first.total
             if is_whole and await self.page(list(tags), 1) == Page(found[:1], first.total):
                 return found
-        raise MemoryDownError("the bank kept changing while it was listed; try again once the import has ended")
+        raise MemoryDownError("the bank kept changing while it was listed", "try again once the import has ended")
 
     async def get(self, document_id: str) -> Any:
         """The document with its text, or None."""
@@ -119,15 +120,15 @@ class Bank:
     @contextlib.asynccontextmanager
     async def _calling(self, seconds: float) -> AsyncIterator[Hindsight]:
         if not self._client:
-            raise MemoryDownError("no Hindsight is configured; set TWICESHY_HINDSIGHT_URL")
+            raise MemoryDownError("no Hindsight is configured", "set TWICESHY_HINDSIGHT_URL", is_unset=True)
         try:
             with metrics.ERRORS.labels("hindsight").count_exceptions():
                 async with asyncio.timeout(seconds), self._calls:
                     yield self._client
         except ApiException as error:
             setting = "TWICESHY_HINDSIGHT_API_KEY" if error.status in (401, 403) else "it and TWICESHY_HINDSIGHT_URL"
-            raise MemoryDownError(f"Hindsight answered HTTP {error.status}; check {setting}") from error
+            raise MemoryDownError(f"Hindsight answered HTTP {error.status}", f"check {setting}") from error
         except (aiohttp.ClientError, OSError, ValueError) as error:
             raise MemoryDownError(
-                f"Hindsight did not answer ({type(error).__name__}); check it and TWICESHY_HINDSIGHT_URL"
+                f"Hindsight did not answer ({type(error).__name__})", "check it and TWICESHY_HINDSIGHT_URL"
             ) from error

@@ -14,6 +14,7 @@ from urllib3.util import Retry
 
 from twiceshy import metrics
 from twiceshy.model.base import Json
+from twiceshy.model.errors import AdvisedError
 from twiceshy.prometheus.confinement import escape
 from twiceshy.prometheus.connection import Connection
 from twiceshy.prometheus.queries import Scope, fill
@@ -27,7 +28,7 @@ _CHECKS_AT_ONCE = 4
 _Data = TypeVar("_Data")
 
 
-class QueryError(Exception):
+class QueryError(AdvisedError):
     """No trustworthy answer. The message says why, and what to do."""
 
 
@@ -35,7 +36,7 @@ class BadQueryError(QueryError):
     """The server says that the query itself is at fault."""
 
     def __init__(self, fault: str) -> None:
-        super().__init__(f"{fault}; fix the query")
+        super().__init__(fault, "fix the query")
         self.fault = fault
 
 
@@ -102,7 +103,7 @@ class Prometheus:
 
     async def _send(self, call: Callable[[], _Data]) -> _Data:
         if not self.is_configured:
-            raise QueryError("no Prometheus is configured; set TWICESHY_PROMETHEUS_URL")
+            raise QueryError("no Prometheus is configured", "set TWICESHY_PROMETHEUS_URL", is_unset=True)
         with metrics.ERRORS.labels("prometheus").count_exceptions(QueryError):
             return await self._in_thread(call)
 
@@ -112,10 +113,12 @@ class Prometheus:
             return await asyncio.wait_for(running, TIMEOUT_SECONDS)
         except requests.exceptions.SSLError as error:
             cause = getattr(error.args[0], "reason", error)
-            raise QueryError(f"no TLS connection to Prometheus ({cause}); check its CA and our certificate") from error
+            raise QueryError(
+                f"no TLS connection to Prometheus ({cause})", "check its CA and our certificate"
+            ) from error
         except (requests.RequestException, TimeoutError) as error:
             raise QueryError(
-                f"Prometheus did not answer ({type(error).__name__}); check it and TWICESHY_PROMETHEUS_URL"
+                f"Prometheus did not answer ({type(error).__name__})", "check it and TWICESHY_PROMETHEUS_URL"
             ) from error
         except OSError as error:
             raise QueryError(f"cannot read the credentials for Prometheus: {error}") from error
@@ -147,7 +150,7 @@ class Prometheus:
             except (PrometheusApiClientException, requests.JSONDecodeError, KeyError, TypeError) as error:
                 refused = responses[-1]
                 if refused.status_code == 400 and any(name in refused.text for name in parameters):
-                    raise _ParameterRefusedError from error
+                    raise _ParameterRefusedError(str(_refusal(refused))) from error
                 raise _refusal(refused) from error
         body: Json = responses[-1].json()
         # Notes on the query's style start with "PromQL info". Any other warning may mean missing data.
@@ -161,13 +164,13 @@ class Prometheus:
 def _refusal(response: requests.Response) -> QueryError:
     status = response.status_code
     if status in (401, 403):
-        return QueryError(f"Prometheus refused our credentials (HTTP {status}); check TWICESHY_PROMETHEUS_*")
+        return QueryError(f"Prometheus refused our credentials (HTTP {status})", "check TWICESHY_PROMETHEUS_*")
     try:
         body = response.json()
         # Google's front end answers with an object.
         error = body["error"]["message"] if isinstance(body["error"], dict) else body["error"]
     except (requests.JSONDecodeError, KeyError, TypeError):
-        return QueryError(f"got HTTP {status} and no Prometheus answer; check TWICESHY_PROMETHEUS_URL")
+        return QueryError(f"got HTTP {status} and no Prometheus answer", "check TWICESHY_PROMETHEUS_URL")
     # With 422, VictoriaMetrics refuses a query's text. Prometheus and Thanos blame the data, or a store that is down.
     if status == 400 or (status == 422 and body.get("errorType") != "execution"):
         return BadQueryError(f"Prometheus refused the query: {error}")

@@ -70,7 +70,7 @@ class ControlPlane:
             raise SandboxError(f"kubectl {' '.join(map(str, args))}: {done.stderr.strip()}")
         return done.stdout
 
-    def start(self) -> None:
+    def start(self, service_range: str = SERVICES) -> None:
         signing_key = self._pki / "service-accounts.key"
         self.authority.issue_cert("service-accounts").private_key_pem.write_to_path(signing_key)
         writes = {"level": "Request", "users": [OPERATOR], "verbs": ["create", "update", "patch", "delete"]}
@@ -98,7 +98,7 @@ class ControlPlane:
             service_account_key_file=signing_key,
             service_account_signing_key_file=signing_key,
             service_account_issuer="https://kubernetes.default.svc",
-            service_cluster_ip_range=SERVICES,
+            service_cluster_ip_range=service_range,
             kubelet_preferred_address_types="InternalIP",
             kubelet_certificate_authority=self.ca_file,
             kubelet_client_certificate=self.admin_pem,

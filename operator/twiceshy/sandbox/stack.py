@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from twiceshy.model.base import Json
-from twiceshy.sandbox.control_plane import ControlPlane
+from twiceshy.sandbox.control_plane import SERVICES, ControlPlane
 from twiceshy.sandbox.hindsight import start_hindsight
 from twiceshy.sandbox.install import Say, install
 from twiceshy.sandbox.monitoring import start_prometheus
@@ -33,14 +33,16 @@ class Stack:
 
 
 @contextlib.contextmanager
-def running_stack(say: Say, scrape_jobs: Sequence[Json] = (), **variables: str) -> Iterator[Stack]:
+def running_stack(
+    say: Say, scrape_jobs: Sequence[Json] = (), *, service_range: str = SERVICES, **variables: str
+) -> Iterator[Stack]:
     """The variables are further settings of the operator."""
     with Site(install(say)) as site:
         say("Starting Postgres and Hindsight")
         hindsight_url = start_hindsight(site, start_postgres(site, "hindsight-postgres"))
         say("Starting etcd and the Kubernetes control plane")
         plane = ControlPlane(site)
-        plane.start()
+        plane.start(service_range)
         say("Starting Prometheus and the stand-in node")
         prometheus_url = start_prometheus(site, plane, scrape_jobs)
         _start_node(site, plane)

@@ -10,7 +10,7 @@ from twiceshy.model.policy import RemediationPolicy
 from twiceshy.oncall.doctor import installation, rights, servers
 from twiceshy.oncall.doctor.policies import check_policies
 from twiceshy.oncall.doctor.result import Result
-from twiceshy.oncall.errors import explain
+from twiceshy.oncall.errors import advised
 from twiceshy.prometheus.reader import Prometheus
 
 
@@ -20,8 +20,7 @@ async def _as_far_as_allowed(check: str, results: AsyncIterator[Result]) -> list
         async for result in results:
             found.append(result)
     except ApiError as error:
-        said = explain(error)
-        found.append(Result(check=check, state="unknown", message=said.partition("; ")[0]))
+        found.append(Result(check=check, state="unknown", message=advised(error).cause))
     return found
 
 

@@ -5,6 +5,7 @@ from datetime import UTC, datetime, timedelta
 
 from twiceshy.cluster.api import Cluster
 from twiceshy.memory.bank import Bank, MemoryDownError
+from twiceshy.model.errors import AdvisedError
 from twiceshy.oncall.doctor.result import Result
 from twiceshy.oncall.text import counted
 from twiceshy.prometheus.reader import Prometheus, QueryError
@@ -12,12 +13,11 @@ from twiceshy.prometheus.reader import Prometheus, QueryError
 _LATELY = timedelta(hours=1)
 
 
-def _fault(check: str, error: Exception) -> Result:
-    message, _, fix = str(error).rpartition("; ")
-    if fix.startswith("set "):
-        fix += ", for example to a `kubectl port-forward`"
-        return Result(check=check, state="unknown", message=f"{message} on this machine", fix=fix)
-    return Result(check=check, state="error", message=message or fix, fix=fix if message else "check its settings")
+def _fault(check: str, error: AdvisedError) -> Result:
+    if error.is_unset:
+        fix = f"{error.advice}, for example to a `kubectl port-forward`"
+        return Result(check=check, state="unknown", message=f"{error.cause} on this machine", fix=fix)
+    return Result(check=check, state="error", message=error.cause, fix=error.advice or "check its settings")
 
 
 async def prometheus_answers(prometheus: Prometheus) -> Result:
