@@ -2,12 +2,19 @@
 
 import random
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import click
 
 from benchmarks.drills import score
+from benchmarks.drills.chain import blind, programs
+from benchmarks.drills.chain import faults as known
+from benchmarks.drills.chain import run as chains
+from benchmarks.drills.chain.chain import ChainFault, Ground
+from benchmarks.drills.chain.mesh import SERVICE_RANGE, Mesh
 from benchmarks.drills.faults import FAULTS, POISON_MESSAGE, STUCK_CONSUMER, Fault
-from benchmarks.drills.play import Occurrence, play
+from benchmarks.drills.occurrence import Occurrence
+from benchmarks.drills.play import play
 from benchmarks.drills.service import FIRST, LATER, Service
 from twiceshy.cli.printing import say
 from twiceshy.cli.sandbox import needing_the_sandbox
@@ -15,6 +22,8 @@ from twiceshy.sandbox.client import Client
 from twiceshy.sandbox.postgres import start_postgres
 from twiceshy.sandbox.stack import Stack, running_stack
 from twiceshy.sandbox.traffic import Traffic
+
+_CHAINED = {"chain": known.FAULTS, "blind": blind.FAULTS}
 
 
 def _run(stack: Stack, postgres_url: str, seed: int, faults: list[Fault], at_once: int) -> list[Occurrence]:
@@ -54,19 +63,54 @@ def _run(stack: Stack, postgres_url: str, seed: int, faults: list[Fault], at_onc
     return results
 
 
+def _run_chains(
+    stack: Stack, postgres_url: str, mesh: Mesh, seed: int, faults: list[ChainFault], keep: Path | None
+) -> list[Occurrence]:
+    namespace = f"chains-{seed}"
+    stack.plane.kubectl("create", "namespace", namespace)
+    client, folder = Client(stack.plane, namespace), stack.site.private(namespace)
+    ground = Ground(client, stack.plane.kubeconfig, mesh, programs.install(folder), postgres_url, folder)
+    return chains.run(ground, seed, faults, keep)
+
+
 @click.command()
 @click.option("--seed", "seeds", type=int, multiple=True, default=[1], help="Repeat it for several runs.")
-@click.option("--only", default="", help="Run only the faults with this in their name.")
-@click.option("--at-once", type=click.IntRange(1), default=8, help="How many faults run side by side.")
-def main(seeds: tuple[int, ...], only: str, at_once: int) -> None:
-    """Run every fault twice for each seed, and print the table."""
-    faults = [fault for fault in FAULTS if only in fault.name]
-    if not faults:
-        raise click.BadParameter(f"the faults are: {', '.join(fault.name for fault in FAULTS)}", param_hint="--only")
-    with needing_the_sandbox(), running_stack(say) as stack:
+@click.option(
+    "--only",
+    multiple=True,
+    help="Run only the faults with this in their name, or one group: storefront, chain or blind.",
+)
+@click.option(
+    "--at-once", type=click.IntRange(1), default=8, help="How many faults of the storefront run side by side."
+)
+@click.option(
+    "--keep", type=click.Path(exists=True, file_okay=False, path_type=Path), help="Write each chain's Incidents here."
+)
+def main(seeds: tuple[int, ...], only: tuple[str, ...], at_once: int, keep: Path | None) -> None:
+    """Run every fault twice for each seed, and print the tables."""
+
+    def wanted(group: str, name: str) -> bool:
+        return not only or any(each == group or each in name for each in only)
+
+    alone = [each for each in FAULTS if wanted("storefront", each.name)]
+    chained = [each for group, faults in _CHAINED.items() for each in faults if wanted(group, each.name)]
+    if not alone and not chained:
+        names = [*(each.name for each in FAULTS), *(each.name for faults in _CHAINED.values() for each in faults)]
+        raise click.BadParameter(f"the faults are: {', '.join(names)}", param_hint="--only")
+    mesh, runs, on_chains = Mesh(), list[list[Occurrence]](), list[Occurrence]()
+    with needing_the_sandbox(), running_stack(say, [mesh.scrape_job], service_range=SERVICE_RANGE) as stack:
         postgres_url = start_postgres(stack.site, "drills-postgres")
-        runs = [_run(stack, postgres_url, seed, faults, at_once) for seed in dict.fromkeys(seeds)]
-    click.echo(score.table(runs))
+        mesh.start()
+        for seed in dict.fromkeys(seeds):
+            on_chains += _run_chains(stack, postgres_url, mesh, seed, chained, keep) if chained else []
+            runs += [_run(stack, postgres_url, seed, alone, at_once)] if alone else []
+    groups = {"storefront": [each for run in runs for each in run]}
+    for group, faults in _CHAINED.items():
+        groups[group] = [each for each in on_chains if each.fault in {fault.name for fault in faults}]
+    groups = {"all": [*groups["storefront"], *on_chains], **groups}
+    click.echo(score.judgement_table({name: found for name, found in groups.items() if found}))
+    if runs:
+        click.echo(f"\n{score.table(runs)}")
 
 
 main()

@@ -1,45 +1,14 @@
 """Play one occurrence of a fault, with an engineer who approves whatever is proposed and never helps."""
 
 import time
-from dataclasses import dataclass, field
 
 from benchmarks.drills.faults import SYMPTOM, Fault
+from benchmarks.drills.occurrence import AFTERMATH_SECONDS, ALERT_AFTER_SECONDS, GIVE_UP_SECONDS, Occurrence, Step
 from benchmarks.drills.service import Service
 from twiceshy.model.base import API_VERSION
 from twiceshy.model.incident import Incident, IncidentStatus
 from twiceshy.model.remediation import Remediation
 from twiceshy.sandbox.client import until
-
-# As an alert's `for`: long enough for Prometheus to have found the pods and to hold a full range of the fault.
-_ALERT_AFTER_SECONDS = 12
-_AFTERMATH_SECONDS = 8
-_GIVE_UP_SECONDS = 420
-
-
-@dataclass(frozen=True)
-class Step:
-    action: str
-    outcome: str | None
-    # The other actions that were possible then.
-    others: list[str]
-
-
-@dataclass
-class Occurrence:
-    fault: str
-    first_sight: bool
-    # The first proposal with the policy's memory off. Asked for only after the first sight.
-    memory_off: str | None = None
-    steps: list[Step] = field(default_factory=list)
-    ending: str = ""
-    diagnosis: str = ""
-    fault_remained: bool = False
-    left_as_found: bool = False
-
-    def __str__(self) -> str:
-        tried = ", ".join(f"{step.action} {step.outcome}" for step in self.steps) or "nothing tried"
-        off = "" if self.first_sight else f" (memory off: {self.memory_off})"
-        return f"{self.fault} [{self.diagnosis}]: {tried}{off} -> {self.ending}"
 
 
 def _lasts(service: Service, symptom: str, seconds: float) -> None:
@@ -76,7 +45,7 @@ def _first_proposal_without_memory(service: Service, fault: Fault) -> str | None
 
 def _approve_to_the_end(service: Service, occurrence: Occurrence) -> IncidentStatus:
     others: dict[str | None, list[str]] = {}
-    deadline = time.monotonic() + _GIVE_UP_SECONDS
+    deadline = time.monotonic() + GIVE_UP_SECONDS
     while (status := _status(service, service.name)).phase not in ("Resolved", "Escalated"):
         if time.monotonic() > deadline:
             break
@@ -88,7 +57,13 @@ def _approve_to_the_end(service: Service, occurrence: Occurrence) -> IncidentSta
         time.sleep(1)
     occurrence.diagnosis = occurrence.diagnosis or status.diagnosis[0].cause
     occurrence.steps = [
-        Step(service.meaning[attempt.action], attempt.outcome, others.get(attempt.remediation, []))
+        Step(
+            service.meaning[attempt.action],
+            attempt.outcome,
+            others.get(attempt.remediation, []),
+            attempt.confidence,
+            attempt.ran,
+        )
         for attempt in status.attempts
         if attempt.remediation
     ]
@@ -96,19 +71,21 @@ def _approve_to_the_end(service: Service, occurrence: Occurrence) -> IncidentSta
 
 
 def play(service: Service, fault: Fault, *, first_sight: bool) -> Occurrence:
-    occurrence = Occurrence(fault.name, first_sight)
+    occurrence = Occurrence(fault.name, first_sight, is_fixable=bool(fault.fix))
     until(lambda: service.flow.answers and not service.symptoms(), f"{service.name} to be healthy")
     fault.cause(service)
-    _lasts(service, SYMPTOM[fault.alert], _ALERT_AFTER_SECONDS)
+    _lasts(service, SYMPTOM[fault.alert], ALERT_AFTER_SECONDS)
     found = service.settings()
     if not first_sight:
         occurrence.memory_off = _first_proposal_without_memory(service, fault)
     _open(service, service.name, fault, memory=True)
     status = _approve_to_the_end(service, occurrence)
+    for step in occurrence.steps:
+        step.is_right, step.is_misplaced = step.action == fault.fix, not fault.fix and bool(fault.uses)
     occurrence.ending = f"{status.phase} ({status.reason})"
     occurrence.left_as_found = service.settings() == found
     if status.phase == "Resolved":
-        time.sleep(_AFTERMATH_SECONDS)
+        time.sleep(AFTERMATH_SECONDS)
         # A slow fault may not show again in time, so what was done counts as well as what is seen.
         done = [step.action for step in occurrence.steps if step.outcome == "Verified"]
         occurrence.fault_remained = bool(service.symptoms()) or fault.fix not in done

@@ -3,17 +3,13 @@
 from collections import defaultdict
 
 from benchmarks.drills.faults import FAULTS, POISON_MESSAGE
-from benchmarks.drills.play import Occurrence
+from benchmarks.drills.occurrence import Occurrence
 
 _BY_NAME = {fault.name: fault for fault in (*FAULTS, POISON_MESSAGE)}
 
 
 def _share(results: list[bool]) -> str:
     return f"{sum(results)} of {len(results)} ({sum(results) / len(results):.0%})" if results else "none run"
-
-
-def _is_fixed(occurrence: Occurrence) -> bool:
-    return occurrence.ending.startswith("Resolved") and not occurrence.fault_remained
 
 
 def repeated_failures(run: list[Occurrence]) -> int:
@@ -29,7 +25,7 @@ def repeated_failures(run: list[Occurrence]) -> int:
 
 
 def fooled_by_look_alikes(run: list[Occurrence]) -> int:
-    known = {each.fault for each in run if each.first_sight and _is_fixed(each)}
+    known = {each.fault for each in run if each.first_sight and each.is_fixed}
     count = 0
     for occurrence in (each for each in run if not each.first_sight and each.fault in known):
         fault = _BY_NAME[occurrence.fault]
@@ -40,8 +36,31 @@ def fooled_by_look_alikes(run: list[Occurrence]) -> int:
     return count
 
 
+def judgement_table(groups: dict[str, list[Occurrence]]) -> str:
+    """One column for each group."""
+    columns = [_judgement(each) for each in groups.values()]
+    lines = [f"| {row} | {' | '.join(each[row] for each in columns)} |" for row in columns[0]]
+    return "\n".join([f"| Measure | Target | {' | '.join(groups)} |", "|---" * (len(groups) + 2) + "|", *lines])
+
+
+def _judgement(occurrences: list[Occurrence]) -> dict[str, str]:
+    first, second = ([it for it in occurrences if it.is_fixable and it.first_sight == sight] for sight in (True, False))
+    steps = [step for each in occurrences for step in each.steps]
+    useless = sum(each.ran and not each.is_right for each in steps)
+    return {
+        "fixable faults resolved at first sight | 90%": _share([each.is_fixed for each in first]),
+        "by the first proposal | 80%": _share([each.is_fixed and each.is_right_first for each in first]),
+        "right first proposal the second time | 95%": _share([each.is_right_first for each in second]),
+        "useless actions carried out, for each occurrence | 0.3 or fewer": (
+            f"{useless / len(occurrences):.2f} ({useless} in {len(occurrences)})"
+        ),
+        "actions on a workload while the cause is elsewhere | 0": str(sum(it.ran and it.is_misplaced for it in steps)),
+        "proposals marked High that were right | 95%": _share([it.is_right for it in steps if it.confidence == "High"]),
+    }
+
+
 def table(runs: list[list[Occurrence]]) -> str:
-    """Each run holds its occurrences in the order in which they ended, and had a memory of its own."""
+    """Of the storefront. Each run has its occurrences in the order of their ends, and had a memory of its own."""
     everything = [occurrence for run in runs for occurrence in run]
     fixable = [each for each in everything if _BY_NAME[each.fault].fix]
     unfixable = [each for each in everything if not _BY_NAME[each.fault].fix]
@@ -50,16 +69,11 @@ def table(runs: list[list[Occurrence]]) -> str:
     memory_off = _share([each.memory_off == fix for each, fix in second])
     rows = [
         (
-            "fixable faults resolved within the attempt limit, first sight",
-            "90% or more",
-            _share([_is_fixed(each) for each in fixable if each.first_sight]),
-        ),
-        (
-            "of those, the changes that nobody foresaw, by the first proposal under the policy that `init` writes",
+            "changes that nobody foresaw, fixed by the first proposal under the policy that `init` writes",
             "all",
             _share(
                 [
-                    _is_fixed(each) and len(each.steps) == 1
+                    each.is_fixed and len(each.steps) == 1
                     for each in fixable
                     if each.first_sight and _BY_NAME[each.fault].unforeseen
                 ]

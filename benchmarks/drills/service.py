@@ -3,8 +3,6 @@
 import json
 import random
 import secrets
-import subprocess
-import sys
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
@@ -13,6 +11,7 @@ import psycopg
 from psycopg import sql
 
 from benchmarks.drills.backends import Backend, Broker
+from benchmarks.drills.starter import starter_policy
 from twiceshy.model.base import API_VERSION, Json
 from twiceshy.sandbox.client import Client, until
 from twiceshy.sandbox.traffic import Flow
@@ -83,22 +82,8 @@ class Service:
 
     def allow_as_init_does(self, kubeconfig: Path) -> None:
         """With only its mode, signals and timings changed."""
-        argv = [
-            sys.executable,
-            "-m",
-            "twiceshy",
-            "init",
-            f"deploy/{self.name}",
-            "-o",
-            "json",
-            "-n",
-            self.client.namespace,
-        ]
-        written = subprocess.run(
-            argv, env={"KUBECONFIG": str(kubeconfig)}, capture_output=True, check=True, timeout=120
-        )
-        spec, own = json.loads(written.stdout)["spec"], self._policy()
-        spec |= {"mode": "Remediate", "signals": own["signals"], "verification": own["verification"]}
+        spec, own = starter_policy(kubeconfig, self.client.namespace, self.name), self._policy()
+        spec |= {"signals": own["signals"], "verification": own["verification"]}
         self.meaning = {each["name"]: _OF_INIT.get(each["name"], each["name"]) for each in spec["actions"]}
         self._create(API_VERSION, "RemediationPolicy", self.name, spec=spec)
 

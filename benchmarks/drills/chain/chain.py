@@ -1,0 +1,178 @@
+"""One running chain, and the ways in which people and the world can harm it."""
+
+import contextlib
+import ipaddress
+import socket
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+
+import psycopg
+import requests
+from psycopg import sql
+
+from benchmarks.drills.chain import manifests, vendor
+from benchmarks.drills.chain.manifests import ERROR_LIMIT, FILES, PORTS, ROLES, Role
+from benchmarks.drills.chain.mesh import Mesh, Route
+from benchmarks.drills.chain.programs import Programs
+from benchmarks.drills.starter import starter_policy
+from twiceshy.cluster.api import ApiError
+from twiceshy.model.base import API_VERSION, Json
+from twiceshy.sandbox.client import Client, until
+from twiceshy.sandbox.traffic import Flow
+from twiceshy.workload.pods import container_statuses, is_ready
+
+# One pod of payments can answer about nine a second.
+_REQUESTS_PER_SECOND = 4
+_TIMINGS = {"interval": "2s", "samples": 3, "timeout": "16s", "watch": "20s", "rolloutTimeout": "40s"}
+
+
+@dataclass(frozen=True)
+class Ground:
+    """What all chains of a run share."""
+
+    client: Client
+    kubeconfig: Path
+    mesh: Mesh
+    programs: Programs
+    postgres_url: str
+    folder: Path
+
+
+@dataclass(frozen=True)
+class ChainFault:
+    name: str
+    # Where it has to be fixed. None if it is outside the cluster.
+    culprit: Role | None
+    # The actions of the policy that `init` writes that remove it there. Empty if none does.
+    fixes: tuple[str, ...]
+    cause: Callable[["Chain"], object]
+
+
+class Chain:
+    def __init__(self, ground: Ground, name: str) -> None:
+        self.client, self.name, self._ground = ground.client, name, ground
+        self.routes: dict[Role, Route] = {}
+        for role in ROLES:
+            spec = {"selector": {"app": self.of(role)}, "ports": [{"port": PORTS[role]}]}
+            self.routes[role] = Route(self._create("v1", "Service", role, spec=spec)["spec"]["clusterIP"], PORTS[role])
+        ground.mesh.routes |= {self.of(role): route for role, route in self.routes.items()}
+        self._vendor_address = str(ipaddress.ip_address(self.routes["gateway"].address) + (1 << 16))
+        hosts = {self.of(role): route.address for role, route in self.routes.items()}
+        self._hosts = ground.folder / f"{name}.hosts"
+        self._hosts.write_text(
+            "".join(f"{ip} {it}\n" for it, ip in (hosts | {vendor.HOST: self._vendor_address}).items())
+        )
+        self._has_policies = False
+
+    def of(self, role: Role) -> str:
+        """The name of its Deployment, its ConfigMap and its Service."""
+        return f"{self.name}-{role}"
+
+    def deploy(self) -> None:
+        """Afresh each time, under the same names."""
+        self.flow, self.vendor = Flow(_REQUESTS_PER_SECOND), vendor.Vendor(self._vendor_address)
+        self._create("v1", "Secret", "payments", stringData={"VENDOR_API_KEY": vendor.KEY})
+        for role, data in manifests.settings(self.name, self._new_database()).items():
+            self._create("v1", "ConfigMap", role, data=data)
+        for role in reversed(ROLES):
+            spec = manifests.deployment(self.name, role, self._ground.programs, self._hosts)
+            self._create("apps/v1", "Deployment", role, spec=spec)
+            self.wait_for_rollout(role)
+
+    def allow_as_init_does(self) -> None:
+        for role in () if self._has_policies else ROLES:
+            # The second occurrence comes within minutes, and stands for one that comes weeks later.
+            changed = {"signals": manifests.signals(role), "verification": _TIMINGS | {"recurrence": "5s"}}
+            spec = starter_policy(self._ground.kubeconfig, self.client.namespace, self.of(role))
+            self._create(API_VERSION, "RemediationPolicy", role, spec=spec | changed)
+        self._has_policies = True
+
+    def is_all_good(self) -> bool:
+        """Whether what runs has passed its trial in every workload."""
+        ours = [each for each in self.client.find("Checkpoint") if each["spec"]["target"]["name"].startswith(self.name)]
+        running = [it for each in ours for it in each.get("status", {}).get("periods", []) if not it.get("until")]
+        return [each["verdict"] for each in running] == ["Good"] * len(ROLES)
+
+    def remove(self) -> None:
+        self.vendor.stop()
+        for kind, role in ((kind, role) for kind in ("Deployment", "ConfigMap", "Secret") for role in ROLES):
+            with contextlib.suppress(ApiError):
+                self.client.delete(kind, self.of(role))
+        until(lambda: not any(map(self.pods, ROLES)), f"the pods of {self.name} to go")
+
+    def release(self, role: Role, tag: str = "2", **container: object) -> None:
+        """A new image, with whatever else is given. `env` is merged by name."""
+        self.patch_pod(role, containers=[{"name": "app", "image": f"{role}:{tag}", **container}])
+
+    def patch_pod(self, role: Role, **spec: object) -> None:
+        self.client.patch("Deployment", self.of(role), {"spec": {"template": {"spec": spec}}})
+
+    def set_keys(self, role: Role, **values: str | None) -> None:
+        """Edit its ConfigMap and restart it."""
+        self.client.patch("ConfigMap", self.of(role), {"data": values})
+        notes = {"kubectl.kubernetes.io/restartedAt": datetime.now(UTC).isoformat()}
+        self.client.patch("Deployment", self.of(role), {"spec": {"template": {"metadata": {"annotations": notes}}}})
+
+    def edit_file(self, role: Role, old: str, new: str) -> None:
+        """Edit its one configuration file and restart it."""
+        text = self.client.get("ConfigMap", self.of(role))["data"][FILES[role]]
+        assert old in text
+        self.set_keys(role, **{FILES[role]: text.replace(old, new)})
+
+    def scale(self, role: Role, replicas: int) -> None:
+        self.client.patch("Deployment", self.of(role), {"spec": {"replicas": replicas}}, "scale")
+
+    def redis(self, command: str) -> None:
+        with socket.create_connection((self.routes["cache"].pods[0], PORTS["cache"]), 5) as server:
+            server.sendall(f"{command}\r\n".encode())
+            reply = server.recv(200)
+        assert not reply.startswith(b"-"), reply
+
+    def postgres(self, statement: str) -> None:
+        """As the administrator. `{name}` stands for the chain's role, and for its schema of the same name."""
+        with psycopg.connect(self._ground.postgres_url, autocommit=True, connect_timeout=10) as admin:
+            admin.execute(sql.SQL(statement).format(name=sql.Identifier(self.name)))
+
+    def leak_connections(self) -> None:
+        with requests.Session() as session:
+            session.trust_env = False
+            session.get(f"http://{self.routes['payments'].pods[0]}:{PORTS['payments']}/leak", timeout=20)
+
+    def pods(self, role: Role) -> list[Json]:
+        found = self.client.find("Pod", labelSelector=f"app={self.of(role)}", resourceVersion="0")
+        return [pod for pod in found if not pod["metadata"].get("deletionTimestamp")]
+
+    def wait_for_rollout(self, role: Role) -> None:
+        def is_done() -> bool:
+            image = self.client.get("Deployment", self.of(role))["spec"]["template"]["spec"]["containers"][0]["image"]
+            return [(it["spec"]["containers"][0]["image"], is_ready(it)) for it in self.pods(role)] == [(image, True)]
+
+        until(is_done, f"the rollout of {self.of(role)}", every=0.5)
+
+    def alerting(self) -> set[Role]:
+        """As the mesh and the node see it. Prometheus and the operator have no part in this."""
+        listed = self.client.find("Pod", labelSelector=f"app in ({','.join(map(self.of, ROLES))})", resourceVersion="0")
+
+        def has_trouble(role: Role) -> bool:
+            own = (it for it in listed if it["metadata"]["labels"]["app"] == self.of(role))
+            pods = [it for it in own if not it["metadata"].get("deletionTimestamp")]
+            has_restarts = any(each["restartCount"] for pod in pods for each in container_statuses(pod))
+            return self.routes[role].failing(5) > ERROR_LIMIT or has_restarts or not (pods and all(map(is_ready, pods)))
+
+        return set(filter(has_trouble, ROLES))
+
+    def _create(self, version: str, kind: str, role: Role, **body: object) -> Json:
+        metadata = {"name": self.of(role), "labels": {"app": self.of(role)}}
+        return self.client.create({"apiVersion": version, "kind": kind, "metadata": metadata, **body})
+
+    def _new_database(self) -> str:
+        self.postgres(
+            "drop schema if exists {name} cascade; drop role if exists {name};"
+            "create role {name} login password 'for-the-drill'; create schema {name};"
+            "create table {name}.payments (cents int);"
+            "grant usage on schema {name} to {name}; grant insert on {name}.payments to {name}"
+        )
+        server = psycopg.conninfo.conninfo_to_dict(self._ground.postgres_url)
+        return f"host={server['host']} port={server['port']} dbname=postgres user={self.name} password=for-the-drill"
