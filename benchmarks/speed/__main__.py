@@ -5,7 +5,7 @@ import time
 import click
 
 from benchmarks import rig
-from benchmarks.speed import history, large_config, measures, serial, tracking
+from benchmarks.speed import following, history, large_config, measures, serial, tracking
 from twiceshy.cli.printing import say
 from twiceshy.cli.sandbox import needing_the_sandbox
 from twiceshy.sandbox.stack import Stack, running_stack
@@ -131,7 +131,21 @@ def _with_many_checkpoints(stack: Stack) -> list[Row]:
     return rows
 
 
-_PARTS = {"config": _beside_large_config_maps, "scale": _measure, "checkpoints": _with_many_checkpoints}
+def _following_dependencies(stack: Stack) -> list[Row]:
+    say(f"Following dependencies among {following.WORKLOADS} workloads")
+    plain, named, proposed = (1000 * each for each in following.measure(stack))
+    return [
+        _ratio("a caller's Incident names its cause, among 300 workloads", named, plain, "a plain proposal", 2, "ms"),
+        _ratio("that cause has its proposal", proposed, plain, "a plain proposal", 2, "ms"),
+    ]
+
+
+_PARTS = {
+    "dependencies": _following_dependencies,
+    "config": _beside_large_config_maps,
+    "scale": _measure,
+    "checkpoints": _with_many_checkpoints,
+}
 
 
 @click.command()

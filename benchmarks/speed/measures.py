@@ -29,12 +29,20 @@ def peak_mib(server: Server) -> float:
     return int(re.findall(r"VmHWM:\s*(\d+)", Path(f"/proc/{server.pid}/status").read_text())[0]) / 1024
 
 
-def _timed(api: Client, kind: str, act: Callable[[], object], shows: Callable[[Json], object]) -> float:
+def times_to(api: Client, kind: str, act: Callable[[], object], *shows: Callable[[Json], object]) -> list[float]:
+    """The seconds until each of them has first held."""
+    took: dict[int, float] = {}
     with api.watching(kind) as events:
         began = time.perf_counter()
         act()
-        next(obj for obj in events if shows(obj))
-        return time.perf_counter() - began
+        while len(took) < len(shows):
+            obj = next(events)
+            took = {place: time.perf_counter() - began for place, holds in enumerate(shows) if holds(obj)} | took
+    return [took[place] for place in range(len(shows))]
+
+
+def _timed(api: Client, kind: str, act: Callable[[], object], shows: Callable[[Json], object]) -> float:
+    return times_to(api, kind, act, shows)[0]
 
 
 @contextlib.contextmanager
@@ -119,16 +127,16 @@ def _are_available(api: Client) -> bool:
     return all(is_done(each["status"]) for each in api.find("Deployment"))
 
 
-def _is_proposed(incident: Json) -> bool:
+def is_proposed(incident: Json) -> bool:
     return bool(incident.get("status", {}).get("phase") == "AwaitingApproval")
 
 
 def proposal_seconds(api: Client, name: str, workload: str) -> float:
-    return _timed(api, "Incident", lambda: api.create(rig.incident(name, workload)), _is_proposed)
+    return _timed(api, "Incident", lambda: api.create(rig.incident(name, workload)), is_proposed)
 
 
 def wait_for_proposal(api: Client, name: str) -> None:
-    until(lambda: _is_proposed(api.get("Incident", name)), f"the proposal of {name}")
+    until(lambda: is_proposed(api.get("Incident", name)), f"the proposal of {name}")
 
 
 def proposal_and_approval_seconds(api: Client) -> tuple[float, float]:
@@ -177,7 +185,7 @@ def storm(stack: Stack, api: Client, count: int) -> tuple[float, int]:
     with api.watching("Incident") as events, ThreadPoolExecutor(4) as senders, contextlib.suppress(TimeoutError):
         began = time.perf_counter()
         senders.map(lambda body: Client(stack.plane, api.namespace).create(body), bodies)
-        for incident in filter(_is_proposed, events):
+        for incident in filter(is_proposed, events):
             waiting.pop(incident["metadata"]["name"], None)
             if not waiting:
                 break

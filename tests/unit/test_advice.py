@@ -36,6 +36,14 @@ def test_prose_yields_to_clear_evidence_but_a_listed_failure_does_not():
     assert order(decide(POLICY, seen=stuck, write_ups=found(failed_actions=["restart"])))[-1] == "restart"
 
 
+def test_a_write_up_votes_only_if_its_cause_fits():
+    about_a_release = found(root_cause="A bad release dropped a column.", fixed_by=["lowered the pool"])
+    about_a_surge = found(root_cause="A traffic spike overloaded the workers.", fixed_by=["lowered the pool"])
+    surge = seen("WARN queue is full, shedding load")
+    assert decide(POLICY, seen=surge, write_ups=about_a_release).precedents == []
+    assert [each.action for each in decide(POLICY, seen=surge, write_ups=about_a_surge).precedents] == ["smaller-pool"]
+
+
 def test_our_own_outcomes_outweigh_any_number_of_write_ups():
     write_ups = found(failed_actions=["restart"], fixed_by=["scaled up"]) * 3
     ours = [remembered(RESTART, "Worked", days_ago=100), remembered(SCALE, "Failed", days_ago=100)]
