@@ -89,6 +89,8 @@ def test_a_secret_is_masked_in_a_structured_line_too():
     [
         ("ERROR call failed with status 401", "ERROR call failed with status 503"),
         ("ERROR connect to redis:6379 refused", "ERROR connect to postgres:5432 refused"),
+        ("ERROR lookup failed: UnknownHostException: redis", "ERROR lookup failed: UnknownHostException: postgres"),
+        ("ERROR cart query failed: connect ECONNREFUSED", "ERROR cart query failed: connect EMFILE"),
     ],
 )
 def test_another_code_or_host_is_another_line(one, other):
@@ -121,3 +123,39 @@ def test_new_pods_are_compared_with_what_a_checkpoint_calls_usual():
     log = timed((0, 300, 20, NOISE), (0, 300, 5, FAULT))
     new, _ = sift([log], START, [LogPattern(pattern=NOISE, count=30, per_minute=3)])
     assert [each.pattern for each in new] == [FAULT]
+
+
+@pytest.mark.parametrize(
+    ("log", "kept"),
+    [
+        ('{"level":"info"}\nTraceback (most recent call last):\n  File "a.py", line 1\nMemoryError', "MemoryError"),
+        ('INFO ok\nTraceback (most recent call last):\n  File "a.py", line 1\nMemoryError', "MemoryError"),
+        ('ERROR vendor said {"message":"quota exceeded"}', "quota exceeded"),
+        ('ERROR call failed: "POST http://payments:8080/pay HTTP/1.1" 503', "payments:8080"),
+        ('[GIN] 2026/06/01 - 10:00:00 | 500 | 1ms | ::1 | GET "/a"', "status 500"),
+        ('{"response_code":503,"response_flags":"UH","method":"GET"}', "status 503 UH"),
+    ],
+)
+def test_formats_that_are_mixed_lose_nothing(log, kept):
+    (pattern,) = patterns(log)
+    assert kept in pattern
+
+
+def test_of_an_error_object_only_what_describes_the_error_is_kept():
+    line = '{"level":"error","msg":"db","err":{"message":"no","config":{"headers":{"x-api-key":"abc"}},"pw":"abc"}}'
+    assert patterns(line) == ["ERROR db: no"]
+
+
+def test_a_services_own_status_is_not_taken_for_that_of_a_call():
+    assert patterns('{"level":"error","msg":"failed","method":"GET","path":"/cart","status":503}') == ["ERROR failed"]
+
+
+def test_the_date_makes_no_other_pattern():
+    assert patterns("Mon Jun 01 10:00:00 UTC 2026 ERROR no pool") == patterns(
+        "Tue Jul  7 09:00:00 UTC 2026 ERROR no pool"
+    )
+
+
+@pytest.mark.parametrize("line", ["ERROR WORKER TIMEOUT (pid:12)", "ERROR http://localhost:15001/a", "ERROR web:8080"])
+def test_what_only_looks_like_another_host_is_none(line):
+    assert not marks_of(patterns(line)[0]).hosts

@@ -13,8 +13,11 @@ _STAMP = re.compile(r"(\d{4}-\d\d-\d\dT[\d:.]{8,18}(?:Z|[+-]\d\d:\d\d)) ?")
 _COLOUR = re.compile(r"\x1b\[[\d;]*m")
 _KLOG = re.compile(r"([IWEF])\d{4} [\d:.]+ +\d+ \S+\] ")
 _KLOG_LEVELS: dict[str, Level] = {"I": "Routine", "W": "Warning", "E": "Error", "F": "Error"}
-# The common and combined formats, and Envoy's with its flags.
-_ACCESS = re.compile(r'"[A-Z]{3,7} [^"]* HTTP/[\d.]+" (\d{3})\b(?: ([A-Z]{2,4}(?:,[A-Z]{2,4})*) )?')
+# The common and combined formats, Envoy's with its flags, Gin's and Rails'.
+_ACCESS = re.compile(
+    r'"[A-Z]{3,7} [^"]* HTTP/[\d.]+" (\d{3})\b(?: ([A-Z]{2,4}(?:,[A-Z]{2,4})*) )?'
+    r"|^\[GIN\] [^|]*\| (\d{3}) \||\bCompleted (\d{3}) "
+)
 # A level is shouted, bracketed, or first on the line.
 _LEVEL = re.compile(
     r"\b([A-Z]{3,9})\b|\[(?:\w+:)?([a-z]{4,9})\]|^([A-Za-z]{4,9}):|\blevel\W{1,4}(\w+)|\t([a-z]{4,6})\t"
@@ -50,7 +53,10 @@ def stamped(line: str) -> tuple[datetime | None, str]:
 
 def troubles(log: str) -> Iterator[Trouble]:
     for at, lines in _grouped(log):
-        entry = structured.read(lines[0]) or _plain(lines)
+        # A plain line may quote some JSON.
+        lead, brace, _ = lines[0].partition("{")
+        is_plain = brace and "=" not in lead and _stated_level(lead) in ("Error", "Warning")
+        entry = (None if is_plain else structured.read(lines[0])) or _plain(lines)
         if (level := entry.level or _by_its_words(entry.text)) != "Routine":
             yield Trouble(at, level, entry.text)
 
@@ -76,20 +82,20 @@ def _has_its_own_level(line: str) -> bool:
     return bool(level_named(line[:12].strip().split(" ")[0].rstrip(":")) and line[:12].strip()[:3].isupper())
 
 
+def _stated_level(line: str) -> Level | None:
+    words = (word for each in _LEVEL.finditer(line[:_LEVEL_WITHIN]) for word in each.groups() if word)
+    return next(filter(None, map(level_named, words)), None)
+
+
 def _plain(lines: list[str]) -> Entry:
     head = lines[0]
     if found := _KLOG.match(head):
         level = _KLOG_LEVELS[found[1]]
         return Entry(level, f"{level.upper()} {traces.gist([head[found.end() :], *lines[1:]])}")
-    if found := _ACCESS.search(head[:1000]):
-        return answer(found[1], found[2] or "")
-    words = (word for each in _LEVEL.finditer(head[:_LEVEL_WITHIN]) for word in each.groups() if word)
-    stated = next(filter(None, map(level_named, words)), None)
-    if stated == "Routine" and (
-        start := next((n for n, each in enumerate(lines) if each.startswith(traces.PYTHON)), 0)
-    ):
-        # An uncaught exception follows whatever was logged last.
-        return Entry("Error", traces.gist(lines[start:]))
+    stated = _stated_level(head)
+    # An error may quote the request that it made.
+    if stated in (None, "Routine") and (found := _ACCESS.search(head[:1000])):
+        return answer(found[1] or found[3] or found[4], found[2] or "")
     is_trace = head.startswith(traces.PYTHON) or (not stated and any(re.match(r"\s+at ", each) for each in lines))
     return Entry("Error" if is_trace else stated, _NGINX_CONTEXT.sub("", traces.gist(lines)))
 

@@ -10,8 +10,12 @@ from twiceshy.logs.words import words
 _EXCEPTION = re.compile(r"\b[A-Z]\w*[a-z](?:Exception|Error)\b")
 _NAME = r"(?:[a-z]|<workload>)(?:[a-z\d.-]|<n>|<workload>){0,200}"
 _HOST = re.compile(
-    rf"\w://(?:[^\s/@]{{0,200}}@)?({_NAME})|(?<![\w.<>-])({_NAME}):\d{{2,5}}\b|\b(?:host[=:] ?['\"]?|lookup )({_NAME})"
+    rf"\w://(?:[^\s/@]{{0,200}}@)?({_NAME})|(?<![\w.<>-])({_NAME}):\d{{2,5}}\b"
+    rf"|\b(?:host[=:] ?['\"]?|lookup (?!failed)|ENOTFOUND |EAI_AGAIN |UnknownHostException: )({_NAME})"
 )
+# Such as `pid:12`, and a workload's own address or its sidecar's.
+_NO_HOST = re.compile(rf"(https?|localhost|<workload>|\w?id|line|code|status|errno|port|size|count)$|.*{SOURCE_FILE}")
+_NAMED_CODE = re.compile(r"\bE(?!RR|OF\b|XCEPTION|MERG)[A-Z_]{4,14}\b|(?<=code = )[A-Z]\w+")
 _PORT = re.compile(r"(?<=[a-z>\d]:)\d{2,5}\b|(?<=port[= ])\d{2,5}\b")
 # Every failure is told in these.
 _COMMON = words(
@@ -41,8 +45,9 @@ def marks_of(pattern: str) -> Marks:
     return Marks(
         # The last is the first that was thrown.
         exceptions=frozenset(_EXCEPTION.findall(pattern)[-1:]),
-        codes=frozenset(re.findall(r"\d\w*", each[0])[-1] for each in re.finditer(CODE, pattern)),
-        hosts=frozenset(each for each in hosts if not re.search(SOURCE_FILE, each) and each not in ("http", "https")),
+        codes=frozenset(re.findall(r"\d\w*", each[0])[-1] for each in re.finditer(CODE, pattern))
+        | {*_NAMED_CODE.findall(pattern)},
+        hosts=frozenset(each for each in hosts if not _NO_HOST.match(each)),
         ports=frozenset(_PORT.findall(pattern)),
         words=words(pattern),
     )

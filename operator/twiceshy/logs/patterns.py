@@ -11,7 +11,9 @@ _LONGEST = 250
 _HEAD = 70
 # Above this, ports are handed out at random.
 _FIRST_EPHEMERAL_PORT = 32768
+_MONTH = r"(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)"
 _DROPPED = re.compile(
+    rf"\b(?:(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun),? )?(?:{_MONTH} +\d\d?\b|\d\d?[ /-]{_MONTH}\b)|\b(?:[AP]M|UTC|GMT)\b|"
     r"\d{4}[-/]\d\d[-/]\d\d[T ]\d\d:\d\d:\d\d([.,]\d+)?(Z|[+-]\d\d:?\d\d| UTC)?|\b\d\d:\d\d:\d\d([.,]\d+)?"
     r"|\b(?i:(trace|span|request|req|correlation)[-_ .]?id)\W{1,3}[\w*-]+\W?"
 )

@@ -7,6 +7,7 @@ _FRAME = re.compile(
     r"\s+\S|\s*$|goroutine \d+ \[|created by |[\w./*()\[\]-]+\(.*\)$|\[signal |#\d+ |Stack trace:|\}$"
     r"|During handling of the above|The above exception was|exit status \d"
 )
+_LONGEST_READ = 600
 PYTHON = "Traceback (most recent call last):"
 _NAME = r"(?:[\w$]+[.:]{1,2})*[A-Z][\w$]*(?:Error|Exception|Throwable|Timeout|Fault)[\w$]*"
 _THROWN = re.compile(
@@ -17,12 +18,21 @@ _CAUSE = re.compile(r"\s*(?:Caused by: |---> |\[cause\]: )(.*)")
 
 def continues(line: str, lines: list[str]) -> bool:
     """Whether it belongs to the entry that has these lines so far."""
-    if _CAUSE.match(line) or line.startswith(PYTHON) or _FRAME.match(line):
+    if line.startswith(PYTHON):
+        # An uncaught exception follows whatever was logged last.
+        is_logged = _is_a_logged_problem(lines[0]) and not lines[0].startswith("{")
+        return is_logged or any(each.startswith(PYTHON) for each in lines)
+    if _CAUSE.match(line) or _FRAME.match(line):
         return True
     # Python names the exception after its frames, and Java just after the message that was logged with it.
     if lines[-1].startswith("  ") and any(each.startswith((PYTHON, '  File "')) for each in lines[-4:]):
         return bool(re.match(r"[\w.]+(:|$)", line))
-    return len(lines) == 1 and bool(_THROWN.match(line)) and line[0].islower() and _is_a_logged_problem(lines[0])
+    return (
+        len(lines) == 1
+        and bool(_THROWN.match(line[:_LONGEST_READ]))
+        and line[0].islower()
+        and _is_a_logged_problem(lines[0])
+    )
 
 
 def _is_a_logged_problem(line: str) -> bool:
@@ -37,7 +47,7 @@ def gist(lines: list[str]) -> str:
         thrown = [line for before, line in zip(lines, rest, strict=False) if before[:2] == "  " and line[:1].isalpha()]
         thrown = [each for each in reversed(thrown) if not each.startswith(PYTHON)]
     else:
-        found = (_CAUSE.match(each) or _THROWN.match(each.strip()) for each in rest)
+        found = (_CAUSE.match(each) or _THROWN.match(each.strip()[:_LONGEST_READ]) for each in rest)
         thrown = [each[1] for each in found if each]
     # .NET's console logger has its message on the next line.
     message = [
