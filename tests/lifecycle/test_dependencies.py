@@ -85,14 +85,50 @@ def test_a_dependency_with_no_policy_is_named_in_an_escalation(shop):
     assert (len(shop.api.find("Incident")), targets(shop)) == (1, [])
 
 
-def test_a_healthy_dependency_is_not_blamed_for_the_callers_own_release(shop):
-    badly_released(shop, breached=False)
+@pytest.mark.parametrize("breached", [False, True])
+@pytest.mark.parametrize("last", ["web", "payments"])
+def test_where_both_were_changed_the_later_change_is_blamed(shop, last, breached):
     calling(shop, "web", "payments")
+    badly_released(shop, breached=breached)
     shop.release(image="web:2")
     shop.rolled_out()
+    began = shop.seconds()
+    shop.until(lambda: shop.seconds() > began + 2, "a later second, since changes are dated to one")
+    shop.release(last, image="web:3")
+    shop.rolled_out(last)
     shop.allow(*FIXES)
-    plan = shop.open().proposal()
-    assert (plan.spec.action, targets(shop)) == ("undo", ["web"])
+    shop.open()
+    assert shop.until(lambda: targets(shop), "a proposal") == [last]
+
+
+@pytest.mark.parametrize(
+    ("line", "follows"),
+    [
+        ("ERROR TypeError: total is undefined", True),
+        ("ERROR the connection pool is exhausted", True),
+        ("ERROR GET http://localhost:15001/pay failed with status 503", True),
+        ("ERROR GET /payments failed: api.vendor.com:443 connection refused", False),
+    ],
+)
+def test_an_unhealthy_dependency_is_followed_unless_the_lines_blame_another(shop, line, follows):
+    badly_released(shop)
+    shop.deploy(config={"PAYMENTS_HOST": "payments"}, command=logging(line))
+    shop.level(1)
+    shop.allow(*FIXES)
+    status = shop.open().until(lambda it: it.diagnosis)
+    assert status.reason == ("CausedByDependency" if follows else "OutsideCause")
+
+
+def test_a_guess_gets_no_credit_while_a_caller_is_being_fixed(shop):
+    shop.deploy("payments")
+    shop.api.create(manifests.service("payments"))
+    shop.deploy(config={"PAYMENTS_HOST": "payments"}, command=logging("ERROR worker is stuck"))
+    shop.allow(RESTART)
+    for name in ("web", "payments"):
+        shop.level(1, on=name)
+    shop.open().proposal().runs()
+    shop.fix((guess := shop.open("payments", on="payments")).proposal(), on="payments")
+    assert "which calls it, was fixed at the same time" in guess.reaches("Resolved", "Recovered").message
 
 
 def test_in_a_cycle_both_name_the_one_that_was_changed(shop):

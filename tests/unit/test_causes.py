@@ -35,6 +35,22 @@ def release(*details, at=NOW):
         (evidence(signals=[reading("slo", piling_up=True)]), "Saturation", False),
         (evidence("ERROR api.example.com answered 429: throttling"), "RateLimited", False),
         (evidence("WARN shedding load: too many requests"), "Saturation", False),
+        (evidence("WARN server overloaded, returning 503 Service Unavailable"), "Saturation", False),
+        (evidence("WARN worker queue is full, retry after <n>s"), "Saturation", False),
+        (evidence("ERROR c.a.ratelimit.Filter : worker is stuck"), "Stuck", False),
+        (evidence("ERROR Error creating bean 'circuitBreakerRegistry'"), "Unknown", False),
+        (
+            evidence("ERROR could not obtain a connection from the pool within <n> seconds"),
+            "ConnectionExhaustion",
+            False,
+        ),
+        (
+            evidence("WARN Connection to node <n> (kafka/<ip>:9092) could not be established"),
+            "FailingDependency",
+            False,
+        ),
+        (evidence("[pool-<n>-thread-<n>] ERROR SocketTimeoutException: Read timed out"), "FailingDependency", False),
+        (evidence(signals=[reading("slo", metrics=["threadpool_queue_length"])]), "Saturation", False),
         (evidence("ERROR: deadlock detected"), "FailingDependency", False),
         (evidence("ERROR x509: certificate has expired or is not yet valid"), "Certificate", False),
         (evidence("ERROR write /data/wal: no space left on device"), "DiskFull", False),
@@ -55,6 +71,22 @@ def test_the_likeliest_cause(seen, cause, outside):
 def test_one_stray_line_does_not_outvote_nine_hundred():
     lines = [LogPattern(pattern="ERROR connection refused", count=900), LogPattern(pattern="WARN throttling", count=1)]
     assert [each.cause for each in diagnose(evidence().model_copy(update={"logs": lines}))] == ["FailingDependency"]
+
+
+def test_a_failure_that_blames_nobody_does_not_rule_out_the_fix_for_a_surge():
+    surge = [Measure(name="Load", now=300, before=30)]
+    assert order(decide([RESTART, SCALE], seen=evidence("ERROR connection refused", measures=surge))) == ["scale"]
+    assert order(decide([RESTART], seen=evidence("WARN consumer poll timeout has expired"))) == ["restart"]
+
+
+@pytest.mark.parametrize(
+    ("seconds", "to", "first"),
+    [(40, "web:2", "FailingDependency"), (0, "web:2", "BadRelease"), (40, "https://pay.example.com", "BadRelease")],
+)
+def test_a_release_that_ran_well_is_not_blamed_when_a_vendor_says_that_it_is_down(seconds, to, first):
+    (change,) = release(Difference(field="app.env.URL", from_="old", to=to))
+    change.ran_well = timedelta(seconds=seconds)
+    assert diagnose(evidence("ERROR https://pay.example.com/a answered 503", changes=[change]))[0].cause == first
 
 
 def test_what_the_alert_says_is_a_sign_but_less_than_the_logs():

@@ -74,8 +74,9 @@ class Watched:
     def policies(self, namespace: str) -> list[RemediationPolicy]:
         return [each for each in self._policies[namespace].values() if not each.metadata.deletion_timestamp]
 
-    def incidents_of(self, namespace: str, workloads: frozenset[str]) -> list[str]:
-        return [name for name, copy in self._copies["Incident", namespace].items() if copy.workload in workloads]
+    def incidents_of(self, namespace: str, workloads: frozenset[str] | None) -> list[str]:
+        copies = self._copies["Incident", namespace].items()
+        return [name for name, copy in copies if workloads is None or copy.workload in workloads]
 
     def phases_of(self, namespace: str, workload: str) -> set[str | None]:
         """Of the workload's Incidents."""

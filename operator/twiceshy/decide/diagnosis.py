@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import timedelta
 
-from twiceshy.decide.signs import causes_by_their_signs
+from twiceshy.decide.signs import causes_by_their_signs, vendors_down
 from twiceshy.model.evidence import FROM_OUTSIDE, Aspect, Cause, CauseKind, Difference, Evidence, Problem, RecentChange
 from twiceshy.model.memory import Situation
 from twiceshy.model.signals import READY, Reading, named
@@ -51,7 +51,7 @@ def has_suspect_change(evidence: Evidence) -> bool:
     return bool(suspects(evidence, "Release") or suspects(evidence, "Config"))
 
 
-def _distance(change: RecentChange) -> tuple[bool, timedelta, float, bool]:
+def distance(change: RecentChange) -> tuple[bool, timedelta, float, bool]:
     """The least for the change that the onset follows most closely."""
     # A release that only names another ConfigMap is a change of configuration.
     only_renames = {bool(re.search(r"configMap\w*\.name$", each.field)) for each in change.differences or ()} == {True}
@@ -113,12 +113,12 @@ def _bad_release(evidence: Evidence) -> Cause | None:
     diff = _release_diff(evidence)
     parts = [part for part, pattern in _RELEASE_PARTS.items() if any(re.search(pattern, each.field) for each in diff)]
     summary = f"The trouble follows a rollout that changed the {', '.join(parts) or 'pod template'}"
-    releases = sorted(suspects(evidence, "Release"), key=_distance)
+    releases = sorted(suspects(evidence, "Release"), key=distance)
     return _cause("BadRelease", summary, [*releases, *evidence.pods] if releases else [])
 
 
 def _config_change(evidence: Evidence) -> Cause | None:
-    edits = sorted(suspects(evidence, "Config"), key=_distance)
+    edits = sorted(suspects(evidence, "Config"), key=distance)
     return _cause("ConfigChange", "The trouble follows a change of configuration", edits)
 
 
@@ -134,13 +134,20 @@ def _found(checks: Iterable[_Check], evidence: Evidence) -> list[Cause]:
     return [cause for check in checks if (cause := check(evidence))]
 
 
+def _ran_well_until_a_vendor_failed(change: RecentChange, evidence: Evidence) -> bool:
+    hosts = vendors_down(evidence)
+    names_one = any(host in each.to for host in hosts for each in change.differences or ())
+    return bool(hosts and change.ran_well) and not names_one
+
+
 def _changes(evidence: Evidence, others: list[Cause]) -> Iterator[Cause]:
     """The closest first. One that ran well for a while is weak if something else explains the trouble."""
-    closest = (min(found, key=_distance) for aspect in _OF_CHANGES if (found := suspects(evidence, aspect)))
-    for change in sorted(closest, key=_distance):
+    closest = (min(found, key=distance) for aspect in _OF_CHANGES if (found := suspects(evidence, aspect)))
+    for change in sorted(closest, key=distance):
         cause = _OF_CHANGES[change.aspect](evidence)
         assert cause
-        if change.passed_trial or (change.is_distant and any(each.cause in _NEED_NO_CHANGE for each in others)):
+        is_distant = change.is_distant and any(each.cause in _NEED_NO_CHANGE for each in others)
+        if change.passed_trial or is_distant or _ran_well_until_a_vendor_failed(change, evidence):
             cause.weak, cause.summary = True, f"{cause.summary}, but not closely"
         yield cause
 

@@ -3,16 +3,22 @@
 from dataclasses import dataclass
 from datetime import timedelta
 
+from twiceshy.decide.diagnosis import distance, suspects
 from twiceshy.decide.signs import has_surged, telling_lines
 from twiceshy.logs.marks import marks_of
+from twiceshy.logs.novelty import REPEATED
 from twiceshy.model.evidence import FROM_OUTSIDE, Cause, Dependency, Evidence, RecentChange
 from twiceshy.model.resource import Place
 
 MAX_HOPS = 4
 _CHANGES = ("BadRelease", "ConfigChange")
+# A pool empties when what it connects to fails.
+_OF_A_CALL = ("ConnectionExhaustion", *(each for each in FROM_OUTSIDE if each != "DiskFull"))
 # No dependency brings these about.
 _ALL_ITS_OWN = ("NodeDown", "Quota", "MissingDependency", "ScaledToZero", "OutOfMemory")
 _JUST_BEFORE = timedelta(minutes=2)
+# A caller that was healthy for this long beside an unhealthy dependency does not suffer from it.
+_LONG_BEFORE = timedelta(minutes=10)
 Key = tuple[str, str, str]
 
 
@@ -34,12 +40,19 @@ class Inspected:
         return [each.cause for each in self.diagnosis if not each.weak]
 
     @property
-    def has_own_change(self) -> bool:
-        return any(each in _CHANGES for each in self.causes)
+    def suspect(self) -> RecentChange | None:
+        """The change of its own that the breach followed most closely, if that could be the cause."""
+        if not self.evidence:
+            found = [it for it in self.changes if not it.passed_trial and (it.ran_well or timedelta(0)) <= _JUST_BEFORE]
+        elif any(each in _CHANGES for each in self.causes):
+            found = [*suspects(self.evidence, "Release"), *suspects(self.evidence, "Config")]
+        else:
+            found = []
+        return min(found, key=distance, default=None)
 
     @property
-    def was_just_changed(self) -> bool:
-        return any(not each.passed_trial and (each.ran_well or timedelta(0)) <= _JUST_BEFORE for each in self.changes)
+    def symptom(self) -> str:
+        return next((each for each in self.causes if each not in _CHANGES), "Unknown")
 
     @property
     def calls(self) -> list[Dependency]:
@@ -52,27 +65,39 @@ class Inspected:
         """Whether it looks as a caller does whose dependency fails, and blames nobody else."""
         assert self.evidence
         lines = telling_lines(self.evidence.logs)
-        if any(each.in_logs for each in self.evidence.dependencies or ()) or any(
-            marks_of(it.pattern).hosts for it in lines
-        ):
+        names_a_host = any(marks_of(each.pattern).hosts for each in lines)
+        if names_a_host or any(each.in_logs for each in self.evidence.dependencies or ()):
             return False
-        symptom = next((each for each in self.causes if each not in _CHANGES), "Unknown")
-        if symptom == "Saturation":
-            return not has_surged(self.evidence)
-        return symptom in ("FailingDependency", "CrashLoop") or (symptom == "Unknown" and not lines)
+        if self.symptom == "Saturation":
+            # A surge passes through to what it calls, unless its own lines say that it cannot keep up.
+            return not (lines and has_surged(self.evidence))
+        return self.symptom in (*_OF_A_CALL, "CrashLoop", "Unknown")
 
 
 def _is_tied(caller: Inspected, call: Dependency, callee: Inspected) -> bool:
     if callee.is_unhealthy:
-        # A caller's own change can break what it calls, as by flooding it.
-        is_explained = (
-            bool({*callee.causes} - {"Unknown", "Saturation"}) or not callee.evidence or not callee.evidence.replicas
-        )
-        return is_explained or not caller.has_own_change
-    if caller.has_own_change:
+        ours, theirs = (each.evidence.onset if each.evidence else None for each in (caller, callee))
+        return bool(call.in_logs) or not (ours and theirs and ours - theirs > _LONG_BEFORE)
+    if not call.in_logs and caller.symptom not in _OF_A_CALL:
         return False
-    blames_a_call = bool(call.in_logs) or any(each in FROM_OUTSIDE for each in caller.causes[:1])
-    return blames_a_call and (callee.was_just_changed or (callee.is_being_fixed and bool(call.in_logs)))
+    return bool(callee.suspect) or (callee.is_being_fixed and bool(call.in_logs))
+
+
+def _is_likelier(caller: Inspected, root: Inspected) -> bool:
+    """A caller's own change can break what it calls, as by flooding it or by hanging up on it."""
+    if not (ours := caller.suspect):
+        return False
+    if theirs := root.suspect:
+        # Of two changes that are as close, that of a workload which is unhealthy itself.
+        is_closer = distance(ours) < distance(theirs) or (distance(ours) == distance(theirs) and not root.is_unhealthy)
+        if not is_closer:
+            return False
+    if root.symptom == "Saturation":
+        # Unless the load comes from outside.
+        return not (caller.evidence and has_surged(caller.evidence))
+    lines = telling_lines(root.evidence.logs) if root.evidence else []
+    has_own_errors = any(each.count >= REPEATED for each in lines)
+    return root.symptom == "Unknown" and not (has_own_errors and ours.ran_well)
 
 
 def tied_to(caller: Inspected, known: dict[Key, Inspected]) -> list[Inspected]:
@@ -102,9 +127,12 @@ def deepest(start: Inspected, known: dict[Key, Inspected]) -> list[Inspected]:
         ends,
         key=lambda it: (
             not it.is_unhealthy,
-            not it.has_own_change,
+            not it.suspect,
             it.causes[:1] == ["FailingDependency"],
             it.place.key,
         ),
     )
-    return paths[root.place.key]
+    path = paths[root.place.key]
+    callers = enumerate([start, *path][:-1])
+    changed = [(distance(it.suspect), place) for place, it in callers if it.suspect and _is_likelier(it, root)]
+    return path[: min(changed)[1]] if changed else path

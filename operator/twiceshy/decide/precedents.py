@@ -104,6 +104,10 @@ def weigh(records: list[Record], fixes: list[Fix], present: Present) -> tuple[di
         ):
             opinions[fix.name].votes.append(Vote(record.at, match, strength, record))
         shown.append(((-abs(round(weight, 2)), -round(match, 2)), record, lesson, match, weight, note))
+    # What fixed a similar fault yields to what fixed this one.
+    closest = max((vote.match for each in opinions.values() for vote in each.votes if vote.weight > 0), default=0)
+    for each in opinions.values():
+        each.votes = [vote for vote in each.votes if vote.weight < 0 or vote.match >= closest - CLEARLY_FURTHER]
     first = heapq.nsmallest(_SHOWN, shown, key=lambda each: each[0])
     return opinions, [_precedent(each[1], each[2], present, *each[3:]) for each in first]
 

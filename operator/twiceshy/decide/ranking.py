@@ -56,7 +56,11 @@ class Ranking:
 
 
 def _judged(option: Option, hint: Hint, opinion: Opinion, advice: Advice) -> Ranked:
-    if (remembered := _MEMORY_WORTH * opinion.score) < 0:
+    if (remembered := _MEMORY_WORTH * opinion.score) < 0 and opinion.warning.match < MATCH:
+        score = hint.strength + remembered
+        reason = f"{hint.reason}, but for a similar fault {opinion.warning.sentence}"
+        return Ranked(option, score, reason, "Medium" if score >= _SUPPORT else "Guess")
+    if remembered < 0:
         return Ranked(option, _LAST_RESORT + remembered, f"a last resort: {opinion.warning.sentence}", "Guess")
     # Write-ups move only an action of which we have no record of our own.
     recalled = remembered or advice.strength

@@ -17,7 +17,7 @@ _SUMMARIES: dict[CauseKind, str] = {
     "Throttled": "The pods are held back by their CPU limit",
     "FailingDependency": "Calls to {} fail",
     "RateLimited": "Calls to {} are rate-limited",
-    "Credentials": "Calls to {} are refused for their credentials",
+    "Credentials": "Calls to {} are not authorized",
     "Certificate": "A TLS certificate has expired or is not trusted",
     "DiskFull": "A disk is full",
 }
@@ -36,12 +36,14 @@ _LEAST_SHARE = 0.1
 _SURGE = 1.5
 _THROTTLED = 0.25
 _NEARLY_FULL = 0.9
+_DOWN = {"502", "503", "504"}
 
 
 class Sign(NamedTuple):
     cause: CauseKind
     worth: float
     fact: object
+    is_vague: bool = False
 
 
 def telling_lines(logs: list[LogPattern]) -> list[LogPattern]:
@@ -55,15 +57,28 @@ def has_surged(evidence: Evidence) -> bool:
     )
 
 
-def _in_logs(logs: list[LogPattern]) -> Iterator[Sign]:
-    lines = [(each, each.count * (_WARNING if each.weight else 1)) for each in telling_lines(logs)]
+def vendors_down(evidence: Evidence) -> set[str]:
+    """The hosts outside the cluster that say themselves that they are down, in most of the error lines."""
+    if any(each.in_logs for each in evidence.dependencies or ()):
+        return set()
+    lines = [(marks_of(each.pattern), each.count) for each in telling_lines(evidence.logs)]
+    down = [(marks.hosts, count) for marks, count in lines if marks.codes & _DOWN and marks.hosts]
+    is_most = 2 * sum(count for _, count in down) > sum(count for _, count in lines)
+    return {host for hosts, _ in down for host in hosts if is_most and "." in host and ".svc" not in host}
+
+
+def _in_logs(evidence: Evidence) -> Iterator[Sign]:
+    lines = [(each, each.count * (_WARNING if each.weight else 1)) for each in telling_lines(evidence.logs)]
     total, shares = sum(worth for _, worth in lines), defaultdict[CauseKind, float](float)
     read = [(line, worth / total, symptom) for line, worth in lines if (symptom := symptom_of(line.pattern))]
     for _, share, symptom in read:
         shares[symptom.cause] += share
     for line, share, symptom in (each for each in read if shares[each[2].cause] >= _LEAST_SHARE):
-        factor = _VAGUE if symptom.is_vague else _OUTSIDE_WORTH if symptom.cause in FROM_OUTSIDE else 1
-        yield Sign(symptom.cause, share * factor, line)
+        # Under a surge, a workload's own connections fail too.
+        blames_nobody = symptom.cause == "FailingDependency" and not marks_of(line.pattern).hosts
+        is_vague = symptom.is_vague or (blames_nobody and has_surged(evidence))
+        factor = _VAGUE if is_vague else _OUTSIDE_WORTH if symptom.cause in FROM_OUTSIDE else 1
+        yield Sign(symptom.cause, share * factor, line, is_vague)
 
 
 def _is_remarkable(measure: Measure) -> bool:
@@ -83,7 +98,7 @@ def _signs(evidence: Evidence, findings: Sequence[str]) -> Iterator[Sign]:
                 else Sign("CrashLoop", _CRASHED, problem)
             )
             yield from (Sign("CrashLoop", 0, line) for line in evidence.logs[:3] if problem.reason == "Crashed")
-    yield from _in_logs(evidence.logs)
+    yield from _in_logs(evidence)
     for reading in (each for each in evidence.signals if each.state == "Unhealthy" and each.direction == "High"):
         if cause := measured_by(reading.name, reading.metrics or []):
             yield Sign(cause, _MEASURED, reading)
@@ -118,6 +133,7 @@ def causes_by_their_signs(evidence: Evidence, findings: Sequence[str]) -> list[C
     causes = []
     for kind, own in sorted(signs.items(), key=lambda each: -sum(sign.worth for sign in each[1])):
         if facts := [each.fact for each in sorted(own, key=lambda each: -each.worth)]:
+            weak = all(each.is_vague for each in own) or None
             summary = _SUMMARIES[kind].format(_called(facts, evidence))
-            causes.append(Cause(cause=kind, summary=summary, evidence=[str(each) for each in facts]))
+            causes.append(Cause(cause=kind, summary=summary, evidence=[str(each) for each in facts], weak=weak))
     return causes

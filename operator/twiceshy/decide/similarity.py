@@ -6,6 +6,7 @@ Two situations start as wholly alike. Each way in which they differ takes someth
 import math
 
 from twiceshy.decide.signs import telling_lines
+from twiceshy.decide.symptoms import symptom_of
 from twiceshy.logs.marks import line_likeness
 from twiceshy.logs.novelty import REPEATED
 from twiceshy.model.evidence import LogPattern
@@ -19,11 +20,8 @@ WARNING_MATCH = 0.39
 CLEARLY_FURTHER = 0.15
 # No breach in common, other error lines, or other reasons why pods fail.
 _UNLIKE = 0.7
-# One keeps logging an error, and the other logs none.
-_ONE_SIDED_ERROR = 0.45
-# Only one follows a change, and there are no error lines to show that the change is beside the point.
-_ONE_SIDED_CHANGE = 0.42
-_ONE_SIDED_POD_TROUBLE = 0.25
+# Only one keeps logging an error, or has failing pods, or follows a change that no error line shows to be harmless.
+_ONE_SIDED = 0.45
 # One more breached signal, a stray line, or a change that makes no difference to the errors.
 _SLIGHT = 0.12
 
@@ -36,7 +34,7 @@ def similarity(past: Situation, present: Situation) -> float:
     is_decisive = (
         bool(changes - {"Replicas"}) and not share_errors and not {*past.changed} & {*present.changed} - {"Replicas"}
     )
-    change = _ONE_SIDED_CHANGE if is_decisive else _SLIGHT * bool(changes)
+    change = _ONE_SIDED if is_decisive else _SLIGHT * bool(changes)
     return max(0, 1 - _signals(past.signals, present.signals) - logs - _pods(past, present) - change)
 
 
@@ -71,13 +69,19 @@ def _pods(past: Situation, present: Situation) -> float:
     then, now = ({*each.pod_reasons} - {"NotReady"} for each in (past, present))
     if then and now and not then & now:
         return _UNLIKE
-    return 0 if then == now else _SLIGHT if then & now else _ONE_SIDED_POD_TROUBLE
+    return 0 if then == now else _SLIGHT if then & now else _ONE_SIDED
+
+
+def _likeness(one: str, other: str) -> float:
+    """Lines that share a long prefix may still tell of different troubles."""
+    causes = {symptom.cause for line in (one, other) if (symptom := symptom_of(line))}
+    return 0 if len(causes) > 1 else line_likeness(one, other)
 
 
 def _covered(lines: list[LogPattern], others: list[LogPattern]) -> float:
     """The share of these lines that the others have too."""
     worths = [math.sqrt(line.count) for line in lines]
-    found = (max(line_likeness(line.pattern, other.pattern) for other in others) for line in lines)
+    found = (max(_likeness(line.pattern, other.pattern) for other in others) for line in lines)
     return sum(worth * alike for worth, alike in zip(worths, found, strict=True)) / (sum(worths) or 1)
 
 
@@ -90,7 +94,7 @@ def _logs(past: Situation, present: Situation) -> float:
     if not (lines := then or now):
         return 0
     is_telling = max(line.count for line in lines) >= REPEATED and not (past.logs_unread or present.logs_unread)
-    return _ONE_SIDED_ERROR if is_telling else _SLIGHT
+    return _ONE_SIDED if is_telling else _SLIGHT
 
 
 def same_fix(past: Fix, present: Fix, *, loosely: bool = False) -> bool:

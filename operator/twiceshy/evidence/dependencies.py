@@ -106,11 +106,13 @@ class Directory:
 
 
 def _words(text: str) -> list[str]:
+    """Without those of paths, and of names outside the cluster."""
+    text = re.sub(r"(?<![:/])/(?!/)\S*|[\w.-]+\.(?:com|org|net|io)\b", " ", text)
     return re.findall(r"[a-z0-9](?:[a-z0-9-]*[a-z0-9])?", text)
 
 
 def _called_in(line: str, namespace: str) -> Iterator[Mention]:
-    """Any word may be a Service's name, but only in a line that tells of a failed call."""
+    """Any word may be a Service's name, but only in a line that tells of a failed call and has no host."""
     symptom = symptom_of(line)
-    hosts = [*sorted(marks_of(line).hosts), *(_words(line) if symptom and symptom.is_about_a_call else ())]
+    hosts = sorted(marks_of(line).hosts) or (_words(line) if symptom and symptom.is_about_a_call else [])
     return (Mention(*each, "an error line") for host in hosts for each in meanings(host, namespace))

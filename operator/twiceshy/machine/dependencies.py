@@ -128,6 +128,8 @@ def recovered_meanwhile(step: Step, attempt: Attempt, live: Live, settings: Veri
         is_at_once = at and began <= at <= attempt.ended_at + settings.timeout
         if is_at_once and other.metadata.creation_timestamp <= attempt.ended_at:
             return f"{other.spec.target}, which it calls, recovered at the same time (Incident {other.metadata.name})"
+    if attempt.confidence == "Guess" and (why := (yield from _caller_fixed_meanwhile(attempt, live))):
+        return why
     for place, history in zip(called, (yield from ReadHistories(called)), strict=True):
         for before, (checkpoint, period) in itertools.pairwise(history.runs):
             is_a_fix = before.period.verdict == "Bad" or period is not checkpoint.status.periods[-1] or place.in_logs
@@ -137,4 +139,17 @@ def recovered_meanwhile(step: Step, attempt: Attempt, live: Live, settings: Veri
                 and (period.rolled_out_at or period.since) >= began - settings.calm
             ):
                 return f"{place}, which it calls, was changed at the same time"
+    return None
+
+
+def _caller_fixed_meanwhile(attempt: Attempt, live: Live) -> Routine[str | None]:
+    """A caller that floods this workload, or hangs up on it, breaks its signals too."""
+    assert attempt.ended_at
+    own, began = (live.namespace, live.target.name, live.target.kind), attempt.ran_at or attempt.at
+    for other in (yield from ReadIncidentsOf(None)):
+        calls = (other.status.evidence.dependencies if other.status.evidence else None) or []
+        fixes = (each for each in other.status.attempts if each.ran_at and each.outcome in (None, "Verified"))
+        is_at_once = any(it.at <= attempt.ended_at and (it.ended_at or attempt.ended_at) >= began for it in fixes)
+        if is_at_once and any(each.key == own for each in calls):
+            return f"{other.spec.target}, which calls it, was fixed at the same time (Incident {other.metadata.name})"
     return None

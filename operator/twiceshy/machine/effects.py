@@ -185,7 +185,9 @@ class ReadHistories(Request[list[History]]):
 
 @dataclass
 class ReadIncidentsOf(Request[list[Incident]]):
-    workloads: frozenset[str]
+    """The latest ones. With None, of any workload in the namespace."""
+
+    workloads: frozenset[str] | None
 
 
 @dataclass
