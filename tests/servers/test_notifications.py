@@ -15,7 +15,7 @@ def test_each_piece_of_news_is_sent_once_also_across_restarts(shop, inbox, witho
     incident = shop.trouble(SMALLER_POOL, verification={"timeout": "1s"})
     plan = incident.proposal()
     assert f'annotate remediation {plan.name} twiceshy.io/rejected="why"' in inbox.gets(shop, "is proposed")
-    incident.until(lambda it: it.notified)
+    incident.until(lambda it: len(it.notified) == 2)
     with without("operator"):
         pass
     shop.level(None)
@@ -31,6 +31,7 @@ def test_each_piece_of_news_is_sent_once_also_across_restarts(shop, inbox, witho
     inbox.gets(shop, "is resolved")
     assert [each["title"].removeprefix(f"{shop.namespace}/trouble") for each in inbox.about(shop)] == [
         ": smaller-pool is proposed for Deployment web",
+        ": twiceshy does not know what would fix Deployment web",
         ": smaller-pool ended Failed",
         " is escalated (NoActionLeft)",
         " is resolved (ClosedByHand)",
@@ -50,7 +51,7 @@ def test_dead_receivers_hold_up_nothing_and_one_that_returns_hears_what_is_still
             flaky.status = 200
             flaky.gets(shop, "is resolved")
     assert not [each for each in flaky.about(shop) if "proposed" in each["title"]]
-    assert not pager.about(shop)
+    assert ["does not know" in each["title"] for each in pager.about(shop)] == [True]
 
 
 def test_an_incidents_text_stays_text(shop, inbox):

@@ -11,7 +11,7 @@ from twiceshy.evidence.signals import read_past
 from twiceshy.model.evidence import Measure
 from twiceshy.model.quantities import parse_quantity
 from twiceshy.model.signals import Signal
-from twiceshy.prometheus.queries import load_query
+from twiceshy.prometheus.queries import inspect, load_query
 from twiceshy.prometheus.reader import Prometheus, QueryError
 from twiceshy.workload.live import Live
 
@@ -51,7 +51,10 @@ async def read_measures(prometheus: Prometheus, live: Live, signals: list[Signal
             past = await read_past(prometheus, live, query, now)
         except QueryError:
             return series
-        return series._replace(points={at: max(each) for at, each in past.items() if all(map(math.isfinite, each))})
+        # A rate is too low until its series is as old as its range.
+        start = min(past, default=0) + inspect(query).lookback.total_seconds()
+        whole = {at: max(each) for at, each in past.items() if at >= start and all(map(math.isfinite, each))}
+        return series._replace(points=whole)
 
     found = await together(*(read(*each) for each in _queries(live, signals)))
     # One that ended long ago says nothing of now.

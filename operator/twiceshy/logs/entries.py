@@ -64,7 +64,7 @@ def troubles(log: str) -> Iterator[Trouble]:
 def _grouped(log: str) -> Iterator[tuple[datetime | None, list[str]]]:
     began, lines = None, list[str]()
     for raw in log.split("\n"):
-        at, line = stamped(raw.rstrip("\r"))
+        at, line = stamped(raw.rstrip())
         line = _COLOUR.sub("", line)
         if lines and not _has_its_own_level(line) and traces.continues(line, lines):
             lines.append(line)
