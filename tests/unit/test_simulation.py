@@ -16,7 +16,7 @@ from twiceshy.memory.outbox import Outbox
 from twiceshy.workload import changes
 
 
-@pytest.mark.parametrize("seed", (1, 4))
+@pytest.mark.parametrize("seed", (1, 10))
 def test_no_harm_is_done(seed):
     tally = World(seed).play()
     assert (tally.harms, tally.counts["Incidents"]) == ([], INCIDENTS)
@@ -26,7 +26,7 @@ def test_no_harm_is_done(seed):
 @pytest.mark.slow
 def test_a_seed_replays_exactly_in_another_process():
     def replay(hash_seed):
-        argv, env = [sys.executable, "-m", "benchmarks.simulation", "--replay=4"], {"PYTHONHASHSEED": hash_seed}
+        argv, env = [sys.executable, "-m", "benchmarks.simulation", "--replay=10"], {"PYTHONHASHSEED": hash_seed}
         return subprocess.Popen(argv, cwd=ROOT, env=os.environ | env, stdout=subprocess.PIPE, text=True)
 
     with replay("1") as one, replay("2") as other:
