@@ -153,3 +153,20 @@ def test_a_deleted_proposal_escalates_and_the_incident_is_still_observed(shop):
 
     assert incident.proposal(2).spec.action == "restart"
     assert shop.lessons() == []
+
+
+@pytest.mark.parametrize("simulation", ["simulated"], indirect=True)
+def test_a_change_that_is_overwritten_at_once_names_who_and_stays_escalated(shop, simulation):
+    """Before any reading."""
+    api = simulation.servers.api
+
+    def overwrite(change):
+        if change.obj["status"].get("phase") == "Verifying" and change.old["status"]["phase"] != "Verifying":
+            api.patch("ConfigMap", shop.namespace, "web", {"data": {"POOL": "40"}}, "argocd-controller")
+
+    api.watchers["Remediation"].append(overwrite)
+    incident = shop.trouble(SMALLER_POOL, RESTART)
+    assert incident.proposal().approve().outcome().phase == "Overwritten"
+    simulation.wait(60)
+    assert incident.status.reason == "Overwritten"
+    assert "argocd-controller changed" in incident.status.message

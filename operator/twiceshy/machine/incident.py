@@ -206,7 +206,9 @@ def _go_on_from(step: Step, attempt: Attempt) -> None:
     told = f"{attempt.action} ended {attempt.outcome}: {attempt.message}"
     note(status, str(attempt.outcome), told, step.now)
     progress = status.progress if status.phase == "Watching" or not (ours and attempt.ran) else ours.status.progress
-    readings = progress.readings if progress else []
+    # It may have ended before its first reading.
+    at_its_start = ours.status.intent.baseline if ours and ours.status.intent else []
+    readings = (progress.readings if progress else []) or at_its_start
     if attempt.ran or status.phase == "Watching":
         outside.forget_baseline(status)
     stale_plans = sum(each.reason == Reason.STALE for each in status.attempts[status.requests.retried_after :])

@@ -51,6 +51,7 @@ def last_by_others(obj: Json, *path: str, since: datetime | None = None) -> Writ
 
 
 def latest(writes: Iterable[Write]) -> Write | None:
-    # Times are in whole seconds. In a tie, whoever owns less came later and took it from the other.
+    # Times are in whole seconds. In a tie, whoever owns less came later and took it from the other,
+    # unless nothing was left to them.
     never = datetime.min.replace(tzinfo=UTC)
-    return max(writes, key=lambda write: (write.at or never, -write.size), default=None)
+    return max(writes, key=lambda write: (write.at or never, bool(write.fields), -write.size), default=None)
