@@ -71,6 +71,21 @@ def test_a_user_without_approve_sees_the_clusters_refusal(shop):
     assert (plan.status.phase, plan.read().metadata.annotations, shop.writes()) == ("Proposed", {}, 0)
 
 
+def test_a_rejection_that_is_being_typed_outlives_its_proposal_and_approves_nothing(shop):
+    incident = shop.trouble(RESTART, SCALE)
+    first = incident.proposal()
+    with workspace(shop) as link, browsing(link) as page:
+        page.get_by_role("link", name="Something is wrong").click()
+        page.get_by_text("Reject…").click()
+        page.get_by_label("Why not?").press_sequentially("It hides")
+        first.annotate(rejected="A colleague was first")
+        shows(page, "no longer waits for a decision")
+        expect(page.locator("[data-plan]:not([inert])", has_text="Approve scale")).to_be_visible()
+        page.keyboard.type(" a leak")
+        expect(page.get_by_label("This is what you wrote")).to_have_value("It hides a leak")
+    assert not incident.proposal(2).read().metadata.annotations
+
+
 def test_a_click_on_a_proposal_that_was_replaced_approves_nothing(shop):
     incident = shop.trouble(RESTART, SCALE)
     first = incident.proposal()

@@ -5,6 +5,16 @@ const PATIENCE_MS = 30000;
 const served = new Map([...document.querySelectorAll("[data-live]")].map((part) => [part.id, part.innerHTML]));
 const troubles = new Map();
 
+// Without its box, the rest of what someone types would be taken for shortcuts, and could approve the next proposal.
+function rescue(box, part) {
+  const notice = Object.assign(document.createElement("label"), {
+    className: "notice wait",
+    textContent: "That proposal no longer waits for a decision, so nothing was sent. This is what you wrote:",
+  });
+  notice.append(box);
+  part.before(notice);
+}
+
 function swap(part, fresh) {
   const selection = getSelection();
   const isSelected = !selection.isCollapsed && part.contains(selection.anchorNode);
@@ -12,12 +22,13 @@ function swap(part, fresh) {
   served.set(part.id, fresh.innerHTML);
 
   const focused = part.contains(document.activeElement) ? document.activeElement.id : "";
-  const kept = [...part.querySelectorAll("details[id], textarea[id], select[id]")];
+  const kept = [...part.querySelectorAll("details[id], textarea[id], select[id], input[id]")];
   const plans = new Set([...part.querySelectorAll("[data-plan]")].map((each) => each.dataset.plan));
   part.replaceChildren(...fresh.childNodes);
   for (const old of kept) {
     const now = document.getElementById(old.id);
-    if (now) Object.assign(now, old.matches("details") ? { open: old.open } : { value: old.value });
+    if (now) Object.assign(now, { open: old.open, value: old.value, checked: old.checked });
+    else if (old.matches("textarea") && (old.value || old.id === focused)) rescue(old, part);
   }
   if (focused) document.getElementById(focused)?.focus({ preventScroll: true });
   // A click that was meant for the last proposal must not land on one that has just taken its place.
