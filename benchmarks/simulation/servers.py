@@ -11,7 +11,7 @@ from typing import Any
 
 from benchmarks.simulation.api_server import ApiServer, Change
 from twiceshy.cluster.api import Answer, ApiError, Cluster, Request
-from twiceshy.memory.bank import PAGE, Bank, Document, MemoryDownError, Page
+from twiceshy.memory.bank import PAGE, WRITE_SECONDS, Bank, Document, MemoryDownError, Page
 from twiceshy.model.base import FIELD_MANAGER, Json
 from twiceshy.prometheus.queries import Scope, fill
 from twiceshy.prometheus.reader import Prometheus, QueryError
@@ -156,7 +156,11 @@ class SimulatedBank(Bank):
         self._documents, self._weather, self._link = documents, weather, link
 
     async def _reach(self) -> None:
-        await self._link.wait()
+        try:
+            async with asyncio.timeout(None if self._link.thawed.is_set() else WRITE_SECONDS):
+                await self._link.wait()
+        except TimeoutError as error:
+            raise MemoryDownError("Hindsight did not answer (TimeoutError)") from error
         if "hindsight" in self._weather.down:
             raise MemoryDownError("Hindsight did not answer (ClientError); check it and TWICESHY_HINDSIGHT_URL")
 

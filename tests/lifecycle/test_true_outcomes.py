@@ -257,3 +257,27 @@ def test_an_edit_that_no_pod_has_read_is_not_credited(shop):
     assert "read that ConfigMap only when they start" in incident.noted("Verified")
     incident.reaches("Resolved", "Recovered")
     assert lessons(incident) == []
+
+
+def test_a_fix_that_ran_on_a_blip_gets_no_credit(shop):
+    incident = shop.trouble(RESTART, verification={"samples": 5})
+    plan = incident.proposal()
+    shop.level(0)
+    plan.approve().until(lambda it: it.reason == "LooksRecovered")
+    shop.level(1)
+    shop.heal(plan)
+    assert incident.reaches("Resolved", "Recovered").attempts[0].confounded
+
+
+def test_an_edit_that_came_after_someones_restart_teaches_nothing(shop):
+    incident = shop.trouble(SCALE)
+    incident.proposal()
+    shop.restart()
+    shop.rolled_out()
+    began = shop.seconds()
+    shop.until(lambda: shop.seconds() > began + 2, "a later second, since writes are dated to one")
+    shop.api.patch("ConfigMap", "web", {"data": {"POOL": "5"}})
+    incident.until(lambda it: any("POOL" in each.message for each in it.timeline))
+    shop.level(0)
+    assert "edited after the pods had started" in incident.noted("Verified")
+    incident.reaches("Resolved", "Recovered")

@@ -147,7 +147,7 @@ def test_waiting_costs_no_write_and_metrics_tell_the_story(shop):
     before = [*(metric(url, name) for name in asked), metric(url, "outcomes_total", type="Restart", outcome="Verified")]
     incident = shop.trouble(RESTART)
     plan = incident.proposal()
-    incident.until(lambda it: it.notified)
+    incident.until(lambda it: len(it.notified) == 2, "the receipts of the proposal and of its being a guess")
     until(lambda: len(shop.api.find("Event", fieldSelector="involvedObject.kind=Incident")) == 3, "its Events")
     assert metric(url, "incidents", phase="AwaitingApproval") == 1
 

@@ -20,8 +20,9 @@ from twiceshy.model import annotations
 from twiceshy.model.commands import approve_command
 from twiceshy.model.incident import Attempt, Incident
 from twiceshy.model.remediation import OPEN, Remediation
-from twiceshy.model.signals import describe, named, overall
+from twiceshy.model.signals import READY, describe, named, overall
 from twiceshy.workload.live import Live
+from twiceshy.workload.pods import are_only_starting
 
 
 @dataclass(frozen=True)
@@ -146,7 +147,9 @@ def _same_fault(it: Approved) -> Obstacle | None:
         return None
     # A stray line is no new fault. Nor is a change: what was changed later cannot be the cause.
     logs = [each for each in it.seen.evidence.logs if each.count >= REPEATED] or then.logs
-    today = it.seen.evidence.model_copy(update={"logs": logs, "changes": [], "measures": then.measures})
+    today = it.seen.evidence.model_copy(
+        update={"signals": readings, "logs": logs, "changes": [], "measures": then.measures}
+    )
     then = then.model_copy(update={"changes": []})
     cause = diagnose(today)[0]
     if cause.cause not in ("Unknown", *(each.cause for each in diagnose(then))):
@@ -189,6 +192,15 @@ def objection(it: Approved) -> Obstacle | None:
     return next((obstacle for check in _CHECKS if (obstacle := check(it))), None)
 
 
+def _has_come_and_gone(it: Approved, breached: set[str]) -> bool:
+    """Whether a signal has lately been healthy with no help. The breach of the moment may then be a blip."""
+    status = it.incident.status
+    if breached and it.remediation.status.reason == Reason.LOOKS_RECOVERED:
+        return True
+    lately = [*it.seen.readings, *(status.progress.readings if status.progress else ())]
+    return not attempts.has_acted(status) and bool(breached & {*named(lately, "Healthy")})
+
+
 def may_heal_anyway(it: Approved) -> bool:
     """Whether a recovery has begun already, or has another explanation. The plan runs, but will not be credited."""
     status, readings = it.incident.status, it.seen.readings
@@ -196,10 +208,18 @@ def may_heal_anyway(it: Approved) -> bool:
         return False
     if "Unhealthy" not in (overall(readings), overall(status.progress.readings if status.progress else [])):
         return True  # nobody can say that the fault is still there
+    is_only_unready = named(readings, "Unhealthy") == [READY] and READY not in named(
+        status.situation.signals, "Unhealthy"
+    )
+    if is_only_unready and are_only_starting(it.live, it.seen.rules.settings.verification.rollout_timeout, it.now):
+        return True  # it was not proposed for these pods
+    if _has_come_and_gone(it, {*named(status.situation.signals, "Unhealthy")} - {READY}):
+        return True
     is_unjudged = attempts.last_is_unjudged(status)
-    breached = [each for each in status.evidence.signals if each.state == "Unhealthy"]
+    looks = (each for each in (status.evidence, it.seen.evidence) if each)
+    closing = ({bool(each.closing) for each in look.signals if each.state == "Unhealthy"} for look in looks)
     # After a change that was judged, the trend is only its own, or its revert's.
-    if (is_unjudged or not attempts.has_acted(status)) and breached and all(each.closing for each in breached):
+    if (is_unjudged or not attempts.has_acted(status)) and {True} in closing:
         return True
     if is_unjudged and (it.live.is_rolling or verify.has_partly_recovered(readings, status.situation.signals)):
         return True

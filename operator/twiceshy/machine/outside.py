@@ -16,6 +16,8 @@ from twiceshy.model.resource import PinnedTarget
 from twiceshy.model.signals import Progress, Reading, overall
 from twiceshy.workload.autoscalers import MIN_REPLICAS
 from twiceshy.workload.live import Live
+from twiceshy.workload.managers import last_by_others
+from twiceshy.workload.revisions import created_at
 from twiceshy.workload.rollouts import edit_can_reach_old_pods, is_untouched, rollout
 from twiceshy.workload.snapshots import migrate, settings_of, snapshot
 from twiceshy.workload.templates import release_of
@@ -23,6 +25,7 @@ from twiceshy.workload.templates import release_of
 # A gap that has shrunk or grown by less than this factor is not worth a write.
 _AS_WIDE = 0.8
 _UNREAD = "the pods read that ConfigMap only when they start, and none has started"
+_EDITED_LATER = "a ConfigMap was edited after the pods had started, so the change is not the one that they run"
 _OVERLAPPED = "an earlier change, which nothing could judge, was still rolling out"
 
 
@@ -108,7 +111,7 @@ def take_in(step: Step, seen: Observed, live: Live) -> Routine[Attempt | None]:
     if change:
         if not (verdict := _verify(status, change, seen, live, step.now)):
             return None
-        yield from Observe(Need.HISTORY, known=seen)
+        yield from Observe(Need.HISTORY | Need.REMEDIATIONS, known=seen)
         attempt = _attempt(status, with_its_history(change, seen.live or live), verdict, seen, live, step.now)
         if attempt.outcome != "Verified":
             _take_baseline(status, live, seen.readings, step.now)
@@ -153,6 +156,22 @@ def _verify(status: IncidentStatus, change: OutsideChange, seen: Observed, live:
     return verdict
 
 
+def _another_incident_acted(status: IncidentStatus, seen: Observed, live: Live) -> bool:
+    """One that was closed or deleted leaves its Remediation to run on."""
+    assert status.baseline
+    own, since = {each.remediation for each in status.attempts}, status.baseline.at
+    others = (it.status for it in seen.remediations if it.spec.target == live.target and it.metadata.name not in own)
+    return any(each.intent and (each.ended_at or since) >= since for each in others)
+
+
+def _was_edited_after_its_rollout(baseline: Baseline, live: Live) -> bool:
+    edited = (it for it, now in snapshot(live).config_maps.items() if baseline.snapshot.config_maps.get(it) != now)
+    writes = (last_by_others(live.config_maps[name], "data") for name in edited)
+    oldest_pod = min(map(created_at, live.current_pods), default=None)
+    is_later = any(each and each.at and oldest_pod and each.at > oldest_pod for each in writes)
+    return is_later and not edit_can_reach_old_pods(live, baseline.signals)
+
+
 def _attempt(
     status: IncidentStatus, change: OutsideChange, verdict: Verdict, seen: Observed, live: Live, now: datetime
 ) -> Attempt:
@@ -161,8 +180,11 @@ def _attempt(
     # An action of its own type first.
     alike = sorted((fix for fix in allowed if same_fix(change.fix, fix)), key=lambda fix: fix.type != change.fix.type)
     name = alike[0].name if alike else None
-    overlap = _OVERLAPPED if status.baseline.rolling and attempts.last_is_unjudged(status) else None
+    is_overlapped = status.baseline.rolling and attempts.last_is_unjudged(status)
+    overlap = _OVERLAPPED if is_overlapped or _another_incident_acted(status, seen, live) else None
     coincidence = (status.progress.coincidence or overlap) if verdict.outcome == "Verified" else None
+    if change.reached_pods and _was_edited_after_its_rollout(status.baseline, live):
+        coincidence = _EDITED_LATER
     if verdict.outcome == "Verified" and not status.has_recovered(seen.readings):
         verdict = Reason.NO_DATA.verdict("a signal that was breached is no longer in the policy")
     return Attempt(

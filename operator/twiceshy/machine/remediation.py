@@ -290,7 +290,7 @@ def _start(it: Remediation, step: Step) -> Routine[Obstacle | Live | None]:
     if spec.reverts:
         needs |= reversal_checks.NEEDS
     elif is_old:
-        needs |= Need.EVIDENCE
+        needs |= Need.EVIDENCE | Need.PAST
     seen = yield from _observe(it, needs, watchable(spec))
     if not seen.is_guarded:
         return Obstacle(Reason.APPROVALS_UNGUARDED, UNGUARDED)
