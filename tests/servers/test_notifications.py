@@ -30,8 +30,8 @@ def test_each_piece_of_news_is_sent_once_also_across_restarts(shop, inbox, witho
     incident.annotate(resolved="Done")
     inbox.gets(shop, "is resolved")
     assert [each["title"].removeprefix(f"{shop.namespace}/trouble") for each in inbox.about(shop)] == [
-        ": smaller-pool is proposed for Deployment web",
         ": twiceshy does not know what would fix Deployment web",
+        ": smaller-pool is proposed for Deployment web",
         ": smaller-pool ended Failed",
         " is escalated (NoActionLeft)",
         " is resolved (ClosedByHand)",
