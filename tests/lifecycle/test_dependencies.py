@@ -119,7 +119,7 @@ def test_an_unhealthy_dependency_is_followed_unless_the_lines_blame_another(shop
     assert status.reason == ("CausedByDependency" if follows else "OutsideCause")
 
 
-def test_a_guess_gets_no_credit_while_a_caller_is_being_fixed(shop):
+def test_a_fix_gets_no_credit_while_a_caller_is_being_fixed(shop):
     shop.deploy("payments")
     shop.api.create(manifests.service("payments"))
     shop.deploy(config={"PAYMENTS_HOST": "payments"}, command=logging("ERROR worker is stuck"))
@@ -127,8 +127,8 @@ def test_a_guess_gets_no_credit_while_a_caller_is_being_fixed(shop):
     for name in ("web", "payments"):
         shop.level(1, on=name)
     shop.open().proposal().runs()
-    shop.fix((guess := shop.open("payments", on="payments")).proposal(), on="payments")
-    assert "which calls it, was fixed at the same time" in guess.reaches("Resolved", "Recovered").message
+    shop.fix((theirs := shop.open("payments", on="payments")).proposal(), on="payments")
+    assert "which calls it, was fixed at the same time" in theirs.reaches("Resolved", "Recovered").message
 
 
 def test_in_a_cycle_both_name_the_one_that_was_changed(shop):

@@ -116,7 +116,7 @@ def is_still_awaited(step: Step, seen: Observed) -> Routine[bool]:
 
 
 def recovered_meanwhile(step: Step, attempt: Attempt, live: Live, settings: Verification) -> Routine[str | None]:
-    """Says so if a workload that this one calls recovered, or was rolled back, while this fix was verified."""
+    """Says so if a workload that this one calls, or that calls it, was put right while this fix was verified."""
     assert attempt.ended_at
     evidence, began = step.incident.status.evidence, attempt.ran_at or attempt.at
     called = (evidence.dependencies if evidence else None) or []
@@ -128,8 +128,6 @@ def recovered_meanwhile(step: Step, attempt: Attempt, live: Live, settings: Veri
         is_at_once = at and began <= at <= attempt.ended_at + settings.timeout
         if is_at_once and other.metadata.creation_timestamp <= attempt.ended_at:
             return f"{other.spec.target}, which it calls, recovered at the same time (Incident {other.metadata.name})"
-    if attempt.confidence == "Guess" and (why := (yield from _caller_fixed_meanwhile(attempt, live))):
-        return why
     for place, history in zip(called, (yield from ReadHistories(called)), strict=True):
         for before, (checkpoint, period) in itertools.pairwise(history.runs):
             is_a_fix = before.period.verdict == "Bad" or period is not checkpoint.status.periods[-1] or place.in_logs
@@ -139,7 +137,7 @@ def recovered_meanwhile(step: Step, attempt: Attempt, live: Live, settings: Veri
                 and (period.rolled_out_at or period.since) >= began - settings.calm
             ):
                 return f"{place}, which it calls, was changed at the same time"
-    return None
+    return (yield from _caller_fixed_meanwhile(attempt, live))
 
 
 def _caller_fixed_meanwhile(attempt: Attempt, live: Live) -> Routine[str | None]:
