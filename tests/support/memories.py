@@ -70,10 +70,12 @@ def decide(actions, records=(), seen=None, *, workload=None, problem=None, **rec
     incident.status.evidence, incident.status.diagnosis, incident.status.target = seen, diagnose(seen), workload.target
     rules = merge([RemediationPolicy.model_validate(_stored(manifests.policy(*actions)))], workload.labels, [])
     possible = options(rules, workload, Surroundings(), seen.signals, "123")
-    present = Present(
-        "shop", workload.target, "release", situation_of(seen), NOW, seen.usual_logs or [], has_suspect_change(seen)
-    )
-    return choose(incident, rules, possible, Recalled(list(records), problem, **recalled), present)
+    return choose(incident, rules, possible, Recalled(list(records), problem, **recalled), present(seen))
+
+
+def present(seen):
+    usual = seen.usual_logs or []
+    return Present("shop", live().target, "release", situation_of(seen), NOW, usual, has_suspect_change(seen))
 
 
 def order(choice):

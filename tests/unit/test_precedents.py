@@ -1,8 +1,9 @@
 import pytest
 
-from support.manifests import RESTART, SCALE, SMALLER_POOL, patch, set_pool
-from support.memories import decide, evidence, order, reading, remembered
+from support.manifests import RESTART, RESTORE, SCALE, SMALLER_POOL, patch, set_pool
+from support.memories import decide, evidence, order, present, reading, remembered
 from twiceshy.decide.diagnosis import situation_of
+from twiceshy.decide.precedents import weigh
 from twiceshy.decide.similarity import MATCH, similarity
 from twiceshy.model.evidence import LogPattern, Problem, RecentChange
 
@@ -71,7 +72,7 @@ OOM = [Problem(reason="OOMKilled")]
 
 
 @pytest.mark.parametrize(
-    ("past", "present", "matches"),
+    ("past", "now", "matches"),
     [
         (evidence(POOL), evidence(POOL), True),
         (evidence(POOL), evidence(CACHE), False),
@@ -97,8 +98,8 @@ OOM = [Problem(reason="OOMKilled")]
         (evidence("ERROR order failed: KeyError"), evidence("ERROR order failed: ValueError"), False),
     ],
 )
-def test_a_situation_matches_on_its_evidence(past, present, matches):
-    ours, theirs = situation_of(past), situation_of(present)
+def test_a_situation_matches_on_its_evidence(past, now, matches):
+    ours, theirs = situation_of(past), situation_of(now)
     assert (similarity(ours, theirs) >= MATCH) == matches
     assert similarity(ours, theirs) == similarity(theirs, ours)
 
@@ -109,6 +110,15 @@ def test_a_rejection_holds_with_one_more_breach_or_an_unrelated_release(lines, b
     rejected = remembered(RESTART, "Rejected", evidence(*lines))
     assert first(seen=evidence(*lines, **besides)) == "restart"
     assert first(rejected, seen=evidence(*lines, **besides)) != "restart"
+
+
+def test_what_fixed_this_very_fault_outranks_taking_back_an_unrelated_release():
+    elsewhere = remembered(RESTORE, "Worked", evidence(CACHE, changes=RELEASE), on="api")
+    own, seen = remembered(SCALE, "Worked", evidence(POOL)), evidence(POOL, changes=RELEASE)
+    opinions, _ = weigh([elsewhere], [elsewhere.lesson.fix], present(seen))
+    assert opinions["restore"].score > 0
+    opinions, _ = weigh([elsewhere, own], [elsewhere.lesson.fix, own.lesson.fix], present(seen))
+    assert (opinions["restore"].score, opinions["scale"].score > 0) == (0, True)
 
 
 def test_noise_that_an_older_release_stored_with_a_lesson_does_not_hide_it():

@@ -15,7 +15,7 @@ _CHANGES = ("BadRelease", "ConfigChange")
 # A pool empties when what it connects to fails.
 _OF_A_CALL = ("ConnectionExhaustion", *(each for each in FROM_OUTSIDE if each != "DiskFull"))
 # No dependency brings these about.
-_ALL_ITS_OWN = ("NodeDown", "Quota", "MissingDependency", "ScaledToZero", "OutOfMemory")
+ALL_ITS_OWN = ("NodeDown", "Quota", "MissingDependency", "ScaledToZero", "OutOfMemory")
 _JUST_BEFORE = timedelta(minutes=2)
 # A caller that was healthy for this long beside an unhealthy dependency does not suffer from it.
 _LONG_BEFORE = timedelta(minutes=10)
@@ -57,7 +57,7 @@ class Inspected:
     @property
     def calls(self) -> list[Dependency]:
         """Those that could be at fault."""
-        if not self.evidence or not self.is_unhealthy or any(each in _ALL_ITS_OWN for each in self.causes):
+        if not self.evidence or not self.is_unhealthy or any(each in ALL_ITS_OWN for each in self.causes):
             return []
         return [each for each in self.evidence.dependencies or () if each.in_logs or self._could_be_any()]
 

@@ -19,7 +19,6 @@ _SUCCESSES_THAT_CLEAR = 2
 _OTHER_WORKLOAD = 0.8
 _OTHER_NAMESPACE = 0.75
 _OTHER_RELEASE = 0.8
-_OTHER_SYMPTOMS = 0.7
 # Each older vote counts this much of the one after it, so a long record is strong but can still be lost.
 _OLDER = 0.7
 _MOST_OF_THE_BEST = 1.2
@@ -124,9 +123,9 @@ def _match(lesson: Lesson, present: Present) -> float:
     match = similarity(past, now)
     is_a_restore = any(kind_of(each).takes_changes_back for each in (fix.type, fix.amounts_to))
     if is_a_restore and _WORTH[lesson.outcome] > 0 and {*past.changed} & {*now.changed}:
-        # That it worked carries to the next change of its kind, whatever that one makes go wrong.
+        # That it worked carries to the next change of its kind, whatever that one makes go wrong, but only just.
         alike = past.model_copy(update={"logs": now.logs, "pod_reasons": now.pod_reasons})
-        return max(match, _OTHER_SYMPTOMS * similarity(alike, now))
+        return max(match, MATCH) if similarity(alike, now) >= MATCH else match
     return match
 
 

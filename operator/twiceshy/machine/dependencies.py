@@ -118,6 +118,8 @@ def is_still_awaited(step: Step, seen: Observed) -> Routine[bool]:
 def recovered_meanwhile(step: Step, attempt: Attempt, live: Live, settings: Verification) -> Routine[str | None]:
     """Says so if a workload that this one calls, or that calls it, was put right while this fix was verified."""
     assert attempt.ended_at
+    if any(each.cause in following.ALL_ITS_OWN for each in step.incident.status.diagnosis):
+        return None
     evidence, began = step.incident.status.evidence, attempt.ran_at or attempt.at
     called = (evidence.dependencies if evidence else None) or []
     names = {*(each.name for each in called), *(each.name for each in mentions(live))} - {live.target.name}

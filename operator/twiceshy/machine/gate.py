@@ -195,6 +195,9 @@ def objection(it: Approved) -> Obstacle | None:
 def _has_come_and_gone(it: Approved, breached: set[str]) -> bool:
     """Whether a signal has lately been healthy with no help. The breach of the moment may then be a blip."""
     status = it.incident.status
+    if READY in breached and READY in named(it.seen.readings, "Unhealthy"):
+        return False  # the other signals of pods that keep crashing come and go
+    breached -= {READY}
     if breached and it.remediation.status.reason == Reason.LOOKS_RECOVERED:
         return True
     lately = [*it.seen.readings, *(status.progress.readings if status.progress else ())]
@@ -213,7 +216,7 @@ def may_heal_anyway(it: Approved) -> bool:
     )
     if is_only_unready and are_only_starting(it.live, it.seen.rules.settings.verification.rollout_timeout, it.now):
         return True  # it was not proposed for these pods
-    if _has_come_and_gone(it, {*named(status.situation.signals, "Unhealthy")} - {READY}):
+    if _has_come_and_gone(it, {*named(status.situation.signals, "Unhealthy")}):
         return True
     is_unjudged = attempts.last_is_unjudged(status)
     looks = (each for each in (status.evidence, it.seen.evidence) if each)
