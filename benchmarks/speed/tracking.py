@@ -14,6 +14,7 @@ import requests
 from benchmarks import rig
 from benchmarks.speed import measures
 from twiceshy.cli.printing import say
+from twiceshy.model.base import Json
 from twiceshy.sandbox.client import Client, until
 from twiceshy.sandbox.processes import Server
 from twiceshy.sandbox.stack import Stack
@@ -41,13 +42,17 @@ class Fleet:
     most_queries_a_second: float = 0
 
 
+def _checkpoints(fleet: Fleet) -> list[Json]:
+    return fleet.api.find("Checkpoint", resourceVersion="0")
+
+
 def _add(fleet: Fleet, numbers: range) -> None:
     for number in numbers:
         fleet.api.create(rig.config_map(f"web-{number}"))
         fleet.api.create(rig.deployment(f"web-{number}", f"web-{number}"))
 
     def all_are_good() -> bool:
-        return sum(each["status"]["verdict"] == "Good" for each in fleet.api.find("Checkpoint")) == numbers.stop
+        return sum(each["status"]["verdict"] == "Good" for each in _checkpoints(fleet)) == numbers.stop
 
     until(all_are_good, "every state to be Good", _PATIENCE_SECONDS, every=5)
 
@@ -71,7 +76,7 @@ def _release_all(stack: Stack, fleet: Fleet) -> None:
         Client(stack.plane, fleet.api.namespace).patch("Deployment", f"web-{number}", patch)
 
     def is_done() -> bool:
-        new = (each["status"]["periods"][0] for each in fleet.api.find("Checkpoint") if each["spec"]["number"] == 2)
+        new = (each["status"]["periods"][0] for each in _checkpoints(fleet) if each["spec"]["number"] == 2)
         return sum("rolledOutAt" in each for each in new) == fleet.count + _WARM_UP
 
     times, deadline = [], time.monotonic() + _PATIENCE_SECONDS

@@ -49,14 +49,19 @@ class Tracked:
     trial: trials.Trial | None = None
     awaits_pods: bool = False
     is_breached: bool = False
+    # Of the latest write to its Checkpoints, if the last look is known to have ended.
+    version: str | None = None
 
 
 async def reconcile_checkpoints(services: Services, namespace: str, workload: str, tracked: Tracked) -> datetime | None:
     """`workload` is Kind/name. Gives when to look again, or None once nothing of it is left to follow."""
     kind, _, name = workload.partition("/")
     cluster, target, began = services.cluster, Target.model_validate({"kind": kind, "name": name}), clock.now()
+    # From the API server's cache. Otherwise it may read the whole namespace from etcd to answer each of these.
+    version, tracked.version = tracked.version, None
     live, stored = await asyncio.gather(
-        read_live(cluster, namespace, kind, name), read_checkpoints(cluster, namespace, target)
+        read_live(cluster, namespace, kind, name, resourceVersion="0"),
+        read_checkpoints(cluster, namespace, target, version),
     )
     rules = merge(services.watched.policies(namespace), live.labels if live else {}, [])
     if live and not rules.policies:
@@ -79,8 +84,10 @@ async def reconcile_checkpoints(services: Services, namespace: str, workload: st
     tracked.looked_at = began
     again = await _judge(services, tracked, history, live, rules)
     await store.save(history, live)
-    for each in history.surplus():
+    for each in (surplus := history.surplus()):
         await cluster.delete(store.stored[each.name])
+    versions = (each["metadata"]["resourceVersion"] for each in store.stored.values())
+    tracked.version = None if surplus else max(versions, key=int, default=None)
     return again
 
 

@@ -15,8 +15,12 @@ from twiceshy.workload.history import History
 from twiceshy.workload.live import Live
 
 
-async def read_checkpoints(cluster: Cluster, namespace: str, target: Target | PinnedTarget) -> list[Json]:
-    return await cluster.find("Checkpoint", namespace, labelSelector=f"{HISTORY_OF}={history_label(target)}")
+async def read_checkpoints(
+    cluster: Cluster, namespace: str, target: Target | PinnedTarget, not_older_than: str | None = None
+) -> list[Json]:
+    """With a version, the API server may answer from its cache."""
+    cached = {"resourceVersion": not_older_than, "resourceVersionMatch": "NotOlderThan"} if not_older_than else {}
+    return await cluster.find("Checkpoint", namespace, labelSelector=f"{HISTORY_OF}={history_label(target)}", **cached)
 
 
 async def checkpoints_if_any(cluster: Cluster, namespace: str, target: Target | PinnedTarget) -> list[Json]:

@@ -42,16 +42,20 @@ async def _autoscalers(cluster: Cluster, workload: Json) -> list[Json]:
     return [each for each in found if scales(each, workload)]
 
 
-async def read_live(cluster: Cluster, namespace: str, kind: str, name: str, also: Iterable[str] = ()) -> Live | None:
-    """`also` names further ConfigMaps to read."""
+async def read_live(
+    cluster: Cluster, namespace: str, kind: str, name: str, also: Iterable[str] = (), **listing: str
+) -> Live | None:
+    """`also` names further ConfigMaps to read. `listing` is added to the queries for its revisions and pods."""
     workload = await cluster.get(kind, namespace, name)
     if workload is None or workload["metadata"].get("deletionTimestamp"):
         return None
     uid, selector = workload["metadata"]["uid"], _selector(workload["spec"]["selector"])
     consumed = {*config_map_names(template_of(workload)["spec"]), *also}
     history, pods, config_maps, scalers = await asyncio.gather(
-        cluster.find("ReplicaSet" if kind == "Deployment" else "ControllerRevision", namespace, labelSelector=selector),
-        cluster.find("Pod", namespace, labelSelector=selector),
+        cluster.find(
+            "ReplicaSet" if kind == "Deployment" else "ControllerRevision", namespace, labelSelector=selector, **listing
+        ),
+        cluster.find("Pod", namespace, labelSelector=selector, **listing),
         read_config_maps(cluster, namespace, consumed),
         _autoscalers(cluster, workload),
     )
