@@ -155,9 +155,13 @@ def test_waiting_costs_no_write_and_metrics_tell_the_story(shop):
         text = requests.get(f"{stack.prometheus_url}/metrics", timeout=10).text
         return int(re.search(r'http_requests_total{code="200",handler="/api/v1/query"} (\d+)', text)[1])
 
-    offset, asked_before = stack.plane.audit_log.stat().st_size, queries()
-    until(lambda: queries() >= asked_before + 3, "three more looks")
-    assert not [each for each in rig.writes(stack, offset) if each.namespace == shop.namespace]
+    def looks_without_a_write():
+        offset, asked_before = stack.plane.audit_log.stat().st_size, queries()
+        until(lambda: queries() >= asked_before + 12, "several more looks")
+        return not [each for each in rig.writes(stack, offset) if each.namespace == shop.namespace]
+
+    # The workload's first Checkpoint, and the last Events, may still be on their way.
+    until(looks_without_a_write, "a time with no write")
 
     shop.fix(plan)
     incident.reaches("Resolved")

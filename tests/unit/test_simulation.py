@@ -12,6 +12,7 @@ from support.release import ROOT
 from twiceshy.controllers.stored import Stored
 from twiceshy.machine import gate, remediation, verify
 from twiceshy.machine.noise import Record
+from twiceshy.machine.reasons import Reason
 from twiceshy.memory.outbox import Outbox
 from twiceshy.workload import changes
 
@@ -58,6 +59,10 @@ def drops_failures(send=Outbox.send):
     return lambda outbox, records: send(outbox, [each for each in records if each.type != "FAILURE"])
 
 
+def calls_it_a_failure(progress, standard):
+    return Reason.STILL_BREACHED.verdict("it is healthy")
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize(
     ("owner", "name", "broken", "harm"),
@@ -66,9 +71,9 @@ def drops_failures(send=Outbox.send):
         (remediation, "restorations", flips_once_more(), "doubled writes"),
         (Outbox, "send", drops_failures(), "lost lessons"),
         (Stored, "set_finalizer", never_releases(), "stuck objects"),
-        (verify, "_is_on_its_way", lambda _: False, "false lessons"),
+        (verify, "_of_health", calls_it_a_failure, "false lessons"),
     ],
-    ids=["approval", "one write", "outbox", "finalizer", "waiting for a recovery"],
+    ids=["approval", "one write", "outbox", "finalizer", "the verdict"],
 )
 def test_the_checks_notice_a_broken_rule(monkeypatch, owner, name, broken, harm):
     monkeypatch.setattr(owner, name, broken)
