@@ -15,6 +15,7 @@ from twiceshy.decide.rules import MAX_SIGNALS, Rules, merge
 from twiceshy.evidence.checkpoints import history_in, read_checkpoints
 from twiceshy.evidence.logs import read_logs
 from twiceshy.evidence.objects import read_live, read_policies
+from twiceshy.evidence.sharing import accept_older_listings
 from twiceshy.evidence.signals import read_gaps, read_signals, settle_time
 from twiceshy.logs.novelty import counted
 from twiceshy.machine import trial as trials
@@ -33,7 +34,7 @@ from twiceshy.workload.templates import config_map_names
 from twiceshy.workload.uptake import uptake
 
 _USUAL_KEEPS = timedelta(days=1)
-# If the workload was not healthy when that was due.
+# If the workload was not healthy when that was due, or its logs could not be read.
 _USUAL_RETRY = timedelta(hours=1)
 _LATELY = timedelta(minutes=15)
 
@@ -49,8 +50,10 @@ class Tracked:
     trial: trials.Trial | None = None
     awaits_pods: bool = False
     is_breached: bool = False
-    # Of the latest write to its Checkpoints, if the last look is known to have ended.
-    version: str | None = None
+    # Of the latest write to its Checkpoints. None if a look broke off, so that nobody knows.
+    version: str | None = "0"
+    # Before this, a look is of use only if something has changed.
+    next_reading_at: datetime | None = None
 
 
 async def reconcile_checkpoints(services: Services, namespace: str, workload: str, tracked: Tracked) -> datetime | None:
@@ -58,7 +61,7 @@ async def reconcile_checkpoints(services: Services, namespace: str, workload: st
     kind, _, name = workload.partition("/")
     cluster, target, began = services.cluster, Target.model_validate({"kind": kind, "name": name}), clock.now()
     # From the API server's cache. Otherwise it may read the whole namespace from etcd to answer each of these.
-    version, tracked.version = tracked.version, None
+    version, tracked.version, tracked.next_reading_at = tracked.version, None, None
     live, stored = await asyncio.gather(
         read_live(cluster, namespace, kind, name, resourceVersion="0"),
         read_checkpoints(cluster, namespace, target, version),
@@ -95,8 +98,8 @@ async def _judge(services: Services, tracked: Tracked, history: History, live: L
     current, period, policy, now = history.current, history.current.latest, rules.settings, clock.now()
     if period.verdict == "Good":
         usual = current.status.usual
-        if usual and now < usual.at + _USUAL_KEEPS:
-            return usual.at + _USUAL_KEEPS
+        if usual and now < _stale_at(usual):
+            return _stale_at(usual)
         is_in_trouble = services.watched.phases_of(live.namespace, live.target.name) - {"Resolved"}
         if is_in_trouble or overall(readings := await _readings(services, live, rules)) != "Healthy":
             return now + _USUAL_RETRY
@@ -113,6 +116,7 @@ async def _judge(services: Services, tracked: Tracked, history: History, live: L
             trials.take_past(trial, history, past, policy.verification)
     readings, was_bad = await _readings(services, live, rules), period.verdict == "Bad"
     trials.advance(trial, history, trials.Look(now, live, readings, policy, settle_time(rules.signals)))
+    tracked.next_reading_at = now + interval
     tracked.awaits_pods = not period.rolled_out_at
     tracked.is_breached = trial.moved_at == now and bool(named(readings, "Unhealthy") and period.rolled_out_at)
     if policy.detect and not was_bad and trials.is_worth_an_incident(history):
@@ -135,11 +139,16 @@ async def _note_usual(
 ) -> datetime:
     """With `healthy_since`, it was breached before that, and what it logged then is not usual."""
     checkpoint.status.usual = usual = Usual(at=clock.now(), signals=readings)
+    accept_older_listings()
     with contextlib.suppress(ApiError):
         names = services.sources.directory.names_by_ip(live.namespace)
         streams = await read_logs(services.cluster, live, names, lambda _: None, with_past=True)
         usual.logs = counted(each.between(healthy_since, None) for each in streams)
-    return usual.at + _USUAL_KEEPS
+    return _stale_at(usual)
+
+
+def _stale_at(usual: Usual) -> datetime:
+    return usual.at + (_USUAL_RETRY if usual.logs is None else _USUAL_KEEPS)
 
 
 async def _open_incident(services: Services, checkpoint: Checkpoint) -> None:

@@ -11,6 +11,7 @@ from typing import get_args
 
 import structlog
 
+from twiceshy import clock
 from twiceshy.cluster.api import ApiError
 from twiceshy.cluster.election import Leadership
 from twiceshy.controllers.checkpoints import Tracked, reconcile_checkpoints
@@ -58,7 +59,7 @@ class Tracker:
         await self._looks.close()
 
     def look_at(self, key: Key) -> None:
-        self._tracked.setdefault(key, Tracked())
+        self._tracked.setdefault(key, Tracked()).next_reading_at = None
         self._looks.add(key)
 
     def see_policy(self, key: Key, policy: Json | None) -> None:
@@ -74,7 +75,6 @@ class Tracker:
             try:
                 await cluster.newest_version("Checkpoint", scope)
                 versions = {kind: await cluster.newest_version(kind, scope) for kind in (*_KINDS, "ConfigMap")}
-                self._scopes.add(scope)
                 await self._catch_up(scope)
                 pause, said = 0.5, None
                 watches = [asyncio.create_task(self._watch(kind, scope, each)) for kind, each in versions.items()]
@@ -94,10 +94,16 @@ class Tracker:
 
     async def _catch_up(self, scope: str | None) -> None:
         """With whatever happened while nothing was watched."""
+        versions: dict[Key, int] = defaultdict(int)
         async for each in self._services.cluster.each("Checkpoint", scope, metadata_only=True):
             meta = each["metadata"]
             if target := meta.get("annotations", {}).get(TARGET):
-                self.look_at((meta["namespace"], target))
+                key = meta["namespace"], target
+                versions[key] = max(versions[key], int(meta["resourceVersion"]))
+        self._scopes.add(scope)
+        for key, version in versions.items():
+            self._tracked.setdefault(key, Tracked(version=str(version)))
+            self.look_at(key)
         for namespace in sorted({key[0] for key in (*self._policies, *self._tracked) if scope in (None, key[0])}):
             self._surveys.add((namespace, ""))
 
@@ -139,7 +145,7 @@ class Tracker:
         def due() -> None:
             if key in self._gathering:
                 self._gathering.remove(key)
-                self.look_at(key)
+                self._looks.add(key)
 
         if is_change:
             self._urgent.add(key)
@@ -151,6 +157,9 @@ class Tracker:
         if not self._scopes & {None, key[0]} or key in self._gathering:
             return None
         tracked = self._tracked.setdefault(key, Tracked())
+        is_known = tracked.version and key not in self._urgent
+        if is_known and tracked.next_reading_at and clock.now() < tracked.next_reading_at:
+            return tracked.next_reading_at
         read_before, self._written_meanwhile[key] = tracked.config_maps, set()
         self._urgent.discard(key)
         try:

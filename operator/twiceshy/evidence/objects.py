@@ -37,15 +37,16 @@ async def read_config_maps(cluster: Cluster, namespace: str, names: set[str]) ->
     return {obj["metadata"]["name"]: obj for obj in found if obj}
 
 
-async def _autoscalers(cluster: Cluster, workload: Json) -> list[Json]:
-    found = [] if workload["kind"] == "DaemonSet" else await cluster.find(HPA, workload["metadata"]["namespace"])
+async def _autoscalers(cluster: Cluster, workload: Json, **listing: str) -> list[Json]:
+    namespace = workload["metadata"]["namespace"]
+    found = [] if workload["kind"] == "DaemonSet" else await cluster.find(HPA, namespace, **listing)
     return [each for each in found if scales(each, workload)]
 
 
 async def read_live(
     cluster: Cluster, namespace: str, kind: str, name: str, also: Iterable[str] = (), **listing: str
 ) -> Live | None:
-    """`also` names further ConfigMaps to read. `listing` is added to the queries for its revisions and pods."""
+    """`also` names further ConfigMaps to read. `listing` is added to the queries for what belongs to it."""
     workload = await cluster.get(kind, namespace, name)
     if workload is None or workload["metadata"].get("deletionTimestamp"):
         return None
@@ -57,7 +58,7 @@ async def read_live(
         ),
         cluster.find("Pod", namespace, labelSelector=selector, **listing),
         read_config_maps(cluster, namespace, consumed),
-        _autoscalers(cluster, workload),
+        _autoscalers(cluster, workload, **listing),
     )
     revisions = sorted(map(Revision.of, _owned(history, {uid})), key=lambda each: each.number, reverse=True)
     pods = [

@@ -14,6 +14,11 @@ _Listed = TypeVar("_Listed")
 asked_at: ContextVar[float] = ContextVar("asked_at")
 
 
+def accept_older_listings() -> None:
+    """For the rest of this step, any listing that is still kept is fresh enough."""
+    asked_at.set(monotonic() - _KEPT_SECONDS)
+
+
 async def together(*reads: Awaitable[_Listed]) -> list[_Listed]:
     """As `asyncio.gather`, which for one read or none would cost more than the read."""
     return list(await asyncio.gather(*reads)) if reads[1:] else [await each for each in reads]
