@@ -1,4 +1,4 @@
-"""Helm, CoreDNS and kubectl, installed as the sandbox's servers are."""
+"""Helm, CoreDNS, Gitea and kubectl, installed as the sandbox's servers are."""
 
 from pathlib import Path
 
@@ -16,3 +16,7 @@ def coredns() -> Path:
 
 def kubectl() -> Path:
     return install_packages(say, "Kubernetes", CONDA_PACKAGES) / "bin" / "kubectl"
+
+
+def gitea() -> Path:
+    return install_packages(say, "Gitea", ("gitea==1.25.5",)) / "bin" / "gitea"

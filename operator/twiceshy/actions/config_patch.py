@@ -23,11 +23,9 @@ from twiceshy.workload import fields
 from twiceshy.workload.config_readers import readers_of
 from twiceshy.workload.files import editing
 from twiceshy.workload.files.field import FileError
+from twiceshy.workload.generated import source_name
 from twiceshy.workload.live import Live, Neighbour
 from twiceshy.workload.templates import config_map_names
-
-# As kustomize makes it, or a chart from a checksum.
-_HASH_SUFFIX = r"-(?:[2456789bcdfghkmt]{10}|(?=[a-f]*\d)[0-9a-f]{5,64})"
 
 
 def plan(action: Action, context: Context) -> Plan:
@@ -112,7 +110,7 @@ def other_consumers(config_maps: set[str], context: Context) -> list[Consumer]:
 def _full_name(name: str, live: Live) -> str:
     """A generator adds a hash to the name that its source gives."""
     consumed = config_map_names(live.template["spec"])
-    suffixed = sorted(each for each in consumed if re.fullmatch(re.escape(name) + _HASH_SUFFIX, each))
+    suffixed = sorted(each for each in consumed if each != name == source_name(each))
     if name not in consumed and suffixed[1:]:
         raise RuledOutError(f"{name} could mean {' or '.join(suffixed)}; name one in full")
     return name if name in consumed or not suffixed else suffixed[0]
@@ -154,6 +152,7 @@ KIND = Kind(
     plan,
     declared=_declared,
     take_back=_take_back,
+    in_words=lambda changes: f"set {' and '.join(f'{it.path[-1]} to {it.to}' for it in changes)}, and restart the pods",
     sets_named_keys=True,
     can_be_misconfigured=True,
     helps={"OutOfMemory": Remedy(1, "heap|memory|xmx"), "ConnectionExhaustion": Remedy(1, "pool|conn")},

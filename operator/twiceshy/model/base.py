@@ -98,6 +98,7 @@ Few = Annotated[list[_Item], Field(max_length=16), _first(16)]
 Many = Annotated[list[_Item], Field(max_length=64), _first(64)]
 
 Identifier = Annotated[str, Field(max_length=253)]
+Link = Annotated[str, Field(max_length=2048)]
 ObjectName = Annotated[str, Field(max_length=253, pattern=r"^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$")]
 ShortName = Annotated[str, Field(max_length=63, pattern=r"^[A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?$")]
 

@@ -13,6 +13,15 @@ _STAMP = re.compile(
     re.IGNORECASE,
 )
 _STAMP_VARIABLE = re.compile(r"(CONFIG|CONFIGMAP|SECRET|ENV)S?_?(CHECKSUM|HASH|SHA\d*|MD5)$")
+# How Kubernetes merges a pod template's lists. Any other list is replaced whole.
+MERGE_KEYS = {
+    **dict.fromkeys(("containers", "initContainers", "env", "volumes", "imagePullSecrets", "resourceClaims"), "name"),
+    "volumeMounts": "mountPath",
+    "volumeDevices": "devicePath",
+    "ports": "containerPort",
+    "hostAliases": "ip",
+    "topologySpreadConstraints": "topologyKey",
+}
 
 
 def template_of(obj: Json) -> Json:

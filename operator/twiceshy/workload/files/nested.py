@@ -8,7 +8,7 @@ import yaml
 
 from twiceshy.workload.files.field import MAX_DEPTH, Field, FileError, check_count
 
-_LOADER = yaml.CSafeLoader if yaml.__with_libyaml__ else yaml.SafeLoader
+LOADER = yaml.CSafeLoader if yaml.__with_libyaml__ else yaml.SafeLoader
 # No policy can name a longer one.
 _LONGEST_PATH = 256
 _NUMBER = re.compile(r"-?(0|[1-9][0-9]*)(\.[0-9]+)?")
@@ -90,7 +90,7 @@ def _obstacle(event: yaml.NodeEvent) -> str | None:
     return None
 
 
-def _as_yaml(text: str) -> str:
+def as_yaml(text: str) -> str:
     """JSON is YAML, except for tabs and for surrogate pairs. Every character keeps its place."""
     if not text.lstrip().startswith(("{", "[")):
         return text
@@ -104,7 +104,7 @@ def fields(text: str, limit: int) -> list[Field]:
     documents: list[_Document] = []
     values = 0
     try:
-        for count, event in enumerate(yaml.parse(_as_yaml(body), _LOADER)):
+        for count, event in enumerate(yaml.parse(as_yaml(body), LOADER)):
             if isinstance(event, yaml.DocumentStartEvent):
                 values += len(documents[-1].found) if documents else 0
                 documents.append(_Document(len(documents)))

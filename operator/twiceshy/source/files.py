@@ -1,0 +1,45 @@
+"""The files of one commit, as far as they have been read, and the edits made to them."""
+
+import posixpath
+from dataclasses import dataclass, field
+
+
+class SourceError(Exception):
+    """The change cannot be made in the source. The message says why and what to do, and quotes no secret."""
+
+
+class UnreadError(Exception):
+    """Whoever can fetch this file should do so, and then begin again."""
+
+    def __init__(self, path: str) -> None:
+        super().__init__(path)
+        self.path = path
+
+
+@dataclass
+class Files:
+    # The policy's path, and the names of all files under it.
+    root: str
+    names: list[str]
+    # None for a file that does not exist, or that may not be read.
+    texts: dict[str, str | None]
+    edited: dict[str, str] = field(default_factory=dict)
+
+    def read(self, path: str) -> str | None:
+        if path not in self.texts:
+            if is_under(path, self.root) and path not in self.names:
+                return None
+            raise UnreadError(path)
+        return self.edited.get(path, self.texts[path])
+
+
+def is_under(path: str, folder: str) -> bool:
+    return folder == "." or path == folder or path.startswith(f"{folder}/")
+
+
+def beside(file: str, relative: str) -> str:
+    return posixpath.normpath(posixpath.join(posixpath.dirname(file), relative))
+
+
+def is_yaml(path: str) -> bool:
+    return path.lower().endswith((".yaml", ".yml", ".json")) or posixpath.basename(path) == "Kustomization"

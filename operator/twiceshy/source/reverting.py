@@ -1,0 +1,24 @@
+"""Take a commit's edit of one file back, also when other lines have changed since."""
+
+import difflib
+
+from twiceshy.source.files import SourceError
+
+
+def taken_back(file: str, before: str, edited: str, now: str) -> str:
+    """Raises SourceError if a line that the edit wrote, or that it stood beside, has changed since."""
+    old, ours, lines = (each.splitlines(keepends=True) for each in (before, edited, now))
+    if now in (before, edited):
+        return before
+    kept = difflib.SequenceMatcher(None, ours, lines).get_matching_blocks()
+    for tag, first, last, old_first, old_last in reversed(difflib.SequenceMatcher(None, ours, old).get_opcodes()):
+        if tag == "equal":
+            continue
+        # Lines that the edit removed go back after the line that they followed.
+        block = next(
+            (it for it in kept if it.size and it.a <= first - (0 < first == last) and last <= it.a + it.size), None
+        )
+        if not block:
+            raise SourceError(f"line {first + 1} of {file} has been changed again since; take the change back by hand")
+        lines[block.b + first - block.a : block.b + last - block.a] = old[old_first:old_last]
+    return "".join(lines)

@@ -1,0 +1,28 @@
+"""Find what must not reach Git."""
+
+from twiceshy.model.base import Json
+from twiceshy.model.masking import looks_secret, mask, mask_known
+from twiceshy.model.masking.doubts import holds_a_random_string
+from twiceshy.workload.diffs import is_free_text, leaves
+
+
+def secret_in(patch: Json, wanted: Json, known: list[str], *, is_undo: bool) -> str | None:
+    """The name of a field of the patch that holds one. `wanted` is the whole object once it is patched.
+
+    An undo brings back values that nobody has read, since its diff hides the doubtful ones.
+    """
+    whole = dict(leaves(wanted))
+    for path, value in leaves(patch):
+        if not value:
+            continue
+        if "httpHeaders" in path:
+            return "httpHeaders"
+        if is_free_text(path) or path[0] == "data":
+            # The program tells which of its arguments is a password.
+            program = whole.get((*path[:-1], "command"), "") if path[-1] == "args" else ""
+            is_doubtful = is_undo and "annotations" not in path and holds_a_random_string(path[-1], value)
+            if is_doubtful or looks_secret(path[-1], f"{program} {value}".strip()) or mask_known(value, known) != value:
+                return path[-1]
+        elif mask(value) != value:
+            return path[-1]
+    return None
