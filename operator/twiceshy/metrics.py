@@ -37,7 +37,7 @@ for _labels in itertools.product(get_args(ActionType), get_args(Outcome)):
     OUTCOMES.labels(*_labels)
 for _changed in ("true", "false"):
     PROPOSALS.labels(_changed)
-for _dependency in ("kubernetes", "prometheus", "hindsight", "notifications"):
+for _dependency in ("kubernetes", "prometheus", "hindsight", "notifications", "git"):
     ERRORS.labels(_dependency)
 for _code in (200, 400, 401, 404, 413, 503):
     ALERT_REQUESTS.labels(_code)
