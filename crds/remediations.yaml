@@ -47,6 +47,10 @@ spec:
       type: string
       jsonPath: .status.decision.by
       priority: 1
+    - name: Pull-request
+      type: string
+      jsonPath: .status.pullRequest.url
+      priority: 1
     - name: Message
       type: string
       jsonPath: .status.message
@@ -397,6 +401,10 @@ spec:
                   type: string
                 maxItems: 64
                 type: array
+              strongestReason:
+                maxLength: 1024
+                type: string
+                description: The one that says most for this action.
               withoutMemory:
                 maxLength: 253
                 type: string
@@ -451,6 +459,9 @@ spec:
                             above:
                               type: number
                               description: Healthy values are greater than this.
+                            inclusive:
+                              type: boolean
+                              description: If true, a value that equals a bound is healthy too.
                           type: object
                           x-kubernetes-validations:
                           - message: set below, above or both
@@ -894,6 +905,10 @@ spec:
                     maxItems: 32
                     type: array
                     description: 'Through Git: the other workloads that consume the ConfigMap, as they were then.'
+                  repository:
+                    maxLength: 253
+                    type: string
+                    description: The repository that the policy named, if a pull request is to be opened.
                 required:
                 - incidentUid
                 - attempt
@@ -1402,6 +1417,133 @@ spec:
               awaitsRevert:
                 type: boolean
                 description: True if it came through Git and failed, until twiceshy has seen it taken back.
+              pullRequest:
+                properties:
+                  state:
+                    description: Pending until it is opened. NotNeeded if Git has the values already, or if nothing waits
+                      for it any more.
+                    enum: &id015
+                    - Pending
+                    - Open
+                    - Merged
+                    - Closed
+                    - NotNeeded
+                    type: string
+                  url:
+                    maxLength: 2048
+                    type: string
+                    description: Its page.
+                  number:
+                    type: integer
+                    description: Its number.
+                  problem:
+                    maxLength: 1024
+                    type: string
+                    description: What is in the way, and what to do about it.
+                  repository:
+                    maxLength: 253
+                    type: string
+                    description: The repository's name in the operator's settings.
+                  base:
+                    maxLength: 253
+                    type: string
+                    description: The branch that it is to be merged into.
+                  commit:
+                    maxLength: 253
+                    type: string
+                    description: twiceshy's commit.
+                  refused:
+                    maxLength: 253
+                    type: string
+                    description: A digest of the source and the policy with which it could not be made. It is tried again
+                      when they change.
+                  by:
+                    maxLength: 253
+                    type: string
+                    description: Who merged or closed it, as the host names them.
+                  reason:
+                    maxLength: 1024
+                    type: string
+                    description: The last comment of whoever closed it.
+                  endedAt:
+                    format: date-time
+                    maxLength: 40
+                    type: string
+                    description: When it was merged, or seen to be closed.
+                  told:
+                    description: The comments that twiceshy has made.
+                    items:
+                      maxLength: 253
+                      type: string
+                    maxItems: 16
+                    type: array
+                  settled:
+                    maxLength: 253
+                    type: string
+                    description: The state of the Remediation for which nothing is left to do.
+                type: object
+                description: The pull request that proposes it, or that makes a direct fix last.
+              revertPullRequest:
+                properties:
+                  state:
+                    description: Pending until it is opened. NotNeeded if Git has the values already, or if nothing waits
+                      for it any more.
+                    enum: *id015
+                    type: string
+                  url:
+                    maxLength: 2048
+                    type: string
+                    description: Its page.
+                  number:
+                    type: integer
+                    description: Its number.
+                  problem:
+                    maxLength: 1024
+                    type: string
+                    description: What is in the way, and what to do about it.
+                  repository:
+                    maxLength: 253
+                    type: string
+                    description: The repository's name in the operator's settings.
+                  base:
+                    maxLength: 253
+                    type: string
+                    description: The branch that it is to be merged into.
+                  commit:
+                    maxLength: 253
+                    type: string
+                    description: twiceshy's commit.
+                  refused:
+                    maxLength: 253
+                    type: string
+                    description: A digest of the source and the policy with which it could not be made. It is tried again
+                      when they change.
+                  by:
+                    maxLength: 253
+                    type: string
+                    description: Who merged or closed it, as the host names them.
+                  reason:
+                    maxLength: 1024
+                    type: string
+                    description: The last comment of whoever closed it.
+                  endedAt:
+                    format: date-time
+                    maxLength: 40
+                    type: string
+                    description: When it was merged, or seen to be closed.
+                  told:
+                    description: The comments that twiceshy has made.
+                    items:
+                      maxLength: 253
+                      type: string
+                    maxItems: 16
+                    type: array
+                  settled:
+                    maxLength: 253
+                    type: string
+                    description: The state of the Remediation for which nothing is left to do.
+                type: object
+                description: The one that takes it back, after it came through Git and failed.
               endedAt:
                 format: date-time
                 maxLength: 40

@@ -35,6 +35,12 @@ argocd:
 prometheus:
   url: ""
 
+git:
+  # For pull requests: the entries of TWICESHY_GIT_CONFIG, as docs/pull-requests.md shows them.
+  repositories: []
+  # A Secret with their tokens. Each key is a file in /etc/twiceshy/git.
+  tokenSecret: ""
+
 alerts:
   # Serve /alerts. Its token is the key `alert-token` of the Secret.
   enabled: true

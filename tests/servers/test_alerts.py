@@ -7,10 +7,10 @@ import socket
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-import yaml
+from yarl import URL
 
 from support import manifests, programs
-from support.alertmanager import alertmanager, needs_alertmanager
+from support.alertmanager import alerting, needs_alertmanager, rule_for_levels
 from support.alerts import alert, post, send
 from support.manifests import RESTART, SMALLER_POOL, autoscaler
 from support.shop import IncidentHandle
@@ -21,38 +21,17 @@ from twiceshy.sandbox.client import Client, until
 EXPORTER = "kube-state-metrics-7d4b9c8f6-x2x9z"
 
 
-@contextlib.contextmanager
-def alerting(shop, levels, folder):
-    hook = {"url": f"{shop.stack.operator_url}/alerts"}
-    hook["http_config"] = {"authorization": {"credentials": shop.stack.alert_token}}
-    route = {"receiver": "twiceshy", "group_wait": "0s", "group_interval": "1s"}
-    config = {"route": route, "receivers": [{"name": "twiceshy", "webhook_configs": [hook]}]}
-    rule = {
-        "alert": "HighErrors",
-        "expr": f'level{{namespace="{shop.namespace}"}} > 0.5',
-        "labels": {"severity": "critical"},
-    }
-    rule["annotations"] = {"summary": "{{ $labels.workload }} is failing"}
-    (folder / "rules.yml").write_text(yaml.safe_dump({"groups": [{"name": "it", "interval": "1s", "rules": [rule]}]}))
-    with alertmanager(folder / "alertmanager", config) as address:
-        watching = {
-            "scrape_configs": [levels.scrape_job],
-            "rule_files": [f"{folder}/rules.yml"],
-            "alerting": {"alertmanagers": [{"static_configs": [{"targets": [address]}]}]},
-        }
-        with programs.prometheus(shop.stack, folder / "prometheus", watching, "--rules.alert.resend-delay=1s"):
-            yield
-
-
 @needs_alertmanager
 def test_from_a_fault_through_alertmanager_and_a_notification_to_a_verified_fix(shop, levels, inbox, tmp_path):
     shop.deploy()
     shop.allow(SMALLER_POOL, verification={"watch": "1h"})
-    with alerting(shop, levels, tmp_path):
+    with alerting(shop.stack, tmp_path, [rule_for_levels(shop)], levels.scrape_job, URL(shop.stack.operator_url).port):
         shop.level(1)
         told = inbox.gets(shop, "smaller-pool is proposed")
-        assert "Change: ConfigMap web POOL from 40 to 10" in told
-        assert "Why: errors is 1 (healthy below 0.5)" in told
+        assert told.startswith(
+            "web: errors is 1. twiceshy would set POOL to 10, and restart the pods.\nThis is a guess"
+        )
+        assert "\nRunbook: https://runbooks.example.com/high-errors\nGraph: http://" in told
         incident = IncidentHandle(shop, "web-alert-1")
         assert (incident.read().spec.summary, incident.read().spec.severity) == (
             "HighErrors: web is failing",

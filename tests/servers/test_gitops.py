@@ -37,7 +37,7 @@ def test_a_change_that_is_undone_teaches_nothing_and_is_not_made_that_way_again(
         plan = first.proposal()
         (manager,) = plan.spec.managed_by
         assert (manager.object, manager.tool, manager.source) == ("ConfigMap web", "Flux", "Kustomization apps")
-        assert manager.live_change.startswith("Flux undoes it at the next reconciliation")
+        assert manager.live_change.startswith("Flux undoes the change at the next reconciliation")
         status = plan.approve().reaches("Overwritten", "Undone")
         assert "kustomize-controller changed ConfigMap web" in status.message
         first.reaches("Escalated", "Overwritten")

@@ -28,7 +28,7 @@ def test_a_merged_approval_runs_once_however_often_git_applies_it(shop, tmp_path
         git.synced()
         incident = IncidentHandle(shop, "trouble")
         plan = incident.proposal()
-        assert "It stays, because Flux does not set this field" in plan.spec.managed_by[0].live_change
+        assert "The change stays, because Flux does not set this field" in plan.spec.managed_by[0].live_change
         assert [health(shop, "Incident", incident.name), health(shop, "Remediation", plan.name)] == ["Suspended"] * 2
 
         twiceshy(shop, "export", plan.name, "--approved", "--dir", git.folder)

@@ -123,7 +123,10 @@ def test_init_covers_a_namespace_without_prometheus_and_shows_no_secret(shop):
     shop.deploy(config=config, resources={"limits": {"memory": "64Mi"}})
     bare = manifests.workload("true", "DaemonSet", reads="web")
     shop.api.create(bare | {"metadata": {"name": "true"}})
-    text, warnings = starter(shop, TWICESHY_PROMETHEUS_URL="")
+    (shared,) = yaml.safe_load_all(starter(shop, TWICESHY_PROMETHEUS_URL="")[0])
+    assert (shared["spec"]["selector"], shared["spec"]["actions"][-1]["name"]) == ({}, "more-memory")
+    texts, said = zip(*(starter(shop, name, TWICESHY_PROMETHEUS_URL="") for name in ("ds/true", "web")), strict=True)
+    text, warnings = "---\n".join(texts), "".join(said)
     assert "hunter2" not in text
     assert "only the signal `ready`" in warnings
     assert f"kubectl -n {shop.namespace} label daemonset true twiceshy.io/workload=" in warnings

@@ -3,7 +3,7 @@
 import asyncio
 import json
 import socket
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 
 import pytest
 from requests.adapters import HTTPAdapter
@@ -11,12 +11,13 @@ from requests.adapters import HTTPAdapter
 from support.http import serving
 from twiceshy.report.layout import SHORTENED
 from twiceshy.report.notices import Command, Notice, inert
-from twiceshy.report.notifier import Receiver
+from twiceshy.report.notifier import Notifier, Receiver, Topic
 from twiceshy.sandbox.processes import LOOPBACK
 
 MORE = Command("More: kubectl -n shop describe incident web-alert-1")
 APPROVE = Command("Approve: kubectl -n shop annotate remediation web-alert-1-1 twiceshy.io/approved=true")
 PAGERDUTY = "pagerduty://routing@key"
+TOPIC = Topic("shop", "web-alert-1", "uid")
 TEAMS = "workflows://teams.invalid/workflow/signature"
 
 
@@ -34,7 +35,7 @@ def send(monkeypatch):
 
     def sending(url, lines):
         notice = Notice("id", "escalation", "failure", datetime.now(UTC), "shop/web-alert-1 is escalated", lines)
-        assert asyncio.run(Receiver(1, url).send(notice))
+        assert asyncio.run(Receiver(1, url).send(notice, TOPIC))
         return taken
 
     with serving(answer) as address:
@@ -45,6 +46,7 @@ def send(monkeypatch):
 
         monkeypatch.setattr(HTTPAdapter, "send", divert)
         monkeypatch.setattr(socket, "getaddrinfo", resolve)
+        sending.taken = taken
         yield sending
 
 
@@ -96,3 +98,24 @@ def test_a_command_with_no_room_is_left_out_and_not_cut(send):
 
 def test_an_overflow_mode_in_the_url_is_kept(send):
     assert send("json://hooks.invalid/?overflow=upstream", ["x" * 40_000])[0]["message"] == "x" * 40_000
+
+
+@pytest.mark.parametrize("kinds", ["", "escalation="])
+def test_pagerduty_gets_one_alert_for_an_incident_and_its_resolve_also_after_a_restart(send, kinds):
+    later = datetime.now(UTC) + timedelta(hours=1)
+    paged = [Notice(kind, kind, "failure", later, "title", [kind]) for kind in ("proposal", "escalation")]
+    ended = [Notice("end", "outcome", "success", later, "title", ["end"], ends_the_page=it) for it in (False, True)]
+
+    async def tell(topic, notices, stored):
+        notifier = Notifier((kinds + PAGERDUTY,), lambda: True)
+        notifier.offer(topic, notices, stored)
+        running = asyncio.create_task(notifier.run(lambda _: None))
+        while notifier.receivers[0].backlog:
+            await asyncio.sleep(0.01)
+        running.cancel()
+        return notifier.receipts(topic, [], stored)
+
+    asyncio.run(tell(Topic("shop", "never-paged", "other"), ended, []))
+    asyncio.run(tell(TOPIC, ended, asyncio.run(tell(TOPIC, paged, []))))
+    assert [each["event_action"] for each in send.taken] == ["trigger"] * (1 if kinds else 2) + ["resolve"]
+    assert len({each["dedup_key"] for each in send.taken}) == 1

@@ -135,8 +135,11 @@ spec:
                         above:
                           type: number
                           description: Healthy values are greater than this.
+                        inclusive:
+                          type: boolean
+                          description: If true, a value that equals a bound is healthy too.
                       type: object
-                      x-kubernetes-validations: &id016
+                      x-kubernetes-validations: &id001
                       - message: set below, above or both
                         rule: has(self.below) || has(self.above)
                       - message: above must be less than below
@@ -145,7 +148,7 @@ spec:
                     noData:
                       default: Inconclusive
                       description: What an empty result means. NaN and errors are always inconclusive.
-                      enum: &id017
+                      enum: &id002
                       - Inconclusive
                       - Healthy
                       - Unhealthy
@@ -156,12 +159,12 @@ spec:
                       type: string
                       description: How long after a rollout its readings start to count. The default is the query's longest
                         range.
-                  required: &id018
+                  required: &id003
                   - name
                   - query
                   - healthy
                   type: object
-                  x-kubernetes-validations: &id019
+                  x-kubernetes-validations: &id004
                   - message: 'name: ready is the built-in signal'
                     rule: self.name != 'ready'
                 maxItems: 16
@@ -169,6 +172,35 @@ spec:
                 x-kubernetes-list-map-keys:
                 - name
                 x-kubernetes-list-type: map
+              alerts:
+                items:
+                  properties:
+                    id:
+                      description: A digest of its labels, with which its finding begins.
+                      maxLength: 63
+                      type: string
+                    labels:
+                      additionalProperties:
+                        maxLength: 1024
+                        type: string
+                      default: {}
+                      description: Those that look like a secret are left out.
+                      maxProperties: 64
+                      type: object
+                    runbook:
+                      maxLength: 2048
+                      type: string
+                      description: Its annotation runbook_url.
+                    graph:
+                      maxLength: 2048
+                      type: string
+                      description: Its generatorURL.
+                  required:
+                  - id
+                  type: object
+                maxItems: 8
+                type: array
+                description: The first alerts among the findings, for their links and to find their rules in Prometheus.
             required:
             - summary
             type: object
@@ -319,7 +351,7 @@ spec:
                 properties:
                   kind:
                     description: The workload's kind.
-                    enum: &id012
+                    enum: &id016
                     - Deployment
                     - StatefulSet
                     - DaemonSet
@@ -333,7 +365,7 @@ spec:
                     description: Tells this workload from a later one of the same name.
                     maxLength: 253
                     type: string
-                required: &id013
+                required: &id017
                 - kind
                 - name
                 - uid
@@ -346,6 +378,72 @@ spec:
                   type: string
                 maxItems: 64
                 type: array
+              alertRules:
+                items:
+                  properties:
+                    alert:
+                      description: The alert's id.
+                      maxLength: 253
+                      type: string
+                    name:
+                      description: The rule's name.
+                      maxLength: 253
+                      type: string
+                    signals:
+                      description: What was made of it. They count as the policy's own.
+                      items:
+                        properties:
+                          name:
+                            description: Names the signal in whenBreached, unlessBreached and status.
+                            maxLength: 63
+                            pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?$
+                            type: string
+                          query:
+                            description: PromQL. $namespace, $workload and $pods (a regular expression of today's pods) are
+                              filled in at each reading.
+                            maxLength: 4096
+                            minLength: 1
+                            type: string
+                          healthy:
+                            properties:
+                              below:
+                                type: number
+                                description: Healthy values are less than this.
+                              above:
+                                type: number
+                                description: Healthy values are greater than this.
+                              inclusive:
+                                type: boolean
+                                description: If true, a value that equals a bound is healthy too.
+                            type: object
+                            x-kubernetes-validations: *id001
+                            description: Every series must be within these bounds.
+                          noData:
+                            description: What an empty result means. NaN and errors are always inconclusive.
+                            enum: *id002
+                            type: string
+                          settle:
+                            maxLength: 20
+                            pattern: ^([0-9]{1,5}(h|m|s)){1,3}$
+                            type: string
+                            description: How long after a rollout its readings start to count. The default is the query's
+                              longest range.
+                        required: *id003
+                        type: object
+                        x-kubernetes-validations: *id004
+                      maxItems: 16
+                      type: array
+                    problem:
+                      maxLength: 1024
+                      type: string
+                      description: Why it cannot be used.
+                  required:
+                  - alert
+                  - name
+                  type: object
+                maxItems: 16
+                type: array
+                description: 'With signalsFromAlerts: the signals that were made of each alert''s rule, or why there are none.'
               evidence:
                 properties:
                   at:
@@ -363,7 +461,7 @@ spec:
                           type: string
                         state:
                           description: Unknown means that it could not be read.
-                          enum: &id004
+                          enum: &id008
                           - Healthy
                           - Unhealthy
                           - Unknown
@@ -377,7 +475,7 @@ spec:
                           type: string
                           description: The healthy range.
                         direction:
-                          enum: &id005
+                          enum: &id009
                           - High
                           - Low
                           type: string
@@ -411,7 +509,7 @@ spec:
                         pilingUp:
                           type: boolean
                           description: True if it is an amount, and no rate, that has kept growing since its breach.
-                      required: &id006
+                      required: &id010
                       - name
                       - state
                       type: object
@@ -442,7 +540,7 @@ spec:
                           maxItems: 16
                           type: array
                           description: For OOMKilled, the containers that were killed.
-                      required: &id001
+                      required: &id005
                       - reason
                       type: object
                     maxItems: 16
@@ -469,7 +567,7 @@ spec:
                           maxItems: 16
                           type: array
                           description: For OOMKilled, the containers that were killed.
-                      required: *id001
+                      required: *id005
                       type: object
                     maxItems: 16
                     type: array
@@ -488,13 +586,13 @@ spec:
                           type: number
                           description: How often one container logged it.
                         weight:
-                          enum: &id002
+                          enum: &id006
                           - Warning
                           - Answer
                           type: string
                           description: Absent for an error. Answer is a line of an access log, which shows a failure but not
                             its cause.
-                      required: &id003
+                      required: &id007
                       - pattern
                       - count
                       type: object
@@ -514,11 +612,11 @@ spec:
                           type: number
                           description: How often one container logged it.
                         weight:
-                          enum: *id002
+                          enum: *id006
                           type: string
                           description: Absent for an error. Answer is a line of an access log, which shows a failure but not
                             its cause.
-                      required: *id003
+                      required: *id007
                       type: object
                     maxItems: 64
                     type: array
@@ -748,7 +846,7 @@ spec:
                           type: string
                         state:
                           description: Unknown means that it could not be read.
-                          enum: *id004
+                          enum: *id008
                           type: string
                         value:
                           maxLength: 253
@@ -759,7 +857,7 @@ spec:
                           type: string
                           description: The healthy range.
                         direction:
-                          enum: *id005
+                          enum: *id009
                           type: string
                           description: On which side it is out of range.
                         gap:
@@ -791,7 +889,7 @@ spec:
                         pilingUp:
                           type: boolean
                           description: True if it is an amount, and no rate, that has kept growing since its breach.
-                      required: *id006
+                      required: *id010
                       type: object
                     maxItems: 64
                     type: array
@@ -817,11 +915,11 @@ spec:
                           type: number
                           description: How often one container logged it.
                         weight:
-                          enum: *id002
+                          enum: *id006
                           type: string
                           description: Absent for an error. Answer is a line of an access log, which shows a failure but not
                             its cause.
-                      required: *id003
+                      required: *id007
                       type: object
                     maxItems: 16
                     type: array
@@ -831,7 +929,7 @@ spec:
                   changed:
                     description: What had just changed.
                     items:
-                      enum: &id014
+                      enum: &id018
                       - Release
                       - Config
                       - Replicas
@@ -866,7 +964,7 @@ spec:
                     description: A digest of each consumed ConfigMap.
                     maxProperties: 256
                     type: object
-                required: &id015
+                required: &id019
                 - uid
                 - template
                 type: object
@@ -905,6 +1003,10 @@ spec:
                       description: The part that matched.
                       maxLength: 1024
                       type: string
+                    url:
+                      maxLength: 2048
+                      type: string
+                      description: Its own address, if it gives one.
                     runbook:
                       description: The start of its runbook.
                       maxLength: 2048
@@ -1113,7 +1215,7 @@ spec:
                           maxLength: 253
                           type: string
                         type:
-                          enum: &id007
+                          enum: &id011
                           - Restart
                           - RolloutUndo
                           - Scale
@@ -1135,12 +1237,12 @@ spec:
                                 type: string
                                 description: The value written. Absent where any new value will do.
                               direction:
-                                enum: &id008
+                                enum: &id012
                                 - Up
                                 - Down
                                 type: string
                                 description: Which way a number moved.
-                            required: &id009
+                            required: &id013
                             - key
                             type: object
                           maxItems: 16
@@ -1150,7 +1252,7 @@ spec:
                           type: string
                           description: The container whose env or resources it changed, where that is known.
                         amountsTo:
-                          enum: &id010
+                          enum: &id014
                           - Restart
                           - RolloutUndo
                           - Scale
@@ -1160,7 +1262,7 @@ spec:
                           type: string
                           description: Another type that would have made the very same change, as an undo can be a return
                             to the last Good state.
-                      required: &id011
+                      required: &id015
                       - name
                       type: object
                     instead:
@@ -1171,7 +1273,7 @@ spec:
                           maxLength: 253
                           type: string
                         type:
-                          enum: *id007
+                          enum: *id011
                           type: string
                           description: Absent for a person's change that no action type can make.
                         effects:
@@ -1187,10 +1289,10 @@ spec:
                                 type: string
                                 description: The value written. Absent where any new value will do.
                               direction:
-                                enum: *id008
+                                enum: *id012
                                 type: string
                                 description: Which way a number moved.
-                            required: *id009
+                            required: *id013
                             type: object
                           maxItems: 16
                           type: array
@@ -1199,17 +1301,17 @@ spec:
                           type: string
                           description: The container whose env or resources it changed, where that is known.
                         amountsTo:
-                          enum: *id010
+                          enum: *id014
                           type: string
                           description: Another type that would have made the very same change, as an undo can be a return
                             to the last Good state.
-                      required: *id011
+                      required: *id015
                       type: object
                     target:
                       properties:
                         kind:
                           description: The workload's kind.
-                          enum: *id012
+                          enum: *id016
                           type: string
                         name:
                           description: The workload's name, in this namespace.
@@ -1220,7 +1322,7 @@ spec:
                           description: Tells this workload from a later one of the same name.
                           maxLength: 253
                           type: string
-                      required: *id013
+                      required: *id017
                       type: object
                       description: The workload.
                     situation:
@@ -1235,7 +1337,7 @@ spec:
                                 type: string
                               state:
                                 description: Unknown means that it could not be read.
-                                enum: *id004
+                                enum: *id008
                                 type: string
                               value:
                                 maxLength: 253
@@ -1246,7 +1348,7 @@ spec:
                                 type: string
                                 description: The healthy range.
                               direction:
-                                enum: *id005
+                                enum: *id009
                                 type: string
                                 description: On which side it is out of range.
                               gap:
@@ -1278,7 +1380,7 @@ spec:
                               pilingUp:
                                 type: boolean
                                 description: True if it is an amount, and no rate, that has kept growing since its breach.
-                            required: *id006
+                            required: *id010
                             type: object
                           maxItems: 64
                           type: array
@@ -1304,11 +1406,11 @@ spec:
                                 type: number
                                 description: How often one container logged it.
                               weight:
-                                enum: *id002
+                                enum: *id006
                                 type: string
                                 description: Absent for an error. Answer is a line of an access log, which shows a failure
                                   but not its cause.
-                            required: *id003
+                            required: *id007
                             type: object
                           maxItems: 16
                           type: array
@@ -1318,7 +1420,7 @@ spec:
                         changed:
                           description: What had just changed.
                           items:
-                            enum: *id014
+                            enum: *id018
                             type: string
                           maxItems: 16
                           type: array
@@ -1354,7 +1456,7 @@ spec:
                           description: A digest of each consumed ConfigMap.
                           maxProperties: 256
                           type: object
-                      required: *id015
+                      required: *id019
                       type: object
                       description: The workload as it left it.
                     revision:
@@ -1458,7 +1560,7 @@ spec:
                           type: string
                         state:
                           description: Unknown means that it could not be read.
-                          enum: *id004
+                          enum: *id008
                           type: string
                         value:
                           maxLength: 253
@@ -1469,7 +1571,7 @@ spec:
                           type: string
                           description: The healthy range.
                         direction:
-                          enum: *id005
+                          enum: *id009
                           type: string
                           description: On which side it is out of range.
                         gap:
@@ -1501,7 +1603,7 @@ spec:
                         pilingUp:
                           type: boolean
                           description: True if it is an amount, and no rate, that has kept growing since its breach.
-                      required: *id006
+                      required: *id010
                       type: object
                     maxItems: 64
                     type: array
@@ -1540,12 +1642,15 @@ spec:
                             above:
                               type: number
                               description: Healthy values are greater than this.
+                            inclusive:
+                              type: boolean
+                              description: If true, a value that equals a bound is healthy too.
                           type: object
-                          x-kubernetes-validations: *id016
+                          x-kubernetes-validations: *id001
                           description: Every series must be within these bounds.
                         noData:
                           description: What an empty result means. NaN and errors are always inconclusive.
-                          enum: *id017
+                          enum: *id002
                           type: string
                         settle:
                           maxLength: 20
@@ -1553,9 +1658,9 @@ spec:
                           type: string
                           description: How long after a rollout its readings start to count. The default is the query's longest
                             range.
-                      required: *id018
+                      required: *id003
                       type: object
-                      x-kubernetes-validations: *id019
+                      x-kubernetes-validations: *id004
                     maxItems: 63
                     type: array
                   settings:
@@ -1649,7 +1754,7 @@ spec:
                         description: A digest of each consumed ConfigMap.
                         maxProperties: 256
                         type: object
-                    required: *id015
+                    required: *id019
                     type: object
                     description: The workload then.
                   release:
@@ -1689,7 +1794,7 @@ spec:
                           type: string
                         state:
                           description: Unknown means that it could not be read.
-                          enum: *id004
+                          enum: *id008
                           type: string
                         value:
                           maxLength: 253
@@ -1700,7 +1805,7 @@ spec:
                           type: string
                           description: The healthy range.
                         direction:
-                          enum: *id005
+                          enum: *id009
                           type: string
                           description: On which side it is out of range.
                         gap:
@@ -1732,7 +1837,7 @@ spec:
                         pilingUp:
                           type: boolean
                           description: True if it is an amount, and no rate, that has kept growing since its breach.
-                      required: *id006
+                      required: *id010
                       type: object
                     maxItems: 64
                     type: array
@@ -1768,7 +1873,7 @@ spec:
                         description: A digest of each consumed ConfigMap.
                         maxProperties: 256
                         type: object
-                    required: *id015
+                    required: *id019
                     type: object
                     description: The workload after someone else's change, which is being verified.
                 required:
@@ -1906,7 +2011,7 @@ spec:
                         maxLength: 253
                         type: string
                       type:
-                        enum: *id007
+                        enum: *id011
                         type: string
                         description: Absent for a person's change that no action type can make.
                       effects:
@@ -1922,10 +2027,10 @@ spec:
                               type: string
                               description: The value written. Absent where any new value will do.
                             direction:
-                              enum: *id008
+                              enum: *id012
                               type: string
                               description: Which way a number moved.
-                          required: *id009
+                          required: *id013
                           type: object
                         maxItems: 16
                         type: array
@@ -1934,11 +2039,11 @@ spec:
                         type: string
                         description: The container whose env or resources it changed, where that is known.
                       amountsTo:
-                        enum: *id010
+                        enum: *id014
                         type: string
                         description: Another type that would have made the very same change, as an undo can be a return to
                           the last Good state.
-                    required: *id011
+                    required: *id015
                     type: object
                   problem:
                     maxLength: 1024
@@ -2122,7 +2227,7 @@ spec:
                       properties:
                         kind:
                           description: The workload's kind.
-                          enum: *id012
+                          enum: *id016
                           type: string
                         name:
                           description: The workload's name, in this namespace.
@@ -2133,7 +2238,7 @@ spec:
                           description: Tells this workload from a later one of the same name.
                           maxLength: 253
                           type: string
-                      required: *id013
+                      required: *id017
                       type: object
                       description: The Incident's target.
                     sentences:
@@ -2154,7 +2259,7 @@ spec:
                               maxLength: 253
                               type: string
                             type:
-                              enum: *id007
+                              enum: *id011
                               type: string
                               description: Absent for a person's change that no action type can make.
                             effects:
@@ -2170,10 +2275,10 @@ spec:
                                     type: string
                                     description: The value written. Absent where any new value will do.
                                   direction:
-                                    enum: *id008
+                                    enum: *id012
                                     type: string
                                     description: Which way a number moved.
-                                required: *id009
+                                required: *id013
                                 type: object
                               maxItems: 16
                               type: array
@@ -2182,11 +2287,11 @@ spec:
                               type: string
                               description: The container whose env or resources it changed, where that is known.
                             amountsTo:
-                              enum: *id010
+                              enum: *id014
                               type: string
                               description: Another type that would have made the very same change, as an undo can be a return
                                 to the last Good state.
-                          required: *id011
+                          required: *id015
                           type: object
                         outcome:
                           description: How it ended. Watching and Unproven count neither for nor against.
@@ -2218,7 +2323,7 @@ spec:
                               maxLength: 253
                               type: string
                             type:
-                              enum: *id007
+                              enum: *id011
                               type: string
                               description: Absent for a person's change that no action type can make.
                             effects:
@@ -2234,10 +2339,10 @@ spec:
                                     type: string
                                     description: The value written. Absent where any new value will do.
                                   direction:
-                                    enum: *id008
+                                    enum: *id012
                                     type: string
                                     description: Which way a number moved.
-                                required: *id009
+                                required: *id013
                                 type: object
                               maxItems: 16
                               type: array
@@ -2246,11 +2351,11 @@ spec:
                               type: string
                               description: The container whose env or resources it changed, where that is known.
                             amountsTo:
-                              enum: *id010
+                              enum: *id014
                               type: string
                               description: Another type that would have made the very same change, as an undo can be a return
                                 to the last Good state.
-                          required: *id011
+                          required: *id015
                           type: object
                         situation:
                           properties:
@@ -2264,7 +2369,7 @@ spec:
                                     type: string
                                   state:
                                     description: Unknown means that it could not be read.
-                                    enum: *id004
+                                    enum: *id008
                                     type: string
                                   value:
                                     maxLength: 253
@@ -2275,7 +2380,7 @@ spec:
                                     type: string
                                     description: The healthy range.
                                   direction:
-                                    enum: *id005
+                                    enum: *id009
                                     type: string
                                     description: On which side it is out of range.
                                   gap:
@@ -2307,7 +2412,7 @@ spec:
                                   pilingUp:
                                     type: boolean
                                     description: True if it is an amount, and no rate, that has kept growing since its breach.
-                                required: *id006
+                                required: *id010
                                 type: object
                               maxItems: 64
                               type: array
@@ -2333,11 +2438,11 @@ spec:
                                     type: number
                                     description: How often one container logged it.
                                   weight:
-                                    enum: *id002
+                                    enum: *id006
                                     type: string
                                     description: Absent for an error. Answer is a line of an access log, which shows a failure
                                       but not its cause.
-                                required: *id003
+                                required: *id007
                                 type: object
                               maxItems: 16
                               type: array
@@ -2347,7 +2452,7 @@ spec:
                             changed:
                               description: What had just changed.
                               items:
-                                enum: *id014
+                                enum: *id018
                                 type: string
                               maxItems: 16
                               type: array
@@ -2383,7 +2488,7 @@ spec:
                               description: A digest of each consumed ConfigMap.
                               maxProperties: 256
                               type: object
-                          required: *id015
+                          required: *id019
                           type: object
                           description: The workload as the action left it.
                         remediation:

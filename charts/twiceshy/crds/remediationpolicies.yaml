@@ -118,6 +118,9 @@ spec:
                         above:
                           type: number
                           description: Healthy values are greater than this.
+                        inclusive:
+                          type: boolean
+                          description: If true, a value that equals a bound is healthy too.
                       type: object
                       x-kubernetes-validations:
                       - message: set below, above or both
@@ -152,6 +155,11 @@ spec:
                 x-kubernetes-list-map-keys:
                 - name
                 x-kubernetes-list-type: map
+              signalsFromAlerts:
+                default: false
+                description: Also take the Prometheus rule of each alert that fires for the workload as a signal, with its
+                  own threshold.
+                type: boolean
               actions:
                 default: []
                 description: All that may be done. Where evidence and memory say nothing, this order holds.
@@ -191,6 +199,17 @@ spec:
                       - Revert
                       - Keep
                       type: string
+                    kinds:
+                      items:
+                        enum:
+                        - Deployment
+                        - StatefulSet
+                        - DaemonSet
+                        type: string
+                      maxItems: 3
+                      minItems: 1
+                      type: array
+                      description: Allowed only for these kinds of workload.
                     whenBreached:
                       default: []
                       description: Allowed only while all of these signals are breached.
@@ -212,19 +231,32 @@ spec:
                     scale:
                       properties:
                         by:
-                          description: How many replicas to add.
                           maximum: 1000
                           minimum: 1
                           type: integer
+                          description: How many replicas to add.
                         max:
-                          description: Never go past this many.
                           maximum: 10000
                           minimum: 1
                           type: integer
-                      required:
-                      - by
-                      - max
+                          description: Never go past this many.
+                        byPercent:
+                          maximum: 1000
+                          minimum: 1
+                          type: integer
+                          description: 'In place of `by`: a share of what the workload has now, rounded up.'
+                        maxPercent:
+                          maximum: 10000
+                          minimum: 101
+                          type: integer
+                          description: 'In place of `max`: a share of what it had before twiceshy''s own steps. With an HPA,
+                            of its maxReplicas.'
                       type: object
+                      x-kubernetes-validations:
+                      - message: set exactly one of by and byPercent
+                        rule: has(self.by) != has(self.byPercent)
+                      - message: set exactly one of max and maxPercent
+                        rule: has(self.max) != has(self.maxPercent)
                       description: For type Scale.
                     configPatch:
                       properties:
@@ -280,44 +312,68 @@ spec:
                           maxLength: 63
                           pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?$
                           type: string
-                          description: The container, init container or native sidecar. May be left out if the pod has only
-                            one ordinary container.
+                          description: A container of any sort. Without it, the only one, the default one, or the one named
+                            as the workload.
                         memory:
                           properties:
                             by:
+                              maxLength: 16
+                              minimum: 0
+                              pattern: ^[0-9]+(\.[0-9]+)?(m|k|[MGT]|[KMGT]i)?$
+                              x-kubernetes-int-or-string: true
                               description: How much to add.
-                              maxLength: 16
-                              minimum: 0
-                              pattern: ^[0-9]+(\.[0-9]+)?(m|k|[MGT]|[KMGT]i)?$
-                              x-kubernetes-int-or-string: true
                             max:
-                              description: Never go past this.
                               maxLength: 16
                               minimum: 0
                               pattern: ^[0-9]+(\.[0-9]+)?(m|k|[MGT]|[KMGT]i)?$
                               x-kubernetes-int-or-string: true
-                          required: &id001
-                          - by
-                          - max
+                              description: Never go past this.
+                            byPercent:
+                              maximum: 1000
+                              minimum: 1
+                              type: integer
+                              description: 'In place of `by`: a share of what the workload has now, rounded up.'
+                            maxPercent:
+                              maximum: 10000
+                              minimum: 101
+                              type: integer
+                              description: 'In place of `max`: a share of what it had before twiceshy''s own steps. With an
+                                HPA, of its maxReplicas.'
                           type: object
+                          x-kubernetes-validations: &id001
+                          - message: set exactly one of by and byPercent
+                            rule: has(self.by) != has(self.byPercent)
+                          - message: set exactly one of max and maxPercent
+                            rule: has(self.max) != has(self.maxPercent)
                           description: Raises the limit, or the request where there is no limit. A request equal to the limit
                             rises with it.
                         cpu:
                           properties:
                             by:
+                              maxLength: 16
+                              minimum: 0
+                              pattern: ^[0-9]+(\.[0-9]+)?(m|k|[MGT]|[KMGT]i)?$
+                              x-kubernetes-int-or-string: true
                               description: How much to add.
-                              maxLength: 16
-                              minimum: 0
-                              pattern: ^[0-9]+(\.[0-9]+)?(m|k|[MGT]|[KMGT]i)?$
-                              x-kubernetes-int-or-string: true
                             max:
-                              description: Never go past this.
                               maxLength: 16
                               minimum: 0
                               pattern: ^[0-9]+(\.[0-9]+)?(m|k|[MGT]|[KMGT]i)?$
                               x-kubernetes-int-or-string: true
-                          required: *id001
+                              description: Never go past this.
+                            byPercent:
+                              maximum: 1000
+                              minimum: 1
+                              type: integer
+                              description: 'In place of `by`: a share of what the workload has now, rounded up.'
+                            maxPercent:
+                              maximum: 10000
+                              minimum: 101
+                              type: integer
+                              description: 'In place of `max`: a share of what it had before twiceshy''s own steps. With an
+                                HPA, of its maxReplicas.'
                           type: object
+                          x-kubernetes-validations: *id001
                           description: As for memory.
                       type: object
                       x-kubernetes-validations:
@@ -451,6 +507,60 @@ spec:
                 - Direct
                 - Git
                 type: string
+              git:
+                properties:
+                  repository:
+                    description: The name of a repository in the operator's own settings.
+                    maxLength: 63
+                    pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?$
+                    type: string
+                  path:
+                    description: The folder or file with the workload's source. $workload and $namespace are filled in.
+                    maxLength: 512
+                    minLength: 1
+                    type: string
+                  branch:
+                    maxLength: 253
+                    pattern: ^[-\w]+([./][-\w]+)*$
+                    type: string
+                    description: The branch that is deployed. The default is the repository's.
+                  places:
+                    default: []
+                    description: Where a value is, if twiceshy finds several places or none. $workload is filled in here too.
+                    items:
+                      properties:
+                        field:
+                          maxLength: 253
+                          type: string
+                          description: 'What it gives: image, replicas, memory, cpu, or the name of a variable or key. Without
+                            it, any value.'
+                        file:
+                          maxLength: 512
+                          minLength: 1
+                          type: string
+                          description: The file, relative to `path`.
+                        key:
+                          maxLength: 512
+                          minLength: 1
+                          type: string
+                          description: The key in it, with dots between the levels, such as web.image.tag.
+                      type: object
+                      x-kubernetes-validations:
+                      - message: set file, key or both
+                        rule: has(self.file) || has(self.key)
+                    maxItems: 16
+                    type: array
+                  syncDelay:
+                    maxLength: 20
+                    pattern: ^([0-9]{1,5}(h|m|s)){1,3}$
+                    type: string
+                    description: How long after a merge a hold is lifted. The default is verification.timeout.
+                required:
+                - repository
+                - path
+                type: object
+                description: The workloads' source. With Git, a proposal is a pull request. With Direct, one follows a fix
+                  that works.
               hold:
                 default: false
                 description: With Direct, pause Flux for the changed objects, or Argo CD for their Application, as part of

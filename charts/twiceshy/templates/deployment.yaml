@@ -12,6 +12,18 @@
 {{- if .Values.alerts.enabled }}
 {{- $_ := set $settings "TWICESHY_ALERT_NAMESPACE" (.Values.alerts.namespace | default (first .Values.namespaces) | default .Release.Namespace) }}
 {{- end }}
+{{- $git := .Values.git | default dict }}
+{{- $volumes := .Values.volumes }}
+{{- $mounts := .Values.volumeMounts }}
+{{- if $git.repositories }}
+{{- $_ := set $settings "TWICESHY_GIT_CONFIG" "/etc/twiceshy/settings/repositories.yaml" }}
+{{- $volumes = append $volumes (dict "name" "git-settings" "configMap" (dict "name" (printf "%s-git" $name))) }}
+{{- $mounts = append $mounts (dict "name" "git-settings" "mountPath" "/etc/twiceshy/settings" "readOnly" true) }}
+{{- end }}
+{{- with $git.tokenSecret }}
+{{- $volumes = append $volumes (dict "name" "git-tokens" "secret" (dict "secretName" .)) }}
+{{- $mounts = append $mounts (dict "name" "git-tokens" "mountPath" "/etc/twiceshy/git" "readOnly" true) }}
+{{- end }}
 apiVersion: apps/v1
 kind: Deployment
 metadata:
@@ -25,6 +37,9 @@ spec:
   template:
     metadata:
       labels: {app.kubernetes.io/name: {{ $name }}}
+      {{- with $git.repositories }}
+      annotations: {checksum/git: {{ toJson . | sha256sum | quote }}}
+      {{- end }}
     spec:
       serviceAccountName: {{ $name }}
       {{- include "twiceshy.pod" (list . 65532) | nindent 6 }}
@@ -34,7 +49,7 @@ spec:
         whenUnsatisfiable: ScheduleAnyway
         labelSelector:
           matchLabels: {app.kubernetes.io/name: {{ $name }}}
-      {{- with .Values.volumes }}
+      {{- with $volumes }}
       volumes: {{ toJson . }}
       {{- end }}
       containers:
@@ -59,7 +74,7 @@ spec:
         envFrom:
         {{- toYaml . | nindent 8 }}
         {{- end }}
-        {{- with .Values.volumeMounts }}
+        {{- with $mounts }}
         volumeMounts: {{ toJson . }}
         {{- end }}
         ports:

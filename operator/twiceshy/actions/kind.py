@@ -37,6 +37,8 @@ class Kind:
     declared: Callable[[Action], Declared] = lambda _: Declared()
     # Takes the reversed changes. Gives the marker to write with them, and what to expect.
     take_back: Callable[[list[Change], Context], tuple[Change | None, str]] | None = None
+    # What its changes do, as the rest of a sentence that begins "twiceshy would".
+    in_words: Callable[[list[Change]], str] = lambda changes: "; ".join(map(str, changes))
     # The kinds of object that its plan lists, besides quotas and a ConfigMap's consumers.
     lists: tuple[str, ...] = ()
     # Its plan reads the workload's Checkpoints.

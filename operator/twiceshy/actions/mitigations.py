@@ -5,40 +5,50 @@ from collections.abc import Iterable
 from twiceshy.actions.config_patch import other_consumers
 from twiceshy.actions.plan import Context, Plan, RuledOutError, require_rolling
 from twiceshy.actions.planner import kind_of, with_its_effect_on_pods
-from twiceshy.model.commands import export_command
-from twiceshy.model.remediation import OPEN, Change, Remediation
+from twiceshy.model.memory import Fix
+from twiceshy.model.remediation import OPEN, Change, Remediation, RemediationSpec
 from twiceshy.workload import fields
 from twiceshy.workload.changes import has_value, reverse
 from twiceshy.workload.live import Live
-from twiceshy.workload.templates import config_map_names
+from twiceshy.workload.templates import config_map_names, containers
 
 
 def why_not_a_mitigation(remediation: Remediation) -> str | None:
     """From the Remediation alone. Whether its change is still there, only the live objects say."""
-    meta, spec, status = remediation.metadata, remediation.spec, remediation.status
-    reverse_patch = export_command(meta.namespace, meta.name, "reverse-patch")
+    spec, status = remediation.spec, remediation.status
+    merged = status.pull_request if status.pull_request and status.pull_request.state == "Merged" else None
     reasons = {
         "it is itself a revert; open an Incident to have its mitigation proposed again": spec.reverts,
         "it has not ended; reject it, or wait for its outcome": status.phase in OPEN,
         "it never ran": not status.intent,
         "it was taken back already": status.reverted,
-        "a restart or a fresh value leaves nothing to take back": not _lasting(remediation),
-        f"it came through Git; merge: {reverse_patch}": spec.delivery == "Git",
+        "a restart or a fresh value leaves nothing to take back": not lasting(remediation),
+        f"it is part of the source now; revert {merged and merged.url}": merged,
     }
     return next((reason for reason, applies in reasons.items() if applies), None)
 
 
-def _lasting(remediation: Remediation) -> list[Change]:
+def lasting(remediation: Remediation) -> list[Change]:
+    origin = remediation.status.origin
+    return lasting_of(remediation.spec, origin.fix) if origin else []
+
+
+def lasting_of(spec: RemediationSpec, fix: Fix) -> list[Change]:
     """Not a bumped key: its old value would bring back the very cache that it was to clear."""
-    spec, origin = remediation.spec, remediation.status.origin
     kind = kind_of(spec.type)
-    if not origin or not kind.take_back:
-        return []
-    bumped = {effect.key for effect in origin.fix.effects if kind.sets_named_keys and effect.to is None}
-    return [each for each in spec.changes if each.path[-1] not in bumped and not each.creates]
+    bumped = {effect.key for effect in fix.effects if kind.sets_named_keys and effect.to is None}
+    return [each for each in spec.changes if kind.take_back and each.path[-1] not in bumped and not each.creates]
 
 
-def _is_in_effect(it: Change, live: Live) -> bool:
+def _is_pinned(it: Change, live: Live) -> bool:
+    """A patch that rolled back keeps its image, whatever else later releases change."""
+    images = {each["image"] for each in containers(live.template["spec"])}
+    return any(each.field.endswith(".image") and each.to in images for each in it.differences or ())
+
+
+def _is_in_effect(it: Change, spec: RemediationSpec, live: Live) -> bool:
+    if spec.delivery == "Git" and _is_pinned(it, live):
+        return True
     if it.kind == "ConfigMap" and it.name not in config_map_names(live.template["spec"]):
         return False
     return has_value(live, it, it.to) and not (it.path == fields.REPLICAS and live.autoscalers)
@@ -55,7 +65,11 @@ def still_applied(remediations: Iterable[Remediation], live: Live) -> dict[str, 
     found: dict[str, list[Change]] = {}
     claimed: list[tuple[str, str, list[str]]] = []
     for each in _newest_first(remediations, live):
-        held = [it for it in _lasting(each) if _is_in_effect(it, live) and (it.kind, it.name, it.path) not in claimed]
+        held = [
+            it
+            for it in lasting(each)
+            if _is_in_effect(it, each.spec, live) and (it.kind, it.name, it.path) not in claimed
+        ]
         claimed += [(it.kind, it.name, it.path) for it in held]
         if held and not why_not_a_mitigation(each):
             found[each.metadata.name] = held
@@ -67,9 +81,9 @@ def applied_or_beneath(remediations: list[Remediation], live: Live) -> set[str]:
     names = set()
     restored: dict[tuple[str, ...], str | None] = {}
     for each in _newest_first(remediations, live):
-        for it in _lasting(each):
+        for it in lasting(each):
             field = (it.kind, it.name, *it.path)
-            if restored[field] == it.to if field in restored else _is_in_effect(it, live):
+            if restored[field] == it.to if field in restored else _is_in_effect(it, each.spec, live):
                 restored[field] = it.from_
                 names.add(each.metadata.name)
     return names

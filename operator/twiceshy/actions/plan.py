@@ -1,5 +1,6 @@
 """What every action type is given, and what it gives back."""
 
+import re
 from dataclasses import dataclass, field
 from decimal import Decimal, InvalidOperation
 from typing import Literal
@@ -7,6 +8,7 @@ from typing import Literal
 from twiceshy.model import annotations
 from twiceshy.model.actions import ActionType
 from twiceshy.model.base import Json, copied
+from twiceshy.model.evidence import Difference
 from twiceshy.model.memory import Effect
 from twiceshy.model.policy import Selector
 from twiceshy.model.remediation import Change, Consumer
@@ -81,12 +83,26 @@ def require_rolling(live: Live) -> None:
 
 
 def container_named(live: Live, name: str | None) -> Json:
-    """With no name, the only one that is no init container or native sidecar."""
-    spec = live.template["spec"]
+    """With no name, the only ordinary container, or else the one that stands for the pod."""
+    spec, notes = live.template["spec"], live.template["metadata"].get("annotations", {})
+    if not name and spec["containers"][1:]:
+        name = notes.get("kubectl.kubernetes.io/default-container", live.target.name)
     matching: list[Json] = [each for each in containers(spec) if each["name"] == name] if name else spec["containers"]
     if len(matching) != 1:
         raise RuledOutError(f"`container` must be one of {', '.join(each['name'] for each in containers(spec))}")
     return matching[0]
+
+
+def main_difference(changes: list[Change]) -> str:
+    """In brackets: an image if one changes, or else the first field, and how many more."""
+    found = [
+        each
+        for it in changes
+        for each in it.differences or [Difference(field=it.path[-1], from_=it.from_ or "unset", to=it.to or "unset")]
+    ]
+    first = next((each for each in found if each.field.endswith(".image")), found[0])
+    more = f", and {len(found) - 1} more" if found[1:] else ""
+    return f" ({re.sub(r'^containers[.][^.]+[.](env[.])?', '', first.field)} from {first.from_} to {first.to}{more})"
 
 
 def direction(before: str | None, after: str | None) -> Literal["Up", "Down"] | None:

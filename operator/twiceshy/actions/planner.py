@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from twiceshy.actions import admission, config_patch, resources, restart, restore, rollout_undo, scale
 from twiceshy.actions.kind import Kind
-from twiceshy.actions.plan import Context, Plan, RuledOutError
+from twiceshy.actions.plan import Context, Plan, RuledOutError, main_difference
 from twiceshy.model.actions import Action, ActionType
 from twiceshy.model.base import digest
 from twiceshy.model.remediation import RemediationSpec
@@ -39,6 +39,12 @@ def described(spec: RemediationSpec) -> list[str]:
     return [said] if (said := kind_of(spec.type).only_rolls) else [str(each) for each in spec.changes]
 
 
+def in_words(spec: RemediationSpec) -> str:
+    if spec.reverts:
+        return f"take back {spec.reverts}{main_difference(spec.changes)}"
+    return kind_of(spec.type).in_words(spec.changes)
+
+
 def fresh_value(incident_uid: str, attempt: int) -> str:
     """Digits only, so that it suits a setting that is read as a number too."""
     return str(10**8 + int(digest([incident_uid, attempt]), 16) % (9 * 10**8))
@@ -46,6 +52,8 @@ def fresh_value(incident_uid: str, attempt: int) -> str:
 
 def plan(action: Action, context: Context) -> Plan:
     """Raises RuledOutError if the action is not possible now."""
+    if action.kinds and context.live.target.kind not in action.kinds:
+        raise RuledOutError(f"the policy allows it only for a {' or '.join(action.kinds)}")
     made = kind_of(action.type).plan(action, context)
     made = with_its_effect_on_pods(made, context)
     if action.on_failure == "Keep":
@@ -75,7 +83,8 @@ def kinds_for(actions: Iterable[Action], live: Live | None = None) -> frozenset[
     return frozenset().union(
         *(
             kinds_to_list(
-                kind.lists, shared=bool(kind.declared(it).config_map or (live and kind.may_edit_config(live)))
+                (*kind.lists, *(("Remediation",) if it.is_relative else ())),
+                shared=bool(kind.declared(it).config_map or (live and kind.may_edit_config(live))),
             )
             for kind, it in kinds
         )

@@ -1,3 +1,4 @@
+from decimal import Decimal
 from typing import get_args
 
 from twiceshy.actions.kind import Declared, Kind, Remedy
@@ -11,6 +12,7 @@ from twiceshy.actions.plan import (
     patch_marker,
     require_rolling,
 )
+from twiceshy.actions.steps import before_our_steps, step_and_cap
 from twiceshy.model.actions import Action, Raise
 from twiceshy.model.base import Json
 from twiceshy.model.evidence import CauseKind
@@ -18,7 +20,8 @@ from twiceshy.model.memory import Effect
 from twiceshy.model.quantities import format_quantity, parse_quantity
 from twiceshy.model.remediation import Change
 from twiceshy.workload import fields
-from twiceshy.workload.live import Live
+
+_UNITS = {"memory": Decimal(2**20), "cpu": Decimal("0.001")}
 
 
 def plan(action: Action, context: Context) -> Plan:
@@ -27,7 +30,7 @@ def plan(action: Action, context: Context) -> Plan:
     require_rolling(live)
     container = container_named(live, action.resources.container)
     wanted = {"memory": action.resources.memory, "cpu": action.resources.cpu}
-    changes = [each for name, step in wanted.items() if step for each in _raise(live, container, name, step)]
+    changes = [each for name, step in wanted.items() if step for each in _raise(context, container, name, step)]
     if not changes:
         raise AlreadyAppliedError(f"container {container['name']} is at its max")
     return Plan(
@@ -40,21 +43,21 @@ def plan(action: Action, context: Context) -> Plan:
     )
 
 
-def _raise(live: Live, container: Json, resource: str, step: Raise) -> list[Change]:
-    sections = container.get("resources", {})
+def _raise(context: Context, container: Json, resource: str, step: Raise) -> list[Change]:
+    live, sections = context.live, container.get("resources", {})
     amounts = {name: sections[name][resource] for name in ("limits", "requests") if resource in sections.get(name, {})}
     if not amounts:
         raise RuledOutError(f"container {container['name']} has no {resource} limit or request to raise")
-    now = parse_quantity(next(iter(amounts.values())))
-    wanted = min(now + parse_quantity(str(step.by)), parse_quantity(str(step.max)))
+    spec = live.template["spec"]
+    paths = {each: fields.container_path(spec, container["name"], "resources", each, resource) for each in amounts}
+    first = change(live.workload, next(iter(paths.values())), None)
+    now, base = (parse_quantity(str(each)) for each in (first.from_, before_our_steps(context, first)))
+    by, cap = step_and_cap(step, now, base, _UNITS[resource])
+    wanted = min(now + by, cap)
     to = format_quantity(wanted, binary=resource == "memory")
     return [
-        change(
-            live.workload,
-            fields.container_path(live.template["spec"], container["name"], "resources", section, resource),
-            to,
-        )
-        for section, amount in amounts.items()
+        change(live.workload, paths[each], to)
+        for each, amount in amounts.items()
         if parse_quantity(amount) == now < wanted
     ]
 
@@ -65,10 +68,18 @@ def _declared(action: Action) -> Declared:
     return Declared(raised, action.resources.container)
 
 
+def _in_words(changes: list[Change]) -> str:
+    first = {each.path[-1]: each for each in reversed(changes)}
+    return " and ".join(
+        f"change the {name} {it.path[-2][:-1]} from {it.from_} to {it.to}" for name, it in first.items()
+    )
+
+
 KIND = Kind(
     plan,
     declared=_declared,
     take_back=lambda changes, context: (patch_marker(context.live, changes), "Every pod gets the earlier amounts"),
+    in_words=_in_words,
     is_step=True,
     can_be_misconfigured=True,
     helps={"OutOfMemory": Remedy(0, "memory"), "Throttled": Remedy(0, "cpu"), "Saturation": Remedy(1, "cpu")},

@@ -18,6 +18,7 @@ def plan(_action: Action, context: Context) -> Plan:
 KIND = Kind(
     plan,
     reverts_on_failure="Never",
+    in_words=lambda _: "restart the pods",
     only_rolls="every pod was replaced",
     helps={"ConnectionExhaustion": Remedy(), "Stuck": Remedy()},
     # New pods do read a Secret that was rotated.

@@ -6,7 +6,7 @@ from typing import Any
 
 from twiceshy.actions.config_patch import other_consumers, require_consumers_selected
 from twiceshy.actions.kind import Kind, Remedy
-from twiceshy.actions.plan import Context, Plan, RuledOutError, change, require_rolling, restart_marker
+from twiceshy.actions.plan import Context, Plan, RuledOutError, change, main_difference, require_rolling, restart_marker
 from twiceshy.model.actions import Action
 from twiceshy.model.base import Json, digest
 from twiceshy.model.checkpoint import MAX_KEYS, Checkpoint, Configuration
@@ -174,6 +174,7 @@ def _may_edit_config(live: Live) -> bool:
 KIND = Kind(
     plan,
     take_back=lambda changes, context: (_marker(changes, context), "The state that was replaced runs again"),
+    in_words=lambda changes: f"go back to the last state that ran well{main_difference(changes)}",
     needs_history=True,
     may_edit_config=_may_edit_config,
     takes_changes_back=True,

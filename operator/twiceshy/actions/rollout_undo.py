@@ -1,5 +1,5 @@
 from twiceshy.actions.kind import Kind, Remedy
-from twiceshy.actions.plan import Context, Plan, RuledOutError, change, require_rolling
+from twiceshy.actions.plan import Context, Plan, RuledOutError, change, main_difference, require_rolling
 from twiceshy.model import annotations
 from twiceshy.model.actions import Action
 from twiceshy.model.remediation import Change
@@ -27,7 +27,7 @@ def plan(_action: Action, context: Context) -> Plan:
         marker=change(live.workload, ["metadata", "annotations", annotations.UNDONE], mark),
         effects=[],
         expected=f"The pods go back to revision {target.number}{because}; replicas and ConfigMaps stay as they are",
-        rollback="Today's template is restored only if a signal that is healthy now gets worse",
+        rollback="The current template is put back only if a signal that is healthy now gets worse",
     )
 
 
@@ -68,6 +68,7 @@ def _take_back(changes: list[Change], context: Context) -> tuple[Change, str]:
 KIND = Kind(
     plan,
     take_back=_take_back,
+    in_words=lambda changes: f"roll back to revision {changes[0].revision}{main_difference(changes)}",
     lists=("Event",),
     needs_history=True,
     reverts_on_failure="IfWorse",

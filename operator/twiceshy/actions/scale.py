@@ -1,9 +1,13 @@
+from decimal import Decimal
+
 from twiceshy.actions.kind import Declared, Kind, Remedy
 from twiceshy.actions.plan import AlreadyAppliedError, Context, Plan, RuledOutError, change
+from twiceshy.actions.steps import before_our_steps, step_and_cap
 from twiceshy.model.actions import Action
 from twiceshy.model.base import Json
 from twiceshy.model.evidence import FROM_OUTSIDE
 from twiceshy.model.memory import Effect
+from twiceshy.model.remediation import Change
 from twiceshy.workload import autoscalers, fields
 
 # How write-ups say that a number went up or down.
@@ -22,9 +26,16 @@ def plan(action: Action, context: Context) -> Plan:
     # An autoscaler moves replicas all through a surge. The bounds that were approved must not move with it.
     seen = context.proposed_at_replicas if autoscaler else None
     now = max(seen or live.wanted_pods, least)
-    wanted = min(now + action.scale.by, action.scale.max)
-    if wanted <= now:
-        raise AlreadyAppliedError(f"it has {now} replicas, and max is {action.scale.max}")
+    limit = (
+        change(autoscaler, autoscalers.MAX_REPLICAS, None)
+        if autoscaler
+        else change(live.workload, fields.REPLICAS, None)
+    )
+    by, cap = map(
+        int, step_and_cap(action.scale, Decimal(now), Decimal(before_our_steps(context, limit) or 1), Decimal(1))
+    )
+    if (wanted := min(now + by, cap)) <= now:
+        raise AlreadyAppliedError(f"it has {now} replicas, and max is {cap}")
     effects = [Effect(key="replicas", direction="Up")]
     if not autoscaler:
         changes = [change(live.workload, fields.REPLICAS, str(wanted))]
@@ -62,10 +73,17 @@ def _owned_by(kind: str, name: str) -> str:
     return f"{kind} {name} owns its autoscaler and would undo a change; raise the bounds there"
 
 
+def _in_words(changes: list[Change]) -> str:
+    first = changes[0]
+    what = "the replicas" if first.path == fields.REPLICAS else "the autoscaler's least replicas"
+    return f"change {what} from {first.from_ or 1} to {first.to or 1}"
+
+
 KIND = Kind(
     plan,
     declared=lambda _: Declared([Effect(key="replicas", direction="Up")]),
     take_back=lambda *_: (None, "The replicas or the autoscaler's bounds are as before"),
+    in_words=_in_words,
     lists=("ScaledObject",),
     rolls_pods=False,
     is_step=True,

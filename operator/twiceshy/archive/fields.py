@@ -12,6 +12,7 @@ import yaml
 from twiceshy.archive.dates import Written, first_date, spelled_out
 from twiceshy.archive.labels import part_of, plain_label
 from twiceshy.archive.problems import UnreadableError
+from twiceshy.model.links import safe_link
 from twiceshy.model.write_up import MAX_LENGTH, WriteUp, printable, safe_prose
 
 # Within each, the better name first.
@@ -19,6 +20,7 @@ _NAMES = {
     "id": ("id", "incident id", "uid", "uuid", "key", "issue key", "ref", "number", "ticket"),
     "title": ("title", "incident title", "name", "incident name", "incident", "subject", "headline"),
     "service": ("service", "services", "affected service", "affected services", "workload", "component", "app"),
+    "url": ("url", "link", "permalink", "source url", "document url"),
     "date": ("date", "incident date", "occurred", "occurred at", "started", "started at", "when", "timestamp",
              "created", "created at"),
 }  # fmt: skip
@@ -124,6 +126,7 @@ class Fields:
             slot=f"={own_id}" if own_id else slot,
             title=safe_prose(self.first("title"))[:300],
             service=safe_prose(self.first("service"))[:300],
+            url=safe_link(self.first("url")),
             text=safe_prose(text),
             **parts,
         )

@@ -1,6 +1,7 @@
 """`twiceshy doctor`."""
 
 from collections import Counter
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
@@ -27,19 +28,31 @@ def _account(text: str) -> str:
 @click.option(
     "--service-account", type=_account, default="twiceshy-system:twiceshy", metavar="NS:NAME", help="The operator's."
 )
+@options.git_config
 @options.output
 @all_namespaces
 @in_cluster
 @with_prometheus
 @with_memory
-async def doctor(place: Place, prometheus: "Prometheus", bank: "Bank", service_account: str, output: str) -> None:
+async def doctor(
+    place: Place, prometheus: "Prometheus", bank: "Bank", service_account: str, git_config: Path | None, output: str
+) -> None:
     """Check the installation and every policy, and say how to fix each fault.
 
     It changes nothing. Exits with 1 if it finds an error.
     """
+    from twiceshy.git.hosts import Hosts
+    from twiceshy.git.settings import GitError, read_repositories
     from twiceshy.oncall.doctor.examine import examine
 
-    results = await examine(place.cluster, prometheus, bank, place.scope, service_account)
+    try:
+        hosts = Hosts(read_repositories(git_config))
+    except GitError as error:
+        raise click.ClickException(str(error)) from error
+    try:
+        results = await examine(place.cluster, prometheus, bank, hosts, place.scope, service_account)
+    finally:
+        await hosts.close()
     if output == "text":
         rows: list[tuple[object, ...]] = []
         for each in results:

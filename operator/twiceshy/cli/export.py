@@ -7,6 +7,7 @@ import click
 
 from twiceshy.cli import completion
 from twiceshy.cli.kube import Place, in_cluster
+from twiceshy.cli.printing import say
 
 if TYPE_CHECKING:
     from twiceshy.model.remediation import Remediation
@@ -27,8 +28,10 @@ async def export(place: Place, name: str, output: str | None, approved: bool, fo
 
     That is its apply-ready manifest, or with `delivery: Git` a kustomize patch, or the reverse patch if that failed.
     """
+    from twiceshy.decide.delivery import pinning_warning
     from twiceshy.model.remediation import Remediation
     from twiceshy.report import review
+    from twiceshy.source.dumping import as_yaml
 
     stored = await place.find(name, "Remediation")
     remediation = Remediation.model_validate(stored)
@@ -40,9 +43,13 @@ async def export(place: Place, name: str, output: str | None, approved: bool, fo
 
     texts = {"markdown": review.summary(remediation)}
     if output == "yaml":
-        texts[output] = review.as_yaml([review.manifest(stored, approved=approved)])
+        texts[output] = as_yaml([review.manifest(stored, approved=approved)])
     elif output != "markdown":
-        texts[output] = await _patch(place, remediation, backwards=output == "reverse-patch")
+        warning = pinning_warning(remediation.spec)
+        patch = await _patch(place, remediation, backwards=output == "reverse-patch")
+        texts[output] = f"# {warning}\n{patch}" if warning else patch
+        if warning and folder:
+            say(f"Warning: {warning}")
     if not folder:
         click.echo(texts[output], nl=False)
         return
@@ -59,7 +66,7 @@ async def export(place: Place, name: str, output: str | None, approved: bool, fo
 async def _patch(place: Place, remediation: "Remediation", *, backwards: bool) -> str:
     from twiceshy.evidence.objects import read_live
     from twiceshy.report.patches import PatchError, patches
-    from twiceshy.report.review import as_yaml
+    from twiceshy.source.dumping import as_yaml
     from twiceshy.workload.changes import reverse
 
     spec = remediation.spec

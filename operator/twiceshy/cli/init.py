@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 import click
 
 from twiceshy.cli import options
-from twiceshy.cli.kube import Place, in_cluster
+from twiceshy.cli.kube import Place, all_namespaces, in_cluster
 from twiceshy.cli.printing import as_list, emit, say
 from twiceshy.cli.servers import with_prometheus
 
@@ -16,23 +16,29 @@ if TYPE_CHECKING:
 @click.command()
 @click.argument("workload", required=False)
 @options.formats("yaml")
+@all_namespaces
 @in_cluster
 @with_prometheus
 async def init(place: Place, prometheus: "Prometheus", workload: str | None, output: str) -> None:
-    """Print a starter policy from the metrics that Prometheus has.
+    """Print starter policies. They are in mode Observe, and nothing is applied.
 
-    It is for WORKLOAD, such as deploy/payment, or else one for each workload of the namespace. It is in mode Observe,
-    and nothing is applied.
+    For WORKLOAD, such as deploy/payment, the policy has signals made from its metrics. Without one, the workloads of a
+    namespace share one short policy where they are alike, and your own alert rules prove a fix if Prometheus has any.
+    -A leaves out the cluster's own namespaces, such as kube-system.
     """
     import yaml
 
     from twiceshy.oncall.starter.policy import starters
+    from twiceshy.oncall.starter.shared import PREFACE
 
-    made = await starters(place.cluster, prometheus, place.namespace, workload)
+    if workload and place.everywhere:
+        raise click.UsageError("-A goes without a workload; name its namespace with -n")
+    made = await starters(place.cluster, prometheus, place.scope, workload)
+    texts = [each.text for each in made if each.text]
     if output == "yaml":
-        click.echo("---\n".join(each.text for each in made), nl=False)
+        click.echo(PREFACE * any(each.is_shared for each in made) + "---\n".join(texts), nl=False)
     else:
-        policies = [yaml.safe_load(each.text) for each in made]
+        policies = [yaml.safe_load(each) for each in texts]
         emit(policies[0] if workload else as_list(policies), output)
-    for warning in (warning for each in made for warning in each.warnings):
+    for warning in dict.fromkeys(warning for each in made for warning in each.warnings):
         say(f"Warning: {warning}")

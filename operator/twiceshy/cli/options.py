@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 from datetime import timedelta
+from pathlib import Path
 from typing import Any, TypeVar
 from urllib.parse import urlsplit
 
@@ -84,6 +85,9 @@ MATCH_THRESHOLD = 0.57
 bank_name = setting("--bank", type=bank, default="twiceshy", metavar="NAME", help="The Hindsight bank.")
 match_threshold = setting(
     "--match-threshold", type=score, default=MATCH_THRESHOLD, help="The least score at which a write-up matches."
+)
+git_config = setting(
+    "--git-config", type=click.Path(path_type=Path), help="The file that lists the repositories for pull requests."
 )
 hindsight_api_key = setting("--hindsight-api-key", help="Hindsight's bearer key, if it has one.")
 

@@ -26,7 +26,7 @@ def emit(data: Any, output: str, *, stream: bool = False) -> None:
     if output == "json":
         click.echo(json.dumps(data, indent=None if stream else 2))
     else:
-        from twiceshy.report.review import as_yaml
+        from twiceshy.source.dumping import as_yaml
 
         click.echo("---\n" * stream + as_yaml([data]), nl=False)
 

@@ -29,6 +29,7 @@ from twiceshy.cli.options import setting
 @options.bank_name
 @options.match_threshold
 @setting("--share-memory", is_flag=True, help="Let an Incident learn from other namespaces.")
+@options.git_config
 @setting("--argocd-namespace", type=options.namespace, default="argocd", help="Where Applications are.")
 @setting(
     "--listen", type=options.address, default="127.0.0.1:8080", metavar="HOST:PORT", help="Alerts, metrics, probes."
@@ -38,6 +39,20 @@ from twiceshy.cli.options import setting
     "--alert-namespace",
     type=options.namespace,
     help="For alerts that name no namespace. The default is the first of --namespaces, or `default`.",
+)
+@setting(
+    "--alert-service-labels",
+    type=options.names,
+    default="",
+    metavar="A,B",
+    help="The labels by which an alert names a Service or workload, in place of the usual ones.",
+)
+@setting(
+    "--alert-namespace-labels",
+    type=options.names,
+    default="",
+    metavar="A,B",
+    help="The labels by which an alert names its namespace, in place of the usual ones.",
 )
 @setting(
     "--notify-urls",
@@ -72,6 +87,8 @@ def run(log_level: str, confine_queries: bool, namespace_labels: tuple[str, ...]
     from twiceshy.cluster.credentials import LoginError
     from twiceshy.controllers import main
     from twiceshy.controllers.services import Settings
+    from twiceshy.git.settings import GitError, read_repositories
+    from twiceshy.intake.labels import AlertLabels
     from twiceshy.report.notifier import ReceiverError
 
     if confine_queries and not namespace_labels:
@@ -83,9 +100,11 @@ def run(log_level: str, confine_queries: bool, namespace_labels: tuple[str, ...]
     values["confining_labels"] = namespace_labels if confine_queries else ()
     values["prometheus"] = prometheus_options.take_connection(values)
     _log_as_json(log_level.upper())
+    values["alert_labels"] = AlertLabels(values.pop("alert_service_labels"), values.pop("alert_namespace_labels"))
     try:
+        values["repositories"] = read_repositories(values.pop("git_config"))
         asyncio.run(main.run(Settings(**values)))
-    except (LoginError, ReceiverError) as error:
+    except (GitError, LoginError, ReceiverError) as error:
         raise click.ClickException(str(error)) from error
     except OSError as error:
         raise click.ClickException(f"cannot listen: {error}. TWICESHY_LISTEN picks another address") from error

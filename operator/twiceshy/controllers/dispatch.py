@@ -9,14 +9,16 @@ from typing import get_args
 from twiceshy import metrics
 from twiceshy.cluster.election import Leadership
 from twiceshy.controllers.policy import reconcile_policy
+from twiceshy.controllers.pull_requests import reconcile_pull_requests
 from twiceshy.controllers.queue import Key, WorkQueue
 from twiceshy.controllers.reconcile import reconcile
 from twiceshy.controllers.services import Services
 from twiceshy.controllers.tracking import Tracker
 from twiceshy.model import annotations
 from twiceshy.model.base import Json
+from twiceshy.model.git import PULL_REQUEST_FINALIZER
 from twiceshy.model.incident import MEMORY_AVAILABLE, RETAINED, Phase
-from twiceshy.model.remediation import APPROVAL_USED, FINALIZER, OPEN
+from twiceshy.model.remediation import APPROVAL_USED, FINALIZER, OPEN, progress_mark
 from twiceshy.report.notifier import Topic
 
 
@@ -34,6 +36,9 @@ class Dispatcher:
         self._urgent: set[Key] = set()
         self._incidents = WorkQueue("incident", self._reconcile, leadership, self._urgent)
         self._policies = WorkQueue("policy", lambda key: reconcile_policy(services, *key), leadership)
+        self._pull_requests = WorkQueue("remediation", lambda key: reconcile_pull_requests(services, *key), leadership)
+        # Of each Remediation whose pull requests are not settled.
+        self._progress: dict[Key, str] = {}
         self.tracker = Tracker(services, leadership, lambda: self._incidents.slots.are_in_use)
         self._unfinished: dict[Key, set[str]] = defaultdict(set)
         self._seen: dict[Key, _Seen] = {}
@@ -53,6 +58,7 @@ class Dispatcher:
     async def close(self) -> None:
         await self._incidents.close()
         await self._policies.close()
+        await self._pull_requests.close()
         await self.tracker.close()
 
     def see(self, kind: str, obj: Json, deleted: bool) -> None:
@@ -108,6 +114,7 @@ class Dispatcher:
         return key if is_news or (key in self._waiting_for_memory and not was_waiting) else None
 
     def _see_remediation(self, key: Key, obj: Json, deleted: bool, is_news: bool) -> Key | None:
+        self._see_pull_requests(key, None if deleted else obj)
         incident = (key[0], obj["spec"]["incident"])
         self._unfinished[incident].discard(key[1])
         if _is_unfinished(obj) and not deleted:
@@ -116,10 +123,21 @@ class Dispatcher:
             del self._unfinished[incident]
         return incident if is_news else None
 
+    def _see_pull_requests(self, key: Key, remediation: Json | None) -> None:
+        before = self._progress.pop(key, None)
+        if not remediation or not _has_pull_requests_to_keep(remediation):
+            self._pull_requests.drop(key)
+            return
+        self._progress[key] = progress_mark(remediation)
+        if self._progress[key] != before:
+            self._pull_requests.add(key)
+
     def _see_policy(self, key: Key, obj: Json, deleted: bool, _is_news: bool) -> None:
         self.tracker.see_policy(key, None if deleted else obj)
         (self._policies.drop if deleted else self._policies.add)(key)
         self._nudge(list(self._open(key[0])))
+        for remediation in (each for each in self._progress if each[0] == key[0]):
+            self._pull_requests.add(remediation)
 
     def _nudge(self, keys: list[Key]) -> None:
         for key in keys:
@@ -147,6 +165,16 @@ def _is_unfinished(remediation: Json) -> bool:
         or FINALIZER in meta.get("finalizers", [])
         or (is_late and not any(each["type"] == APPROVAL_USED for each in status["conditions"]))
     )
+
+
+def _has_pull_requests_to_keep(remediation: Json) -> bool:
+    status = remediation.get("status", {})
+    is_settled = status.get("pullRequest", {}).get("settled") == progress_mark(remediation)
+    is_held = PULL_REQUEST_FINALIZER in remediation["metadata"].get("finalizers", [])
+    is_due = (
+        remediation["spec"].get("delivery") == "Git" or status.get("phase") == "Verified" or "pullRequest" in status
+    )
+    return "repository" in status.get("origin", {}) and is_due and (is_held or not is_settled)
 
 
 def _waits(condition: Json) -> bool:

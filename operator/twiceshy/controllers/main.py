@@ -19,6 +19,7 @@ from twiceshy.controllers.services import Services, Settings
 from twiceshy.controllers.watch_check import WatchCheck
 from twiceshy.controllers.watches import Watches
 from twiceshy.execute.automatic_slots import AutomaticSlots
+from twiceshy.git.hosts import Hosts
 from twiceshy.intake.filing import Filer
 from twiceshy.intake.webhook import Webhook
 from twiceshy.machine.automatic import AutomaticLimits
@@ -52,7 +53,10 @@ async def run(settings: Settings) -> None:
     name = settings.leader_lease or lease_name(settings.namespaces)
     limits = AutomaticLimits(settings.max_automatic, settings.automatic_cooldown)
     slots = AutomaticSlots(cluster, (home, f"{name}-automatic"), limits)
-    dispatcher = Dispatcher(Services(settings, cluster, prometheus, outbox, library, notifier, slots), leadership)
+    hosts = Hosts(settings.repositories, leadership.is_leader)
+    dispatcher = Dispatcher(
+        Services(settings, cluster, prometheus, outbox, library, notifier, slots, hosts), leadership
+    )
     check = WatchCheck(electing, settings.namespaces, dispatcher.forget)
     election = Election(electing, (home, name), identity(settings.listen), settings.lease_duration)
     metrics.LEADER.set_function(leadership.is_leader)
@@ -72,7 +76,9 @@ async def run(settings: Settings) -> None:
     def readiness() -> str | None:
         return liveness() or watches.problem or check.unreachable or election.problem
 
-    webhook = Webhook(Filer(alerting, settings.namespaces, settings.alert_namespace), settings.alert_token)
+    webhook = Webhook(
+        Filer(alerting, settings.namespaces, settings.alert_namespace, settings.alert_labels), settings.alert_token
+    )
     routes = [
         web.get("/healthz", server.check(liveness)),
         web.get("/readyz", server.check(readiness)),
@@ -87,6 +93,7 @@ async def run(settings: Settings) -> None:
 
         stack.push_async_callback(cluster.close)
         stack.push_async_callback(bank.close)
+        stack.push_async_callback(hosts.close)
         watches.start()
         # Before the election, because holding the address is what makes our identity ours alone.
         await stack.enter_async_context(server.serving(settings.listen, routes))

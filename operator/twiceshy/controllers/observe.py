@@ -9,6 +9,7 @@ from twiceshy import clock
 from twiceshy.actions.planner import fresh_value, kinds_for
 from twiceshy.cluster.api import ApiError
 from twiceshy.cluster.pauses import read_pauses
+from twiceshy.controllers.alert_signals import read_alert_rules
 from twiceshy.controllers.services import Services
 from twiceshy.controllers.stored import Stored
 from twiceshy.decide import ledger
@@ -93,7 +94,7 @@ class Observer:
         target = self._wanted.target
         assert target
         plan = self._wanted.remediation
-        also = [each.name for each in plan.spec.changes if each.kind == "ConfigMap"] if plan else []
+        also = plan.spec.config_maps if plan else []
         reads: list[Awaitable[Any]] = [read_live(self._cluster, self._namespace, target.kind, target.name, also)]
         if Need.HISTORY in self._needs:
             reads.append(checkpoints_if_any(self._cluster, self._namespace, target))
@@ -118,13 +119,18 @@ class Observer:
     async def _rules(self, *, has_policies: bool) -> None:
         seen, incident = self._seen, self._incident.model if self._incident else None
         seen.policies = seen.policies if has_policies else self._services.watched.policies(self._namespace)
-        seen.rules = merge(
-            seen.policies, seen.live.labels if seen.live else {}, incident.spec.signals if incident else []
-        )
+        labels = seen.live.labels if seen.live else {}
+        seen.rules = merge(seen.policies, labels, incident.spec.signals if incident else [])
         # At a start, the watch may bring an Incident before its policies.
         if not has_policies and incident and seen.rules.policies != incident.status.policies:
             await self._policies()
             await self._rules(has_policies=True)
+        elif incident and seen.live and seen.rules.settings.signals_from_alerts:
+            seen.alert_rules = incident.status.alert_rules or []
+            if Need.ALERT_RULES in self._needs:
+                seen.alert_rules = await read_alert_rules(self._services, incident, seen.live)
+            from_alerts = [signal for each in seen.alert_rules for signal in each.signals]
+            seen.rules = merge(seen.policies, labels, incident.spec.signals, from_alerts)
 
     async def _readings(self) -> list[Reading]:
         seen, proof = self._seen, self._wanted.proof
@@ -174,7 +180,7 @@ class Observer:
 
     async def _change_locks(self) -> None:
         live, it = self._live, self._wanted.remediation
-        changed = {each.name for each in it.spec.changes if each.kind == "ConfigMap"} if it else set()
+        changed = set(it.spec.config_maps) if it else set()
         objects = [live.workload, *(live.config_maps[name] for name in sorted(changed & live.config_maps.keys()))]
         reads = (locks.read(self._cluster, each, "Remediation", it.metadata if it else None) for each in objects)
         self._seen.change_locks = await together(*reads)

@@ -10,6 +10,7 @@ from twiceshy.controllers.services import Services
 from twiceshy.controllers.stored import load
 from twiceshy.decide.conditions import find, set_kstatus
 from twiceshy.evidence.signals import guessed_settle
+from twiceshy.git.settings import GitError
 from twiceshy.model.masking import looks_secret
 from twiceshy.model.policy import PolicySpec, RemediationPolicy
 from twiceshy.model.signals import Signal
@@ -22,7 +23,7 @@ _WHILE_DOWN = timedelta(seconds=10)
 # A query that was refused may pass once the server is upgraded, and one that failed once it is less busy.
 _AFTER_AN_ERROR = timedelta(minutes=5)
 # The gravest first.
-_FAULTS = ("BadQuery", "Unconfined", "SecretValue")
+_FAULTS = ("BadQuery", "Unconfined", "SecretValue", "BadRepository")
 _REASONS = (*_FAULTS, "Unchecked", "Valid")
 
 
@@ -72,6 +73,17 @@ def _secret_values(spec: PolicySpec) -> Iterator[_Finding]:
                     yield _Finding("SecretValue", text)
 
 
+def _repository(services: Services, spec: PolicySpec, namespace: str) -> Iterator[_Finding]:
+    """A path with $workload in it can be checked only for a workload, as `doctor` and each pull request do."""
+    try:
+        if spec.git and "workload" in spec.git.path:
+            services.hosts.listed.named(spec.git.repository)
+        elif spec.git:
+            services.hosts.listed.for_path(spec.git.repository, namespace, spec.git.filled(namespace, "").path)
+    except GitError as error:
+        yield _Finding("BadRepository", str(error))
+
+
 async def reconcile_policy(services: Services, namespace: str, name: str) -> datetime | None:
     """Returns when to look again."""
     stored = await load(services.cluster, RemediationPolicy, namespace, name)
@@ -85,7 +97,7 @@ async def reconcile_policy(services: Services, namespace: str, name: str) -> dat
         return clock.now() + _WHILE_DOWN  # the server's last word stands
 
     findings = [await _check_query(prometheus, each, namespace, outage) for each in spec.signals]
-    findings += _secret_values(spec)
+    findings += [*_secret_values(spec), *_repository(services, spec, namespace)]
     findings.append(_Finding("Valid", f"{len(spec.actions)} actions, {len(spec.signals)} signals besides ready"))
     findings.sort(key=lambda each: _REASONS.index(each.reason))
     reason = findings[0].reason

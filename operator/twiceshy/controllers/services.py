@@ -10,6 +10,9 @@ from twiceshy.evidence.gather import Sources
 from twiceshy.evidence.sharing import Listings
 from twiceshy.execute.automatic_slots import AutomaticSlots
 from twiceshy.execute.salts import Salts
+from twiceshy.git.hosts import Hosts
+from twiceshy.git.settings import Repositories
+from twiceshy.intake.labels import AlertLabels
 from twiceshy.memory.library import Library
 from twiceshy.memory.outbox import Outbox
 from twiceshy.prometheus.connection import Connection
@@ -40,6 +43,8 @@ class Settings:
     leader_namespace: str | None
     leader_lease: str | None
     lease_duration: timedelta
+    repositories: Repositories
+    alert_labels: AlertLabels
     max_automatic: int
     automatic_cooldown: timedelta
 
@@ -53,6 +58,7 @@ class Services:
     library: Library
     notifier: Notifier
     automatic_slots: AutomaticSlots
+    hosts: Hosts = field(default_factory=Hosts)
     watched: Watched = field(default_factory=Watched)
     salts: Salts = field(default_factory=Salts)
     listings: Listings = field(default_factory=Listings)

@@ -4,16 +4,26 @@ from twiceshy.model.remediation import Origin, RemediationSpec
 from twiceshy.workload import fields
 from twiceshy.workload.changes import after, amounts_to, reverse
 from twiceshy.workload.diffs import differences
+from twiceshy.workload.generated import under_earlier_names
 from twiceshy.workload.live import Live
 from twiceshy.workload.snapshots import drift
+from twiceshy.workload.templates import without_stamps
+
+
+def _as_planned(spec: RemediationSpec, live: Live) -> Live:
+    """An edit of a generated ConfigMap arrives under another name."""
+    is_released = any(each.path == fields.TEMPLATE for each in spec.changes)
+    return live if is_released else under_earlier_names(live, spec.config_maps)
 
 
 def is_in_place(spec: RemediationSpec, live: Live) -> bool:
+    live = _as_planned(spec, live)
     return all(amounts_to(live, change, change.to) for change in spec.changes)
 
 
 def is_taken_back(spec: RemediationSpec, live: Live) -> bool:
-    return not any(amounts_to(live, change, change.to) for change in spec.changes)
+    live = _as_planned(spec, live)
+    return not any(amounts_to(live, change, change.to) for change in spec.changes if not change.creates)
 
 
 def newest_revision(live: Live) -> str | None:
@@ -22,10 +32,11 @@ def newest_revision(live: Live) -> str | None:
 
 def has_reached_pods(spec: RemediationSpec, stale_revision: str | None, live: Live) -> bool:
     """A ConfigMap reaches only new pods. They may be rolled by our marker, by a chart's checksum or by Reloader."""
-    return newest_revision(live) != stale_revision or not any(change.kind == "ConfigMap" for change in spec.changes)
+    return newest_revision(live) != stale_revision or not spec.config_maps
 
 
 def third_value(spec: RemediationSpec, live: Live) -> str | None:
+    live = _as_planned(spec, live)
     for change in spec.changes:
         if not (amounts_to(live, change, change.from_) or amounts_to(live, change, change.to)):
             return f"{change.path[-1]} of {change.kind} {change.name} was changed to something else"
@@ -35,10 +46,14 @@ def third_value(spec: RemediationSpec, live: Live) -> str | None:
 def came_with_more(spec: RemediationSpec, origin: Origin, live: Live) -> bool:
     assert origin.found
     try:
-        without = after(live, reverse(spec.changes))
+        without = after(_as_planned(spec, live), reverse(spec.changes))
     except fields.GoneError:
         return True
-    if any(each.aspect != "Release" and not each.by_autoscaler for each in drift(origin.found, without)):
+    # Once the earlier one is pruned, its fingerprint cannot be made again.
+    pruned = {f"ConfigMap {name}" for name in spec.config_maps if name not in live.config_maps}
+    drifts = (each for each in drift(origin.found, without) if each.what not in pruned)
+    if any(each.aspect != "Release" and not each.by_autoscaler for each in drifts):
         return True
     before = next((each.template for each in live.revisions if each.name == origin.revision), None)
-    return not before or any(path[:2] != ("metadata", "annotations") for path in differences(before, without.template))
+    changed = differences(without_stamps(before or without.template), without_stamps(without.template))
+    return not before or any(path[:2] != ("metadata", "annotations") for path in changed)

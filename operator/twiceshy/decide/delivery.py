@@ -8,7 +8,7 @@ from twiceshy.model import annotations
 from twiceshy.model.base import Json
 from twiceshy.model.delivery import Delivery, Hold, Manager
 from twiceshy.model.policy import PolicySpec
-from twiceshy.model.remediation import Change
+from twiceshy.model.remediation import Change, RemediationSpec
 from twiceshy.workload.fields import TEMPLATE
 from twiceshy.workload.gitops import Source, application_set_of, lists, source_of
 from twiceshy.workload.live import Live
@@ -63,13 +63,13 @@ def route(changes: list[Change], live: Live, policy: PolicySpec, applications: A
         hold = _hold(source, pausable) if pausable else None
         paused = bool(hold and pausable and lasts(hold, pausable))
         if policy.delivery == "Git":
-            fate = "None is made: it has to come through Git"
+            fate = "twiceshy does not change it in the cluster, so the fix has to come through Git"
         elif not any(_is_declared(each) for each in own):
-            fate = f"It stays, because {source.tool} does not set this field"
+            fate = f"The change stays, because {source.tool} does not set this field"
         elif hold and pausable and paused and not (policy.hold and signers(hold, pausable)):
-            fate = f"It stays while {hold}, as it already is"
+            fate = f"The change stays while {hold}, as it already is"
         elif hold and policy.hold:
-            fate = f"It stays, because {hold} first. {_WHILE_HELD[source.kind]}"
+            fate = f"The change stays, because {hold} first. {_WHILE_HELD[source.kind]}"
             holds += [hold] if hold not in holds else []
         else:
             fate = _undone(source, application, obstacle if policy.hold else None)
@@ -88,8 +88,17 @@ def route(changes: list[Change], live: Live, policy: PolicySpec, applications: A
 
 def rollback_of(plan: Plan, way: Route) -> str:
     if way.delivery == "Git":
-        return f"{plan.rollback}. A revert also comes through Git: `twiceshy export` then gives its patch"
+        return f"{plan.rollback}. That, too, has to come through Git"
     return f"{plan.rollback}. A revert lifts the hold" if way.holds else plan.rollback
+
+
+def pinning_warning(spec: RemediationSpec) -> str | None:
+    """For wherever an exported patch is offered."""
+    if not any(each.path == TEMPLATE for each in spec.changes):
+        return None
+    return (
+        "The patch pins the old pod template, image and all, over every later release. Remove it before the next one."
+    )
 
 
 def lasts(hold: Hold, obj: Json) -> bool:
@@ -147,7 +156,7 @@ def _undone(source: Source, application: Application | None, why_no_hold: str | 
         advice = f"It cannot be held, because {why_no_hold}"
     else:
         advice = "To keep it, set `delivery: Git` or `hold: true` in the policy"
-    return f"{source.tool} undoes it {when}. {advice}"
+    return f"{source.tool} undoes the change {when}. {advice}"
 
 
 def way_of(change: Change, managers: list[Manager]) -> str:

@@ -22,6 +22,8 @@ class Hint:
     reason: str = "the evidence says nothing for or against it"
     # True if it points at this action and at nothing else.
     is_sure: bool = False
+    # What was seen, where the reason only names a cause.
+    fact: str | None = None
 
 
 _NAMED_IN_LOGS = 0.7
@@ -64,7 +66,12 @@ def _pointers(option: Option, causes: list[Cause], evidence: Evidence) -> Iterat
         if remedy and re.search(remedy.keys, " ".join(keys), re.IGNORECASE) and not is_elsewhere:
             is_sure = remedy.is_sure and likelihood == 1 and not has_rival
             yield (
-                Hint(likelihood * _NEXT_REMEDY**remedy.place, f"the diagnosis points at it: {cause.summary}", is_sure),
+                Hint(
+                    likelihood * _NEXT_REMEDY**remedy.place,
+                    f"the diagnosis points at it: {cause.summary}",
+                    is_sure,
+                    next(iter(cause.evidence), None),
+                ),
                 place,
             )
         if cause.cause == "ConfigChange" and (edited := _edited(option, evidence)):

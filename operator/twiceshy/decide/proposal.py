@@ -9,12 +9,12 @@ from twiceshy.decide.consumers import sharing
 from twiceshy.decide.delivery import rollback_of
 from twiceshy.decide.diagnosis import with_first_logs
 from twiceshy.decide.fitting import fits
-from twiceshy.decide.hints import hint, misses_the_fault
+from twiceshy.decide.hints import Hint, hint, misses_the_fault
 from twiceshy.decide.options import Option
 from twiceshy.decide.precedents import Opinion, Present, weigh
-from twiceshy.decide.ranking import Question, Ranking, rank
+from twiceshy.decide.ranking import Question, Ranked, Ranking, rank
 from twiceshy.decide.rules import Rules
-from twiceshy.model.incident import Attempt, Incident
+from twiceshy.model.incident import Attempt, Incident, IncidentStatus
 from twiceshy.model.memory import Precedent, Record
 from twiceshy.model.remediation import RemediationSpec
 from twiceshy.model.signals import Reading, describe, named
@@ -101,10 +101,17 @@ def choose(incident: Incident, rules: Rules, options: list[Option], recalled: Re
         why.append(f"{name} is Automatic in the policy, but needs approval because {caution}")
     spec = _spec(incident, option, rules, present.now)
     spec.confidence = confidence
+    spec.strongest_reason = _strongest(first, question.hints[name], opinions[name])
     spec.why, spec.without_memory, spec.alternatives = why, without_memory, ranking.alternatives(skip=1)
     automatic = option.action.approval == "Automatic" and not caution
     swayed_by = _swayed_by(name, [each.option.action.name for each in unaided], opinions, advice)
     return Choice(Proposal(option, spec, automatic, swayed_by), ranking, precedents)
+
+
+def _strongest(first: Ranked, found: Hint, opinion: Opinion) -> str:
+    if best := max((each for each in opinion.counted if each.weight > 0), key=lambda each: each.weight, default=None):
+        return best.sentence
+    return found.fact if found.fact and first.confidence != "Guess" else first.reason
 
 
 def guesses_used(made: list[Attempt], rules: Rules) -> str | None:
@@ -132,6 +139,7 @@ def _facts(incident: Incident, readings: list[Reading]) -> list[str]:
     facts = [breach]
     if unknown := describe(readings, "Unknown"):
         facts.append(f"Until this is put right, the fix cannot be verified: {unknown}")
+    facts += unused_rules(incident.status)
     for cause in incident.status.diagnosis[:2]:
         if cause.cause != "Unknown":
             facts.append(f"{cause.summary}: {cause.evidence[0]}")
@@ -141,6 +149,13 @@ def _facts(incident: Incident, readings: list[Reading]) -> list[str]:
         elif attempt.outcome in ("Failed", "Relapsed"):
             facts.append(f"{attempt.action} {attempt.outcome.lower()} in this Incident: {attempt.message}")
     return facts
+
+
+def unused_rules(status: IncidentStatus) -> list[str]:
+    unused = (each for each in status.alert_rules or () if each.problem)
+    return list(dict.fromkeys(f"The rule of alert {it.name} is not used as a signal: {it.problem}" for it in unused))[
+        :3
+    ]
 
 
 def _memories(opinions: dict[str, Opinion], first: list[str | None]) -> list[str]:

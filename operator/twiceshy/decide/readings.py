@@ -20,6 +20,8 @@ _TREND_POINTS = 10
 
 
 def _side(value: float, bounds: Bounds) -> Literal["High", "Low"] | None:
+    if bounds.inclusive and value in (bounds.below, bounds.above):
+        return None
     if bounds.below is not None and value >= bounds.below:
         return "High"
     return "Low" if bounds.above is not None and value <= bounds.above else None

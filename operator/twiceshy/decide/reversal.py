@@ -36,8 +36,10 @@ def propose(request: RevertRequest, name: str, readings: list[Reading], now: dat
         raise RuledOutError(why)
     if settings.mode == "Observe":
         raise RuledOutError("the policy is in mode Observe, which changes nothing; set mode: Remediate")
+    reverse_patch = export_command(meta.namespace, meta.name, "reverse-patch")
+    if spec.delivery == "Git":
+        raise RuledOutError(f"it came through Git; remove its patch there, or merge: {reverse_patch}")
     if settings.delivery == "Git":
-        reverse_patch = export_command(meta.namespace, meta.name, "reverse-patch")
         raise RuledOutError(f"the policy says delivery: Git; merge: {reverse_patch}")
     if len(request.rules.signals) > MAX_SIGNALS:
         raise RuledOutError(f"its policies have more than {MAX_SIGNALS} signals in all; remove some")

@@ -1,5 +1,6 @@
 """Merge the policies that select a workload into the one set of rules that applies."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from twiceshy.model.actions import Action
@@ -33,11 +34,19 @@ class Rules:
         return Proof(signals=self.signals, settings=self.settings.verification, added_signals=added)
 
 
-def merge(policies: list[RemediationPolicy], labels: dict[str, str], incident_signals: list[Signal]) -> Rules:
-    return merge_selecting([policy for policy in policies if policy.spec.selector.matches(labels)], incident_signals)
+def merge(
+    policies: list[RemediationPolicy],
+    labels: dict[str, str],
+    incident_signals: list[Signal],
+    from_alerts: Sequence[Signal] = (),
+) -> Rules:
+    selecting = [policy for policy in policies if policy.spec.selector.matches(labels)]
+    return merge_selecting(selecting, incident_signals, from_alerts)
 
 
-def merge_selecting(policies: list[RemediationPolicy], incident_signals: list[Signal]) -> Rules:
+def merge_selecting(
+    policies: list[RemediationPolicy], incident_signals: list[Signal], from_alerts: Sequence[Signal] = ()
+) -> Rules:
     selecting = sorted(policies, key=lambda policy: (-policy.spec.priority, policy.metadata.name))
     signals: dict[str, Signal] = {}
     allowed: dict[str, Allowed] = {}
@@ -46,6 +55,8 @@ def merge_selecting(policies: list[RemediationPolicy], incident_signals: list[Si
             signals.setdefault(signal.name, signal)
         for action in policy.spec.actions:
             allowed.setdefault(action.name, Allowed(action, policy.spec.selector))
+    for signal in from_alerts:
+        signals.setdefault(signal.name, signal)
     added = [signal for signal in incident_signals if signal.name not in signals]
     return Rules(
         policies=[policy.metadata.name for policy in selecting],

@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Collection
 
 from twiceshy.cluster.api import ApiError, Cluster
+from twiceshy.evidence.objects import read_remediations
 from twiceshy.model.base import Json
 from twiceshy.workload.live import CONSUMERS, Neighbour, Surroundings
 from twiceshy.workload.templates import config_map_names
@@ -53,4 +54,5 @@ async def read_surroundings(cluster: Cluster, namespace: str, kinds: Collection[
         whole("ScaledObject"),
         asyncio.gather(*(consumers(kind) for kind in CONSUMERS if kind in kinds)),
     )
-    return Surroundings([each for listed in found for each in listed], quotas, ranges, warnings, scalers)
+    ran = await read_remediations(cluster, namespace) if "Remediation" in kinds else []
+    return Surroundings([each for listed in found for each in listed], quotas, ranges, warnings, scalers, ran)

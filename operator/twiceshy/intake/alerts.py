@@ -5,9 +5,11 @@ from datetime import UTC
 from functools import cached_property
 from typing import Literal
 
-from pydantic import AwareDatetime, PrivateAttr, ValidationError
+from pydantic import AwareDatetime, Field, PrivateAttr, ValidationError
 
 from twiceshy.model.base import Model, digest, safe_text
+from twiceshy.model.incident import IncidentAlert
+from twiceshy.model.links import safe_link
 from twiceshy.model.masking import shown
 
 _LONGEST_TEXT = 600
@@ -24,6 +26,7 @@ class Alert(Model):
     labels: dict[str, str]
     annotations: dict[str, str] | None = None
     starts_at: AwareDatetime | None = None
+    generator_url: str | None = Field(default=None, alias="generatorURL")
     _remark: str = PrivateAttr("")
 
     def with_remark(self, remark: str) -> "Alert":
@@ -56,6 +59,16 @@ class Alert(Model):
         parts = dict.fromkeys(notes.get(key, "").strip() for key in ("summary", "description", "message"))
         text = safe_text(" ".join(filter(None, parts)), _LONGEST_TEXT)
         return f"{self.name}: {text}" if text else self.name
+
+    @property
+    def entry(self) -> IncidentAlert:
+        first = ((key, value) for key, value in sorted(self.labels.items())[:64] if len(value) <= _LONGEST_LABELS)
+        return IncidentAlert(
+            id=self.id,
+            labels={key: value for key, value in first if shown(key, value) == value},
+            runbook=safe_link((self.annotations or {}).get("runbook_url")),
+            graph=safe_link(self.generator_url),
+        )
 
     @property
     def finding(self) -> str:

@@ -15,7 +15,8 @@ import tenacity
 from twiceshy.cluster.api import ApiError, Cluster
 from twiceshy.intake import findings
 from twiceshy.intake.alerts import Alert
-from twiceshy.intake.locating import Located, Locator, Reference, namespace_of, references
+from twiceshy.intake.labels import AlertLabels, Reference
+from twiceshy.intake.locating import Located, Locator, namespaces_with
 from twiceshy.intake.progress import Progress, Try
 from twiceshy.intake.register import Register, Subject
 from twiceshy.model import annotations
@@ -61,7 +62,10 @@ class _Request:
 
 
 class Filer:
-    def __init__(self, cluster: Cluster, served: tuple[str, ...], fallback_namespace: str) -> None:
+    def __init__(
+        self, cluster: Cluster, served: tuple[str, ...], fallback_namespace: str, labels: AlertLabels | None = None
+    ) -> None:
+        self._labels = labels or AlertLabels()
         self._cluster = cluster
         self._served = served
         self._fallback = fallback_namespace
@@ -87,13 +91,20 @@ class Filer:
         return Receipt(list(filed.values()), len(alerts) - sum(len(groups[subject]) for subject in filed))
 
     async def _group(self, request: _Request, alerts: list[Alert]) -> dict[Subject, list[Alert]]:
-        places = [(namespace_of(alert.labels), references(alert.labels)) for alert in alerts]
+        places = [(self._labels.namespace_of(alert.labels), self._labels.references(alert.labels)) for alert in alerts]
+        unplaced = dict.fromkeys(named for namespace, named in places if not namespace)
+        homes = await request.each(unplaced, lambda named: namespaces_with(self._cluster, named, self._served))
+        places = [(homes[named][0] if not it and len(homes.get(named, ())) == 1 else it, named) for it, named in places]
         wanted = [place for place in dict.fromkeys(places) if not self._served or place[0] in (None, *self._served)]
+        wanted = [place for place in wanted if place[0] or place[1] in homes]
         lookups = Counter(namespace for namespace, _ in wanted if namespace)
         locators = {name: Locator(self._cluster, name, request.this_try, count) for name, count in lookups.items()}
 
         async def locate(place: _Place) -> Located:
-            return await locators[place[0]].locate(place[1]) if place[0] else Located()
+            if place[0]:
+                return await locators[place[0]].locate(place[1])
+            several = " and ".join(homes[place[1]][:4])
+            return Located(problem=(several and f"it names no namespace, and {several} have what it names") or None)
 
         located = await request.each(wanted, locate)
         groups = defaultdict(list)
@@ -104,7 +115,7 @@ class Filer:
                 groups[Subject(place[0] or "", found.target.kind, found.target.name)].append(alert)
             else:
                 told = _without_target(alert, found.problem) if found.problem else alert
-                groups[Subject(place[0] or self._fallback, None, alert.name)].append(told)
+                groups[Subject.of(alert, place[0] or self._fallback)].append(told)
         return groups
 
     async def _store(self, request: _Request, subject: Subject, alerts: list[Alert]) -> str | None:
@@ -119,8 +130,8 @@ class Filer:
                 raise
             # Its namespace does not exist, is being deleted, or is closed to us.
             problem = f"namespace {subject.namespace} took no Incident, with {error.status}: {error}"
-        told = [_without_target(alert, problem) for alert in alerts]
-        return await self._store(request, Subject(self._fallback, None, alerts[0].name), told)
+        apart = (self._store(request, Subject.of(it, self._fallback), [_without_target(it, problem)]) for it in alerts)
+        return next(filter(None, [await each for each in apart]), None)
 
     @tenacity.retry(
         retry=tenacity.retry_if_exception(lambda error: isinstance(error, ApiError) and error.conflict),

@@ -1,14 +1,17 @@
 """Merge alerts into an Incident's findings: one finding for each alert, in its latest state."""
 
+from collections import Counter
 from datetime import datetime, timedelta
 
 from twiceshy.intake.alerts import Alert, mark
 from twiceshy.model import annotations
 from twiceshy.model.alert_stages import Stages, as_annotation, stages_in
 from twiceshy.model.base import Json
-from twiceshy.model.incident import MAX_FINDINGS
+from twiceshy.model.incident import MAX_ALERTS, MAX_FINDINGS
 
 OVERFLOW = f"More alerts came than fit in {MAX_FINDINGS} findings; the sender has them all"
+# So that the alerts of many pods leave room in `spec.alerts` for those of another rule.
+_ENTRIES_OF_ONE_NAME = 3
 # A resolved Incident goes on answering for its alerts this long: they lag behind a fix, and are sent more than once.
 _ECHO = timedelta(hours=1)
 
@@ -48,9 +51,17 @@ def merged(incident: Json, alerts: list[Alert]) -> Json | None:
     if findings == before:
         return None
     kept = {key: stage for key, stage in stages.items() if any(text.startswith(mark(key)) for text in findings)}
+    entries = [each for each in incident["spec"].get("alerts", []) if each["id"] in kept]
+    known = {each["id"] for each in entries}
+    new = {each.id: each for each in alerts if each.id in kept and each.id not in known}
+    names = Counter(each["labels"].get("alertname") for each in entries)
+    for alert in new.values():
+        names[alert.labels.get("alertname")] += 1
+        if len(entries) < MAX_ALERTS and names[alert.labels.get("alertname")] <= _ENTRIES_OF_ONE_NAME:
+            entries.append(alert.entry.to_json())
     return {
         "metadata": {"annotations": as_annotation(kept)},
-        "spec": {"findings": findings},
+        "spec": {"findings": findings, "alerts": entries},
     }
 
 

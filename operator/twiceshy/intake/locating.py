@@ -1,53 +1,39 @@
 """Find the workload that an alert's labels are about."""
 
 import asyncio
-import re
+import itertools
 from dataclasses import dataclass
-from typing import get_args
 
 from twiceshy.cluster.api import ApiError, Cluster
 from twiceshy.intake import pod_names
+from twiceshy.intake.labels import KINDS, SERVICE, Reference
 from twiceshy.intake.progress import Try
 from twiceshy.model.base import Json
-from twiceshy.model.resource import Target, WorkloadKind
+from twiceshy.model.resource import Target
 from twiceshy.workload.autoscalers import HPA
 
-_KINDS: tuple[str, ...] = get_args(WorkloadKind)
-_NAME = re.compile(r"[a-z0-9]([-a-z0-9.]{0,251}[a-z0-9])?")
-_NAMESPACE_LABELS = ("exported_namespace", "destination_workload_namespace", "namespace")
 # With more to locate in one namespace, listing each kind is cheaper than asking for each object.
 _LIST_ABOVE = 50
-
-Reference = tuple[str, str]
-
-
-def namespace_of(labels: dict[str, str]) -> str | None:
-    name = next(filter(None, map(labels.get, _NAMESPACE_LABELS)), "")
-    return name if _NAME.fullmatch(name) else None
+_NAME_LABELS = ("app.kubernetes.io/name", "app")
 
 
-def references(labels: dict[str, str]) -> tuple[Reference, ...]:
-    """What the labels name, as kind and name, best first."""
-
-    def named(kind: str, *keys: str) -> list[Reference]:
-        spellings = (*keys, *(f"exported_{key}" for key in keys))
-        return [(kind, labels[key]) for key in spellings if labels.get(key)]
-
-    typed = [kind for kind in _KINDS if kind.lower() == labels.get("workload_type", kind).lower()]
-    found = [each for kind in _KINDS for each in named(kind, kind.lower())]
-    found += [each for kind in typed for each in named(kind, "workload", "destination_workload")]
-    found += named(HPA, "horizontalpodautoscaler", "hpa") + named("ReplicaSet", "replicaset")
-    # Beside any of those, or beside exported_*, `pod` is the exporter's own.
-    exporter = found or "exported_namespace" in labels or _names_an_exporter(labels)
-    pod = labels.get("exported_pod") or (None if exporter else labels.get("pod"))
-    found += [("Pod", pod)] if pod else []
-    return tuple((kind, name) for kind, name in found if _NAME.fullmatch(name))
-
-
-def _names_an_exporter(labels: dict[str, str]) -> bool:
-    """An alert about a node or a database carries the pod that measured it. One from these jobs is about the pod."""
-    pod, about_pods = labels.get("pod", ""), labels.get("job") in ("kube-state-metrics", "kubelet")
-    return "kube-state-metrics" in pod or ("exporter" in pod and not about_pods)
+async def namespaces_with(cluster: Cluster, named: tuple[Reference, ...], served: tuple[str, ...]) -> list[str]:
+    """For an alert that names no namespace, as one of Sloth's does not: those that have what it names."""
+    for kind, name in (each for each in named if each[0] in (SERVICE, *KINDS)):
+        kinds = (SERVICE, *KINDS) if kind == SERVICE else (kind,)
+        try:
+            found = {
+                each["metadata"]["namespace"]
+                for wanted, scope in itertools.product(kinds, served or (None,))
+                async for each in cluster.each(wanted, scope, metadata_only=True, fieldSelector=f"metadata.name={name}")
+            }
+        except ApiError as error:
+            if not error.denied:
+                raise
+            return []
+        if found:
+            return sorted(found)
+    return []
 
 
 @dataclass(frozen=True)
@@ -81,12 +67,41 @@ class Locator:
         return Located()
 
     async def _follow(self, kind: str, name: str) -> Located:
+        if kind == SERVICE:
+            return await self._serving(name)
         parents = await self._parents(kind, name)
         if parents is None:
             return await self._maker_of(name) if kind == "Pod" else Located()
-        if kind in _KINDS:
+        if kind in KINDS:
             return Located(Target.model_validate({"kind": kind, "name": name}))
         return await self._first(parents)
+
+    async def _serving(self, name: str) -> Located:
+        """The workload behind the Service of this name, or else the one that has it as its own name or label."""
+        selector = (await self._try.once((self._namespace, SERVICE), self._selectors)).get(name)
+        workloads = await self._try.once((self._namespace, KINDS), self._pod_labels)
+        behind = [it for it, labels in workloads.items() if selector and selector.items() <= labels.items()]
+        labelled = [it for it, labels in workloads.items() if name in map(labels.get, _NAME_LABELS)]
+        found = [it for it in behind or workloads if it[1] == name] or behind or labelled
+        if found[1:]:
+            return Located(problem=f"{name} could be {' or '.join(sorted(' '.join(each) for each in found[:4]))}")
+        return Located(Target.model_validate({"kind": found[0][0], "name": found[0][1]})) if found else Located()
+
+    async def _selectors(self) -> dict[str, dict[str, str]]:
+        try:
+            listed = self._cluster.each(SERVICE, self._namespace)
+            return {each["metadata"]["name"]: each["spec"].get("selector", {}) async for each in listed}
+        except ApiError as error:
+            if not error.denied:
+                raise
+            return {}  # the first release's roles did not allow it
+
+    async def _pod_labels(self) -> dict[Reference, dict[str, str]]:
+        return {
+            (kind, each["metadata"]["name"]): each["spec"]["template"]["metadata"].get("labels", {})
+            for kind in KINDS
+            async for each in self._cluster.each(kind, self._namespace)
+        }
 
     async def _maker_of(self, gone_pod: str) -> Located:
         """What exists under the very name that the pod's was made from beats a Deployment that only fits its form."""
@@ -133,6 +148,6 @@ class Locator:
 
 def _parents_in(kind: str, obj: Json) -> tuple[Reference, ...]:
     parents: list[Json] = [obj["spec"]["scaleTargetRef"]] if kind == HPA else obj["metadata"].get("ownerReferences", [])
-    followed = (*_KINDS, "ReplicaSet") if kind == "Pod" else _KINDS
+    followed = (*KINDS, "ReplicaSet") if kind == "Pod" else KINDS
     ours = (each for each in parents if each["kind"] in followed and each.get("apiVersion", "apps").startswith("apps"))
     return tuple((each["kind"], each["name"]) for each in ours)

@@ -7,7 +7,9 @@ from collections import defaultdict
 from dataclasses import dataclass
 
 from twiceshy.cluster.api import Cluster
+from twiceshy.intake.alerts import Alert
 from twiceshy.model import annotations
+from twiceshy.model.alert_stages import stages_in
 from twiceshy.model.base import Json, digest
 
 _NUMBERED = re.compile(r"(.+)-alert-(\d{1,9})")
@@ -15,15 +17,20 @@ _NUMBERED = re.compile(r"(.+)-alert-(\d{1,9})")
 
 @dataclass(frozen=True)
 class Subject:
-    """A workload, or with none, the alert's name."""
+    """A workload, or with none, one alert."""
 
     namespace: str
     kind: str | None
     name: str
+    alert: str | None = None
+
+    @classmethod
+    def of(cls, alert: Alert, namespace: str) -> "Subject":
+        return cls(namespace, None, alert.name, alert.id)
 
     @property
     def label(self) -> str:
-        return digest([self.kind, self.name])
+        return digest([self.kind, self.alert or self.name])
 
     @property
     def stem(self) -> str:
@@ -65,7 +72,10 @@ class Register:
             self._last_number[match[1]] = max(int(match[2]), self._last_number.get(match[1], 0))
 
     def of(self, subject: Subject) -> list[Json]:
-        return list(self._by_label[subject.label].values())
+        # The first release kept all alerts of one name together. Those still answer for the alerts that they have.
+        shared = self._by_label[digest([None, subject.name])].values() if subject.alert else ()
+        earlier = (each for each in shared if subject.alert in stages_in(each["metadata"].get("annotations", {})))
+        return [*self._by_label[subject.label].values(), *earlier]
 
     def next_name(self, subject: Subject) -> str:
         """Whoever sees the same Incidents picks the same name, so only one of them can create it."""

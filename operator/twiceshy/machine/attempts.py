@@ -18,6 +18,12 @@ def _approval(remediation: Remediation) -> Approval | None:
     return "Automatic" if status.decision and status.decision.automatic else "Person"
 
 
+def _merger(remediation: Remediation) -> str | None:
+    """The change may arrive before the merge is seen."""
+    request = remediation.status.pull_request
+    return request.by if request and request.state == "Merged" and remediation.spec.delivery == "Git" else None
+
+
 def attempt_of(remediation: Remediation, revision: int = 0) -> Attempt:
     spec, status = remediation.spec, remediation.status
     assert status.origin
@@ -39,7 +45,7 @@ def attempt_of(remediation: Remediation, revision: int = 0) -> Attempt:
         confounded=bool(status.intent and status.intent.confounded),
         reverted=status.reverted,
         awaits_revert=status.awaits_revert,
-        by=status.decision.by if status.decision else None,
+        by=(status.decision.by if status.decision else None) or _merger(remediation),
         changes=described(spec),
         fix=status.origin.fix,
         instead=status.decision.instead if status.decision else None,

@@ -18,7 +18,7 @@ from twiceshy.decide.rules import Rules, merge
 from twiceshy.model.base import Json
 from twiceshy.model.delivery import Hold
 from twiceshy.model.evidence import Cause, Evidence, Snapshot
-from twiceshy.model.incident import Incident
+from twiceshy.model.incident import AlertRule, Incident
 from twiceshy.model.memory import Situation
 from twiceshy.model.pause import Pauses
 from twiceshy.model.policy import RemediationPolicy
@@ -83,6 +83,8 @@ class Need(Flag):
     # Each signal's value before its breach.
     PAST = auto()
     OPTIONS = auto()
+    # With RULES: the rules of alerts that have come since. At any other time, new signals would make a plan stale.
+    ALERT_RULES = auto()
     # A head start for the `Recall` that will follow.
     MEMORY = auto()
     SURROUNDINGS = auto()
@@ -118,6 +120,7 @@ class Observed:
     live: Live | None = None
     policies: list[RemediationPolicy] = field(default_factory=list)
     rules: Rules = field(default_factory=lambda: _NO_RULES)
+    alert_rules: list[AlertRule] = field(default_factory=list)
     readings: list[Reading] = field(default_factory=list)
     # How long after a rollout every reading holds only data from after it.
     settle: timedelta = timedelta(0)

@@ -8,6 +8,7 @@ from twiceshy.machine.effects import DeniedError, ReadRemediation, ReadSigners, 
 from twiceshy.machine.timeline import note
 from twiceshy.model.commands import export_command
 from twiceshy.model.delivery import HELD
+from twiceshy.model.git import PullRequest
 from twiceshy.model.incident import Incident
 
 _INTERVAL = timedelta(seconds=30)
@@ -32,7 +33,8 @@ def show(step: Step) -> Routine[datetime | None]:
             names = list(ran)  # better shown for too long than forgotten
         signers.update(names)
         status.holds += [hold] if ran.keys() & names else []
-    said = _how_to_lift(step.incident, others=sorted(signers - ran.keys())) if status.holds else "The hold is lifted"
+    request = step.current.status.pull_request if step.current else None
+    said = _how_to_lift(step.incident, request, sorted(signers - ran.keys())) if status.holds else "The hold is lifted"
     if bool(status.holds) != is_true(status, HELD):
         note(status, HELD if status.holds else "HoldLifted", said, step.now)
     set_condition(status, HELD, bool(status.holds), "Paused" if status.holds else "Lifted", said, step.now)
@@ -43,10 +45,14 @@ def show(step: Step) -> Routine[datetime | None]:
     return step.now + (intent.verification.interval if intent else _INTERVAL) if status.holds else None
 
 
-def _how_to_lift(incident: Incident, others: list[str]) -> str:
+def _how_to_lift(incident: Incident, request: PullRequest | None, others: list[str]) -> str:
     status = incident.status
     fix = next((each.remediation for each in reversed(status.attempts) if each.outcome == "Verified"), None)
     patch = f" ({export_command(incident.metadata.namespace, fix, 'patch')})" if fix else ""
     shared = f", and that of {', '.join(others)}" if others else ""
     commands = "; ".join(hold.lift_command for hold in status.holds)
-    return f"{'; '.join(map(str, status.holds))}. Once Git has the fix{patch}{shared}, lift it with: {commands}"
+    held = "; ".join(map(str, status.holds))
+    if request and request.state in ("Open", "Merged"):
+        return f"{held}. twiceshy lifts that a while after {request.url} is merged. To do it yourself: {commands}"
+    problem = f" No pull request could be opened: {request.problem}." if request and request.problem else ""
+    return f"{held}.{problem} Once Git has the fix{patch}{shared}, lift it with: {commands}"

@@ -12,6 +12,7 @@ from twiceshy.machine import (
     holds,
     investigation,
     outside,
+    pull_requests,
     remediation,
     reversal,
     verify,
@@ -33,7 +34,7 @@ from twiceshy.machine.reasons import Obstacle, Reason, traits_of
 from twiceshy.machine.remediation import TransitionError
 from twiceshy.machine.timeline import note
 from twiceshy.model import annotations
-from twiceshy.model.commands import export_command
+from twiceshy.model.alert_stages import have_all_resolved
 from twiceshy.model.incident import Attempt, CausedBy, Incident, IncidentStatus, Phase
 from twiceshy.model.remediation import IN_FLIGHT, Proof, Remediation, Verdict
 from twiceshy.model.signals import READY, Progress, Reading, describe, named, overall
@@ -41,7 +42,7 @@ from twiceshy.workload.changes import has_value
 from twiceshy.workload.live import Live
 from twiceshy.workload.pods import are_only_starting
 from twiceshy.workload.rollouts import rollout
-from twiceshy.workload.snapshots import autoscaled, drift, interference, migrate
+from twiceshy.workload.snapshots import autoscaled, drift, interference, migrate, snapshot
 
 # An Incident that is attached to another shows that one's phase, whichever it is.
 TRANSITIONS: dict[Phase | None, dict[Phase, str]] = {
@@ -218,9 +219,7 @@ def _go_on_from(step: Step, attempt: Attempt) -> None:
             step, Obstacle(Reason.REVERT_FAILED, f"THE REVERT FAILED; restore the workload by hand. {told}"), readings
         )
     elif attempt.awaits_revert:
-        command = export_command(step.incident.metadata.namespace, str(attempt.remediation))
-        how = f"Merge the reverse patch that `{command}` now gives"
-        _escalate(step, Obstacle(Reason.AWAITING_REVERT, f"{how}. {told}"), readings)
+        _escalate(step, Obstacle(Reason.AWAITING_REVERT, _how_to_revert(ours) if ours else told), readings)
     elif attempt.reason == Reason.HEALTHY and ours and ours.status.intent:
         proof = ours.spec.verification.model_copy(update={"settings": ours.status.intent.verification})
         _begin_watch(step, Reason.VERIFIED, f"{attempt.action} is verified", proof)
@@ -236,6 +235,11 @@ def _go_on_from(step: Step, attempt: Attempt) -> None:
     else:
         reason = attempt.reason if attempt.outcome in ("Withdrawn", "Blocked") else attempt.outcome
         _escalate(step, Obstacle(Reason(str(reason)), told), readings)
+
+
+def _how_to_revert(failed: Remediation) -> str:
+    how = pull_requests.how_to_deliver(failed, revert=True)
+    return f"{failed.spec.action} did not work, and has to be taken back in Git: {how} ({failed.status.message})"
 
 
 def _withdraw(step: Step, obstacle: Obstacle) -> None:
@@ -262,6 +266,13 @@ def _work(step: Step) -> Routine[None]:
     incident, status = step.incident, step.incident.status
     if annotations.RESOLVED in incident.metadata.annotations:
         _close_by_hand(step)
+    elif not incident.spec.target and have_all_resolved(incident.metadata.annotations, len(incident.spec.findings)):
+        _enter(
+            step,
+            "Resolved",
+            Reason.ALERTS_RESOLVED,
+            "Its alert has resolved. It names no workload, so nothing was verified",
+        )
     elif not incident.spec.target:
         _escalate(step, Obstacle(Reason.NO_TARGET, "It names no spec.target, so there is nothing to act on"), [])
     elif _is_due(step):
@@ -330,6 +341,7 @@ def _look(step: Step, seen: Observed) -> Routine[Obstacle | None]:
     if not (live := seen.live):
         return Obstacle(Reason.TARGET_MISSING, f"{incident.spec.target} does not exist in this namespace")
     status.target, status.policies = live.target, seen.rules.policies
+    status.alert_rules = seen.alert_rules or status.alert_rules
     if len(seen.rules.signals) > MAX_SIGNALS:
         return Obstacle(Reason.TOO_MANY_SIGNALS, f"Its policies have more than {MAX_SIGNALS} signals in all")
     _migrate(incident, live)
@@ -469,6 +481,8 @@ def _awaits_revert_through_git(step: Step, live: Live) -> bool:
             attempt.reverted, attempt.awaits_revert = True, None
         outside.forget_baseline(status)
         _enter(step, "Investigating", Reason.REVERT_ARRIVED, "The revert has arrived; waiting for its rollout")
+    if status.reason == Reason.AWAITING_REVERT:
+        status.message = _how_to_revert(current)
     if status.reason != Reason.REVERT_ARRIVED or not status.since:
         return False
     # If its pods were not ready before, there is no healthy rollout to wait for.
@@ -563,6 +577,8 @@ def _watching(step: Step, seen: Observed, live: Live) -> Routine[None]:
     readings = seen.readings
     before = status.situation.signals if status.situation else []
     verdict = verify.watch(status.progress, proof, before, readings, step.now)
+    if attempt and ours and pull_requests.has_caught_up(ours, live):
+        attempt.left = snapshot(live)
     if attempt and attempt.left:
         has_relapsed = bool(verdict and verdict.outcome == "Relapsed")
         since, scaled = attempt.ended_at or attempt.at, not kind_of(attempt.fix.type).rolls_pods

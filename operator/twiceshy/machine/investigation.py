@@ -3,13 +3,15 @@
 from dataclasses import replace
 from datetime import timedelta
 
+from twiceshy.actions import mitigations
 from twiceshy.actions.planner import described
 from twiceshy.decide import ledger
 from twiceshy.decide.arrival import newest_revision
 from twiceshy.decide.conditions import find, set_condition
+from twiceshy.decide.delivery import pinning_warning
 from twiceshy.decide.diagnosis import diagnose, has_suspect_change, pin, since_onset, with_first_logs
 from twiceshy.decide.precedents import Present
-from twiceshy.decide.proposal import Choice, Proposal, Recalled, choose, guesses_used
+from twiceshy.decide.proposal import Choice, Proposal, Recalled, choose, guesses_used, unused_rules
 from twiceshy.decide.recurrence import overturn
 from twiceshy.machine import attempts, dependencies, gate, outside, remediation
 from twiceshy.machine.effects import DrawName, Need, Observe, Observed, Recall, Routine, Step
@@ -17,6 +19,7 @@ from twiceshy.machine.reasons import Obstacle, Reason
 from twiceshy.machine.timeline import note
 from twiceshy.model import annotations
 from twiceshy.model.evidence import FROM_OUTSIDE
+from twiceshy.model.git import GitSource
 from twiceshy.model.incident import MAX_ATTEMPTS, MEMORY_AVAILABLE, CausedBy, IncidentStatus
 from twiceshy.model.policy import Verification
 from twiceshy.model.remediation import Origin, Remediation
@@ -34,6 +37,7 @@ NEEDS = (
     | Need.APPLICATIONS
     | Need.CHANGE_LOCKS
     | Need.MEMORY
+    | Need.ALERT_RULES
 )
 # So that an import, or Hindsight's return, reaches an Incident that is already open.
 RELATED_KEEPS = timedelta(seconds=30)
@@ -84,7 +88,7 @@ def investigate(step: Step, seen: Observed, live: Live) -> Routine[Remediation |
         return obstacle
     assert proposal
     is_requested, status.alternatives, status.requests.action = bool(status.requests.action), [], None
-    return (yield from _propose(step, proposal, live, is_requested=is_requested))
+    return (yield from _propose(step, proposal, live, settings.git, is_requested=is_requested))
 
 
 def _recall(step: Step, recurrence: timedelta) -> Routine[Recalled]:
@@ -161,7 +165,10 @@ def _nothing(choice: Choice, status: IncidentStatus, seen: Observed, live: Live)
         return Obstacle(Reason.NO_ACTION_LEFT, f"No allowed action is left. {reasons or 'The policy lists none'}")
     if unknown := describe(seen.readings, "Unknown"):
         return Obstacle(Reason.SIGNALS_UNREADABLE, unknown)
-    return Obstacle(Reason.NOTHING_BREACHED, "No signal is breached, and nothing points at an action")
+    return Obstacle(
+        Reason.NOTHING_BREACHED,
+        ". ".join(["No signal is breached, and nothing points at an action", *unused_rules(status)]),
+    )
 
 
 def _over_a_limit(step: Step, proposal: Proposal, seen: Observed) -> Obstacle | None:
@@ -180,7 +187,9 @@ def _over_a_limit(step: Step, proposal: Proposal, seen: Observed) -> Obstacle | 
     return None
 
 
-def _propose(step: Step, proposal: Proposal, live: Live, *, is_requested: bool) -> Routine[Remediation]:
+def _propose(
+    step: Step, proposal: Proposal, live: Live, git: GitSource | None, *, is_requested: bool
+) -> Routine[Remediation]:
     status, spec = step.incident.status, proposal.spec
     assert status.situation
     # Nothing tells when a merge is about to arrive, so this is the last look that is surely before it.
@@ -203,6 +212,11 @@ def _propose(step: Step, proposal: Proposal, live: Live, *, is_requested: bool) 
         swayed_by=proposal.swayed_by,
         consumers=remediation.consumers_before(seen),
     )
+    if git and (spec.delivery == "Git" or mitigations.lasting_of(spec, origin.fix)):
+        origin.repository = git.repository
+        spec.expected_outcome += ". A pull request then makes it last" if spec.delivery == "Direct" else ""
+    elif spec.delivery == "Git" and (warning := pinning_warning(spec)):
+        spec.expected_outcome += f". {warning.rstrip('.')}"
     name = yield from DrawName(str(origin.attempt))
     return (
         yield from remediation.propose(name, spec, origin, step, automatic=proposal.automatic and not seen.suspension)

@@ -121,6 +121,7 @@ class Reason(StrEnum):
 
     # It is resolved.
     FIXED = "Fixed"
+    ALERTS_RESOLVED = "AlertsResolved"
     RELAPSED = "Relapsed"
 
     # It is escalated.

@@ -1,6 +1,7 @@
 """The whole life of a Remediation: a fix, one that comes through Git, or a revert that a person asked for."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from datetime import datetime, timedelta
 
 from twiceshy.actions.planner import kind_of
@@ -9,7 +10,7 @@ from twiceshy.decide.conditions import find, set_condition, set_kstatus
 from twiceshy.decide.delivery import way_of
 from twiceshy.decide.options import fix_of, option
 from twiceshy.decide.readings import last_known
-from twiceshy.machine import dependencies, gate, outside, reversal_checks, verify
+from twiceshy.machine import dependencies, gate, outside, pull_requests, reversal_checks, verify
 from twiceshy.machine.effects import (
     Create,
     DeletePod,
@@ -32,7 +33,7 @@ from twiceshy.machine.effects import (
 from twiceshy.machine.reasons import Obstacle, Reason
 from twiceshy.machine.timeline import note
 from twiceshy.model import annotations
-from twiceshy.model.commands import UNGUARDED, approve_command, export_command
+from twiceshy.model.commands import UNGUARDED, approve_command
 from twiceshy.model.memory import Fix
 from twiceshy.model.remediation import (
     APPROVAL_USED,
@@ -86,6 +87,8 @@ TRANSITIONS: dict[Phase | None, dict[Phase, str]] = {
 _POLL = timedelta(seconds=2)
 # Evidence of this age is gathered again before a plan runs.
 _EVIDENCE_KEEPS = timedelta(seconds=5)
+# A pull request that is merged just before its proposal expires still counts.
+_TIME_TO_ARRIVE = timedelta(hours=1)
 _TURN = Need.PAUSES | Need.SLOT
 _TO_START = (
     Need.WORKLOAD
@@ -141,7 +144,7 @@ def propose(name: str, spec: RemediationSpec, origin: Origin, step: Step, *, aut
     it, is_guarded = yield from Create(name, spec)
     it.status.origin = origin
     if spec.delivery == "Git":
-        _enter(it, "Proposed", Reason.WAITING_FOR_GIT, _how_to_deliver(it), step.now)
+        _enter(it, "Proposed", Reason.WAITING_FOR_GIT, pull_requests.how_to_deliver(it), step.now)
     elif not is_guarded:
         _enter(it, "Proposed", Reason.APPROVALS_UNGUARDED, UNGUARDED, step.now)
     elif automatic:
@@ -180,13 +183,20 @@ def advance(it: Remediation, step: Step, *, is_named: bool) -> Routine[datetime 
 
 def _proposed(it: Remediation, step: Step) -> Routine[datetime | None]:
     assert it.spec.expires_at
+    request, merged_at = it.status.pull_request, None
+    if request and request.state == "Merged":
+        merged_at = request.ended_at
+        it.status.decision = it.status.decision or Decision(at=step.now, by=request.by)
     if it.metadata.annotations.get(annotations.REJECTED):
         yield from _reject(it, step)
     elif it.metadata.deletion_timestamp or step.incident.metadata.deletion_timestamp:
         end(it, Reason.DROPPED.verdict("the Remediation was deleted"), step.now)
     elif _is_closed_by_hand(it, step):
         end(it, Reason.CLOSED_BY_HAND.verdict("the Incident was closed by hand"), step.now)
-    elif step.now >= it.spec.expires_at:
+    elif request and request.state == "Closed" and request.reason:
+        it.status.decision = Decision(at=step.now, by=request.by)
+        end(it, Reason.REJECTED.verdict(request.reason), step.now)
+    elif step.now >= it.spec.expires_at and not (merged_at and step.now < merged_at + _TIME_TO_ARRIVE):
         end(it, Reason.EXPIRED.verdict("it did not run within limits.approvalTimeout"), step.now)
     elif it.spec.delivery == "Git":
         return (yield from _await_arrival(it, step))
@@ -300,6 +310,9 @@ def _start(it: Remediation, step: Step) -> Routine[Obstacle | Live | None]:
         return gate.stale(f"{spec.target} was deleted or replaced")
     if seen.rules.settings.hold:
         yield from Observe(Need.APPLICATIONS, known=seen)
+    if (allowed := seen.rules.allowed.get(spec.action)) and allowed.action.is_relative:
+        yield from Observe(Need.REMEDIATIONS, known=seen)
+        seen.surroundings = replace(seen.surroundings, remediations=seen.remediations)
     outside.migrate_baseline(step.incident.status, live)
     approved = gate.Approved(it, step.incident, live, seen, step.now)
     check = reversal_checks.objection if spec.reverts else gate.objection
@@ -340,11 +353,6 @@ def _is_kept_on_failure(it: Remediation, seen: Observed) -> bool:
     return bool(allowed and allowed.action.on_failure == "Keep")
 
 
-def _how_to_deliver(it: Remediation) -> str:
-    command = export_command(it.metadata.namespace, it.metadata.name)
-    return f"twiceshy will not patch it; merge the kustomize patch from: {command}"
-
-
 def _await_arrival(it: Remediation, step: Step) -> Routine[datetime | None]:
     """With `delivery: Git` nothing is written: it waits for its values to arrive."""
     spec, status, origin, settings = it.spec, it.status, it.status.origin, it.spec.verification.settings
@@ -358,6 +366,7 @@ def _await_arrival(it: Remediation, step: Step) -> Routine[datetime | None]:
     if not (live := seen.live):
         return _stop(it, gate.stale(f"{spec.target} was deleted or replaced"), step.now)
     in_place = arrival.is_in_place(spec, live)
+    is_merged = pull_requests.is_merged(it)
     if in_place and arrival.has_reached_pods(spec, status.stale_revision or origin.revision, live):
         baseline = step.incident.status.baseline
         status.stale_revision = arrival.newest_revision(live)
@@ -376,14 +385,14 @@ def _await_arrival(it: Remediation, step: Step) -> Routine[datetime | None]:
         _enter(it, "Verifying", Reason.ROLLING_OUT, "the change has arrived; waiting for the rollout", step.now)
         return step.now
     still_wanted = seen.rules.settings.delivery == "Git" and spec.action in seen.rules.allowed
-    if why := arrival.third_value(spec, live) if still_wanted else "the policy has changed":
+    if why := arrival.third_value(spec, live) if still_wanted or is_merged else "the policy has changed":
         return _stop(it, gate.stale(why), step.now)
     if in_place:
-        message = "the values have arrived, but no pod has read them; merge the patch's restart annotation too"
+        message = "the values have arrived, but no pod has read them; restart the pods, or merge the patch's annotation"
         return _stop(it, Obstacle(Reason.WAITING_FOR_NEW_PODS, message), step.now)
     if status.stale_revision or arrival.newest_revision(live) != origin.revision:
         status.stale_revision = arrival.newest_revision(live)
-    return _stop(it, Obstacle(Reason.WAITING_FOR_GIT, _how_to_deliver(it)), step.now)
+    return _stop(it, Obstacle(Reason.WAITING_FOR_GIT, pull_requests.how_to_deliver(it)), step.now)
 
 
 # Executing

@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 from pydantic import Field, WithJsonSchema
 
 from twiceshy.model.base import Model, ObjectName, ShortName, rules, schema
+from twiceshy.model.resource import WorkloadKind
 
 ActionType = Literal["Restart", "RolloutUndo", "Scale", "ConfigPatch", "Resources", "Restore"]
 
@@ -23,10 +24,23 @@ _Quantity = Annotated[
 ]
 
 
-class Scale(Model):
-    by: int = Field(ge=1, le=1000)
+class Step(Model):
+    model_config = rules(
+        ("has(self.by) != has(self.byPercent)", "set exactly one of by and byPercent"),
+        ("has(self.max) != has(self.maxPercent)", "set exactly one of max and maxPercent"),
+    )
+    by: str | int | None = None
+    max: str | int | None = None
+    by_percent: int | None = Field(default=None, ge=1, le=1000)
+    """In place of `by`: a share of what the workload has now, rounded up."""
+    max_percent: int | None = Field(default=None, ge=101, le=10000)
+    """In place of `max`: a share of what it had before twiceshy's own steps. With an HPA, of its maxReplicas."""
+
+
+class Scale(Step):
+    by: int | None = Field(default=None, ge=1, le=1000)
     """How many replicas to add."""
-    max: int = Field(ge=1, le=10000)
+    max: int | None = Field(default=None, ge=1, le=10000)
     """Never go past this many."""
 
 
@@ -49,17 +63,17 @@ class ConfigPatch(Model):
     """Keys that get a fresh value each time."""
 
 
-class Raise(Model):
-    by: _Quantity
+class Raise(Step):
+    by: _Quantity | None = None
     """How much to add."""
-    max: _Quantity
+    max: _Quantity | None = None
     """Never go past this."""
 
 
 class Resources(Model):
     model_config = rules(("has(self.memory) || has(self.cpu)", "set memory, cpu or both"))
     container: ShortName | None = None
-    """The container, init container or native sidecar. May be left out if the pod has only one ordinary container."""
+    """A container of any sort. Without it, the only one, the default one, or the one named as the workload."""
     memory: Raise | None = None
     """Raises the limit, or the request where there is no limit. A request equal to the limit rises with it."""
     cpu: Raise | None = None
@@ -84,6 +98,8 @@ class Action(Model):
     """Automatic falls back to Required when memory is down or has a recent failure or rejection for this fault."""
     on_failure: Literal["Revert", "Keep"] = "Revert"
     """Whether a change that fails verification is taken back."""
+    kinds: list[WorkloadKind] | None = Field(default=None, min_length=1, max_length=3)
+    """Allowed only for these kinds of workload."""
     when_breached: list[ShortName] = Field(default=[], max_length=16)
     """Allowed only while all of these signals are breached."""
     unless_breached: list[ShortName] = Field(default=[], max_length=16)
@@ -94,3 +110,9 @@ class Action(Model):
     """For type ConfigPatch. The pods are rolled."""
     resources: Resources | None = None
     """For type Resources."""
+
+    @property
+    def is_relative(self) -> bool:
+        """Whether its cap depends on what twiceshy has done before."""
+        steps = (self.scale, *((self.resources.memory, self.resources.cpu) if self.resources else ()))
+        return any(each.max_percent for each in steps if each)

@@ -19,3 +19,9 @@ def stages_in(annotations: dict[str, str]) -> Stages:
 
 def as_annotation(stages: Stages) -> dict[str, str]:
     return {ALERTS: _ADAPTER.dump_json(stages).decode()}
+
+
+def have_all_resolved(annotations: dict[str, str], findings: int) -> bool:
+    """And nobody has added a finding of their own."""
+    stages = stages_in(annotations)
+    return 0 < findings == len(stages) and all(resolved for _, resolved in stages.values())

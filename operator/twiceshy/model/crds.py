@@ -44,6 +44,7 @@ _KINDS: dict[type[Model], tuple[str, str | None, dict[str, str]]] = {
             "Reason": ".status.reason",
             "Paused": _HELD,
             "by": ".status.decision.by",
+            "pull-request": ".status.pullRequest.url",
             "message": ".status.message",
         },
     ),

@@ -25,7 +25,7 @@ class Manager(Model):
     """True if the tool is paused for it, or will be first."""
 
     def __str__(self) -> str:
-        return f"{self.tool} manages {self.object} ({self.source}). A live change: {self.live_change}"
+        return f"{self.tool} manages {self.object} ({self.source}). {self.live_change}"
 
 
 class Hold(Model):

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from twiceshy.model.account import Approval, Postmortem
-from twiceshy.model.base import Few, Identifier, Many, Model, Text, Time, Word, rules
+from twiceshy.model.base import Few, Identifier, Link, Many, Model, Text, Time, Word, rules
 from twiceshy.model.delivery import Hold
 from twiceshy.model.evidence import MAX_SETTINGS, Cause, Evidence, Setting, Snapshot
 from twiceshy.model.memory import Fix, Precedent, Record, Situation
@@ -20,9 +20,32 @@ Phase = Literal["Investigating", "AwaitingApproval", "Remediating", "Watching", 
 
 MAX_ATTEMPTS = 48
 MAX_FINDINGS = 64
+MAX_ALERTS = 8
 # Conditions: recall worked, and every record is stored.
 MEMORY_AVAILABLE = "MemoryAvailable"
 RETAINED = "Retained"
+
+
+class IncidentAlert(Model):
+    id: Annotated[str, Field(max_length=63)]
+    """A digest of its labels, with which its finding begins."""
+    labels: dict[str, Annotated[str, Field(max_length=1024)]] = Field(default={}, max_length=64)
+    """Those that look like a secret are left out."""
+    runbook: Link | None = None
+    """Its annotation runbook_url."""
+    graph: Link | None = None
+    """Its generatorURL."""
+
+
+class AlertRule(Model):
+    alert: Identifier
+    """The alert's id."""
+    name: Word
+    """The rule's name."""
+    signals: Few[Signal] = Field(default=[])
+    """What was made of it. They count as the policy's own."""
+    problem: Text | None = None
+    """Why it cannot be used."""
 
 
 class IncidentSpec(Model):
@@ -42,6 +65,8 @@ class IncidentSpec(Model):
     """Facts from an alert, a check or a person."""
     signals: Annotated[list[Signal], BY_NAME] = Field(default=[], max_length=16)
     """Added to the policy's signals, never replacing one."""
+    alerts: list[IncidentAlert] | None = Field(default=None, max_length=MAX_ALERTS)
+    """The first alerts among the findings, for their links and to find their rules in Prometheus."""
 
 
 class Attempt(Model):
@@ -236,6 +261,8 @@ class IncidentStatus(Status):
     """The workload that was investigated."""
     policies: Many[Identifier] = Field(default=[])
     """The policies that select it."""
+    alert_rules: Few[AlertRule] | None = None
+    """With signalsFromAlerts: the signals that were made of each alert's rule, or why there are none."""
     evidence: Evidence | None = None
     """What was true at the last investigation. Never mixed with what is remembered."""
     diagnosis: Few[Cause] = Field(default=[])
@@ -299,3 +326,12 @@ class Incident(Model):
     """What is wrong, and where."""
     status: IncidentStatus = IncidentStatus()
     """What was found and done."""
+
+    @property
+    def what_is_wrong(self) -> str:
+        """In one sentence."""
+        evidence = self.status.evidence
+        breached = [each for each in evidence.signals if each.state == "Unhealthy"] if evidence else []
+        cause = next((each for each in self.status.diagnosis if each.cause != "Unknown" and not each.weak), None)
+        sign = breached[0].in_short if breached else self.spec.summary.rstrip(".")
+        return f"{sign}, and {cause.summary[:1].lower()}{cause.summary[1:]}" if cause else sign

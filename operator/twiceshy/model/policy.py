@@ -8,6 +8,7 @@ from pydantic import Field
 from twiceshy.model.actions import Action
 from twiceshy.model.base import Duration, Identifier, Model, rules, schema
 from twiceshy.model.delivery import Delivery
+from twiceshy.model.git import GitSource
 from twiceshy.model.resource import Metadata, Status
 from twiceshy.model.signals import Signal
 
@@ -96,6 +97,8 @@ class PolicySpec(Model):
     """Selects workloads in this namespace by their own labels. {} selects all."""
     signals: Annotated[list[Signal], BY_NAME] = Field(default=[], max_length=16)
     """Evidence before an action and proof after it. The built-in signal `ready` always applies."""
+    signals_from_alerts: bool = False
+    """Also take the Prometheus rule of each alert that fires for the workload as a signal, with its own threshold."""
     actions: Annotated[list[Action], BY_NAME] = Field(default=[], max_length=32)
     """All that may be done. Where evidence and memory say nothing, this order holds."""
     verification: Verification = Verification()
@@ -108,6 +111,8 @@ class PolicySpec(Model):
     """Observe investigates, says what it would do and learns from people, but changes nothing."""
     delivery: Delivery = "Direct"
     """Direct patches the live objects. Git never does: it waits for the change to arrive, and then verifies it."""
+    git: GitSource | None = None
+    """The workloads' source. With Git, a proposal is a pull request. With Direct, one follows a fix that works."""
     hold: bool = False
     """With Direct, pause Flux for the changed objects, or Argo CD for their Application, as part of the plan."""
     detect: bool = False

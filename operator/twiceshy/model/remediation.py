@@ -5,9 +5,10 @@ from typing import Annotated, Literal, get_args
 from pydantic import Field
 
 from twiceshy.model.actions import ActionType
-from twiceshy.model.base import Few, Identifier, Many, Model, ObjectName, ShortName, Text, Time, Word, rules
+from twiceshy.model.base import Few, Identifier, Json, Many, Model, ObjectName, ShortName, Text, Time, Word, rules
 from twiceshy.model.delivery import Delivery, Hold, Manager
 from twiceshy.model.evidence import Difference, Snapshot
+from twiceshy.model.git import PullRequest
 from twiceshy.model.memory import Fix, Situation
 from twiceshy.model.policy import Verification
 from twiceshy.model.resource import Metadata, PinnedTarget, Status, WorkloadKind
@@ -154,6 +155,8 @@ class RemediationSpec(Model):
     """High, Medium or Guess. It is a guess if no evidence, whenBreached, write-up or lesson speaks for it."""
     why: Many[Text] = Field(default=[])
     """The evidence and the memories behind it."""
+    strongest_reason: Text | None = None
+    """The one that says most for this action."""
     without_memory: Word | None = None
     """What the same evidence gives with no memory."""
     alternatives: Many[Alternative] = Field(default=[])
@@ -166,6 +169,11 @@ class RemediationSpec(Model):
     """What happens if it fails."""
     expires_at: Time | None = None
     """It never runs after this."""
+
+    @property
+    def config_maps(self) -> list[str]:
+        """Those that it changes."""
+        return [each.name for each in self.changes if each.kind == "ConfigMap"]
 
     @property
     def writes(self) -> list[Change]:
@@ -193,6 +201,8 @@ class Origin(Model):
     """The ids of the records and write-ups because of which this is not what `withoutMemory` names."""
     consumers: list[WatchedConsumer] | None = Field(default=None, max_length=MAX_CONSUMERS)
     """Through Git: the other workloads that consume the ConfigMap, as they were then."""
+    repository: Identifier | None = None
+    """The repository that the policy named, if a pull request is to be opened."""
 
 
 class Decision(Model):
@@ -263,6 +273,10 @@ class RemediationStatus(Status):
     """Through Git: the newest revision whose pods began before the awaited ConfigMap values were there."""
     awaits_revert: bool | None = None
     """True if it came through Git and failed, until twiceshy has seen it taken back."""
+    pull_request: PullRequest | None = None
+    """The pull request that proposes it, or that makes a direct fix last."""
+    revert_pull_request: PullRequest | None = None
+    """The one that takes it back, after it came through Git and failed."""
     ended_at: Time | None = None
     """When it reached its outcome."""
 
@@ -275,3 +289,11 @@ class Remediation(Model):
     """The plan. It cannot be changed."""
     status: RemediationStatus = RemediationStatus()
     """How far it got."""
+
+
+def progress_mark(remediation: Json) -> str:
+    """Changes whenever its pull requests may need something."""
+    status = remediation.get("status", {})
+    flags = [name for name in ("reverted", "awaitsRevert") if status.get(name)]
+    flags += ["deleted"] if remediation["metadata"].get("deletionTimestamp") else []
+    return " ".join([str(status.get("phase")), *([] if status.get("phase") in OPEN else [status["reason"]]), *flags])

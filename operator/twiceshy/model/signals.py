@@ -23,8 +23,13 @@ class Bounds(Model):
     above: float | None = None
     """Healthy values are greater than this."""
 
+    inclusive: bool | None = None
+    """If true, a value that equals a bound is healthy too."""
+
     def __str__(self) -> str:
-        limits = (("above", self.above), ("below", self.below))
+        limits = zip(
+            ("at least", "at most") if self.inclusive else ("above", "below"), (self.above, self.below), strict=True
+        )
         return " and ".join(f"{side} {limit:g}" for side, limit in limits if limit is not None)
 
 
@@ -67,6 +72,10 @@ class Reading(Model):
     """True if it was already moving steadily toward health."""
     piling_up: bool | None = None
     """True if it is an amount, and no rate, that has kept growing since its breach."""
+
+    @property
+    def in_short(self) -> str:
+        return "pods are not ready" if self.name == READY else f"{self.name} is {self.value}"
 
     def __str__(self) -> str:
         if self.value is None:

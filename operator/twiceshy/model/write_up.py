@@ -6,7 +6,8 @@ from typing import Annotated
 
 from pydantic import Field
 
-from twiceshy.model.base import Model, Text, Word, cut, digest
+from twiceshy.model.base import Link, Model, Text, Word, cut, digest
+from twiceshy.model.links import safe_link
 from twiceshy.model.masking import mask_lines
 from twiceshy.model.memory import FORMAT
 
@@ -40,6 +41,7 @@ class WriteUp(Model):
     namespace: str | None = None
     """The only namespace that sees it. Absent if all do."""
     title: str = ""
+    url: str | None = None
     service: str = ""
     date: datetime.date | None = None
     symptoms: str = ""
@@ -72,6 +74,8 @@ class Related(Model):
     """How well it matches. Higher is closer."""
     passage: Text
     """The part that matched."""
+    url: Link | None = None
+    """Its own address, if it gives one."""
     runbook: Shown = ""
     """The start of its runbook."""
     lesson: Shown = ""
@@ -94,6 +98,7 @@ class Match(Model):
             date=found.date.isoformat() if found.date else None,
             score=round(self.score, 2),
             passage=self.passage,
+            url=safe_link(found.url),
             runbook=cut(found.runbook, _SHOWN_LENGTH),
             lesson=cut(found.lesson, _SHOWN_LENGTH),
         )

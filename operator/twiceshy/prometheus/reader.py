@@ -70,6 +70,19 @@ class Prometheus:
         """Of every namespace."""
         return list(await self._send(lambda: self._call("all_metrics")["data"]))
 
+    async def rules(self) -> list[Json]:
+        """Alerting and recording rules, of every namespace. The client has no call for them."""
+
+        def ask() -> list[Json]:
+            with self._connection.session() as session:
+                response = session.get(f"{self._connection.url}/api/v1/rules", timeout=TIMEOUT_SECONDS)
+            try:
+                return [rule for group in response.json()["data"]["groups"] for rule in group["rules"]]
+            except (requests.JSONDecodeError, KeyError, TypeError) as error:
+                raise QueryError(f"Prometheus does not list its rules (HTTP {response.status_code})") from error
+
+        return await self._send(ask)
+
     async def values(self, query: str, scope: Scope) -> list[float]:
         """One value for each series."""
         data = await self._ask("custom_query", query, scope)

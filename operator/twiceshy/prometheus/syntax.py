@@ -64,6 +64,12 @@ def parse(query: str) -> Any:
     return _tree("".join(pieces))
 
 
+def parse_exactly(query: str) -> Any:
+    """For a query as the server has written it. Raises ValueError."""
+    parse(query)
+    return _tree(query)
+
+
 def children(node: Any) -> list[Any]:
     """In place of the parser's own walk, whose time grows with the cube of the depth."""
     named = (getattr(node, name, None) for name in ("param", "expr", "lhs", "rhs", "vector_selector"))
@@ -102,20 +108,20 @@ def _tree(text: str) -> Any:
 
 def _worked_out(span: re.Match[str]) -> str:
     try:
-        value = _value(_tree(DURATION.sub(lambda each: str(seconds(each[0])), span[0])))
+        value = value_of(_tree(DURATION.sub(lambda each: str(seconds(each[0])), span[0])))
         whole, rest = divmod(round(value * 1000), 1000)
         return f" {whole}s{rest}ms" if value > 0 else span[0]
     except (ValueError, ArithmeticError, KeyError, TypeError):
         return span[0]
 
 
-def _value(node: Any) -> float:
+def value_of(node: Any) -> float:
     if isinstance(node, promql_parser.NumberLiteral):
         return node.val
     if isinstance(node, promql_parser.BinaryExpr):
-        return _ARITHMETIC[str(node.op)](_value(node.lhs), _value(node.rhs))
+        return _ARITHMETIC[str(node.op)](value_of(node.lhs), value_of(node.rhs))
     if isinstance(node, promql_parser.ParenExpr):
-        return _value(node.expr)
+        return value_of(node.expr)
     if isinstance(node, promql_parser.UnaryExpr):
-        return -_value(node.expr)
+        return -value_of(node.expr)
     raise ValueError("not a number")

@@ -6,7 +6,10 @@ from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from typing import Literal
 
+from twiceshy.actions.planner import in_words
 from twiceshy.decide.conditions import is_true
+from twiceshy.decide.delivery import pinning_warning
+from twiceshy.machine.pull_requests import needs_revert
 from twiceshy.machine.reasons import Reason
 from twiceshy.model import annotations
 from twiceshy.model.alert_stages import stages_in
@@ -14,7 +17,9 @@ from twiceshy.model.base import digest, format_time
 from twiceshy.model.checkpoint import Checkpoint
 from twiceshy.model.commands import export_command
 from twiceshy.model.delivery import HELD
+from twiceshy.model.git import PullRequest
 from twiceshy.model.incident import Incident
+from twiceshy.model.links import safe_link
 from twiceshy.model.remediation import Remediation
 
 Kind = Literal["proposal", "outcome", "escalation", "warning"]
@@ -27,6 +32,12 @@ _DELAYS: dict[str, str] = {
     Reason.WAITING_FOR_SLOT: "The policy approves it, but it waits its turn behind other automatic actions.",
     Reason.NEEDS_APPROVAL: "It is Automatic in the policy, but automatic actions are suspended, so it needs approval.",
 }
+_CONFIDENCE = {
+    "High": "Confidence: high.",
+    "Medium": "Confidence: medium.",
+    "Guess": "This is a guess: nothing points at this action.",
+}
+_PLAIN_ID = re.compile(r"\w[-\w./]*", re.ASCII)
 _YEAR_3000 = 32_503_680_000
 _LOOK_ALIKES = str.maketrans(
     {"@": "\N{FULLWIDTH COMMERCIAL AT}", "<": "\N{FULLWIDTH LESS-THAN SIGN}", "`": "'", "\\": "\N{SET MINUS}"}
@@ -34,7 +45,7 @@ _LOOK_ALIKES = str.maketrans(
 
 
 class Command(str):
-    """A line that people copy and run. It is never cut, because a name cut short can be another object's."""
+    """A line that people copy and run, or a link. It is never cut, because a name cut short can be another's."""
 
 
 @dataclass(frozen=True)
@@ -45,6 +56,8 @@ class Notice:
     until: datetime
     title: str
     lines: list[str]
+    # True if it is only for a pager, to end what earlier notices have opened there.
+    ends_the_page: bool = False
 
 
 def inert(text: object) -> str:
@@ -61,9 +74,16 @@ def notices_of(incident: Incident, named: list[Remediation]) -> list[Notice]:
         status.caused_by and status.caused_by.incident and not status.attempts and status.phase != "Escalated"
     )
     if status.attached_to or only_followed:
-        return []
+        return [*_end_of_the_page(incident)]
     proposals = [notice for each in named for notice in _proposal(incident, each)]
-    return [*_outcomes(incident), *_reversal(incident), *proposals, *_ending(incident)]
+    return [
+        *_outcomes(incident),
+        *_reversal(incident),
+        *proposals,
+        *_lasting_fixes(incident, named),
+        *_ending(incident, named),
+        *_end_of_the_page(incident),
+    ]
 
 
 def warnings_of(checkpoint: Checkpoint) -> list[Notice]:
@@ -98,6 +118,37 @@ def _look_command(incident: Incident) -> Command:
     return Command(f"More: kubectl -n {incident.metadata.namespace} describe incident {incident.metadata.name}")
 
 
+def _links(incident: Incident) -> Iterator[str]:
+    """Checked again, because anyone who may edit the Incident can write them."""
+    alerts = incident.spec.alerts or []
+    for label, links in (("Runbook", [it.runbook for it in alerts]), ("Graph", [it.graph for it in alerts])):
+        if link := next(filter(None, map(safe_link, links)), None):
+            yield Command(f"{label}: {link}")
+    for each in incident.status.related[:1]:
+        yield f"Similar write-up: {inert(each.title)}"
+        if link := safe_link(each.url):
+            yield Command(f"Write-up: {link}")
+        elif _PLAIN_ID.fullmatch(each.id):
+            yield Command(f"Read it: twiceshy memory show -n {incident.metadata.namespace} {each.id}")
+
+
+def _how_to_decide(current: Remediation) -> list[str]:
+    meta, spec, status, request = current.metadata, current.spec, current.status, current.status.pull_request
+    annotate = f"kubectl -n {meta.namespace} annotate remediation {meta.name}"
+    reject = Command(f'Reject: {annotate} {annotations.REJECTED}="why"')
+    if status.reason == Reason.APPROVALS_UNGUARDED:
+        return [inert(status.message)]
+    if spec.delivery == "Direct":
+        return [Command(f"Approve: {annotate} {annotations.APPROVED}=true"), reject]
+    if request and request.url:
+        return [Command(f"Pull request: {request.url}"), "Merge it to approve, or close it with a comment to reject."]
+    if request and request.state == "NotNeeded":
+        return ["Git has these values already. Have your GitOps tool sync them.", reject]
+    problem = [f"No pull request could be opened: {inert(request.problem)}"] if request else []
+    patch = Command(f"Merge the patch from: {export_command(meta.namespace, meta.name)}")
+    return [*problem, patch, *filter(None, [pinning_warning(spec)]), reject]
+
+
 def _proposal(incident: Incident, current: Remediation) -> Iterator[Notice]:
     asked = incident.status.reversal
     if current.metadata.uid not in (incident.status.remediation_uid, asked and asked.uid):
@@ -108,46 +159,43 @@ def _proposal(incident: Incident, current: Remediation) -> Iterator[Notice]:
         return
     if status.reason == Reason.AUTOMATIC:
         return  # its next step tells whether it runs or waits
-    annotate = f"kubectl -n {meta.namespace} annotate remediation {meta.name}"
-    steps: list[str] = [
-        Command(f"Approve: {annotate} {annotations.APPROVED}=true"),
-        Command(f'Reject: {annotate} {annotations.REJECTED}="why"'),
-    ]
-    if spec.delivery == "Git":
-        steps[0] = Command(f"Merge the patch from: {export_command(meta.namespace, meta.name)}")
-    elif status.reason == Reason.APPROVALS_UNGUARDED:
-        steps = [inert(status.message)]
+    if spec.delivery == "Git" and status.origin and status.origin.repository and _is_being_opened(status.pull_request):
+        return
+    steps = _how_to_decide(current)
     # One that waits for its turn or for a pause to end is told of again, when it runs or comes to need approval.
     waits = automatic and status.reason in (Reason.PAUSED, Reason.WAITING_FOR_SLOT)
     if automatic and not waits:
         steps = ["The policy approves it, so it runs now."]
     elif delay := _DELAYS.get(str(status.reason)):
         steps = [delay, *steps]
+    is_asked_for = bool(spec.reverts or (status.origin and status.origin.requested))
+    wrong = "" if spec.reverts else f"{spec.target.name}: {incident.what_is_wrong}. "
     # What matters least comes last, and is the first to be left out for a receiver with little room.
     lines = [
-        *(f"Change: {inert(each)}" for each in (*spec.changes, *spec.holds)),
+        inert(f"{wrong}twiceshy would {in_words(spec)}."),
+        "A person asked for this." if is_asked_for else _CONFIDENCE.get(str(spec.confidence), ""),
+        *(f"Why: {inert(each)}" for each in [spec.strongest_reason] if each),
+        *(f"First, {inert(each)}." for each in spec.holds),
         *steps,
+        *_links(incident),
         f"Incident: {inert(incident.spec.summary)}",
-        *(f"Why: {inert(each)}" for each in spec.why[:_REASONS]),
-        *(inert(each) for each in spec.managed_by),
+        *(inert(each) for each in spec.managed_by if spec.delivery == "Direct"),
         _look_command(incident),
     ]
-    title = f"{_name(incident)}: {spec.action} is proposed for {spec.target}"
-    if spec.confidence == "Guess" and status.origin and not status.origin.requested:
-        lines = [
-            f"This is a guess: nothing points at {inert(spec.action)}.",
-            *(it for it in lines if inert(spec.why[0]) not in it),
-        ]
+    lines = [each for each in lines if each]
+    if spec.confidence == "Guess" and not is_asked_for:
         unsure = inert(f"{_name(incident)}: twiceshy does not know what would fix {spec.target}")
         yield Notice(f"guess-{meta.uid[:8]}", "escalation", "failure", spec.expires_at, unsure, lines)
-    yield Notice(
-        f"{'waiting' if waits else 'proposal'}-{meta.uid[:8]}",
-        "proposal",
-        "warning",
-        spec.expires_at,
-        inert(title),
-        lines,
+    # A pull request that could not be opened at first is news when it is.
+    stage = (
+        "waiting"
+        if waits
+        else "pull"
+        if spec.delivery == "Git" and status.pull_request and status.pull_request.url
+        else "proposal"
     )
+    title = inert(f"{_name(incident)}: {spec.action} is proposed for {spec.target}")
+    yield Notice(f"{stage}-{meta.uid[:8]}", "proposal", "warning", spec.expires_at, title, lines)
 
 
 def _outcomes(incident: Incident) -> Iterator[Notice]:
@@ -179,7 +227,7 @@ def _reversal(incident: Incident) -> Iterator[Notice]:
         )
 
 
-def _ending(incident: Incident) -> Iterator[Notice]:
+def _ending(incident: Incident, named: list[Remediation]) -> Iterator[Notice]:
     status = incident.status
     if status.phase not in ("Resolved", "Escalated") or not status.since:
         return
@@ -187,11 +235,17 @@ def _ending(incident: Incident) -> Iterator[Notice]:
     # An escalated Incident takes in alerts until someone closes it, and one that begins to fire is news again.
     starts = [at for at, _ in stages_in(incident.metadata.annotations).values() if not resolved]
     at = max([status.since, *(datetime.fromtimestamp(each, UTC) for each in starts if 0 < each < _YEAR_3000)])
+    reverts = [it.status.revert_pull_request for it in named if needs_revert(it)]
+    if any(map(_is_being_opened, reverts)):
+        return
     lines = [
         *(["An alert has begun to fire since."] if at > status.since else []),
         inert(status.message),
         f"Incident: {inert(incident.spec.summary)}",
         *(["A GitOps tool is still paused."] if is_true(status, HELD) else []),
+        *(Command(f"Pull request that takes it back: {each.url}") for each in reverts if each and each.url),
+        *(Command(f"Merge this to make the fix last: {each.url}") for each in _open_after_direct_fixes(named)),
+        *(() if resolved else _links(incident)),
         _look_command(incident),
     ]
     yield Notice(
@@ -202,3 +256,29 @@ def _ending(incident: Incident) -> Iterator[Notice]:
         inert(f"{_name(incident)} is {status.phase.lower()} ({status.reason})"),
         lines,
     )
+
+
+def _is_being_opened(request: PullRequest | None) -> bool:
+    """A message waits for the link, or for why there is none."""
+    return not request or (request.state == "Pending" and not request.problem)
+
+
+def _open_after_direct_fixes(named: list[Remediation]) -> list[PullRequest]:
+    requests = (each.status.pull_request for each in named if each.spec.delivery == "Direct")
+    return [each for each in requests if each and each.state == "Open"]
+
+
+def _lasting_fixes(incident: Incident, named: list[Remediation]) -> Iterator[Notice]:
+    for each in (
+        _open_after_direct_fixes(named) if incident.status.phase == "Watching" and incident.status.since else ()
+    ):
+        assert incident.status.since
+        title = inert(f"{_name(incident)}: a pull request makes the fix last")
+        lines: list[str] = ["The fix works, and is not in Git yet.", Command(f"Pull request: {each.url}")]
+        yield Notice(f"keep-{each.number}", "outcome", "info", incident.status.since + _NEWS_FOR, title, lines)
+
+
+def _end_of_the_page(incident: Incident) -> Iterator[Notice]:
+    if (status := incident.status).phase == "Resolved" and status.since:
+        title = inert(f"{_name(incident)} is resolved")
+        yield Notice("unpaged", "outcome", "success", status.since + 24 * _NEWS_FOR, title, [title], ends_the_page=True)

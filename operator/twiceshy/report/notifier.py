@@ -2,7 +2,7 @@
 
 import asyncio
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -36,6 +36,7 @@ class Receiver:
     def __init__(self, number: int, setting: str) -> None:
         # Only here: it takes a second and 40 MiB, which an operator with no receiver should not pay.
         import apprise
+        from apprise.plugins.pagerduty import NotifyPagerDuty
 
         from twiceshy.report.layout import Layout
 
@@ -47,6 +48,8 @@ class Receiver:
         self._apprise = apprise.Apprise(asset=apprise.AppriseAsset(async_mode=False, body_format="text"))
         if not self._apprise.add([parts[2]]):
             raise ReceiverError(f"notify URL {number} is not one that Apprise can use")
+        # It keeps one alert open for all that is sent under one key, until that is resolved.
+        self._pager = service if isinstance(service := self._apprise[0], NotifyPagerDuty) else None
         self._layout = Layout(self._apprise[0], parts[2])
         self.name = f"notify URL {number} ({parts[2].partition(':')[0]})"
         self._id = digest(parts[2], 6)
@@ -59,8 +62,26 @@ class Receiver:
     def receipt(self, notice: Notice) -> str:
         return f"{notice.id}/{self._id}"
 
-    async def send(self, notice: Notice) -> bool:
+    @property
+    def paged(self) -> str:
+        """The receipt that outlasts those of single notices, so that a page is resolved however much later."""
+        return f"paged/{self._id}"
+
+    def wants(self, notice: Notice, receipts: Collection[str]) -> bool:
+        if not self._pager:
+            return notice.kind in self.kinds and not notice.ends_the_page
+        return (
+            self.paged in receipts if notice.ends_the_page else notice.kind in self.kinds and notice.kind != "outcome"
+        )
+
+    def take_receipt(self, topic: Topic, notice: Notice) -> None:
+        self.delivered.setdefault(topic, set()).update([self.receipt(notice), *([self.paged] if self._pager else [])])
+
+    async def send(self, notice: Notice, topic: Topic) -> bool:
         def notify() -> bool:
+            if self._pager:
+                self._pager.dedup = f"twiceshy-{digest([topic.namespace, topic.name, topic.uid], 32)}"
+                self._pager.action = "resolve" if notice.ends_the_page else "trigger"
             return bool(self._apprise.notify(self._layout.body(notice), notice.title, notice.level))
 
         # Apprise gives each connection and each read 4 seconds, unless the URL says otherwise.
@@ -79,7 +100,7 @@ class Notifier:
         return [
             receipt
             for receiver in self.receivers
-            for receipt in map(receiver.receipt, notices)
+            for receipt in (*map(receiver.receipt, notices), receiver.paged)
             if receipt in stored or receipt in receiver.delivered.get(topic, ())
         ]
 
@@ -91,11 +112,11 @@ class Notifier:
         now = datetime.now(UTC)
         for receiver in self.receivers:
             if unstored := receiver.delivered.pop(topic, set()) - set(stored):
-                receiver.delivered[topic] = unstored & set(map(receiver.receipt, notices))
+                receiver.delivered[topic] = unstored & {*map(receiver.receipt, notices), receiver.paged}
             due = {
                 (topic, notice.id): notice
                 for notice in notices
-                if notice.kind in receiver.kinds and now < notice.until
+                if receiver.wants(notice, {*stored, *unstored}) and now < notice.until
                 if receiver.receipt(notice) not in (*stored, *unstored)
             }
             receiver.backlog = {key: each for key, each in receiver.backlog.items() if key[0] != topic or key in due}
@@ -121,11 +142,11 @@ async def _deliver(receiver: Receiver, has_news: Callable[[Topic], object], is_l
         key, notice = next(iter(receiver.backlog.items()))
         # What a former leader still holds, the new one sends.
         topic, expired = key[0], datetime.now(UTC) >= notice.until or not is_leading()
-        if expired or await receiver.send(notice):
+        if expired or await receiver.send(notice, topic):
             receiver.backlog.pop(key, None)
             receiver.failing.discard(topic)
             if not expired:
-                receiver.delivered.setdefault(topic, set()).add(receiver.receipt(notice))
+                receiver.take_receipt(topic, notice)
                 pause = 0
             has_news(topic)
             continue

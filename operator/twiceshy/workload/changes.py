@@ -12,7 +12,7 @@ from twiceshy.workload.diffs import differences
 from twiceshy.workload.live import Live
 from twiceshy.workload.sealing import SEAL, LostSecretError, unsealed
 from twiceshy.workload.states import secrets_by_holder
-from twiceshy.workload.templates import content_hash
+from twiceshy.workload.templates import content_hash, without_stamps
 
 
 def _text(change: Change, value: str | None) -> str | None:
@@ -55,11 +55,11 @@ def has_value(live: Live, change: Change, value: str | None) -> bool:
 
 
 def amounts_to(live: Live, change: Change, value: str | None) -> bool:
-    """As `has_value`, but a template's lists may be in another order, as kustomize leaves them."""
+    """As `has_value`, but kustomize may have put a template's lists in another order, and a chart stamped it anew."""
     if (is_exact := has_value(live, change, value)) or change.path != fields.TEMPLATE:
         return is_exact
     try:
-        return not differences(_template(live, change, value), live.template)
+        return not differences(without_stamps(_template(live, change, value)), without_stamps(live.template))
     except fields.GoneError:
         return False
 

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from twiceshy.model.base import Json
 from twiceshy.model.masking import secrets_in
+from twiceshy.model.remediation import Remediation
 from twiceshy.model.resource import PinnedTarget
 from twiceshy.workload.autoscalers import HPA
 from twiceshy.workload.contents import Contents, contents_of
@@ -143,6 +144,8 @@ class Surroundings:
     warnings: list[Json] = field(default_factory=list)
     # KEDA's. A paused one has no HPA, and still sets replicas.
     scaled_objects: list[Json] = field(default_factory=list)
+    # Those whose changes were written, for a cap that is relative.
+    remediations: list[Remediation] = field(default_factory=list)
 
 
 def kinds_to_list(own: tuple[str, ...], *, shared: bool) -> frozenset[str]:

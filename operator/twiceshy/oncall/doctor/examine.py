@@ -5,10 +5,12 @@ from collections.abc import AsyncIterator
 
 from twiceshy.cluster.access import own_name
 from twiceshy.cluster.api import ApiError, Cluster
+from twiceshy.git.hosts import Hosts
 from twiceshy.memory.bank import Bank
 from twiceshy.model.policy import RemediationPolicy
 from twiceshy.oncall.doctor import installation, rights, servers
 from twiceshy.oncall.doctor.policies import check_policies
+from twiceshy.oncall.doctor.repositories import check_repositories
 from twiceshy.oncall.doctor.result import Result
 from twiceshy.oncall.errors import advised
 from twiceshy.prometheus.reader import Prometheus
@@ -25,7 +27,7 @@ async def _as_far_as_allowed(check: str, results: AsyncIterator[Result]) -> list
 
 
 async def examine(
-    cluster: Cluster, prometheus: Prometheus, bank: Bank, namespace: str | None, account: str
+    cluster: Cluster, prometheus: Prometheus, bank: Bank, hosts: Hosts, namespace: str | None, account: str
 ) -> list[Result]:
     """With no namespace, in all that have a policy."""
     await own_name(cluster)  # with no cluster, one error says more than a list of them
@@ -37,12 +39,13 @@ async def examine(
     results += await _as_far_as_allowed("Your rights", rights.own_rights(cluster, namespace))
     results += [answers := await servers.prometheus_answers(prometheus), await servers.hindsight_answers(bank)]
     results += await _as_far_as_allowed("Operator's view", servers.as_the_operator_sees_them(cluster, namespace))
+    results += await check_repositories(hosts)
     usable = prometheus if answers.state == "ok" else None
-    return results + await _as_far_as_allowed("Policies", _namespaces(cluster, usable, namespace, account))
+    return results + await _as_far_as_allowed("Policies", _namespaces(cluster, usable, hosts, namespace, account))
 
 
 async def _namespaces(
-    cluster: Cluster, prometheus: Prometheus | None, namespace: str | None, account: str
+    cluster: Cluster, prometheus: Prometheus | None, hosts: Hosts, namespace: str | None, account: str
 ) -> AsyncIterator[Result]:
     found: dict[str, list[RemediationPolicy]] = defaultdict(list, {namespace: []} if namespace else {})
     async for stored in cluster.each("RemediationPolicy", namespace):
@@ -58,7 +61,7 @@ async def _namespaces(
         )
         if policies:
             results += await _as_far_as_allowed(
-                f"Policies in {name}", check_policies(cluster, prometheus, name, policies)
+                f"Policies in {name}", check_policies(cluster, prometheus, hosts, name, policies)
             )
         for result in results:
             yield result

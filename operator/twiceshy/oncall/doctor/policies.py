@@ -12,8 +12,10 @@ from twiceshy.decide.rules import merge
 from twiceshy.evidence.neighbours import read_surroundings
 from twiceshy.evidence.objects import read_live
 from twiceshy.evidence.signals import guessed_settle, scope_now
+from twiceshy.git.hosts import Hosts
 from twiceshy.model.policy import RemediationPolicy
 from twiceshy.model.signals import READY, Signal
+from twiceshy.oncall.doctor.repositories import check_source
 from twiceshy.oncall.doctor.result import Result
 from twiceshy.oncall.finding import workloads
 from twiceshy.prometheus.reader import BadQueryError, Prometheus, QueryError
@@ -21,7 +23,7 @@ from twiceshy.workload.live import Live, Surroundings
 
 
 async def check_policies(
-    cluster: Cluster, prometheus: Prometheus | None, namespace: str, policies: list[RemediationPolicy]
+    cluster: Cluster, prometheus: Prometheus | None, hosts: Hosts, namespace: str, policies: list[RemediationPolicy]
 ) -> AsyncIterator[Result]:
     """Without Prometheus, no query is run."""
     everything = await workloads(cluster, namespace)
@@ -51,6 +53,8 @@ async def check_policies(
             if live := await read_live(cluster, namespace, target.kind, target.name):
                 asked = [_query(check, prometheus, live, each) for each in spec.signals if prometheus]
                 results = [*await asyncio.gather(*asked), *_actions(check, policy, policies, live, surroundings)]
+                if spec.git:
+                    results += [each async for each in check_source(check, hosts, spec.git, live)]
                 for result in results or [Result(check=check, state="ok", message=f"it selects {target}")]:
                     yield result
 
@@ -82,7 +86,7 @@ def _actions(
         why = None
         if unknown := [name for name in (*action.when_breached, *action.unless_breached) if name not in signals]:
             why = f"no policy has the signal {unknown[0]}"
-        elif kind_of(action.type).can_be_misconfigured:
+        elif kind_of(action.type).can_be_misconfigured and not action.is_relative:
             try:
                 plan(action, Context(live, surroundings, policy.spec.selector, "1"))
             except RuledOutError as error:

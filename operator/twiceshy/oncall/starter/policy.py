@@ -1,6 +1,7 @@
-"""A commented policy for one workload."""
+"""The policies that `init` writes, and the commented one for a single workload."""
 
 import json
+import re
 import textwrap
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -19,6 +20,7 @@ from twiceshy.model.policy import RemediationPolicy
 from twiceshy.model.quantities import format_quantity, parse_quantity
 from twiceshy.oncall.errors import CannotError
 from twiceshy.oncall.finding import find_workload, workloads
+from twiceshy.oncall.starter import shared
 from twiceshy.oncall.starter.signals import Survey, survey
 from twiceshy.oncall.text import line
 from twiceshy.prometheus.reader import Prometheus, QueryError
@@ -38,6 +40,7 @@ _STABLE = (
     "app.kubernetes.io/instance",
 )
 _OWN_LABEL = "twiceshy.io/workload"
+_OF_THE_CLUSTER = re.compile(r"kube-.*|.*-system|argocd|monitoring|cert-manager")
 _FIRST_SCRAPES = timedelta(seconds=20)
 _MAX_SIGNALS = 16
 _SHOWN = 8
@@ -49,20 +52,98 @@ class Starter:
     text: str
     # What the user must know even if they read no comment.
     warnings: list[str]
+    is_shared: bool = False
 
 
-async def starters(cluster: Cluster, prometheus: Prometheus, namespace: str, workload: str | None) -> list[Starter]:
-    """With no workload, one for each of the namespace's."""
+async def starters(
+    cluster: Cluster, prometheus: Prometheus, namespace: str | None, workload: str | None
+) -> list[Starter]:
+    """With no workload, for all of the namespace's, and with no namespace, for all but the cluster's own."""
     everything = await workloads(cluster, namespace)
-    chosen = [await find_workload(cluster, namespace, workload)] if workload else everything
-    if not chosen:
-        raise CannotError(f"namespace {namespace} has no Deployment, StatefulSet or DaemonSet; pick another with -n")
-    policies = await _policies(cluster, namespace)
+    if namespace and workload:
+        return await _each_apart(
+            cluster, prometheus, [await find_workload(cluster, namespace, workload)], everything, []
+        )
+    names = (
+        [namespace]
+        if namespace
+        else sorted({it.namespace for it in everything if not _OF_THE_CLUSTER.fullmatch(it.namespace)})
+    )
+    if not any(each.namespace in names for each in everything):
+        where = f"namespace {namespace}" if namespace else "the cluster"
+        raise CannotError(f"{where} has no Deployment, StatefulSet or DaemonSet; pick another with -n")
+    has_rules = await _has_alert_rules(prometheus)
     made: list[Starter] = []
-    for target in (each.target for each in chosen):
-        if live := await read_live(cluster, namespace, target.kind, target.name):
-            made.append(await _starter(prometheus, live, everything, policies, [each.name for each in made]))
+    for name in names:
+        own = [each for each in everything if each.namespace == name]
+        made += await _for_a_namespace(cluster, prometheus, own, has_rules=has_rules)
     return made
+
+
+async def _has_alert_rules(prometheus: Prometheus) -> bool:
+    try:
+        return any(each.get("type") == "alerting" for each in await prometheus.rules())
+    except QueryError:
+        return False
+
+
+async def _for_a_namespace(
+    cluster: Cluster, prometheus: Prometheus, everything: list[Live], *, has_rules: bool
+) -> list[Starter]:
+    """A team's own alert rules have better thresholds than any that could be guessed."""
+    policies, surveys = await _policies(cluster, everything[0].namespace), list[tuple[Live, Survey]]()
+    covered = [
+        it for it in everything if any(each.spec.actions and each.spec.selector.matches(it.labels) for each in policies)
+    ]
+    warnings = [f"{it.target} in {it.namespace} is left out, because a policy selects it already" for it in covered]
+    for each in (each for each in everything if each not in covered):
+        live = each if has_rules else await read_live(cluster, each.namespace, each.target.kind, each.target.name)
+        if live:
+            surveys.append((live, Survey([], []) if has_rules else await _surveyed(prometheus, live, warnings)))
+    made, apart = list[Starter](), list[Live]()
+    for group in shared.alike(surveys):
+        lives, found = [live for live, _ in group], group[0][1]
+        if (has_rules or lives[1:]) and (selector := shared.selector_for(lives, everything, (_OWN_LABEL, *_STABLE))):
+            name = _free_name("all" if selector == "{}" else "shared", [each.name for each in made], policies)
+            lines = shared.shared_policy(name, lives, selector, list(_signal_entries(found, is_shared=True)))
+            made.append(Starter(name, "\n".join(lines) + "\n", [], is_shared=True))
+        else:
+            apart += lives
+    made += await _each_apart(cluster, prometheus, apart, everything, [each.name for each in made])
+    return [*made, Starter("", "", warnings)]
+
+
+async def _each_apart(
+    cluster: Cluster, prometheus: Prometheus, chosen: list[Live], everything: list[Live], taken: list[str]
+) -> list[Starter]:
+    made: list[Starter] = []
+    policies = await _policies(cluster, everything[0].namespace) if chosen else []
+    for it in chosen:
+        if live := await read_live(cluster, it.namespace, it.target.kind, it.target.name):
+            name = _free_name(it.target.name, [*taken, *(each.name for each in made)], policies)
+            made.append(await _starter(prometheus, live, everything, policies, name))
+    return made
+
+
+def _free_name(wanted: str, made: list[str], policies: list[RemediationPolicy]) -> str:
+    """Applying it must replace no other policy."""
+    taken = [*made, *(each.metadata.name for each in policies)]
+    names = (wanted, *(f"{wanted[:240]}-{number}" for number in range(2, len(taken) + 2)))
+    return next(each for each in names if each not in taken)
+
+
+async def _surveyed(prometheus: Prometheus, live: Live, warnings: list[str]) -> Survey:
+    try:
+        found = await _patient_survey(prometheus, live)
+    except QueryError as error:
+        warnings.append(f"{live.target} gets only the signal `ready`: {error}")
+        return Survey([], [])
+    if not found.candidates:
+        why = "no metrics of its pods were found in Prometheus; check that it is scraped and run this again"
+        if found.unused:
+            why = "no signal could be made of its metrics; add a query of your own"
+        warnings.append(f"{live.target} gets only the signal `ready`, as {why}")
+    return found
 
 
 async def _policies(cluster: Cluster, namespace: str) -> list[RemediationPolicy]:
@@ -75,29 +156,16 @@ async def _policies(cluster: Cluster, namespace: str) -> list[RemediationPolicy]
 
 
 async def _starter(
-    prometheus: Prometheus, live: Live, neighbours: list[Live], policies: list[RemediationPolicy], made: list[str]
+    prometheus: Prometheus, live: Live, neighbours: list[Live], policies: list[RemediationPolicy], name: str
 ) -> Starter:
-    target, warnings = live.target, []
-    try:
-        found = await _patient_survey(prometheus, live)
-        if not found.candidates:
-            why = "no metrics of its pods were found in Prometheus; check that it is scraped and run this again"
-            if found.unused:
-                why = "no signal could be made of its metrics; add a query of your own"
-            warnings.append(f"{target} gets only the signal `ready`, as {why}")
-    except QueryError as error:
-        found = Survey([], [])
-        warnings.append(f"{target} gets only the signal `ready`: {error}")
+    target, warnings = live.target, list[str]()
+    found = await _surveyed(prometheus, live, warnings)
     labels = _own_labels(live, [each for each in neighbours if each.target != target])
     if not labels.items() <= live.labels.items():
         command = (
             f"kubectl -n {live.namespace} label {target.kind.lower()} {target.name} {_OWN_LABEL}={labels[_OWN_LABEL]}"
         )
         warnings.append(f"{target} has no label of its own, so nothing selects it until you run: {command}")
-    # Applying it must replace no other policy.
-    taken = [*made, *(each.metadata.name for each in policies)]
-    names = (target.name, *(f"{target.name[:240]}-{number}" for number in range(2, len(taken) + 2)))
-    name = next(each for each in names if each not in taken)
     if others := [
         each.metadata.name for each in policies if each.spec.actions and each.spec.selector.matches(live.labels)
     ]:
@@ -116,6 +184,8 @@ async def _starter(
         "  mode: Observe",
         "  # With true, a change that breaks the signals opens an Incident before any alert does.",
         "  detect: false",
+        "  # The rule of an alert that fires for it proves a fix too, with its own threshold.",
+        "  signalsFromAlerts: true",
         "  selector:",
         f"    matchLabels: {json.dumps(labels)}",
         *_signals(found),
@@ -148,17 +218,21 @@ def _own_labels(live: Live, others: list[Live]) -> dict[str, str]:
     return {_OWN_LABEL: f"{live.target.kind.lower()}-{live.target.name}"[:63].rstrip("-.")}
 
 
-def _signals(found: Survey) -> Iterator[str]:
-    yield "  # Evidence before an action, and proof after it. `ready` (the pods are up) always applies."
-    candidates = found.candidates[:_MAX_SIGNALS]
-    yield "  signals:" + ("" if candidates else " []")
-    for each in candidates:
+def _signal_entries(found: Survey, *, is_shared: bool = False) -> Iterator[str]:
+    yield from ["  signals:"] if found.candidates else []
+    for each in found.candidates[:_MAX_SIGNALS]:
         assert each.signal.healthy.below is not None
-        yield f"  # {each.about}. {each.reading}."
+        yield f"  # {each.about}. {'The threshold is a guess' if is_shared else each.reading}."
         query = [f"    {part.strip()}" for part in each.signal.query.splitlines()]
         entry = [f"- name: {json.dumps(each.signal.name)}", "  query: >-", *query]
         entry.append(f"  healthy: {{below: {figure(each.signal.healthy.below)}}}")
         yield from (f"  {part}" for part in entry)
+
+
+def _signals(found: Survey) -> Iterator[str]:
+    yield "  # Evidence before an action, and proof after it. `ready` (the pods are up) always applies."
+    candidates = found.candidates
+    yield from _signal_entries(found) if candidates else ["  signals: []"]
     if found.unused:
         more = f" and {len(found.unused) - _SHOWN * 2} more" if len(found.unused) > _SHOWN * 2 else ""
         said = f"Its other metrics: {', '.join(found.unused[: _SHOWN * 2])}{more}"
@@ -193,7 +267,7 @@ def _actions(live: Live) -> Iterator[str]:
                 raised = f"{resource}: {{by: {step}, max: {top}}}"
                 yield f"    resources: {{container: {json.dumps(container['name'])}, {raised}}}"
     if settings := list(_settings(live))[:_SHOWN]:
-        yield "  # A setting that you would change in an incident can be an action. These show today's values:"
+        yield "  # A setting that you would change in an incident can be an action. These show the current values:"
     for place, key, value in settings:
         name = f"set-{key}".lower().replace("_", "-")[:63].rstrip("-.")
         patch = f"{{{place}, set: {json.dumps({key: value})}}}"

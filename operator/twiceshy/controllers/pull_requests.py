@@ -1,0 +1,229 @@
+"""Bring one Remediation's pull requests up to date. It has a queue of its own, so that no Incident waits for a host."""
+
+import contextlib
+import functools
+from collections.abc import Awaitable, Callable, Iterator
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+from twiceshy import clock
+from twiceshy.actions.mitigations import lasting
+from twiceshy.cluster.events import announce
+from twiceshy.controllers.services import Services
+from twiceshy.controllers.stored import Stored, load
+from twiceshy.decide.rules import merge
+from twiceshy.evidence.objects import read_live, read_policies
+from twiceshy.execute import holds
+from twiceshy.git.host import Host, Pull
+from twiceshy.git.reading import Checkout
+from twiceshy.git.settings import GitError
+from twiceshy.machine import pull_requests as needs
+from twiceshy.model.base import digest
+from twiceshy.model.git import PULL_REQUEST_FINALIZER, GitSource, PullRequest
+from twiceshy.model.incident import Incident
+from twiceshy.model.policy import PolicySpec
+from twiceshy.model.remediation import Remediation, progress_mark
+from twiceshy.report import pull_requests as texts
+from twiceshy.source.editing import Edits, edits_for
+from twiceshy.source.files import SourceError
+from twiceshy.source.reverting import taken_back
+from twiceshy.workload.live import Live
+
+_CONFLICT = (
+    "it conflicts with its base branch; resolve that on its branch, or delete the Remediation and retry the Incident"
+)
+_NO_REASON = "the pull request was closed without a comment"
+
+
+async def reconcile_pull_requests(services: Services, namespace: str, name: str) -> datetime | None:
+    """Gives when to look again."""
+    stored = await load(services.cluster, Remediation, namespace, name)
+    if not stored or not (origin := stored.model.status.origin) or not origin.repository:
+        return None
+    incident = await load(services.cluster, Incident, namespace, stored.model.spec.incident)
+    owner = incident.model if incident and incident.model.metadata.uid == origin.incident_uid else None
+    return await _Look(services, stored, owner).run()
+
+
+@dataclass
+class _Look:
+    services: Services
+    stored: Stored[Remediation]
+    incident: Incident | None
+
+    @property
+    def it(self) -> Remediation:
+        return self.stored.model
+
+    async def run(self) -> datetime | None:
+        it, status, now = self.it, self.it.status, clock.now()
+        request = status.pull_request = status.pull_request or PullRequest()
+        if it.spec.delivery == "Git" and needs.should_open(it) and request.state == "Pending":
+            await self.stored.set_finalizer(PULL_REQUEST_FINALIZER, present=True)
+        with _noting_problems(request):
+            await self._keep(request, self._fix, should_open=needs.should_open(it), may_stay=needs.may_stay_open(it))
+        if needs.needs_revert(it) or status.revert_pull_request:
+            revert = status.revert_pull_request = status.revert_pull_request or PullRequest()
+            with _noting_problems(revert):
+                await self._keep(
+                    revert, self._revert, should_open=needs.needs_revert(it), may_stay=needs.needs_revert(it)
+                )
+        lift_at = await self._lift_holds(request)
+        is_busy = needs.is_awaited(it, self.incident)
+        request.settled = None if is_busy or lift_at else progress_mark(self.stored.raw)
+        await self._save()
+        deleted_at = it.metadata.deletion_timestamp
+        if (deleted_at and (not request.problem or now > deleted_at + needs.DELETION_PATIENCE)) or request.settled:
+            await self.stored.set_finalizer(PULL_REQUEST_FINALIZER, present=False)
+        return needs.next_look(it, now) if is_busy else lift_at
+
+    async def _keep(
+        self, request: PullRequest, make: Callable[[PullRequest], Awaitable[None]], *, should_open: bool, may_stay: bool
+    ) -> None:
+        if request.state == "Pending":
+            await self._begin(request, make, should_open=should_open)
+        elif request.number and (request.state == "Open" or (request.state == "Closed" and should_open)):
+            await self._take_in(request, await self._host(request).pull(request.number))
+        is_revert = request is self.it.status.revert_pull_request
+        comment = texts.outcome(self.it, needs.their_change(self.it, self.incident), is_revert=is_revert)
+        if request.number and comment and comment.id not in request.told and request.state != "Closed":
+            host = self._host(request)
+            if not any(comment.mark in each.text for each in await host.comments(request.number)):
+                await host.comment(request.number, comment.text)
+            request.told = [*request.told[-15:], comment.id]
+        if request.number and request.state == "Open" and not may_stay:
+            await self._host(request).close(request.number)
+            request.state, request.problem, request.ended_at = "Closed", None, clock.now()
+
+    async def _begin(
+        self, request: PullRequest, make: Callable[[PullRequest], Awaitable[None]], *, should_open: bool
+    ) -> None:
+        """An earlier look may have opened it, and not lived to say so. It stored where before it wrote."""
+        if request.base and (found := await self._host(request).pull_from(self._branch(request), request.base)):
+            await self._take_in(request, found)
+        elif should_open:
+            await make(request)
+        elif not needs.may_stay_open(self.it) or self.it.spec.delivery == "Git":
+            request.state = "NotNeeded"
+
+    async def _take_in(self, request: PullRequest, found: Pull) -> None:
+        if found.state == "Closed" and request.state != "Closed":
+            host = self._host(request)
+            by, comments = await host.closer(found.number), await host.comments(found.number)
+            theirs = [each.text for each in comments if each.by == by and not texts.is_ours(each.text)]
+            request.by, request.reason = by, theirs[-1].strip() if theirs else _NO_REASON
+        elif found.state != "Closed":
+            request.by, request.reason = found.merged_by, None
+        # Gitea calls a new one unmergeable until it has checked.
+        request.problem = _CONFLICT if found.has_conflicts and request.state == "Open" else None
+        request.ended_at = None if found.state == "Open" else found.merged_at or request.ended_at or clock.now()
+        request.number, request.url, request.state = found.number, found.url, found.state
+
+    async def _fix(self, request: PullRequest) -> None:
+        spec, namespace = self.it.spec, self.it.metadata.namespace
+        live, policy = await self._workload()
+        if not live or not policy.git:
+            if spec.delivery == "Git":
+                raise SourceError(f"no policy names a repository for {spec.target} any more")
+            request.state = "NotNeeded"
+            return
+        source: GitSource = policy.git.filled(namespace, spec.target.name)
+        request.repository = self.services.hosts.listed.for_path(source.repository, namespace, source.path).name
+        host = self._host(request)
+        base = source.branch or await host.default_branch()
+        parent = await host.head_of(base)
+        if request.refused == (tried := digest([parent, source.to_json()])):
+            raise _AsBeforeError
+        is_direct = spec.delivery == "Direct"
+        changes = [*(each for each in spec.changes if each.creates), *lasting(self.it)] if is_direct else spec.changes
+        work = functools.partial(
+            edits_for, live=live, changes=changes, marker=None if is_direct else spec.marker, named=source.places
+        )
+        try:
+            edits = await Checkout(host, parent, namespace, source.path).run(work)
+        except SourceError:
+            request.refused = tried
+            raise
+        await self._open(request, base, parent, edits, texts.proposal(self.it, self.incident, edits))
+
+    async def _revert(self, request: PullRequest) -> None:
+        merged = self.it.status.pull_request
+        assert merged and merged.base and merged.commit
+        request.repository = merged.repository
+        host, edits = self._host(request), Edits()
+        parent, ours = await host.head_of(merged.base), await host.commit(merged.commit)
+        for file in ours.files:
+            self.services.hosts.listed.for_path(host.repository.name, self.it.metadata.namespace, file)
+            before, edited, now = [await host.read(each, file) or "" for each in (ours.parent, merged.commit, parent)]
+            if (text := taken_back(file, before, edited, now)) != now:
+                edits.texts[file] = text
+        await self._open(request, merged.base, parent, edits, texts.revert(self.it))
+
+    async def _open(self, request: PullRequest, base: str, parent: str, edits: Edits, words: texts.Words) -> None:
+        if not edits.texts:
+            request.state, request.ended_at = "NotNeeded", clock.now()
+            return
+        host, branch = self._host(request), self._branch(request)
+        request.base, request.refused = base, None
+        await self._save()
+        pushed = await host.head(branch) or await host.push(branch, base, parent, edits.texts, words.commit_message)
+        request.commit = request.commit or pushed
+        await self._save()
+        await self._take_in(request, await host.open(branch, base, words.title, words.text))
+        announce(self.services.cluster, self.stored.raw, "PullRequestOpened", f"Opened {request.url}")
+
+    async def _lift_holds(self, request: PullRequest) -> datetime | None:
+        """A tool that is paused shows no sign of having fetched the merge, and would put back what it had before."""
+        if not self.it.spec.holds or request.state not in ("Merged", "NotNeeded") or not request.ended_at:
+            return None
+        policy = (await self._workload())[1]
+        delay: timedelta = (policy.git and policy.git.sync_delay) or policy.verification.timeout
+        if clock.now() < (due := request.ended_at + delay):
+            return due
+        await holds.lift(self.services.cluster, self.it)
+        return None
+
+    async def _workload(self) -> tuple[Live | None, PolicySpec]:
+        cluster, namespace, spec = self.services.cluster, self.it.metadata.namespace, self.it.spec
+        live = await read_live(cluster, namespace, spec.target.kind, spec.target.name, spec.config_maps)
+        return live, merge(await read_policies(cluster, namespace), live.labels if live else {}, []).settings
+
+    def _host(self, request: PullRequest) -> Host:
+        return self.services.hosts.named(str(request.repository))
+
+    def _branch(self, request: PullRequest) -> str:
+        meta, ending = self.it.metadata, "-revert" if request is self.it.status.revert_pull_request else ""
+        return f"twiceshy-{meta.name[:60].replace('.', '-')}-{meta.uid[:8]}{ending}"
+
+    async def _save(self) -> None:
+        """Nobody else writes these two fields, so what the Incident's step has written meanwhile is no conflict."""
+        status, stored = self.it.status, self.stored
+        own = {"pullRequest": status.pull_request, "revertPullRequest": status.revert_pull_request}
+        changed = {key: now for key, each in own.items() if each and (now := each.to_json()) != stored.saved.get(key)}
+        if changed:
+            patch = {key: dict.fromkeys(stored.saved.get(key, ())) | now for key, now in changed.items()}
+            body = {"metadata": {"uid": self.it.metadata.uid}, "status": patch}
+            written = await self.services.cluster.merge(stored.raw, body, subresource="status")
+            stored.saved = stored.saved | changed
+            # The rest stays as it was judged. Only a finalizer is written on top of this.
+            stored.raw = stored.raw | {
+                "metadata": stored.raw["metadata"] | {"resourceVersion": written["metadata"]["resourceVersion"]}
+            }
+            self.it.metadata.finalizers = written["metadata"].get("finalizers", [])
+
+
+class _AsBeforeError(Exception):
+    """Neither the source nor the policy has changed since the last refusal."""
+
+
+@contextlib.contextmanager
+def _noting_problems(request: PullRequest) -> Iterator[None]:
+    before, request.problem = request.problem, None
+    try:
+        yield
+    except _AsBeforeError:
+        request.problem = before
+    except SourceError as error:
+        request.problem = str(error)
+    except GitError as error:
+        request.problem, request.refused = str(error), None

@@ -1,0 +1,51 @@
+"""Whether each repository answers, its token may open pull requests, and each policy's path leads to a source."""
+
+import functools
+from collections.abc import AsyncIterator
+
+from twiceshy.git.host import Host
+from twiceshy.git.hosts import Hosts
+from twiceshy.git.reading import Checkout
+from twiceshy.git.settings import GitError
+from twiceshy.model.git import GitSource
+from twiceshy.oncall.doctor.result import Result
+from twiceshy.source.editing import place_of_image
+from twiceshy.source.files import SourceError
+from twiceshy.workload.live import Live
+
+
+async def check_repositories(hosts: Hosts) -> list[Result]:
+    return [await _check_repository(hosts.named(each.name)) for each in hosts.listed.repositories]
+
+
+async def _check_repository(host: Host) -> Result:
+    check, repository = f"Repository {host.repository.name}", host.repository
+    try:
+        await host.default_branch()
+        missing = await host.missing_rights()
+    except GitError as error:
+        return Result(check=check, state="error", message=error.cause, fix=error.advice)
+    if missing:
+        fix = f"give the token in {repository.token_file} write access to {repository.project}"
+        return Result(check=check, state="error", message=f"the token may not {' or '.join(missing)}", fix=fix)
+    return Result(check=check, state="ok", message="the token may push a branch and open a pull request")
+
+
+async def check_source(check: str, hosts: Hosts, named: GitSource, live: Live) -> AsyncIterator[Result]:
+    if not hosts.listed.repositories:
+        fix = "set TWICESHY_GIT_CONFIG to a copy of the operator's file, with the token that it uses"
+        yield Result(check=check, state="unknown", message=f"the source of {live.target} was not checked", fix=fix)
+        return
+    source = named.filled(live.namespace, live.target.name)
+    try:
+        host = hosts.named(hosts.listed.for_path(source.repository, live.namespace, source.path).name)
+        commit = await host.head_of(source.branch or await host.default_branch())
+        find = functools.partial(place_of_image, live=live, named=source.places)
+        place = await Checkout(host, commit, live.namespace, source.path).run(find)
+    except GitError as error:
+        yield Result(check=check, state="error", message=f"{live.target}: {error.cause}", fix=error.advice)
+    except SourceError as error:
+        fix = "until that is put right, a rollback gets no pull request"
+        yield Result(check=check, state="warning", message=str(error), fix=fix)
+    else:
+        yield Result(check=check, state="ok", message=f"{live.target}: its image is set at {place}")
