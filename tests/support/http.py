@@ -29,6 +29,9 @@ def serving(answer, port=0, tls=None):
         def do_PATCH(self):
             self.do_POST()
 
+        def do_PUT(self):
+            self.do_POST()
+
         def log_message(self, *_):
             pass
 

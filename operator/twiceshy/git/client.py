@@ -49,11 +49,12 @@ class Client:
     async def call(self, method: str, path: str, body: Any = None, **query: str) -> Any:
         """`path` is quoted already."""
         provider, url = self._repository.provider, URL(f"{self._repository.api}/{path}", encoded=True) % query
-        if datetime.now(UTC) < self._limited_until:
-            raise self._rate_limit()
-        headers = {"Authorization": f"Bearer {self._token()}", "Accept": "application/json", "User-Agent": "twiceshy"}
+        token = self._token()
+        headers = {"Authorization": f"Bearer {token}", "Accept": "application/json", "User-Agent": "twiceshy"}
         try:
             async with self._calls:
+                if datetime.now(UTC) < self._limited_until:
+                    raise self._rate_limit()
                 if method != "GET" and not self._may_write():
                     raise HostError(0, "this replica is not the leader", "the leader goes on with it")
                 # A redirect could lead the token elsewhere.
@@ -65,7 +66,7 @@ class Client:
                 return from_json(data or b"null")
         except (aiohttp.ClientError, OSError) as error:
             metrics.ERRORS.labels("git").inc()
-            why = str(error) or "it timed out"
+            why = str(error).replace(token, "***") or "it timed out"
             raise HostError(0, f"{provider} did not answer ({why})", "check it and the network") from error
         except ValueError as error:
             raise HostError(
@@ -73,7 +74,7 @@ class Client:
             ) from error
         if answer.status != HTTPStatus.NOT_FOUND:
             metrics.ERRORS.labels("git").inc()
-        raise self._refusal(answer, _message(data))
+        raise self._refusal(answer, _message(data).replace(token, "***")[:300])
 
     def _open(self) -> aiohttp.ClientSession:
         if not self._session:
@@ -99,8 +100,7 @@ class Client:
 
     def _refusal(self, answer: aiohttp.ClientResponse, said: str) -> HostError:
         status, provider = answer.status, self._repository.provider
-        said = said.replace(self._token(), "***")
-        if pause := _pause_asked_by(answer):
+        if pause := _pause_asked_by(answer, said):
             self._limited_until = datetime.now(UTC) + min(pause, _LONGEST_PAUSE)
             return self._rate_limit()
         if status == HTTPStatus.UNAUTHORIZED:
@@ -126,20 +126,26 @@ async def _limited(answer: aiohttp.ClientResponse) -> bytes:
     return bytes(data)
 
 
-def _pause_asked_by(answer: aiohttp.ClientResponse) -> timedelta | None:
-    """GitHub also says 403 for a rate limit."""
+def _pause_asked_by(answer: aiohttp.ClientResponse, said: str) -> timedelta | None:
+    """GitHub also says 403 for a rate limit, and may tell a secondary one only in the message."""
     headers, now = answer.headers, datetime.now(UTC).timestamp()
     after, reset = headers.get("Retry-After", ""), headers.get("X-RateLimit-Reset", headers.get("RateLimit-Reset", ""))
-    is_spent = answer.status == HTTPStatus.FORBIDDEN and (after or headers.get("X-RateLimit-Remaining") == "0")
-    if answer.status != HTTPStatus.TOO_MANY_REQUESTS and not is_spent:
+    is_spent = headers.get("X-RateLimit-Remaining", headers.get("RateLimit-Remaining")) == "0"
+    is_limit = answer.status == HTTPStatus.FORBIDDEN and (after or is_spent or "rate limit" in said.lower())
+    if answer.status != HTTPStatus.TOO_MANY_REQUESTS and not is_limit:
         return None
-    seconds = int(after[:6]) if after.isdecimal() else int(reset[:11]) - now if reset.isdecimal() else 60
+    # Every answer says when the main allowance is renewed, even if another limit was hit.
+    seconds = int(after[:6]) if after.isdecimal() else int(reset[:11]) - now if is_spent and reset.isdecimal() else 60
     return timedelta(seconds=max(seconds, 1))
 
 
 def _message(data: bytes) -> str:
     try:
         body = from_json(data)
-        return str(body.get("message") or body.get("error") or "no reason")[:300]
-    except (ValueError, AttributeError):
+        # GitHub's message for an invalid request is always the same; the reason is in `errors`.
+        details = [each.get("message") for each in body.get("errors") or () if isinstance(each, dict)]
+        return (
+            ": ".join(str(each) for each in (body.get("message") or body.get("error"), *details) if each) or "no reason"
+        )
+    except (ValueError, AttributeError, TypeError):
         return "no reason"

@@ -5,7 +5,7 @@ from urllib.parse import quote
 
 from twiceshy.git.client import Client
 from twiceshy.git.host import Comment, Commit, Entry, Host, Pull, encoded, step, text_of
-from twiceshy.git.settings import Repository
+from twiceshy.git.settings import GitError, Repository
 from twiceshy.model.base import Json
 
 
@@ -47,14 +47,27 @@ class GitHub(Host):
         return self._commit_in(await self._call("GET", f"commits/{step(commit)}"))
 
     def _commit_in(self, found: Json) -> Commit:
+        if not found.get("files"):
+            raise GitError(f"{self.repository.provider} does not say which files commit {found['sha']} changed")
         return Commit(found["parents"][0]["sha"], [each["filename"] for each in found["files"]])
 
+    async def _mode_of(self, tree: str, path: str) -> str:
+        """A new tree must state it, and only the old trees tell it."""
+        entry: Json | None = {"sha": tree}
+        for name in path.split("/"):
+            listed = (await self._call("GET", f"git/trees/{step(entry['sha'])}"))["tree"] if entry else []
+            entry = next((each for each in listed if each["path"] == name), None)
+        if not entry or entry["mode"] not in ("100644", "100755"):
+            raise GitError(f"{path} is not a plain file", "point git.path in the policy at the file itself")
+        return str(entry["mode"])
+
     async def push(self, branch: str, base: str, parent: str, texts: dict[str, str], message: str) -> str:
+        before = (await self._call("GET", f"git/commits/{step(parent)}"))["tree"]["sha"]
         files = []
         for path, text in texts.items():
+            mode = await self._mode_of(before, path)
             blob = await self._call("POST", "git/blobs", {"content": encoded(text), "encoding": "base64"})
-            files.append({"path": path, "mode": "100644", "type": "blob", "sha": blob["sha"]})
-        before = (await self._call("GET", f"git/commits/{step(parent)}"))["tree"]["sha"]
+            files.append({"path": path, "mode": mode, "type": "blob", "sha": blob["sha"]})
         tree = await self._call("POST", "git/trees", {"base_tree": before, "tree": files})
         made = await self._call("POST", "git/commits", {"message": message, "tree": tree["sha"], "parents": [parent]})
         await self._call("POST", "git/refs", {"ref": f"refs/heads/{branch}", "sha": made["sha"]})
@@ -76,9 +89,8 @@ class GitHub(Host):
     def _pull_in(self, found: Json) -> Pull:
         number, url = found["number"], found["html_url"]
         if found["merged"]:
-            return Pull(
-                number, url, "Merged", False, login_of(found["merged_by"]), datetime.fromisoformat(found["merged_at"])
-            )
+            at = datetime.fromisoformat(found["merged_at"]) if found["merged_at"] else None
+            return Pull(number, url, "Merged", False, login_of(found["merged_by"]), at)
         # It is null while GitHub works it out.
         return (
             Pull(number, url, "Open", found["mergeable"] is False)
@@ -94,7 +106,7 @@ class GitHub(Host):
 
     async def comments(self, number: int) -> list[Comment]:
         return [
-            Comment(login_of(each["user"]) or "", each["body"])
+            Comment(login_of(each["user"]) or "", each.get("body") or "")
             for each in await self._pages(f"issues/{number}/comments")
         ]
 

@@ -1,10 +1,12 @@
 """GitLab's REST API, in which a pull request is a merge request."""
 
+import re
 from datetime import datetime
+from http import HTTPStatus
 
-from twiceshy.git.client import Client
+from twiceshy.git.client import Client, HostError
 from twiceshy.git.host import Comment, Commit, Entry, Host, Pull, encoded, step, text_of
-from twiceshy.git.settings import Repository
+from twiceshy.git.settings import GitError, Repository
 from twiceshy.model.base import Json
 
 _LINK = "120000"
@@ -12,6 +14,11 @@ _LINK = "120000"
 
 def _name_of(user: Json | None) -> str | None:
     return user["username"] if user else None
+
+
+def _inert(text: str) -> str:
+    """GitLab runs a line such as `/merge` as a command, with the token's rights."""
+    return re.sub(r"(?m)^(\s*)/(?=[A-Za-z])", r"\1\\/", text)
 
 
 def _pull_in(found: Json) -> Pull:
@@ -34,14 +41,36 @@ class GitLab(Host):
         super().__init__(repository, client)
         self._home = f"projects/{step(repository.project)}"
 
+    async def default_branch(self) -> str:
+        if branch := (await self._call("GET", "")).get("default_branch"):
+            return str(branch)
+        raise GitError(
+            f"{self.repository.project} has no branch that the token can see", "give the token the Developer role"
+        )
+
+    async def missing_rights(self) -> list[str]:
+        """GitLab refuses an empty merge request before it checks the role, and one from a branch to itself after."""
+        missing, right = await super().missing_rights(), "open a pull request"
+        if right in missing:
+            return missing
+        try:
+            await self._call(
+                "POST", self._pulls, dict.fromkeys(("source_branch", "target_branch", "title"), "twiceshy-check")
+            )
+        except HostError as error:
+            if error.status in (HTTPStatus.FORBIDDEN, HTTPStatus.NOT_FOUND):
+                missing.append(right)
+            elif error.status not in (HTTPStatus.BAD_REQUEST, HTTPStatus.UNPROCESSABLE_ENTITY):
+                raise
+        return missing
+
     async def head(self, branch: str) -> str | None:
         found = await self._find(f"repository/branches/{step(branch)}")
         return found and str(found["commit"]["id"])
 
     async def entries(self, commit: str, folder: str) -> list[Entry]:
-        found = await self._pages(
-            "repository/tree", "per_page", ref=commit, **({} if folder == "." else {"path": folder})
-        )
+        # As a keyword, `path` would clash with the parameter of that name.
+        found = await self._pages("repository/tree" + ("" if folder == "." else f"?path={step(folder)}"), ref=commit)
         kept = (each for each in found if each["type"] in ("tree", "blob") and each["mode"] != _LINK)
         return [Entry(each["path"], each["type"] == "tree") for each in kept]
 
@@ -68,7 +97,7 @@ class GitLab(Host):
         return next((_pull_in(each) for each in found if each["source_project_id"] == each["target_project_id"]), None)
 
     async def open(self, branch: str, base: str, title: str, text: str) -> Pull:
-        body = {"source_branch": branch, "target_branch": base, "title": title, "description": text}
+        body = {"source_branch": branch, "target_branch": base, "title": title, "description": _inert(text)}
         return _pull_in(await self._call("POST", self._pulls, body | {"remove_source_branch": True}))
 
     async def pull(self, number: int) -> Pull:
@@ -81,8 +110,11 @@ class GitLab(Host):
         return _name_of((await self._call("GET", f"{self._pulls}/{number}")).get("closed_by"))
 
     async def comments(self, number: int) -> list[Comment]:
-        found = await self._pages(f"{self._pulls}/{number}/notes", "per_page", sort="asc")
+        # GitLab drops system notes that the token may not see after paging, and a short page looks like the last.
+        found = await self._pages(
+            f"{self._pulls}/{number}/notes", "per_page", sort="asc", activity_filter="only_comments"
+        )
         return [Comment(_name_of(each["author"]) or "", each["body"]) for each in found if not each["system"]]
 
     async def comment(self, number: int, text: str) -> None:
-        await self._call("POST", f"{self._pulls}/{number}/notes", {"body": text})
+        await self._call("POST", f"{self._pulls}/{number}/notes", {"body": _inert(text)})
