@@ -204,3 +204,19 @@ def test_a_rejection_that_says_stop_escalates(shop):
     incident.proposal().annotate(rejected="true", reason="I am on it", stop="true")
     assert len(incident.reaches("Escalated", "Stopped").attempts) == 1
     assert shop.until(shop.lessons, "a lesson") == [("restart", "Rejected")]
+
+
+def test_a_workload_whose_caller_broke_it_waits_for_that_callers_fix(shop):
+    shop.deploy("payments")
+    shop.api.create(manifests.service("payments"))
+    calling(shop, "web", "payments")
+    shop.release(image="web:2")
+    shop.rolled_out()
+    shop.level(1, on="payments")
+    shop.allow(*FIXES)
+    plan = (caller := shop.open()).proposal()
+    assert traced(shop, victim := shop.open("payments", on="payments")).name == caller.name
+    shop.heal(plan.runs())
+    shop.level(0, on="payments")
+    caller.reaches("Resolved", "Fixed")
+    assert (victim.reaches("Resolved").attempts, targets(shop)) == ([], ["web"])

@@ -35,6 +35,11 @@ def kind_of(action_type: ActionType | None) -> Kind:
     return _KINDS[action_type] if action_type else _NO_KIND
 
 
+def answers_a_change(*types: ActionType | None) -> bool:
+    """Whether one of these takes a release or an edit back."""
+    return any("BadRelease" in kind_of(each).helps for each in types)
+
+
 def described(spec: RemediationSpec) -> list[str]:
     return [said] if (said := kind_of(spec.type).only_rolls) else [str(each) for each in spec.changes]
 

@@ -28,6 +28,8 @@ from twiceshy.workload.history import History
 from twiceshy.workload.live import Live
 from twiceshy.workload.pods import is_broken
 
+_CALLERS_INSPECTED = 6
+
 
 def _is_served(services: Services, place: Place) -> bool:
     return not services.settings.namespaces or place.namespace in services.settings.namespaces
@@ -74,6 +76,15 @@ async def _look(services: Services, place: Place) -> tuple[Live, Inspected] | No
         return live, it
     evidence = await gather(services.sources, live, rules, asyncio.sleep(0, readings), now, with_past=True)
     return live, replace(it, evidence=evidence, diagnosis=tuple(diagnose(evidence)))
+
+
+async def alerting_beside(services: Services, place: Place) -> list[Place]:
+    """Those whose Incidents are the latest. Each costs a look, so there are few."""
+    others = [each for each in services.watched.in_trouble(place.namespace) if each != (place.kind, place.name)]
+    if not others or not await services.sources.directory.services(place.namespace):
+        return []
+    named = others[-_CALLERS_INSPECTED:]
+    return [Place.model_validate({"kind": kind, "namespace": place.namespace, "name": name}) for kind, name in named]
 
 
 async def history_of(services: Services, place: Place) -> History:

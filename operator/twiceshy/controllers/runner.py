@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 from twiceshy import clock
 from twiceshy.cluster.api import ApiError
 from twiceshy.cluster.events import announce
-from twiceshy.controllers.dependencies import history_of, inspect, open_incident
+from twiceshy.controllers.dependencies import alerting_beside, history_of, inspect, open_incident
 from twiceshy.controllers.observe import Observer, note_slot
 from twiceshy.controllers.persist import save_remediation
 from twiceshy.controllers.recall import Recollection
@@ -95,6 +95,9 @@ class Runner:
                 return other and other.model
             case effects.Inspect(places, breach):
                 return [each for each in await together(*(inspect(services, it, breach) for it in places)) if each]
+            case effects.InspectAlerting(place, breach):
+                others = await alerting_beside(services, place)
+                return [each for each in await together(*(inspect(services, it, breach) for it in others)) if each]
             case effects.ReadHistories(called):
                 return await together(*(history_of(services, each) for each in called))
             case effects.ReadIncidentsOf(workloads):

@@ -17,6 +17,7 @@ from twiceshy.model.policy import RemediationPolicy
 
 # Parsed objects are several times as large as their text.
 _KEPT_PARSED = 64
+_OVER = ("Watching", "Resolved", "Escalated")
 
 
 @dataclass
@@ -24,6 +25,7 @@ class Copy:
     uid: str
     # For an Incident: the workload's name.
     workload: str | None
+    workload_kind: str | None
     # As the watch last brought it.
     phase: str | None = None
     # The latest that the watch has brought, or that a step has read or written.
@@ -55,7 +57,8 @@ class Watched:
         copies, version = self._copies[kind, meta["namespace"]], version_of(obj)
         # A watch goes back only when etcd has been restored from a backup.
         if not (copy := copies.get(meta["name"])) or copy.uid != meta["uid"] or version < copy.heard:
-            copy = copies[meta["name"]] = Copy(meta["uid"], obj["spec"].get("target", {}).get("name"))
+            target = obj["spec"].get("target", {})
+            copy = copies[meta["name"]] = Copy(meta["uid"], target.get("name"), target.get("kind"))
             self._parsed.pop(copy.uid, None)
         copy.heard, copy.phase = version, obj.get("status", {}).get("phase")
         if version <= copy.version:
@@ -81,6 +84,11 @@ class Watched:
     def phases_of(self, namespace: str, workload: str) -> set[str | None]:
         """Of the workload's Incidents."""
         return {copy.phase for copy in self._copies["Incident", namespace].values() if copy.workload == workload}
+
+    def in_trouble(self, namespace: str) -> list[tuple[str, str]]:
+        """The kind and name of each workload whose Incident has no fix yet."""
+        copies = (each for each in self._copies["Incident", namespace].values() if each.phase not in _OVER)
+        return list(dict.fromkeys((it.workload_kind, it.workload) for it in copies if it.workload and it.workload_kind))
 
     async def take(self, cluster: Cluster, kind: type[Resource], namespace: str, name: str) -> Stored[Resource] | None:
         """For one step alone. It is read from the API server if there is no copy of the latest version."""

@@ -34,6 +34,8 @@ class Inspected:
     diagnosis: tuple[Cause, ...] = ()
     # True if it has an Incident whose fix is under way or has just been made.
     is_being_fixed: bool = False
+    # True if it was reached against the direction of the calls.
+    is_caller: bool = False
 
     @property
     def causes(self) -> list[str]:
@@ -95,9 +97,30 @@ def _is_likelier(caller: Inspected, root: Inspected) -> bool:
     if root.symptom == "Saturation":
         # Unless the load comes from outside.
         return not (caller.evidence and has_surged(caller.evidence))
-    lines = telling_lines(root.evidence.logs) if root.evidence else []
-    has_own_errors = any(each.count >= REPEATED for each in lines)
-    return root.symptom == "Unknown" and not (has_own_errors and ours.ran_well)
+    return root.symptom == "Unknown" and not (_has_own_errors(root) and ours.ran_well)
+
+
+def _has_own_errors(it: Inspected) -> bool:
+    return any(each.count >= REPEATED for each in telling_lines(it.evidence.logs if it.evidence else []))
+
+
+def may_suffer_from_a_caller(it: Inspected) -> bool:
+    """Whether nothing of its own explains its breach, unless perhaps a change that ran well at first."""
+    if not it.evidence or it.evidence.pods or (it.suspect and not it.suspect.ran_well):
+        return False
+    return it.symptom == "Saturation" or (it.symptom == "Unknown" and not _has_own_errors(it))
+
+
+def caller_at_fault(it: Inspected, others: list[Inspected]) -> Inspected | None:
+    """One that keeps the blame itself, by the very rule that its own Incident follows."""
+
+    def harms(caller: Inspected) -> bool:
+        if not caller.evidence or it.place.key not in (each.key for each in caller.evidence.dependencies or ()):
+            return False
+        is_killed = any(each.reason == "OOMKilled" for each in caller.evidence.pods)
+        return _is_likelier(caller, it) or (is_killed and it.symptom == "Unknown")
+
+    return next((each for each in others if each.has_policy and harms(each)), None)
 
 
 def tied_to(caller: Inspected, known: dict[Key, Inspected]) -> list[Inspected]:

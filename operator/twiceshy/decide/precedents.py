@@ -4,7 +4,7 @@ import heapq
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 
-from twiceshy.actions.planner import kind_of
+from twiceshy.actions.planner import answers_a_change, kind_of
 from twiceshy.decide.similarity import CLEARLY_FURTHER, MATCH, WARNING_MATCH, is_blank, same_fix, similarity
 from twiceshy.logs.novelty import is_among
 from twiceshy.model.evidence import LogPattern
@@ -111,10 +111,6 @@ def weigh(records: list[Record], fixes: list[Fix], present: Present) -> tuple[di
     return opinions, [_precedent(each[1], each[2], present, *each[3:]) for each in first]
 
 
-def _took_a_change_back(fix: Fix) -> bool:
-    return any({*kind_of(each).helps} & {"BadRelease", "ConfigChange"} for each in (fix.type, fix.amounts_to))
-
-
 def _match(lesson: Lesson, present: Present) -> float:
     past, now, fix = lesson.situation, present.situation, lesson.fix
     # The first release kept the everyday noise with each lesson.
@@ -157,7 +153,12 @@ def _strength(record: Record, lesson: Lesson, match: float, present: Present) ->
         return 0, "a look-alike: the evidence differs too much"
     if is_blank(present.situation) and not same:
         return 0, "another workload, and no evidence to compare"
-    if is_for and _took_a_change_back(lesson.fix) and lesson.situation.changed and not present.follows_a_change:
+    if (
+        is_for
+        and answers_a_change(lesson.fix.type, lesson.fix.amounts_to)
+        and lesson.situation.changed
+        and not present.follows_a_change
+    ):
         return 0, "it took a change back, and this time nothing has changed"
     age = max(present.now - record.at, timedelta(0))
     factors = {

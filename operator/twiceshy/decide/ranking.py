@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass, replace
 
-from twiceshy.actions.planner import kind_of
+from twiceshy.actions.planner import answers_a_change
 from twiceshy.decide.advice import Advice
 from twiceshy.decide.hints import Hint
 from twiceshy.decide.options import Option
@@ -114,4 +114,4 @@ def rank(question: Question, opinions: dict[str, Opinion], advice: dict[str, Adv
 
 def _is_twin(one: Ranked, other: Ranked) -> bool:
     """Whether both take back the same change, so that neither casts doubt on the other."""
-    return all({*kind_of(each.option.fix.type).helps} & {"BadRelease"} for each in (one, other))
+    return all(answers_a_change(each.option.fix.type) for each in (one, other))

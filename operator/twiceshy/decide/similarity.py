@@ -30,6 +30,8 @@ def similarity(past: Situation, present: Situation) -> float:
     """From 0 to 1."""
     logs = _logs(past, present)
     share_errors = bool(past.logs and present.logs) and logs < _UNLIKE / 2
+    # A reason such as OOMKilled says as much as an error line. That pods crash says little.
+    share_errors |= bool({*past.pod_reasons} & {*present.pod_reasons} - {"NotReady", "Crashed"})
     changes = {*past.changed} ^ {*present.changed}
     is_decisive = (
         bool(changes - {"Replicas"}) and not share_errors and not {*past.changed} & {*present.changed} - {"Replicas"}

@@ -70,6 +70,11 @@ _RULES = [
         r"|no more connections|(?<!thread )(?<!worker )pool\b.*(exhaust|time[d ]*out|full|limit|not available)"
         r"|(obtain|acquir|get)\w* (a |jdbc )?connection|query_wait_timeout|emfile",
     ),
+    # A database that answers with an error gives the same answer to any new pod.
+    (
+        Symptom("FailingDependency", is_about_a_call=True),
+        r"sql ?exception: error:|\bsqlstate\b|\bpq: |psycopg\d?\.errors|\bora-\d{5}|\berror \d{4} \(\w{5}\)",
+    ),
     (Symptom("Stuck"), r"\b(stuck|stalled|hung|deadlock\w*|wedged|no progress|not responding)\b|heartbeat"),
     (Symptom("Throttled"), r"cpu.{0,12}throttl|throttl.{0,12}cpu"),
     (Symptom("Saturation"), _BUSY),

@@ -1,12 +1,15 @@
 """Trace a breach to a dependency, and wait for that workload's own Incident."""
 
 import itertools
+from dataclasses import replace
+from datetime import datetime
 
 from twiceshy.decide import following
 from twiceshy.decide.following import Inspected
 from twiceshy.machine import attempts
 from twiceshy.machine.effects import (
     Inspect,
+    InspectAlerting,
     Observed,
     OpenIncident,
     ReadHistories,
@@ -22,6 +25,7 @@ from twiceshy.model.policy import Verification
 from twiceshy.model.resource import Place
 from twiceshy.model.signals import named
 from twiceshy.workload.calls import mentions
+from twiceshy.workload.history import History
 from twiceshy.workload.live import Live
 
 _INSPECTED_AT_MOST = 24
@@ -36,9 +40,9 @@ _DOINGS = {
 
 
 def trace(incident: Incident) -> Routine[list[Inspected]]:
-    """The path to the deepest dependency that the stored evidence ties the breach to. Empty if there is none."""
+    """The path to the deepest dependency that the stored evidence ties the breach to, or else to a caller."""
     status, target = incident.status, incident.spec.target
-    if not status.evidence or not status.evidence.dependencies or not target:
+    if not status.evidence or not target:
         return []
     place = Place(kind=target.kind, namespace=incident.metadata.namespace, name=target.name)
     start = Inspected(place, True, True, [], status.evidence, tuple(status.diagnosis))
@@ -52,11 +56,20 @@ def trace(incident: Incident) -> Routine[list[Inspected]]:
         found = yield from Inspect(places[: max(_INSPECTED_AT_MOST - len(known), 0)], status.evidence.signals)
         known |= {each.place.key: each for each in found if each.is_unhealthy or each.place.key != spent}
         frontier = [each for caller in frontier for each in following.tied_to(caller, known) if each.place.key in new]
-    return following.deepest(start, known)
+    if (path := following.deepest(start, known)) or not following.may_suffer_from_a_caller(start):
+        return path
+    others = yield from InspectAlerting(place, status.evidence.signals)
+    caller = following.caller_at_fault(start, [each for each in others if each.place.key != spent])
+    return [replace(caller, is_caller=True)] if caller else []
 
 
 def cause_of(path: list[Inspected]) -> Cause:
     root = path[-1]
+    if root.is_caller:
+        sign = f"{root.place} calls it, and has a fault of its own: {root.diagnosis[0].summary}"
+        return Cause(
+            cause="FailingDependency", summary=f"Its caller {root.place} floods it or hangs up on it", evidence=[sign]
+        )
     through = f" through {' and '.join(each.place.name for each in path[:-1])}" if path[1:] else ""
     state = "is unhealthy" if root.is_unhealthy else "was changed just before"
     alone = "" if root.has_policy else ", and no RemediationPolicy selects it"
@@ -77,6 +90,7 @@ def follow(step: Step, seen: Observed, path: list[Inspected]) -> Routine[bool]:
     status.caused_by = it = CausedBy(
         **dict(root.place), through=[str(each.place) for each in path[:-1]], unhealthy=root.is_unhealthy
     )
+    it.is_caller = root.is_caller or None
     breached = [each for each in seen.rules.signals if each.name in named(seen.readings, "Unhealthy")]
     if root.has_policy and (theirs := (yield from OpenIncident(root.place, [] if root.is_unhealthy else breached))):
         it.incident, it.phase = theirs.metadata.name, theirs.status.phase
@@ -109,7 +123,9 @@ def is_still_awaited(step: Step, seen: Observed) -> Routine[bool]:
             it.ended_at, it.phase = step.now, None
             return False
     it.phase = status.phase if status else "Resolved"
-    has_done_its_part = it.phase in ("Watching", "Resolved") or (it.phase == "Escalated" and not it.unhealthy)
+    has_done_its_part = it.phase in ("Watching", "Resolved") or (
+        it.phase == "Escalated" and (it.is_caller or not it.unhealthy)
+    )
     it.ended_at = (it.ended_at or step.now) if has_done_its_part else None
     # This workload's readings still hold the fault for a while.
     return not it.ended_at or step.now < it.ended_at + seen.settle + 2 * settings.calm
@@ -117,39 +133,49 @@ def is_still_awaited(step: Step, seen: Observed) -> Routine[bool]:
 
 def recovered_meanwhile(step: Step, attempt: Attempt, live: Live, settings: Verification) -> Routine[str | None]:
     """Says so if a workload that this one calls, or that calls it, was put right while this fix was verified."""
-    assert attempt.ended_at
-    if any(each.cause in following.ALL_ITS_OWN for each in step.incident.status.diagnosis):
+    status, own = step.incident.status, (live.namespace, live.target.name, live.target.kind)
+    if any(each.cause in following.ALL_ITS_OWN for each in status.diagnosis):
         return None
-    evidence, began = step.incident.status.evidence, attempt.ran_at or attempt.at
-    called = (evidence.dependencies if evidence else None) or []
+    called = (status.evidence.dependencies if status.evidence else None) or []
     names = {*(each.name for each in called), *(each.name for each in mentions(live))} - {live.target.name}
     for other in (yield from ReadIncidentsOf(frozenset(names))):
-        theirs = other.status
-        at = theirs.progress.started_at if theirs.watched and theirs.progress else attempts.recovered_at(theirs)
-        # Its own verdict can take longer than ours.
-        is_at_once = at and began <= at <= attempt.ended_at + settings.timeout
-        if is_at_once and other.metadata.creation_timestamp <= attempt.ended_at:
+        # One that only waited for this fix has recovered because of it.
+        is_our_doing = other.status.caused_by and other.status.caused_by.key == own and not other.status.attempts
+        if not is_our_doing and _recovered_during(other, attempt, settings):
             return f"{other.spec.target}, which it calls, recovered at the same time (Incident {other.metadata.name})"
     for place, history in zip(called, (yield from ReadHistories(called)), strict=True):
-        for before, (checkpoint, period) in itertools.pairwise(history.runs):
-            is_a_fix = before.period.verdict == "Bad" or period is not checkpoint.status.periods[-1] or place.in_logs
-            if (
-                is_a_fix
-                and period.since <= attempt.ended_at
-                and (period.rolled_out_at or period.since) >= began - settings.calm
-            ):
-                return f"{place}, which it calls, was changed at the same time"
-    return (yield from _caller_fixed_meanwhile(attempt, live))
-
-
-def _caller_fixed_meanwhile(attempt: Attempt, live: Live) -> Routine[str | None]:
-    """A caller that floods this workload, or hangs up on it, breaks its signals too."""
-    assert attempt.ended_at
-    own, began = (live.namespace, live.target.name, live.target.kind), attempt.ran_at or attempt.at
+        if _was_mended_during(history, attempt, settings, is_named_in_logs=bool(place.in_logs)):
+            return f"{place}, which it calls, was changed at the same time"
+    # A caller that floods this workload, or hangs up on it, breaks its signals too.
     for other in (yield from ReadIncidentsOf(None)):
         calls = (other.status.evidence.dependencies if other.status.evidence else None) or []
-        fixes = (each for each in other.status.attempts if each.ran_at and each.outcome in (None, "Verified"))
-        is_at_once = any(it.at <= attempt.ended_at and (it.ended_at or attempt.ended_at) >= began for it in fixes)
-        if is_at_once and any(each.key == own for each in calls):
+        if any(each.key == own for each in calls) and _was_fixed_during(other, attempt):
             return f"{other.spec.target}, which calls it, was fixed at the same time (Incident {other.metadata.name})"
     return None
+
+
+def _span(attempt: Attempt) -> tuple[datetime, datetime]:
+    assert attempt.ended_at
+    return attempt.ran_at or attempt.at, attempt.ended_at
+
+
+def _recovered_during(other: Incident, attempt: Attempt, settings: Verification) -> bool:
+    theirs, (began, ended) = other.status, _span(attempt)
+    at = theirs.progress.started_at if theirs.watched and theirs.progress else attempts.recovered_at(theirs)
+    # Its own verdict can take longer than ours.
+    return bool(at and began <= at <= ended + settings.timeout) and other.metadata.creation_timestamp <= ended
+
+
+def _was_mended_during(history: History, attempt: Attempt, settings: Verification, *, is_named_in_logs: bool) -> bool:
+    began, ended = _span(attempt)
+    return any(
+        period.since <= ended and (period.rolled_out_at or period.since) >= began - settings.calm
+        for before, (checkpoint, period) in itertools.pairwise(history.runs)
+        if before.period.verdict == "Bad" or period is not checkpoint.status.periods[-1] or is_named_in_logs
+    )
+
+
+def _was_fixed_during(other: Incident, attempt: Attempt) -> bool:
+    began, ended = _span(attempt)
+    fixes = (each for each in other.status.attempts if each.ran_at and each.outcome in (None, "Verified"))
+    return any(each.at <= ended and (each.ended_at or ended) >= began for each in fixes)

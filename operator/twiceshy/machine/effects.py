@@ -182,6 +182,14 @@ class Inspect(Request[list[Inspected]]):
 
 
 @dataclass
+class InspectAlerting(Request[list[Inspected]]):
+    """The other workloads of the namespace that have an open Incident. None where there is no Service to call."""
+
+    place: Place
+    breach: list[Reading]
+
+
+@dataclass
 class ReadHistories(Request[list[History]]):
     places: Sequence[Place]
 

@@ -345,7 +345,7 @@ def _traced_elsewhere(step: Step) -> Routine[Obstacle | None]:
     path, known = (yield from dependencies.trace(step.incident)), step.incident.status.caused_by
     if not path or not path[-1].is_unhealthy or (known and known.key == path[-1].place.key):
         return None
-    return gate.stale(f"{path[-1].place}, which it depends on, has turned out to be unhealthy")
+    return gate.stale(f"{path[-1].place} has turned out to be unhealthy, and is the likelier cause")
 
 
 def _is_kept_on_failure(it: Remediation, seen: Observed) -> bool:

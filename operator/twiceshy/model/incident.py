@@ -212,6 +212,8 @@ class CausedBy(Place):
     """The workloads between this one and that."""
     unhealthy: bool = True
     """False if it looked healthy, and only a change of it points at it."""
+    is_caller: bool | None = None
+    """True if it is no dependency but a caller, which floods this workload or hangs up on it."""
     ended_at: Time | None = None
     """When that Incident was seen to have done what it can."""
 
