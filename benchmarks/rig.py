@@ -50,12 +50,12 @@ def another_operator(
     stack: Stack, name: str, variables: Mapping[str, str] | None = None, /, **settings: object
 ) -> Iterator[Server]:
     """`settings` are those that start with TWICESHY_, and `variables` any others."""
-    address = f"{LOOPBACK}:{free_port()}"
-    env = {f"TWICESHY_{key}": str(value) for key, value in {"LISTEN": address, **settings}.items()}
+    settings = {"LISTEN": f"{LOOPBACK}:{free_port()}", **settings}
+    env = {f"TWICESHY_{key}": str(value) for key, value in settings.items()}
     server = stack.site.start(
         name,
         [sys.executable, "-m", "twiceshy", "run"],
-        lambda: answers(f"http://{address}/readyz"),
+        lambda: answers(f"http://{settings['LISTEN']}/readyz"),
         env={**stack.site.servers["operator"].env, **env, **(variables or {})},
     )
     try:

@@ -127,7 +127,7 @@ def test_the_workload_is_found_however_the_alert_names_it(shop):
     # In a storm, listings take the place of single lookups.
     storm = [alert(pod=pod), alert(hpa="scaler"), *(alert(pod=f"db-{number}") for number in range(60))]
     assert [incident.name for incident in send(shop, *storm)] == ["web-alert-1", "db-alert-1"]
-    assert len(shop.api.find("Incident")) == 5
+    assert len([each for each in shop.api.find("Incident") if "target" in each["spec"]]) == 4
 
 
 def test_alerts_join_a_persons_incident_and_their_going_quiet_proves_nothing(shop):
@@ -167,10 +167,11 @@ def test_after_an_incident_only_a_new_episode_opens_another(shop):
 def test_an_alert_with_no_namespace_or_a_missing_one_goes_to_the_configured_one(shop):
     grafana = {"version": "1", "orgId": 1, "alerts": [alert("Disk Full!") | {"values": None, "annotations": None}]}
     assert post(shop.stack, json=grafana).json()["incidents"] == ["default/disk-full-alert-1"]
-    assert send(shop, alert("Disk Full!", namespace="nowhere"))[0].name == "disk-full-alert-1"
+    assert send(shop, alert("Disk Full!", namespace="nowhere"))[0].name == "disk-full-alert-2"
     default = Client(shop.stack.plane, "default")
     until(lambda: default.get("Incident", "disk-full-alert-1")["status"].get("reason") == "NoTarget", "an escalation")
-    default.delete("Incident", "disk-full-alert-1")
+    for number in (1, 2):
+        default.delete("Incident", f"disk-full-alert-{number}")
 
 
 @pytest.mark.parametrize(

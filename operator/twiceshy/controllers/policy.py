@@ -76,7 +76,7 @@ def _secret_values(spec: PolicySpec) -> Iterator[_Finding]:
 def _repository(services: Services, spec: PolicySpec, namespace: str) -> Iterator[_Finding]:
     """A path with $workload in it can be checked only for a workload, as `doctor` and each pull request do."""
     try:
-        if spec.git and "workload" in spec.git.path:
+        if spec.git and spec.git.filled(namespace, "a").path != spec.git.filled(namespace, "b").path:
             services.hosts.listed.named(spec.git.repository)
         elif spec.git:
             services.hosts.listed.for_path(spec.git.repository, namespace, spec.git.filled(namespace, "").path)

@@ -102,7 +102,8 @@ class _Look:
         if request.base and (found := await self._host(request).pull_from(self._branch(request), request.base)):
             await self._take_in(request, found)
         elif should_open:
-            await make(request)
+            if needs.is_on_record(self.it, self.incident):
+                await make(request)
         elif not needs.may_stay_open(self.it) or self.it.spec.delivery == "Git":
             request.state = "NotNeeded"
 
