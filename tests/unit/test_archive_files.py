@@ -309,3 +309,27 @@ def test_a_dry_run_shows_dates_and_names_the_option_for_an_ambiguous_one(tmp_pat
     assert "(text only), no date" in unsure.stdout
     assert "--date-order day-first" in unsure.stderr
     assert "(text only), 2025-03-04" in told.stdout
+
+
+@pytest.mark.parametrize(
+    "steps",
+    [
+        "1. Cordon the node\n2. Evict its pods",
+        "## Step 1\nCordon the node\n## Step 2: the pods\nEvict its pods",
+        "## Steps to follow\nCordon the node. Evict its pods",
+    ],
+)
+def test_a_title_and_steps_are_a_runbook(tmp_path, steps):
+    (write_up,) = read(tmp_path, "drain.md", f"# Drain a node\n\n{steps}\n").write_ups
+    assert [each in write_up.runbook for each in ("Cordon", "Evict", "Drain a node")] == [True, True, False]
+
+
+def test_a_link_in_the_text_is_the_write_ups_address(tmp_path):
+    (write_up,) = read(tmp_path, "a.md", "# Outage\n\nLink: https://wiki.example/a\n\nThe disk was full.\n").write_ups
+    assert write_up.url == "https://wiki.example/a"
+
+
+@pytest.mark.parametrize("title", ["# Outage\n\n", "The disk was full.\n\n"])
+def test_a_numbered_timeline_is_no_runbook(tmp_path, title):
+    (write_up,) = read(tmp_path, "a.md", f"{title}## Timeline\n1. It broke\n2. We were paged\n").write_ups
+    assert not write_up.runbook

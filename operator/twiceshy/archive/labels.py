@@ -15,7 +15,8 @@ _PARTS: dict[Part, str] = {
     r"|next steps|recommend|improvement|going forward|recurrence|happen(ing)? again|retrospective"
     r"|we (are|re|will) (doing|do|chang)|(go|went) (so )?(well|poorly|badly)|got lucky",
     "root_cause": r"\bcauses?\b|rootcause|\brca\b|contributing|\bwhys?\b|\btrigger|went wrong|\banalysis",
-    "runbook": r"run ?book|play ?book|procedure|troubleshoot|diagnos|how to|what to do|instructions|^steps$|checklist",
+    "runbook": r"run ?book|play ?book|procedure|troubleshoot|diagnos|how to|what to do|instructions|checklist"
+    r"|^steps?( to (follow|take))?$",
     "resolution": r"resolution|resolv|\bfix|solution|recover|remed|mitigat|work ?around|repair|restor"
     r"|(actions?|steps) taken|what we did",
     "symptoms": r"symptom|impact|summary|meaning|detect|identified|what happened|overview|description|problem|tl dr",

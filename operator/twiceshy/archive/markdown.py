@@ -12,7 +12,7 @@ from twiceshy.archive.fields import TOO_LONG, Draft, Fields, TextLoader, field_o
 from twiceshy.archive.labels import Part, is_unmistakable, part_of, plain_label
 from twiceshy.archive.passages import PARSER, plain_blocks
 from twiceshy.archive.problems import NotAWriteUpError, UnreadableError
-from twiceshy.model.write_up import MAX_LENGTH, printable
+from twiceshy.model.write_up import MAX_LENGTH, printable, safe_prose
 
 _FRONT_MATTER = re.compile(r"\s*---[ \t]*\n(?P<yaml>[\w\"'#].*?)\n(?:---|\.\.\.)[ \t]*(?:\n|$)", re.DOTALL)
 # Comments and what a site generator runs. Code is left as it is, and so is a placeholder such as `<%= namespace %>`.
@@ -30,6 +30,8 @@ _LABELS = [
 ]
 _LABEL_LEVEL = 7
 _LIST_ITEM = re.compile(r" ?(?:[-*+]|\d+[.)]) ")
+_NUMBERED = re.compile(r" ?\d+[.)] ")
+_STEP = re.compile(r"step \d", re.IGNORECASE)
 _RST_UNDERLINE = re.compile(r"(?<=\S\n)(?:~{4,}|\^{4,})$", re.MULTILINE)
 _PLACEHOLDER = re.compile(
     r"\{\{[^$.{}][^$.{}]{0,200}\}\}|<[A-Za-z][^<>=:/\n]{0,200} [^<>=\n]{0,200}>"
@@ -152,6 +154,15 @@ def _check_that_it_is_one(source: str, name: str, text: str, sections: list[_Sec
         raise NotAWriteUpError("it has no text")
 
 
+def _is_only_steps(sections: list[_Section], *, has_title: bool) -> bool:
+    """Whether it has numbered steps as headings, or numbered steps under no heading that we know."""
+    if sum(bool(_STEP.match(each.heading)) for each in sections) > 1:
+        return True
+    numbered = sum(bool(_NUMBERED.match(line)) for each in sections for line in each.lines)
+    has_timeline = any(plain_label(each.heading) == "timeline" for each in sections)
+    return numbered > 1 and not has_timeline and not any(each.part for each in sections[1 + has_title :])
+
+
 def read_markdown(text: str, source: str) -> Draft:
     fields, name = Fields(), PurePosixPath(source).name.lstrip(".").split(".")[0]
     if len(text := re.sub(r"data:image/[^\s)>\"]+", "", text)) > MAX_LENGTH:
@@ -177,7 +188,7 @@ def read_markdown(text: str, source: str) -> Draft:
             fields.add(section.part, "\n".join([lead, "\n".join(section.lines[1:]).strip()]))
         elif section.part:
             fields.add(section.part, section.body)
-        if (labelled := field_of(section.heading)) in ("title", "service", "date"):
+        if (labelled := field_of(section.heading)) in ("title", "service", "date", "url"):
             fields.add(labelled, section.body.split("\n")[0])
         previous = section.part
     _check_that_it_is_one(source, name, text, sections, fields)
@@ -189,4 +200,6 @@ def read_markdown(text: str, source: str) -> Draft:
     write_up = draft.write_up
     # Few write-ups have a heading for it: what ended the incident is what to do next time.
     write_up.runbook = "\n\n".join(filter(None, [write_up.runbook, write_up.resolution, *write_up.fixed_by]))
+    if not (write_up.root_cause or write_up.lesson) and _is_only_steps(sections, has_title=bool(title)):
+        write_up.runbook = safe_prose(text.removeprefix(sections[1].source_line if title else "").strip())
     return draft
