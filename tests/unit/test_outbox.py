@@ -25,6 +25,9 @@ class FakeBank:
     async def get(self, _id):
         return None
 
+    async def documents(self, _tag):
+        return []
+
     async def retain(self, items):
         self.asked.set()
         await asyncio.sleep(0)

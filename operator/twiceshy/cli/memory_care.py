@@ -29,9 +29,9 @@ def _print_rows(items: list["Item"]) -> None:
 
 
 async def _called(bank: "Bank", names: tuple[str, ...], namespace: str | None) -> list["Item"]:
-    from twiceshy.memory.inventory import everything
+    from twiceshy.memory.inventory import remembered
 
-    items = [item for item in await everything(bank) if namespace in (None, item.row["namespace"])]
+    items = [item for item in await remembered(bank) if namespace in (None, item.row["namespace"])]
     for name in names:
         if not any(item.is_called(name) for item in items):
             raise click.ClickException(f"nothing has the id {name!r}; `twiceshy memory list` shows the ids")
@@ -49,12 +49,12 @@ _of_namespace = click.option("--namespace", "-n", type=options.namespace, help="
 @on_a_bank
 def list_(place: Place, type_: str | None, workload: str | None, namespace: str | None, output: str) -> None:
     """List what is remembered, the oldest first."""
-    from twiceshy.memory.inventory import everything
+    from twiceshy.memory.inventory import remembered
 
     wanted = {"type": type_, "workload": workload, "namespace": namespace}
     items = [
         item
-        for item in place.run(everything)
+        for item in place.run(remembered)
         if all(item.row[column].lower() == value.lower() for column, value in wanted.items() if value)
     ]
     if output != "text":
@@ -88,10 +88,11 @@ def show(place: Place, name: str, namespace: str | None, output: str) -> None:
 @click.command()
 @click.argument("names", metavar="ID...", nargs=-1, required=True)
 @_of_namespace
-@click.option("--yes", "-y", is_flag=True, help="Do not ask.")
+@click.option("--yes", "-y", is_flag=True, help="Do not ask for confirmation.")
 @on_a_bank
 def forget(place: Place, names: tuple[str, ...], namespace: str | None, yes: bool) -> None:
     """Delete records for good. An Incident's NAMESPACE/NAME stands for all of its own."""
+    from twiceshy.memory import inventory
 
     async def delete(bank: "Bank") -> None:
         items = await _called(bank, names, namespace)
@@ -99,8 +100,7 @@ def forget(place: Place, names: tuple[str, ...], namespace: str | None, yes: boo
         if not yes:
             click.confirm(f"Forget {'this' if len(items) == 1 else f'these {len(items)}'} for good?", abort=True)
         place.cache.drop()
-        for item in items:
-            await bank.delete(item.document_id)
+        await inventory.forget(bank, items)
         click.echo(f"Forgot {len(items)}")
 
     place.run(delete)

@@ -6,6 +6,7 @@ from typing import Any, Self
 
 from pydantic import ConfigDict, Field, model_validator
 
+from twiceshy.memory import forgetting
 from twiceshy.memory.bank import Bank, Document
 from twiceshy.memory.store import Store, record_in
 from twiceshy.memory.write_ups import store_write_ups, write_up_in
@@ -93,6 +94,17 @@ async def everything(bank: Bank) -> list[Item]:
     return sorted(filter(None, found), key=lambda each: (each.row["date"], each.row["id"], each.document_id))
 
 
+async def remembered(bank: Bank) -> list[Item]:
+    """Without the marks that keep forgotten records forgotten. An export has those too."""
+    return [each for each in await everything(bank) if not (each.document and forgetting.TAG in each.document.tags)]
+
+
+async def forget(bank: Bank, items: list[Item]) -> None:
+    await Store(bank).forget([each.record for each in items if each.record])
+    for item in (each for each in items if not each.record):
+        await bank.delete(item.document_id)
+
+
 def _to_retain(foreign: Foreign) -> dict[str, Any]:
     return {
         "document_id": foreign.id,
@@ -107,9 +119,13 @@ def _to_retain(foreign: Foreign) -> dict[str, Any]:
 
 
 async def restore(bank: Bank, items: list[Item], on_stored: Callable[[int], None]) -> None:
-    """Adds and replaces, and deletes nothing. A lesson that the bank has revised since stays revised."""
+    """Adds and replaces. A lesson that the bank has revised since stays revised."""
     items = list({item.document_id: item for item in items}.values())
     await store_write_ups(bank, [item.write_up for item in items if item.write_up], on_stored)
+    # Whoever restores a record that was forgotten wants it back.
+    returning = {forgetting.id_of(item.record.id) for item in items if item.record}
+    for tombstone in (each for each in await bank.documents(forgetting.TAG) if each.id in returning):
+        await bank.delete(tombstone.id)
     others = [item for item in items if not item.write_up]
     for start in range(0, len(others), _AT_ONCE):
         batch = others[start : start + _AT_ONCE]

@@ -6,7 +6,9 @@ from typing import Any
 import pydantic
 import structlog
 
+from twiceshy.memory import forgetting
 from twiceshy.memory.bank import Bank
+from twiceshy.memory.forgetting import Tombstone, without_forgotten
 from twiceshy.model.memory import FORMAT, Record
 
 
@@ -42,6 +44,8 @@ class Store:
         self._bank = bank
 
     async def retain(self, records: list[Record]) -> None:
+        tombstones = await self._tombstones() if records else []
+        kept = filter(None, (without_forgotten(each, tombstones) for each in records))
         items = [
             {
                 "document_id": record.id,
@@ -50,10 +54,27 @@ class Store:
                 "tags": _tags(record),
                 "metadata": {"format": str(record.format), "record": json.dumps(record.to_json())},
             }
-            for record in records
+            for record in kept
             if not await self._is_superseded(record)
         ]
         await self._bank.retain(items)
+
+    async def forget(self, records: list[Record]) -> None:
+        """Also what its Incident's other records quote of each. A runbook goes with the fix that it gives."""
+        for uid in dict.fromkeys(each.incident_uid for each in records):
+            own, stored = [each for each in records if each.incident_uid == uid], await self.tagged(f"incident:{uid}")
+            if any(each.lesson and each.lesson.outcome in ("Worked", "Credited") for each in own):
+                own += [each for each in stored if each.type == "RUNBOOK" and each not in own]
+            tombstones = [Tombstone.of(each) for each in own]
+            await self._bank.retain([each.to_retain() for each in tombstones])
+            for record in stored:
+                if not (left := without_forgotten(record, tombstones)):
+                    await self._bank.delete(record.id)
+                elif left != record:
+                    await self.retain([left])
+
+    async def _tombstones(self) -> list[Tombstone]:
+        return [Tombstone.in_document(each) for each in await self._bank.documents(forgetting.TAG)]
 
     async def tagged(self, *tags: str) -> list[Record]:
         return [record for each in await self._bank.documents(*tags) if (record := record_in(each.metadata))]
