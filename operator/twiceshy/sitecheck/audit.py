@@ -3,6 +3,7 @@
 import asyncio
 import ssl
 from collections import deque
+from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
@@ -17,6 +18,7 @@ from twiceshy.sitecheck.result import Audit, Finding, Hop
 
 _REQUEST_SECONDS = 10
 _ADDRESSES_PER_PAGE = 25
+_PAGES_NAMED = 5
 # It may be having an incident.
 _AT_ONCE = 4
 # These say that the page is there, and not for us.
@@ -31,12 +33,14 @@ class Limits:
 
 
 def address(text: str) -> URL:
-    """Raises ValueError."""
-    text = text.strip()
-    url = URL(text if "://" in text else f"https://{text}")
+    """Raises ValueError. With no scheme it is HTTPS, unless it has a port that does not end in 443."""
+    if "://" not in (text := text.strip()):
+        port = URL(f"https://{text}").explicit_port
+        text = f"{'http' if port and port % 1000 != 443 else 'https'}://{text}"
+    url = URL(text)
     if url.scheme not in ("http", "https") or not url.host or not url.port or " " in url.host:
         raise ValueError("it must be an address such as https://shop.example.com")
-    return resolve(url, text if "://" in text else f"https://{text}")
+    return resolve(url, text)
 
 
 async def audit(url: URL, limits: Limits, ca_file: Path | None = None) -> Audit:
@@ -59,6 +63,7 @@ async def audit(url: URL, limits: Limits, ca_file: Path | None = None) -> Audit:
             if not walk.result.checked:
                 walk.front.problem = None if walk.front.status else TOO_LATE
                 walk.judge_front()
+    walk.result.findings += walk.broken_references()
     walk.result.findings.sort(key=lambda each: each.level)
     return walk.result
 
@@ -70,8 +75,19 @@ class _Walk:
         self.front = Answer(url)
         self._seen = {url}
         self._read: set[URL] = set()
-        # Each address, whether it is an asset, and the page that names it.
-        self._waiting: deque[tuple[URL, bool, URL]] = deque()
+        # Each address, and whether it is an asset.
+        self._waiting: deque[tuple[URL, bool]] = deque()
+        self._pages_naming: dict[URL, list[str]] = {}
+        self._broken: list[tuple[URL, bool, str]] = []
+
+    def broken_references(self) -> Iterator[Finding]:
+        """Only at the end is it known which pages have each."""
+        for url, is_asset, fault in self._broken:
+            pages = list(dict.fromkeys(self._pages_naming[url]))
+            more = f" and {len(pages) - _PAGES_NAMED} more" if pages[_PAGES_NAMED:] else ""
+            where = f"page{'s' if pages[1:] else ''} {', '.join(pages[:_PAGES_NAMED])}{more}"
+            message = f"{url.raw_path_qs}, on the {where}, {fault}"
+            yield Finding(level="error", check="asset" if is_asset else "link", message=message)
 
     def reached(self, limit: str) -> None:
         if limit not in self.result.limits_reached:
@@ -93,15 +109,14 @@ class _Walk:
             batch = [self._waiting.popleft() for _ in range(min(_AT_ONCE, len(self._waiting)))]
             await asyncio.gather(*(self._check(*each) for each in batch))
 
-    async def _check(self, url: URL, is_asset: bool, page: URL) -> None:
+    async def _check(self, url: URL, is_asset: bool) -> None:
         wanted = not is_asset and self.result.pages < self._limits.pages
         answer = await self._fetcher.fetch(Answer(url), read=wanted, within=self._origin)
         self.result.checked += 1
         if not is_asset and not wanted and "html" in answer.headers.get("content-type", "") and not fault_of(answer):
             self.reached(f"the limit of {self._limits.pages} pages")
         if (fault := fault_of(answer)) and (is_asset or answer.status not in _GUARDED):
-            message = f"{url.raw_path_qs}, on the page {page.raw_path_qs}, {fault}"
-            self.result.findings.append(Finding(level="error", check="asset" if is_asset else "link", message=message))
+            self._broken.append((url, is_asset, fault))
         else:
             self.result.findings += slowness(answer, url.raw_path_qs)
         await self._take_in(answer)
@@ -122,10 +137,13 @@ class _Walk:
         self._read.add(answer.url)
         most = self._limits.pages * _ADDRESSES_PER_PAGE
         async for url, is_asset in references(answer.html, answer.url):
+            if url in self._pages_naming:
+                self._pages_naming[url].append(answer.url.raw_path_qs)
             if url in self._seen or not same_origin(url, self._origin):
                 continue
             if len(self._seen) > most:
                 self.reached(f"the limit of {most} addresses")
                 return
             self._seen.add(url)
-            self._waiting.append((url, is_asset, answer.url))
+            self._pages_naming[url] = [answer.url.raw_path_qs]
+            self._waiting.append((url, is_asset))
