@@ -1,4 +1,10 @@
 # A small service to break. It gives itself work, so it needs no load generator.
+apiVersion: v1
+kind: ConfigMap
+metadata: {name: orders-config}
+data:
+  CURRENCY: EUR
+---
 apiVersion: apps/v1
 kind: Deployment
 metadata:
@@ -21,7 +27,8 @@ spec:
         - {name: http, containerPort: 8080}
         env:
         - {name: POD_IP, valueFrom: {fieldRef: {fieldPath: status.podIP}}}
-        - {name: CURRENCY, value: EUR}
+        envFrom:
+        - configMapRef: {name: orders-config}
         readinessProbe:
           tcpSocket: {port: http}
           periodSeconds: 1

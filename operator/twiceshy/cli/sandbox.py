@@ -33,11 +33,11 @@ def needing_the_sandbox() -> Iterator[None]:
 
 @click.command()
 def demo() -> None:
-    """Show two incidents on a local stack of real servers."""
+    """Show three incidents on a local stack of real servers."""
     with needing_the_sandbox():
-        from twiceshy.sandbox.demo.story import tell
+        from twiceshy.sandbox.demo.show import show
 
-        tell()
+        show()
 
 
 @click.group()

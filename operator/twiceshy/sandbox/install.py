@@ -106,7 +106,7 @@ def _install_servers(packages: tuple[str, ...], folder: Path) -> None:
             gateway=rattler.Gateway(cache_dir=downloads / "index"),
             virtual_packages=rattler.VirtualPackage.detect(),
         )
-        await rattler.install(records, folder, cache_dir=downloads / "packages", show_progress=True)
+        await rattler.install(records, folder, cache_dir=downloads / "packages", show_progress=False)
 
     asyncio.run(asyncio.wait_for(fetch(), _DOWNLOAD_TIMEOUT_SECONDS))
 
@@ -115,12 +115,12 @@ def _install_hindsight(folder: Path) -> None:
     # An environment of its own: its 190 pins must not constrain the operator's.
     tool = [uv.find_uv_bin(), "--no-cache"]
     _run(*tool, "venv", "--quiet", "--no-project", "--python", sys.executable, folder)
-    _run(*tool, "pip", "install", "--compile-bytecode", "--python", folder, "-r", _HINDSIGHT_PINS)
+    _run(*tool, "pip", "install", "--quiet", "--compile-bytecode", "--python", folder, "-r", _HINDSIGHT_PINS)
 
 
 def _download_model(hindsight: Path, folder: Path) -> None:
     script = (
-        "import sys, huggingface_hub as hub; "
+        "import sys, huggingface_hub as hub; hub.utils.disable_progress_bars(); "
         "hub.snapshot_download(sys.argv[1], local_dir=sys.argv[2], allow_patterns=sys.argv[3:])"
     )
     _run(hindsight / "bin" / "python", "-c", script, EMBEDDING_MODEL, folder, "onnx/model.onnx", "*.json", "vocab.txt")

@@ -49,6 +49,9 @@ class Traffic(threading.Thread):
         self._stopping.set()
         self.join(10)
 
+    def pods_of(self, app: str) -> list[str]:
+        return self._addresses.get(app, [])
+
     def run(self) -> None:
         asyncio.run(self._run())
 
@@ -66,7 +69,7 @@ class Traffic(threading.Thread):
         customer, turns = 0.0, itertools.count()
         while (flow := self.flows.get(app)) and not self._stopping.is_set():
             customer += flow.new_customers_per_second / flow.per_second
-            if addresses := self._addresses.get(app):
+            if addresses := self.pods_of(app):
                 url = f"http://{addresses[next(turns) % len(addresses)]}:{PORT}/?customer={int(customer)}"
                 tasks.create_task(_request(http, url, flow))
             else:

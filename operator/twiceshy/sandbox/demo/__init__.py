@@ -1,1 +1,1 @@
-"""The story of two incidents."""
+"""The story of three incidents."""

@@ -1,6 +1,5 @@
 """Play the engineer in two incidents, and fail if the operator does not do what the story says."""
 
-import sys
 from collections.abc import Callable
 from typing import Protocol
 
@@ -11,10 +10,10 @@ from twiceshy.sandbox.client import Client, until
 from twiceshy.sandbox.demo.stage import Stage
 from twiceshy.sandbox.errors import SandboxError
 from twiceshy.sandbox.postgres import start_postgres
-from twiceshy.sandbox.stack import Stack, running_stack
+from twiceshy.sandbox.stack import Stack
 from twiceshy.sandbox.traffic import Flow, Traffic
 
-_NAMESPACE = "shop"
+NAMESPACE = "shop"
 _MAX_CONNECTIONS = 50
 REQUESTS_PER_SECOND = 20
 # New customers a second. Each takes a connection in each pod.
@@ -60,7 +59,7 @@ class Story:
         self.decide(self.proposal(name, 3, "smaller-pool"), "twiceshy.io/approved=true")
         ended = self.resolved(name)
         stage.say("The Incident and its Remediations are deleted. What they taught is in Hindsight.")
-        stage.kubectl("-n", _NAMESPACE, "delete", "incident", name)
+        stage.kubectl("-n", NAMESPACE, "delete", "incident", name)
         return ended, restart
 
     def _second_incident(self) -> tuple[Incident, Remediation]:
@@ -78,7 +77,7 @@ class Story:
         return self.resolved(name), proposal
 
     def _break_payments(self) -> None:
-        self._stage.kubectl("-n", _NAMESPACE, "rollout", "status", "deployment/payment", "--timeout=60s")
+        self._stage.kubectl("-n", NAMESPACE, "rollout", "status", "deployment/payment", "--timeout=60s")
         until(lambda: self._flow.failing(2) < 0.1, "payments to work")
         self._stage.say("A rush of customers fills the connection pools, until Postgres takes no more.")
         self._flow.new_customers_per_second = _RUSH
@@ -87,12 +86,12 @@ class Story:
         self._stage.report(f"{self._flow.failing(2):.0%} of payments fail")
 
     def decide(self, remediation: Remediation, *notes: str) -> None:
-        self._stage.kubectl("-n", _NAMESPACE, "annotate", "remediation", remediation.metadata.name, *notes)
+        self._stage.kubectl("-n", NAMESPACE, "annotate", "remediation", remediation.metadata.name, *notes)
 
     def _incident(self, name: str) -> Incident:
         return Incident.model_validate(self._get("Incident", name))
 
-    def _follow(self, name: str, done: Callable[[IncidentStatus], object], what: str) -> Incident:
+    def follow(self, name: str, done: Callable[[IncidentStatus], object], what: str) -> Incident:
         def look() -> Incident | None:
             incident = self._incident(name)
             for moment in incident.status.timeline:
@@ -105,7 +104,7 @@ class Story:
         return until(look, what, 120)
 
     def proposal(self, name: str, number: int, action: str) -> Remediation:
-        status = self._follow(name, lambda it: len(it.attempts) >= number or it.phase == "Resolved", action).status
+        status = self.follow(name, lambda it: len(it.attempts) >= number or it.phase == "Resolved", action).status
         expect(status.phase == "AwaitingApproval", f"{name} to await approval, not to be {status.phase}")
         remediation = Remediation.model_validate(self._get("Remediation", str(status.remediation)))
         self._stage.proposal(remediation)
@@ -117,23 +116,17 @@ class Story:
             true = {condition.type for condition in status.conditions if condition.status == "True"}
             return {"Resolved", "Retained"} <= true
 
-        incident = self._follow(name, is_retained, f"{name} to be resolved and retained")
+        incident = self.follow(name, is_retained, f"{name} to be resolved and retained")
         expect(incident.status.reason == "Fixed" and self._flow.failing(5) < 0.05, "payments to work again")
-        self._stage.kubectl("-n", _NAMESPACE, "get", "incidents,remediations")
+        self._stage.kubectl("-n", NAMESPACE, "get", "incidents,remediations")
         return incident
-
-
-def tell() -> None:
-    with running_stack(lambda line: print(line, file=sys.stderr)) as stack:
-        play(stack)
 
 
 def play(stack: Stack) -> None:
     url = start_postgres(stack.site, "payment-postgres", max_connections=str(_MAX_CONNECTIONS))
-    stack.plane.kubectl("create", "namespace", _NAMESPACE)
-    client, stage = Client(stack.plane, _NAMESPACE), Stage(stack.plane.kubectl)
+    client, stage = Client(stack.plane, NAMESPACE), Stage(stack.plane.kubectl)
     secret = {"apiVersion": "v1", "kind": "Secret", "metadata": {"name": "payment-database"}}
     client.create({**secret, "stringData": {"DATABASE_URL": url}})
-    with Traffic(Client(stack.plane, _NAMESPACE).ready_pods) as traffic:
+    with Traffic(Client(stack.plane, NAMESPACE).ready_pods) as traffic:
         flow = traffic.flows["payment"] = Flow(REQUESTS_PER_SECOND, USUAL)
         Story(stage, client.get, flow).tell()

@@ -1,0 +1,52 @@
+"""The demo's last scene: a bad config edit in one service makes another fail."""
+
+from twiceshy.model.checkpoint import Checkpoint
+from twiceshy.sandbox.client import Client, until
+from twiceshy.sandbox.demo.proxy import service_proxy
+from twiceshy.sandbox.demo.stage import Stage
+from twiceshy.sandbox.demo.story import NAMESPACE, Story, expect
+from twiceshy.sandbox.stack import Stack
+from twiceshy.sandbox.traffic import Flow, Traffic
+
+_REQUESTS_PER_SECOND = 10
+
+
+def play(stack: Stack) -> None:
+    client, stage = Client(stack.plane, NAMESPACE), Stage(stack.plane.kubectl)
+    with Traffic(Client(stack.plane, NAMESPACE).ready_pods) as traffic, service_proxy(traffic.pods_of) as proxy:
+        secret = {"apiVersion": "v1", "kind": "Secret", "metadata": {"name": "service-proxy"}}
+        client.create({**secret, "stringData": {"http_proxy": proxy}})
+        stage.scene("3. The cause is somewhere else")
+        stage.say("checkout calls tax. Their policy names no key and no value: it allows a restart and a restore.")
+        stage.kubectl("apply", "-f", "orders.yaml")
+        until(lambda: traffic.pods_of("tax") and traffic.pods_of("checkout"), "both to start")
+        flow = traffic.flows["checkout"] = Flow(_REQUESTS_PER_SECOND)
+        _break_tax(stage, client, flow)
+        _take_it_back(stage, Story(stage, client.get, flow))
+        expect(client.get("ConfigMap", "tax")["data"] == {"TAX_RATE": "0.19"}, "the old rate to be back")
+
+
+def _break_tax(stage: Stage, client: Client, flow: Flow) -> None:
+    def is_known_good() -> bool:
+        states = map(Checkpoint.model_validate, client.find("Checkpoint"))
+        return any(each.spec.target.name == "tax" and each.latest.verdict == "Good" for each in states)
+
+    until(is_known_good, "tax to pass its trial")
+    stage.say("twiceshy has seen both run well. Now someone writes the tax rate with a comma.")
+    stage.kubectl("-n", NAMESPACE, "patch", "configmap", "tax", "-p", '{"data": {"TAX_RATE": "0,21"}}')
+    stage.kubectl("-n", NAMESPACE, "rollout", "restart", "deployment/tax")
+    until(lambda: flow.failing(5) > 0.8, "checkouts to fail")
+    stage.report(f"{flow.failing(2):.0%} of checkouts fail")
+
+
+def _take_it_back(stage: Stage, story: Story) -> None:
+    stage.say("The Incident is about checkout. Nothing in it mentions tax.")
+    stage.kubectl("apply", "-f", "third-incident.yaml")
+    followed = story.follow("orders-failing", lambda it: it.caused_by or it.attempts, "a cause").status
+    expect(followed.caused_by and followed.caused_by.name == "tax", "tax to be named as the cause")
+    assert followed.caused_by and followed.caused_by.incident
+    story.decide(story.proposal(followed.caused_by.incident, 1, "restore"), "twiceshy.io/approved=true")
+    story.resolved(followed.caused_by.incident)
+    ended = story.follow("orders-failing", lambda it: it.phase == "Resolved", "checkout to recover").status
+    expect(not ended.attempts, "checkout to be left alone")
+    stage.say("The edit is taken back, and checkout was never touched.")
