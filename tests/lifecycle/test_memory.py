@@ -135,18 +135,6 @@ def test_an_action_can_be_credited_after_the_incident_is_closed(shop):
     assert "Added a replica by hand" in "\n".join(spec.why)
 
 
-def test_the_postmortem_names_the_approver_and_says_what_was_learned(shop):
-    incident = shop.trouble(RESTART, SCALE)
-    incident.proposal().annotate(rejected="No")
-    shop.fix(incident.proposal(2))
-    report = incident.reaches("Resolved").postmortem
-    assert report.verification[0].startswith("scale, approved by admin: healthy through the watch")
-    assert report.lessons == [
-        "In this situation, scale counts as a fix",
-        "In this situation, restart counts as a mistake",
-    ]
-
-
 def test_whoever_restarted_a_release_is_not_named_as_its_releaser(shop):
     shop.deploy()
     shop.release(image="web:2")

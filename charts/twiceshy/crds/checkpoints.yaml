@@ -301,6 +301,9 @@ spec:
                       maxItems: 16
                       type: array
                       description: The same diff field by field.
+                    more:
+                      type: integer
+                      description: How many further differences there are, for which these lists have no room.
                     afterOnset:
                       type: boolean
                       description: True if it was made when the fault was already there, so that it cannot be the cause.
@@ -361,6 +364,9 @@ spec:
                           maxLength: 253
                           type: string
                           description: The healthy range.
+                        isShare:
+                          type: boolean
+                          description: True if it is a share of requests, which is shown in percent.
                         direction:
                           enum:
                           - High

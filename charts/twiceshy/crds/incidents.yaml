@@ -336,6 +336,9 @@ spec:
                   unhealthy:
                     description: False if it looked healthy, and only a change of it points at it.
                     type: boolean
+                  isCaller:
+                    type: boolean
+                    description: True if it is no dependency but a caller, which floods this workload or hangs up on it.
                   endedAt:
                     format: date-time
                     maxLength: 40
@@ -474,6 +477,9 @@ spec:
                           maxLength: 253
                           type: string
                           description: The healthy range.
+                        isShare:
+                          type: boolean
+                          description: True if it is a share of requests, which is shown in percent.
                         direction:
                           enum: &id009
                           - High
@@ -744,6 +750,9 @@ spec:
                           maxItems: 16
                           type: array
                           description: The same diff field by field.
+                        more:
+                          type: integer
+                          description: How many further differences there are, for which these lists have no room.
                         afterOnset:
                           type: boolean
                           description: True if it was made when the fault was already there, so that it cannot be the cause.
@@ -784,6 +793,11 @@ spec:
                 - at
                 type: object
                 description: What was true at the last investigation. Never mixed with what is remembered.
+              onset:
+                format: date-time
+                maxLength: 40
+                type: string
+                description: When its signals were last healthy, as found at the first investigation.
               diagnosis:
                 description: Likely causes, the likeliest first.
                 items:
@@ -856,6 +870,9 @@ spec:
                           maxLength: 253
                           type: string
                           description: The healthy range.
+                        isShare:
+                          type: boolean
+                          description: True if it is a share of requests, which is shown in percent.
                         direction:
                           enum: *id009
                           type: string
@@ -1190,6 +1207,11 @@ spec:
                     coincidence:
                       type: boolean
                       description: True if a person has said with twiceshy.io/coincidence that its outcome proves nothing.
+                    verifiedAt:
+                      format: date-time
+                      maxLength: 40
+                      type: string
+                      description: When it was verified, if its watch has ended since.
                     reverted:
                       type: boolean
                       description: Whether the change was taken back. False means that the revert failed.
@@ -1347,6 +1369,9 @@ spec:
                                 maxLength: 253
                                 type: string
                                 description: The healthy range.
+                              isShare:
+                                type: boolean
+                                description: True if it is a share of requests, which is shown in percent.
                               direction:
                                 enum: *id009
                                 type: string
@@ -1570,6 +1595,9 @@ spec:
                           maxLength: 253
                           type: string
                           description: The healthy range.
+                        isShare:
+                          type: boolean
+                          description: True if it is a share of requests, which is shown in percent.
                         direction:
                           enum: *id009
                           type: string
@@ -1804,6 +1832,9 @@ spec:
                           maxLength: 253
                           type: string
                           description: The healthy range.
+                        isShare:
+                          type: boolean
+                          description: True if it is a share of requests, which is shown in percent.
                         direction:
                           enum: *id009
                           type: string
@@ -2159,7 +2190,7 @@ spec:
                     maxItems: 16
                     type: array
                   lessons:
-                    description: What twiceshy will do differently.
+                    description: What to do, and not to do, next time.
                     items:
                       maxLength: 1024
                       type: string
@@ -2379,6 +2410,9 @@ spec:
                                     maxLength: 253
                                     type: string
                                     description: The healthy range.
+                                  isShare:
+                                    type: boolean
+                                    description: True if it is a share of requests, which is shown in percent.
                                   direction:
                                     enum: *id009
                                     type: string

@@ -193,6 +193,9 @@ spec:
                       maxItems: 16
                       type: array
                       description: The same, field by field.
+                    more:
+                      type: integer
+                      description: How many further differences there are, for which these lists have no room.
                     content:
                       properties:
                         from:
@@ -272,6 +275,9 @@ spec:
                     maxItems: 16
                     type: array
                     description: The same, field by field.
+                  more:
+                    type: integer
+                    description: How many further differences there are, for which these lists have no room.
                   content:
                     properties:
                       from:
@@ -401,6 +407,10 @@ spec:
                   type: string
                 maxItems: 64
                 type: array
+              whatIsWrong:
+                maxLength: 1024
+                type: string
+                description: In one sentence.
               strongestReason:
                 maxLength: 1024
                 type: string
@@ -732,6 +742,9 @@ spec:
                               maxLength: 253
                               type: string
                               description: The healthy range.
+                            isShare:
+                              type: boolean
+                              description: True if it is a share of requests, which is shown in percent.
                             direction:
                               enum: &id010
                               - High
@@ -1049,6 +1062,9 @@ spec:
                           maxItems: 16
                           type: array
                           description: The same, field by field.
+                        more:
+                          type: integer
+                          description: How many further differences there are, for which these lists have no room.
                         content:
                           properties:
                             from:
@@ -1086,6 +1102,9 @@ spec:
                           maxLength: 253
                           type: string
                           description: The healthy range.
+                        isShare:
+                          type: boolean
+                          description: True if it is a share of requests, which is shown in percent.
                         direction:
                           enum: *id010
                           type: string
@@ -1335,6 +1354,9 @@ spec:
                           maxLength: 253
                           type: string
                           description: The healthy range.
+                        isShare:
+                          type: boolean
+                          description: True if it is a share of requests, which is shown in percent.
                         direction:
                           enum: *id010
                           type: string

@@ -101,7 +101,7 @@ def main_difference(changes: list[Change]) -> str:
         for each in it.differences or [Difference(field=it.path[-1], from_=it.from_ or "unset", to=it.to or "unset")]
     ]
     first = next((each for each in found if each.field.endswith(".image")), found[0])
-    more = f", and {len(found) - 1} more" if found[1:] else ""
+    more = f", and {len(found) - 1 + sum(each.more or 0 for each in changes)} more" if found[1:] else ""
     return f" ({re.sub(r'^containers[.][^.]+[.](env[.])?', '', first.field)} from {first.from_} to {first.to}{more})"
 
 

@@ -130,8 +130,8 @@ class _Return:
         if max(len(before), len(to)) > MAX_CONTENT_LENGTH:
             raise RuledOutError("the pod template is too large for a plan")
         made = change(live.workload, fields.TEMPLATE, content_hash(wanted))
-        made.content, made.differences = Content(from_=before, to=to), masked_differences(live.template, wanted)
-        made.diff = [str(each) for each in made.differences] or ["the order or form of a list"]
+        made.content = Content(from_=before, to=to)
+        made.diff = made.describe(masked_differences(live.template, wanted)).diff or ["the order or form of a list"]
         return made
 
     def _clear(self, sealed: Any, place: str) -> Any:
@@ -160,10 +160,7 @@ def _is_plain(sealed: str | None) -> bool:
 
 def _whole(name: str, path: list[str], content: Content, differences: list[Difference]) -> Change:
     before, to = (None if text is None else digest(text) for text in (content.from_, content.to))
-    diff = [str(each) for each in differences]
-    return Change(
-        kind="ConfigMap", name=name, path=path, from_=before, to=to, content=content, differences=differences, diff=diff
-    )
+    return Change(kind="ConfigMap", name=name, path=path, from_=before, to=to, content=content).describe(differences)
 
 
 def _may_edit_config(live: Live) -> bool:

@@ -52,8 +52,7 @@ def _target(context: Context) -> tuple[Revision, str]:
 
 
 def _describe(it: Change, context: Context, target: Revision) -> None:
-    it.revision, it.differences = target.number, masked_differences(context.live.template, target.template)
-    it.diff = [str(each) for each in it.differences]
+    it.describe(masked_differences(context.live.template, target.template)).revision = target.number
 
 
 def _take_back(changes: list[Change], context: Context) -> tuple[Change, str]:

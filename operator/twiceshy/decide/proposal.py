@@ -87,6 +87,8 @@ def choose(incident: Incident, rules: Rules, options: list[Option], recalled: Re
     confidence = "Medium" if first.confidence == "High" and has_failed else first.confidence
     is_own_guess = confidence == "Guess" and name != status.requests.action
     why = [*([_GUESS] if is_own_guess else []), *_facts(incident, readings), f"{name} comes first: {first.reason}"]
+    refusals = (reason for each, reason in ranking.ruled_out if each.action.name == status.requests.action)
+    why += [f"{status.requests.action} was asked for, but is ruled out: {each}" for each in refusals]
     why += _memories(opinions, first=[name, without_memory])
     why += [quote for each in advice.values() for quote in each.quotes][:_QUOTES]
     if recalled.problem:
@@ -100,7 +102,7 @@ def choose(incident: Incident, rules: Rules, options: list[Option], recalled: Re
     if caution and option.action.approval == "Automatic":
         why.append(f"{name} is Automatic in the policy, but needs approval because {caution}")
     spec = _spec(incident, option, rules, present.now)
-    spec.confidence = confidence
+    spec.confidence, spec.what_is_wrong = confidence, incident.what_is_wrong
     spec.strongest_reason = _strongest(first, question.hints[name], opinions[name])
     spec.why, spec.without_memory, spec.alternatives = why, without_memory, ranking.alternatives(skip=1)
     automatic = option.action.approval == "Automatic" and not caution

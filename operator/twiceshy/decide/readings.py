@@ -45,6 +45,16 @@ def unreadable(signal: Signal, why: str) -> Reading:
     return Reading(name=signal.name, state="Unknown", healthy=str(signal.healthy), note=why)
 
 
+def _is_share(signal: Signal) -> bool:
+    """One count of requests divided by another."""
+    counts = re.findall(r"\b(?:i?rate|increase)\(\s*([\w:]+)", signal.query)
+    is_small = all(0 <= each <= 1 for each in (signal.healthy.below, signal.healthy.above) if each is not None)
+    is_scaled = re.search(r"quantile|\b100\b", signal.query) or any(
+        each.endswith(("_sum", "_seconds_total")) for each in counts
+    )
+    return is_small and "/" in signal.query and bool(counts[1:]) and not is_scaled
+
+
 def judge(signal: Signal, values: list[float]) -> Reading:
     bounds = signal.healthy
     if not values:
@@ -59,7 +69,15 @@ def judge(signal: Signal, values: list[float]) -> Reading:
     value = figure(worst)
     gap = min(-_margin(worst, bounds), _WIDEST_GAP) if breaching else None
     side = _side(worst, bounds)
-    return Reading(name=signal.name, state=state, value=value, healthy=str(bounds), direction=side, gap=gap)
+    return Reading(
+        name=signal.name,
+        state=state,
+        value=value,
+        healthy=str(bounds),
+        direction=side,
+        gap=gap,
+        is_share=_is_share(signal) or None,
+    )
 
 
 def last_known(readings: list[Reading], earlier: list[Reading]) -> list[Reading]:

@@ -60,6 +60,7 @@ def attempt_of(remediation: Remediation, revision: int = 0) -> Attempt:
 def amend(attempt: Attempt, verdict: Verdict, now: datetime) -> None:
     """Record a later outcome, such as how the watch ended."""
     attempt.revision += 1
+    attempt.verified_at = attempt.verified_at or (attempt.ended_at if attempt.outcome == "Verified" else None)
     attempt.held = verdict.reason == Reason.HELD
     attempt.outcome, attempt.reason, attempt.message = verdict.outcome, verdict.reason, verdict.message
     attempt.ended_at = now

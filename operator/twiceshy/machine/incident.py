@@ -35,6 +35,7 @@ from twiceshy.machine.remediation import TransitionError
 from twiceshy.machine.timeline import note
 from twiceshy.model import annotations
 from twiceshy.model.alert_stages import have_all_resolved
+from twiceshy.model.base import cut
 from twiceshy.model.incident import Attempt, CausedBy, Incident, IncidentStatus, Phase
 from twiceshy.model.remediation import IN_FLIGHT, Proof, Remediation, Verdict
 from twiceshy.model.signals import READY, Progress, Reading, describe, named, overall
@@ -82,6 +83,7 @@ TRANSITIONS: dict[Phase | None, dict[Phase, str]] = {
 }
 
 _MAX_REPROPOSALS = 3
+_LONGEST_OBSTACLE = 850
 _MAX_BACKOFF = timedelta(minutes=5)
 # With no workload or no rights there is no policy to give an interval.
 _INTERVAL_WITHOUT_POLICY = timedelta(seconds=3)
@@ -108,7 +110,8 @@ def _investigate(step: Step, why: str) -> None:
 
 def _escalate(step: Step, obstacle: Obstacle, readings: list[Reading]) -> None:
     step.incident.status.known_breaches = named(readings, "Unhealthy")
-    message = ". ".join(filter(None, (obstacle.message, obstacle.reason.traits.next_step)))
+    # The next step must not be what is cut off.
+    message = ". ".join(filter(None, (cut(obstacle.message, _LONGEST_OBSTACLE), obstacle.reason.traits.next_step)))
     _enter(step, "Escalated", obstacle.reason, message)
 
 
@@ -426,6 +429,7 @@ def _open(step: Step, seen: Observed, live: Live) -> Routine[None]:
     status = step.incident.status
     if asked := _has_requests(step) and (yield from feedback.take_requests(step, seen, live)):
         _withdraw(step, Obstacle(Reason.SUPERSEDED, asked))
+        note(status, "Retried", asked, step.now)
         _investigate(step, f"Investigating, because {asked}")
     if _awaits_revert_through_git(step, live) or (yield from _awaits_a_dependency(step, seen)):
         return

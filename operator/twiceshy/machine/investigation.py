@@ -47,6 +47,7 @@ def investigate(step: Step, seen: Observed, live: Live) -> Routine[Remediation |
     status, settings = step.incident.status, seen.rules.settings
     assert seen.evidence
     status.evidence = evidence = since_onset(seen.evidence, status.evidence)
+    status.onset = status.onset or evidence.onset
     has_acted = attempts.has_acted(status) or bool(status.baseline and status.baseline.seen)
     status.situation = pin(status.situation, evidence, acted=has_acted)
     status.diagnosis = diagnose(with_first_logs(evidence, status.situation), step.incident.spec.findings)

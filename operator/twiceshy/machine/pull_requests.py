@@ -26,6 +26,11 @@ def should_open(it: Remediation) -> bool:
     return it.status.phase == awaited and not it.status.reverted and not it.metadata.deletion_timestamp
 
 
+def is_on_record(it: Remediation, incident: Incident | None) -> bool:
+    """A Remediation is created just before its Incident stores the evidence that the pull request quotes."""
+    return not incident or any(each.remediation == it.metadata.name for each in incident.status.attempts)
+
+
 def may_stay_open(it: Remediation) -> bool:
     """A change that someone applied by hand, and that worked, is still missing from Git."""
     is_dropped = it.status.phase == "Proposed" and it.metadata.deletion_timestamp
@@ -58,10 +63,11 @@ def their_change(it: Remediation, incident: Incident | None) -> Attempt | None:
 
 def is_awaited(it: Remediation, incident: Incident | None) -> bool:
     """Whether a host or a person has yet to do something."""
-    requests = filter(None, (it.status.pull_request, it.status.revert_pull_request))
+    requests = it.status.pull_requests
     is_open = incident and incident.status.phase not in ("Resolved", "Escalated")
     was_edited = bool(is_open) and it.status.phase == "Withdrawn" and is_merged(it) and not their_change(it, incident)
-    return any(each.problem or each.state == "Open" for each in requests) or needs_revert(it) or was_edited
+    is_due = should_open(it) and any(each.state == "Pending" for each in requests)
+    return any(each.problem or each.state == "Open" for each in requests) or needs_revert(it) or was_edited or is_due
 
 
 def next_look(it: Remediation, now: datetime) -> datetime:

@@ -1,6 +1,6 @@
 """Every reason that a status can give, with what follows from it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 
 from twiceshy.model.remediation import Outcome, Verdict
@@ -28,7 +28,8 @@ class Traits:
     next_step: str = ""
 
 
-_RETRY = "Annotate the Incident twiceshy.io/retry=<any new value> to go on"
+_RETRY = "To go on, retry the Incident (`twiceshy retry`, or a new value in the annotation twiceshy.io/retry)"
+_YOURS = "Fix it yourself, and twiceshy verifies and remembers that. Or ask for one action, or close the Incident"
 _FAILED = Traits("Failed", teaches=True, goes_on=True)
 _UNPROVEN = Traits("Inconclusive", next_step=_RETRY)
 _OVERWRITTEN = Traits("Overwritten", next_step=_RETRY)
@@ -71,7 +72,10 @@ class Reason(StrEnum):
     CLOSED_BY_HAND = "ClosedByHand", Traits("Withdrawn")
     NOT_PROPOSED = "NotProposed", Traits("Blocked")
     NOT_IN_POLICY = "NotInPolicy", _OVER_A_LIMIT
-    OBSERVE_MODE = "ObserveMode", _OVER_A_LIMIT
+    OBSERVE_MODE = (
+        "ObserveMode",
+        replace(_OVER_A_LIMIT, next_step="To get proposals, set mode: Remediate in the policy"),
+    )
     ATTEMPT_LIMIT = "AttemptLimit", _OVER_A_LIMIT
     GUESS_LIMIT = "GuessLimit", _OVER_A_LIMIT
     RATE_LIMIT = "RateLimit", _OVER_A_LIMIT
@@ -92,7 +96,7 @@ class Reason(StrEnum):
     ROLLOUT_TIMEOUT = "RolloutTimeout", _FAILED
     BREACH_RETURNED = "BreachReturned", Traits("Relapsed", teaches=True, goes_on=True)
     RECURRED = "Recurred", Traits("Relapsed", teaches=True)
-    REVERT_FAILED = "RevertFailed", Traits(teaches=True, keeps_lock=True)
+    REVERT_FAILED = "RevertFailed", Traits(teaches=True, keeps_lock=True, next_step="Then retry or close the Incident")
 
     # Nobody can tell.
     IMPROVED = "Improved", Traits("Inconclusive", goes_on=True, helped=True)
@@ -145,9 +149,12 @@ class Reason(StrEnum):
             "or close it with the annotation twiceshy.io/resolved",
         ),
     )
-    SIGNALS_UNREADABLE = "SignalsUnreadable", Traits(may_clear=True)
-    OUTSIDE_CAUSE = "OutsideCause", Traits(may_clear=True)
-    NO_ACTION_LEFT = "NoActionLeft", Traits(may_clear=True)
+    SIGNALS_UNREADABLE = "SignalsUnreadable", Traits(may_clear=True, next_step="twiceshy goes on once they can be read")
+    OUTSIDE_CAUSE = (
+        "OutsideCause",
+        Traits(may_clear=True, next_step="Put that right, and the Incident resolves by itself"),
+    )
+    NO_ACTION_LEFT = "NoActionLeft", Traits(may_clear=True, next_step=_YOURS)
     STOPPED = "Stopped", Traits(next_step=_RETRY, keeps_lock=True)
     KEEPS_CHANGING = "KeepsChanging", Traits(next_step=_RETRY)
     INCONCLUSIVE = "Inconclusive", Traits(next_step=_RETRY)

@@ -34,7 +34,7 @@ class Postmortem(Model):
     prevention: Few[Text]
     """What would stop a repeat."""
     lessons: Many[Text]
-    """What twiceshy will do differently."""
+    """What to do, and not to do, next time."""
 
 
 class Tried(Model):
@@ -71,4 +71,8 @@ class Account(Model):
     attached: bool = False
     """True if it only followed another Incident of its workload."""
     logs: Few[LogPattern] = Field(default=[])
+    usual_logs: Many[Word] | None = None
+    """The patterns that its workload also logged while healthy."""
     attempts: Many[Tried] = Field(default=[])
+    credited: Word | None = None
+    """The action that a person credited with the fix."""

@@ -94,7 +94,8 @@ _Item = TypeVar("_Item")
 # What the operator writes is cut to fit. What users write is refused by the schema instead.
 Word = Annotated[str, Field(max_length=253), _safe_text(253)]
 Text = Annotated[str, Field(max_length=1024), _safe_text(1024)]
-Few = Annotated[list[_Item], Field(max_length=16), _first(16)]
+FEW = 16
+Few = Annotated[list[_Item], Field(max_length=FEW), _first(FEW)]
 Many = Annotated[list[_Item], Field(max_length=64), _first(64)]
 
 Identifier = Annotated[str, Field(max_length=253)]

@@ -1,11 +1,11 @@
 """What is true now, and what it suggests."""
 
 from datetime import datetime, timedelta
-from typing import Literal
+from typing import Any, Literal
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
-from twiceshy.model.base import Duration, Few, Identifier, Many, Model, Text, Time, Word, format_duration
+from twiceshy.model.base import FEW, Duration, Few, Identifier, Many, Model, Text, Time, Word, format_duration
 from twiceshy.model.resource import Place
 from twiceshy.model.signals import Reading, onset_of
 
@@ -92,6 +92,8 @@ class RecentChange(Model):
     """For a ConfigMap, its name."""
     differences: Few[Difference] | None = None
     """The same diff field by field."""
+    more: int | None = None
+    """How many further differences there are, for which these lists have no room."""
     after_onset: bool | None = None
     """True if it was made when the fault was already there, so that it cannot be the cause."""
     rollback: bool | None = None
@@ -105,6 +107,12 @@ class RecentChange(Model):
     passed_trial: bool | None = None
     """True if its state had become Good, which makes it a weak suspect."""
 
+    @model_validator(mode="before")
+    @classmethod
+    def _count_what_has_no_room(cls, given: Any) -> Any:
+        more = len(given.get("differences") or ()) - FEW if isinstance(given, dict) else 0
+        return given | {"more": more} if more > 0 else given
+
     def __str__(self) -> str:
         when = f" at {self.at:%H:%M:%S} UTC" if self.at else ""
         who = f" by {self.by}" if self.by else ""
@@ -114,7 +122,7 @@ class RecentChange(Model):
             f"it ran well for {format_duration(self.ran_well or timedelta(0))} first": self.is_distant,
         }
         remark = next((f" ({text})" for text, applies in remarks.items() if applies), "")
-        details = "; ".join(self.details)
+        details = "; ".join([*self.details, *([f"and {self.more} more"] if self.more else [])])
         if self.aspect == "Config" and self.differences is None:
             details = f"which keys is not recorded; this writer owns {', '.join(self.details)}"
         return f"{self.what}{when}{who}{remark}: {details}".removesuffix(": ")

@@ -104,6 +104,8 @@ class Attempt(Model):
     """True if other changes could explain a recovery."""
     coincidence: bool | None = None
     """True if a person has said with twiceshy.io/coincidence that its outcome proves nothing."""
+    verified_at: Time | None = None
+    """When it was verified, if its watch has ended since."""
     reverted: bool | None = None
     """Whether the change was taken back. False means that the revert failed."""
     awaits_revert: bool | None = None
@@ -267,6 +269,8 @@ class IncidentStatus(Status):
     """With signalsFromAlerts: the signals that were made of each alert's rule, or why there are none."""
     evidence: Evidence | None = None
     """What was true at the last investigation. Never mixed with what is remembered."""
+    onset: Time | None = None
+    """When its signals were last healthy, as found at the first investigation."""
     diagnosis: Few[Cause] = Field(default=[])
     """Likely causes, the likeliest first."""
     situation: Situation | None = None

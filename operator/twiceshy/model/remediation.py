@@ -57,6 +57,8 @@ class Change(Model):
     """For a whole template, file or ConfigMap, what changes in it, masked."""
     differences: Few[Difference] | None = None
     """The same, field by field."""
+    more: int | None = None
+    """How many further differences there are, for which these lists have no room."""
     content: Content | None = None
     """For a Restore, the whole template, file or ConfigMap."""
 
@@ -64,6 +66,11 @@ class Change(Model):
     def creates(self) -> bool:
         """Whether it makes a ConfigMap again, or is the reverse of that."""
         return self.path == WHOLE_CONFIG_MAP
+
+    def describe(self, differences: list[Difference]) -> "Change":
+        self.differences, self.diff = differences, [str(each) for each in differences]
+        self.more = len(differences) - len(self.differences) or None
+        return self
 
     def reversed(self) -> "Change":
         differences = [Difference(field=each.field, from_=each.to, to=each.from_) for each in self.differences or ()]
@@ -81,7 +88,8 @@ class Change(Model):
             return f"{self.kind} {self.name} is made again, as it was when it last ran well"
         if self.diff:
             back = "" if self.revision is None else f" back to revision {self.revision}"
-            return f"{self.kind} {self.name}{back} ({'; '.join(self.diff)})"
+            rest = f"; and {self.more} more" if self.more else ""
+            return f"{self.kind} {self.name}{back} ({'; '.join(self.diff)}{rest})"
         field = ".".join(self.path[-2:]) if "resources" in self.path else self.path[-1]
         return f"{self.kind} {self.name} {field} from {self.from_ or 'unset'} to {self.to or 'unset'}"
 
@@ -155,6 +163,8 @@ class RemediationSpec(Model):
     """High, Medium or Guess. It is a guess if no evidence, whenBreached, write-up or lesson speaks for it."""
     why: Many[Text] = Field(default=[])
     """The evidence and the memories behind it."""
+    what_is_wrong: Text | None = None
+    """In one sentence."""
     strongest_reason: Text | None = None
     """The one that says most for this action."""
     without_memory: Word | None = None
@@ -279,6 +289,10 @@ class RemediationStatus(Status):
     """The one that takes it back, after it came through Git and failed."""
     ended_at: Time | None = None
     """When it reached its outcome."""
+
+    @property
+    def pull_requests(self) -> list[PullRequest]:
+        return [each for each in (self.pull_request, self.revert_pull_request) if each]
 
 
 class Remediation(Model):

@@ -1,5 +1,6 @@
 """Signals, and what was read from them."""
 
+import re
 from datetime import datetime
 from typing import Annotated, Literal
 
@@ -9,6 +10,7 @@ from twiceshy.model.base import Duration, Few, Model, ShortName, Text, Time, Wor
 
 READY = "ready"
 HISTORY = 32
+_NUMBER = re.compile(r"\d+(\.\d+)?(e[-+]\d+)?")
 
 State = Literal["Healthy", "Unhealthy", "Unknown"]
 
@@ -56,6 +58,8 @@ class Reading(Model):
     """The worst series' value."""
     healthy: Word | None = None
     """The healthy range."""
+    is_share: bool | None = None
+    """True if it is a share of requests, which is shown in percent."""
     direction: Literal["High", "Low"] | None = None
     """On which side it is out of range."""
     gap: float | None = None
@@ -73,15 +77,29 @@ class Reading(Model):
     piling_up: bool | None = None
     """True if it is an amount, and no rate, that has kept growing since its breach."""
 
+    def _shown(self, text: str | None) -> str:
+        """A share reads better in percent."""
+        return _NUMBER.sub(lambda it: f"{float(it[0]) * 100:.3g}%", text or "") if self.is_share else text or ""
+
+    @property
+    def measured(self) -> str:
+        if self.name == READY:
+            return str(self.value)
+        was = f", was {self._shown(self.before)}" if self.before else ""
+        return f"{self._shown(self.value)} (healthy {self._shown(self.healthy)}{was})"
+
     @property
     def in_short(self) -> str:
-        return "pods are not ready" if self.name == READY else f"{self.name} is {self.value}"
+        return (
+            f"the workload has {str(self.value).replace(' available', ' pods available')}"
+            if self.name == READY
+            else f"{self.name} is {self._shown(self.value)}"
+        )
 
     def __str__(self) -> str:
         if self.value is None:
             return f"{self.name} has no reading ({self.note})"
-        was = f", was {self.before}" if self.before else ""
-        return f"{self.name} is {self.value} (healthy {self.healthy}{was})"
+        return self.in_short if self.name == READY else f"{self.name} is {self.measured}"
 
 
 def named(readings: list[Reading], state: State) -> list[str]:

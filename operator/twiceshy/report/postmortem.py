@@ -1,10 +1,16 @@
 """Build a postmortem from recorded facts. A part with none says so."""
 
-from twiceshy.actions.planner import kind_of
+from datetime import timedelta
+
+from twiceshy.actions.planner import answers_a_change, kind_of
+from twiceshy.machine.attempts import recovered_at
+from twiceshy.machine.reasons import Reason
 from twiceshy.model.account import Postmortem
-from twiceshy.model.base import format_duration
+from twiceshy.model.base import cut, format_duration
+from twiceshy.model.evidence import Cause
 from twiceshy.model.incident import Attempt, Incident, IncidentStatus
-from twiceshy.model.signals import named
+from twiceshy.model.memory import Fix
+from twiceshy.report.chronology import story_of
 
 NOTHING = "Nothing was recorded."
 
@@ -40,14 +46,21 @@ def step(attempt: Attempt) -> str:
 def build(incident: Incident) -> Postmortem:
     status = incident.status
     attempts, evidence = status.attempts, status.evidence
-    facts = [*evidence.signals, *evidence.pods, *evidence.events, *evidence.logs, *evidence.changes] if evidence else []
+    seen = status.situation or evidence
+    facts = [
+        *(seen.signals if seen else ()),
+        *(evidence.pods + evidence.events if evidence else ()),
+        *(seen.logs if seen else ()),
+        *(evidence.changes if evidence else ()),
+    ]
     worked = [step(attempt) for attempt in successes(status)]
     if status.credit and status.credit.fix:
         worked.append(f"{status.credit.action}, as credited by a person")
+    causes = _root_cause(status)
     parts = {
         "impact": _impact(incident),
-        "timeline": [f"{moment.at:%Y-%m-%d %H:%M:%S} {moment.reason}: {moment.message}" for moment in status.timeline],
-        "root_cause": _root_cause(status),
+        "timeline": story_of(incident),
+        "root_cause": causes,
         "evidence": [*incident.spec.findings[:16], *map(str, facts)],
         "failed_actions": [_failure(each) for each in attempts if each.outcome in ("Failed", "Relapsed")],
         "corrections": [_correction(each) for each in attempts if each.outcome == "Rejected"],
@@ -61,30 +74,86 @@ def build(incident: Incident) -> Postmortem:
         "prevention": _prevention(status),
         "lessons": _lessons(status),
     }
-    summary = (
-        f"{status.phase or 'New'}: {status.message or 'no operator has seen it'}. Reported as: {incident.spec.summary}"
+    filled = {name: part or [NOTHING] for name, part in parts.items()}
+    return Postmortem.model_validate({"summary": _summary(incident), **filled})
+
+
+def _summary(incident: Incident) -> str:
+    status, fixes = incident.status, successes(incident.status)
+    if fixes:
+        ending = f"It was fixed by {step(fixes[-1])}."
+    elif status.credit and status.credit.fix:
+        ending = f"It was fixed by {status.credit.action}, as a person has said."
+    elif status.reason == Reason.RECOVERED and status.phase == "Resolved":
+        ending = "It recovered, and no action can be credited with that."
+    else:
+        lead = "It needs a person. " if status.phase == "Escalated" else ""
+        ending = lead + (status.message or "No operator has seen it")
+    where = f"{incident.spec.target} had this trouble: " if incident.spec.target else ""
+    return " ".join(
+        filter(None, (f"{where}{cut(incident.spec.summary, 300).rstrip('.')}.", _how_long(incident), ending))
     )
-    return Postmortem.model_validate({"summary": summary, **{name: part or [NOTHING] for name, part in parts.items()}})
+
+
+def _how_long(incident: Incident) -> str | None:
+    status = incident.status
+    if not status.was_breached or not status.since:
+        return None
+    began, ended = status.onset or incident.metadata.creation_timestamp, recovered_at(status)
+    lasted = format_duration(max((ended or status.since) - began, timedelta(0)))
+    if ended:
+        roughly = "about" if status.onset else "at least"
+        return f"It lasted {roughly} {lasted}, from {began:%H:%M:%S} to {ended:%H:%M:%S} UTC."
+    state = {"Resolved": "was closed", "Escalated": "was handed to a person"}.get(str(status.phase), "last moved on")
+    return f"It had lasted {lasted} when the Incident {state}."
 
 
 def _impact(incident: Incident) -> list[str]:
-    status = incident.status
-    if not status.situation or not named(status.situation.signals, "Unhealthy") or not status.since:
+    situation = incident.status.situation
+    if not situation or not (how_long := _how_long(incident)):
         return []
-    lasted = format_duration(status.since - incident.metadata.creation_timestamp)
-    breaches = [str(reading) for reading in status.situation.signals if reading.state == "Unhealthy"]
-    return [f"{status.target} was {str(status.phase).lower()} {lasted} after the Incident was opened", *breaches]
+    return [how_long, *(f"During the fault, {each}" for each in situation.signals if each.state == "Unhealthy")]
+
+
+def _borne_out(status: IncidentStatus) -> list[Cause]:
+    """The causes that agree with what fixed it. With no fix, all that were suspected."""
+    known, fixes = [each for each in status.diagnosis if each.cause != "Unknown"], _fixes(status)
+    if not fixes:
+        return known
+    helped = [
+        each
+        for each in known
+        if any(each.cause in kind_of(it).helps for fix in fixes for it in (fix.type, fix.amounts_to))
+    ]
+    # A change that is still in place was not the cause, unless the fix set one of its values.
+    return helped or [each for each in known if each.cause != "BadRelease" or not all(fix.type for fix in fixes)]
+
+
+def _fixes(status: IncidentStatus) -> list[Fix]:
+    credited = [status.credit.fix] if status.credit and status.credit.fix else []
+    return [*(each.fix for each in successes(status)), *credited]
 
 
 def _root_cause(status: IncidentStatus) -> list[str]:
-    known = [cause for cause in status.diagnosis if cause.cause != "Unknown"]
+    causes, fixed = _borne_out(status), successes(status)
     lines = [
-        f"{'Also possible' if place else 'Likely'}: {each.summary}. {each.evidence[0]}"
-        for place, each in enumerate(known)
+        f"{'Also possible: ' if place else '' if _fixes(status) else 'Likely: '}{each.summary}. {each.evidence[0]}"
+        for place, each in enumerate(causes)
     ]
-    if status.diagnosis and not known:
-        lines.append("Unknown: the evidence points at no known cause")
-    return lines + [f"What ended it: {step(attempt)}" for attempt in successes(status)]
+    for attempt in (each for each in fixed if answers_a_change(each.fix.type, each.fix.amounts_to)):
+        if not any(each.cause in ("BadRelease", "ConfigChange") for each in causes):
+            lines.insert(0, f"A change caused it, since going back ended it: {step(attempt)}")
+    if fixed and not lines:
+        lines.append(f"The evidence does not show why it began. It ended with {step(fixed[-1])}")
+    elif fixed:
+        lines.append(
+            f"That agrees with what ended it: {step(fixed[-1])}"
+            if causes[:1] and causes[0].cause in kind_of(fixed[-1].fix.type).helps
+            else f"It ended with {step(fixed[-1])}"
+        )
+    if any(each.cause == "BadRelease" and each not in causes for each in status.diagnosis):
+        lines.append("The release before it was not the cause: it stayed in place, and the trouble ended")
+    return lines or (["The cause is not known"] if status.diagnosis else [])
 
 
 def _approver(attempt: Attempt) -> str:
@@ -109,21 +178,33 @@ def _prevention(status: IncidentStatus) -> list[str]:
             lines.append("A restart cleared the symptom and removed no cause; expect it back")
         elif attempt.fix.type and not attempt.reverted:
             lines.append(
-                f"Put this in the source manifests, or the next deploy takes it back: {'; '.join(attempt.changes)}"
+                f"Make sure that the source has this, or the next deploy takes it back: {'; '.join(attempt.changes)}"
             )
-    if status.diagnosis and (advice := _PREVENTION.get(status.diagnosis[0].cause)):
+    if status.caused_by and status.caused_by.is_caller:
+        lines.append(f"Try changes to {status.caused_by} against this service, since they can break it")
+    elif (causes := _borne_out(status)) and (advice := _PREVENTION.get(causes[0].cause)):
         lines.append(advice)
     return lines
 
 
 def _lessons(status: IncidentStatus) -> list[str]:
-    against = [
-        attempt.action
-        for attempt in status.attempts
-        if attempt.outcome in ("Failed", "Relapsed", "Rejected") and attempt.fix.type and not attempt.teaches_nothing
-    ]
-    favoured = [attempt.action for attempt in successes(status) if attempt.fix.type]
-    favoured += [status.credit.action] if status.credit and status.credit.fix else []
-    lines = [f"In this situation, {action} counts as a fix" for action in dict.fromkeys(favoured)]
-    lines += [f"In this situation, {action} counts as a mistake" for action in dict.fromkeys(against)]
-    return lines + [f"An earlier success did not last: {record.sentences[0]}" for record in status.overturned]
+    """For each action, the last word on it."""
+    signs = [each.name for each in status.situation.signals if each.state == "Unhealthy"] if status.situation else []
+    when = (
+        f"When {' and '.join(signs[:3])} of {status.target} {'break' if signs[1:] else 'breaks'} like this"
+        if signs
+        else "Next time"
+    )
+    said: dict[str, str] = {}
+    for it in (each for each in status.attempts if each.fix.type and not each.teaches_nothing):
+        if it.held:
+            said[it.action] = f"{when}, try {it.action} first. It worked, and held."
+        elif it.outcome == "Rejected":
+            said[it.action] = f"Think twice before {it.action}. {it.by or 'An approver'} rejected it: {it.message}"
+        elif it.outcome in ("Failed", "Relapsed"):
+            how = "It did not help" if it.outcome == "Failed" else "It helped only for a while"
+            said[it.action] = f"Do not count on {it.action} for this. {how}: {it.message}"
+    if status.credit and status.credit.fix:
+        said[status.credit.action] = f"{when}, try {status.credit.action} first. A person credited it with the fix."
+    earlier = [f"The fix of {it.incident_id} did not last: {it.headline}" for it in status.overturned]
+    return [*reversed(said.values()), *earlier]

@@ -135,6 +135,8 @@ def account_of(incident: Incident) -> Account:
         reason=status.reason,
         attached=bool(status.attached_to) and not status.attempts,
         logs=list({line.pattern: line for line in seen}.values()),
+        usual_logs=[each.pattern for each in status.evidence.usual_logs or ()] or None if status.evidence else None,
+        credited=status.credit.action if status.credit and status.credit.fix else None,
         attempts=[_tried(attempt, status) for attempt in status.attempts],
     )
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from twiceshy.model.base import Json
+from twiceshy.model.base import Json, cut
 from twiceshy.model.evidence import Difference
 from twiceshy.model.masking import MASK, is_secret_by_name, mask, mask_known, secrets_in
 from twiceshy.model.masking.doubts import without_doubts
@@ -41,10 +41,10 @@ def masked_differences(old: Json, new: Json) -> list[Difference]:
         if "httpHeaders" in path:
             return MASK
         if not is_free_text(path):
-            return mask(value[:_LONGEST_READ])[:_LONGEST_SHOWN]
+            return cut(mask(value[:_LONGEST_READ]), _LONGEST_SHOWN)
         if is_secret_by_name(path[-1], value):
             return MASK
-        return without_doubts(path[-1], mask_known(value[:_LONGEST_READ], secrets))[:_LONGEST_SHOWN]
+        return cut(without_doubts(path[-1], mask_known(value[:_LONGEST_READ], secrets)), _LONGEST_SHOWN)
 
     return [
         Difference(field=".".join(path).removeprefix("spec."), from_=show(path, before), to=show(path, after))
