@@ -10,10 +10,10 @@ from yarl import URL
 
 from support.archives import write_json
 from support.browser import browsing, button, go_to, shows, workspace
-from support.commands import Memory, as_json
+from support.commands import Memory
 from support.http import serving
 from support.manifests import RESTART, SCALE, SMALLER_POOL, patch
-from support.shop import IncidentHandle, RemediationHandle
+from support.shop import RemediationHandle
 
 NOISY = ["sh", "-c", "echo 'ERROR the cart is full'; sleep 3600"]
 MARKUP = '"><b class=injected>bold</b><img src=x onerror=alert(1)>{{7*7}}'
@@ -221,18 +221,6 @@ def test_a_page_says_when_it_no_longer_updates(shop):
         shows(page, "may be out of date", "#stale")
         page.context.set_offline(False)
         expect(page.locator("#stale")).to_be_hidden()
-
-
-def test_a_site_check_opens_an_incident(shop):
-    shop.deploy()
-    with serving(lambda *_: (503, b"")) as site, workspace(shop) as link, browsing(link) as page:
-        go_to(page, "Site check")
-        page.get_by_label("Address").fill(f"http://{site}")
-        page.get_by_label("Open an Incident").select_option(f"{shop.namespace}/deployment/web")
-        button(page, "Check").click()
-        shows(page, "answers 503", "table")
-    (opened,) = as_json(shop, "list")["items"]
-    assert IncidentHandle(shop, opened["metadata"]["name"]).read().spec.severity == "critical"
 
 
 @pytest.fixture

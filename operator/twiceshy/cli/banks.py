@@ -61,7 +61,11 @@ class Place:
 def on_a_bank(command: Callable[..., None]) -> Callable[..., None]:
     """Adds the flags that say where memory is, and passes them on as `place`."""
 
-    @setting("--hindsight-url", type=options.url, help="Without it, a local Hindsight runs for this command.")
+    @setting(
+        "--hindsight-url",
+        type=options.url,
+        help="The address of Hindsight. Without it, a local one runs for this command.",
+    )
     @options.hindsight_api_key
     @options.bank_name
     @setting(

@@ -57,7 +57,7 @@ async def _send(place: Place, stored: "Json", notes: dict[str, str], output: str
 
 @click.command()
 @_proposal
-@click.option("--yes", "-y", is_flag=True, help="Do not ask.")
+@click.option("--yes", "-y", is_flag=True, help="Do not ask for confirmation.")
 @options.output
 @all_namespaces
 @in_cluster
@@ -97,7 +97,7 @@ def _agrees(question: str) -> bool:
 @click.argument("words", metavar="REASON", nargs=-1)
 @click.option("--reason", help="The reason, if it is not given as an argument.")
 @click.option("--instead", metavar="ACTION", help="The policy's action that should be proposed in its place.")
-@click.option("--stop", is_flag=True, help="Propose nothing else: the Incident escalates, and is yours.")
+@click.option("--stop", is_flag=True, help="Make no more proposals, and leave the Incident to a person.")
 @options.output
 @all_namespaces
 @in_cluster
@@ -121,8 +121,8 @@ async def reject(
 async def revert(place: Place, name: str, output: str) -> None:
     """Ask for a proposal that takes a mitigation back.
 
-    Nothing changes until that is approved. `twiceshy list --still-applied` finds mitigations, and an Incident's name
-    stands for its only one.
+    Nothing changes until that is approved. `twiceshy list --still-applied` finds mitigations. You can give an
+    Incident's name if it has only one.
     """
     from twiceshy.cli.views import print_next_steps
     from twiceshy.model.remediation import Remediation

@@ -26,7 +26,11 @@ def _account(text: str) -> str:
 
 @click.command()
 @click.option(
-    "--service-account", type=_account, default="twiceshy-system:twiceshy", metavar="NS:NAME", help="The operator's."
+    "--service-account",
+    type=_account,
+    default="twiceshy-system:twiceshy",
+    metavar="NS:NAME",
+    help="The operator's service account, whose rights are checked.",
 )
 @options.git_config
 @options.output

@@ -17,10 +17,18 @@ _SUFFIXES = {"yaml": ".yaml", "markdown": ".md", "patch": ".patch.yaml", "revers
 
 @click.command()
 @click.argument("name", metavar="REMEDIATION", shell_complete=completion.names("Remediation"))
-@click.option("--output", "-o", type=click.Choice(list(_SUFFIXES)), help="The default is what the next step needs.")
+@click.option(
+    "--output",
+    "-o",
+    type=click.Choice(list(_SUFFIXES)),
+    help="What to export. The default is what the next step needs.",
+)
 @click.option("--approved", is_flag=True, help="Add the approval to the manifest, so that merging it runs the plan.")
 @click.option(
-    "--dir", "folder", type=click.Path(file_okay=False, path_type=Path), help="Write it and its summary here."
+    "--dir",
+    "folder",
+    type=click.Path(file_okay=False, path_type=Path),
+    help="Write the export and a Markdown summary into this directory.",
 )
 @in_cluster
 async def export(place: Place, name: str, output: str | None, approved: bool, folder: Path | None) -> None:

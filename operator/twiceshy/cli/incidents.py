@@ -8,11 +8,12 @@ from twiceshy.cli import completion, options
 from twiceshy.cli.kube import Place, all_namespaces, in_cluster
 from twiceshy.cli.pausing import warn_of_pauses
 from twiceshy.cli.printing import as_list, bare, emit, grid, put, say, toned
-from twiceshy.cli.servers import with_memory
+from twiceshy.cli.servers import with_memory, with_prometheus
 from twiceshy.oncall.text import age, line
 
 if TYPE_CHECKING:
     from twiceshy.memory.bank import Bank
+    from twiceshy.prometheus.reader import Prometheus
 
 _SUMMARY_LENGTH = 60
 _incident = click.argument("name", metavar="INCIDENT", shell_complete=completion.names("Incident"))
@@ -78,25 +79,26 @@ async def _list_mitigations(place: Place, output: str) -> None:
 
 @click.command()
 @_incident
-@click.option("--watch", "-w", is_flag=True, help="Then follow it until it is resolved.")
+@click.option("--watch", "-w", is_flag=True, help="Keep following the Incident until it is resolved.")
 @options.output
 @all_namespaces
 @in_cluster
-async def show(place: Place, name: str, watch: bool, output: str) -> None:
+@with_prometheus
+async def show(place: Place, prometheus: "Prometheus", name: str, watch: bool, output: str) -> None:
     """Show what is wrong, what happened last time, and what is proposed.
 
     A Remediation's name shows its Incident.
     """
     from twiceshy.cli import views, watching
     from twiceshy.oncall.finding import incident_of
-    from twiceshy.oncall.story import read_story
+    from twiceshy.oncall.story import read_now, read_story
 
     stored = await incident_of(place.cluster, await place.find(name, "Incident", "Remediation"))
     story = await read_story(place.cluster, stored)
     if watch:
         await watching.watch(place.cluster, story, output)
     elif output == "text":
-        views.print_story(story)
+        views.print_story(story, await read_now(place.cluster, prometheus, story.incident))
         await warn_of_pauses(place, stored["metadata"]["namespace"])
     else:
         emit(watching.as_json(story), output)
@@ -104,25 +106,32 @@ async def show(place: Place, name: str, watch: bool, output: str) -> None:
 
 @click.command()
 @_incident
-@options.formats("markdown")
+@options.formats("markdown", "html")
 @all_namespaces
 @in_cluster
 @with_memory
-async def postmortem(place: Place, bank: "Bank", name: str, output: str) -> None:
-    """Write an Incident's postmortem as Markdown.
+@with_prometheus
+async def postmortem(place: Place, bank: "Bank", prometheus: "Prometheus", name: str, output: str) -> None:
+    """Write an Incident's postmortem as Markdown, or with -o html as one page with a chart of each signal.
 
     Once the cluster no longer has the Incident, it comes from memory.
     """
-    from twiceshy.model.incident import Incident
     from twiceshy.oncall.errors import MissingError
     from twiceshy.oncall.finding import split
     from twiceshy.oncall.history import postmortem_of, remembered_postmortem
+    from twiceshy.oncall.story import read_story
 
     try:
-        document = postmortem_of(Incident.model_validate(await place.find(name, "Incident")))
+        story = await read_story(place.cluster, await place.find(name, "Incident"))
+        document = postmortem_of(story.incident)
     except MissingError:
-        document = await remembered_postmortem(bank, *split(name, place.scope))
+        story, document = None, await remembered_postmortem(bank, *split(name, place.scope))
     if output == "markdown":
         click.echo(str(document), nl=False)
+    elif output == "html":
+        from twiceshy.web.charts import of_incident
+        from twiceshy.web.standalone import as_html
+
+        click.echo(as_html(document, await of_incident(place.cluster, prometheus, story) if story else None))
     else:
         emit(document.to_json(), output)

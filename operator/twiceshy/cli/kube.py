@@ -22,10 +22,15 @@ _FLAGS = (
         type=options.namespace,
         metavar="NAME",
         shell_complete=completion.names("Namespace"),
-        help="The default is the context's.",
+        help="The namespace. The default is that of your kubeconfig's context.",
     ),
     click.option("--context", metavar="NAME", help="The kubeconfig's context. The default is its current one."),
-    click.option("--kubeconfig", envvar="KUBECONFIG", metavar="PATH", help="The default is kubectl's."),
+    click.option(
+        "--kubeconfig",
+        envvar="KUBECONFIG",
+        metavar="PATH",
+        help="The kubeconfig file. The default is the one that kubectl uses.",
+    ),
 )
 all_namespaces = click.option("--all-namespaces", "-A", is_flag=True, help="Look in every namespace.")
 

@@ -8,6 +8,7 @@ from twiceshy.cli import completion
 from twiceshy.cli.decisions import approve, reject, revert
 from twiceshy.cli.dependencies import dependencies
 from twiceshy.cli.doctor import doctor
+from twiceshy.cli.escalations import close, retry
 from twiceshy.cli.export import export
 from twiceshy.cli.group import Commands
 from twiceshy.cli.history import history
@@ -22,7 +23,10 @@ from twiceshy.cli.site import check_site
 from twiceshy.cli.ui import ui
 
 _SECTIONS: dict[str, list[click.Command]] = {
-    "On call": [list_, show, history, dependencies, approve, reject, revert, pause, resume, export, check_site, ui],
+    "On call": [
+        *(list_, show, history, dependencies, approve, reject, retry, close, revert),
+        *(pause, resume, export, check_site, ui),
+    ],
     "Afterwards": [postmortem, report, memory],
     "Setting up": [init, doctor, run, demo, sandbox, completion.completion],
 }

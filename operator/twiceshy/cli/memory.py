@@ -30,7 +30,9 @@ def memory() -> None:
 @memory.command("import")
 @click.argument("path", type=click.Path(exists=True, path_type=Path))
 @click.option("--dry-run", is_flag=True, help="Show what is read from PATH. No server is started or asked.")
-@click.option("--namespace", "-n", type=options.namespace, help="Only Incidents in this namespace see them.")
+@click.option(
+    "--namespace", "-n", type=options.namespace, help="Let only Incidents in this namespace use these write-ups."
+)
 @click.option(
     "--date-order",
     type=click.Choice(["day-first", "month-first"]),

@@ -92,9 +92,9 @@ git_config = setting(
 hindsight_api_key = setting("--hindsight-api-key", help="Hindsight's bearer key, if it has one.")
 
 
-def formats(usual: str) -> Callable[[_Command], _Command]:
-    choice = click.Choice(list(dict.fromkeys([usual, "json", "yaml"])))
-    return click.option("--output", "-o", type=choice, default=usual, help="The format.")
+def formats(usual: str, *more: str) -> Callable[[_Command], _Command]:
+    choice = click.Choice(list(dict.fromkeys([usual, *more, "json", "yaml"])))
+    return click.option("--output", "-o", type=choice, default=usual, help="The output format.")
 
 
 output = formats("text")

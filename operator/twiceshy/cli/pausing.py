@@ -8,7 +8,9 @@ from twiceshy.cli import options
 from twiceshy.cli.kube import Place, in_cluster
 from twiceshy.cli.printing import as_list, bare, emit, put, say, styled
 
-_everywhere = click.option("--all-namespaces", "-A", is_flag=True, help="The whole cluster, not one namespace.")
+_everywhere = click.option(
+    "--all-namespaces", "-A", is_flag=True, help="Do this for the whole cluster, not for one namespace."
+)
 
 
 def _moment(text: str) -> datetime:
@@ -33,8 +35,8 @@ async def warn_of_pauses(place: Place, namespace: str | None) -> None:
 @click.command()
 @click.argument("words", metavar="REASON", nargs=-1)
 @click.option("--reason", help="The reason, if it is not given as an argument.")
-@click.option("--for", "span", type=options.duration, help="End by itself after this long, such as 2h.")
-@click.option("--until", type=_moment, metavar="TIME", help="End by itself then, such as 2027-01-04T09:00Z.")
+@click.option("--for", "span", type=options.duration, help="End the pause after this long, such as 2h.")
+@click.option("--until", type=_moment, metavar="TIME", help="End the pause at this time, such as 2027-01-04T09:00Z.")
 @options.output
 @_everywhere
 @in_cluster

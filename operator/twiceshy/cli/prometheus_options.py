@@ -30,14 +30,23 @@ class _Header(click.ParamType[tuple[str, str] | None]):
 
 
 _FLAGS = (
-    setting("--prometheus-url", type=url, help="May have a path. Without it, only the signal `ready` can be read."),
-    setting("--prometheus-token-file", type=_FILE, help="Holds a bearer token."),
-    setting("--prometheus-username", help="For basic auth."),
-    setting("--prometheus-password-file", type=_FILE, help="For basic auth."),
-    setting("--prometheus-cert-file", type=_FILE, help="A client certificate."),
-    setting("--prometheus-key-file", type=_FILE, help="Its key, unless that is in the same file."),
+    setting(
+        "--prometheus-url",
+        type=url,
+        help="The address of Prometheus, with a path if it has one. Without it, only the signal `ready` can be read.",
+    ),
+    setting("--prometheus-token-file", type=_FILE, help="The file with a bearer token for Prometheus."),
+    setting("--prometheus-username", help="The user name for basic authentication."),
+    setting("--prometheus-password-file", type=_FILE, help="The file with that user's password."),
+    setting("--prometheus-cert-file", type=_FILE, help="The file with a client certificate for Prometheus."),
+    setting("--prometheus-key-file", type=_FILE, help="The certificate's key, unless that is in the same file."),
     setting("--prometheus-ca-file", type=_FILE, help="Trust this CA in place of the usual ones."),
-    setting("--prometheus-headers", type=_Header(), multiple=True, help="Such as X-Scope-OrgID. Repeat it for more."),
+    setting(
+        "--prometheus-headers",
+        type=_Header(),
+        multiple=True,
+        help="A header for each request, such as X-Scope-OrgID. Repeat the flag for more.",
+    ),
 )
 
 

@@ -12,9 +12,17 @@ from twiceshy.cli.options import setting
 
 @click.command()
 @setting(
-    "--kubeconfig", envvar=["TWICESHY_KUBECONFIG", "KUBECONFIG"], help="Without it: in-cluster, or ~/.kube/config."
+    "--kubeconfig",
+    envvar=["TWICESHY_KUBECONFIG", "KUBECONFIG"],
+    help="The kubeconfig file. The default is the pod's own account, or ~/.kube/config.",
 )
-@setting("--namespaces", type=options.names, default="", metavar="A,B", help="Watch only these. The default is all.")
+@setting(
+    "--namespaces",
+    type=options.names,
+    default="",
+    metavar="A,B",
+    help="Watch only these namespaces. The default is all of them.",
+)
 @prometheus_options.connection
 @setting("--confine-queries", is_flag=True, help="Read only queries that select series of their own namespace.")
 @setting(
@@ -24,21 +32,27 @@ from twiceshy.cli.options import setting
     metavar="A,B",
     help="The labels by which a confined query may select its namespace.",
 )
-@setting("--hindsight-url", type=options.url, help="Without it, proposals come from evidence alone.")
+@setting("--hindsight-url", type=options.url, help="The address of Hindsight. Without it, nothing is remembered.")
 @options.hindsight_api_key
 @options.bank_name
 @options.match_threshold
 @setting("--share-memory", is_flag=True, help="Let an Incident learn from other namespaces.")
 @options.git_config
-@setting("--argocd-namespace", type=options.namespace, default="argocd", help="Where Applications are.")
 @setting(
-    "--listen", type=options.address, default="127.0.0.1:8080", metavar="HOST:PORT", help="Alerts, metrics, probes."
+    "--argocd-namespace", type=options.namespace, default="argocd", help="The namespace of Argo CD's Applications."
+)
+@setting(
+    "--listen",
+    type=options.address,
+    default="127.0.0.1:8080",
+    metavar="HOST:PORT",
+    help="The address on which alerts are received, and metrics and health probes are served.",
 )
 @setting("--alert-token", help="The bearer token of /alerts, which is off without one.")
 @setting(
     "--alert-namespace",
     type=options.namespace,
-    help="For alerts that name no namespace. The default is the first of --namespaces, or `default`.",
+    help="The namespace for alerts that name none. The default is the first of --namespaces, or `default`.",
 )
 @setting(
     "--alert-service-labels",
@@ -59,7 +73,7 @@ from twiceshy.cli.options import setting
     type=options.words,
     default="",
     metavar="'URL URL'",
-    help="Apprise URLs. `proposal,escalation=URL` picks what one hears of.",
+    help="Where notifications go, as Apprise URLs. `proposal,escalation=URL` sends only those kinds.",
 )
 @click.option(
     "--leader-elect/--no-leader-elect",
@@ -68,15 +82,28 @@ from twiceshy.cli.options import setting
     show_envvar=True,
     help="Act only while holding a Lease, so that several replicas can run.",
 )
-@setting("--leader-namespace", type=options.namespace, help="The Lease's. The default is the pod's or the context's.")
-@setting("--leader-lease", type=options.lease, help="Its name. The default depends on --namespaces.")
-@setting("--lease-duration", type=options.lease_duration, default="15s", help="How long a dead leader is waited for.")
+@setting(
+    "--leader-namespace",
+    type=options.namespace,
+    help="The namespace of the leader election Lease. The default is the pod's, or the kubeconfig's.",
+)
+@setting(
+    "--leader-lease",
+    type=options.lease,
+    help="The name of the leader election Lease. The default depends on --namespaces.",
+)
+@setting(
+    "--lease-duration",
+    type=options.lease_duration,
+    default="15s",
+    help="How long another replica waits before it replaces a dead leader.",
+)
 @setting("--max-automatic", type=click.IntRange(0, 100), default=3, help="How many Automatic actions may run at once.")
 @setting(
     "--automatic-cooldown",
     type=options.duration,
     default="1h",
-    help="How long Automatic needs approval after three automatic actions in a row have failed.",
+    help="After three Automatic actions in a row have failed, how long they all need an approval.",
 )
 @setting("--keep-finished", type=options.duration, default="168h", help="How long finished objects are kept.")
 @setting("--log-level", type=click.Choice(["debug", "info", "warning", "error"], case_sensitive=False), default="info")

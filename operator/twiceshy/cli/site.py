@@ -17,10 +17,15 @@ if TYPE_CHECKING:
 
 @click.command("check-site")
 @click.argument("url")
-@click.option("--open-incident", "workload", metavar="deploy/NAME", help="Turn any findings into an Incident of this.")
+@click.option(
+    "--open-incident",
+    "workload",
+    metavar="deploy/NAME",
+    help="If there are findings, open an Incident for this workload.",
+)
 @click.option("--max-pages", type=click.IntRange(1, 1000), default=20, help="How many pages are read for links.")
-@click.option("--max-bytes", type=click.IntRange(1), default=10_000_000, help="How much is read in all.")
-@click.option("--timeout", type=options.duration, default="60s", help="How long it may take in all.")
+@click.option("--max-bytes", type=click.IntRange(1), default=10_000_000, help="How much the whole check may download.")
+@click.option("--timeout", type=options.duration, default="60s", help="How long the whole check may take.")
 @click.option("--ca-file", type=click.Path(exists=True, dir_okay=False, path_type=Path), help="Trust only this CA.")
 @options.output
 @kube.flags

@@ -15,7 +15,9 @@ if TYPE_CHECKING:
 
 
 @click.command()
-@click.option("--port", type=click.IntRange(0, 65535), default=0, help="On 127.0.0.1. 0 is any that is free.")
+@click.option(
+    "--port", type=click.IntRange(0, 65535), default=0, help="The port on 127.0.0.1. With 0, any free port is used."
+)
 @all_namespaces
 @in_cluster
 @with_prometheus

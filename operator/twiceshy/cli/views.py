@@ -9,12 +9,12 @@ from rich.text import Text
 from twiceshy.cli.printing import bullets, grid, put, section, styled, toned
 from twiceshy.machine.reasons import Reason
 from twiceshy.model.base import cut
-from twiceshy.model.incident import Incident, IncidentStatus
+from twiceshy.model.incident import Attempt, Incident, IncidentStatus
 from twiceshy.model.memory import Precedent
 from twiceshy.model.remediation import OPEN, Remediation
 from twiceshy.model.signals import Reading
 from twiceshy.oncall.diff import Line, diff
-from twiceshy.oncall.story import Story, alerts, memory_verdict, weight_of, why_closed
+from twiceshy.oncall.story import Story, alerts, lead_of, memory_verdict, waiting_decision, weight_of, why_closed
 from twiceshy.oncall.text import age
 
 _DIFF_STYLES = {"object": "bold", "old": "red", "new": "green", "note": "dim"}
@@ -23,12 +23,15 @@ _EXCERPT = 240
 _USUAL_SHOWN = 3
 
 
-def print_story(story: Story) -> None:
+def print_story(story: Story, now: Sequence[Reading] = ()) -> None:
     """What is to be decided comes last, next to the prompt."""
     status, (read_at, readings) = story.incident.status, story.readings
     put(
         *_heading(story.incident),
-        *section(f"Signals, {age(read_at)} ago" if read_at else "", map(_reading, readings)),
+        *section(
+            "Signals now" if now else f"Signals, as stored {age(read_at)} ago" if read_at else "",
+            map(_reading, now or readings),
+        ),
         *section("Evidence", _evidence(story.incident)),
         *section("Diagnosis", bullets(f"{each.summary}. {'; '.join(each.evidence)}" for each in status.diagnosis)),
         *_past_beside_present(story.comparisons),
@@ -40,7 +43,7 @@ def print_story(story: Story) -> None:
                     each.number,
                     each.action,
                     toned(each.outcome),
-                    f"{each.by}: {each.message}" if each.by else each.message,
+                    _how_it_ended(each),
                 )
                 for each in status.attempts
                 if each.outcome
@@ -58,6 +61,15 @@ def print_story(story: Story) -> None:
         put("")
         print_plan(plan)
         print_next_steps(plan)
+    if status.phase == "Escalated" and not status.attached_to:
+        which = f"-n {story.incident.metadata.namespace} {story.incident.metadata.name}"
+        retries = [styled(f"twiceshy retry {which} [--action ACTION]", "bold")] if story.incident.spec.target else []
+        put("", *retries, styled(f'twiceshy close {which} "what happened"'), wrap=False)
+
+
+def _how_it_ended(it: Attempt) -> str:
+    did = "rejected" if it.outcome == "Rejected" else "approved" if it.remediation else "made"
+    return f"{it.message} ({did} by {it.by})" if it.by else it.message
 
 
 def _heading(incident: Incident) -> Iterator[RenderableType]:
@@ -75,8 +87,7 @@ def _heading(incident: Incident) -> Iterator[RenderableType]:
 
 
 def _reading(it: Reading) -> tuple[object, ...]:
-    was = f", was {it.before}" if it.before else ""
-    return it.name, toned(it.state), f"{it.value} (healthy {it.healthy}{was})" if it.value else it.note
+    return it.name, toned(it.state), it.measured if it.value else it.note
 
 
 def _evidence(incident: Incident) -> Iterator[tuple[object, ...]]:
@@ -138,6 +149,7 @@ def print_plan(plan: Remediation, *, err: bool = False) -> None:
     ]
     facts: list[tuple[str, object]] = [("memory", memory_verdict(plan))] if not spec.reverts else []
     facts += [("confidence", spec.confidence)] if spec.confidence else []
+    facts += [("pull request", it.url or it.problem) for it in status.pull_requests if it.url or it.problem]
     facts += [("gitops", each) for each in spec.managed_by]
     facts += [("expected", spec.expected_outcome), ("if it fails", spec.rollback)]
     if status.phase != "Proposed" or status.reason != Reason.PROPOSED:
@@ -147,6 +159,8 @@ def print_plan(plan: Remediation, *, err: bool = False) -> None:
     )
     put(
         Text("  ").join(title),
+        *map(styled, lead_of(plan)),
+        *(styled(each, "yellow") for each in [waiting_decision(plan)] if each),
         *section("Why", bullets(spec.why)),
         *section("Other actions", others if status.phase == "Proposed" else ()),
         *section("Change", diff_rows(diff(spec))),
@@ -161,5 +175,7 @@ def print_next_steps(plan: Remediation) -> None:
         return
     which = f"-n {plan.metadata.namespace} {plan.metadata.name}"
     go_ahead = f"twiceshy {'export' if plan.spec.delivery == 'Git' else 'approve'} {which}"
+    if (request := plan.status.pull_request) and request.state == "Open":
+        go_ahead = f"To approve, merge {request.url}"
     instead = " [--instead ACTION]" if plan.spec.alternatives else ""
     put("", styled(go_ahead, "bold"), styled(f'twiceshy reject {which} "why not"{instead}'), wrap=False)

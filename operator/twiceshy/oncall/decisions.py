@@ -1,20 +1,20 @@
 """Approve, reject and ask for a revert, as the caller and only on the very object that they saw."""
 
 import secrets
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Mapping
 from typing import TypeVar
 
 import tenacity
 
 from twiceshy.cluster.access import own_name
 from twiceshy.cluster.api import ApiError, Cluster
+from twiceshy.machine.pull_requests import how_to_deliver
 from twiceshy.model import annotations
 from twiceshy.model.base import Json, digest
-from twiceshy.model.commands import export_command
 from twiceshy.model.incident import Incident
 from twiceshy.model.remediation import Remediation
 from twiceshy.oncall.errors import CannotError
-from twiceshy.oncall.story import why_closed
+from twiceshy.oncall.story import rules_of, waiting_request, why_closed
 
 _ANSWER_SECONDS = 20
 MAX_REASON = 1024
@@ -23,16 +23,15 @@ _Found = TypeVar("_Found")
 
 def approval(stored: Json) -> dict[str, str]:
     """The annotations that approve it."""
-    plan = _undecided(stored)
+    plan = _undecided(stored, "approval")
     if plan.spec.delivery == "Git":
-        command = export_command(plan.metadata.namespace, plan.metadata.name)
-        raise CannotError(f"it is delivered through Git, where the merge is the approval; run: {command}")
+        raise CannotError(f"it is delivered through Git, where the merge is the approval: {how_to_deliver(plan)}")
     return {annotations.APPROVED: "true"}
 
 
 def rejection(stored: Json, reason: str, instead: str | None, *, stop: bool = False) -> dict[str, str]:
     """The annotations that reject it."""
-    plan, reason = _undecided(stored), reason.strip()
+    plan, reason = _undecided(stored, "rejection"), reason.strip()
     if not 0 < len(reason) <= MAX_REASON:
         raise CannotError(f"give a reason of up to {MAX_REASON} characters: the next responder will read it")
     others = [each.action for each in plan.spec.alternatives]
@@ -43,11 +42,13 @@ def rejection(stored: Json, reason: str, instead: str | None, *, stop: bool = Fa
     return {key: value for key, value in notes.items() if value}
 
 
-def _undecided(stored: Json) -> Remediation:
+def _undecided(stored: Json, decision: str) -> Remediation:
     plan = Remediation.model_validate(stored)
     if why := why_closed(plan):
         look = f"twiceshy show -n {plan.metadata.namespace} {plan.spec.incident}"
-        raise CannotError(f"{plan.metadata.name} is not waiting for a decision: {why}; `{look}` shows what is")
+        raise CannotError(
+            f"your {decision} of {plan.metadata.name} was not used, because {why}", f"`{look}` shows more"
+        )
     return plan
 
 
@@ -55,7 +56,7 @@ async def decide(cluster: Cluster, stored: Json, notes: dict[str, str], *, dry_r
     return await _annotate(cluster, stored, {**notes, annotations.DECIDED_BY: await own_name(cluster)}, dry_run)
 
 
-async def _annotate(cluster: Cluster, stored: Json, notes: dict[str, str], dry_run: bool = False) -> Json:
+async def _annotate(cluster: Cluster, stored: Json, notes: Mapping[str, str | None], dry_run: bool = False) -> Json:
     meta = stored["metadata"]
     try:
         return await cluster.merge(stored, {"metadata": {"uid": meta["uid"], "annotations": notes}}, dry_run=dry_run)
@@ -63,6 +64,58 @@ async def _annotate(cluster: Cluster, stored: Json, notes: dict[str, str], dry_r
         if error.status in (404, 409) or "metadata.uid" in str(error):
             raise CannotError(f"{meta['name']} was deleted or replaced since it was shown; look again") from error
         raise
+
+
+async def retry(cluster: Cluster, stored: Json, action: str | None = None) -> Json:
+    """Have the Incident investigated again, or have this action proposed."""
+    incident = _open(stored)
+    if not incident.spec.target:
+        raise CannotError("it names no workload, so there is nothing to try; close it, or open one with a target")
+    if incident.status.phase in ("Remediating", "Watching"):
+        raise CannotError("a fix is under way or being watched; wait for its outcome, or close the Incident")
+    if not action:
+        return await _annotate(cluster, stored, {annotations.RETRY: secrets.token_hex(4)})
+    if incident.metadata.annotations.get(annotations.PROPOSE) == action:
+        # Only a value that has changed is a new request.
+        cleared = await answered(
+            cluster, await _annotate(cluster, stored, {annotations.PROPOSE: None}), _ANSWER_SECONDS
+        )
+        if not cleared:
+            raise CannotError("the operator is not answering, so ask again once it runs", "run `twiceshy doctor`")
+        stored = cleared
+    return await _annotate(cluster, stored, {annotations.PROPOSE: action})
+
+
+async def close(cluster: Cluster, stored: Json, note: str, fixed_with: str | None = None) -> Json:
+    incident = _open(stored)
+    if not 0 < len(note := note.strip()) <= MAX_REASON:
+        raise CannotError(f"give a note of up to {MAX_REASON} characters: it goes into the postmortem")
+    if fixed_with:
+        tried = (each.action for each in incident.status.attempts if each.remediation)
+        if fixed_with not in (known := dict.fromkeys([*(await rules_of(cluster, incident)).allowed, *tried])):
+            raise CannotError(f"its policy has no action {fixed_with}; it has {', '.join(known) or 'none'}")
+    credit = {annotations.FIXED_WITH: fixed_with} if fixed_with else {}
+    return await _annotate(cluster, stored, {annotations.RESOLVED: note, **credit})
+
+
+def _open(stored: Json) -> Incident:
+    incident = Incident.model_validate(stored)
+    if incident.status.phase == "Resolved" or annotations.RESOLVED in incident.metadata.annotations:
+        raise CannotError(f"{incident.metadata.name} is closed already; open a new Incident if the fault is back")
+    if leader := incident.status.attached_to:
+        raise CannotError(f"{incident.metadata.name} only follows {leader}; act on that one")
+    return incident
+
+
+async def answered(cluster: Cluster, asked: Json, seconds: float) -> Json | None:
+    """The Incident once the operator has taken up a request. None if it has not in time."""
+    meta = asked["metadata"]
+
+    async def look() -> Json | None:
+        now = await cluster.get("Incident", meta["namespace"], meta["name"])
+        return now if now and not waiting_request(Incident.model_validate(now)) else None
+
+    return await _soon(look, seconds)
 
 
 async def ask_for_revert(cluster: Cluster, incident: Json, remediation: str) -> Json:
@@ -75,9 +128,11 @@ async def ask_for_revert(cluster: Cluster, incident: Json, remediation: str) -> 
         asked = stored.get("status", {}).get("reversal", {}) if stored else {}
         return Incident.model_validate(stored) if asked.get("request") == digest(value) else None
 
-    answered = await _soon(answer)
-    if not answered or not (asked := answered.status.reversal):
-        raise CannotError(f"the operator has not answered in {_ANSWER_SECONDS}s, and still may; run `twiceshy doctor`")
+    found = await _soon(answer)
+    if not found or not (asked := found.status.reversal):
+        raise CannotError(
+            f"the operator has not answered in {_ANSWER_SECONDS}s, and still may", "run `twiceshy doctor`"
+        )
     if not asked.remediation or not (plan := await cluster.get("Remediation", meta["namespace"], asked.remediation)):
         raise CannotError(f"{remediation} cannot be reverted: {asked.message}")
     return plan

@@ -6,7 +6,7 @@ from twiceshy.actions.planner import kind_of
 from twiceshy.model import annotations
 from twiceshy.model.evidence import Difference
 from twiceshy.model.remediation import Change, RemediationSpec
-from twiceshy.oncall.text import visible
+from twiceshy.oncall.text import counted, visible
 
 
 class Line(NamedTuple):
@@ -35,6 +35,10 @@ def difference_lines(differences: list[Difference]) -> list[Line]:
     ]
 
 
+def more_lines(count: int | None) -> list[Line]:
+    return [Line("note", f"and {counted(count, 'more difference')}, not shown here")] if count else []
+
+
 def _marker(change: Change) -> list[Line]:
     does = "rolls the pods" if change.path[-1] == annotations.RESTART else "marks the revision"
     return [Line("note", f"{does}, by the annotation {change.path[-1]}: {change.to or 'removed'}")]
@@ -48,5 +52,6 @@ def _lines(change: Change) -> list[Line]:
     whole = f"the pod template of revision {change.revision}" if change.revision is not None else None
     lines = [Line("note", note) for note in (whole, change.creates and "it is gone, and is made again") if note]
     lines += difference_lines(change.differences or [])
+    lines += more_lines(change.more)
     # The first release stored only the lines.
     return lines + [Line("note", entry) for entry in change.diff or () if not change.differences]

@@ -89,7 +89,9 @@ def report(accounts: list[Account], since: datetime, gaps: list[str]) -> Report:
         ),
         time_to_recovery=_recovery(recent),
         approvals=_approvals([tried for _, tried in proposals]),
-        verified_fixes=sum(tried.outcome in ("Verified", "Relapsed") for _, tried in attempts),
+        verified_fixes=sum(
+            it.outcome == "Relapsed" or (it.outcome == "Verified" and not it.confounded) for _, it in attempts
+        ),
         relapses=[_move(*pair) for pair in attempts if pair[1].outcome == "Relapsed"],
         repeat_offenders=_offenders(recent),
         memory=Influence(
@@ -155,19 +157,24 @@ class Pattern:
     lines: int = 0
     # In the order given.
     accounts: list[Account] = field(default_factory=list)
+    # True if a workload has also logged it while healthy, so that no fix ended it.
+    is_usual: bool = False
 
     @property
     def fixes(self) -> list[str]:
         worked = (each.action for account in self.accounts for each in account.attempts if ending(each) == "Worked")
-        return list(dict.fromkeys(worked))
+        credited = (each.credited for each in self.accounts if each.credited)
+        return [] if self.is_usual else list(dict.fromkeys([*worked, *credited]))
 
 
 def error_patterns(accounts: list[Account]) -> list[Pattern]:
     """Those of the most Incidents first."""
     found: dict[str, Pattern] = {}
+    usual = {(each.namespace, each.workload, text) for each in accounts for text in each.usual_logs or ()}
     for account in accounts:
         for seen in account.logs:
             pattern = found.setdefault(seen.pattern, Pattern(seen.pattern))
             pattern.lines += seen.count
+            pattern.is_usual |= (account.namespace, account.workload, seen.pattern) in usual
             pattern.accounts.append(account)
     return sorted(found.values(), key=lambda each: -len(each.accounts))

@@ -34,11 +34,11 @@ async def find(cluster: Cluster, kinds: tuple[str, ...], namespace: str | None, 
             found = await cluster.find(kind, None, fieldSelector=f"metadata.name={name}")
         if len(found) > 1:
             places = ", ".join(each["metadata"]["namespace"] for each in found)
-            raise CannotError(f"{name} is in several namespaces ({places}); pick one with -n")
+            raise CannotError(f"{name} is in several namespaces ({places})", "pick one with -n")
         if found:
             return found[0]
     where = f"namespace {namespace}" if namespace else "any namespace"
-    raise MissingError(f"there is no {kinds[0]} {name!r} in {where}; `twiceshy list -A` shows what there is")
+    raise MissingError(f"there is no {kinds[0]} {name!r} in {where}", "`twiceshy list -A` shows what there is")
 
 
 async def incident_of(cluster: Cluster, stored: Json) -> Json:
@@ -68,4 +68,4 @@ async def find_workload(cluster: Cluster, namespace: str, reference: str) -> Liv
     for target in workloads_meant(reference):
         if found := await cluster.get(target.kind, namespace, target.name):
             return Live(found)
-    raise MissingError(f"there is no {reference} in namespace {namespace}; check the name and -n")
+    raise MissingError(f"there is no {reference} in namespace {namespace}", "check the name and -n")

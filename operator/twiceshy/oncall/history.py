@@ -60,10 +60,10 @@ async def remembered_postmortem(
         raise CannotError(f"the cluster has no Incident {name!r}, and memory cannot be asked: {error}") from error
     named = [each for each in records if each.incident == name and uid in (None, each.incident_uid)]
     if len(places := sorted({each.namespace for each in named})) > 1:
-        raise CannotError(f"{name} is remembered in several namespaces ({', '.join(places)}); pick one with -n")
+        raise CannotError(f"{name} is remembered in several namespaces ({', '.join(places)})", "pick one with -n")
     latest = max(named, key=lambda each: each.at, default=None)
     if not latest:
-        raise MissingError(f"neither the cluster nor memory has an ended Incident {name!r} here; try -A")
+        raise MissingError(f"neither the cluster nor memory has an ended Incident {name!r} here", "try -A")
     if not latest.account or not latest.postmortem:
-        raise CannotError(f"only its records are remembered; run: twiceshy memory show {latest.incident_id}")
+        raise CannotError("only its records are remembered", f"run: twiceshy memory show {latest.incident_id}")
     return markdown.Document(latest.account, latest.postmortem)

@@ -41,7 +41,7 @@ class Row:
             opened_at=datetime.fromisoformat(meta["creationTimestamp"]),
             phase=status.get("phase", "New"),
             reason=status.get("reason", ""),
-            action=status.get("action"),
+            action=None if status.get("reason") == "Recovered" else status.get("action"),
             waiting=proposal or (asked.get("remediation") if asked.get("phase") == "Proposed" else None),
             follows=follows,
         )

@@ -8,7 +8,7 @@ from twiceshy.model.base import Json
 from twiceshy.model.checkpoint import Checkpoint, Period
 from twiceshy.model.evidence import RecentChange
 from twiceshy.model.resource import PinnedTarget, Target
-from twiceshy.oncall.diff import Line, difference_lines
+from twiceshy.oncall.diff import Line, difference_lines, more_lines
 from twiceshy.oncall.errors import CannotError
 from twiceshy.oncall.text import visible
 
@@ -27,6 +27,7 @@ class Entry:
         for change in self.changes:
             notes = [] if change.differences else [Line("note", each) for each in change.details]
             lines += [Line("object", change.what), *difference_lines(change.differences or []), *notes]
+            lines += more_lines(change.more)
         return [Line(each.side, visible(each.text)) for each in lines]
 
     @property

@@ -6,13 +6,24 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import cached_property
 
-from twiceshy.cluster.api import Cluster
+from twiceshy.actions.planner import in_words
+from twiceshy.cluster.api import ApiError, Cluster
+from twiceshy.decide.conditions import find
+from twiceshy.decide.rules import Rules, merge_selecting
+from twiceshy.evidence.objects import read_live, read_policies
+from twiceshy.evidence.signals import read_signals
+from twiceshy.machine.feedback import has_requests
+from twiceshy.machine.reasons import Reason
 from twiceshy.model import annotations
 from twiceshy.model.base import Json
 from twiceshy.model.incident import Incident
 from twiceshy.model.memory import Precedent
-from twiceshy.model.remediation import OPEN, Remediation
+from twiceshy.model.remediation import APPROVAL_USED, OPEN, Remediation
 from twiceshy.model.signals import Reading
+from twiceshy.oncall.text import tone
+from twiceshy.prometheus.reader import Prometheus, QueryError
+
+_WAITS = "is recorded, and waits for the operator. If this stays so, the operator is not running"
 
 
 @dataclass(frozen=True)
@@ -36,11 +47,21 @@ class Story:
 
     @property
     def comparisons(self) -> list[list[Precedent]]:
-        """The precedents, the weightiest first, with those together that met the same situation."""
+        """The precedents of each past Incident. Those with a fix that counts come first, and then the weightiest."""
         groups = defaultdict(list)
         for each in self.incident.status.precedents:
-            groups[each.incident, each.past].append(each)
-        return list(groups.values())
+            groups[each.incident].append(each)
+        return sorted(groups.values(), key=lambda group: not any(each.weight > 0 for each in group))
+
+    @property
+    def unused_approval(self) -> str | None:
+        """Until something else has run."""
+        for plan in reversed(self.plans):
+            if plan.status.intent:
+                break
+            if find(plan.status, APPROVAL_USED) and self.incident.status.phase != "Resolved":
+                return f"{plan.spec.action} was approved, but {plan.status.message}"
+        return None
 
     @property
     def readings(self) -> tuple[datetime | None, list[Reading]]:
@@ -64,6 +85,34 @@ async def read_story(cluster: Cluster, stored: Json) -> Story:
     return Story(stored, sorted(own, key=lambda each: str(each["metadata"]["creationTimestamp"])))
 
 
+async def rules_of(cluster: Cluster, incident: Incident) -> Rules:
+    """By the policies' names in status, which takes no right to read the workload."""
+    policies, status = await read_policies(cluster, incident.metadata.namespace), incident.status
+    from_alerts = [signal for each in status.alert_rules or () for signal in each.signals]
+    return merge_selecting(
+        [it for it in policies if it.metadata.name in status.policies], incident.spec.signals, from_alerts
+    )
+
+
+async def read_now(cluster: Cluster, prometheus: Prometheus, incident: Incident) -> list[Reading]:
+    """Empty if this machine cannot read them."""
+    if not (target := incident.spec.target) or not prometheus.is_configured or incident.status.phase == "Resolved":
+        return []
+    try:
+        rules, live = (
+            await rules_of(cluster, incident),
+            await read_live(cluster, incident.metadata.namespace, target.kind, target.name),
+        )
+        await prometheus.ping()
+    except (ApiError, QueryError):
+        return []
+    return (
+        await read_signals(prometheus, live, rules.signals, rules.settings.verification, datetime.now(UTC))
+        if live
+        else []
+    )
+
+
 def why_closed(plan: Remediation) -> str | None:
     """Why nobody can decide on it, if nobody can."""
     meta, spec, status = plan.metadata, plan.spec, plan.status
@@ -71,10 +120,46 @@ def why_closed(plan: Remediation) -> str | None:
     reasons = {
         f"it was rejected{by}": annotations.REJECTED in meta.annotations,
         f"it was approved{by}": annotations.APPROVED in meta.annotations,
+        f"it was withdrawn: {status.message}": status.phase == "Withdrawn",
         f"it is {status.phase or 'not proposed by the operator'}": status.phase != "Proposed",
         "it has expired": spec.expires_at and spec.expires_at <= datetime.now(UTC),
     }
     return next((reason for reason, holds in reasons.items() if holds), None)
+
+
+def waiting_decision(plan: Remediation) -> str | None:
+    """Says so if someone has decided, and the operator has not seen that yet."""
+    notes, decision = plan.metadata.annotations, plan.status.decision
+    made = "approval" if annotations.APPROVED in notes else "rejection" if annotations.REJECTED in notes else None
+    if not made or plan.status.phase != "Proposed" or (decision and not decision.automatic):
+        return None
+    return f"The {made} by {notes.get(annotations.DECIDED_BY, 'an approver')} {_WAITS}"
+
+
+def waiting_request(incident: Incident) -> str | None:
+    status = incident.status
+    if status.phase != "Resolved" and annotations.RESOLVED in incident.metadata.annotations:
+        return f"The request to close it {_WAITS}"
+    is_heard = status.phase in (None, "Remediating", "Watching", "Resolved") or not incident.spec.target
+    return f"The request to try again {_WAITS}" if not is_heard and has_requests(incident) else None
+
+
+def refusal_of(incident: Incident) -> str | None:
+    """Of the latest request, while little has happened since."""
+    latest = (each for each in reversed(incident.status.timeline[-2:]) if each.reason == "RequestRefused")
+    return next((each.message for each in latest), None)
+
+
+def lead_of(plan: Remediation) -> list[str]:
+    """One sentence of what is wrong, and one of what the plan does."""
+    wrong, does = plan.spec.what_is_wrong, in_words(plan.spec)
+    proposes = "proposes" if plan.status.phase == "Proposed" else "proposed"
+    return [*([f"What is wrong: {wrong}."] if wrong else []), f"twiceshy {proposes} to {does}."]
+
+
+def tone_of(incident: Incident) -> str:
+    status = incident.status
+    return "bad" if status.reason == Reason.RELAPSED else tone(status.phase)
 
 
 def memory_verdict(plan: Remediation) -> str:
@@ -86,7 +171,8 @@ def memory_verdict(plan: Remediation) -> str:
 
 
 def weight_of(it: Precedent) -> str:
-    counts = f"counts {it.weight:+g}" if it.weight else "does not count"
+    how = "strongly " if abs(it.weight) >= 1 else "a little " if abs(it.weight) < 0.5 else ""
+    counts = f"this counts {how}{'for' if it.weight > 0 else 'against'} it" if it.weight else "this does not count"
     return f"{counts}: {it.note}" if it.note else counts
 
 
@@ -100,4 +186,5 @@ def alerts(incident: Incident) -> list[str]:
     ]
     asked = status.reversal
     failed = asked and (not asked.remediation or asked.phase == "Failed")
+    said += filter(None, [waiting_request(incident), refusal_of(incident) if status.phase != "Resolved" else None])
     return said + ([f"{asked.of} was not reverted: {asked.message}"] if asked and failed else [])

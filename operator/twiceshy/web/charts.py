@@ -6,10 +6,13 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 
+from twiceshy.cluster.api import Cluster
 from twiceshy.decide.readings import figure, judge, worst_of
+from twiceshy.evidence.signals import scope_over_time
 from twiceshy.model.incident import Incident
 from twiceshy.model.remediation import Remediation
 from twiceshy.model.signals import Signal
+from twiceshy.oncall.story import Story, rules_of
 from twiceshy.oncall.text import tone
 from twiceshy.prometheus.queries import Scope
 from twiceshy.prometheus.reader import Prometheus, QueryError
@@ -114,6 +117,22 @@ async def draw(
     shown = sorted((each for each in events if start <= each.at), key=lambda each: each.at)
     marks = [Mark(each, across(each.at.timestamp()), place % _LABEL_ROWS) for place, each in enumerate(shown)]
     return Charts(start, end, list(await asyncio.gather(*map(chart, signals))), marks)
+
+
+async def of_incident(cluster: Cluster, prometheus: Prometheus, story: Story) -> Charts | None:
+    """None if it names no workload."""
+    incident, status, target = story.incident, story.incident.status, story.incident.spec.target
+    if not target:
+        return None
+    # Those that judged the latest plan, whatever the policy says now.
+    signals = story.plans[-1].spec.verification.signals if story.plans else (await rules_of(cluster, incident)).signals
+    events = list(events_of([incident], story.plans))
+    is_over = status.phase == "Resolved" and all(each.status.ended_at for each in story.plans)
+    ends = [status.since, status.reversal.ended_at if status.reversal else None]
+    onset = [Event(status.onset, "", "")] if status.onset else []
+    start, end = window([*onset, *events], max(filter(None, ends), default=None) if is_over else None)
+    scope = scope_over_time(incident.metadata.namespace, target.kind, target.name)
+    return await draw(prometheus, scope, signals, events, start, end)
 
 
 def plot(signal: Signal, points: list[tuple[float, float]], gap: float) -> Chart:

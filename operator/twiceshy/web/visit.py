@@ -12,14 +12,17 @@ from aiohttp.typedefs import Handler
 
 from twiceshy.cluster.api import ApiError
 from twiceshy.memory.bank import MemoryDownError
+from twiceshy.model.links import safe_link
 from twiceshy.oncall import diff, figures, story, text
 from twiceshy.oncall.errors import CannotError, MissingError, explain
+from twiceshy.report import markdown
+from twiceshy.web.prose import rendered
 from twiceshy.web.workspace import Workspace
 
 WORKSPACE = web.AppKey("workspace", Workspace)
 ROOT = web.AppKey("root", str)
 
-_templates = jinja2.Environment(
+templates = jinja2.Environment(
     loader=jinja2.FileSystemLoader(Path(__file__).parent / "templates"),
     autoescape=True,
     undefined=jinja2.StrictUndefined,
@@ -27,10 +30,11 @@ _templates = jinja2.Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
-_templates.filters |= {
+templates.filters |= {
     "spaced": lambda name: re.sub(r"(?<=[a-z])[A-Z]", lambda letter: f" {letter[0].lower()}", str(name)),
     **{each.__name__: each for each in (text.age, text.tone, text.line, text.counted, diff.diff, figures.ending)},
-    **{each.__name__: each for each in (story.alerts, story.weight_of, story.why_closed)},
+    **{each.__name__: each for each in (story.alerts, story.weight_of, story.why_closed, story.waiting_decision)},
+    **{each.__name__: each for each in (rendered, safe_link, story.lead_of, story.tone_of, markdown.spans)},
 }
 
 
@@ -50,6 +54,11 @@ class Visit:
     def section(self) -> str:
         return next(iter(self.request.path.split("/")[2:]), "") or "incidents"
 
+    @property
+    def search(self) -> dict[str, str]:
+        """What a list was narrowed by, for a link that leads back to it."""
+        return {name: self.query[name] for name in ("q", "type", "changed") if name in self.query}
+
     def link(self, *steps: str, **query: object) -> str:
         """It keeps the chosen namespace."""
         if self.namespace != self.workspace.namespace:
@@ -62,7 +71,7 @@ class Visit:
         return {name: value for name, value in (await self.request.post()).items() if isinstance(value, str)}
 
     def page(self, template: str, status: int = 200, **values: Any) -> web.Response:
-        html = _templates.get_template(f"{template}.html").render(visit=self, link=self.link, **values)
+        html = templates.get_template(f"{template}.html").render(visit=self, link=self.link, **values)
         # A file's name can hold half a surrogate pair.
         return web.Response(
             body=html.encode(errors="replace"), status=status, content_type="text/html", charset="utf-8"
@@ -87,7 +96,7 @@ async def explaining(request: web.Request, handler: Handler) -> web.StreamRespon
     try:
         return await handler(request)
     except (ApiError, CannotError, MemoryDownError) as error:
-        status, said = status_for(error), explain(error)
+        status, said = status_for(error), explain(error, in_a_browser=True)
     except web.HTTPNotFound:
         status, said = 404, "There is no such page"
     titles = {

@@ -7,18 +7,29 @@ from dataclasses import dataclass, field
 from twiceshy.cluster.access import own_name
 from twiceshy.cluster.api import ApiError, Cluster
 from twiceshy.memory.bank import Bank, Page
-from twiceshy.memory.inventory import Item, everything
+from twiceshy.memory.inventory import Item, remembered
 from twiceshy.memory.library import Library
 from twiceshy.model.base import Json
 from twiceshy.model.incident import Incident
 from twiceshy.oncall.history import History, read_history
 from twiceshy.prometheus.reader import Prometheus
+from twiceshy.sitecheck.result import Audit
 
 _FETCHED_SINGLY = 20
 
 
 def _when(item: Item) -> str:
     return item.record.at.isoformat() if item.record else item.row["date"]
+
+
+@dataclass
+class SiteCheck:
+    id: str
+    audit: Audit
+    # The metadata of the Incident that was opened for it, or why none could be.
+    opened: Json | None = None
+    refusal: str = ""
+    opening: asyncio.Lock = field(default_factory=asyncio.Lock)
 
 
 @dataclass
@@ -32,6 +43,7 @@ class Workspace:
     namespace: str | None
     # To pick from, if the user may list them.
     namespaces: list[str]
+    site_checks: dict[str, SiteCheck] = field(default_factory=dict)
     _incidents: dict[str, Json] = field(default_factory=dict)
     _items: tuple[Page, list[Item]] | None = None
 
@@ -77,5 +89,5 @@ class Workspace:
         # A write changes the newest document, and a deletion the count.
         version = await self.bank.page([], limit=1)
         if not self._items or self._items[0] != version:
-            self._items = version, sorted(await everything(self.bank), key=_when)
+            self._items = version, sorted(await remembered(self.bank), key=_when)
         return [each for each in reversed(self._items[1]) if not namespace or each.row["namespace"] in ("", namespace)]

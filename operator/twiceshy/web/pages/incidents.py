@@ -1,21 +1,21 @@
 """The list of Incidents, one Incident with its decision, and its postmortem."""
 
+import contextlib
+
 from aiohttp import web
 
 from twiceshy.cluster.access import APPROVE, may
 from twiceshy.cluster.api import ApiError
-from twiceshy.decide.rules import Rules, merge_selecting
-from twiceshy.evidence.objects import read_policies
-from twiceshy.evidence.signals import scope_over_time
 from twiceshy.model.incident import Incident
 from twiceshy.oncall import decisions
 from twiceshy.oncall.errors import CannotError, MissingError, explain
 from twiceshy.oncall.finding import find
 from twiceshy.oncall.history import postmortem_of, remembered_postmortem
 from twiceshy.oncall.queue import Row, in_order
-from twiceshy.oncall.story import Story, read_story, why_closed
+from twiceshy.oncall.story import Story, read_story, rules_of, why_closed
 from twiceshy.report.markdown import Document
 from twiceshy.web import charts
+from twiceshy.web.standalone import as_html
 from twiceshy.web.visit import Visit, status_for, visiting
 
 routes = web.RouteTableDef()
@@ -24,20 +24,17 @@ _RESOLVED_SHOWN = 100
 _OPERATOR_SECONDS = 1
 
 
+def _searched(row: Row) -> str:
+    return f"{row.namespace}/{row.name} {row.workload} {row.state} {row.severity} {row.action} {row.summary}".casefold()
+
+
 @routes.get("/")
 @routes.get("/incidents")
 @visiting
 async def listing(visit: Visit) -> web.Response:
     wanted = visit.query.get("q", "").casefold().split()
     rows = in_order(map(Row.of, await visit.workspace.incidents(visit.namespace)))
-    rows = [
-        each
-        for each in rows
-        if all(
-            word in f"{each.namespace}/{each.name} {each.workload} {each.state} {each.summary}".casefold()
-            for word in wanted
-        )
-    ]
+    rows = [each for each in rows if all(word in _searched(each) for word in wanted)]
     calm = [each for each in rows if not each.needs_a_person]
     resolved = [each for each in calm if each.phase == "Resolved"]
     return visit.page(
@@ -59,7 +56,13 @@ async def _page(
 ) -> web.Response:
     is_open = any(not why_closed(each) for each in story.plans)
     may_decide = is_open and await may(visit.cluster, APPROVE, visit.at["namespace"])
-    return visit.page("incident", status, story=story, may_decide=may_decide, refusal=refusal, form=form or {})
+    actions: list[str] = []
+    if story.incident.status.phase == "Escalated":
+        with contextlib.suppress(ApiError):
+            actions = list((await rules_of(visit.cluster, story.incident)).allowed)
+    return visit.page(
+        "incident", status, story=story, actions=actions, may_decide=may_decide, refusal=refusal, form=form or {}
+    )
 
 
 @routes.get(_ONE)
@@ -78,11 +81,22 @@ async def decide(visit: Visit) -> web.Response:
     try:
         await _carry_out(visit, story, form)
     except (ApiError, CannotError) as error:
-        return await _page(visit, await _story(visit), status_for(error), explain(error), form)
+        return await _page(visit, await _story(visit), status_for(error), explain(error, in_a_browser=True), form)
     raise web.HTTPSeeOther(visit.link("incidents", visit.at["namespace"], visit.at["name"]))
 
 
 async def _carry_out(visit: Visit, story: Story, form: dict[str, str]) -> None:
+    if form.get("do") in ("retry", "close"):
+        if form.get("uid") != story.incident.metadata.uid:
+            raise CannotError("that Incident was replaced since it was shown; this is how things are now")
+        closes = form["do"] == "close"
+        asking = (
+            decisions.close(visit.cluster, story.stored, form.get("note", ""))
+            if closes
+            else decisions.retry(visit.cluster, story.stored, form.get("action"))
+        )
+        await decisions.answered(visit.cluster, await asking, _OPERATOR_SECONDS)
+        return
     # By the UID that the page showed, so that a click is never for a plan that came since.
     plan = next((each for each in story.stored_plans if each["metadata"]["uid"] == form.get("uid")), None)
     if not plan:
@@ -96,7 +110,7 @@ async def _carry_out(visit: Visit, story: Story, form: dict[str, str]) -> None:
             await decisions.ask_for_revert(visit.cluster, story.stored, plan["metadata"]["name"])
             return
         case _:
-            raise CannotError("the form says neither approve, reject nor revert")
+            raise CannotError("the form does not say what to do")
     await decisions.taken_up(visit.cluster, await decisions.decide(visit.cluster, plan, notes), _OPERATOR_SECONDS)
 
 
@@ -104,26 +118,9 @@ async def _carry_out(visit: Visit, story: Story, form: dict[str, str]) -> None:
 @visiting
 async def signal_charts(visit: Visit) -> web.Response:
     """Apart from the page, which must not wait for Prometheus."""
-    story = await _story(visit)
-    incident, status, target = story.incident, story.incident.status, story.incident.spec.target
-    if not target:
+    if not (drawn := await charts.of_incident(visit.cluster, visit.workspace.prometheus, await _story(visit))):
         raise MissingError("this Incident names no workload")
-    # Those that judged the latest plan, whatever the policy says today.
-    signals = story.plans[-1].spec.verification.signals if story.plans else (await _rules(visit, incident)).signals
-    events = list(charts.events_of([incident], story.plans))
-    is_over = status.phase == "Resolved" and all(each.status.ended_at for each in story.plans)
-    ends = [status.since, status.reversal.ended_at if status.reversal else None]
-    window = charts.window(events, max(filter(None, ends), default=None) if is_over else None)
-    scope = scope_over_time(incident.metadata.namespace, target.kind, target.name)
-    return visit.page("charts", drawn=await charts.draw(visit.workspace.prometheus, scope, signals, events, *window))
-
-
-async def _rules(visit: Visit, incident: Incident) -> Rules:
-    """By the policies' names in status, which takes no right to read the workload."""
-    policies = await read_policies(visit.cluster, incident.metadata.namespace)
-    return merge_selecting(
-        [each for each in policies if each.metadata.name in incident.status.policies], incident.spec.signals
-    )
+    return visit.page("charts", drawn=drawn)
 
 
 async def _document(visit: Visit) -> tuple[Document, bool]:
@@ -140,6 +137,19 @@ async def _document(visit: Visit) -> tuple[Document, bool]:
 async def postmortem(visit: Visit) -> web.Response:
     document, is_present = await _document(visit)
     return visit.page("postmortem", document=document, is_present=is_present)
+
+
+@routes.get(_ONE + "/postmortem.html")
+@visiting
+async def postmortem_page(visit: Visit) -> web.Response:
+    document, is_present = await _document(visit)
+    drawn = (
+        await charts.of_incident(visit.cluster, visit.workspace.prometheus, await _story(visit)) if is_present else None
+    )
+    body = as_html(document, drawn).encode(errors="replace")
+    return web.Response(
+        body=body, content_type="text/html", charset="utf-8", headers={"Content-Disposition": "attachment"}
+    )
 
 
 @routes.get(_ONE + "/postmortem.md")

@@ -1,12 +1,14 @@
 """What is remembered, which decisions it changed, and the runbooks among it."""
 
 import math
+import re
 from collections import Counter, defaultdict
 from dataclasses import dataclass
 
 from aiohttp import web
 
 from twiceshy.cluster.api import ApiError
+from twiceshy.memory import inventory
 from twiceshy.memory.index_cache import IndexCache
 from twiceshy.memory.inventory import Item
 from twiceshy.model.account import Account, Tried
@@ -33,22 +35,39 @@ def _paged(visit: Visit, items: list[Item]) -> Paged:
     return Paged(items[(number - 1) * _PER_PAGE : number * _PER_PAGE], number, last)
 
 
-def _words_of(item: Item) -> str:
-    whole = item.write_up.text if item.write_up else " ".join(item.record.sentences) if item.record else ""
-    return " ".join([*item.row.values(), whole, item.document.text if item.document else ""]).casefold()
+def _lines_of(item: Item) -> list[str]:
+    whole = item.write_up.text if item.write_up else item.document.text if item.document else ""
+    return [*(item.record.sentences if item.record else whole.splitlines()), " ".join(item.row.values())]
 
 
-async def _searched(visit: Visit) -> list[Item]:
-    """What matches in meaning, the closest first, and then whatever has all the words."""
+def _words(text: str) -> set[str]:
+    return set(re.findall(r"\w+", text.casefold()))
+
+
+async def _searched(visit: Visit) -> tuple[list[Item], dict[str, str]]:
+    """What matches in meaning, the closest first, and then whatever has all the words. With each one's passage."""
     items, query = await visit.workspace.remembered(visit.namespace), visit.query.get("q", "").strip()
     if not query:
-        return items
+        return items, {}
     await visit.workspace.library.refresh()
     matches = await visit.workspace.library.search(query, visit.namespace, _BY_MEANING)
-    found = [item for match in matches for item in items if item.is_called(match.write_up.id)]
-    wanted = query.casefold().split()
-    found += [item for item in items if all(map(_words_of(item).__contains__, wanted))]
-    return list({item.document_id: item for item in found}.values())
+    passages = {item.document_id: it.passage for it in matches for item in items if item.is_called(it.write_up.id)}
+    wanted = _words(query)
+    for item in (each for each in items if wanted and each.document_id not in passages):
+        if wanted <= _words(" ".join(lines := _lines_of(item))):
+            passages[item.document_id] = max(lines, key=lambda line: len(wanted & _words(line)))
+    by_id = {item.document_id: item for item in items}
+    return [by_id[each] for each in passages], passages
+
+
+def _one_for_each_incident(items: list[Item]) -> list[Item]:
+    """Its lesson stands for it, if that is among them."""
+    kept: dict[str, Item] = {}
+    for item in items:
+        known = kept.setdefault(key := item.record.incident_uid if item.record else item.document_id, item)
+        if item.record and item.record.lesson and known.record and not known.record.lesson:
+            kept[key] = item
+    return list(kept.values())
 
 
 class Influence:
@@ -78,12 +97,16 @@ async def _influence(visit: Visit) -> Influence:
 @routes.get("/memory")
 @visiting
 async def listing(visit: Visit) -> web.Response:
-    items, kind, influence = await _searched(visit), visit.query.get("type", ""), await _influence(visit)
+    (items, passages), kind, influence = await _searched(visit), visit.query.get("type", ""), await _influence(visit)
     if visit.query.get("changed"):
         items = [each for each in items if influence.of(each)]
     counts = Counter(each.row["type"] for each in items)
-    paged = _paged(visit, [each for each in items if kind in ("", each.row["type"])])
-    return visit.page("memory", paged=paged, counts=counts, influence=influence)
+    items = [each for each in items if kind in ("", each.row["type"])]
+    if visit.query.get("q") and not kind:
+        items = _one_for_each_incident(items)
+    # The chosen type stays in sight also where nothing has it.
+    counts.update({kind: 0} if kind else {})
+    return visit.page("memory", paged=_paged(visit, items), counts=counts, influence=influence, passages=passages)
 
 
 async def _item(visit: Visit) -> Item:
@@ -110,8 +133,8 @@ async def forget(visit: Visit) -> web.Response:
     item, bank = await _item(visit), visit.workspace.bank
     # The commands' search index would still hold its text.
     IndexCache(str(bank.url), bank.name).drop()
-    await bank.delete(item.document_id)
-    raise web.HTTPSeeOther(visit.link("memory", forgot=1))
+    await inventory.forget(bank, [item])
+    raise web.HTTPSeeOther(visit.link("memory", forgot=1, **visit.search))
 
 
 @routes.get("/runbooks")
@@ -119,7 +142,7 @@ async def forget(visit: Visit) -> web.Response:
 async def runbooks(visit: Visit) -> web.Response:
     items = [
         each
-        for each in await _searched(visit)
+        for each in (await _searched(visit))[0]
         if each.row["type"] == "RUNBOOK" or (each.write_up and each.write_up.runbook)
     ]
     return visit.page("runbooks", paged=_paged(visit, items))

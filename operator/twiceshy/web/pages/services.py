@@ -1,6 +1,7 @@
 """Workloads: their health, their policy, and how each action has done."""
 
 import asyncio
+from collections import defaultdict
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 
@@ -76,8 +77,15 @@ async def listing(visit: Visit) -> web.Response:
     covered = [each for each in services if each.rules.policies]
     if "health" in visit.query:
         await asyncio.gather(*(_read_health(visit, each) for each in covered[:_READ_AT_MOST]))
+    applied = defaultdict(list)
+    for mitigation in await read_mitigations(visit.cluster, visit.namespace) if "health" in visit.query else ():
+        applied[mitigation.plan.spec.target.uid].append(mitigation.plan.spec.action)
     return visit.page(
-        "services", covered=covered, others=[each for each in services if not each.rules.policies], gap=history.gap
+        "services",
+        applied=applied,
+        covered=covered,
+        others=[each for each in services if not each.rules.policies],
+        gap=history.gap,
     )
 
 
@@ -96,8 +104,16 @@ async def one(visit: Visit) -> web.Response:
         states, no_states = await read_entries(visit.cluster, live.namespace, live.target), None
     except CannotError as error:
         states, no_states = [], str(error)
+    reversals = (each.get("status", {}).get("reversal", {}) for each in await visit.workspace.incidents(live.namespace))
+    reverting = {each["of"] for each in reversals if each.get("phase") == "Proposed"}
     return visit.page(
-        "service", service=service, mitigations=mitigations, history=history, states=states, no_states=no_states
+        "service",
+        reverting=reverting,
+        service=service,
+        mitigations=mitigations,
+        history=history,
+        states=states,
+        no_states=no_states,
     )
 
 

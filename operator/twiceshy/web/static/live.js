@@ -9,13 +9,19 @@ const troubles = new Map();
 function rescue(box, part) {
   const notice = Object.assign(document.createElement("label"), {
     className: "notice wait",
-    textContent: "That proposal no longer waits for a decision, so nothing was sent. This is what you wrote:",
+    textContent: "That no longer waits for a decision, so nothing was sent. This is what you wrote:",
   });
   notice.append(box);
   part.before(notice);
 }
 
+// A click is lost if what it began on is replaced before it ends.
+let pressed = null;
+addEventListener("pointerdown", (event) => (pressed = event.target));
+for (const end of ["pointerup", "pointercancel"]) addEventListener(end, () => setTimeout(() => (pressed = null)));
+
 function swap(part, fresh) {
+  if (part.contains(pressed)) return;
   const selection = getSelection();
   const isSelected = !selection.isCollapsed && part.contains(selection.anchorNode);
   if (served.get(part.id) === fresh.innerHTML || (isSelected && part.id !== "plans")) return;
@@ -52,8 +58,8 @@ async function refresh(url) {
   if (page.title) document.title = page.title;
   for (const fresh of page.querySelectorAll("[data-live]")) {
     const part = document.getElementById(fresh.id);
-    // The charts have an address of their own, and the page holds only their placeholder.
-    if (part && (fresh.id !== "charts" || !page.title)) swap(part, fresh);
+    // These have an address of their own, and the page holds only their placeholder.
+    if (part && !(page.title && ["charts", "dependencies"].includes(fresh.id))) swap(part, fresh);
   }
   return "";
 }
@@ -70,6 +76,9 @@ async function follow({ follow: url, every, atOnce }) {
 }
 
 for (const part of document.querySelectorAll("[data-follow]")) follow({ ...part.dataset });
+
+// Going back to a page must not find its forms still waiting.
+addEventListener("pageshow", (event) => event.persisted && location.reload());
 
 // A second click would only be refused, or would open a second Incident.
 addEventListener("submit", (event) => {
