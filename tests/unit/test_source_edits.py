@@ -260,3 +260,105 @@ def test_a_revert_keeps_what_others_changed_since_and_stops_at_a_clash():
     assert taken_back("v", VALUES, ours, later) == "# New.\n" + VALUES.replace("Count: 1", "Count: 5")
     with pytest.raises(SourceError, match="line 4 of v has been changed again"):
         taken_back("v", VALUES, ours, ours.replace('"2"', '"3"'))
+
+
+def branch(name, lead="", manifest=DEPLOYMENT):
+    images = 'resources: [web.yaml]\nimages:\n- {name: web, newTag: "2"}\n'
+    return {f"{name}/kustomization.yaml": lead + images, f"{name}/web.yaml": manifest}
+
+
+@pytest.mark.parametrize(
+    "other",
+    [
+        branch("other", manifest=DEPLOYMENT.replace("name: web\n", "name: worker\n")),
+        branch("other", "namespace: staging\n"),
+        branch("other", "namePrefix: eu-\n"),
+    ],
+    ids=["workload", "namespace", "prefix"],
+)
+@pytest.mark.parametrize("order", ["own, other", "other, own"])
+def test_another_branch_with_the_same_image_is_left_alone(tmp_path, other, order):
+    source = {"kustomization.yaml": f"resources: [{order}]\n"} | branch("own") | other
+    wanted = broken(source, "own/kustomization.yaml", '"2"', '"1"')
+    assert edited(source, *plan(tmp_path, PLAIN, broken(*CASES["image"]))) == wanted
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        {"kustomization.yaml": 'resources: [https://git.test/base]\nimages:\n- {name: web, newTag: "2"}\n'},
+        {
+            "part/kustomization.yaml": 'kind: Component\nimages:\n- {name: web, newTag: "2"}\n',
+            "kustomization.yaml": "resources: [web.yaml]\ncomponents: [part]\n",
+            "web.yaml": DEPLOYMENT,
+        },
+    ],
+    ids=["remote base", "component"],
+)
+def test_an_image_is_set_where_the_object_itself_is_not(tmp_path, source):
+    wanted = broken(source, next(iter(source)), '"2"', '"1"')
+    assert edited(source, *plan(tmp_path, PLAIN, broken(*CASES["image"]))) == wanted
+
+
+@pytest.mark.parametrize(
+    ("case", "values"),
+    [
+        ("variable", "web: {maxAttempts: 0}\nredis: {sentinel: {retries: 0}}\n"),
+        ("variable", "web: {maxAttempts: 0}\nredis: {retries: 3}\n"),
+        ("image", 'web:\n  image: {repository: web, tag: ""}\nworker:\n  image: {repository: web, tag: "2"}\n'),
+    ],
+)
+def test_a_helm_value_of_another_part_of_the_chart_is_not_taken(tmp_path, case, values):
+    with pytest.raises(SourceError, match="another workload"):
+        edited({"values.yaml": values}, *plan(tmp_path, PLAIN, broken(*CASES[case])))
+
+
+def test_of_two_helm_values_the_workloads_own_is_taken(tmp_path):
+    values = 'worker: {env: {RETRIES: "0"}}\nweb: {env: {RETRIES: "%s"}}\n'
+    fixed = edited({"values.yaml": values % 0}, *plan(tmp_path, PLAIN, broken(*CASES["variable"])))
+    assert fixed == {"values.yaml": values % 3}
+
+
+@pytest.mark.parametrize(
+    ("case", "old", "new"),
+    [
+        ("image", "- name: app", "- name: server"),
+        ("variable", 'value: "0"', "valueFrom: {configMapKeyRef: {name: web, key: R}}"),
+    ],
+)
+def test_nothing_is_added_where_git_has_moved_on(tmp_path, case, old, new):
+    bad = broken(*CASES[case])
+    with pytest.raises(SourceError, match="Git may have moved on"):
+        edited(broken(bad, "web.yaml", old, new), *plan(tmp_path, PLAIN, bad))
+
+
+@pytest.mark.parametrize("lines", ["    - name: DB_PASSWORD\n      value: %s\n", "    password: >-\n      %s\n"])
+def test_a_secret_is_known_by_a_line_that_does_not_change(tmp_path, lines):
+    good, bad = (PLAIN | {"config.yaml": CONFIG_MAP + lines % each} for each in ("hunter2hunter2", "${PASSWORD}"))
+    with pytest.raises(SourceError, match="looks like a secret"):
+        edited(bad, *plan(tmp_path, good, bad))
+
+
+def test_bytes_that_are_no_utf8_stay_as_they_are(tmp_path):
+    def saved(files):
+        comment, other = "# Müller\n".encode("latin-1"), "a: b\n".encode("utf-16")
+        raw = {name: comment + text.encode() for name, text in files.items()} | {"other.yaml": other}
+        return {name: each.decode(errors="surrogateescape") for name, each in raw.items()}
+
+    bad = broken(*CASES["image"])
+    assert edited(saved(bad), *plan(tmp_path, PLAIN, bad)) == saved(PLAIN)
+
+
+def test_comments_among_arguments_stay(tmp_path):
+    lines = "".join(f"\n            {each}" for each in ("- run", "# Why.", "- --a=1  # tuned", "# And why.", "- --b"))
+    good = broken(PLAIN, "web.yaml", ' [sleep, "3600"]', lines)
+    bad = broken(good, "web.yaml", "--a=1", "--a=9")
+    assert edited(bad, *plan(tmp_path, good, bad)) == good
+
+
+def test_a_revert_does_not_stray_into_another_object_with_the_same_lines():
+    ours = DEPLOYMENT.replace("0.5Gi", "1Gi")
+    worker = "---\n" + ours.replace("name: web\n", "name: worker\n")
+    assert taken_back("a.yaml", DEPLOYMENT, ours, ours + worker) == DEPLOYMENT + worker
+    with pytest.raises(SourceError, match="changed again"):
+        taken_back("a.yaml", DEPLOYMENT, ours, ours.replace("1Gi", "2Gi").replace("Christmas", "Easter") + worker)

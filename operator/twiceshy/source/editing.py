@@ -130,8 +130,8 @@ class _Editor:
         builds = [kustomize.layers_of(files, each) for each in files.names if kustomize.is_kustomization(each)]
         parts = {each.file for layers in builds for each in layers[1:]}
         tops = (layers for layers in builds if layers and layers[0].file not in parts)
-        own = (each for each in tops if each[0].root.text("namespace") in ("", self.live.namespace))
-        found = [place for layers in own if (place := kustomize.Build(files, layers, setting, obj).place())]
+        places = (kustomize.Build(files, layers, setting, obj, self.live.namespace).place() for layers in tops)
+        found = list(filter(None, places))
         if not found and not builds:
             found = [
                 it.place_for(setting)

@@ -10,13 +10,27 @@ from twiceshy.source.images import Image, first_open, part_place
 from twiceshy.source.kustomize import is_kustomization, read_documents
 from twiceshy.source.places import Document, Place, dotted
 from twiceshy.source.settings import RESTART_PATH, Setting
-from twiceshy.source.tree import Item, Node, inner_documents
+from twiceshy.source.tree import Node, inner_documents
 from twiceshy.workload.files.editing import fields_in
 
 # Charts put a workload's own values under these. Any other key around a value may stand for another workload.
 _USUAL = {
     *("app", "autoscaling", "config", "configmap", "container", "containers", "controller", "controllers", "daemonset"),
-    *("data", "deployment", "env", "extraenv", "extraenvvars", "global", "hpa", "image", "main", "statefulset"),
+    *(
+        "data",
+        "deployment",
+        "env",
+        "environment",
+        "envvars",
+        "settings",
+        "extraenv",
+        "extraenvvars",
+        "global",
+        "hpa",
+        "image",
+        "main",
+        "statefulset",
+    ),
     *("limits", "primary", "requests", "resources"),
 }
 _OTHER_NAMES = {"replicas": ("replicacount",)}
@@ -88,6 +102,7 @@ def named_place(it: Document, key: str, setting: Setting) -> Place:
 def _candidates(it: Document, setting: Setting) -> Iterator[Place]:
     names = {_relaxed(setting.field), *_OTHER_NAMES.get(setting.field, ())}
     is_named_by_the_app = setting.kind == "ConfigMap" or "env" in setting.path
+    found: list[tuple[Keys, Node, Place]] = []
     for keys, node in _values(it):
         last, place = _relaxed(keys[-1]), None
         if setting.is_image:
@@ -103,9 +118,13 @@ def _candidates(it: Document, setting: Setting) -> Iterator[Place]:
         elif last in names and _has_the_same_parent(keys, setting):
             place = it.place_of(node, dotted(keys), setting.before, setting.after)
         if place:
-            outer = keys[: -1 - len(setting.path[5:-1])]
-            is_sure = is_named_by_the_app or all(_is_own(each, setting) for each in outer)
-            yield place if is_sure or _names_the_repository(node, setting) else replace(place, doubt=_ANOTHERS)
+            spelled = 1 + (last not in names) if is_named_by_the_app else 1 + len(setting.path[5:-1])
+            found.append((keys[:-spelled], node, place))
+    # Two workloads of one chart often run the same image.
+    alone = [node for _, node, _ in found if _names_the_repository(node, setting)]
+    for outer, node, place in found:
+        is_sure = alone == [node] or all(_is_own(each, setting) for each in outer)
+        yield place if is_sure else replace(place, doubt=_ANOTHERS)
 
 
 def _of_a_variable(it: Document, keys: Keys, node: Node, setting: Setting) -> Place:
@@ -123,9 +142,10 @@ def _has_the_same_parent(keys: Keys, setting: Setting) -> bool:
 
 
 def _is_own(key: str, setting: Setting) -> bool:
-    """A workload's name usually ends with that of its part of the chart."""
-    containers = {_relaxed(each.value) for each in setting.path if isinstance(each, Item)}
-    return _relaxed(key) in {*_USUAL, *containers} or _relaxed(setting.name).endswith(_relaxed(key))
+    """A workload's name usually ends with that of its part of the chart, and a ConfigMap's may go on with `config`."""
+    steps, name = {_relaxed(str(each)) for each in setting.path}, _relaxed(setting.name)
+    ends = (_relaxed(key) + each for each in (("", *_USUAL) if setting.kind == "ConfigMap" else ("",)))
+    return _relaxed(key) in {*_USUAL, *steps} or name.endswith(tuple(ends))
 
 
 def _repository_beside(node: Node) -> Node | None:
@@ -189,6 +209,5 @@ def by_field(setting: Setting) -> list[Setting]:
     )
     changed = (path for path in before if before.keys() == wanted.keys() and before[path] != wanted[path])
     return [
-        replace(setting, path=(*setting.path, it.rpartition(".")[2]), before=before[it], after=wanted[it])
-        for it in changed
+        replace(setting, path=(*setting.path, *it.split(".")), before=before[it], after=wanted[it]) for it in changed
     ]

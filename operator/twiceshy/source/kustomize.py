@@ -2,7 +2,7 @@
 
 import posixpath
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 
 from twiceshy.model.base import Json
@@ -17,6 +17,7 @@ from twiceshy.workload.templates import MERGE_KEYS
 
 _NAMES = ("kustomization.yaml", "kustomization.yml", "Kustomization")
 _MAX_KUSTOMIZATIONS = 32
+_REMOTE = re.compile(r"://|^git@|^github\.com/")
 _WIDE = "its patch may apply to other objects too"
 
 
@@ -32,10 +33,13 @@ def is_kustomization(file: str) -> bool:
     return posixpath.basename(file) in _NAMES
 
 
-def _parts(it: Document) -> list[str]:
+def _resources(it: Document) -> list[str]:
     """What it is built from, the last applied first."""
-    named = (each.value for key in ("components", "resources", "bases") for each in reversed(it.root.items(key)))
-    return [beside(it.file, each) for each in named if not re.search(r"://|^git@|^github\.com/", each)]
+    return [each.value for key in ("components", "resources", "bases") for each in reversed(it.root.items(key))]
+
+
+def _parts(it: Document) -> list[str]:
+    return [beside(it.file, each) for each in _resources(it) if not _REMOTE.search(each)]
 
 
 def layers_of(files: Files, file: str) -> list[Document]:
@@ -57,6 +61,10 @@ def is_object(it: Document, setting: Setting, names: set[str]) -> bool:
     return it.root.text("kind") == setting.kind and it.root.text("metadata", "name") in names
 
 
+# With the names by which it may know the object.
+_Layer = tuple[Document, set[str]]
+
+
 @dataclass(frozen=True)
 class Build:
     """One setting, in what one kustomization builds."""
@@ -66,10 +74,13 @@ class Build:
     setting: Setting
     # As the cluster has it.
     obj: Json
+    namespace: str
 
     def place(self) -> Place | None:
         """None if it does not build the object."""
-        found = [each for layer in self.layers for each in self._places(layer)]
+        top, names = self.layers[0], {self.setting.name, source_name(self.setting.name)}
+        layers = self._branch(top, names, self._names_it) or self._branch(top, names, _has_a_remote_base)
+        found = [each for look in (self._places, self._in_resources) for layer in layers for each in look(*layer)]
         if not any(not each.doubt for each in found):
             return None
         if not (given := [each for each in found if each.is_set]):
@@ -79,18 +90,47 @@ class Build:
             return replace(given[0], obstacle=f"cannot be removed, because {given[1]} would then give the value")
         return given[0]
 
-    @property
-    def _names(self) -> set[str]:
-        """Each layer may know the object by another."""
-        names = {self.setting.name, source_name(self.setting.name)}
-        for root in (each.root for each in self.layers):
-            names |= {it.removeprefix(root.text("namePrefix")).removesuffix(root.text("nameSuffix")) for it in names}
-        return names
+    def _branch(
+        self,
+        layer: Document,
+        names: set[str],
+        has_it: Callable[[Document, set[str]], bool],
+        above: tuple[Document, ...] = (),
+    ) -> list[_Layer]:
+        """The layers that lead to the object. A branch for another workload or environment may name the same image."""
+        root = layer.root
+        prefix, suffix = root.text("namePrefix"), root.text("nameSuffix")
+        inner = {
+            it.removeprefix(prefix).removesuffix(suffix)
+            for it in names
+            if it.startswith(prefix) and it.endswith(suffix)
+        }
+        namespace = next(filter(None, (each.root.text("namespace") for each in (*above, layer))), self.namespace)
+        if not inner or namespace != self.namespace:
+            return []
+        below: list[_Layer] = []
+        is_found = has_it(layer, names | inner)
+        for part in self._layers_under(layer, above):
+            found = self._branch(part, inner, has_it, (*above, layer))
+            is_found = is_found or bool(found)
+            # A component works on what its parent has gathered.
+            below += found or ([(part, inner)] if part.root.text("kind") == "Component" else [])
+        return [(layer, names | inner), *below] if is_found else []
 
-    def _places(self, layer: Document) -> Iterator[Place]:
-        setting, root, names = self.setting, layer.root, self._names
-        if setting.is_image:
-            yield from _in_images(layer, setting)
+    def _layers_under(self, layer: Document, above: tuple[Document, ...]) -> list[Document]:
+        by_folder = {posixpath.dirname(it.file) or ".": it for it in self.layers if it not in (*above, layer)}
+        return [by_folder[each] for each in _parts(layer) if each in by_folder]
+
+    def _names_it(self, layer: Document, names: set[str]) -> bool:
+        return any(not each.doubt for each in (*self._places_by_name(layer, names), *self._in_resources(layer, names)))
+
+    def _places(self, layer: Document, names: set[str]) -> Iterator[Place]:
+        if self.setting.is_image:
+            yield from _in_images(layer, self.setting)
+        yield from self._places_by_name(layer, names)
+
+    def _places_by_name(self, layer: Document, names: set[str]) -> Iterator[Place]:
+        setting, root = self.setting, layer.root
         if setting.path == ("spec", "replicas"):
             for entry in (each for each in root.items("replicas") if each.text("name") in names):
                 yield part_place(layer, entry, "count", "replicas", (setting.before, setting.after))
@@ -100,9 +140,11 @@ class Build:
         for entry in root.items("configMapGenerator") if setting.kind == "ConfigMap" else ():
             if entry.text("name") in names:
                 yield from generators.places_in(self.files, layer, entry, setting)
+
+    def _in_resources(self, layer: Document, names: set[str]) -> Iterator[Place]:
         for it in (each for file in _parts(layer) if is_yaml(file) for each in read_documents(self.files, file)):
-            if is_object(it, setting, names):
-                yield it.place_for(setting)
+            if is_object(it, self.setting, names):
+                yield it.place_for(self.setting)
 
     def _in_patch(self, layer: Document, entry: Node, names: set[str]) -> Iterator[Place]:
         setting, target = self.setting, entry.get("target")
@@ -133,6 +175,10 @@ class Build:
             place = patch.place_of(node, dotted(setting.path), setting.before, setting.after)
             is_whole = node is value and setting.after is None
             yield replace(place, edit=patch.place_of(operation, "", None, None).edit) if is_whole else place
+
+
+def _has_a_remote_base(layer: Document, _names: set[str]) -> bool:
+    return any(map(_REMOTE.search, _resources(layer)))
 
 
 def _may_select(target: Node, setting: Setting, names: set[str]) -> bool:

@@ -8,7 +8,7 @@ from typing import Any
 from twiceshy.model.quantities import parse_quantity
 from twiceshy.source import writing
 from twiceshy.source.settings import Setting
-from twiceshy.source.tree import Node, Path
+from twiceshy.source.tree import Item, Node, Path
 
 
 @dataclass(frozen=True)
@@ -57,12 +57,15 @@ class Document:
         if not left:
             return self.place_of(node, key, before, wanted)
         is_merged = "has a merge key, through which the value may come" if node.child("<<") else None
+        # Kubernetes fills in defaults, so the cluster may have a value that the source lacks. But it adds no container
+        # or variable to a whole manifest, which unlike a patch has a selector.
+        lacks_an_item = self.root.get("spec", "selector") and any(isinstance(each, Item) for each in left)
+        has_moved_on = before is not None and (lacks_an_item or node.child("valueFrom"))
         return Place(
             self.file,
             self.line_of(node),
             key,
-            # Kubernetes fills in defaults, so the cluster may have a value that the source lacks.
-            has_before=wanted is not None,
+            has_before=wanted is not None and not has_moved_on,
             has_after=wanted is None,
             edit=lambda: writing.insert(self.text, node, left, wanted),
             is_set=False,

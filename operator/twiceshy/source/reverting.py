@@ -2,7 +2,8 @@
 
 import difflib
 
-from twiceshy.source.files import SourceError
+from twiceshy.source.files import SourceError, is_yaml
+from twiceshy.source.tree import documents
 
 
 def taken_back(file: str, before: str, edited: str, now: str) -> str:
@@ -18,7 +19,21 @@ def taken_back(file: str, before: str, edited: str, now: str) -> str:
         block = next(
             (it for it in kept if it.size and it.a <= first - (0 < first == last) and last <= it.a + it.size), None
         )
-        if not block:
+        own = max(0, first - (first == last))
+        if not block or _address(file, ours, own) != _address(file, lines, block.b + own - block.a):
             raise SourceError(f"line {first + 1} of {file} has been changed again since; take the change back by hand")
         lines[block.b + first - block.a : block.b + last - block.a] = old[old_first:old_last]
     return "".join(lines)
+
+
+def _address(file: str, lines: list[str], number: int) -> tuple[str, ...]:
+    """Of the value on that line. Another object in the file may have the very same lines."""
+    start = sum(map(len, lines[:number]))
+    end = start + sum(map(len, lines[number : number + 1]))
+    found = (
+        (root.text("kind"), root.text("metadata", "name"), *keys)
+        for root in (documents("".join(lines)) if is_yaml(file) else ())
+        for keys, node in root.walk()
+        if node.kind == "scalar" and node.start < end and start < node.end
+    )
+    return next(found, ())

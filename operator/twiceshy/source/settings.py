@@ -6,6 +6,7 @@ from typing import Any
 
 from twiceshy.model import annotations
 from twiceshy.model.base import Json
+from twiceshy.model.masking import secret_spans
 from twiceshy.model.remediation import Change
 from twiceshy.source.files import SourceError
 from twiceshy.source.tree import Item, Path
@@ -58,7 +59,7 @@ def settings_for(live: Live, changes: list[Change]) -> list[Setting]:
     is_undo = any(each.path == TEMPLATE for each in changes)
     for each in found:
         whole = new.object(each.kind, each.name) or {}
-        if leak := secret_in(_as_patch(each), whole, live.secrets(), is_undo=is_undo):
+        if leak := secret_in(_as_patch(each), whole, live.secrets(), is_undo=is_undo) or _secret_under_an_old_key(each):
             raise SourceError(f"{leak} of {each.kind} {each.name} looks like a secret, which must not reach Git")
     return found
 
@@ -119,6 +120,14 @@ def _behind_a_new_name(it: Setting, old: Live, new: Live) -> list[Setting]:
         sides = (read_by(side.template, side.config_maps[name]) for side, name in ((old, before), (new, wanted)))
         found += _differences(Setting("ConfigMap", before, ("data",), *sides))
     return found
+
+
+def _secret_under_an_old_key(it: Setting) -> str | None:
+    """In a file, the line that tells what a value is may be one that does not change."""
+    if not isinstance(it.after, str) or not isinstance(it.before, str):
+        return None
+    is_new = any(it.after[start:end] not in it.before for start, end in secret_spans(it.after))
+    return it.field if is_new else None
 
 
 def _as_patch(it: Setting) -> Any:

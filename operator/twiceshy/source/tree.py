@@ -11,6 +11,9 @@ import yaml
 from twiceshy.workload.files.field import MAX_DEPTH
 from twiceshy.workload.files.nested import LOADER, as_yaml
 
+# Bytes that are no UTF-8 are kept as these, so that they are written back as they were.
+_NOT_UTF8 = re.compile("[\udc80-\udcff]")
+
 
 class Item(NamedTuple):
     """The item of a list that has this value under this key."""
@@ -89,7 +92,7 @@ def documents(text: str, start: int = 0, end: int | None = None) -> tuple[Node, 
     """None if it is no YAML, as a chart's template is not."""
     start += text.startswith("\ufeff", start)
     try:
-        return tuple(_built(text, start, yaml.parse(as_yaml(text[start:end]), LOADER)))
+        return tuple(_built(text, start, yaml.parse(as_yaml(_NOT_UTF8.sub("\ufffd", text[start:end])), LOADER)))
     except yaml.YAMLError:
         return ()
 

@@ -67,6 +67,10 @@ def _replace_items(text: str, node: Node, wanted: list[Any]) -> str:
     ends = [each.end if node.is_flow else _line_end(text, each.end) for each in node.children]
     matcher = difflib.SequenceMatcher(None, old, [str(each) for each in wanted], autojunk=False)
     gap = ", " if node.is_flow else f"{newline_of(text)}{_indent_of(text, node)}- "
+    if len(old) == len(wanted) and not node.is_flow:
+        for child, value in reversed(list(zip(node.children, wanted, strict=True))):
+            text = text if child.kind == "scalar" and child.value == str(value) else replace(text, child, value)
+        return text
     for tag, first, last, new_first, new_last in matcher.get_opcodes():
         if tag == "equal":
             items.append(text[node.children[first].start : ends[last - 1]])
