@@ -84,6 +84,15 @@ class _Look:
             await self._begin(request, make, should_open=should_open)
         elif request.number and (request.state == "Open" or (request.state == "Closed" and should_open)):
             await self._take_in(request, await self._host(request).pull(request.number))
+        try:
+            await self._tell(request)
+        finally:
+            # Left open, it could still be merged.
+            if request.number and request.state == "Open" and not may_stay:
+                await self._host(request).close(request.number)
+                request.state, request.problem, request.ended_at = "Closed", None, clock.now()
+
+    async def _tell(self, request: PullRequest) -> None:
         is_revert = request is self.it.status.revert_pull_request
         comment = texts.outcome(self.it, needs.their_change(self.it, self.incident), is_revert=is_revert)
         if request.number and comment and comment.id not in request.told and request.state != "Closed":
@@ -91,9 +100,6 @@ class _Look:
             if not any(comment.mark in each.text for each in await host.comments(request.number)):
                 await host.comment(request.number, comment.text)
             request.told = [*request.told[-15:], comment.id]
-        if request.number and request.state == "Open" and not may_stay:
-            await self._host(request).close(request.number)
-            request.state, request.problem, request.ended_at = "Closed", None, clock.now()
 
     async def _begin(
         self, request: PullRequest, make: Callable[[PullRequest], Awaitable[None]], *, should_open: bool

@@ -4,6 +4,7 @@ from datetime import datetime, timedelta
 
 from twiceshy.decide import arrival
 from twiceshy.decide.delivery import pinning_warning
+from twiceshy.machine.reasons import Reason
 from twiceshy.model.commands import export_command
 from twiceshy.model.git import PullRequest
 from twiceshy.model.incident import Attempt, Incident
@@ -12,6 +13,7 @@ from twiceshy.model.remediation import OPEN, Remediation
 from twiceshy.workload.live import Live
 
 _MAX_BACKOFF = timedelta(minutes=5)
+_LAST_LOOK = timedelta(seconds=5)
 # A deletion waits no longer for a host that is down.
 DELETION_PATIENCE = timedelta(minutes=2)
 
@@ -66,13 +68,17 @@ def is_awaited(it: Remediation, incident: Incident | None) -> bool:
     requests = it.status.pull_requests
     is_open = incident and incident.status.phase not in ("Resolved", "Escalated")
     was_edited = bool(is_open) and it.status.phase == "Withdrawn" and is_merged(it) and not their_change(it, incident)
-    is_due = should_open(it) and any(each.state == "Pending" for each in requests)
-    return any(each.problem or each.state == "Open" for each in requests) or needs_revert(it) or was_edited or is_due
+    is_due = (should_open(it) or needs_revert(it)) and any(each.state == "Pending" for each in requests)
+    may_be_reopened = needs_revert(it) and bool(incident and incident.status.reason == Reason.AWAITING_REVERT)
+    return any(each.problem or each.state == "Open" for each in requests) or may_be_reopened or was_edited or is_due
 
 
 def next_look(it: Remediation, now: datetime) -> datetime:
     interval = (it.spec.verification.settings or Verification()).interval
-    return now + max(interval, min((now - it.metadata.creation_timestamp) / 30, _MAX_BACKOFF))
+    usual = now + max(interval, min((now - it.metadata.creation_timestamp) / 30, _MAX_BACKOFF))
+    # A merge that nobody has seen by then does not keep the proposal from expiring.
+    last = it.spec.expires_at - _LAST_LOOK if it.spec.expires_at and it.status.phase == "Proposed" else usual
+    return last if now < last < usual else usual
 
 
 def how_to_deliver(it: Remediation, *, revert: bool = False) -> str:
