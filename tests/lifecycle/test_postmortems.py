@@ -35,7 +35,7 @@ def test_it_goes_from_the_change_to_the_recovery_and_says_how_long_and_how_bad(s
     incident = released(shop, UNDO)
     incident.fixed()
     report = incident.status.postmortem
-    told = ("changed", "was opened", "proposed undo", "admin approved", "healthy again", "counts as the fix")
+    told = ("made a change", "was opened", "proposed undo", "admin approved", "healthy again", "counts as the fix")
     assert in_order(report.timeline, *told), report.timeline
     assert not [each for each in ("Investigating", "AwaitingApproval") if each in str(report.timeline)]
     assert (report.impact[0].startswith("It lasted"), "errors is 1" in report.impact[1]) == (True, True)

@@ -140,7 +140,7 @@ def _facts(incident: Incident, readings: list[Reading]) -> list[str]:
     breach = describe(readings, "Unhealthy") or "No signal is breached, so nothing can prove this fix"
     facts = [breach]
     if unknown := describe(readings, "Unknown"):
-        facts.append(f"Until this is put right, the fix cannot be verified: {unknown}")
+        facts.append(f"If this stays so, the fix cannot be verified: {unknown}")
     facts += unused_rules(incident.status)
     for cause in incident.status.diagnosis[:2]:
         if cause.cause != "Unknown":

@@ -49,7 +49,7 @@ def _from_history(history: History, live: Live, onset: datetime | None, now: dat
             "passed_trial": period.verdict == "Good" or None,
         }
         for change in history.changes_of(run):
-            what = f"a return of {change.what}" if is_return else change.what
+            what = f"{change.what} (back to an earlier state)" if is_return else change.what
             yield change.model_copy(update={"what": what, **facts})
 
 

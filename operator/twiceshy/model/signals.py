@@ -77,7 +77,7 @@ class Reading(Model):
     piling_up: bool | None = None
     """True if it is an amount, and no rate, that has kept growing since its breach."""
 
-    def _shown(self, text: str | None) -> str:
+    def shown(self, text: str | None) -> str:
         """A share reads better in percent."""
         return _NUMBER.sub(lambda it: f"{float(it[0]) * 100:.3g}%", text or "") if self.is_share else text or ""
 
@@ -85,15 +85,15 @@ class Reading(Model):
     def measured(self) -> str:
         if self.name == READY:
             return str(self.value)
-        was = f", was {self._shown(self.before)}" if self.before else ""
-        return f"{self._shown(self.value)} (healthy {self._shown(self.healthy)}{was})"
+        was = f", was {self.shown(self.before)}" if self.before else ""
+        return f"{self.shown(self.value)} (healthy {self.shown(self.healthy)}{was})"
 
     @property
     def in_short(self) -> str:
         return (
             f"the workload has {str(self.value).replace(' available', ' pods available')}"
             if self.name == READY
-            else f"{self.name} is {self._shown(self.value)}"
+            else f"{self.name} is {self.shown(self.value)}"
         )
 
     def __str__(self) -> str:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from datetime import UTC, datetime
 
+from twiceshy.actions.planner import kind_of
 from twiceshy.machine.attempts import recovered_at
 from twiceshy.machine.reasons import Reason
 from twiceshy.model.alert_stages import stages_in
@@ -50,17 +51,23 @@ def _entries(incident: Incident) -> Iterator[_Entry]:
             details = "; ".join(change.details) if change.differences is not None else ""
             yield (
                 change.at,
-                cut(f"{change.by or 'Someone'} changed {change.what}: {details}".removesuffix(": "), _SHORT),
+                cut(f"{change.by or 'Someone'} made a change, {change.what}: {details}".removesuffix(": "), _SHORT),
             )
     if status.onset:
         yield status.onset, "The signals were healthy for the last time"
     if starts := [at for at, _ in stages_in(meta.annotations).values() if 0 < at < _YEAR_3000]:
         yield datetime.fromtimestamp(min(starts), UTC), "The first alert began to fire"
     yield meta.creation_timestamp, f"The Incident was opened: {cut(incident.spec.summary, _SHORT)}"
+    told = [
+        (it.reason, (it.at, f"{_TOLD[it.reason]}: {cut(it.message, _SHORT)}"))
+        for it in status.timeline
+        if it.reason in _TOLD
+    ]
+    # Within one second, this order holds.
+    yield from (entry for reason, entry in told if reason == "Retried")
     for attempt in status.attempts:
         yield from _of_attempt(attempt)
-    for moment in (each for each in status.timeline if each.reason in _TOLD):
-        yield moment.at, f"{_TOLD[moment.reason]}: {cut(moment.message, _SHORT)}"
+    yield from (entry for reason, entry in told if reason != "Retried")
     if not any(each.held for each in status.attempts) and (at := recovered_at(status)):
         along = f", along with {status.caused_by}" if status.caused_by and not status.attempts else ""
         yield at, f"The signals recovered{along}"
@@ -70,7 +77,8 @@ def _entries(incident: Incident) -> Iterator[_Entry]:
 
 def _of_attempt(it: Attempt) -> Iterator[_Entry]:
     changes, who = cut("; ".join(it.changes), _SHORT), it.by or ("An approver" if it.remediation else "Someone")
-    yield it.at, f"twiceshy proposed {it.action}: {changes}" if it.remediation else f"{who} made a change: {changes}"
+    plan = "replace every pod" if it.fix.type and kind_of(it.fix.type).only_rolls else changes
+    yield it.at, f"twiceshy proposed {it.action}: {plan}" if it.remediation else f"{who} made a change: {changes}"
     if it.ran_at:
         yield (
             max(it.ran_at, it.at),

@@ -198,6 +198,7 @@ def _lessons(status: IncidentStatus) -> list[str]:
     said: dict[str, str] = {}
     for it in (each for each in status.attempts if each.fix.type and not each.teaches_nothing):
         if it.held:
+            said.pop(it.action, None)
             said[it.action] = f"{when}, try {it.action} first. It worked, and held."
         elif it.outcome == "Rejected":
             said[it.action] = f"Think twice before {it.action}. {it.by or 'An approver'} rejected it: {it.message}"

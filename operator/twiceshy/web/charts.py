@@ -43,6 +43,7 @@ class Chart:
     path: str = ""
     last: str = ""
     state: str = "Unknown"
+    healthy: str = ""
     # Each as its height and its label.
     thresholds: list[tuple[float, str]] = field(default_factory=list)
     ticks: list[tuple[float, str]] = field(default_factory=list)
@@ -111,7 +112,7 @@ async def draw(
         # A series that has ended has no value now.
         if max(numbers) > end.timestamp() - 2 * step - 1:
             reading = judge(signal, numbers[max(numbers)])
-            made.last, made.state = str(reading.value), reading.state
+            made.last, made.state = reading.shown(reading.value), reading.state
         return made
 
     shown = sorted((each for each in events if start <= each.at), key=lambda each: each.at)
@@ -150,8 +151,15 @@ def plot(signal: Signal, points: list[tuple[float, float]], gap: float) -> Chart
     for x, value in points:
         moves.append(f"M{x},{down(value)}h0" if x - before > gap else f"L{x},{down(value)}")
         before = x
-    thresholds = [(down(each), figure(each)) for each in limits]
-    ticks = [(down(each), figure(each)) for each in {low, high} if all(abs(down(each) - y) > 14 for y, _ in thresholds)]
+    shown = judge(signal, values).shown
+    thresholds = [(down(each), shown(figure(each))) for each in limits]
+    ticks = [
+        (down(each), shown(figure(each)))
+        for each in {low, high}
+        if all(abs(down(each) - y) > 14 for y, _ in thresholds)
+    ]
     bands = [(0.0, down(below))] if below is not None else []
     bands += [(down(above), 100 - down(above))] if above is not None else []
-    return Chart(signal, path="".join(moves), thresholds=thresholds, ticks=ticks, bands=bands)
+    return Chart(
+        signal, path="".join(moves), healthy=shown(str(signal.healthy)), thresholds=thresholds, ticks=ticks, bands=bands
+    )

@@ -35,7 +35,7 @@ def _break_tax(stage: Stage, client: Client, flow: Flow) -> None:
     stage.say("twiceshy has seen both run well. Now someone writes the tax rate with a comma.")
     stage.kubectl("-n", NAMESPACE, "patch", "configmap", "tax", "-p", '{"data": {"TAX_RATE": "0,21"}}')
     stage.kubectl("-n", NAMESPACE, "rollout", "restart", "deployment/tax")
-    until(lambda: flow.failing(5) > 0.8, "checkouts to fail")
+    until(lambda: flow.failing(8) > 0.9, "checkouts to fail")
     stage.report(f"{flow.failing(2):.0%} of checkouts fail")
 
 
