@@ -160,6 +160,18 @@ def test_a_signal_that_only_the_incident_added_cannot_fail_a_fix(shop):
     assert (shop.config(), lessons(incident)) == ({"POOL": "10"}, [])
 
 
+def test_a_restart_by_hand_just_before_the_incident_keeps_the_credit_from_the_next_action(shop):
+    shop.deploy()
+    shop.allow(SCALE)
+    shop.level(1)
+    shop.restart()
+    shop.rolled_out()
+    incident = shop.open()
+    shop.heal(incident.proposal().runs())
+    incident.reaches("Resolved", "Recovered")
+    assert lessons(incident) == []
+
+
 def test_a_bigger_wave_is_a_new_fault_and_gets_more_pods(shop):
     incident = shop.trouble(SCALE, RESTART, verification={"watch": "1m"})
     shop.fix(first := incident.proposal())

@@ -216,6 +216,8 @@ def may_heal_anyway(it: Approved) -> bool:
     )
     if is_only_unready and are_only_starting(it.live, it.seen.rules.settings.verification.rollout_timeout, it.now):
         return True  # it was not proposed for these pods
+    if outside.was_just_restarted(status, it.live, it.seen.rules.settings.verification.timeout, it.now):
+        return True
     if _has_come_and_gone(it, {*named(status.situation.signals, "Unhealthy")}):
         return True
     is_unjudged = attempts.last_is_unjudged(status)

@@ -1,6 +1,6 @@
 """Notice and verify what others change during an Incident. Only this file writes `status.baseline`."""
 
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from twiceshy.decide.options import fix_of
 from twiceshy.decide.outside import OutsideChange, notice, with_its_history
@@ -20,7 +20,7 @@ from twiceshy.workload.managers import last_by_others
 from twiceshy.workload.revisions import created_at
 from twiceshy.workload.rollouts import edit_can_reach_old_pods, is_untouched, rollout
 from twiceshy.workload.snapshots import migrate, settings_of, snapshot
-from twiceshy.workload.templates import release_of
+from twiceshy.workload.templates import KUBECTL_RESTART, content_hash, release_of
 
 # A gap that has shrunk or grown by less than this factor is not worth a write.
 _AS_WIDE = 0.8
@@ -85,6 +85,21 @@ def could_heal_it(status: IncidentStatus, spec: RemediationSpec, live: Live, sam
     # Exactly as it was seen: pods that an autoscaler has added since have had no chance yet.
     has_had_its_chance = baseline.seen == snapshot(live) and progress and progress.unhealthy >= samples
     return not has_had_its_chance
+
+
+def was_just_restarted(status: IncidentStatus, live: Live, timeout: timedelta, now: datetime) -> bool:
+    """Whether someone restarted it before twiceshy first looked, and that has not had its time to work.
+
+    A restart that took a ConfigMap's edit to the pods is the fault's beginning, and no attempt at a fix.
+    """
+    if not live.revisions[1:] or not status.evidence or any(it.aspect == "Config" for it in status.evidence.changes):
+        return False
+    if status.baseline and notice(status.baseline, live):
+        return False  # it came later, and is verified as their change
+    new, old = (each.template for each in live.revisions[:2])
+    marks = {each["metadata"].get("annotations", {}).get(KUBECTL_RESTART) for each in (new, old)}
+    is_restart = len(marks) == 2 and content_hash(new) == content_hash(old)
+    return is_restart and (live.is_rolling or now - live.revisions[0].created < timeout)
 
 
 def _was_seen(baseline: Baseline, live: Live) -> bool:

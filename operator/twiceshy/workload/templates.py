@@ -5,7 +5,8 @@ import re
 from twiceshy.model import annotations
 from twiceshy.model.base import Json, copied, digest
 
-_RESTART_MARKERS = (annotations.RESTART, annotations.PATCHED, "kubectl.kubernetes.io/restartedAt")
+KUBECTL_RESTART = "kubectl.kubernetes.io/restartedAt"
+_RESTART_MARKERS = (annotations.RESTART, annotations.PATCHED, KUBECTL_RESTART)
 # What charts and pipelines stamp on a template to roll its pods. No pod behaves differently for any of them.
 _STAMP = re.compile(
     r"checksum|(config|configmap|secret|env)s?[-_./]?(hash|sha\d*|md5|digest)|^rollme$|(restarted|redeploy\w*)[-_]?at$"
