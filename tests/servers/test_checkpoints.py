@@ -77,7 +77,7 @@ def test_a_bad_state_that_returns_is_told_once(shop, inbox):
     shop.release(image="web:2")
     until(lambda: shop.checkpoints()[1].status.notified, "the receipt")
     (told,) = (each for each in inbox.about(shop) if "was Bad before" in each["title"])
-    assert "it broke its signals on trial" in told["message"]
+    assert "its signals became unhealthy during its trial" in told["message"]
 
 
 def test_nobody_but_the_operator_writes_one(shop):

@@ -292,7 +292,7 @@ spec:
                     description: For a Restore, the whole template, file or ConfigMap.
                 required: *id003
                 type: object
-                description: An annotation written with the changes, which rolls the pods or marks the revision as twiceshy's.
+                description: An annotation written with the changes, which replaces the pods or marks the revision as twiceshy's.
               delivery:
                 description: 'Direct: twiceshy writes the changes once approved. Git: it waits for them to arrive.'
                 enum:

@@ -57,7 +57,7 @@ class Kind:
     sets_named_keys: bool = False
     # It can be impossible because of a mistake in the policy, and not only because of how things are today.
     can_be_misconfigured: bool = False
-    # What to say of it, if its changes are only an annotation that rolls the pods.
+    # What to say of it, if its changes are only an annotation that replaces the pods.
     only_rolls: str | None = None
     helps: Mapping[CauseKind, Remedy] = field(default_factory=dict)
     # Where one of these is the cause and no other points at it, the evidence speaks against it.

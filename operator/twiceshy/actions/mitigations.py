@@ -92,7 +92,7 @@ def applied_or_beneath(remediations: list[Remediation], live: Live) -> set[str]:
 def plan(original: Remediation, applied: list[Change], context: Context) -> Plan:
     live, changes = context.live, reverse(applied)
     if not changes:
-        raise RuledOutError("no field holds what it wrote any more, or a later Remediation wrote the same")
+        raise RuledOutError("its values are no longer in place, or a later Remediation wrote the same ones")
     kind = kind_of(original.spec.type)
     assert kind.take_back
     if kind.rolls_pods:

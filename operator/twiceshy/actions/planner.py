@@ -62,7 +62,7 @@ def plan(action: Action, context: Context) -> Plan:
     made = kind_of(action.type).plan(action, context)
     made = with_its_effect_on_pods(made, context)
     if action.on_failure == "Keep":
-        made = dataclasses.replace(made, rollback="None: the policy says onFailure: Keep")
+        made = dataclasses.replace(made, rollback="The change stays, because the policy says onFailure: Keep")
     return made
 
 

@@ -11,7 +11,7 @@ def plan(_action: Action, context: Context) -> Plan:
         marker=None,
         effects=[],
         expected="Every pod is replaced, as the workload's update strategy allows",
-        rollback="None: a restart cannot be taken back",
+        rollback="Nothing is undone, because a restart cannot be taken back",
     )
 
 

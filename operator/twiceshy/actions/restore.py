@@ -31,7 +31,9 @@ def plan(_action: Action, context: Context) -> Plan:
     if not live.history:
         raise RuledOutError("it has no Checkpoint yet; `twiceshy doctor` says whether the operator can record them")
     if not (good := live.history.last_good):
-        raise RuledOutError("no other state of it is known to be Good, which takes a whole `watch` of healthy signals")
+        raise RuledOutError(
+            "no other state of it is known to be Good, which takes healthy signals for the policy's whole `watch`"
+        )
     require_rolling(live)
     changes = list(_Return(context, live.history, good).changes())
     if not changes:

@@ -36,7 +36,7 @@ def _target(context: Context) -> tuple[Revision, str]:
     history, reasons, unproven = context.live.history, list[str](), None
     for revision, why_not in Releases(context.live, context.surroundings.warnings).earlier():
         verdict = history.verdict_of(revision.template) if history else "Unknown"
-        why_not = why_not or ("is Bad by its Checkpoint" if verdict == "Bad" else None)
+        why_not = why_not or ("is marked Bad in its Checkpoint" if verdict == "Bad" else None)
         if not why_not and verdict == "Good":
             return revision, " and ".join(reasons[:3])
         if not why_not and not unproven:

@@ -172,6 +172,6 @@ def futility(changes: list[Change], way: Route, undone: dict[str, datetime]) -> 
             return (
                 f"a live change of {change.path[-1]} in {change.kind} {change.name} was undone on {at:%d %b}; "
                 f"set `delivery: Git`{'' if way.holds else ' or `hold: true`'} in the policy, "
-                f"or insist with {annotations.PROPOSE}"
+                f"or have it proposed anyway with the annotation {annotations.PROPOSE}"
             )
     return None

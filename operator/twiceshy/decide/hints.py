@@ -46,7 +46,7 @@ def hint(option: Option, causes: list[Cause], evidence: Evidence) -> Hint:
     if against and (best[0].strength <= _WEAK_CAUSE or against.cause in FROM_OUTSIDE):
         return Hint(-1, f"the evidence speaks against it: {against.summary}")
     if option.action.when_breached and best[0].strength < _WHEN_BREACHED:
-        return Hint(_WHEN_BREACHED, f"the policy has it for a breach of {' and '.join(option.action.when_breached)}")
+        return Hint(_WHEN_BREACHED, f"the policy lists it for a breach of {' and '.join(option.action.when_breached)}")
     return best[0]
 
 

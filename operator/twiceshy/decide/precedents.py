@@ -150,9 +150,9 @@ def _strength(record: Record, lesson: Lesson, match: float, present: Present) ->
     same = _same_workload(record, present)
     is_for = _WORTH[lesson.outcome] > 0
     if match < (MATCH if is_for else WARNING_MATCH):
-        return 0, "a look-alike: the evidence differs too much"
+        return 0, "it was only a look-alike, since the evidence differs too much"
     if is_blank(present.situation) and not same:
-        return 0, "another workload, and no evidence to compare"
+        return 0, "it was another workload, and there is no evidence to compare"
     if (
         is_for
         and answers_a_change(lesson.fix.type, lesson.fix.amounts_to)

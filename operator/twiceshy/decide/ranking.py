@@ -65,11 +65,11 @@ def _judged(option: Option, hint: Hint, opinion: Opinion, advice: Advice) -> Ran
     # Write-ups move only an action of which we have no record of our own.
     recalled = remembered or advice.strength
     if remembered >= max(hint.strength, _SUPPORT):
-        reason = "memory speaks for it in this situation"
+        reason = "past Incidents like this one speak for it"
     elif recalled and not remembered:
         reason = f"{hint.reason}; a write-up speaks {'for' if recalled > 0 else 'against'} it"
     else:
-        reason = hint.reason if hint.strength or recalled else f"{hint.reason}, so the policy's order holds"
+        reason = hint.reason if hint.strength or recalled else f"{hint.reason}, so the order in the policy decides"
     is_sure = (hint.is_sure or (remembered >= _PROVEN and hint.strength >= 0)) and not (
         opinion.tainted or advice.against
     )

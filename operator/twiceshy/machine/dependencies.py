@@ -101,7 +101,7 @@ def waiting_message(it: CausedBy) -> str:
     doing = _DOINGS.get(it.phase, "is being investigated")
     return (
         f"The cause is {it}, so nothing is proposed here. Its Incident {it.incident} {doing}. "
-        "This one goes on by itself if it is still breached afterwards"
+        "If this workload is still unhealthy once that is fixed, twiceshy investigates it"
     )
 
 

@@ -66,7 +66,7 @@ def take_credit(step: Step) -> Routine[None]:
         if not seen.is_guarded:
             credit.problem = UNGUARDED
         elif not status.situation:
-            credit.problem = "no evidence was gathered, so there is no situation to remember it for"
+            credit.problem = "no evidence was gathered, so twiceshy could not recognize this fault again"
         elif fix := next((each for each in fixes if each.name == name), None):
             credit.fix = fix
         else:

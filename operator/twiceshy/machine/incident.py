@@ -227,7 +227,11 @@ def _go_on_from(step: Step, attempt: Attempt) -> None:
         proof = ours.spec.verification.model_copy(update={"settings": ours.status.intent.verification})
         _begin_watch(step, Reason.VERIFIED, f"{attempt.action} is verified", proof)
     elif attempt.reason == Reason.STALE and stale_plans > _MAX_REPROPOSALS:
-        _escalate(step, Obstacle(Reason.KEEPS_CHANGING, f"Plans keep going stale. {told}"), readings)
+        _escalate(
+            step,
+            Obstacle(Reason.KEEPS_CHANGING, f"The workload keeps changing before a proposal can run. {told}"),
+            readings,
+        )
     elif ours and ours.status.decision and ours.status.decision.stop:
         _escalate(step, Obstacle(Reason.STOPPED, f"{told}. They asked that nothing else be proposed"), readings)
     elif traits.goes_on or attempts.may_go_further(attempt):
@@ -277,7 +281,9 @@ def _work(step: Step) -> Routine[None]:
             "Its alert has resolved. It names no workload, so nothing was verified",
         )
     elif not incident.spec.target:
-        _escalate(step, Obstacle(Reason.NO_TARGET, "It names no spec.target, so there is nothing to act on"), [])
+        _escalate(
+            step, Obstacle(Reason.NO_TARGET, "It names no workload in spec.target, so there is nothing to act on"), []
+        )
     elif _is_due(step):
         try:
             seen = yield from _what_to_see(step)
@@ -417,7 +423,7 @@ def _follows_another(step: Step, seen: Observed, live: Live) -> Routine[bool]:
     outside.forget_baseline(status)
     status.attached_to, status.remediation_uid = name, None
     status.remediation, status.action = leader.status.remediation, leader.status.action
-    message = f"Follows {name}, the active Incident of {live.target}; annotate that one"
+    message = f"Follows {name}, the active Incident of {live.target}. Decide on that one"
     _enter(step, leader.status.phase or "Investigating", Reason.ATTACHED, message)
     return True
 
@@ -471,7 +477,9 @@ def _awaits_a_dependency(step: Step, seen: Observed) -> Routine[bool]:
     if is_awaited or status.has_recovered(seen.readings):
         _enter(step, "Investigating", Reason.CAUSED_BY_DEPENDENCY, dependencies.waiting_message(status.caused_by))
         return True
-    _investigate(step, f"It is still breached, though the Incident of {status.caused_by} has done what it can")
+    _investigate(
+        step, f"Its signals are still unhealthy, though the Incident of {status.caused_by} has done what it can"
+    )
     return False
 
 

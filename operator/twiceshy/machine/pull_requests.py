@@ -96,7 +96,7 @@ def how_to_deliver(it: Remediation, *, revert: bool = False) -> str:
         case "Pending":
             return "twiceshy is opening a pull request"
         case "Open":
-            decide = "merge" if revert else "to approve, merge; to reject, close with a comment:"
+            decide = "merge" if revert else "merge the pull request to approve, or close it with a comment to reject:"
             return f"{f'{request.problem}. ' if request.problem else ''}{decide} {request.url}"
         case "Merged":
             return f"{request.url} is merged; waiting for the change to reach the cluster"

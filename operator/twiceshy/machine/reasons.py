@@ -129,7 +129,7 @@ class Reason(StrEnum):
     RELAPSED = "Relapsed"
 
     # It is escalated.
-    NO_TARGET = "NoTarget", Traits(next_step="Open an Incident with one, or close this one")
+    NO_TARGET = "NoTarget", Traits(next_step="Open an Incident that names a workload, or close this one")
     TARGET_MISSING = (
         "TargetMissing",
         Traits("Inconclusive", may_clear=True, next_step="Create it, or open another Incident"),

@@ -57,6 +57,6 @@ def judge(verdict: Verdict, readings: list[Reading], baseline: list[Reading]) ->
         return Reason.HEALTHY.verdict(describe(readings, "Healthy"))
     is_no_worse = set(named(readings, "Unhealthy")) <= set(named(baseline, "Unhealthy"))
     if verdict.reason == Reason.STILL_BREACHED and is_no_worse:
-        message = f"nothing got worse, and what was breached still is: {verdict.message}"
+        message = f"nothing got worse, and these were unhealthy already: {verdict.message}"
         return Reason.STILL_BREACHED.verdict(message, "Inconclusive")
     return verdict

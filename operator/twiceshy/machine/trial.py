@@ -91,7 +91,7 @@ def advance(trial: Trial, history: History, look: Look) -> None:
         trial.breaches_before[READY] = None
     trial.read_at = look.at
     if not live.wanted_pods:
-        return _wait(history, "ScaledToZero", "it has no pods to be judged by")
+        return _wait(history, "ScaledToZero", "it has no pods, so it cannot be judged")
     if not uptake(history, live).began_at:
         trial.rollout = Progress(started_at=look.at)
         return _wait(history, "WaitingForNewPods", "no pod has it yet, because pods read that only when they start")
@@ -106,11 +106,13 @@ def advance(trial: Trial, history: History, look: Look) -> None:
         return None
     trial.unread = trial.unread + 1 if None in gaps.values() or trial.records is None else 0
     if trial.unread >= settings.samples:
-        why = describe(look.readings, "Unknown") or "the signals' past cannot be read"
+        why = describe(look.readings, "Unknown") or "the signals' earlier values cannot be read"
         return None if period.reason == "WaitingForSignals" else _wait(history, "WaitingForSignals", why)
     if not trial.unread:
         _wait(
-            history, "Reading", f"it is Good once its signals have been healthy for {format_duration(settings.watch)}"
+            history,
+            "Reading",
+            f"it will be Good once its signals have been healthy for {format_duration(settings.watch)}",
         )
     if trial.unread or any(gaps.values()):
         return None
@@ -163,7 +165,7 @@ def _follow_rollout(trial: Trial, history: History, look: Look) -> None:
         period.rolled_out_at = look.at
     elif has_old_pods and (now.state == "Complete" or why_it_cannot_roll(live.workload)):
         progress.advanced_at = look.at
-        _wait(history, "WaitingForNewPods", "some of its pods still run the state before, and nothing replaces them")
+        _wait(history, "WaitingForNewPods", "some of its pods still run the previous state, and nothing replaces them")
     elif now.state == "CrashLooping" or progress.harmed >= settings.samples or is_stalled:
         _fail(trial, history, period.since, "NeverReady", f"it never became ready: {now.detail}")
     else:
@@ -179,7 +181,7 @@ def _count(trial: Trial, history: History, look: Look, gaps: dict[str, float | N
         record = trial.records.setdefault(reading.name, Record(Noise(), can_break=False))
         record.take(look.at, gap, samples, is_settled=is_settled)
         if at := record.broke_at(samples):
-            _fail(trial, history, at, "BrokeSignals", f"it broke its signals on trial: {reading}")
+            _fail(trial, history, at, "BrokeSignals", f"its signals became unhealthy during its trial: {reading}")
         elif gap and record.can_break:
             trial.moved_at = look.at
 

@@ -264,7 +264,10 @@ def stage(progress: Progress, settings: Verification, look: Look) -> tuple[Reaso
     if not progress.counts_from:
         return Reason.ROLLING_OUT, f"waiting for the rollout: {look.rollout.detail}"
     if look.at < progress.counts_from:
-        return Reason.SETTLING, f"readings count from {progress.counts_from:%H:%M:%S} UTC, when they hold no older data"
+        return (
+            Reason.SETTLING,
+            f"waiting until {progress.counts_from:%H:%M:%S} UTC, when the queries include no older data",
+        )
     parts = [f"{progress.healthy} of {settings.samples} healthy readings in a row"]
     if look.at >= progress.counts_from + settings.timeout:
         limit = progress.counts_from + settings.longest_wait

@@ -16,7 +16,7 @@ COINCIDENCE = "twiceshy.io/coincidence"
 # On a workload: what it calls, where its settings do not say.
 DEPENDS_ON = "twiceshy.io/depends-on"
 
-# On a pod template: a fresh value rolls the pods.
+# On a pod template: a fresh value replaces the pods.
 RESTART = "twiceshy.io/restart"
 # On a pod template: `<release>><template>` says that this template is that release with our changes.
 PATCHED = "twiceshy.io/patched"

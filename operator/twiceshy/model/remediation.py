@@ -150,7 +150,7 @@ class RemediationSpec(Model):
     changes: list[Change] = Field(default=[], max_length=MAX_CHANGES)
     """Exactly what will be written."""
     marker: Change | None = None
-    """An annotation written with the changes, which rolls the pods or marks the revision as twiceshy's."""
+    """An annotation written with the changes, which replaces the pods or marks the revision as twiceshy's."""
     delivery: Delivery = "Direct"
     """Direct: twiceshy writes the changes once approved. Git: it waits for them to arrive."""
     managed_by: Few[Manager] = Field(default=[])

@@ -37,7 +37,9 @@ def rejection(stored: Json, reason: str, instead: str | None, *, stop: bool = Fa
     others = [each.action for each in plan.spec.alternatives]
     if instead and instead not in others:
         # A decision is final, so a slip could not be put right.
-        raise CannotError(f"{instead!r} is no other action of the policy; those are: {', '.join(others) or 'none'}")
+        raise CannotError(
+            f"{instead!r} is not among the policy's other actions, which are: {', '.join(others) or 'none'}"
+        )
     notes = {annotations.REJECTED: reason, annotations.INSTEAD: instead, annotations.STOP: "true" if stop else None}
     return {key: value for key, value in notes.items() if value}
 

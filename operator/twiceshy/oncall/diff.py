@@ -40,7 +40,7 @@ def more_lines(count: int | None) -> list[Line]:
 
 
 def _marker(change: Change) -> list[Line]:
-    does = "rolls the pods" if change.path[-1] == annotations.RESTART else "marks the revision"
+    does = "replaces the pods" if change.path[-1] == annotations.RESTART else "marks the revision"
     return [Line("note", f"{does}, by the annotation {change.path[-1]}: {change.to or 'removed'}")]
 
 

@@ -61,7 +61,7 @@ def workloads_meant(reference: str) -> list[Target]:
     with contextlib.suppress(ValidationError):
         if meant := [Target(kind=kind, name=name) for kind in kinds]:
             return meant
-    raise CannotError(f"{reference!r} is no workload; write deploy/NAME, sts/NAME or ds/NAME")
+    raise CannotError(f"{reference!r} is not a workload; write deploy/NAME, sts/NAME or ds/NAME")
 
 
 async def find_workload(cluster: Cluster, namespace: str, reference: str) -> Live:

@@ -166,7 +166,7 @@ def memory_verdict(plan: Remediation) -> str:
     """What memory did to this proposal."""
     spec = plan.spec
     if spec.without_memory == spec.action:
-        return f"The same without memory: {spec.action}"
+        return f"Without memory, it would also propose {spec.action}"
     return f"With memory: {spec.action}. Without memory: {spec.without_memory or 'nothing'}"
 
 

@@ -68,8 +68,8 @@ def _fields(node: Json, path: str = "") -> Iterator[str]:
 async def admission(cluster: Cluster, namespace: str) -> AsyncIterator[Result]:
     guards = {
         APPROVALS_POLICY: "no approval is honoured",
-        "twiceshy-policies": "writing a policy does not take `approve`",
-        "twiceshy-pauses": "pausing and resuming do not take `approve`",
+        "twiceshy-policies": "a policy can be written without the verb `approve`",
+        "twiceshy-pauses": "anyone who can write pauses can pause and resume without the verb `approve`",
         "twiceshy-checkpoints": "others than the operator may write Checkpoints",
     }
     for name, without in guards.items():
@@ -111,7 +111,7 @@ async def operator(cluster: Cluster) -> AsyncIterator[Result]:
             led, message = True, f"it renewed the Lease {meta['namespace']}/{meta['name']} {age(renewed)} ago"
             yield Result(check="Operator", state="ok", message=message)
     if not led:
-        message = "no operator holds a Lease, so none runs, unless with --no-leader-elect"
+        message = "no operator holds a leader Lease, so none is running, unless it was started with --no-leader-elect"
         fix = "kubectl -n twiceshy-system get pods, and read their logs; or install it, as docs/install.md says"
         yield Result(check="Operator", state="error", message=message, fix=fix)
 

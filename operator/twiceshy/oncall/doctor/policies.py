@@ -42,13 +42,20 @@ async def check_policies(
             fix = "check that the operator runs, and serves this namespace"
             yield Result(check=check, state="warning", message="no operator has read it", fix=fix)
         for guess in filter(None, map(guessed_settle, spec.signals)):
-            yield Result(check=check, state="warning", message=guess, fix="give the signal a `settle`")
+            yield Result(
+                check=check,
+                state="warning",
+                message=guess,
+                fix="set `settle` on the signal to how long its query needs to forget old data",
+            )
         selected = [each.target for each in everything if spec.selector.matches(each.labels)]
         if not selected:
             fix = f"match the workload's own labels, not its pods': kubectl -n {namespace} get deploy --show-labels"
             yield Result(check=check, state="warning", message="it selects no workload", fix=fix)
         if spec.signals and not prometheus:
-            yield Result(check=check, state="unknown", message="its queries were not run, for want of Prometheus")
+            yield Result(
+                check=check, state="unknown", message="its queries were not run, because Prometheus is not available"
+            )
         for target in selected:
             if live := await read_live(cluster, namespace, target.kind, target.name):
                 asked = [_query(check, prometheus, live, each) for each in spec.signals if prometheus]
