@@ -119,6 +119,11 @@ def test_what_was_logged_before_the_onset_is_evidence_only_if_far_more_frequent_
     assert [each.pattern for each in usual] == [NOISE]
 
 
+def test_new_pods_were_not_healthy_just_because_the_signal_had_yet_to_show_their_errors():
+    new, usual = sift([timed((0, 300, 1, FAULT))], START + timedelta(seconds=45), [], lag=timedelta(minutes=5))
+    assert ([each.pattern for each in new], usual) == ([FAULT], [])
+
+
 def test_new_pods_are_compared_with_what_a_checkpoint_calls_usual():
     log = timed((0, 300, 20, NOISE), (0, 300, 5, FAULT))
     new, _ = sift([log], START, [LogPattern(pattern=NOISE, count=30, per_minute=3)])

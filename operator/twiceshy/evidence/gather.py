@@ -14,7 +14,7 @@ from twiceshy.evidence.events import read_events
 from twiceshy.evidence.logs import read_logs
 from twiceshy.evidence.measures import Series, read_measures
 from twiceshy.evidence.sharing import Listings
-from twiceshy.evidence.signals import add_past
+from twiceshy.evidence.signals import add_past, settle_time
 from twiceshy.logs.novelty import sift
 from twiceshy.model.evidence import Evidence, LogPattern
 from twiceshy.model.masking import mask_known
@@ -87,8 +87,9 @@ async def gather(
     for problem in problems:
         problem.message = mask_known(problem.message, secrets)
     onset = onset_of(readings) if with_past or not earlier else earlier.onset
+    lag = settle_time(rules.signals)
     (logs, usual), changes = await asyncio.to_thread(
-        lambda: (sift(streams or [], onset, _usual_logs(live, earlier)), recent_changes(live, readings, now))
+        lambda: (sift(streams or [], onset, _usual_logs(live, earlier), lag), recent_changes(live, readings, now))
     )
     is_worth_following = with_past and named(readings, "Unhealthy")
     called = (

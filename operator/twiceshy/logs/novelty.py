@@ -56,12 +56,15 @@ def counted(streams: Iterable[Stream]) -> list[LogPattern]:
 
 
 def sift(
-    streams: list[Stream], onset: datetime | None, usual: list[LogPattern]
+    streams: list[Stream], onset: datetime | None, usual: list[LogPattern], lag: timedelta = timedelta(0)
 ) -> tuple[list[LogPattern], list[LogPattern]]:
-    """What is new or far more frequent than usual, and what is usual. The time well before the onset adds to that."""
+    """What is new or far more frequent than usual, and what is usual. The time well before the onset adds to that.
+
+    The signals show a fault up to `lag` late, so pods that started within that time may never have been healthy.
+    """
     start = min((each.start for each in streams if each.start), default=None)
     since = None
-    if onset and start and start < onset:
+    if onset and start and start + min(lag, _LEAD) < onset:
         # Only the first third, because what leads up to a breach is evidence too.
         calm_until = start + (onset - start) / 3
         usual = [*usual, *counted(each.between(None, calm_until) for each in streams)]
