@@ -67,6 +67,13 @@ def certified(tmp_path):
     return issue
 
 
+def test_a_broken_link_names_each_page_that_has_it_and_a_port_needs_no_scheme():
+    pages = {"/": page('<a href="/a">a</a><a href="/gone">b</a>'), "/a": page('<a href="/gone">b</a>')}
+    with site(pages) as (url, _):
+        ((kind, message),) = errors(check(url.removeprefix("http://"), exits=None))
+    assert (kind, message.startswith("/gone, on the pages /, /a, ")) == ("link", True)
+
+
 def test_broken_links_and_assets_are_found_and_no_other_site_is_asked():
     with site({}) as (elsewhere, strayed):
         pages = {

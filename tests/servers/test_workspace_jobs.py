@@ -212,3 +212,19 @@ def test_a_site_check_opens_one_incident_however_often_it_is_reloaded(shop):
         shows(page, "answers 503", "table")
     (opened,) = as_json(shop, "list")["items"]
     assert shop.incident(opened["metadata"]["name"]).read().spec.severity == "critical"
+
+
+def test_the_list_is_filtered_by_severity_and_by_action(shop):
+    shop.trouble(SCALE).proposal()
+    shop.open("other", on=None, severity="critical").reaches("Escalated")
+    with workspace(shop) as link, browsing(link) as page:
+        for words, name in (("critical", "/other"), ("scale", "/trouble")):
+            page.goto(f"{link}incidents?q={words}")
+            expect(page.locator(".rows > li")).to_contain_text([name])
+            expect(page.locator(".rows > li")).to_have_count(1)
+
+
+def test_the_postmortem_to_send_is_one_file_with_its_charts(shop):
+    shop.trouble(SCALE).fixed()
+    html = twiceshy(shop, "postmortem", "trouble", "-o", "html")
+    assert ['class="series"' in html, "It was fixed by scale" in html, "<script" in html] == [True, True, False]

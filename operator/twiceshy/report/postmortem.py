@@ -84,12 +84,18 @@ def _summary(incident: Incident) -> str:
         ending = f"It was fixed by {step(fixes[-1])}."
     elif status.credit and status.credit.fix:
         ending = f"It was fixed by {status.credit.action}, as a person has said."
+    elif status.reason == Reason.RECOVERED and status.caused_by and status.caused_by.incident and not status.attempts:
+        cause = status.caused_by
+        ending = (
+            f"The cause was {cause}. The postmortem of {cause.namespace}/{cause.incident} tells what was done there."
+        )
     elif status.reason == Reason.RECOVERED and status.phase == "Resolved":
         ending = "It recovered, and no action can be credited with that."
     else:
         lead = "It needs a person. " if status.phase == "Escalated" else ""
         ending = lead + (status.message or "No operator has seen it")
-    where = f"{incident.spec.target} had this trouble: " if incident.spec.target else ""
+    target = str(incident.spec.target or "")
+    where = "" if target in incident.spec.summary else f"{target} had this trouble: "
     return " ".join(
         filter(None, (f"{where}{cut(incident.spec.summary, 300).rstrip('.')}.", _how_long(incident), ending))
     )
@@ -139,6 +145,7 @@ def _root_cause(status: IncidentStatus) -> list[str]:
     lines = [
         f"{'Also possible: ' if place else '' if _fixes(status) else 'Likely: '}{each.summary}. {each.evidence[0]}"
         for place, each in enumerate(causes)
+        if each.cause not in (other.cause for other in causes[:place])
     ]
     for attempt in (each for each in fixed if answers_a_change(each.fix.type, each.fix.amounts_to)):
         if not any(each.cause in ("BadRelease", "ConfigChange") for each in causes):
