@@ -120,7 +120,7 @@ def _install_hindsight(folder: Path) -> None:
 
 def _download_model(hindsight: Path, folder: Path) -> None:
     script = (
-        "import sys, huggingface_hub as hub; hub.utils.disable_progress_bars(); "
+        "import sys, huggingface_hub as hub, huggingface_hub.utils; hub.utils.disable_progress_bars(); "
         "hub.snapshot_download(sys.argv[1], local_dir=sys.argv[2], allow_patterns=sys.argv[3:])"
     )
     _run(hindsight / "bin" / "python", "-c", script, EMBEDDING_MODEL, folder, "onnx/model.onnx", "*.json", "vocab.txt")
