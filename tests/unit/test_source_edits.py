@@ -81,15 +81,22 @@ def plan(folder, good, bad):
     return live, [each for each in changes if each.from_ != each.to]
 
 
-def edited(source, live, changes, marker=None, named=()):
-    texts = {f"prod/{name}".replace("prod/../", ""): text for name, text in source.items()}
+def in_repository(source):
+    return {f"prod/{name}".replace("prod/../", ""): text for name, text in source.items()}
+
+
+def edits_of(source, live, changes, marker=None, named=()):
+    texts = in_repository(source)
     files = Files("prod", sorted(name for name in texts if name.startswith("prod/")), dict(texts))
     while True:
         try:
-            edits = edits_for(files, live, changes, marker, [SourcePlace(**each) for each in named])
-            break
+            return edits_for(files, live, changes, marker, [SourcePlace(**each) for each in named])
         except UnreadError as unread:
             files.texts[unread.path] = None
+
+
+def edited(source, *arguments, **options):
+    texts, edits = in_repository(source), edits_of(source, *arguments, **options)
     return {name: edits.texts.get(path, texts[path]) for name, path in zip(source, texts, strict=True)}
 
 
@@ -362,3 +369,19 @@ def test_a_revert_does_not_stray_into_another_object_with_the_same_lines():
     assert taken_back("a.yaml", DEPLOYMENT, ours, ours + worker) == DEPLOYMENT + worker
     with pytest.raises(SourceError, match="changed again"):
         taken_back("a.yaml", DEPLOYMENT, ours, ours.replace("1Gi", "2Gi").replace("Christmas", "Easter") + worker)
+
+
+@pytest.mark.parametrize(("image", "is_shared"), [("web:1 ", True), ("other:1 ", False)])
+def test_a_reviewer_is_told_of_another_workload_under_the_same_images_entry(tmp_path, image, is_shared):
+    worker = DEPLOYMENT.replace("name: web\n", "name: worker\n").replace("web:1 ", image)
+    source = PLAIN | {"worker.yaml": worker}
+    source["kustomization.yaml"] = 'resources: [web.yaml, worker.yaml]\nimages:\n- {name: web, newTag: "2"}\n'
+    remarks = edits_of(source, *plan(tmp_path, PLAIN, broken(*CASES["image"]))).remarks
+    assert remarks == ["This also changes the image of Deployment/worker, which is not verified"] * is_shared
+
+
+@pytest.mark.parametrize(("case", "remarks"), [("base", 1), ("images", 0), ("patch", 0)])
+def test_a_reviewer_is_told_of_an_edit_in_a_base(tmp_path, case, remarks):
+    bad = broken(*CASES[case])
+    said = edits_of(bad, *plan(tmp_path, CASES[case][0], bad)).remarks
+    assert [each.partition(" is outside")[0] for each in said] == ["base/web.yaml"] * remarks

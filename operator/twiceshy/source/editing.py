@@ -1,11 +1,12 @@
 """Choose the one place for each setting, and edit it."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
 from twiceshy.model.git import SourcePlace
 from twiceshy.model.remediation import Change
 from twiceshy.source import helm, kustomize
-from twiceshy.source.files import Files, SourceError, is_yaml
+from twiceshy.source.files import Files, SourceError, is_under, is_yaml
 from twiceshy.source.images import Image
 from twiceshy.source.places import Document, Place
 from twiceshy.source.settings import Setting, restart_setting, settings_for
@@ -82,6 +83,13 @@ class _Editor:
                     break
                 self.files.edited[place.file] = _checked(place, part).edit()
                 self.edits.places.append(str(place))
+                self.edits.remarks += [it for it in self._side_effects(place) if it not in self.edits.remarks]
+
+    def _side_effects(self, place: Place) -> Iterator[str]:
+        if place.shared_with:
+            yield f"This also changes the image of {', '.join(place.shared_with[:_LISTED])}, which is not verified"
+        if not is_under(place.file, self.files.root):
+            yield f"{place.file} is outside this workload's own path. Whatever else is built from it changes too"
 
     def open_places(self, setting: Setting) -> list[Place]:
         """Those that lack the new value."""

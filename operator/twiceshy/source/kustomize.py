@@ -98,13 +98,7 @@ class Build:
         above: tuple[Document, ...] = (),
     ) -> list[_Layer]:
         """The layers that lead to the object. A branch for another workload or environment may name the same image."""
-        root = layer.root
-        prefix, suffix = root.text("namePrefix"), root.text("nameSuffix")
-        inner = {
-            it.removeprefix(prefix).removesuffix(suffix)
-            for it in names
-            if it.startswith(prefix) and it.endswith(suffix)
-        }
+        inner = _inner_names(layer, names)
         namespace = next(filter(None, (each.root.text("namespace") for each in (*above, layer))), self.namespace)
         if not inner or namespace != self.namespace:
             return []
@@ -126,8 +120,24 @@ class Build:
 
     def _places(self, layer: Document, names: set[str]) -> Iterator[Place]:
         if self.setting.is_image:
-            yield from _in_images(layer, self.setting)
+            for image, place in _in_images(layer, self.setting):
+                yield replace(place, shared_with=self._others_with(image, layer, names))
         yield from self._places_by_name(layer, names)
+
+    def _others_with(self, image: str, layer: Document, names: set[str]) -> tuple[str, ...]:
+        """An entry of `images` applies to every container of that image in what its kustomization gathers."""
+        layers = self.layers if layer.root.text("kind") == "Component" else layers_of(self.files, layer.file)
+        own = {name for it in self.layers for name in _inner_names(it, names)} | names
+        return tuple(
+            f"{it.root.text('kind')}/{it.root.text('metadata', 'name')}"
+            for each in layers
+            for it in self._manifests(each)
+            if not is_object(it, self.setting, own)
+            if any(keys[-1] == "image" and Image.parse(node.value).repository == image for keys, node in it.root.walk())
+        )
+
+    def _manifests(self, layer: Document) -> Iterator[Document]:
+        return (each for file in _parts(layer) if is_yaml(file) for each in read_documents(self.files, file))
 
     def _places_by_name(self, layer: Document, names: set[str]) -> Iterator[Place]:
         setting, root = self.setting, layer.root
@@ -142,7 +152,7 @@ class Build:
                 yield from generators.places_in(self.files, layer, entry, setting)
 
     def _in_resources(self, layer: Document, names: set[str]) -> Iterator[Place]:
-        for it in (each for file in _parts(layer) if is_yaml(file) for each in read_documents(self.files, file)):
+        for it in self._manifests(layer):
             if is_object(it, self.setting, names):
                 yield it.place_for(self.setting)
 
@@ -177,6 +187,14 @@ class Build:
             yield replace(place, edit=patch.place_of(operation, "", None, None).edit) if is_whole else place
 
 
+def _inner_names(layer: Document, names: set[str]) -> set[str]:
+    """As they are before it adds its prefix and suffix."""
+    prefix, suffix = layer.root.text("namePrefix"), layer.root.text("nameSuffix")
+    return {
+        it.removeprefix(prefix).removesuffix(suffix) for it in names if it.startswith(prefix) and it.endswith(suffix)
+    }
+
+
 def _has_a_remote_base(layer: Document, _names: set[str]) -> bool:
     return any(map(_REMOTE.search, _resources(layer)))
 
@@ -204,8 +222,8 @@ def _path_of(pointer: str, obj: Json, value: Node) -> Path:
     return path
 
 
-def _in_images(layer: Document, setting: Setting) -> Iterator[Place]:
-    """An entry that only renames the image gets the tag too."""
+def _in_images(layer: Document, setting: Setting) -> Iterator[tuple[str, Place]]:
+    """With the image that the entry applies to. An entry that only renames the image gets the tag too."""
     before, wanted = Image.parse(setting.before), Image.parse(setting.after)
     for entry in layer.root.items("images"):
         if (entry.text("newName") or entry.text("name")) not in (before.repository, wanted.repository):
@@ -213,4 +231,4 @@ def _in_images(layer: Document, setting: Setting) -> Iterator[Place]:
         sides = zip(("newName", "newTag", "digest"), zip(before, wanted, strict=True), strict=True)
         parts = [part_place(layer, entry, name, "images", pair) for name, pair in sides if pair[0] != pair[1]]
         if entry.get("newTag") or entry.get("digest") or entry.get("newName"):
-            yield replace(first_open(parts), is_set=True)
+            yield entry.text("name"), replace(first_open(parts), is_set=True)

@@ -28,6 +28,8 @@ class Place:
     doubt: str | None = None
     # Why it is never edited.
     obstacle: str | None = None
+    # Other objects that an edit here changes too, as Kind/name.
+    shared_with: tuple[str, ...] = ()
 
     def __str__(self) -> str:
         return f"{self.file}:{self.line} ({self.key})"
