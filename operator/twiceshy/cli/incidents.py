@@ -95,12 +95,12 @@ async def show(place: Place, prometheus: "Prometheus", name: str, watch: bool, o
 
     stored = await incident_of(place.cluster, await place.find(name, "Incident", "Remediation"))
     story = await read_story(place.cluster, stored)
-    if watch:
-        await watching.watch(place.cluster, story, output)
-    elif output == "text":
+    if output == "text":
         views.print_story(story, await read_now(place.cluster, prometheus, story.incident))
         await warn_of_pauses(place, stored["metadata"]["namespace"])
-    else:
+    if watch:
+        await watching.watch(place.cluster, story, output)
+    elif output != "text":
         emit(watching.as_json(story), output)
 
 

@@ -24,9 +24,7 @@ def as_json(story: Story) -> Json:
 async def watch(cluster: Cluster, story: Story, output: str) -> None:
     """Until it is resolved, and nothing waits or runs."""
     meta, is_cut_off = story.incident.metadata, False
-    if output == "text":
-        views.print_story(story)
-    else:
+    if output != "text":
         emit(as_json(story), output, stream=True)
     while story.incident.status.phase != "Resolved" or any(each.status.phase in OPEN for each in story.plans):
         await asyncio.sleep(_EVERY_SECONDS)
