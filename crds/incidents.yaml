@@ -493,6 +493,9 @@ spec:
                           maxLength: 1024
                           type: string
                           description: Why it could not be read, and what to do.
+                        unanswered:
+                          type: boolean
+                          description: True if Prometheus gave no usable answer, through no fault of the query.
                         metrics:
                           items:
                             maxLength: 253
@@ -884,6 +887,9 @@ spec:
                           maxLength: 1024
                           type: string
                           description: Why it could not be read, and what to do.
+                        unanswered:
+                          type: boolean
+                          description: True if Prometheus gave no usable answer, through no fault of the query.
                         metrics:
                           items:
                             maxLength: 253
@@ -1383,6 +1389,9 @@ spec:
                                 maxLength: 1024
                                 type: string
                                 description: Why it could not be read, and what to do.
+                              unanswered:
+                                type: boolean
+                                description: True if Prometheus gave no usable answer, through no fault of the query.
                               metrics:
                                 items:
                                   maxLength: 253
@@ -1609,6 +1618,9 @@ spec:
                           maxLength: 1024
                           type: string
                           description: Why it could not be read, and what to do.
+                        unanswered:
+                          type: boolean
+                          description: True if Prometheus gave no usable answer, through no fault of the query.
                         metrics:
                           items:
                             maxLength: 253
@@ -1846,6 +1858,9 @@ spec:
                           maxLength: 1024
                           type: string
                           description: Why it could not be read, and what to do.
+                        unanswered:
+                          type: boolean
+                          description: True if Prometheus gave no usable answer, through no fault of the query.
                         metrics:
                           items:
                             maxLength: 253
@@ -2424,6 +2439,9 @@ spec:
                                     maxLength: 1024
                                     type: string
                                     description: Why it could not be read, and what to do.
+                                  unanswered:
+                                    type: boolean
+                                    description: True if Prometheus gave no usable answer, through no fault of the query.
                                   metrics:
                                     items:
                                       maxLength: 253

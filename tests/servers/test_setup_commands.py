@@ -187,6 +187,16 @@ def test_doctor_finds_servers_that_fail_and_rights_that_are_missing(shop):
     assert [states[each] for each in ("CRDs", "Your rights", "Operator's rights")] == ["unknown", "warning", "unknown"]
 
 
+def test_doctor_passes_on_that_the_operator_cannot_read_prometheus(shop, without):
+    incident = shop.trouble(RESTART)
+    incident.proposal()
+    with without("prometheus"):
+        incident.until(
+            lambda it: it.progress and any(each.unanswered for each in it.progress.readings), "a failed look"
+        )
+        assert [each["check"] for each in faults(shop) if "the operator says" in each["message"]] == ["Prometheus"]
+
+
 def test_doctor_finds_an_old_crd_a_missing_admission_policy_and_no_operator(shop, without):
     def checks_that_fail():
         result = run("doctor", "-o", "json", "-n", shop.namespace, exits=None, **settings_for(shop.stack))

@@ -380,6 +380,9 @@ spec:
                           maxLength: 1024
                           type: string
                           description: Why it could not be read, and what to do.
+                        unanswered:
+                          type: boolean
+                          description: True if Prometheus gave no usable answer, through no fault of the query.
                         metrics:
                           items:
                             maxLength: 253

@@ -11,7 +11,7 @@ from twiceshy.model.base import format_duration
 from twiceshy.model.policy import Verification
 from twiceshy.model.signals import Reading, Signal
 from twiceshy.prometheus import queries
-from twiceshy.prometheus.reader import Prometheus, QueryError
+from twiceshy.prometheus.reader import BadQueryError, Prometheus, QueryError
 from twiceshy.workload.live import Live
 from twiceshy.workload.pods import ready_reading
 
@@ -72,6 +72,7 @@ async def read_signals(
             reading = readings.judge(signal, await prometheus.values(signal.query, scope))
         except QueryError as error:
             reading = readings.unreadable(signal, str(error))
+            reading.unanswered = not isinstance(error, BadQueryError) or None
         reading.metrics = queries.inspect(signal.query).metrics or None
         return reading
 

@@ -66,6 +66,8 @@ class Reading(Model):
     """By how much it is out of range."""
     note: Text | None = None
     """Why it could not be read, and what to do."""
+    unanswered: bool | None = None
+    """True if Prometheus gave no usable answer, through no fault of the query."""
     metrics: Few[Word] | None = None
     """The metrics in its query, by which it is known under another name."""
     before: Word | None = None

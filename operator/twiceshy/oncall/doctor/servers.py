@@ -47,9 +47,9 @@ async def as_the_operator_sees_them(cluster: Cluster, namespace: str | None) -> 
                 said["Hindsight"] = name, condition["message"]
         progress = status.get("progress", {})
         if (at := progress.get("readAt")) and datetime.now(UTC) - datetime.fromisoformat(at) < _LATELY:
-            for note in (each.get("note", "") for each in progress.get("readings", [])):
-                if "Prometheus" in note and status.get("phase") != "Resolved":
-                    said["Prometheus"] = name, note
+            for reading in progress.get("readings", []):
+                if reading.get("unanswered") and status.get("phase") != "Resolved":
+                    said["Prometheus"] = name, reading["note"]
     for server, (name, message) in said.items():
         fix = "check the operator's own settings and network, which are not this machine's"
         yield Result(check=server, state="error", message=f"the operator says in {name}: {message}", fix=fix)
