@@ -77,13 +77,43 @@ def test_a_rejection_that_is_being_typed_outlives_its_proposal_and_approves_noth
     with workspace(shop) as link, browsing(link) as page:
         page.get_by_role("link", name="Something is wrong").click()
         page.get_by_text("Reject…").click()
-        page.get_by_label("Why not?").press_sequentially("It hides")
+        page.keyboard.type("It hides")
         first.annotate(rejected="A colleague was first")
         shows(page, "no longer waits for a decision")
         expect(page.locator("[data-plan]:not([inert])", has_text="Approve scale")).to_be_visible()
         page.keyboard.type(" a leak")
         expect(page.get_by_label("This is what you wrote")).to_have_value("It hides a leak")
     assert not incident.proposal(2).read().metadata.annotations
+
+
+def test_words_typed_outside_any_box_approve_nothing(shop):
+    plan = shop.trouble(RESTART).proposal()
+    with workspace(shop) as link, browsing(link) as page:
+        page.get_by_role("link", name="Something is wrong").click()
+        shows(page, "Approve restart")
+        page.keyboard.type("a bad idea ")
+        page.keyboard.type("r")
+        page.keyboard.type("It is a leak")
+        button(page, "Reject restart").click()
+        assert plan.reaches("Rejected").message.endswith("It is a leak")
+    assert shop.writes() == 0
+
+
+@pytest.mark.parametrize("gone", ["proposal", "incident"])
+def test_a_rejection_that_comes_too_late_gives_its_text_back(shop, gone):
+    incident = shop.trouble(RESTART, SCALE)
+    first = incident.proposal()
+    with workspace(shop) as link, browsing(link, java_script_enabled=False) as page:
+        page.get_by_role("link", name="Something is wrong").click()
+        page.get_by_text("Reject…").click()
+        page.get_by_label("Why not?").fill("It hides a leak")
+        if gone == "proposal":
+            first.annotate(rejected="A colleague was first").reaches("Rejected")
+        else:
+            incident.delete()
+            shop.until(lambda: not shop.api.find("Incident"), "the Incident to be gone")
+        button(page, "Reject restart").click()
+        shows(page, "It hides a leak", "#unsent")
 
 
 def test_a_click_on_a_proposal_that_was_replaced_approves_nothing(shop):

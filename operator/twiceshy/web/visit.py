@@ -105,4 +105,5 @@ async def explaining(request: web.Request, handler: Handler) -> web.StreamRespon
         502: "The cluster cannot be read",
         503: "Memory is not available",
     }
-    return Visit(request).page("problem", status, title=titles.get(status, "That cannot be done"), said=said)
+    visit, title = Visit(request), titles.get(status, "That cannot be done")
+    return visit.page("problem", status, title=title, said=said, form=await visit.form())

@@ -14,12 +14,18 @@ function writeRejection() {
   reason.focus();
 }
 
+let reachedByKey = null;
+function goToApprove() {
+  reachedByKey = document.querySelector("button[value=approve]");
+  reachedByKey?.focus();
+}
+
 const shortcuts = new Map([
   ["j", () => step(1)],
   ["k", () => step(-1)],
   ["/", () => document.querySelector("[type=search], [data-search]")?.select()],
   ["n", () => document.querySelector(".scope input").select()],
-  ["a", () => document.querySelector("button[value=approve]")?.focus()],
+  ["a", goToApprove],
   ["r", writeRejection],
   ["t", () => document.getElementById("theme").click()],
   ["?", () => document.getElementById("keys").togglePopover()],
@@ -27,12 +33,23 @@ const shortcuts = new Map([
 ]);
 
 addEventListener("keydown", (event) => {
+  // Someone who goes on typing believes that they are in a box, and their next space must not approve.
+  if (event.target.id && event.target.id === reachedByKey?.id && event.key.length === 1) event.target.blur();
   if (event.target.matches("input, textarea, select")) {
     if (event.key === "Escape") event.target.blur();
   } else if (shortcuts.has(event.key) && !event.ctrlKey && !event.metaKey && !event.altKey) {
     event.preventDefault();
     shortcuts.get(event.key)();
   }
+});
+
+// Whoever opens a form begins to type.
+addEventListener("click", (event) => {
+  const details = event.target.closest(".asks > summary")?.parentElement;
+  if (!details || details.open) return;
+  event.preventDefault();
+  details.open = true;
+  details.querySelector("textarea, select")?.focus();
 });
 
 // Picking a namespace from the list goes there without Enter.

@@ -6,13 +6,16 @@ const served = new Map([...document.querySelectorAll("[data-live]")].map((part) 
 const troubles = new Map();
 
 // Without its box, the rest of what someone types would be taken for shortcuts, and could approve the next proposal.
-function rescue(box, part) {
+function rescue(box, part, hasFocus) {
   const notice = Object.assign(document.createElement("label"), {
     className: "notice wait",
     textContent: "That no longer waits for a decision, so nothing was sent. This is what you wrote:",
   });
+  // A later form may have a box of the same id.
+  box.removeAttribute("id");
   notice.append(box);
   part.before(notice);
+  if (hasFocus) box.focus({ preventScroll: true });
 }
 
 // A click is lost if what it began on is replaced before it ends.
@@ -34,7 +37,7 @@ function swap(part, fresh) {
   for (const old of kept) {
     const now = document.getElementById(old.id);
     if (now) Object.assign(now, { open: old.open, value: old.value, checked: old.checked });
-    else if (old.matches("textarea") && (old.value || old.id === focused)) rescue(old, part);
+    else if (old.matches("textarea") && (old.value || old.id === focused)) rescue(old, part, old.id === focused);
   }
   if (focused) document.getElementById(focused)?.focus({ preventScroll: true });
   // A click that was meant for the last proposal must not land on one that has just taken its place.
