@@ -98,6 +98,30 @@ def test_an_escalation_says_what_to_do_and_can_be_retried_steered_and_closed(sho
     assert "The vendor was down" in twiceshy(shop, "postmortem", "trouble")
 
 
+def test_an_earlier_refusal_is_not_the_answer_to_a_close(shop):
+    incident = shop.trouble(RESTART)
+    twiceshy(shop, "reject", incident.proposal().name, "I am on it", "--stop")
+    incident.reaches("Escalated", "Stopped")
+    twiceshy(shop, "retry", "trouble", "--action", "reboot", exits=1)
+    assert "is Resolved" in twiceshy(shop, "close", "trouble", "It was the vendor")
+
+
+def test_a_note_that_was_kept_aside_stays_when_a_new_form_comes(shop):
+    incident = shop.trouble(RESTART, SCALE)
+    incident.proposal().annotate(rejected="I am on it", stop="true")
+    with workspace(shop) as link, browsing(link) as page:
+        visit(page, link, shop)
+        page.get_by_text("Close…").click()
+        page.keyboard.type("It was the vendor")
+        second = incident.annotate(retry="1").proposal(2)
+        shows(page, "no longer waits for a decision")
+        second.annotate(rejected="No", stop="true")
+        shows(page, "It needs you")
+        incident.annotate(propose="restart")
+        shows(page, "Approve restart")
+        expect(page.get_by_label("This is what you wrote")).to_have_value("It was the vendor")
+
+
 def test_an_escalation_is_retried_and_closed_from_the_command_line(shop):
     incident = shop.trouble(RESTART, SCALE)
     twiceshy(shop, "reject", incident.proposal().name, "I am on it", "--stop")

@@ -18,17 +18,19 @@ _incident = click.argument("name", metavar="INCIDENT", shell_complete=completion
 async def _tell_the_answer(place: Place, asked: "Json", output: str) -> None:
     from twiceshy.model.incident import Incident
     from twiceshy.oncall.decisions import answered
-    from twiceshy.oncall.story import refusal_of
+    from twiceshy.oncall.story import refusal_among
 
     now = await answered(place.cluster, asked, _OPERATOR_SECONDS)
     incident = Incident.model_validate(now or asked)
+    before, after = Incident.model_validate(asked).status.timeline, incident.status.timeline
     if output != "text":
         emit(bare(now or asked), output)
     elif now:
         put(styled(f"{incident.metadata.name} is {incident.status.phase}: {incident.status.message}"), wrap=False)
     if not now:
         say(f"It is recorded, but the operator has not taken it up in {_OPERATOR_SECONDS}s. Run `twiceshy doctor`")
-    elif incident.status.timeline != Incident.model_validate(asked).status.timeline and (why := refusal_of(incident)):
+    # The same refusal can come twice in one second.
+    elif why := refusal_among([each for each in after if after.count(each) > before.count(each)]):
         raise click.ClickException(why)
 
 

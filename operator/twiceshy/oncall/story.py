@@ -16,7 +16,7 @@ from twiceshy.machine.feedback import has_requests
 from twiceshy.machine.reasons import Reason
 from twiceshy.model import annotations
 from twiceshy.model.base import Json
-from twiceshy.model.incident import Incident
+from twiceshy.model.incident import Incident, Moment
 from twiceshy.model.memory import Precedent
 from twiceshy.model.remediation import APPROVAL_USED, OPEN, Remediation
 from twiceshy.model.signals import Reading
@@ -144,10 +144,8 @@ def waiting_request(incident: Incident) -> str | None:
     return f"The request to try again {_WAITS}" if not is_heard and has_requests(incident) else None
 
 
-def refusal_of(incident: Incident) -> str | None:
-    """Of the latest request, while little has happened since."""
-    latest = (each for each in reversed(incident.status.timeline[-2:]) if each.reason == "RequestRefused")
-    return next((each.message for each in latest), None)
+def refusal_among(moments: list[Moment]) -> str | None:
+    return next((each.message for each in reversed(moments) if each.reason == "RequestRefused"), None)
 
 
 def lead_of(plan: Remediation) -> list[str]:
@@ -186,5 +184,7 @@ def alerts(incident: Incident) -> list[str]:
     ]
     asked = status.reversal
     failed = asked and (not asked.remediation or asked.phase == "Failed")
-    said += filter(None, [waiting_request(incident), refusal_of(incident) if status.phase != "Resolved" else None])
+    # Only while little has happened since.
+    refusal = refusal_among(status.timeline[-2:]) if status.phase != "Resolved" else None
+    said += filter(None, [waiting_request(incident), refusal])
     return said + ([f"{asked.of} was not reverted: {asked.message}"] if asked and failed else [])
