@@ -85,6 +85,13 @@ def test_a_report_counts_only_what_held_and_only_what_people_decided():
     assert report.memory.changed == {"Worked": 1, "Unproven": 1}
 
 
+@pytest.mark.parametrize("outcome", ["Verified", "Relapsed"])
+def test_a_report_counts_no_coincidence_as_a_fix(outcome):
+    accounts = [account("a", {"outcome": outcome, "confounded": True}), account("b", {"outcome": outcome})]
+    report = figures.report(accounts, NOW - timedelta(7), [])
+    assert (report.verified_fixes, len(report.relapses)) == (1, outcome == "Relapsed")
+
+
 def test_a_chart_leaves_a_gap_where_there_was_no_data():
     signal = Signal(name="errors", query="x", healthy=Bounds(below=0.5))
     chart = plot(signal, [(0, 0), (1, 0.5), (50, 1), (51, 1)], gap=2)

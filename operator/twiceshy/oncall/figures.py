@@ -78,6 +78,7 @@ def report(accounts: list[Account], since: datetime, gaps: list[str]) -> Report:
     recent = [each for each in accounts if each.opened_at >= since and not each.attached]
     attempts = [(account, tried) for account in recent for tried in account.attempts]
     proposals = [(account, tried) for account, tried in attempts if tried.remediation]
+    fixes = [(account, it) for account, it in attempts if it.outcome in ("Verified", "Relapsed") and not it.confounded]
     changed = [pair for pair in proposals if was_changed_by_memory(pair[1])]
     return Report(
         since=since,
@@ -89,10 +90,8 @@ def report(accounts: list[Account], since: datetime, gaps: list[str]) -> Report:
         ),
         time_to_recovery=_recovery(recent),
         approvals=_approvals([tried for _, tried in proposals]),
-        verified_fixes=sum(
-            it.outcome == "Relapsed" or (it.outcome == "Verified" and not it.confounded) for _, it in attempts
-        ),
-        relapses=[_move(*pair) for pair in attempts if pair[1].outcome == "Relapsed"],
+        verified_fixes=len(fixes),
+        relapses=[_move(*pair) for pair in fixes if pair[1].outcome == "Relapsed"],
         repeat_offenders=_offenders(recent),
         memory=Influence(
             changed=_endings(tried for _, tried in changed),
