@@ -1,6 +1,8 @@
 """A postmortem tells the service's story, and agrees with what ended it."""
 
-from support.manifests import RESTART, SCALE, UNDO
+import pytest
+
+from support.manifests import RESTART, SCALE, SMALLER_POOL, UNDO
 
 
 def released(shop, *actions):
@@ -47,7 +49,40 @@ def test_a_release_that_stayed_in_place_is_not_blamed(shop):
     incident.proposal().annotate(rejected="It is only load", instead="scale")
     shop.fix(incident.proposal(2))
     causes = incident.reaches("Resolved").postmortem.root_cause
-    assert ("web:2" in str(causes), "was not the cause" in causes[-1]) == (False, True)
+    assert ("web:2" in str(causes), "stayed in place" in causes[-1]) == (False, True)
+
+
+@pytest.mark.parametrize(("fix", "is_blamed"), [(SCALE, False), (SMALLER_POOL, True)], ids=["scale", "same key"])
+def test_an_edit_is_blamed_only_if_the_fix_sets_what_it_changed(shop, fix, is_blamed):
+    shop.deploy()
+    shop.allow(fix | {"whenBreached": ["errors"]})
+    shop.level(0)
+    shop.state_is("Good")
+    shop.api.patch("ConfigMap", "web", {"data": {"POOL": "400"}})
+    shop.restart()
+    shop.rolled_out()
+    shop.level(1)
+    incident = shop.open()
+    incident.fixed()
+    causes = incident.status.postmortem.root_cause
+    assert ("400" in causes[0], "stayed in place" in causes[-1]) == (is_blamed, not is_blamed)
+
+
+def test_a_credited_rollback_is_the_answer_to_what_caused_it(shop):
+    incident = shop.trouble(RESTART, UNDO)
+    incident.proposal()
+    incident.annotate(resolved="I rolled back", **{"fixed-with": "undo"})
+    (cause,) = incident.reaches("Resolved").postmortem.root_cause
+    assert cause == "A change caused it, since going back ended it: undo, as a person has said"
+
+
+def test_an_incident_that_is_closed_during_the_watch_lasted_until_its_recovery(shop):
+    incident = shop.trouble(RESTART, verification={"watch": "1h"})
+    shop.fix(incident.proposal())
+    incident.reaches("Watching")
+    report = incident.annotate(resolved="It is fine").reaches("Resolved").postmortem
+    healthy = next(each for each in report.timeline if "healthy again" in each)
+    assert report.impact[0].endswith(f"to {healthy[:8]} UTC.")
 
 
 def test_an_action_that_was_rejected_and_then_worked_has_one_lesson(shop):

@@ -75,6 +75,10 @@ def _entries(incident: Incident) -> Iterator[_Entry]:
         yield status.since, str(status.message)
 
 
+def healthy_at(it: Attempt) -> datetime | None:
+    return it.verified_at or (it.ended_at if it.outcome == "Verified" and not it.held else None)
+
+
 def _of_attempt(it: Attempt) -> Iterator[_Entry]:
     changes, who = cut("; ".join(it.changes), _SHORT), it.by or ("An approver" if it.remediation else "Someone")
     plan = "replace every pod" if it.fix.type and kind_of(it.fix.type).only_rolls else changes
@@ -84,7 +88,7 @@ def _of_attempt(it: Attempt) -> Iterator[_Entry]:
             max(it.ran_at, it.at),
             f"{'The policy' if it.approval == 'Automatic' else who} approved it, and it was carried out",
         )
-    if verified_at := it.verified_at or (it.ended_at if it.outcome == "Verified" and not it.held else None):
+    if verified_at := healthy_at(it):
         yield verified_at, "The signals were healthy again"
     if not it.ended_at:
         return

@@ -63,7 +63,9 @@ class Document:
         """Those that have something to say."""
         parts = self.postmortem.model_dump()
         return {
-            title: parts[name] for name, title in _TITLES.items() if parts[name] != [NOTHING] or name == "root_cause"
+            title: parts[name] or [NOTHING]
+            for name, title in _TITLES.items()
+            if parts[name] not in ([], [NOTHING]) or name == "root_cause"
         }
 
     @property

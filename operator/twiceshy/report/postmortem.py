@@ -2,15 +2,14 @@
 
 from datetime import timedelta
 
-from twiceshy.actions.planner import answers_a_change, kind_of
+from twiceshy.actions.planner import kind_of
 from twiceshy.machine.attempts import recovered_at
 from twiceshy.machine.reasons import Reason
 from twiceshy.model.account import Postmortem
 from twiceshy.model.base import cut, format_duration
-from twiceshy.model.evidence import Cause
 from twiceshy.model.incident import Attempt, Incident, IncidentStatus
-from twiceshy.model.memory import Fix
-from twiceshy.report.chronology import story_of
+from twiceshy.report.chronology import healthy_at, story_of
+from twiceshy.report.root_cause import borne_out, root_cause, step, successes
 
 NOTHING = "Nothing was recorded."
 
@@ -34,15 +33,6 @@ _PREVENTION = {
 }
 
 
-def successes(status: IncidentStatus) -> list[Attempt]:
-    return [attempt for attempt in status.attempts if attempt.held and not attempt.teaches_nothing]
-
-
-def step(attempt: Attempt) -> str:
-    who = "" if attempt.remediation else f" by {attempt.by or 'someone else'}"
-    return f"{attempt.action}{who} ({'; '.join(attempt.changes)})"
-
-
 def build(incident: Incident) -> Postmortem:
     status = incident.status
     attempts, evidence = status.attempts, status.evidence
@@ -56,11 +46,10 @@ def build(incident: Incident) -> Postmortem:
     worked = [step(attempt) for attempt in successes(status)]
     if status.credit and status.credit.fix:
         worked.append(f"{status.credit.action}, as credited by a person")
-    causes = _root_cause(status)
     parts = {
         "impact": _impact(incident),
         "timeline": story_of(incident),
-        "root_cause": causes,
+        "root_cause": root_cause(status),
         "evidence": [*incident.spec.findings[:16], *map(str, facts)],
         "failed_actions": [_failure(each) for each in attempts if each.outcome in ("Failed", "Relapsed")],
         "corrections": [_correction(each) for each in attempts if each.outcome == "Rejected"],
@@ -106,6 +95,8 @@ def _how_long(incident: Incident) -> str | None:
     if not status.was_breached or not status.since:
         return None
     began, ended = status.onset or incident.metadata.creation_timestamp, recovered_at(status)
+    if not ended and status.phase in ("Watching", "Resolved") and status.attempts:
+        ended = healthy_at(status.attempts[-1]) if status.attempts[-1].outcome == "Verified" else None
     lasted = format_duration(max((ended or status.since) - began, timedelta(0)))
     if ended:
         roughly = "about" if status.onset else "at least"
@@ -119,48 +110,6 @@ def _impact(incident: Incident) -> list[str]:
     if not situation or not (how_long := _how_long(incident)):
         return []
     return [how_long, *(f"During the fault, {each}" for each in situation.signals if each.state == "Unhealthy")]
-
-
-def _borne_out(status: IncidentStatus) -> list[Cause]:
-    """The causes that agree with what fixed it. With no fix, all that were suspected."""
-    known, fixes = [each for each in status.diagnosis if each.cause != "Unknown"], _fixes(status)
-    if not fixes:
-        return known
-    helped = [
-        each
-        for each in known
-        if any(each.cause in kind_of(it).helps for fix in fixes for it in (fix.type, fix.amounts_to))
-    ]
-    # A change that is still in place was not the cause, unless the fix set one of its values.
-    return helped or [each for each in known if each.cause != "BadRelease" or not all(fix.type for fix in fixes)]
-
-
-def _fixes(status: IncidentStatus) -> list[Fix]:
-    credited = [status.credit.fix] if status.credit and status.credit.fix else []
-    return [*(each.fix for each in successes(status)), *credited]
-
-
-def _root_cause(status: IncidentStatus) -> list[str]:
-    causes, fixed = _borne_out(status), successes(status)
-    lines = [
-        f"{'Also possible: ' if place else '' if _fixes(status) else 'Likely: '}{each.summary}. {each.evidence[0]}"
-        for place, each in enumerate(causes)
-        if each.cause not in (other.cause for other in causes[:place])
-    ]
-    for attempt in (each for each in fixed if answers_a_change(each.fix.type, each.fix.amounts_to)):
-        if not any(each.cause in ("BadRelease", "ConfigChange") for each in causes):
-            lines.insert(0, f"A change caused it, since going back ended it: {step(attempt)}")
-    if fixed and not lines:
-        lines.append(f"The evidence does not show why it began. It ended with {step(fixed[-1])}")
-    elif fixed:
-        lines.append(
-            f"That agrees with what ended it: {step(fixed[-1])}"
-            if causes[:1] and causes[0].cause in kind_of(fixed[-1].fix.type).helps
-            else f"It ended with {step(fixed[-1])}"
-        )
-    if any(each.cause == "BadRelease" and each not in causes for each in status.diagnosis):
-        lines.append("The release before it was not the cause: it stayed in place, and the trouble ended")
-    return lines or (["The cause is not known"] if status.diagnosis else [])
 
 
 def _approver(attempt: Attempt) -> str:
@@ -189,7 +138,7 @@ def _prevention(status: IncidentStatus) -> list[str]:
             )
     if status.caused_by and status.caused_by.is_caller:
         lines.append(f"Try changes to {status.caused_by} against this service, since they can break it")
-    elif (causes := _borne_out(status)) and (advice := _PREVENTION.get(causes[0].cause)):
+    elif (causes := borne_out(status)) and (advice := _PREVENTION.get(causes[0].cause)):
         lines.append(advice)
     return lines
 

@@ -11,7 +11,8 @@ from twiceshy.model.account import Account, Tried
 from twiceshy.model.incident import Attempt, Incident, IncidentStatus
 from twiceshy.model.memory import Fix, Lesson, Record, RecordType
 from twiceshy.model.resource import PinnedTarget
-from twiceshy.report.postmortem import NOTHING, step, successes
+from twiceshy.report.postmortem import NOTHING
+from twiceshy.report.root_cause import step, successes
 
 
 @dataclass(frozen=True)

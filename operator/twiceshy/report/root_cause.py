@@ -1,0 +1,84 @@
+"""The cause that a postmortem gives. It must agree with what ended the trouble."""
+
+import re
+
+from twiceshy.actions.planner import answers_a_change, kind_of
+from twiceshy.model.evidence import Cause, RecentChange
+from twiceshy.model.incident import Attempt, IncidentStatus
+from twiceshy.model.memory import Fix
+
+# For each cause that blames a change: the aspect of that change, and what it is called.
+_CHANGES = {"BadRelease": ("Release", "release"), "ConfigChange": ("Config", "change of configuration")}
+
+
+def successes(status: IncidentStatus) -> list[Attempt]:
+    return [attempt for attempt in status.attempts if attempt.held and not attempt.teaches_nothing]
+
+
+def step(attempt: Attempt) -> str:
+    who = "" if attempt.remediation else f" by {attempt.by or 'someone else'}"
+    return f"{attempt.action}{who} ({'; '.join(attempt.changes)})"
+
+
+def _fixes(status: IncidentStatus) -> list[tuple[Fix, str]]:
+    """With each in words. A person's credit counts where nothing held."""
+    credit = status.credit
+    credited = [(credit.fix, f"{credit.action}, as a person has said")] if credit and credit.fix else []
+    return [(each.fix, step(each)) for each in successes(status)] or credited
+
+
+def _helps(fix: Fix, cause: Cause) -> bool:
+    return any(cause.cause in kind_of(each).helps for each in (fix.type, fix.amounts_to))
+
+
+def _sets_a_value_of(fix: Fix, change: RecentChange) -> bool:
+    fields = [each.field for each in change.differences] if change.differences else change.details
+    return any(re.search(rf"(?<![\w-]){re.escape(it.key)}(?![\w-])", each) for it in fix.effects for each in fields)
+
+
+def _may_take_back(fix: Fix, cause: Cause, status: IncidentStatus) -> bool:
+    """Of a fix that no action type can make, we do not know."""
+    changes = [it for it in (status.evidence.changes if status.evidence else ()) if not it.after_onset]
+    blamed = (it for it in changes if it.aspect == _CHANGES[cause.cause][0])
+    return not fix.type or _helps(fix, cause) or any(_sets_a_value_of(fix, it) for it in blamed)
+
+
+def _left_in_place(status: IncidentStatus) -> list[Cause]:
+    """The changes that were blamed, though the trouble ended without their being taken back."""
+    fixes = _fixes(status)
+    return [
+        each
+        for each in status.diagnosis
+        if fixes and each.cause in _CHANGES and not any(_may_take_back(fix, each, status) for fix, _ in fixes)
+    ]
+
+
+def borne_out(status: IncidentStatus) -> list[Cause]:
+    """The causes that agree with what fixed it. With no fix, all that were suspected."""
+    known = [each for each in status.diagnosis if each.cause != "Unknown" and each not in _left_in_place(status)]
+    fixes = [fix for fix, _ in _fixes(status) if fix.type]
+    agreeing = [each for each in known if any(each.cause in _CHANGES or _helps(fix, each) for fix in fixes)]
+    return agreeing or known
+
+
+def root_cause(status: IncidentStatus) -> list[str]:
+    causes, fixes = borne_out(status), _fixes(status)
+    lines = [
+        f"{'Also possible: ' if place else '' if fixes else 'Likely: '}{each.summary}. {each.evidence[0]}"
+        for place, each in enumerate(causes)
+        if each.cause not in (other.cause for other in causes[:place])
+    ]
+    if not fixes:
+        return lines or (["The cause is not known"] if status.diagnosis else [])
+    last, words = fixes[-1]
+    went_back = [said for fix, said in fixes if answers_a_change(fix.type, fix.amounts_to)]
+    if went_back and not any(each.cause in _CHANGES for each in causes):
+        return [f"A change caused it, since going back ended it: {went_back[-1]}", *lines]
+    if not causes:
+        lines.append(f"The evidence does not show why it began. It ended with {words}")
+    else:
+        lines.append(
+            f"That agrees with what ended it: {words}" if _helps(last, causes[0]) else f"It ended with {words}"
+        )
+    left = dict.fromkeys(_CHANGES[each.cause][1] for each in _left_in_place(status) if not went_back)
+    return [*lines, *(f"The {each} before it stayed in place, and the trouble ended all the same" for each in left)]
