@@ -317,11 +317,22 @@ def test_a_dry_run_shows_dates_and_names_the_option_for_an_ambiguous_one(tmp_pat
         "1. Cordon the node\n2. Evict its pods",
         "## Step 1\nCordon the node\n## Step 2: the pods\nEvict its pods",
         "## Steps to follow\nCordon the node. Evict its pods",
+        "## Step 1: Find the cause\nCordon it\n## Step 2: Restore\nWait\n## Step 3: Prevent writes\nEvict its pods",
+        "1. **Cordon** the node\n2. **Restore** the backup\n3. **Prevent** writes. Evict its pods",
+        "1. **Cordon:** the node\n2. **Restore:** the backup\n3. **Evict:** its pods",
+        "1. Cordon the node\n2. Evict its pods\n\n## Next steps\nFile a ticket",
     ],
 )
 def test_a_title_and_steps_are_a_runbook(tmp_path, steps):
     (write_up,) = read(tmp_path, "drain.md", f"# Drain a node\n\n{steps}\n").write_ups
     assert [each in write_up.runbook for each in ("Cordon", "Evict", "Drain a node")] == [True, True, False]
+
+
+@pytest.mark.parametrize("heading", ["Overview", "Timeline", "Next steps"])
+def test_a_list_that_may_be_no_runbook_is_not_made_one_and_is_warned_of(tmp_path, heading):
+    (write_up,) = read(tmp_path, "a.md", f"# The node\n\n## {heading}\n\n1. It froze\n2. We restarted it\n").write_ups
+    said = CliRunner().invoke(memory, ["import", str(tmp_path), "--dry-run"]).stderr
+    assert (bool(write_up.runbook), "has numbered steps, but no runbook" in said) == (False, True)
 
 
 def test_a_link_in_the_text_is_the_write_ups_address(tmp_path):

@@ -31,6 +31,8 @@ _LABELS = [
 _LABEL_LEVEL = 7
 _LIST_ITEM = re.compile(r" ?(?:[-*+]|\d+[.)]) ")
 _NUMBERED = re.compile(r" ?\d+[.)] ")
+# As in `2. **Restore** the backup`, where the sentence goes on.
+_BOLD_VERB = re.compile(r" ?\d+[.)] (\*\*|__)[^*_:]+\1 [a-z`]")
 _STEP = re.compile(r"step \d", re.IGNORECASE)
 _RST_UNDERLINE = re.compile(r"(?<=\S\n)(?:~{4,}|\^{4,})$", re.MULTILINE)
 _PLACEHOLDER = re.compile(
@@ -88,6 +90,8 @@ def _label(line: str, after_gap: bool) -> tuple[int, str, str] | None:
     listed = bool(_LIST_ITEM.match(line))
     if listed and after_gap and line[0].isdigit() and is_unmistakable(line):
         return _LABEL_LEVEL, line, ""
+    if _BOLD_VERB.match(line):
+        return None
     for pattern in _LABELS:
         if (found := pattern.fullmatch(line)) and (after_gap or pattern is not _LABELS[-1]):
             # Any bold label ends the part before it. Without bold, only a name that we know is a label.
@@ -107,7 +111,8 @@ def _sections(text: str) -> tuple[str, list[_Section]]:
         if not level:
             sections[-1].lines.append(rest)
             continue
-        part = part_of(heading)
+        # "Step 2: Find the cause" is a step, and no cause.
+        part = "runbook" if _STEP.match(heading) else part_of(heading)
         is_first = len(sections) == 1 and level < _LABEL_LEVEL
         if is_first and (not part or level == 1 or len(heading.split()) > 3):
             title, part = heading, part if len(heading.split()) <= 2 else None
@@ -158,9 +163,17 @@ def _is_only_steps(sections: list[_Section], *, has_title: bool) -> bool:
     """Whether it has numbered steps as headings, or numbered steps under no heading that we know."""
     if sum(bool(_STEP.match(each.heading)) for each in sections) > 1:
         return True
-    numbered = sum(bool(_NUMBERED.match(line)) for each in sections for line in each.lines)
+    headed = [each for each in sections[1 + has_title :] if not _NUMBERED.match(each.source_line)]
+    # Steps may be followed by "Next steps", but those under that heading are no runbook.
+    known = {id(each) for each in headed if each.part}
+    own = [each for each in sections if id(each) not in known]
     has_timeline = any(plain_label(each.heading) == "timeline" for each in sections)
-    return numbered > 1 and not has_timeline and not any(each.part for each in sections[1 + has_title :])
+    is_plain = not has_timeline and all(each.part in (None, "lesson") for each in headed)
+    return is_plain and has_numbered_steps("\n".join(line for each in own for line in (each.source_line, *each.lines)))
+
+
+def has_numbered_steps(text: str) -> bool:
+    return sum(bool(_NUMBERED.match(line)) for line in text.split("\n")) > 1
 
 
 def read_markdown(text: str, source: str) -> Draft:
@@ -200,6 +213,6 @@ def read_markdown(text: str, source: str) -> Draft:
     write_up = draft.write_up
     # Few write-ups have a heading for it: what ended the incident is what to do next time.
     write_up.runbook = "\n\n".join(filter(None, [write_up.runbook, write_up.resolution, *write_up.fixed_by]))
-    if not (write_up.root_cause or write_up.lesson) and _is_only_steps(sections, has_title=bool(title)):
+    if not write_up.root_cause and _is_only_steps(sections, has_title=bool(title)):
         write_up.runbook = safe_prose(text.removeprefix(sections[1].source_line if title else "").strip())
     return draft
