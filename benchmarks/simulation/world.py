@@ -102,7 +102,8 @@ class World:
 
         leader.link.after_write = count
         with contextlib.suppress(TimeoutError):
-            await asyncio.wait_for(struck.wait(), 600)
+            async with asyncio.timeout(600):
+                await struck.wait()
         leader.link.after_write = None
         return leader if struck.is_set() else None
 

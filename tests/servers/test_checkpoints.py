@@ -132,6 +132,6 @@ def test_a_services_page_shows_each_state_as_text(shop, tmp_path):
     broken_by_an_edit_and_a_release(shop)
     with workspace(shop) as link, browsing(link) as page:
         page.goto(f"{link.rstrip('/')}/services/{shop.namespace}/deployment/web")
-        for text in ("+ POOL: <b>4000", "It broke its signals on trial", "Good"):
+        for text in ("+ POOL: <b>4000", "Its signals became unhealthy during its trial", "Good"):
             shows(page, text, "[aria-label=History]")
         page.screenshot(path=tmp_path / "history.png", full_page=True)

@@ -27,7 +27,8 @@ def names(kind: str, phase: str | None = None) -> Callable[[click.Context, click
             return [each["metadata"]["name"] for each in found if phase in (None, each.get("status", {}).get("phase"))]
 
         with contextlib.suppress(ApiError, LoginError, TimeoutError):
-            return [name for name in asyncio.run(asyncio.wait_for(ask(), _SECONDS)) if name.startswith(typed)]
+            found = asyncio.run(asyncio.wait_for(ask(), _SECONDS))  # noqa: TID251
+            return [name for name in found if name.startswith(typed)]
         return []
 
     return complete

@@ -18,6 +18,7 @@ Key = tuple[str, str]
 
 _RUNS_AT_ONCE = 16
 _MAX_BACKOFF_SECONDS = 30
+_CANCEL_AGAIN_SECONDS = 0.5
 # Keeps a step that always wants another from spinning.
 _MIN_PAUSE_SECONDS = 0.05
 
@@ -56,9 +57,9 @@ class WorkQueue:
 
     async def close(self) -> None:
         """Every step can be resumed, so none needs to finish."""
-        for task in self._tasks.values():
-            task.cancel()
-        await asyncio.gather(*self._tasks.values(), return_exceptions=True)
+        # Again and again, because a library can swallow a cancellation, and a step can add work as it ends.
+        while running := [task for task in self._tasks.values() if task.cancel()]:
+            await asyncio.wait(running, timeout=_CANCEL_AGAIN_SECONDS)
 
     async def _work(self, key: Key) -> None:
         structlog.contextvars.clear_contextvars()

@@ -59,7 +59,8 @@ async def gather(
 
     async def collect(what: str, collector: Awaitable[list[_Item]]) -> list[_Item] | None:
         try:
-            return await asyncio.wait_for(collector, DEADLINE_SECONDS)
+            async with asyncio.timeout(DEADLINE_SECONDS):
+                return await collector
         except TimeoutError:
             gaps.append(f"{what}: no answer within {DEADLINE_SECONDS}s")
         except ApiError as error:

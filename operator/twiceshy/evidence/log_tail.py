@@ -48,7 +48,8 @@ async def read_tail(cluster: Cluster, namespace: str, pod: str, container: str, 
     source = f"the {'previous ' if part is PREVIOUS else ''}log of {pod}/{container}"
     starts, query = _LineStarts(), {**part, "container": container, "timestamps": "true"}
     try:
-        await asyncio.wait_for(cluster.logs(namespace, pod, starts.take, **query), _DEADLINE_SECONDS)
+        async with asyncio.timeout(_DEADLINE_SECONDS):
+            await cluster.logs(namespace, pod, starts.take, **query)
         problem = starts.missing()
     except TimeoutError:
         problem = f"no whole answer within {_DEADLINE_SECONDS}s"

@@ -78,7 +78,8 @@ class Library:
     async def refresh(self, seconds: float | None = None) -> None:
         """After `seconds` the work goes on in the background, and the last index serves meanwhile."""
         try:
-            await asyncio.wait_for(asyncio.shield(self.start_refreshing()), seconds)
+            async with asyncio.timeout(seconds):
+                await asyncio.shield(self.start_refreshing())
         except TimeoutError as error:
             if not self._version:
                 raise MemoryDownError("the write-ups are still being read from Hindsight") from error

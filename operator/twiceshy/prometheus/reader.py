@@ -123,7 +123,8 @@ class Prometheus:
     async def _in_thread(self, call: Callable[[], _Data]) -> _Data:
         running = asyncio.get_running_loop().run_in_executor(self._threads, call)
         try:
-            return await asyncio.wait_for(running, TIMEOUT_SECONDS)
+            async with asyncio.timeout(TIMEOUT_SECONDS):
+                return await running
         except requests.exceptions.SSLError as error:
             cause = getattr(error.args[0], "reason", error)
             raise QueryError(

@@ -108,7 +108,7 @@ def _install_servers(packages: tuple[str, ...], folder: Path) -> None:
         )
         await rattler.install(records, folder, cache_dir=downloads / "packages", show_progress=False)
 
-    asyncio.run(asyncio.wait_for(fetch(), _DOWNLOAD_TIMEOUT_SECONDS))
+    asyncio.run(asyncio.wait_for(fetch(), _DOWNLOAD_TIMEOUT_SECONDS))  # noqa: TID251
 
 
 def _install_hindsight(folder: Path) -> None:

@@ -57,7 +57,8 @@ async def audit(url: URL, limits: Limits, ca_file: Path | None = None) -> Audit:
     ) as session:
         walk = _Walk(Fetcher(session, limits.bytes), url, limits)
         try:
-            await asyncio.wait_for(walk.run(), limits.seconds)
+            async with asyncio.timeout(limits.seconds):
+                await walk.run()
         except TimeoutError:
             walk.reached(f"the time limit of {limits.seconds:g}s")
             if not walk.result.checked:
