@@ -53,7 +53,7 @@ def test_an_approval_just_after_a_colleagues_slow_rollback_is_said_to_be_unused(
                 shop.roll_back()
                 button(page, "Approve undo").click()
                 shows(page, "is recorded")
-            incident.noted("ApprovalNotUsed")
+            incident.proposal().reaches("Withdrawn")
             page.reload()
         shows(page, re.compile("approval.* was not used"))
         expect(button(page, "Approve")).to_have_count(0)

@@ -11,6 +11,7 @@ from twiceshy import clock
 from twiceshy.clock import monotonic
 from twiceshy.cluster.api import ApiError
 from twiceshy.cluster.election import Leadership
+from twiceshy.controllers.cancelling import cancel_until_ended
 from twiceshy.controllers.slots import Slots
 from twiceshy.evidence.sharing import asked_at
 
@@ -18,7 +19,6 @@ Key = tuple[str, str]
 
 _RUNS_AT_ONCE = 16
 _MAX_BACKOFF_SECONDS = 30
-_CANCEL_AGAIN_SECONDS = 0.5
 # Keeps a step that always wants another from spinning.
 _MIN_PAUSE_SECONDS = 0.05
 
@@ -57,9 +57,7 @@ class WorkQueue:
 
     async def close(self) -> None:
         """Every step can be resumed, so none needs to finish."""
-        # Again and again, because a library can swallow a cancellation, and a step can add work as it ends.
-        while running := [task for task in self._tasks.values() if task.cancel()]:
-            await asyncio.wait(running, timeout=_CANCEL_AGAIN_SECONDS)
+        await cancel_until_ended(self._tasks.values)
 
     async def _work(self, key: Key) -> None:
         structlog.contextvars.clear_contextvars()

@@ -11,12 +11,14 @@ import structlog
 
 from twiceshy.cluster.api import ApiError, Cluster
 from twiceshy.cluster.credentials import Credentials
+from twiceshy.controllers.cancelling import cancel_until_ended
 from twiceshy.controllers.services import Settings
 from twiceshy.model.base import GROUP, VERSION, Json
 
 PLURALS = {"Incident": "incidents", "Remediation": "remediations", "RemediationPolicy": "remediationpolicies"}
 _MAX_PAUSE_SECONDS = 10
 _STOP_CHECK_SECONDS = 0.1
+_STOP_PATIENCE_SECONDS = 3
 
 
 async def allowed_namespaces(cluster: Cluster, namespaces: tuple[str, ...]) -> tuple[str, ...]:
@@ -73,13 +75,12 @@ class Watches(threading.Thread):
     async def _watch(self) -> None:
         cluster = Cluster(await Credentials.load(self._settings.kubeconfig))
         # Given the thread's own event, kopf would wait for it in an executor, and the loop could then never close.
-        stop = asyncio.Event()
-        relaying = asyncio.create_task(self._relay_stopping(stop))
+        stop, own = asyncio.Event(), asyncio.current_task()
         try:
             self.namespaces = await allowed_namespaces(cluster, self._settings.namespaces)
             if forbidden := sorted(set(self._settings.namespaces) - set(self.namespaces)):
                 structlog.get_logger().warning("some namespaces are forbidden, and not served", namespaces=forbidden)
-            await kopf.operator(
+            operator = kopf.operator(
                 registry=self._registry(cluster.credentials),
                 settings=_kopf_settings(),
                 standalone=True,
@@ -90,14 +91,19 @@ class Watches(threading.Thread):
                 stop_flag=stop,
                 ready_flag=self._started_up,
             )
+            await self._supervise(asyncio.create_task(operator), stop)
         finally:
-            relaying.cancel()
+            await cancel_until_ended(lambda: (each for each in asyncio.all_tasks() if each is not own))
             await cluster.close()
 
-    async def _relay_stopping(self, stop: asyncio.Event) -> None:
-        while not (self.stopping.is_set() or self.restarting.is_set()):
-            await asyncio.sleep(_STOP_CHECK_SECONDS)
+    async def _supervise(self, operator: asyncio.Task[None], stop: asyncio.Event) -> None:
+        """kopf can hang for ever as it stops, when one of its watches begins to log in again just then."""
+        while not (operator.done() or self.stopping.is_set() or self.restarting.is_set()):
+            await asyncio.wait([operator], timeout=_STOP_CHECK_SECONDS)
         stop.set()
+        await asyncio.wait([operator], timeout=_STOP_PATIENCE_SECONDS)
+        if operator.done():
+            operator.result()
 
     def _registry(self, credentials: Credentials) -> kopf.OperatorRegistry:
         registry = kopf.OperatorRegistry()
