@@ -7,7 +7,7 @@ from twiceshy.workload.diffs import differences
 from twiceshy.workload.generated import under_earlier_names
 from twiceshy.workload.live import Live
 from twiceshy.workload.snapshots import drift
-from twiceshy.workload.templates import without_stamps
+from twiceshy.workload.templates import config_map_names, without_stamps
 
 
 def _as_planned(spec: RemediationSpec, live: Live) -> Live:
@@ -49,8 +49,9 @@ def came_with_more(spec: RemediationSpec, origin: Origin, live: Live) -> bool:
         without = after(_as_planned(spec, live), reverse(spec.changes))
     except fields.GoneError:
         return True
-    # Once the earlier one is pruned, its fingerprint cannot be made again.
-    pruned = {f"ConfigMap {name}" for name in spec.config_maps if name not in live.config_maps}
+    # A generated ConfigMap is pruned when another takes its place, and then its fingerprint cannot be made again.
+    gone = origin.found.config_maps.keys() - live.config_maps.keys() - config_map_names(live.template["spec"])
+    pruned = {f"ConfigMap {name}" for name in gone}
     drifts = (each for each in drift(origin.found, without) if each.what not in pruned)
     if any(each.aspect != "Release" and not each.by_autoscaler for each in drifts):
         return True
