@@ -73,5 +73,9 @@ def without_real(stack):
             yield
         finally:
             server.start().wait()
+            # They back off for up to a minute before they watch again, and the next test needs them.
+            for client in ("kube-controller-manager", "kube-scheduler") if name == "kube-apiserver" else ():
+                stack.site.servers[client].stop()
+                stack.site.servers[client].start().wait()
 
     return stopped
