@@ -59,7 +59,9 @@ def judge(signal: Signal, values: list[float]) -> Reading:
     bounds = signal.healthy
     if not values:
         if signal.no_data == "Inconclusive":
-            return unreadable(signal, "the query returned no data; check its labels, or set noData")
+            return unreadable(
+                signal, "the query returned no data. Unless the pods are new, check its labels or set noData"
+            )
         return Reading(name=signal.name, state=signal.no_data, value="absent", healthy=str(bounds))
     breaching = [value for value in values if _side(value, bounds)]
     if not breaching and not all(map(math.isfinite, values)):
