@@ -213,6 +213,20 @@ def test_a_good_state_that_breaks_later_is_bad_once_a_persons_revert_has_cured_i
     assert shop.state_is("Bad", number=2).status.reason == "TakenBack"
 
 
+def test_a_bad_state_that_returns_and_is_taken_back_is_bad_that_time_too(shop):
+    proven(shop, RESTORE, config={"MODE": "a"}, mounted=True)
+    # Long enough for the two breaches to be told apart.
+    shop.change_policy(verification={"watch": "6s"})
+    for name in ("first", "again"):
+        edit(shop, MODE="b")
+        shop.state_is("Good", number=2)
+        shop.level(1)
+        incident, began = shop.open(name), shop.seconds()
+        shop.until(lambda began=began: shop.seconds() > began + 4, "the breach to be in Prometheus's past")
+        incident.fixed()
+        assert shop.state_is("Bad", number=2).latest.reason == "TakenBack"
+
+
 def test_a_change_made_while_the_operator_was_down_is_noticed(shop, without):
     proven(shop, RESTORE)
     with without("operator"):

@@ -200,7 +200,7 @@ def _blame_what_it_took_back(trial: Trial, history: History) -> None:
     else:
         suspects = [each for each in later[-1:] if each.period.by != FIELD_MANAGER]
     cured = ", ".join(sorted(trial.breaches_before))
-    for checkpoint, _ in (each for each in suspects if each.checkpoint.status.verdict != "Bad"):
+    for checkpoint, _ in (each for each in suspects if each.checkpoint.latest.verdict != "Bad"):
         checkpoint.judge("Bad", "TakenBack", f"it breached {cured}, and going back to {current.name} ended that")
 
 
