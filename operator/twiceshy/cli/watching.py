@@ -68,5 +68,5 @@ def _news(before: Story, story: Story) -> Iterator[tuple[datetime, Text]]:
     if read_at and [(each.value, each.state) for each in before.readings[1]] != [
         (each.value, each.state) for each in readings
     ]:
-        said = (toned(each.state, f"{each.name} {each.shown(each.value) or 'unread'}") for each in readings)
-        yield read_at, Text(", ").join(said)
+        values = (toned(each.state, f"{each.name} {each.shown(each.value) or 'unread'}") for each in readings)
+        yield read_at, Text(", ").join(values)
