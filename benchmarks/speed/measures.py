@@ -6,6 +6,7 @@ import re
 import statistics
 import sys
 import time
+from collections import Counter
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -192,16 +193,13 @@ def storm(stack: Stack, api: Client, count: int) -> tuple[float, int]:
     return (time.perf_counter() - began) / count, len(waiting)
 
 
-def writes_while_waiting(stack: Stack, seconds: float) -> int:
-    """All but the renewals of the leader's Lease. It begins once the storm's last Events are written."""
+def writes_while_waiting(stack: Stack, seconds: float) -> Counter[str]:
+    """By resource, without the renewals of the leader's Lease. It begins once the storm's last Events are written."""
 
-    def counted(offset: int) -> int:
-        return sum(not each.name.startswith("twiceshy-leader") for each in rig.writes(stack, offset))
-
-    def during(span: float) -> int:
+    def during(span: float) -> Counter[str]:
         offset = stack.plane.audit_log.stat().st_size
         time.sleep(span)
-        return counted(offset)
+        return Counter(it.resource for it in rig.writes(stack, offset) if not it.name.startswith("twiceshy-leader"))
 
     until(lambda: not during(2), "a quiet moment")
     return during(seconds)
