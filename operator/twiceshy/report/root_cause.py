@@ -55,7 +55,8 @@ def _left_in_place(status: IncidentStatus) -> list[Cause]:
 
 def borne_out(status: IncidentStatus) -> list[Cause]:
     """The causes that agree with what fixed it. With no fix, all that were suspected."""
-    known = [each for each in status.diagnosis if each.cause != "Unknown" and each not in _left_in_place(status)]
+    left = _left_in_place(status)
+    known = [each for each in status.diagnosis if each.cause != "Unknown" and each not in left]
     fixes = [fix for fix, _ in _fixes(status) if fix.type]
     agreeing = [each for each in known if any(each.cause in _CHANGES or _helps(fix, each) for fix in fixes)]
     return agreeing or known
