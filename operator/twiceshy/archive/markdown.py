@@ -165,8 +165,11 @@ def _is_only_steps(sections: list[_Section], *, has_title: bool) -> bool:
         return True
     headed = [each for each in sections[1 + has_title :] if not _NUMBERED.match(each.source_line)]
     # Steps may be followed by "Next steps", but those under that heading are no runbook.
-    known = {id(each) for each in headed if each.part}
-    own = [each for each in sections if id(each) not in known]
+    own = [
+        each
+        for place, each in enumerate(sections)
+        if place <= has_title or not each.part or _NUMBERED.match(each.source_line)
+    ]
     has_timeline = any(plain_label(each.heading) == "timeline" for each in sections)
     is_plain = not has_timeline and all(each.part in (None, "lesson") for each in headed)
     return is_plain and has_numbered_steps("\n".join(line for each in own for line in (each.source_line, *each.lines)))
