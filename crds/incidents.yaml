@@ -1580,6 +1580,13 @@ spec:
                       type: object
                     maxItems: 32
                     type: array
+                  blips:
+                    additionalProperties:
+                      type: integer
+                    maxProperties: 64
+                    type: object
+                    description: 'For each signal that has left its healthy range only just: its unhealthy readings since,
+                      fewer than `samples`.'
                   coincidence:
                     maxLength: 1024
                     type: string
@@ -1893,6 +1900,9 @@ spec:
                   rolling:
                     type: boolean
                     description: True if a rollout was under way at those readings.
+                  blip:
+                    type: boolean
+                    description: True if every breach in those readings was too new to tell from noise.
                   seen:
                     properties:
                       uid:

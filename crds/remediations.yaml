@@ -1336,6 +1336,13 @@ spec:
                       type: object
                     maxItems: 32
                     type: array
+                  blips:
+                    additionalProperties:
+                      type: integer
+                    maxProperties: 64
+                    type: object
+                    description: 'For each signal that has left its healthy range only just: its unhealthy readings since,
+                      fewer than `samples`.'
                   coincidence:
                     maxLength: 1024
                     type: string

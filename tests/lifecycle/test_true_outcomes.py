@@ -293,3 +293,64 @@ def test_an_edit_that_came_after_someones_restart_teaches_nothing(shop):
     shop.level(0)
     assert "edited after the pods had started" in incident.noted("Verified")
     incident.reaches("Resolved", "Recovered")
+
+
+def test_a_blip_does_not_wake_an_incident_that_found_nothing_breached(shop):
+    shop.deploy()
+    shop.allow(RESTART | AUTOMATIC, verification={"samples": 5})
+    shop.level(0)
+    incident = shop.open()
+    incident.reaches("Escalated", "NothingBreached")
+    shop.level(1)
+    incident.until(lambda it: it.progress.unhealthy)
+    shop.level(0)
+    assert (incident.until(lambda it: it.progress.healthy).attempts, shop.writes()) == ([], 0)
+    shop.level(1)
+    shop.heal(incident.proposal())
+    incident.reaches("Resolved", "Fixed")
+
+
+@pytest.mark.parametrize("who", ["twiceshy", "a person"])
+def test_a_change_made_during_a_blip_after_the_fault_had_gone_gets_no_credit(shop, who):
+    incident = shop.trouble(RESTART, verification={"samples": 8})
+    plan = incident.proposal()
+    shop.level(0)
+    incident.until(lambda it: it.progress.healthy)
+    shop.level(1)
+    incident.until(lambda it: not it.progress.healthy)
+    if who == "twiceshy":
+        shop.heal(plan.runs())
+    else:
+        shop.restart()
+        incident.until(lambda it: it.baseline.seen and it.progress.counts_from)
+        shop.level(0)
+    incident.reaches("Resolved", "Recovered")
+    assert lessons(incident) == []
+
+
+def test_a_fix_by_hand_that_is_still_draining_a_queue_keeps_the_credit_from_the_next_action(shop):
+    shop.deploy()
+    shop.allow(SCALE, signals=[signal("errors"), signal("queue")], verification={"timeout": "1m"})
+    shop.level(1)
+    shop.level(100, "queue")
+    incident = shop.open()
+    plan = incident.proposal()
+    shop.restart()
+    incident.until(lambda it: it.baseline.seen and it.progress.counts_from)
+    shop.level(0)
+    incident.until(lambda it: [each.left["errors"] for each in it.progress.history[-3:]] == [0, 0, 0])
+    plan.runs().until(lambda it: it.progress.counts_from)
+    shop.level(0, "queue")
+    incident.reaches("Resolved", "Recovered")
+    assert lessons(incident) == []
+
+
+def test_a_rollout_that_goes_on_beside_a_scale_keeps_the_credit_from_it(shop):
+    shop.deploy(**manifests.ready_after(6))
+    shop.allow(SCALE)
+    shop.level(1)
+    shop.release(image="web:hotfix")
+    incident = shop.open().annotate(propose="scale")
+    shop.heal(incident.proposal().runs())
+    incident.reaches("Resolved", "Recovered")
+    assert lessons(incident) == []

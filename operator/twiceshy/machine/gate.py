@@ -198,7 +198,7 @@ def _has_come_and_gone(it: Approved, breached: set[str]) -> bool:
     if READY in breached and READY in named(it.seen.readings, "Unhealthy"):
         return False  # the other signals of pods that keep crashing come and go
     breached -= {READY}
-    if breached and it.remediation.status.reason == Reason.LOOKS_RECOVERED:
+    if breached and (it.remediation.status.reason == Reason.LOOKS_RECOVERED or verify.is_only_a_blip(status.progress)):
         return True
     lately = [*it.seen.readings, *(status.progress.readings if status.progress else ())]
     return not attempts.has_acted(status) and bool(breached & {*named(lately, "Healthy")})

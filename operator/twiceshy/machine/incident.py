@@ -326,8 +326,10 @@ def _what_to_see(step: Step) -> Observe:
 
 def _schedule(step: Step, interval: timedelta) -> None:
     status = step.incident.status
-    is_moving = (status.progress and status.progress.healthy and status.was_breached) or (
-        status.baseline and status.baseline.seen
+    is_moving = (
+        (status.progress and status.progress.healthy and status.was_breached)
+        or (status.baseline and status.baseline.seen)
+        or verify.is_only_a_blip(status.progress)
     )
     if status.phase == "Escalated" and status.since and not (is_moving or status.reason == Reason.AWAITING_REVERT):
         interval = max(interval, min((step.now - status.since) / 4, _MAX_BACKOFF))
@@ -555,6 +557,8 @@ def _needs_investigating(step: Step, seen: Observed, live: Live) -> bool:
     if _proposal_waits(status):
         return False
     if status.phase == "Escalated":
+        if verify.is_only_a_blip(status.progress):
+            return False
         has_broken = set(named(readings, "Unhealthy")) - set(status.known_breaches)
         patience = seen.rules.settings.verification.rollout_timeout
         if status.situation and has_broken == {READY} and are_only_starting(live, patience, step.now):

@@ -2,6 +2,7 @@
 
 from datetime import datetime, timedelta
 
+from twiceshy.actions.planner import kind_of
 from twiceshy.decide.options import fix_of
 from twiceshy.decide.outside import OutsideChange, notice, with_its_history
 from twiceshy.decide.similarity import same_fix
@@ -18,14 +19,15 @@ from twiceshy.workload.autoscalers import MIN_REPLICAS
 from twiceshy.workload.live import Live
 from twiceshy.workload.managers import last_by_others
 from twiceshy.workload.revisions import created_at
-from twiceshy.workload.rollouts import edit_can_reach_old_pods, is_untouched, rollout
+from twiceshy.workload.rollouts import edit_can_reach_old_pods, is_observed, is_untouched, rollout, why_it_cannot_roll
 from twiceshy.workload.snapshots import migrate, settings_of, snapshot
-from twiceshy.workload.templates import KUBECTL_RESTART, content_hash, release_of
+from twiceshy.workload.templates import KUBECTL_RESTART, content_hash, exact_hash, release_of
 
 # A gap that has shrunk or grown by less than this factor is not worth a write.
 _AS_WIDE = 0.8
 _UNREAD = "the pods read that ConfigMap only when they start, and none has started"
 _EDITED_LATER = "a ConfigMap was edited after the pods had started, so the change is not the one that they run"
+_BLIP = "the signals had been healthy until just before it, so the breach may have been noise"
 _OVERLAPPED = "an earlier change, which nothing could judge, was still rolling out"
 
 
@@ -37,11 +39,14 @@ def forget_baseline(status: IncidentStatus) -> None:
 def _take_baseline(status: IncidentStatus, live: Live, readings: list[Reading], now: datetime) -> None:
     settings, release = settings_of(live)[:MAX_SETTINGS], release_of(live.template)
     status.baseline = Baseline(at=now, snapshot=snapshot(live), release=release, settings=settings)
-    _note_readings(status.baseline, live, readings)
+    _note_readings(status, live, readings)
 
 
-def _note_readings(baseline: Baseline, live: Live, readings: list[Reading]) -> None:
+def _note_readings(status: IncidentStatus, live: Live, readings: list[Reading]) -> None:
+    baseline = status.baseline
+    assert baseline
     baseline.signals, baseline.pods, baseline.rolling = readings, len(live.pods), live.is_rolling or None
+    baseline.blip = verify.is_only_a_blip(status.progress) or None
 
 
 def migrate_baseline(status: IncidentStatus, live: Live) -> None:
@@ -75,6 +80,9 @@ def could_heal_it(status: IncidentStatus, spec: RemediationSpec, live: Live, sam
     floors = [int(each.to or 0) for each in spec.changes if each.path == MIN_REPLICAS]
     if floors and live.wanted_pods >= floors[0]:
         return True  # the autoscaler has added these pods by itself
+    is_rolling = (live.is_rolling or not is_observed(live)) and not why_it_cannot_roll(live.workload)
+    if is_rolling and not kind_of(spec.type).rolls_pods:
+        return True  # that rollout goes on beside ours
     baseline, progress = status.baseline, status.progress
     if not baseline or not (change := notice(baseline, live)):
         return False
@@ -83,8 +91,7 @@ def could_heal_it(status: IncidentStatus, spec: RemediationSpec, live: Live, sam
         ours = {each.path[-1] for each in spec.changes}
         return not change.fix.effects or any(effect.key not in ours for effect in change.fix.effects)
     # Exactly as it was seen: pods that an autoscaler has added since have had no chance yet.
-    has_had_its_chance = baseline.seen == snapshot(live) and progress and progress.unhealthy >= samples
-    return not has_had_its_chance
+    return not (baseline.seen == snapshot(live) and progress and verify.has_done_nothing(progress, samples))
 
 
 def was_just_restarted(status: IncidentStatus, live: Live, timeout: timedelta, now: datetime) -> bool:
@@ -92,14 +99,16 @@ def was_just_restarted(status: IncidentStatus, live: Live, timeout: timedelta, n
 
     A restart that took a ConfigMap's edit to the pods is the fault's beginning, and no attempt at a fix.
     """
-    if not live.revisions[1:] or not status.evidence or any(it.aspect == "Config" for it in status.evidence.changes):
+    # Its controller may not have made the newest template's revision yet.
+    before = next((each for each in live.revisions if exact_hash(each.template) != exact_hash(live.template)), None)
+    if not before or not status.evidence or any(it.aspect == "Config" for it in status.evidence.changes):
         return False
     if status.baseline and notice(status.baseline, live):
         return False  # it came later, and is verified as their change
-    new, old = (each.template for each in live.revisions[:2])
+    new, old, newest = live.template, before.template, live.revisions[0]
     marks = {each["metadata"].get("annotations", {}).get(KUBECTL_RESTART) for each in (new, old)}
     is_restart = len(marks) == 2 and content_hash(new) == content_hash(old)
-    return is_restart and (live.is_rolling or now - live.revisions[0].created < timeout)
+    return is_restart and (before is newest or live.is_rolling or now - newest.created < timeout)
 
 
 def _was_seen(baseline: Baseline, live: Live) -> bool:
@@ -129,18 +138,19 @@ def take_in(step: Step, seen: Observed, live: Live) -> Routine[Attempt | None]:
         yield from Observe(Need.HISTORY | Need.REMEDIATIONS, known=seen)
         attempt = _attempt(status, with_its_history(change, seen.live or live), verdict, seen, live, step.now)
         if attempt.outcome != "Verified":
-            _take_baseline(status, live, seen.readings, step.now)
             status.progress = None
+            _take_baseline(status, live, seen.readings, step.now)
         return attempt
     if baseline and baseline.seen:
         baseline.seen = status.progress = None  # they took it back
+    status.progress = status.progress or Progress(started_at=step.now, counts_from=step.now)
+    verify.count_blips(status.progress, seen.readings, seen.rules.settings.verification.samples)
+    verify.count(status.progress, seen.readings, step.now)
     if baseline and overall(seen.readings) != "Unknown":
-        _note_readings(baseline, live, seen.readings)
+        _note_readings(status, live, seen.readings)
     elif not baseline and overall(seen.readings) != "Healthy":
         # Also when signals cannot be read, or a fix made meanwhile would be credited to whatever runs next.
         _take_baseline(status, live, seen.readings, step.now)
-    status.progress = status.progress or Progress(started_at=step.now, counts_from=step.now)
-    verify.count(status.progress, seen.readings, step.now)
     return None
 
 
@@ -197,7 +207,8 @@ def _attempt(
     name = alike[0].name if alike else None
     is_overlapped = status.baseline.rolling and attempts.last_is_unjudged(status)
     overlap = _OVERLAPPED if is_overlapped or _another_incident_acted(status, seen, live) else None
-    coincidence = (status.progress.coincidence or overlap) if verdict.outcome == "Verified" else None
+    blip = _BLIP if status.baseline.blip else None
+    coincidence = (status.progress.coincidence or overlap or blip) if verdict.outcome == "Verified" else None
     if change.reached_pods and _was_edited_after_its_rollout(status.baseline, live):
         coincidence = _EDITED_LATER
     if verdict.outcome == "Verified" and not status.has_recovered(seen.readings):
@@ -237,10 +248,10 @@ class Quiet:
             # Bad readings count only against someone else's change.
             counts = (progress.healthy, progress.unhealthy, progress.harmed) if theirs else (progress.healthy,)
             states = [(each.name, each.state) for each in progress.readings]
-            marks = progress.started_at, progress.counts_from, progress.ready_pods, progress.coincidence
+            marks = progress.started_at, progress.counts_from, progress.ready_pods, progress.coincidence, progress.blips
             return (
                 theirs,
-                baseline and (baseline.pods, baseline.rolling),
+                baseline and (baseline.pods, baseline.rolling, baseline.blip),
                 states,
                 marks,
                 progress.history,

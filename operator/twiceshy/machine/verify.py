@@ -9,7 +9,7 @@ from twiceshy.machine.reasons import Reason
 from twiceshy.model.base import format_duration
 from twiceshy.model.policy import Verification
 from twiceshy.model.remediation import Proof, Verdict
-from twiceshy.model.signals import HISTORY, Progress, Reading, Sample, describe, named, overall
+from twiceshy.model.signals import HISTORY, READY, Progress, Reading, Sample, describe, named, overall
 from twiceshy.workload.rollouts import Rollout
 
 # Shares of the gap that a signal had before the change.
@@ -70,6 +70,26 @@ def count(progress: Progress, readings: list[Reading], now: datetime, decisive: 
     progress.unread += state == "Unknown"
     progress.counted += 1
     return True
+
+
+def count_blips(progress: Progress, readings: list[Reading], samples: int) -> None:
+    """Call it before `count`. `ready` has no blips, since it already makes allowances for pods that come and go."""
+    before = dict.fromkeys(named(progress.readings, "Healthy"), 0) | (progress.blips or {})
+    open_ = (each for each in readings if each.name in before and each.name != READY and each.state != "Healthy")
+    counts = {each.name: before[each.name] + (each.state == "Unhealthy") for each in open_}
+    progress.blips = {name: number for name, number in counts.items() if number < samples} or None
+
+
+def is_only_a_blip(progress: Progress | None) -> bool:
+    """Whether each breach of the last readings began under twiceshy's eyes, and has not lasted yet."""
+    breached = named(progress.readings, "Unhealthy") if progress else []
+    return bool(progress and breached and set(breached) <= set(progress.blips or ()))
+
+
+def has_done_nothing(progress: Progress, samples: int) -> bool:
+    """Whether a change has had enough readings, and no signal is on its way to health."""
+    known = [each for each in progress.history if each.state != "Unknown"]
+    return progress.unhealthy >= samples and not any(map(_is_on_its_way, _by_signal(known)))
 
 
 def gaps_left(readings: list[Reading], baseline: list[Reading]) -> dict[str, float]:

@@ -156,6 +156,8 @@ class Baseline(Model):
     """How many pods there were at those readings."""
     rolling: bool | None = None
     """True if a rollout was under way at those readings."""
+    blip: bool | None = None
+    """True if every breach in those readings was too new to tell from noise."""
     seen: Snapshot | None = None
     """The workload after someone else's change, which is being verified."""
 

@@ -155,6 +155,8 @@ class Progress(Model):
     """When that last rose."""
     history: list[Sample] = Field(default=[], max_length=HISTORY)
     """The latest readings that counted, while a change is verified."""
+    blips: dict[str, int] | None = Field(default=None, max_length=64)
+    """For each signal that has left its healthy range only just: its unhealthy readings since, fewer than `samples`."""
     coincidence: Text | None = None
     """Why a recovery is not the change's doing, if there is a sign of that."""
     readings: Annotated[list[Reading], Field(max_length=64)] = Field(default=[])
