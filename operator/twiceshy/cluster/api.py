@@ -286,7 +286,12 @@ def _conditional(obj: Json, parts: dict[str, Any]) -> list[Json]:
 
 
 def _target(path: str, query: dict[str, str] | None) -> str:
-    return f"{path}?{urlencode(query)}" if query else path
+    return f"{path}?{_encoded(*query.items())}" if query else path
+
+
+@functools.lru_cache(256)
+def _encoded(*pairs: tuple[str, str]) -> str:
+    return urlencode(pairs)
 
 
 def _pause(retry_after: str) -> float:

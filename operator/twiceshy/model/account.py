@@ -54,7 +54,7 @@ class Tried(Model):
     approval: Approval | None = None
     by: Word | None = None
     without_memory: Word | None = None
-    swayed_by: Few[Word] = Field(default=[])
+    swayed_by: Few[Word] = Field(default_factory=list)
 
 
 class Account(Model):
@@ -70,9 +70,9 @@ class Account(Model):
     reason: Word | None = None
     attached: bool = False
     """True if it only followed another Incident of its workload."""
-    logs: Few[LogPattern] = Field(default=[])
+    logs: Few[LogPattern] = Field(default_factory=list)
     usual_logs: Many[Word] | None = None
     """The patterns that its workload also logged while healthy."""
-    attempts: Many[Tried] = Field(default=[])
+    attempts: Many[Tried] = Field(default_factory=list)
     credited: Word | None = None
     """The action that a person credited with the fix."""

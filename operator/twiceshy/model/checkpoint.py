@@ -36,7 +36,7 @@ def history_label(target: Target | PinnedTarget) -> str:
 class Configuration(Model):
     name: ObjectName
     """The ConfigMap."""
-    data: dict[str, str] = Field(default={}, max_length=MAX_KEYS)
+    data: dict[str, str] = Field(default_factory=dict, max_length=MAX_KEYS)
     """The keys that the pods read. A secret or a very large value is replaced by its digest, as `__sealed_…__`."""
     rest: Identifier | None = None
     """One digest of what is not kept: binary data, and keys past the limit."""
@@ -45,7 +45,7 @@ class Configuration(Model):
 class State(Model):
     template: Annotated[Json, WithJsonSchema({"type": "object", "x-kubernetes-preserve-unknown-fields": True})]
     """The pod template, without restart markers. Whatever might be a secret is replaced by its digest."""
-    config_maps: list[Configuration] = Field(default=[], max_length=MAX_CONFIG_MAPS)
+    config_maps: list[Configuration] = Field(default_factory=list, max_length=MAX_CONFIG_MAPS)
     """The ConfigMaps that the template names, as far as they existed."""
 
     def configuration(self, name: str) -> Configuration | None:
@@ -95,7 +95,7 @@ class Period(Model):
 class Usual(Model):
     at: Time
     """When this was read."""
-    signals: Many[Reading] = Field(default=[])
+    signals: Many[Reading] = Field(default_factory=list)
     """Each signal."""
     logs: Many[LogPattern] | None = None
     """The error lines that it logs while healthy. Absent if no log could be read."""
@@ -110,13 +110,13 @@ class CheckpointStatus(Model):
     """Why, in words."""
     periods: list[Period] = Field(min_length=1, max_length=MAX_PERIODS)
     """When it ran and who brought it, the latest first."""
-    changes: Few[RecentChange] = Field(default=[])
+    changes: Few[RecentChange] = Field(default_factory=list)
     """How it differs from the state before its latest period: each field, key or field of a file."""
     summary: Word = ""
     """The same in a few words."""
     usual: Usual | None = None
     """How it looks while it is healthy."""
-    notified: list[Identifier] = Field(default=[], max_length=64)
+    notified: list[Identifier] = Field(default_factory=list, max_length=64)
     """The warnings that each receiver has taken, so that a restart does not send them again."""
 
 

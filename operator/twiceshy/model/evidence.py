@@ -86,7 +86,7 @@ class RecentChange(Model):
     """When, if the cluster recorded it."""
     by: Word | None = None
     """The field manager."""
-    details: Few[Text] = Field(default=[])
+    details: Few[Text] = Field(default_factory=list)
     """A masked diff. For a ConfigMap with no Checkpoint from before, only the keys that this manager owns."""
     name: Identifier | None = None
     """For a ConfigMap, its name."""
@@ -165,15 +165,15 @@ class Dependency(Place):
 class Evidence(Model):
     at: Time
     """When it was gathered."""
-    signals: Many[Reading] = Field(default=[])
+    signals: Many[Reading] = Field(default_factory=list)
     """Each signal now, and before its breach."""
     replicas: int = 0
     """How many pods are wanted."""
-    pods: Few[Problem] = Field(default=[])
+    pods: Few[Problem] = Field(default_factory=list)
     """Why pods are not running well."""
-    events: Few[Problem] = Field(default=[])
+    events: Few[Problem] = Field(default_factory=list)
     """Recent Warning events of the workload and its pods."""
-    logs: Few[LogPattern] = Field(default=[])
+    logs: Few[LogPattern] = Field(default_factory=list)
     """Error lines of current and previous containers that are new or far more frequent than usual."""
     usual_logs: Many[LogPattern] | None = None
     """Those that it also logs while healthy, and how often it then does. They are no evidence."""
@@ -181,9 +181,9 @@ class Evidence(Model):
     """Load, CPU throttling and memory use, where Prometheus has them."""
     dependencies: Few[Dependency] | None = None
     """The workloads that it calls."""
-    changes: Few[RecentChange] = Field(default=[])
+    changes: Few[RecentChange] = Field(default_factory=list)
     """What others changed in the last hour."""
-    gaps: Few[Text] = Field(default=[])
+    gaps: Few[Text] = Field(default_factory=list)
     """What could not be gathered, and why."""
     logs_unread: bool = False
     """True if no log could be read."""
@@ -198,7 +198,7 @@ class Cause(Model):
     """The kind of cause."""
     summary: Text
     """The cause in a sentence."""
-    evidence: Few[Text] = Field(default=[])
+    evidence: Few[Text] = Field(default_factory=list)
     """The facts that point at it."""
     outside: bool = False
     """True if no change to the workload can help."""
@@ -224,7 +224,7 @@ class Snapshot(Model):
     """The wanted replicas."""
     bounds: list[int] | None = Field(default=None, max_length=2)
     """The least and the most replicas that its autoscaler allows."""
-    config_maps: dict[str, Identifier] = Field(default={}, max_length=256)
+    config_maps: dict[str, Identifier] = Field(default_factory=dict, max_length=256)
     """A digest of each consumed ConfigMap."""
 
     def as_people_set_it(self) -> "Snapshot":

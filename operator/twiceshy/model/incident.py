@@ -88,7 +88,7 @@ class Attempt(Model):
     """How sure the proposal was. Absent if a person asked for it."""
     without_memory: Word | None = None
     """What the same evidence gave with no memory."""
-    swayed_by: Few[Word] = Field(default=[])
+    swayed_by: Few[Word] = Field(default_factory=list)
     """If that is another action, the ids of the records and write-ups that made the difference."""
     outcome: Outcome | None = None
     """How it ended."""
@@ -112,7 +112,7 @@ class Attempt(Model):
     """True if it came through Git and failed, until twiceshy has seen it taken back."""
     by: Word | None = None
     """Who decided, or whose change it was."""
-    changes: Few[Text] = Field(default=[])
+    changes: Few[Text] = Field(default_factory=list)
     """What it changes."""
     fix: Fix
     """The action as memory knows it."""
@@ -148,9 +148,9 @@ class Baseline(Model):
     """The workload then."""
     release: Identifier
     """The release that was running."""
-    settings: list[Setting] = Field(default=[], max_length=MAX_SETTINGS)
+    settings: list[Setting] = Field(default_factory=list, max_length=MAX_SETTINGS)
     """The consumed ConfigMaps' values, masked."""
-    signals: Many[Reading] = Field(default=[])
+    signals: Many[Reading] = Field(default_factory=list)
     """The last readings before anyone changed it."""
     pods: int | None = None
     """How many pods there were at those readings."""
@@ -212,7 +212,7 @@ class CausedBy(Place):
     """That workload's Incident, in its namespace. Absent if no policy selects it."""
     phase: Phase | None = None
     """That Incident's."""
-    through: Few[Word] = Field(default=[])
+    through: Few[Word] = Field(default_factory=list)
     """The workloads between this one and that."""
     unhealthy: bool = True
     """False if it looked healthy, and only a change of it points at it."""
@@ -265,7 +265,7 @@ class IncidentStatus(Status):
     """The dependency that the breach was traced to."""
     target: PinnedTarget | None = None
     """The workload that was investigated."""
-    policies: Many[Identifier] = Field(default=[])
+    policies: Many[Identifier] = Field(default_factory=list)
     """The policies that select it."""
     alert_rules: Few[AlertRule] | None = None
     """With signalsFromAlerts: the signals that were made of each alert's rule, or why there are none."""
@@ -273,21 +273,21 @@ class IncidentStatus(Status):
     """What was true at the last investigation. Never mixed with what is remembered."""
     onset: Time | None = None
     """When its signals were last healthy, as found at the first investigation."""
-    diagnosis: Few[Cause] = Field(default=[])
+    diagnosis: Few[Cause] = Field(default_factory=list)
     """Likely causes, the likeliest first."""
     situation: Situation | None = None
     """The evidence that is compared with memory and retained with each lesson."""
     found: Snapshot | None = None
     """The workload at the first breach, to tell whether an earlier fix was still in place."""
-    known_breaches: Many[Word] = Field(default=[])
+    known_breaches: Many[Word] = Field(default_factory=list)
     """The signals that were breached when it escalated. If another breaks, it goes on."""
-    related: Few[Related] = Field(default=[])
+    related: Few[Related] = Field(default_factory=list)
     """The closest imported write-ups, with runbook and lesson. Empty when nothing matches."""
-    precedents: Few[Precedent] = Field(default=[])
+    precedents: Few[Precedent] = Field(default_factory=list)
     """What is remembered: past beside present, what was tried, how it ended and how much it weighs."""
-    alternatives: Many[Alternative] = Field(default=[])
+    alternatives: Many[Alternative] = Field(default_factory=list)
     """When nothing is proposed: each action's rank, or why it is ruled out."""
-    attempts: list[Attempt] = Field(default=[], max_length=MAX_ATTEMPTS)
+    attempts: list[Attempt] = Field(default_factory=list, max_length=MAX_ATTEMPTS)
     """Each proposal, and each change by others that was verified."""
     progress: Progress | None = None
     """The readings while waiting, watching or escalated."""
@@ -297,7 +297,7 @@ class IncidentStatus(Status):
     """The signals and timings of the watch, which a later change of policy does not alter."""
     baseline: Baseline | None = None
     """The workload while it was breached, to notice a fix by someone else."""
-    holds: Many[Hold] = Field(default=[])
+    holds: Many[Hold] = Field(default_factory=list)
     """The pauses of a GitOps tool that its Remediations set, and that still last."""
     requests: Requests = Requests()
     """What people asked for."""
@@ -305,15 +305,15 @@ class IncidentStatus(Status):
     """The latest request to take a mitigation back. It is no attempt, and teaches nothing."""
     credit: Credit | None = None
     """The action that a person credited."""
-    timeline: Many[Moment] = Field(default=[])
+    timeline: Many[Moment] = Field(default_factory=list)
     """The opening and the latest steps."""
     postmortem: Postmortem | None = None
     """Written when the Incident is resolved or escalated."""
-    overturned: Few[Record] = Field(default=[])
+    overturned: Few[Record] = Field(default_factory=list)
     """Earlier successes that this Incident turned into relapses."""
-    retained: list[Identifier] = Field(default=[], max_length=256)
+    retained: list[Identifier] = Field(default_factory=list, max_length=256)
     """The records that Hindsight has stored. Any other is retried until it is."""
-    notified: list[Identifier] = Field(default=[], max_length=512)
+    notified: list[Identifier] = Field(default_factory=list, max_length=512)
     """The notifications that each receiver has taken, so that a restart does not send them again."""
 
     @property

@@ -21,15 +21,15 @@ LessonOutcome = Literal["Watching", "Worked", "Credited", "Failed", "Relapsed", 
 
 
 class Situation(Model):
-    signals: Many[Reading] = Field(default=[])
+    signals: Many[Reading] = Field(default_factory=list)
     """The signals that could be read."""
-    pod_reasons: Few[Word] = Field(default=[])
+    pod_reasons: Few[Word] = Field(default_factory=list)
     """Why pods were failing."""
-    logs: Few[LogPattern] = Field(default=[])
+    logs: Few[LogPattern] = Field(default_factory=list)
     """The error lines."""
     logs_unread: bool = False
     """True if the logs could not be read, so that no error lines means nothing."""
-    changed: Few[Aspect] = Field(default=[])
+    changed: Few[Aspect] = Field(default_factory=list)
     """What had just changed."""
 
     def __str__(self) -> str:
@@ -53,7 +53,7 @@ class Fix(Model):
     """What it was called."""
     type: ActionType | None = None
     """Absent for a person's change that no action type can make."""
-    effects: Few[Effect] = Field(default=[])
+    effects: Few[Effect] = Field(default_factory=list)
     """What it changed."""
     container: Word | None = None
     """The container whose env or resources it changed, where that is known."""

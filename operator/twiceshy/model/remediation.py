@@ -127,7 +127,7 @@ class WatchedConsumer(Consumer):
 
 
 class Proof(Model):
-    signals: list[Signal] = Field(default=[], max_length=63)
+    signals: list[Signal] = Field(default_factory=list, max_length=63)
     """The signals that must be healthy, besides the built-in `ready`."""
     settings: Verification | None = None
     """The policy's timings when this was proposed."""
@@ -147,21 +147,21 @@ class RemediationSpec(Model):
     """The earlier Remediation whose change this takes back, as a person asked. Its action's type is `type`."""
     target: PinnedTarget
     """The workload."""
-    changes: list[Change] = Field(default=[], max_length=MAX_CHANGES)
+    changes: list[Change] = Field(default_factory=list, max_length=MAX_CHANGES)
     """Exactly what will be written."""
     marker: Change | None = None
     """An annotation written with the changes, which replaces the pods or marks the revision as twiceshy's."""
     delivery: Delivery = "Direct"
     """Direct: twiceshy writes the changes once approved. Git: it waits for them to arrive."""
-    managed_by: Few[Manager] = Field(default=[])
+    managed_by: Few[Manager] = Field(default_factory=list)
     """Which of the changed objects Argo CD, Flux or Helm manages, and what it will do to a live change."""
-    holds: list[Hold] = Field(default=[], max_length=MAX_CHANGES)
+    holds: list[Hold] = Field(default_factory=list, max_length=MAX_CHANGES)
     """The pauses of a GitOps tool that are set before the changes. A revert lifts them; else you do."""
     shared_with: Many[Consumer] | None = None
     """The others that consume a ConfigMap which changes. Harm to one of these workloads fails the fix."""
     confidence: Confidence | None = None
     """High, Medium or Guess. It is a guess if no evidence, whenBreached, write-up or lesson speaks for it."""
-    why: Many[Text] = Field(default=[])
+    why: Many[Text] = Field(default_factory=list)
     """The evidence and the memories behind it."""
     what_is_wrong: Text | None = None
     """In one sentence."""
@@ -169,7 +169,7 @@ class RemediationSpec(Model):
     """The one that says most for this action."""
     without_memory: Word | None = None
     """What the same evidence gives with no memory."""
-    alternatives: Many[Alternative] = Field(default=[])
+    alternatives: Many[Alternative] = Field(default_factory=list)
     """Every other action: its rank, or why it is ruled out."""
     expected_outcome: Text = ""
     """What should happen."""
@@ -207,7 +207,7 @@ class Origin(Model):
     """The workload then."""
     requested: bool | None = None
     """True if a person asked for this action."""
-    swayed_by: Few[Word] = Field(default=[])
+    swayed_by: Few[Word] = Field(default_factory=list)
     """The ids of the records and write-ups because of which this is not what `withoutMemory` names."""
     consumers: list[WatchedConsumer] | None = Field(default=None, max_length=MAX_CONSUMERS)
     """Through Git: the other workloads that consume the ConfigMap, as they were then."""

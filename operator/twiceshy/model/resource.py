@@ -43,7 +43,7 @@ class Status(Model):
     """The generation that this status describes."""
     conditions: Annotated[
         list[Condition], schema(**{"x-kubernetes-list-type": "map", "x-kubernetes-list-map-keys": ["type"]})
-    ] = Field(default=[], max_length=16)
+    ] = Field(default_factory=list, max_length=16)
     """Ready, Reconciling and Stalled follow kstatus."""
 
 

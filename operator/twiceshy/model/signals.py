@@ -128,7 +128,7 @@ class Sample(Model):
     """When it was read."""
     state: State
     """Of all signals together."""
-    left: dict[str, float] = Field(default={}, max_length=64)
+    left: dict[str, float] = Field(default_factory=dict, max_length=64)
     """For each signal that was breached before the change: the share of its gap that is left. 0 is healthy."""
 
 
@@ -153,11 +153,11 @@ class Progress(Model):
     """The most pods of the rollout that have been ready."""
     advanced_at: Time | None = None
     """When that last rose."""
-    history: list[Sample] = Field(default=[], max_length=HISTORY)
+    history: list[Sample] = Field(default_factory=list, max_length=HISTORY)
     """The latest readings that counted, while a change is verified."""
     blips: dict[str, int] | None = Field(default=None, max_length=64)
     """For each signal that has left its healthy range only just: its unhealthy readings since, fewer than `samples`."""
     coincidence: Text | None = None
     """Why a recovery is not the change's doing, if there is a sign of that."""
-    readings: Annotated[list[Reading], Field(max_length=64)] = Field(default=[])
+    readings: Annotated[list[Reading], Field(max_length=64)] = Field(default_factory=list)
     """The last reading of each signal."""

@@ -49,9 +49,9 @@ class WriteUp(Model):
     resolution: str = ""
     runbook: str = ""
     lesson: str = ""
-    failed_actions: list[str] = Field(default=[])
-    corrections: list[str] = Field(default=[])
-    fixed_by: list[str] = Field(default=[])
+    failed_actions: list[str] = Field(default_factory=list)
+    corrections: list[str] = Field(default_factory=list)
+    fixed_by: list[str] = Field(default_factory=list)
     text: str = ""
     """All of it, as Markdown."""
 
