@@ -85,3 +85,14 @@ def test_a_socks_proxy_and_a_login_page_are_named(shop, config, tmp_path):
         assert "login page" in refusal(shop, "list", KUBECONFIG=saved(tmp_path, config))
         cluster["proxy-url"] = f"socks5://{gateway}"
         assert "SOCKS" in refusal(shop, "list", KUBECONFIG=saved(tmp_path, config))
+
+
+@pytest.mark.parametrize(("no_proxy", "reached"), [("", "proxy"), ("127.0.0.0/8", "server")])
+def test_the_environment_names_the_proxy_and_what_goes_round_it(shop, config, tmp_path, no_proxy, reached):
+    def refusing(name):
+        return serving(lambda *_: (400, json.dumps({"message": f"this is the {name}"}).encode()))
+
+    with refusing("server") as server, refusing("proxy") as proxy:
+        config["clusters"][0]["cluster"] = {"server": f"http://{server}"}
+        env = {"KUBECONFIG": saved(tmp_path, config), "http_proxy": f"http://{proxy}", "no_proxy": no_proxy}
+        assert f"this is the {reached}" in refusal(shop, "list", **env)

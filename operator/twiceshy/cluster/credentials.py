@@ -4,9 +4,11 @@ import os
 import time
 from dataclasses import dataclass
 from pathlib import Path
+from urllib.parse import urlsplit
 
 import aiohttp
 from kubernetes.aio import client, config
+from requests.utils import get_environ_proxies
 
 from twiceshy.cluster.kubeconfig import DEFAULT, Choice, exists
 from twiceshy.model.base import Json
@@ -42,6 +44,9 @@ async def _log_in(kubeconfig: str | None, context: str | None) -> _Login:
     except Exception as error:  # whatever its YAML, files and plugin can raise
         source = f"the kubeconfig {kubeconfig}" if kubeconfig else "the pod's service account"
         raise LoginError(f"cannot log in with {source}: {str(error) or 'it took too long'}") from error
+    # Left to itself, aiohttp would look for a proxy and a ~/.netrc at each call, in two threads one after the other.
+    loaded.proxy = loaded.proxy or get_environ_proxies(loaded.host).get(urlsplit(loaded.host).scheme)
+    loaded.client_session_kwargs = {"trust_env": False}
     return _Login(loaded, choice)
 
 
@@ -115,6 +120,5 @@ class Credentials:
             connector=aiohttp.TCPConnector(ssl=self.client.rest_client.ssl_context),
             middlewares=[sign],
             proxy=self._loaded.proxy,
-            trust_env=True,
             read_bufsize=2**21,
         )
