@@ -88,14 +88,15 @@ def weigh(records: list[Record], fixes: list[Fix], present: Present) -> tuple[di
         match = _match(lesson, present)
         if match < _LOOK_ALIKE:
             continue
-        strength, note = _strength(record, lesson, match, present)
-        weight = strength * _WORTH[lesson.outcome]
         is_here = _same_workload(record, present)
+        strength, note = _strength(record, lesson, match, present, same=is_here)
+        weight = strength * _WORTH[lesson.outcome]
         for fix in _meant(lesson.fix, fixes, by_hand=lesson.by_hand, is_here=is_here):
-            if _WORTH[lesson.outcome] < 0 and _still_warns(record, match, opinions[fix.name], present):
-                opinions[fix.name].tainted = True
+            opinion = opinions[fix.name]
+            if _WORTH[lesson.outcome] < 0 and not opinion.tainted:
+                opinion.tainted = _still_warns(record, match, opinion, present)
             if strength:
-                opinions[fix.name].votes.append(Vote(record.at, match, weight, record))
+                opinion.votes.append(Vote(record.at, match, weight, record))
         for fix in (
             _meant(lesson.instead, fixes, by_hand=False, is_here=is_here)
             if lesson.instead and strength and match >= MATCH
@@ -117,8 +118,8 @@ def _match(lesson: Lesson, present: Present) -> float:
     if noise := [each for each in past.logs if is_among(each, present.usual_logs) and not is_among(each, now.logs)]:
         past = past.model_copy(update={"logs": [each for each in past.logs if each not in noise]})
     match = similarity(past, now)
-    is_a_restore = any(kind_of(each).takes_changes_back for each in (fix.type, fix.amounts_to))
-    if is_a_restore and _WORTH[lesson.outcome] > 0 and {*past.changed} & {*now.changed}:
+    worked_on_such_a_change = _WORTH[lesson.outcome] > 0 and {*past.changed} & {*now.changed}
+    if worked_on_such_a_change and any(kind_of(each).takes_changes_back for each in (fix.type, fix.amounts_to)):
         # That it worked carries to the next change of its kind, whatever that one makes go wrong, but only just.
         alike = past.model_copy(update={"logs": now.logs, "pod_reasons": now.pod_reasons})
         return max(match, MATCH) if similarity(alike, now) >= MATCH else match
@@ -127,9 +128,8 @@ def _match(lesson: Lesson, present: Present) -> float:
 
 def _still_warns(record: Record, match: float, so_far: Opinion, present: Present) -> bool:
     """`so_far` has the votes that are newer than this lesson."""
-    has_proven_itself = sum(vote.weight > 0 for vote in so_far.votes) >= _SUCCESSES_THAT_CLEAR
-    is_recent = present.now - record.at < _WARNS_FOR
-    return is_recent and not has_proven_itself and match >= WARNING_MATCH
+    is_relevant = match >= WARNING_MATCH and present.now - record.at < _WARNS_FOR
+    return is_relevant and sum(vote.weight > 0 for vote in so_far.votes) < _SUCCESSES_THAT_CLEAR
 
 
 def _meant(past: Fix, fixes: list[Fix], *, by_hand: bool, is_here: bool) -> list[Fix]:
@@ -146,8 +146,10 @@ def _same_workload(record: Record, present: Present) -> bool:
     return record.namespace == present.namespace and str(record.workload) == str(present.target)
 
 
-def _strength(record: Record, lesson: Lesson, match: float, present: Present) -> tuple[float, str | None]:
-    same = _same_workload(record, present)
+def _strength(
+    record: Record, lesson: Lesson, match: float, present: Present, *, same: bool
+) -> tuple[float, str | None]:
+    """`same` says that it was this workload."""
     is_for = _WORTH[lesson.outcome] > 0
     if match < (MATCH if is_for else WARNING_MATCH):
         return 0, "it was only a look-alike, since the evidence differs too much"

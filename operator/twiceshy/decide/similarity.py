@@ -3,6 +3,7 @@
 Two situations start as wholly alike. Each way in which they differ takes something off.
 """
 
+import functools
 import math
 
 from twiceshy.decide.signs import telling_lines
@@ -24,6 +25,8 @@ _UNLIKE = 0.7
 _ONE_SIDED = 0.45
 # One more breached signal, a stray line, or a change that makes no difference to the errors.
 _SLIGHT = 0.12
+# A signal's direction, its name, and then its metrics.
+_Breach = tuple[str | None, ...]
 
 
 def similarity(past: Situation, present: Situation) -> float:
@@ -37,7 +40,8 @@ def similarity(past: Situation, present: Situation) -> float:
         bool(changes - {"Replicas"}) and not share_errors and not {*past.changed} & {*present.changed} - {"Replicas"}
     )
     change = _ONE_SIDED if is_decisive else _SLIGHT * bool(changes)
-    return max(0, 1 - _signals(past.signals, present.signals) - logs - _pods(past, present) - change)
+    signals = _signals(_breaches(past.signals), _breaches(present.signals))
+    return max(0, 1 - signals - logs - _pods(past, present) - change)
 
 
 def may_be_one_fault(past: Situation, present: Situation) -> bool:
@@ -49,15 +53,18 @@ def is_blank(situation: Situation) -> bool:
     return not (breached or situation.pod_reasons or situation.logs)
 
 
-def _is_same_breach(one: Reading, other: Reading) -> bool:
+def _breaches(readings: list[Reading]) -> tuple[_Breach, ...]:
+    return tuple([(it.direction, it.name, *(it.metrics or ())) for it in readings if it.state == "Unhealthy"])
+
+
+def _is_same_breach(one: _Breach, other: _Breach) -> bool:
     """By name, or else by the metrics that it is made of."""
-    return one.direction == other.direction and (
-        one.name == other.name or bool(one.metrics and one.metrics == other.metrics)
-    )
+    return one[0] == other[0] and (one[1] == other[1] or bool(one[2:] and one[2:] == other[2:]))
 
 
-def _signals(past: list[Reading], present: list[Reading]) -> float:
-    then, now = ([each for each in side if each.state == "Unhealthy"] for side in (past, present))
+# Thousands of lessons have only a few sets of breaches between them.
+@functools.lru_cache(256)
+def _signals(then: tuple[_Breach, ...], now: tuple[_Breach, ...]) -> float:
     alone = sum(
         not any(_is_same_breach(it, each) for each in theirs)
         for ours, theirs in ((then, now), (now, then))
@@ -68,7 +75,7 @@ def _signals(past: list[Reading], present: list[Reading]) -> float:
 
 def _pods(past: Situation, present: Situation) -> float:
     """That a pod is not ready, its signal says already."""
-    then, now = ({*each.pod_reasons} - {"NotReady"} for each in (past, present))
+    then, now = {*past.pod_reasons} - {"NotReady"}, {*present.pod_reasons} - {"NotReady"}
     if then and now and not then & now:
         return _UNLIKE
     return 0 if then == now else _SLIGHT if then & now else _ONE_SIDED
