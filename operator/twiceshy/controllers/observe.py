@@ -156,8 +156,9 @@ class Observer:
 
     async def _shared_surroundings(self) -> None:
         kinds = kinds_for((each.action for each in self._seen.rules.allowed.values()), self._live)
-        self._seen.surroundings = await self._services.listings.share(
-            (self._namespace, kinds), lambda: read_surroundings(self._cluster, self._namespace, kinds)
+        listings = self._services.listings
+        self._seen.surroundings = await listings.share(
+            (self._namespace, kinds), lambda: read_surroundings(self._cluster, self._namespace, kinds, listings)
         )
 
     async def _applications(self) -> None:

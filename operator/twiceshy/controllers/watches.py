@@ -122,8 +122,16 @@ class Watches(threading.Thread):
         return registry
 
 
+class _NoDiffs(kopf.AnnotationsDiffBaseStorage):
+    """kopf would copy each object that it hears of, for handlers of changes, and we have none."""
+
+    def build(self, **_: Any) -> kopf.BodyEssence:
+        return {}
+
+
 def _kopf_settings() -> kopf.OperatorSettings:
     settings = kopf.OperatorSettings()
+    settings.persistence.diffbase_storage = _NoDiffs()
     settings.scanning.disabled = True
     settings.posting.enabled = False
     settings.networking.request_timeout = 30

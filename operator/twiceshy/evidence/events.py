@@ -1,16 +1,22 @@
 """Recent Warning events of a workload, its newest revision and its pods."""
 
+import functools
 from datetime import datetime, timedelta
 
 from twiceshy.cluster.api import Cluster
 from twiceshy.evidence.sharing import Listings
-from twiceshy.model.base import FIELD_MANAGER
+from twiceshy.model.base import FIELD_MANAGER, Json
 from twiceshy.model.evidence import Problem
 from twiceshy.model.masking import mask_known
 from twiceshy.workload.live import Live
 from twiceshy.workload.pods import is_ready, last_seen
 
 _RECENT = timedelta(minutes=30)
+
+
+async def read_warnings(cluster: Cluster, namespace: str, listings: Listings | None) -> list[Json]:
+    read = functools.partial(cluster.find, "Event", namespace, fieldSelector="type=Warning")
+    return await (listings.share((namespace, "Event"), read) if listings else read())
 
 
 async def read_events(cluster: Cluster, listings: Listings, live: Live, now: datetime) -> list[Problem]:
@@ -21,9 +27,7 @@ async def read_events(cluster: Cluster, listings: Listings, live: Live, now: dat
     lacks_pods = min(len(live.pods), rolled) < live.wanted_pods
     found: dict[str, Problem] = {}
     secrets = live.secrets()
-    warnings = await listings.share(
-        (live.namespace, "Event"), lambda: cluster.find("Event", live.namespace, fieldSelector="type=Warning")
-    )
+    warnings = await read_warnings(cluster, live.namespace, listings)
     for event in sorted((each for each in warnings if each["involvedObject"].get("uid") in ours), key=last_seen):
         reason = event.get("reason", "")
         if now - last_seen(event) > _RECENT or event.get("source", {}).get("component") == FIELD_MANAGER:

@@ -4,7 +4,9 @@ import asyncio
 from collections.abc import Collection
 
 from twiceshy.cluster.api import ApiError, Cluster
+from twiceshy.evidence.events import read_warnings
 from twiceshy.evidence.objects import read_remediations
+from twiceshy.evidence.sharing import Listings
 from twiceshy.model.base import Json
 from twiceshy.workload.live import CONSUMERS, Neighbour, Surroundings
 from twiceshy.workload.templates import config_map_names
@@ -27,10 +29,17 @@ def _neighbour(obj: Json) -> Neighbour:
     return Neighbour(obj["kind"], meta["name"], meta["uid"], meta.get("labels", {}), frozenset(consumed))
 
 
-async def read_surroundings(cluster: Cluster, namespace: str, kinds: Collection[str]) -> Surroundings:
-    async def whole(kind: str, **query: str) -> list[Json]:
+async def read_surroundings(
+    cluster: Cluster, namespace: str, kinds: Collection[str], listings: Listings | None = None
+) -> Surroundings:
+    """With `listings`, it shares the Events with the evidence."""
+
+    async def warnings() -> list[Json]:
+        return await read_warnings(cluster, namespace, listings) if "Event" in kinds else []
+
+    async def whole(kind: str) -> list[Json]:
         try:
-            return await cluster.find(kind, namespace, **query) if kind in kinds else []
+            return await cluster.find(kind, namespace) if kind in kinds else []
         except ApiError as error:
             if error.status != 404:
                 raise
@@ -47,12 +56,12 @@ async def read_surroundings(cluster: Cluster, namespace: str, kinds: Collection[
     async def consumers(kind: str) -> list[Neighbour]:
         return [_neighbour(obj) async for obj in cluster.each(kind, namespace) if _stands_for_itself(obj)]
 
-    quotas, ranges, warnings, scalers, found = await asyncio.gather(
+    quotas, ranges, events, scalers, found = await asyncio.gather(
         whole("ResourceQuota"),
         limit_ranges(),
-        whole("Event", fieldSelector="type=Warning"),
+        warnings(),
         whole("ScaledObject"),
         asyncio.gather(*(consumers(kind) for kind in CONSUMERS if kind in kinds)),
     )
     ran = await read_remediations(cluster, namespace) if "Remediation" in kinds else []
-    return Surroundings([each for listed in found for each in listed], quotas, ranges, warnings, scalers, ran)
+    return Surroundings([each for listed in found for each in listed], quotas, ranges, events, scalers, ran)

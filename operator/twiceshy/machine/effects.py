@@ -49,8 +49,9 @@ class Step:
     is_nudged: bool = False
     # The next look while a proposal waits. In status, each look would be a write.
     quiet_until: datetime | None = None
-    # When write-ups were last looked for.
+    # When write-ups were last looked for, and whether that was in this step.
     related_at: datetime | None = None
+    has_recalled: bool = False
     memory_problem: str | None = None
     current: Remediation | None = None
     # The Remediation that takes a mitigation back, as a person asked.

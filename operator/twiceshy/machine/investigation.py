@@ -119,7 +119,7 @@ def _recall(step: Step, recurrence: timedelta) -> Routine[Recalled]:
 
 
 def _keep_related(step: Step, recalled: Recalled) -> None:
-    step.related_at = step.now
+    step.related_at, step.has_recalled = step.now, True
     if not recalled.write_ups_problem:
         step.incident.status.related = [match.related() for match in recalled.write_ups]
 
@@ -135,7 +135,7 @@ def catch_up_with_memory(step: Step) -> Routine[None]:
         winner = (each.spec.verification for each in policies if [each.metadata.name] == status.policies[:1])
         yield from _recall(step, next(winner, Verification()).recurrence)
     is_wanted = status.phase not in ("Remediating", "Watching", "Resolved") and not meta.deletion_timestamp
-    is_edited = meta.generation != status.observed_generation and step.related_at != step.now
+    is_edited = meta.generation != status.observed_generation and not step.has_recalled
     if is_wanted and (is_edited or not step.related_at or step.now - step.related_at >= RELATED_KEEPS):
         _keep_related(step, (yield from Recall(status.situation, status.diagnosis, with_lessons=False)))
 
