@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 import gc
 import signal
+import sys
 from collections.abc import Coroutine
 
 import structlog
@@ -30,6 +31,7 @@ from twiceshy.model.base import Json
 from twiceshy.prometheus.reader import Prometheus
 from twiceshy.report.notifier import Notifier
 
+_THREAD_TURN_SECONDS = 0.001
 _FLUSH_SECONDS = 5
 
 
@@ -109,6 +111,8 @@ async def run(settings: Settings) -> None:
         start(dispatcher.tracker.run(settings.namespaces))
         # What was imported lasts for ever, so the collector need not walk it in the middle of a step.
         gc.freeze()
+        # Each time that the loop wakes, it waits this long for a thread that is reading a large ConfigMap or log.
+        sys.setswitchinterval(_THREAD_TURN_SECONDS)
         structlog.get_logger().info("started", server=credentials.server, namespaces=settings.namespaces or "all")
         await stop.wait()
         watches.stopping.set()

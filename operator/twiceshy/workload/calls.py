@@ -93,10 +93,12 @@ def mentions(live: Live) -> list[Mention]:
     found, room = {each[:2]: each for each in _annotated(live)}, _LONGEST_READ
     # The shortest first, so that a dashboard does not crowd out the address beside it.
     for key, text, place in sorted(_texts(live), key=lambda each: len(each[1])):
-        for host in _hosts(key, text[: max(room, 0)]):
+        if room <= 0:
+            break
+        for host in _hosts(key, text[:room]):
             for each in meanings(host, live.namespace):
                 found.setdefault(each, Mention(*each, place))
-        room -= len(text)
+        room -= len(key) + len(text)
     return [each for each in found.values() if re.fullmatch(_LABEL, each.namespace) and re.fullmatch(_NAME, each.name)][
         :_MAX_NAMES
     ]

@@ -17,7 +17,8 @@ def read_by(template: Json, config_map: Json, section: str = "data") -> dict[str
     for each in config_map_references(template["spec"]):
         if each["name"] == config_map["metadata"]["name"]:
             keys |= {each["key"]} if "key" in each else {item["key"] for item in each.get("items", [])} or data.keys()
-    return {key: data[key] for key in sorted(keys & data.keys())}
+    # The API server gives them in order, and a set would shuffle them.
+    return {key: data[key] for key in sorted(data) if key in keys}
 
 
 def _consumed(live: Live) -> list[Json]:
