@@ -51,6 +51,7 @@ def _measure(stack: Stack) -> list[Row]:
         api.delete("Incident", "")
         measures.add_workloads(api, range(len(api.find("Deployment")), count))
         with measures.fresh_operator(stack) as operator:
+            measures.wait_for_checkpoints(api, count)
             measures.warm_up(api)
             storms.append(measures.storm(stack, api, count))
             if count == _STORMS[-1]:
@@ -68,7 +69,6 @@ def _measure(stack: Stack) -> list[Row]:
         measures.floor_seconds(bare)
         least = measures.peak_mib(handler)
 
-    checkpoint_writes = written.pop("checkpoints", 0)
     (few, _), (proposal, approval) = times
     (small, lost_of_few), (large, lost) = storms
     return [
@@ -91,7 +91,6 @@ def _measure(stack: Stack) -> list[Row]:
         _ratio("the same, with 1,000 write-ups indexed", idle[1], least, "the floor", 1.5, "MiB"),
         _ratio("peak memory with 500 open Incidents and 10,000 records", busy, least, "the floor", 2.5, "MiB"),
         ("API writes while Incidents only wait for approval", "0", str(written.total()), not written),
-        ("writes of the new workloads' first Checkpoints meanwhile", "none", str(checkpoint_writes), True),
     ]
 
 

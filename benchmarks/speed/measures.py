@@ -105,6 +105,16 @@ def wait_for_workloads(api: Client) -> None:
     until(lambda: _are_available(api), "the workloads", 900, every=1)
 
 
+def wait_for_checkpoints(api: Client, workloads: int) -> None:
+    """Until the operator has recorded what each workload runs, as it would have long before an outage."""
+
+    def count() -> int:
+        periods = (each["status"]["periods"][0] for each in api.find("Checkpoint"))
+        return sum(each["reason"] == "Reading" and "until" not in each for each in periods)
+
+    until(lambda: count() == workloads, "the Checkpoints", 900, every=2)
+
+
 def deploy_afresh(api: Client) -> None:
     """So that no object shows a write of the operator's."""
     count = len(api.find("Deployment"))

@@ -35,6 +35,7 @@ def _calls(api: Client, name: str, incident: Json, plan: Json) -> tuple[_Calls, 
     to_write: _Calls = [
         lambda: api.annotate("Remediation", name, approved="true"),
         *reads,
+        lambda: api.patch("Remediation", name, {"status": {"message": "as the decision"}}, "status"),
         lambda: api.patch("Deployment", "web-0", restart, dryRun="All"),
         lambda: api.create(lease | {"metadata": {"name": f"{name}-change"}}),
         lambda: api.patch("Remediation", name, {"metadata": {"labels": {"as": "the-finalizer"}}}),
