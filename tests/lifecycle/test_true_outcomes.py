@@ -330,17 +330,16 @@ def test_a_change_made_during_a_blip_after_the_fault_had_gone_gets_no_credit(sho
 
 def test_a_fix_by_hand_that_is_still_draining_a_queue_keeps_the_credit_from_the_next_action(shop):
     shop.deploy()
-    shop.allow(SCALE, signals=[signal("errors"), signal("queue")], verification={"timeout": "1m"})
-    shop.level(1)
-    shop.level(100, "queue")
+    shop.allow(SCALE, verification={"timeout": "1m"})
+    shop.level(100)
     incident = shop.open()
     plan = incident.proposal()
     shop.restart()
     incident.until(lambda it: it.baseline.seen and it.progress.counts_from)
-    shop.level(0)
-    incident.until(lambda it: [each.left["errors"] for each in it.progress.history[-3:]] == [0, 0, 0])
-    plan.runs().until(lambda it: it.progress.counts_from)
-    shop.level(0, "queue")
+    for queue in (90, 80, 70):
+        shop.level(queue)
+        incident.until(lambda it, queue=queue: it.progress.readings[0].value == str(queue))
+    shop.heal(plan.runs())
     incident.reaches("Resolved", "Recovered")
     assert lessons(incident) == []
 
