@@ -62,7 +62,9 @@ class Checks:
     def _see_incident(self, change: Change) -> None:
         for attempt in change.obj["status"].get("attempts", []):
             if attempt["held"] and not attempt["confounded"]:
-                self._owed[f"{change.obj['metadata']['uid']}-{attempt['number']}-lesson"] = "Worked"
+                self._owed.setdefault(f"{change.obj['metadata']['uid']}-{attempt['number']}-lesson", "Worked")
+        for record in change.obj["status"].get("overturned", []):
+            self._owed[record["id"]] = "Relapsed"
 
     def _why_it_may_not_start(self, plan: Json) -> str | None:
         meta, spec = plan["metadata"], plan["spec"]

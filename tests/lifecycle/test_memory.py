@@ -2,7 +2,7 @@
 
 from typing import get_args
 
-from support.manifests import RESTART, SCALE, SMALLER_POOL, logging, set_pool
+from support.manifests import RESTART, SCALE, SMALLER_POOL, UNDO, logging, set_pool
 from twiceshy.model.memory import RecordType
 
 REASON = 'Restarting only hides it; see "pool" {{x}} $(y)'
@@ -62,6 +62,23 @@ def test_a_fault_that_returns_in_a_new_incident_overturns_the_earlier_success(sh
     first.has("Retained")
     (runbook,) = (record for record in shop.records() if record.type == "RUNBOOK")
     assert "No step is known to work." in runbook.sentences
+
+
+def test_a_success_stands_if_only_the_next_incidents_own_action_brought_its_state_back(shop):
+    first = shop.trouble(RESTART, UNDO, verification={"timeout": "3s"})
+    first.fixed()
+    first.has("Retained")
+    shop.release(image="web:2")
+    shop.rolled_out()
+    shop.level(None)
+
+    second = shop.open("again").annotate(propose="undo")
+    plan = second.proposal().runs()
+    shop.level(1)
+    plan.outcome()
+    second.annotate(retry="1").until(lambda it: it.evidence.signals[0].state == "Unhealthy")
+
+    assert (second.status.overturned, first.status.reason) == ([], "Fixed")
 
 
 def test_a_success_stands_if_the_fix_was_taken_away_before_the_fault_returned(shop):

@@ -991,7 +991,8 @@ spec:
                 - uid
                 - template
                 type: object
-                description: The workload at the first breach, to tell whether an earlier fix was still in place.
+                description: The workload at the first breach, unless it had been changed by then. It shows if an earlier
+                  fix was in place.
               knownBreaches:
                 description: The signals that were breached when it escalated. If another breaks, it goes on.
                 items:

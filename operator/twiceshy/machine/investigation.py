@@ -59,7 +59,7 @@ def investigate(step: Step, seen: Observed, live: Live) -> Routine[Remediation |
             assert status.caused_by
             status.alternatives = []
             return status.caused_by
-    if named(seen.readings, "Unhealthy"):
+    if named(seen.readings, "Unhealthy") and not has_acted:
         status.found = status.found or snapshot(live)
 
     recalled = yield from _recall(step, settings.verification.recurrence)

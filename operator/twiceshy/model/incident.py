@@ -278,7 +278,7 @@ class IncidentStatus(Status):
     situation: Situation | None = None
     """The evidence that is compared with memory and retained with each lesson."""
     found: Snapshot | None = None
-    """The workload at the first breach, to tell whether an earlier fix was still in place."""
+    """The workload at the first breach, unless it had been changed by then. It shows if an earlier fix was in place."""
     known_breaches: Many[Word] = Field(default_factory=list)
     """The signals that were breached when it escalated. If another breaks, it goes on."""
     related: Few[Related] = Field(default_factory=list)
