@@ -7,8 +7,7 @@ import functools
 import itertools
 from collections import defaultdict
 from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 from urllib.parse import unquote
 
 from pydantic_core import to_json
@@ -25,8 +24,7 @@ _WITH_MANAGERS = ("Deployment", "ReplicaSet", "ConfigMap", "HorizontalPodAutosca
 _WITH_STATUS = ("Deployment", "Incident", "Remediation", "RemediationPolicy")
 
 
-@dataclass(frozen=True)
-class Change:
+class Change(NamedTuple):
     """`old` is None for a new object, and `new` for one that is gone."""
 
     old: Json | None
@@ -99,11 +97,8 @@ class ApiServer:
 
     def answer(self, method: str, target: str, body: Any, headers: dict[str, str], by: str) -> bytes:
         """Raises ApiError."""
-        path, _, options = target.partition("?")
-        query = dict(each.split("=") for each in options.split("&") if each)
-        parts = path.split("/")[3 if path.startswith("/api/") else 4 :]
-        namespace, parts = (parts[1], parts[2:]) if parts[0] == "namespaces" and parts[2:] else ("", parts)
-        (kind, version), name, subresource = _BY_PLURAL[parts[0]], "".join(parts[1:2]), "".join(parts[2:])
+        namespace, plural, name, subresource, query = _route(target)
+        kind, version = _BY_PLURAL[plural]
         if method == "POST":
             return self._encode(self.create(namespace, {"apiVersion": version, **body}, by, dry_run="dryRun" in query))
         if not name:
@@ -112,7 +107,7 @@ class ApiServer:
                 self.delete(each, by)
             return b'{"metadata": {}, "items": [%b]}' % b",".join(map(self._encode, found))
         if not (obj := self.get(kind, namespace, name)):
-            raise ApiError(404, f'{parts[0]} "{name}" not found')
+            raise ApiError(404, f'{plural} "{name}" not found')
         if method == "GET":
             return self.read_log(obj).encode() if subresource == "log" else self._encode(obj)
         if method == "DELETE":
@@ -165,6 +160,16 @@ class ApiServer:
             obj = self.get(*place)
             if obj and any(each["uid"] == owner_uid for each in obj["metadata"].get("ownerReferences", [])):
                 self.delete(obj, "garbage-collector")
+
+
+@functools.lru_cache(1024)
+def _route(target: str) -> tuple[str, str, str, str, dict[str, str]]:
+    """The namespace, the plural, the name, the subresource and the query."""
+    path, _, options = target.partition("?")
+    query = dict(each.split("=") for each in options.split("&") if each)
+    parts = path.split("/")[3 if path.startswith("/api/") else 4 :]
+    namespace, parts = (parts[1], parts[2:]) if parts[0] == "namespaces" and parts[2:] else ("", parts)
+    return namespace, parts[0], "".join(parts[1:2]), "".join(parts[2:]), query
 
 
 def _selected(objects: list[Json], query: dict[str, str]) -> list[Json]:

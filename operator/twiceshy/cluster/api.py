@@ -6,8 +6,7 @@ import functools
 import json
 import random
 from collections.abc import AsyncIterator, Callable, Iterable
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 from urllib.parse import quote, urlencode
 
 import aiohttp
@@ -91,8 +90,7 @@ def path_of(kind: str, namespace: str | None, name: str = "", subresource: str =
     return f"/{'apis' if '/' in version else 'api'}/{version}/{tail}"
 
 
-@dataclass(frozen=True)
-class Request:
+class Request(NamedTuple):
     method: str
     target: str
     body: Any = None
@@ -101,8 +99,7 @@ class Request:
     take: Callable[[bytes], None] | None = None
 
 
-@dataclass(frozen=True)
-class Answer:
+class Answer(NamedTuple):
     status: int
     data: bytes
     retry_after: str

@@ -81,7 +81,7 @@ def _made_safe(text: str, limit: int) -> str:
 
 
 def _safe_text(limit: int) -> BeforeValidator:
-    return BeforeValidator(lambda text: safe_text(text, limit))
+    return BeforeValidator(functools.partial(safe_text, limit=limit))
 
 
 def _first(limit: int) -> BeforeValidator:
