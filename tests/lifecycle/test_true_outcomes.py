@@ -21,6 +21,17 @@ def lessons(incident):
     return incident.shop.lessons()
 
 
+def make_the_change(shop, incident, who, action="restart"):
+    """And let the signal recover when a real fix would."""
+    plan = incident.proposal()
+    if who == "twiceshy":
+        shop.heal(plan.runs())
+        return
+    shop.restart() if action == "restart" else shop.scale(3)
+    incident.until(lambda it: it.baseline.seen and it.progress.counts_from)
+    shop.level(0)
+
+
 def test_a_fix_is_waited_for_while_the_queue_falls(shop):
     shop.deploy()
     shop.allow(SMALLER_POOL, verification={"timeout": "4s", "maxTimeout": "1m"})
@@ -313,17 +324,12 @@ def test_a_blip_does_not_wake_an_incident_that_found_nothing_breached(shop):
 @pytest.mark.parametrize("who", ["twiceshy", "a person"])
 def test_a_change_made_during_a_blip_after_the_fault_had_gone_gets_no_credit(shop, who):
     incident = shop.trouble(RESTART, verification={"samples": 8})
-    plan = incident.proposal()
+    incident.proposal()
     shop.level(0)
     incident.until(lambda it: it.progress.healthy)
     shop.level(1)
     incident.until(lambda it: not it.progress.healthy)
-    if who == "twiceshy":
-        shop.heal(plan.runs())
-    else:
-        shop.restart()
-        incident.until(lambda it: it.baseline.seen and it.progress.counts_from)
-        shop.level(0)
+    make_the_change(shop, incident, who)
     incident.reaches("Resolved", "Recovered")
     assert lessons(incident) == []
 
@@ -344,12 +350,43 @@ def test_a_fix_by_hand_that_is_still_draining_a_queue_keeps_the_credit_from_the_
     assert lessons(incident) == []
 
 
-def test_a_rollout_that_goes_on_beside_a_scale_keeps_the_credit_from_it(shop):
-    shop.deploy(**manifests.ready_after(6))
-    shop.allow(SCALE)
+@pytest.mark.parametrize("who", ["twiceshy", "a person"])
+@pytest.mark.parametrize("action", [SCALE, RESTART], ids=lambda it: it["name"])
+def test_a_rollout_that_goes_on_beside_a_scale_or_restart_keeps_the_credit_from_it(shop, action, who):
+    shop.deploy(**manifests.ready_after(8))
+    shop.allow(action)
     shop.level(1)
     shop.release(image="web:hotfix")
-    incident = shop.open().annotate(propose="scale")
-    shop.heal(incident.proposal().runs())
+    shop.until(lambda: len(shop.pods()) > shop.spec()["replicas"], "the rollout to begin")
+    incident = shop.open().annotate(propose=action["name"])
+    make_the_change(shop, incident, who, action["name"])
+    incident.reaches("Resolved", "Recovered")
+    assert lessons(incident) == []
+
+
+def test_a_rollback_made_just_before_the_incident_keeps_the_credit_from_the_next_action(shop):
+    shop.deploy()
+    shop.allow(SMALLER_POOL, verification={"timeout": "5m"})
+    shop.release(image="web:bad")
+    shop.rolled_out()
+    shop.level(1)
+    shop.roll_back()
+    shop.rolled_out()
+    incident = shop.open()
+    make_the_change(shop, incident, "twiceshy")
+    incident.reaches("Resolved", "Recovered")
+    assert lessons(incident) == []
+
+
+@pytest.mark.parametrize("who", ["twiceshy", "a person"])
+def test_a_change_made_during_a_blip_that_began_just_before_the_incident_gets_no_credit(shop, who):
+    shop.deploy()
+    shop.allow(RESTART, verification={"samples": 5, "interval": "3s"})
+    shop.level(0)
+    began = shop.seconds()
+    shop.until(lambda: shop.seconds() > began + 3, "Prometheus to have a healthy past")
+    shop.level(1)
+    incident = shop.open()
+    make_the_change(shop, incident, who)
     incident.reaches("Resolved", "Recovered")
     assert lessons(incident) == []

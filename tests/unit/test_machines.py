@@ -75,6 +75,6 @@ def test_a_restart_counts_before_its_controller_has_made_a_revision_of_it():
     workload, long_ago = manifests.workload(), NOW - timedelta(days=1)
     live = Live(workload, [Revision("web-1", "", 1, template_of(workload), long_ago, 1, long_ago)])
     asked = IncidentStatus(evidence=Evidence(at=NOW)), live, timedelta(minutes=5), NOW
-    assert not outside.was_just_restarted(*asked)
+    assert not outside.was_just_tried(*asked)
     workload["spec"]["template"]["metadata"]["annotations"] = {KUBECTL_RESTART: "now"}
-    assert outside.was_just_restarted(*asked)
+    assert outside.was_just_tried(*asked)

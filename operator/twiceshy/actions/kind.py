@@ -64,3 +64,8 @@ class Kind:
     cannot_help: tuple[CauseKind, ...] = FROM_OUTSIDE
     # A regular expression for how write-ups speak of it. Without one, it is known by the settings that it changes.
     verbs: str | None = None
+
+    @property
+    def changes_what_runs(self) -> bool:
+        """If not, a rollout that is under way still arrives, and may be the real fix."""
+        return self.rolls_pods and not self.only_rolls

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 from twiceshy.decide.signs import causes_by_their_signs, vendors_down
 from twiceshy.model.evidence import FROM_OUTSIDE, Aspect, Cause, CauseKind, Difference, Evidence, Problem, RecentChange
@@ -32,19 +32,16 @@ def _breached(evidence: Evidence) -> list[Reading]:
     return [reading for reading in evidence.signals if reading.state == "Unhealthy"]
 
 
-def suspects(evidence: Evidence, aspect: Aspect) -> list[RecentChange]:
-    """Recent changes, less those made when every breached signal was already seen to be breached."""
+def was_breached_by(evidence: Evidence, when: datetime | None) -> bool:
+    """Whether every breached signal was already seen to be breached then."""
     onsets = [reading.healthy_at for reading in _breached(evidence) if reading.name != READY]
+    return bool(onsets) and all(at and when and at + _ONSET_MARGIN < when for at in onsets)
 
-    def came_after(change: RecentChange) -> bool:
-        return bool(onsets) and all(at and change.at and at + _ONSET_MARGIN < change.at for at in onsets)
 
-    changes = (each for each in evidence.changes if each.aspect == aspect)
-    return [
-        each
-        for each in changes
-        if not (each.rollback or each.taken_back or each.unread or each.after_onset or came_after(each))
-    ]
+def suspects(evidence: Evidence, aspect: Aspect) -> list[RecentChange]:
+    """Recent changes that are in effect, and that came before the fault."""
+    changes = (each for each in evidence.changes if each.aspect == aspect and not was_breached_by(evidence, each.at))
+    return [each for each in changes if not (each.rollback or each.taken_back or each.unread or each.after_onset)]
 
 
 def has_suspect_change(evidence: Evidence) -> bool:

@@ -206,7 +206,7 @@ def _has_come_and_gone(it: Approved, breached: set[str]) -> bool:
 
 def may_heal_anyway(it: Approved) -> bool:
     """Whether a recovery has begun already, or has another explanation. The plan runs, but will not be credited."""
-    status, readings = it.incident.status, it.seen.readings
+    status, readings, settings = it.incident.status, it.seen.readings, it.seen.rules.settings.verification
     if not status.situation or not status.evidence:
         return False
     if "Unhealthy" not in (overall(readings), overall(status.progress.readings if status.progress else [])):
@@ -214,9 +214,11 @@ def may_heal_anyway(it: Approved) -> bool:
     is_only_unready = named(readings, "Unhealthy") == [READY] and READY not in named(
         status.situation.signals, "Unhealthy"
     )
-    if is_only_unready and are_only_starting(it.live, it.seen.rules.settings.verification.rollout_timeout, it.now):
+    if is_only_unready and are_only_starting(it.live, settings.rollout_timeout, it.now):
         return True  # it was not proposed for these pods
-    if outside.was_just_restarted(status, it.live, it.seen.rules.settings.verification.timeout, it.now):
+    if outside.was_just_tried(status, it.live, settings.timeout, it.now):
+        return True
+    if verify.rests_on_a_new_breach(status.evidence, settings, it.now):
         return True
     if _has_come_and_gone(it, {*named(status.situation.signals, "Unhealthy")}):
         return True
@@ -231,4 +233,4 @@ def may_heal_anyway(it: Approved) -> bool:
     # Against both: an earlier attempt may have done some good, or its revert some harm.
     if all(verify.is_recovering(readings, each) for each in (status.situation.signals, status.evidence.signals)):
         return True
-    return outside.could_heal_it(status, it.remediation.spec, it.live, it.seen.rules.settings.verification.samples)
+    return outside.could_heal_it(status, it.remediation.spec, it.live, settings.samples)

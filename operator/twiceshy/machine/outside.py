@@ -3,6 +3,7 @@
 from datetime import datetime, timedelta
 
 from twiceshy.actions.planner import kind_of
+from twiceshy.decide.diagnosis import was_breached_by
 from twiceshy.decide.options import fix_of
 from twiceshy.decide.outside import OutsideChange, notice, with_its_history
 from twiceshy.decide.similarity import same_fix
@@ -10,7 +11,7 @@ from twiceshy.machine import attempts, verify
 from twiceshy.machine.effects import Need, Observe, Observed, Routine, Step
 from twiceshy.machine.reasons import Reason
 from twiceshy.machine.timeline import note
-from twiceshy.model.evidence import MAX_SETTINGS
+from twiceshy.model.evidence import MAX_SETTINGS, Evidence
 from twiceshy.model.incident import MAX_ATTEMPTS, Attempt, Baseline, IncidentStatus
 from twiceshy.model.remediation import Remediation, RemediationSpec, Verdict
 from twiceshy.model.resource import PinnedTarget
@@ -18,6 +19,7 @@ from twiceshy.model.signals import Progress, Reading, overall
 from twiceshy.workload.autoscalers import MIN_REPLICAS
 from twiceshy.workload.live import Live
 from twiceshy.workload.managers import last_by_others
+from twiceshy.workload.releases import Releases
 from twiceshy.workload.revisions import created_at
 from twiceshy.workload.rollouts import edit_can_reach_old_pods, is_observed, is_untouched, rollout, why_it_cannot_roll
 from twiceshy.workload.snapshots import migrate, settings_of, snapshot
@@ -81,7 +83,7 @@ def could_heal_it(status: IncidentStatus, spec: RemediationSpec, live: Live, sam
     if floors and live.wanted_pods >= floors[0]:
         return True  # the autoscaler has added these pods by itself
     is_rolling = (live.is_rolling or not is_observed(live)) and not why_it_cannot_roll(live.workload)
-    if is_rolling and not kind_of(spec.type).rolls_pods:
+    if is_rolling and not kind_of(spec.type).changes_what_runs:
         return True  # that rollout goes on beside ours
     baseline, progress = status.baseline, status.progress
     if not baseline or not (change := notice(baseline, live)):
@@ -94,21 +96,28 @@ def could_heal_it(status: IncidentStatus, spec: RemediationSpec, live: Live, sam
     return not (baseline.seen == snapshot(live) and progress and verify.has_done_nothing(progress, samples))
 
 
-def was_just_restarted(status: IncidentStatus, live: Live, timeout: timedelta, now: datetime) -> bool:
-    """Whether someone restarted it before twiceshy first looked, and that has not had its time to work.
+def was_just_tried(status: IncidentStatus, live: Live, timeout: timedelta, now: datetime) -> bool:
+    """Whether someone tried a fix before twiceshy first looked, and that has not had its time to work."""
+    if not status.evidence or (status.baseline and notice(status.baseline, live)):
+        return False  # a change that came later is verified as theirs
+    tries = [_restarted_at(status.evidence, live, now)]
+    if not attempts.has_acted(status):
+        releases = Releases(live).latest()[:1]
+        tries += [each.at for each in releases if each.is_rollback or was_breached_by(status.evidence, each.at)]
+    return any(live.is_rolling or now - at < timeout for at in tries if at)
 
-    A restart that took a ConfigMap's edit to the pods is the fault's beginning, and no attempt at a fix.
-    """
+
+def _restarted_at(evidence: Evidence, live: Live, now: datetime) -> datetime | None:
+    """A restart that took a ConfigMap's edit to the pods is the fault's beginning, and no attempt at a fix."""
     # Its controller may not have made the newest template's revision yet.
     before = next((each for each in live.revisions if exact_hash(each.template) != exact_hash(live.template)), None)
-    if not before or not status.evidence or any(it.aspect == "Config" for it in status.evidence.changes):
-        return False
-    if status.baseline and notice(status.baseline, live):
-        return False  # it came later, and is verified as their change
+    if not before or any(it.aspect == "Config" for it in evidence.changes):
+        return None
     new, old, newest = live.template, before.template, live.revisions[0]
     marks = {each["metadata"].get("annotations", {}).get(KUBECTL_RESTART) for each in (new, old)}
-    is_restart = len(marks) == 2 and content_hash(new) == content_hash(old)
-    return is_restart and (before is newest or live.is_rolling or now - newest.created < timeout)
+    if len(marks) == 1 or content_hash(new) != content_hash(old):
+        return None
+    return now if before is newest else newest.created
 
 
 def _was_seen(baseline: Baseline, live: Live) -> bool:
@@ -205,9 +214,12 @@ def _attempt(
     # An action of its own type first.
     alike = sorted((fix for fix in allowed if same_fix(change.fix, fix)), key=lambda fix: fix.type != change.fix.type)
     name = alike[0].name if alike else None
-    is_overlapped = status.baseline.rolling and attempts.last_is_unjudged(status)
+    is_beside = attempts.last_is_unjudged(status) or not kind_of(change.fix.type).changes_what_runs
+    is_overlapped = status.baseline.rolling and is_beside
     overlap = _OVERLAPPED if is_overlapped or _another_incident_acted(status, seen, live) else None
-    blip = _BLIP if status.baseline.blip else None
+    settings = seen.rules.settings.verification
+    is_new = verify.rests_on_a_new_breach(status.evidence, settings, status.progress.started_at - settings.interval)
+    blip = _BLIP if status.baseline.blip or is_new else None
     coincidence = (status.progress.coincidence or overlap or blip) if verdict.outcome == "Verified" else None
     if change.reached_pods and _was_edited_after_its_rollout(status.baseline, live):
         coincidence = _EDITED_LATER

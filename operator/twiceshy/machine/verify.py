@@ -7,6 +7,7 @@ from statistics import fmean, median_low
 from twiceshy.decide.readings import falls_steadily
 from twiceshy.machine.reasons import Reason
 from twiceshy.model.base import format_duration
+from twiceshy.model.evidence import Evidence
 from twiceshy.model.policy import Verification
 from twiceshy.model.remediation import Proof, Verdict
 from twiceshy.model.signals import HISTORY, READY, Progress, Reading, Sample, describe, named, overall
@@ -84,6 +85,14 @@ def is_only_a_blip(progress: Progress | None) -> bool:
     """Whether each breach of the last readings began under twiceshy's eyes, and has not lasted yet."""
     breached = named(progress.readings, "Unhealthy") if progress else []
     return bool(progress and breached and set(breached) <= set(progress.blips or ()))
+
+
+def rests_on_a_new_breach(evidence: Evidence | None, settings: Verification, at: datetime) -> bool:
+    """Whether a blip is all that the evidence shows. It began before the first reading, so only Prometheus saw that."""
+    if not evidence or evidence.logs or evidence.pods:
+        return False
+    onsets = [each.healthy_at for each in evidence.signals if each.state == "Unhealthy"]
+    return bool(onsets) and all(each and at - each < (settings.samples - 1) * settings.interval for each in onsets)
 
 
 def has_done_nothing(progress: Progress, samples: int) -> bool:
