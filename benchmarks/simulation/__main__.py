@@ -15,7 +15,9 @@ from benchmarks.simulation.world import INCIDENTS, World
 
 
 def _play(seed: int) -> tuple[int, Tally]:
-    return seed, World(seed).play()
+    tally = World(seed).play()
+    gc.collect()
+    return seed, tally
 
 
 def _try_changes(seeds: range) -> NoReturn:
@@ -42,8 +44,9 @@ def main(incidents: int, first_seed: int, replay: int | None, changes: int | Non
         results = [(replay, world.play())]
         click.echo(f"digest {world.digest.hexdigest()}")
     else:
+        # A seed makes little garbage, so it is collected once, at the end of each.
         gc.freeze()
-        gc.set_threshold(20_000)
+        gc.disable()
         with multiprocessing.Pool() as pool:
             results = sorted(
                 pool.imap_unordered(_play, range(first_seed, first_seed + math.ceil(incidents / INCIDENTS)))

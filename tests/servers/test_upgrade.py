@@ -6,6 +6,7 @@ from support import programs
 from support.manifests import RESTART, SCALE, SMALLER_POOL, set_pool
 from support.release import RELEASES, ROOT, unpack
 from twiceshy.sandbox.client import until
+from twiceshy.workload.contents import FINGERPRINT_PREFIX
 
 
 @pytest.mark.parametrize("commit", RELEASES)
@@ -34,7 +35,9 @@ def test_lessons_a_waiting_proposal_and_changes_in_flight_outlive_an_upgrade(sho
             kubectl("apply", "-f", ROOT / "crds")
         verifies.level(0)
 
-    waits.fix(waiting.proposal())
+    plan = waiting.proposal()
+    waits.fix(plan)
+    assert plan.status.origin.found.config_maps["web"].startswith(FINGERPRINT_PREFIX)
     for incident, action in ((waiting, "smaller-pool"), (in_flight, "tiny-pool"), (watched, "smaller-pool")):
         assert len(incident.reaches("Resolved", "Fixed").attempts) == 1
         until(lambda incident=incident, action=action: incident.shop.lessons() == [(action, "Worked")], "the lesson")

@@ -264,8 +264,9 @@ def _observe(it: Remediation, needs: Need, shared_with: Sequence[Consumer] = ())
     spec, status = it.spec, it.status
     kinds = kinds_to_list(kind_of(spec.type).lists, shared=any(each.kind == "ConfigMap" for each in spec.changes))
     seen = yield from Observe(needs, spec.target, it, spec.verification, kinds, shared_with)
-    if seen.live and status.origin:
-        migrate(status.origin.found, seen.live, it.metadata.creation_timestamp)
+    if seen.live and status.origin and migrate(status.origin.found, seen.live, it.metadata.creation_timestamp):
+        # Only a new origin is saved.
+        status.origin = status.origin.model_copy()
     if seen.live and status.intent:
         progress = status.progress
         migrate(

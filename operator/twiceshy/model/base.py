@@ -81,7 +81,7 @@ def _made_safe(text: str, limit: int) -> str:
 
 
 def _safe_text(limit: int) -> BeforeValidator:
-    return BeforeValidator(functools.partial(safe_text, limit=limit))
+    return BeforeValidator(lambda text: safe_text(text, limit))
 
 
 def _first(limit: int) -> BeforeValidator:

@@ -261,6 +261,8 @@ class Verdict(Model):
 
 
 class RemediationStatus(Status):
+    replaced_whole = ("origin",)
+
     phase: Phase | None = None
     """Proposed, Executing, Verifying, Reverting, then the outcome."""
     reason: Word | None = None
