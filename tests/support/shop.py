@@ -11,6 +11,9 @@ from twiceshy.model.incident import Incident
 from twiceshy.model.remediation import OPEN, Remediation
 from twiceshy.sandbox.client import Client, until
 
+# The tests' usual `samples` times their `interval`.
+_BLIP_SECONDS = 2
+
 
 class _Handle:
     def __init__(self, shop, name):
@@ -107,6 +110,9 @@ class IncidentHandle(_Handle):
 class Shop:
     # How many seconds a test waits for a status.
     patience = 60
+    # When a signal was last set out of range, after one had been healthy.
+    _breached_at = 0
+    _was_healthy = False
 
     def __init__(self, stack, levels, namespace):
         self.stack, self.namespace, self._levels = stack, namespace, levels
@@ -204,9 +210,18 @@ class Shop:
         self.api.patch("RemediationPolicy", "all", {"spec": spec})
 
     def level(self, value, signal="errors", on="web"):
+        self._set_level(value, signal, on)
+        if value == 0:
+            self._was_healthy = True
+        elif self._was_healthy:
+            self._breached_at = self.seconds()
+
+    def _set_level(self, value, signal, on):
         self._levels.set(self.namespace, on, signal, value)
 
     def open(self, name="trouble", **options):
+        """Like an alert, it waits until a new breach has lasted. A fix made during a blip would get no credit."""
+        self.until(lambda: self.seconds() > self._breached_at + _BLIP_SECONDS, "the breach to last")
         self.api.create(manifests.incident(name, **options))
         return IncidentHandle(self, name)
 

@@ -105,7 +105,7 @@ class SimulatedShop(Shop):
     def seconds(self):
         return self.simulation.loop.unix_time()
 
-    def level(self, value, signal="errors", on="web"):
+    def _set_level(self, value, signal, on):
         """The value may also be a function of the seconds since."""
         series, since = self.simulation.servers.series, self.seconds()
         query = fill(manifests.signal(signal)["query"], Scope(self.namespace, on, ""))
