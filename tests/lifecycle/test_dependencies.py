@@ -62,7 +62,10 @@ def test_a_caller_that_is_still_breached_afterwards_goes_on_by_itself(shop):
     shop.level(1)
     shop.allow(*FIXES)
     shop.fix(traced(shop, incident := shop.open()).proposal(), on="payments")
-    assert incident.proposal().spec.target.name == "web"
+    plan = incident.proposal()
+    assert plan.spec.target.name == "web"
+    shop.fix(plan)
+    incident.reaches("Resolved", "Fixed")
 
 
 def test_a_dependency_that_only_its_callers_see_fail_is_verified_by_their_signals(shop):
@@ -129,6 +132,18 @@ def test_a_fix_gets_no_credit_while_a_caller_is_being_fixed(shop):
     shop.open().proposal().runs()
     shop.fix((theirs := shop.open("payments", on="payments")).proposal(), on="payments")
     assert "which calls it, was fixed at the same time" in theirs.reaches("Resolved", "Recovered").message
+
+
+def test_a_fix_gets_no_credit_while_a_workload_further_down_the_calls_is_being_fixed(shop):
+    badly_released(shop)
+    calling(shop, "checkout", "payments")
+    shop.deploy(config={"CHECKOUT_HOST": "checkout"}, command=logging("ERROR worker is stuck"))
+    shop.level(1)
+    shop.allow(*FIXES)
+    plan = (incident := shop.open()).proposal()
+    traced(shop, shop.open("checkout", on="checkout")).proposal().runs()
+    shop.fix(plan)
+    assert "Deployment payments, which it depends on, was fixed" in incident.reaches("Resolved", "Recovered").message
 
 
 def test_in_a_cycle_both_name_the_one_that_was_changed(shop):

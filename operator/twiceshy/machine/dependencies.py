@@ -19,7 +19,7 @@ from twiceshy.machine.effects import (
     Step,
 )
 from twiceshy.machine.reasons import Reason
-from twiceshy.model.evidence import Cause
+from twiceshy.model.evidence import Cause, Dependency
 from twiceshy.model.incident import Attempt, CausedBy, Incident
 from twiceshy.model.policy import Verification
 from twiceshy.model.resource import Place
@@ -136,7 +136,7 @@ def recovered_meanwhile(step: Step, attempt: Attempt, live: Live, settings: Veri
     status, own = step.incident.status, (live.namespace, live.target.name, live.target.kind)
     if any(each.cause in following.ALL_ITS_OWN for each in status.diagnosis):
         return None
-    called = (status.evidence.dependencies if status.evidence else None) or []
+    called = _calls_of(step.incident)
     names = {*(each.name for each in called), *(each.name for each in mentions(live))} - {live.target.name}
     for other in (yield from ReadIncidentsOf(frozenset(names))):
         # One that only waited for this fix has recovered because of it.
@@ -146,12 +146,37 @@ def recovered_meanwhile(step: Step, attempt: Attempt, live: Live, settings: Veri
     for place, history in zip(called, (yield from ReadHistories(called)), strict=True):
         if _was_mended_during(history, attempt, settings, is_named_in_logs=bool(place.in_logs)):
             return f"{place}, which it calls, was changed at the same time"
-    # A caller that floods this workload, or hangs up on it, breaks its signals too.
-    for other in (yield from ReadIncidentsOf(None)):
-        calls = (other.status.evidence.dependencies if other.status.evidence else None) or []
-        if any(each.key == own for each in calls) and _was_fixed_during(other, attempt):
-            return f"{other.spec.target}, which calls it, was fixed at the same time (Incident {other.metadata.name})"
+    others = yield from ReadIncidentsOf(None)
+    depended_on = _reached_from(step.incident, others)
+    for other in (each for each in others if _was_fixed_during(each, attempt)):
+        was_fixed = f"was fixed at the same time (Incident {other.metadata.name})"
+        # A caller that floods this workload, or hangs up on it, breaks its signals too.
+        if any(each.key == own for each in _calls_of(other)):
+            return f"{other.spec.target}, which calls it, {was_fixed}"
+        if _workload_of(other) in depended_on:
+            return f"{other.spec.target}, which it depends on, {was_fixed}"
     return None
+
+
+def _calls_of(incident: Incident) -> list[Dependency]:
+    return (incident.status.evidence.dependencies if incident.status.evidence else None) or []
+
+
+def _workload_of(incident: Incident) -> following.Key | None:
+    target = incident.spec.target
+    return (incident.metadata.namespace, target.name, target.kind) if target else None
+
+
+def _reached_from(incident: Incident, others: list[Incident]) -> set[following.Key]:
+    """What its workload calls, directly or through others, as far as these Incidents know."""
+    reached, callers = set[following.Key](), [incident]
+    for caller in callers:
+        cause = caller.status.caused_by
+        leads: list[Place] = [*_calls_of(caller), *([cause] if cause and not cause.is_caller else [])]
+        new = {each.key for each in leads} - reached - {_workload_of(incident)}
+        reached |= new
+        callers += [each for each in others if _workload_of(each) in new]
+    return reached
 
 
 def _span(attempt: Attempt) -> tuple[datetime, datetime]:
@@ -178,4 +203,4 @@ def _was_mended_during(history: History, attempt: Attempt, settings: Verificatio
 def _was_fixed_during(other: Incident, attempt: Attempt) -> bool:
     began, ended = _span(attempt)
     fixes = (each for each in other.status.attempts if each.ran_at and each.outcome in (None, "Verified"))
-    return any(each.at <= ended and (each.ended_at or ended) >= began for each in fixes)
+    return any(each.at <= ended and (each.verified_at or each.ended_at or ended) >= began for each in fixes)
