@@ -16,7 +16,7 @@ demo: setup
 	$(BIN)/twiceshy demo
 
 test: setup
-	$(BIN)/pytest -m 'not slow' $(ARGS)
+	$(BIN)/pytest -m 'not slow' --numprocesses=2 --dist=loadgroup $(ARGS)
 
 test-all: setup
 	$(BIN)/pytest $(ARGS)

@@ -13,5 +13,9 @@ def pytest_collection_modifyitems(items):
     """A test that needs the real servers is left to `make test-all`, unless it is marked `essential`."""
     for item in items:
         is_real = item.path.parent.name == "servers" or item.get_closest_marker("real")
-        if is_real and not item.get_closest_marker("essential"):
+        if not is_real:
+            continue
+        # They share one process, and so one sandbox. The other tests run beside them while they wait.
+        item.add_marker(pytest.mark.xdist_group("sandbox"))
+        if not item.get_closest_marker("essential"):
             item.add_marker("slow")
