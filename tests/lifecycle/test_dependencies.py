@@ -235,3 +235,36 @@ def test_a_workload_whose_caller_broke_it_waits_for_that_callers_fix(shop):
     shop.level(0, on="payments")
     caller.reaches("Resolved", "Fixed")
     assert (victim.reaches("Resolved").attempts, targets(shop)) == ([], ["web"])
+
+
+def restarted_beside_a_healthy_dependency(shop, **policy):
+    shop.deploy("payments")
+    shop.api.create(manifests.service("payments"))
+    shop.level(0, on="payments")
+    shop.deploy(config={"PAYMENTS_HOST": "payments"})
+    shop.level(1)
+    shop.allow(RESTART, **policy)
+    shop.fix((incident := shop.open()).proposal())
+    return incident
+
+
+def test_a_fix_has_not_relapsed_if_a_dependency_breaks_while_it_is_watched(shop):
+    incident = restarted_beside_a_healthy_dependency(shop, verification={"watch": "5m"})
+    incident.reaches("Watching")
+    shop.level(1, on="payments")
+    shop.level(1)
+    assert traced(shop, incident).read().spec.target.name == "payments"
+    assert [(it.outcome, it.reason) for it in incident.status.attempts] == [("Inconclusive", "TracedElsewhere")]
+    assert shop.lessons() == []
+
+
+def test_a_success_is_not_overturned_by_a_breach_that_comes_from_a_dependency(shop):
+    restarted_beside_a_healthy_dependency(shop, selector={"matchLabels": {"app": "web"}}).reaches("Resolved", "Fixed")
+    shop.until(shop.lessons, "a lesson")
+    shop.api.patch("Deployment", "payments", {"spec": {"replicas": 0}})
+    shop.level(1)
+    status = shop.open("again").until(lambda it: it.phase in ("AwaitingApproval", "Escalated"))
+    assert (status.diagnosis[0].summary, status.overturned) == (
+        f"Calls to Deployment {shop.namespace}/payments fail",
+        [],
+    )

@@ -5,11 +5,14 @@ from dataclasses import replace
 from datetime import datetime
 
 from twiceshy.decide import following
+from twiceshy.decide.diagnosis import diagnose
 from twiceshy.decide.following import Inspected
 from twiceshy.machine import attempts
 from twiceshy.machine.effects import (
     Inspect,
     InspectAlerting,
+    Need,
+    Observe,
     Observed,
     OpenIncident,
     ReadHistories,
@@ -19,7 +22,7 @@ from twiceshy.machine.effects import (
     Step,
 )
 from twiceshy.machine.reasons import Reason
-from twiceshy.model.evidence import Cause, Dependency
+from twiceshy.model.evidence import Cause, Dependency, Evidence
 from twiceshy.model.incident import Attempt, CausedBy, Incident
 from twiceshy.model.policy import Verification
 from twiceshy.model.resource import Place
@@ -39,13 +42,13 @@ _DOINGS = {
 }
 
 
-def trace(incident: Incident) -> Routine[list[Inspected]]:
-    """The path to the deepest dependency that the stored evidence ties the breach to, or else to a caller."""
+def trace(incident: Incident, evidence: Evidence | None, diagnosis: list[Cause]) -> Routine[list[Inspected]]:
+    """The path to the deepest dependency that the evidence ties the breach to, or else to a caller."""
     status, target = incident.status, incident.spec.target
-    if not status.evidence or not target:
+    if not evidence or not target:
         return []
     place = Place(kind=target.kind, namespace=incident.metadata.namespace, name=target.name)
-    start = Inspected(place, True, True, [], status.evidence, tuple(status.diagnosis))
+    start = Inspected(place, True, True, [], evidence, tuple(diagnosis))
     known, frontier = {place.key: start}, [start]
     # One that has had its turn is a suspect again only if it is unhealthy.
     spent = status.caused_by.key if status.caused_by and status.caused_by.ended_at else None
@@ -53,14 +56,21 @@ def trace(incident: Incident) -> Routine[list[Inspected]]:
         new = {call.key: call for caller in frontier for call in caller.calls if call.key not in known}
         if not (places := [Place(**each.model_dump(include={"kind", "namespace", "name"})) for each in new.values()]):
             break
-        found = yield from Inspect(places[: max(_INSPECTED_AT_MOST - len(known), 0)], status.evidence.signals)
+        found = yield from Inspect(places[: max(_INSPECTED_AT_MOST - len(known), 0)], evidence.signals)
         known |= {each.place.key: each for each in found if each.is_unhealthy or each.place.key != spent}
         frontier = [each for caller in frontier for each in following.tied_to(caller, known) if each.place.key in new]
     if (path := following.deepest(start, known)) or not following.may_suffer_from_a_caller(start):
         return path
-    others = yield from InspectAlerting(place, status.evidence.signals)
+    others = yield from InspectAlerting(place, evidence.signals)
     caller = following.caller_at_fault(start, [each for each in others if each.place.key != spent])
     return [replace(caller, is_caller=True)] if caller else []
+
+
+def trace_afresh(incident: Incident, seen: Observed) -> Routine[Place | None]:
+    """The other workload that is to blame for the breach as it is now, which may not be the one that was diagnosed."""
+    yield from Observe(Need.HISTORY | Need.EVIDENCE | Need.PAST, known=seen)
+    path = yield from trace(incident, seen.evidence, diagnose(seen.evidence) if seen.evidence else [])
+    return path[-1].place if path else None
 
 
 def cause_of(path: list[Inspected]) -> Cause:

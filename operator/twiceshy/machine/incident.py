@@ -615,6 +615,8 @@ def _watching(step: Step, seen: Observed, live: Live) -> Routine[None]:
             and may_be_more_load(attempt.fix, status.diagnosis)
         ):
             verdict = Reason.OUTGROWN.verdict(f"it worked, but the load may have grown since: {verdict.message}")
+        elif verdict and has_relapsed and (other := (yield from dependencies.trace_afresh(step.incident, seen))):
+            verdict = Reason.TRACED_ELSEWHERE.verdict(f"the breach returned, but comes from {other}: {verdict.message}")
         elif (
             verdict
             and verdict.reason == Reason.HELD

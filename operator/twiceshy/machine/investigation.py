@@ -51,7 +51,8 @@ def investigate(step: Step, seen: Observed, live: Live) -> Routine[Remediation |
     has_acted = attempts.has_acted(status) or bool(status.baseline and status.baseline.seen)
     status.situation = pin(status.situation, evidence, acted=has_acted)
     status.diagnosis = diagnose(with_first_logs(evidence, status.situation), step.incident.spec.findings)
-    if path := [] if status.requests.action else (yield from dependencies.trace(step.incident)):
+    path = [] if status.requests.action else (yield from dependencies.trace(step.incident, evidence, status.diagnosis))
+    if path:
         # What the caller itself changed lately is beside the point.
         rest = (each for each in status.diagnosis if each.cause not in ("Unknown", "BadRelease", "ConfigChange"))
         status.diagnosis = [dependencies.cause_of(path), *rest]
@@ -59,7 +60,7 @@ def investigate(step: Step, seen: Observed, live: Live) -> Routine[Remediation |
             assert status.caused_by
             status.alternatives = []
             return status.caused_by
-    if named(seen.readings, "Unhealthy") and not has_acted:
+    if named(seen.readings, "Unhealthy") and not has_acted and not path:
         status.found = status.found or snapshot(live)
 
     recalled = yield from _recall(step, settings.verification.recurrence)

@@ -343,7 +343,8 @@ def _start(it: Remediation, step: Step) -> Routine[Obstacle | Live | None]:
 
 def _traced_elsewhere(step: Step) -> Routine[Obstacle | None]:
     """A dependency's own signals can break later than its caller's."""
-    path, known = (yield from dependencies.trace(step.incident)), step.incident.status.caused_by
+    status = step.incident.status
+    path, known = (yield from dependencies.trace(step.incident, status.evidence, status.diagnosis)), status.caused_by
     if not path or not path[-1].is_unhealthy or (known and known.key == path[-1].place.key):
         return None
     return gate.stale(f"{path[-1].place} has turned out to be unhealthy, and is the likelier cause")
