@@ -152,10 +152,11 @@ def _child(kind: str, owner: Json, metadata: Json) -> Json:
 
 
 def _status(container: Json, restarts: int, state: Json) -> Json:
-    ready = "running" in state["state"]
+    running = state["state"].get("running")
+    ready, since = bool(running), {"lastTransitionTime": running["startedAt"]} if running else {}
     own = {"name": container["name"], "image": container["image"], "ready": ready, "restartCount": restarts}
     return {
         "phase": "Running",
-        "conditions": [{"type": "Ready", "status": str(ready)}],
+        "conditions": [{"type": "Ready", "status": str(ready), **since}],
         "containerStatuses": [own | state],
     }

@@ -1,11 +1,13 @@
 """Each state is recorded and put on trial, and a Restore takes back whatever changed."""
 
 import json
+from datetime import timedelta
 
 import pytest
 
 from support import manifests
 from support.manifests import RESTART, RESTORE, SCALE, UNDO, env, patch
+from twiceshy.workload.pods import readiness_changed_at
 
 FLAGS = '{\n  "oneClick": false,\n  "darkMode": true,\n  "password": "c0rrect-h0rse"\n}\n'
 
@@ -77,6 +79,17 @@ def test_restarts_replicas_and_unread_keys_make_no_new_state(shop):
     assert (len(first.status.periods), first.spec.state.config_maps[0].data) == (1, {"POOL": "40"})
     assert second.status.summary == "app.image web:1 -> web:2"
     assert second.latest.by
+
+
+def test_a_rollout_ends_when_its_last_pod_is_ready_and_not_at_the_next_reading(shop):
+    shop.level(0)
+    shop.deploy()
+    shop.allow(RESTORE, verification={"interval": "15s", "timeout": "1m", "watch": "1m"})
+    shop.until(shop.checkpoints, "a Checkpoint")
+    shop.release(image="web:2", **manifests.ready_after(4))
+    ended_at = shop.until(lambda: shop.checkpoints()[1:] and shop.checkpoints()[1].latest.rolled_out_at, "its end")
+    (pod,) = (each for each in shop.api.find("Pod") if each["spec"]["containers"][0]["image"] == "web:2")
+    assert abs(ended_at - readiness_changed_at(pod)) < timedelta(seconds=2)
 
 
 def test_a_field_of_a_file_is_restored_beside_a_secret_that_is_never_stored(shop):

@@ -19,8 +19,6 @@ ALL_ITS_OWN = ("NodeDown", "Quota", "MissingDependency", "ScaledToZero", "OutOfM
 _JUST_BEFORE = timedelta(minutes=2)
 # A caller that was healthy for this long beside an unhealthy dependency does not suffer from it.
 _LONG_BEFORE = timedelta(minutes=10)
-# A rollout is seen to have ended at the next reading, which by default is up to this much later.
-_SEEN_LATE = timedelta(seconds=30)
 Key = tuple[str, str, str]
 
 
@@ -89,22 +87,17 @@ def _is_tied(caller: Inspected, call: Dependency, callee: Inspected) -> bool:
 
 def _is_likelier(caller: Inspected, root: Inspected) -> bool:
     """A caller's own change can break what it calls, as by flooding it or by hanging up on it."""
-    if not (ours := caller.suspect) or not _is_closer(ours, root):
+    if not (ours := caller.suspect):
         return False
+    if theirs := root.suspect:
+        # Of two changes that are as close, that of a workload which is unhealthy itself.
+        is_closer = distance(ours) < distance(theirs) or (distance(ours) == distance(theirs) and not root.is_unhealthy)
+        if not is_closer:
+            return False
     if root.symptom == "Saturation":
         # Unless the load comes from outside.
         return not (caller.evidence and has_surged(caller.evidence))
     return root.symptom == "Unknown" and not (_has_own_errors(root) and ours.ran_well)
-
-
-def _is_closer(ours: RecentChange, root: Inspected) -> bool:
-    """Whether the breach followed a caller's change more closely than any of the root's."""
-    if not (theirs := root.suspect):
-        return True
-    if ours.at and theirs.at and ours.at < theirs.at:
-        ours = ours.model_copy(update={"ran_well": (ours.ran_well or timedelta(0)) + _SEEN_LATE})
-    # Of two changes that are as close, that of a workload which is unhealthy itself.
-    return distance(ours) < distance(theirs) or (distance(ours) == distance(theirs) and not root.is_unhealthy)
 
 
 def _has_own_errors(it: Inspected) -> bool:

@@ -12,7 +12,7 @@ from twiceshy.model.policy import PolicySpec, Verification
 from twiceshy.model.signals import READY, Progress, Reading, describe
 from twiceshy.workload.history import History
 from twiceshy.workload.live import Live
-from twiceshy.workload.pods import BROKEN_SHARE, are_only_starting, is_broken
+from twiceshy.workload.pods import BROKEN_SHARE, are_only_starting, is_broken, readiness_changed_at
 from twiceshy.workload.rollouts import rollout, why_it_cannot_roll
 from twiceshy.workload.uptake import SLACK, uptake
 
@@ -89,14 +89,14 @@ def advance(trial: Trial, history: History, look: Look) -> None:
         and not are_only_starting(live, settings.rollout_timeout, look.at)
     ):
         trial.breaches_before[READY] = None
-    trial.read_at = look.at
+    looked_before, trial.read_at = trial.read_at or period.since, look.at
     if not live.wanted_pods:
         return _wait(history, "ScaledToZero", "it has no pods, so it cannot be judged")
     if not uptake(history, live).began_at:
         trial.rollout = Progress(started_at=look.at)
         return _wait(history, "WaitingForNewPods", "no pod has it yet, because pods read that only when they start")
     if not period.rolled_out_at:
-        _follow_rollout(trial, history, look)
+        _follow_rollout(trial, history, look, looked_before)
     counts_from = period.rolled_out_at and period.rolled_out_at + look.settle
     is_settled = bool(counts_from and look.at >= counts_from)
     gaps = {each.name: _gap(each, look) for each in look.readings if each.name != READY or period.rolled_out_at}
@@ -154,7 +154,7 @@ def _fail(trial: Trial, history: History, at: datetime, reason: Why, message: st
         current.judge("Bad", reason, message)
 
 
-def _follow_rollout(trial: Trial, history: History, look: Look) -> None:
+def _follow_rollout(trial: Trial, history: History, look: Look, looked_before: datetime) -> None:
     live, period, progress, settings = look.live, history.current.latest, trial.rollout, look.policy.verification
     now = rollout(live, period.since - SLACK)
     progress.harmed = progress.harmed + 1 if now.state in ("CannotStart", "Refused") else 0
@@ -162,7 +162,8 @@ def _follow_rollout(trial: Trial, history: History, look: Look) -> None:
     has_old_pods = live.is_rolling or not uptake(history, live).is_complete
     is_nearly_done = is_stalled and now.ready > (1 - BROKEN_SHARE) * live.wanted_pods
     if not has_old_pods and (now.state == "Complete" or is_nearly_done):
-        period.rolled_out_at = look.at
+        # It ended between two looks. Which of two changes is blamed can turn on when.
+        period.rolled_out_at = min(look.at, max([looked_before, *map(readiness_changed_at, live.pods)]))
     elif has_old_pods and (now.state == "Complete" or why_it_cannot_roll(live.workload)):
         progress.advanced_at = look.at
         _wait(history, "WaitingForNewPods", "some of its pods still run the previous state, and nothing replaces them")

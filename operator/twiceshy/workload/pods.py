@@ -29,6 +29,11 @@ def is_ready(pod: Json) -> bool:
     return condition(pod, "Ready").get("status") == "True"
 
 
+def readiness_changed_at(pod: Json) -> datetime:
+    at = condition(pod, "Ready").get("lastTransitionTime")
+    return datetime.fromisoformat(at) if at else created_at(pod)
+
+
 def last_seen(event: Json) -> datetime:
     series = event.get("series", {}).get("lastObservedTime")
     return datetime.fromisoformat(series or event.get("lastTimestamp") or event["metadata"]["creationTimestamp"])

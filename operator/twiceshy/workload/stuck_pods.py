@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 from twiceshy.model.base import Json
 from twiceshy.model.policy import Verification
 from twiceshy.workload.live import Live
-from twiceshy.workload.pods import CANNOT_START, condition, container_statuses, is_ready
+from twiceshy.workload.pods import CANNOT_START, condition, container_statuses, is_ready, readiness_changed_at
 from twiceshy.workload.revisions import created_at
 from twiceshy.workload.rollouts import CRASH_LOOP_RESTARTS, is_observed, why_it_cannot_roll
 
@@ -43,17 +43,12 @@ def stuck_pod(live: Live, began: datetime, settings: Verification, now: datetime
     # The one that was replaced before it must have proven itself first.
     proven = now - timedelta(seconds=live.workload["spec"].get("minReadySeconds", 0))
     pods = _in_order(live)
-    if any(each and _readiness_changed(each) > proven for each in pods[: pods.index(pod)]):
+    if any(each and readiness_changed_at(each) > proven for each in pods[: pods.index(pod)]):
         return None
     if _is_broken(pod):
         return pod if now - created_at(pod) >= settings.interval * settings.samples else None
     # It may only be slow, as a database is that replays its log.
-    return pod if now - _readiness_changed(pod) >= settings.rollout_timeout / 2 else None
-
-
-def _readiness_changed(pod: Json) -> datetime:
-    at = condition(pod, "Ready").get("lastTransitionTime")
-    return datetime.fromisoformat(at) if at else created_at(pod)
+    return pod if now - readiness_changed_at(pod) >= settings.rollout_timeout / 2 else None
 
 
 def _is_broken(pod: Json) -> bool:
