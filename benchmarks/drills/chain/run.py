@@ -12,7 +12,8 @@ from twiceshy.cli.printing import say
 from twiceshy.sandbox.errors import SandboxError
 from twiceshy.sandbox.traffic import Traffic
 
-_AT_ONCE = 6
+# More starve two slow cores, and then correct fixes fail.
+_AT_ONCE = 3
 
 
 def run(ground: Ground, seed: int, faults: list[ChainFault], keep: Path | None) -> list[Occurrence]:
