@@ -66,13 +66,16 @@ def ready_reading(live: Live, now: datetime, settings: Verification) -> Reading:
     )
     is_enough = available >= wanted or (available > 0 and _is_being_autoscaled(live, settings.rollout_timeout, now))
     healthy = live.wanted_pods > 0 and is_enough and not restarting
+    missing_share = max(wanted - available, 1) / max(wanted, 1)
+    # The extra pods of a rollout must not make a crash loop look as if it were ending.
+    restarting_share = min(restarting / max(live.wanted_pods, 1), 1)
     return Reading(
         name=READY,
         state="Healthy" if healthy else "Unhealthy",
         value=f"{available} of {wanted} available" + (f", {restarting} restarting" if restarting else ""),
         healthy="with at least one, all available, none restarting",
         direction=None if healthy else "Low",
-        gap=None if healthy else max(wanted - available, restarting, 1) / max(wanted, 1),
+        gap=None if healthy else max(missing_share, restarting_share),
     )
 
 
