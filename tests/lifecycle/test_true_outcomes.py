@@ -289,7 +289,9 @@ def test_a_fix_that_ran_on_a_blip_gets_no_credit(shop):
     plan.approve().until(lambda it: it.reason == "LooksRecovered")
     shop.level(1)
     shop.heal(plan)
-    assert incident.reaches("Resolved", "Recovered").attempts[0].confounded
+    status = incident.reaches("Resolved", "Recovered")
+    assert status.attempts[0].confounded
+    assert "may not be due to restart" in status.message
 
 
 def test_an_edit_that_came_after_someones_restart_teaches_nothing(shop):

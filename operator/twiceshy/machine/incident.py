@@ -661,7 +661,8 @@ def _resolve(step: Step, attempt: Attempt | None, proof: str) -> None:
     if attempt and not attempt.teaches_nothing:
         _enter(step, "Resolved", Reason.FIXED, f"{attempt.action} worked and held: {proof}")
     else:
-        _enter(step, "Resolved", Reason.RECOVERED, f"The recovery held: {proof}")
+        doubt = f", but may not be due to {attempt.action}" if attempt else ""
+        _enter(step, "Resolved", Reason.RECOVERED, f"The recovery held{doubt}: {proof}")
 
 
 def _settle_who_fixed_it(step: Step) -> None:
