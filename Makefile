@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: setup demo test test-all simulate drills search-benchmark bench faults images e2e e2e-node lint generate pins
+.PHONY: setup demo test test-servers test-all simulate drills search-benchmark bench faults images e2e e2e-node lint generate pins
 
 setup: .venv/.installed
 
@@ -18,8 +18,16 @@ demo: setup
 test: setup
 	$(BIN)/pytest -m 'not slow' --numprocesses=2 --dist=loadgroup $(ARGS)
 
-test-all: setup
-	$(BIN)/pytest $(ARGS)
+# The workers mostly wait, so there can be more of them than cores.
+WORKERS ?= 5
+SLOW = slow and not twin
+
+test-servers: setup
+	$(BIN)/pytest -m '$(SLOW) and not alone' --numprocesses=$(WORKERS) --dist=worksteal --share-sandbox $(ARGS)
+	$(BIN)/pytest -m '$(SLOW) and alone' $(ARGS)
+
+test-all: test
+	$(MAKE) test-servers SLOW=slow
 
 simulate: setup
 	$(BIN)/python -m benchmarks.simulation $(ARGS)

@@ -1,4 +1,4 @@
-"""These are the contract tests: each runs in the simulation, and again on the real servers."""
+"""Each of these tests runs in the simulation, and again on the real servers."""
 
 import contextlib
 import itertools

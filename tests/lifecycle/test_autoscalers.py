@@ -1,5 +1,7 @@
 """The HPA has no metrics here, so it only keeps replicas within its bounds."""
 
+import pytest
+
 from support.manifests import SCALE, SMALLER_POOL, autoscaler
 
 HPA = "HorizontalPodAutoscaler"
@@ -15,6 +17,7 @@ def scale_and_see(shop, replicas, result, manager="kubectl"):
     shop.until(lambda: shop.spec()["replicas"] == result, f"{result} replicas")
 
 
+@pytest.mark.contract
 def test_a_scale_up_holds_where_setting_replicas_would_not(shop):
     shop.deploy()
     shop.api.create(autoscaler(1, 1))
@@ -50,6 +53,7 @@ def test_bounds_that_someone_sets_back_are_overwritten(shop):
     assert "kubectl changed the autoscaler's bounds from [2, 10] to [1, 10]" in plan.outcome().message
 
 
+@pytest.mark.contract
 def test_an_autoscaler_at_work_overwrites_no_fix_but_may_be_what_healed_it(shop):
     shop.api.create(autoscaler(1, 10))
     incident = shop.trouble(SMALLER_POOL)

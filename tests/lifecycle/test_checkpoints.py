@@ -66,6 +66,7 @@ def test_an_edit_of_any_key_is_taken_back_and_the_lesson_carries_to_another(shop
     assert any("restore worked" in line for line in again.why)
 
 
+@pytest.mark.contract
 def test_restarts_replicas_and_unread_keys_make_no_new_state(shop):
     keys = [{"name": "POOL", "valueFrom": {"configMapKeyRef": {"name": "web", "key": "POOL"}}}]
     proven(shop, RESTORE, config={"POOL": "40", "OTHER": "1"}, envFrom=[], env=keys)
@@ -81,6 +82,7 @@ def test_restarts_replicas_and_unread_keys_make_no_new_state(shop):
     assert second.latest.by
 
 
+@pytest.mark.contract
 def test_a_rollout_ends_when_its_last_pod_is_ready_and_not_at_the_next_reading(shop):
     shop.level(0)
     shop.deploy()
@@ -109,6 +111,7 @@ def test_a_secret_that_is_gone_is_not_made_up(shop):
     assert "kept only as a digest" in shop.open().reaches("Escalated", "NoActionLeft").message
 
 
+@pytest.mark.contract
 def test_a_pruned_config_map_is_made_again(shop):
     old, new, data = "web-7b8f5g9c2d", "web-hk4m6t2d85", {"POOL": "40", "DB_PASSWORD": "hunter2-x"}
     shop.api.create(manifests.config_map(old, data))
@@ -139,6 +142,7 @@ def test_a_bad_hotfix_does_not_lead_back_to_the_bad_release(shop, action):
     assert shop.checkpoints()[2].latest.reason != "BrokeSignals"
 
 
+@pytest.mark.contract
 def test_a_deployment_that_was_created_again_keeps_its_history(shop):
     secret = env(DB_PASSWORD="hunter2-x")
     proven(shop, UNDO, RESTORE, env=secret, policy=PATIENT)
@@ -179,6 +183,7 @@ def test_with_no_change_nothing_is_restored(shop):
     assert (spec.action, spec.alternatives[0].rank) == ("restart", None)
 
 
+@pytest.mark.contract
 def test_an_edited_variable_is_not_judged_until_a_pod_has_read_it(shop):
     proven(shop, RESTORE, RESTART)
     edit(shop, POOL="4000")
@@ -188,6 +193,7 @@ def test_an_edited_variable_is_not_judged_until_a_pod_has_read_it(shop):
     assert shop.checkpoints()[1].latest.reason == "WaitingForNewPods"
 
 
+@pytest.mark.contract
 def test_a_release_that_never_starts_opens_an_incident_and_is_warned_of_next_time(shop):
     proven(shop, RESTORE, policy={"detect": True})
     shop.release(command=manifests.CRASH)

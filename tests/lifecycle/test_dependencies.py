@@ -35,6 +35,7 @@ def targets(shop):
     return [each["spec"]["target"]["name"] for each in shop.api.find("Remediation")]
 
 
+@pytest.mark.contract
 def test_three_alerts_with_one_cause_give_one_proposal_and_one_lesson(shop):
     badly_released(shop)
     calling(shop, "checkout", "payments")
@@ -158,6 +159,7 @@ def test_in_a_cycle_both_name_the_one_that_was_changed(shop):
     assert targets(shop) == ["stock"]
 
 
+@pytest.mark.contract
 def test_of_the_workloads_behind_one_service_the_unhealthy_one_is_followed(shop):
     shop.api.create(manifests.service("pay", tier="pay"))
     for name, level in (("stable", 0), ("canary", 1)):

@@ -1,3 +1,5 @@
+import pytest
+
 from support.manifests import RESTART, SCALE, SMALLER_POOL, UNDO
 
 
@@ -10,6 +12,7 @@ def heal(shop, incident):
     return status
 
 
+@pytest.mark.contract
 def test_an_undo_by_hand_is_credited_and_the_open_proposal_is_withdrawn(shop):
     shop.deploy()
     shop.release(image="web:2")

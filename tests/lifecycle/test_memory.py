@@ -2,6 +2,8 @@
 
 from typing import get_args
 
+import pytest
+
 from support.manifests import RESTART, SCALE, SMALLER_POOL, UNDO, logging, set_pool
 from twiceshy.model.memory import RecordType
 
@@ -110,6 +112,7 @@ def test_the_same_alert_with_other_evidence_is_shown_as_a_look_alike_and_changes
     assert [(each.weight, "look-alike" in each.note) for each in second.status.precedents] == [(0, True)]
 
 
+@pytest.mark.contract
 def test_lessons_stay_in_their_namespace_and_a_policy_can_turn_memory_off(shop, new_shop):
     first = shop.trouble(RESTART, SCALE)
     first.proposal().annotate(rejected="No")
@@ -152,6 +155,7 @@ def test_an_action_can_be_credited_after_the_incident_is_closed(shop):
     assert "Added a replica by hand" in "\n".join(spec.why)
 
 
+@pytest.mark.contract
 def test_whoever_restarted_a_release_is_not_named_as_its_releaser(shop):
     shop.deploy()
     shop.release(image="web:2")

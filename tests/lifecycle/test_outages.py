@@ -1,8 +1,11 @@
 """Memory or Prometheus is down."""
 
+import pytest
+
 from support.manifests import RESTART, SCALE
 
 
+@pytest.mark.contract
 def test_with_hindsight_down_the_proposal_comes_and_no_lesson_is_lost(shop, without):
     with without("hindsight"):
         incident = shop.trouble({**RESTART, "approval": "Automatic"}, SCALE)
@@ -24,6 +27,7 @@ def test_with_hindsight_down_the_proposal_comes_and_no_lesson_is_lost(shop, with
     assert shop.lessons() == [("restart", "Rejected"), ("scale", "Worked")]
 
 
+@pytest.mark.contract
 def test_with_prometheus_down_nothing_is_verified_reverted_or_taught(shop, without):
     incident = shop.trouble(SCALE, RESTART, verification={"timeout": "1s"})
     plan = incident.proposal()

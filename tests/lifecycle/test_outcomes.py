@@ -31,6 +31,7 @@ def test_on_failure_keep_leaves_the_change(shop):
     assert (plan.outcome().phase, shop.spec()["replicas"]) == ("Failed", 2)
 
 
+@pytest.mark.contract
 def test_a_crash_loop_of_new_pods_fails_early(shop):
     shop.deploy(command=["sh", "-c", f'[ -z "$MODE" ] && exec {" ".join(IDLE)}'])
     shop.allow(patch("new-mode", container="app", set={"MODE": "x"}), verification={"samples": 20})
@@ -85,6 +86,7 @@ def test_an_unknown_instead_is_said_and_the_next_action_is_proposed(shop):
 
 
 @pytest.mark.parametrize("value", [None, math.nan])
+@pytest.mark.contract
 def test_an_empty_or_nan_result_never_verifies(shop, value):
     incident = shop.trouble(SCALE, RESTART, verification=SOON)
     plan = incident.proposal()
@@ -114,6 +116,7 @@ def test_with_nothing_breached_a_fix_is_inconclusive_and_only_a_person_closes_it
     incident.annotate(resolved="A false alarm").reaches("Resolved", "ClosedByHand")
 
 
+@pytest.mark.contract
 def test_overwritten_names_who_and_teaches_nothing(shop):
     incident = shop.trouble(SMALLER_POOL, RESTART)
     plan = incident.proposal().runs()

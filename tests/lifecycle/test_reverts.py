@@ -61,6 +61,7 @@ def test_a_kept_failure_is_reverted_while_the_incident_is_open_and_is_not_taken_
     [UNDO, MORE_MEMORY, manifests.patch("quiet", container="app", set={"LOUD": "no"})],
     ids=lambda it: it["name"],
 )
+@pytest.mark.contract
 def test_each_change_of_the_template_is_taken_back_exactly(shop, action):
     shop.deploy(resources={"limits": {"memory": "64Mi"}})
     shop.release(image="web:2")

@@ -1,5 +1,7 @@
 """The rules of acting safely."""
 
+import pytest
+
 from support import manifests
 from support.manifests import RESTART, SCALE, SMALLER_POOL, patch, set_pool, signal
 from support.shop import RemediationHandle
@@ -11,6 +13,7 @@ def approved_copy(plan, name):
     return {"apiVersion": raw["apiVersion"], "kind": "Remediation", "metadata": metadata, "spec": raw["spec"]}
 
 
+@pytest.mark.contract
 def test_a_copied_remediation_never_runs_not_even_under_the_same_name(shop):
     incident = shop.trouble(SCALE)
     plan = incident.proposal()
@@ -51,6 +54,7 @@ def test_a_stale_plan_is_proposed_afresh_three_times_at_most(shop):
     assert (shop.writes(), shop.config()) == (0, {"POOL": "40"})
 
 
+@pytest.mark.contract
 def test_an_approval_is_not_for_a_later_workload_of_the_same_name(shop):
     plan = shop.trouble(SCALE).proposal()
     shop.api.delete("Deployment", "web")
@@ -58,6 +62,7 @@ def test_an_approval_is_not_for_a_later_workload_of_the_same_name(shop):
     assert (plan.approve().outcome().phase, shop.writes()) == ("Withdrawn", 0)
 
 
+@pytest.mark.contract
 def test_a_deleted_remediation_stays_until_its_change_has_settled(shop):
     incident = shop.trouble(SCALE, verification={"timeout": "2s"})
     plan = incident.proposal().runs()
@@ -79,6 +84,7 @@ def test_a_second_incident_attaches_and_ends_with_the_first(shop):
     assert len(shop.api.find("Remediation")) == 1
 
 
+@pytest.mark.contract
 def test_one_remediation_has_a_shared_config_map_at_a_time(shop):
     shop.deploy()
     shop.deploy("worker", reads="web")

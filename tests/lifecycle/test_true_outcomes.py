@@ -73,6 +73,7 @@ def test_a_step_that_helped_is_kept_and_taken_again(shop):
     assert lessons(incident) == [("scale", "Worked")]
 
 
+@pytest.mark.contract
 def test_a_slow_rollout_is_waited_for_while_it_gains_pods(shop):
     shop.deploy(replicas=3, **manifests.ready_after(2))
     shop.allow(RESTART, verification={"rolloutTimeout": "6s"})

@@ -93,6 +93,7 @@ def test_only_prometheus_calls_a_query_bad_and_it_is_asked_when_it_is_back(shop,
     assert "error parsing regexp" in ready("bad-regex")["message"]
 
 
+@pytest.mark.alone
 def test_a_403_is_said_and_the_incident_goes_on_when_the_right_is_back(shop):
     shop.deploy()
     shop.allow(RESTART)

@@ -56,6 +56,7 @@ def test_a_pause_stops_what_has_not_started_and_lets_a_revert_finish(shop):
     waiting.until(lambda it: it.intent)
 
 
+@pytest.mark.alone
 def test_a_pause_of_the_whole_cluster_ends_by_itself(shop):
     admin = settings_for(shop.stack)
     shop.deploy()

@@ -6,6 +6,7 @@ from benchmarks.faults.run import FaultRun
 
 
 @pytest.mark.usefixtures("shop")  # which checks that no step broke
+@pytest.mark.alone
 def test_kills_a_hanging_server_a_deletion_and_a_failover_do_no_harm(stack, levels):
     run = FaultRun(stack, lambda namespace, value: levels.set(namespace, "web", "errors", value), seed=1)
     scenarios.deletions(run, [("Executing", ("Incident", "Deployment"))])

@@ -18,6 +18,9 @@ GENERATED = {"web.yaml": DEPLOYMENT, "kustomization.yaml": GENERATOR}
 SOURCE = {"repository": "deploy", "path": "apps/$workload"}
 THROUGH_GIT = {"delivery": "Git", "git": SOURCE}
 
+# The sandbox's operator makes way for one that knows the repository.
+pytestmark = pytest.mark.alone
+
 
 @pytest.fixture(scope="module")
 def host(stack):

@@ -3,6 +3,8 @@
 import contextlib
 import itertools
 import json
+import os
+import pickle
 
 import pytest
 
@@ -11,24 +13,35 @@ from support.levels import Levels
 from support.shop import Shop
 from twiceshy.sandbox.stack import running_stack
 
-_numbers = itertools.count(1)
+# Workers that share a sandbox take turns at the numbers.
+_numbers = itertools.count(
+    int(os.environ.get("PYTEST_XDIST_WORKER", "gw0")[2:]) + 1, int(os.environ.get("PYTEST_XDIST_WORKER_COUNT", "1"))
+)
 
 
 @pytest.fixture(scope="session")
-def levels():
-    with contextlib.closing(Levels()) as levels:
+def invitation(pytestconfig):
+    """None unless the workers share a sandbox."""
+    sent = getattr(pytestconfig, "workerinput", {}).get("invitation")
+    return sent and pickle.loads(sent)
+
+
+@pytest.fixture(scope="session")
+def levels(invitation):
+    with contextlib.closing(Levels(invitation.levels_port if invitation else 0)) as levels:
         yield levels
 
 
 @pytest.fixture(scope="session")
-def inbox():
-    with receiving() as inbox:
+def inbox(invitation):
+    with contextlib.nullcontext(invitation.inbox) if invitation else receiving() as inbox:
         yield inbox
 
 
 @pytest.fixture(scope="session")
-def stack(levels, inbox):
-    with running_stack(print, [levels.scrape_job], TWICESHY_NOTIFY_URLS=inbox.url) as stack:
+def stack(invitation, levels, inbox):
+    own = running_stack(print, [levels.scrape_job], TWICESHY_NOTIFY_URLS=inbox.url)
+    with invitation.joined() if invitation else own as stack:
         levels.prometheus_url = stack.prometheus_url
         yield stack
 

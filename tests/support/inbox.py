@@ -2,7 +2,9 @@
 
 import contextlib
 import json
-from dataclasses import dataclass, field
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
 
 from support.http import serving
 from twiceshy.sandbox.client import until
@@ -10,9 +12,14 @@ from twiceshy.sandbox.client import until
 
 @dataclass
 class Inbox:
+    # The messages are in a file, so that other processes can read them.
+    file: Path
     url: str = ""
     status: int = 200
-    messages: list = field(default_factory=list)
+
+    @property
+    def messages(self):
+        return [json.loads(line) for line in self.file.read_text().split("\n")[:-1]]
 
     def about(self, shop):
         return [each for each in self.messages if each["title"].startswith(f"{shop.namespace}/")]
@@ -26,14 +33,12 @@ class Inbox:
 
 @contextlib.contextmanager
 def receiving():
-    inbox = Inbox()
-
     def answer(_request, body):
         status = inbox.status
         if status == 200:
-            inbox.messages.append(json.loads(body))
+            file.write(json.dumps(json.loads(body)).encode() + b"\n")
         return status, b""
 
-    with serving(answer) as address:
-        inbox.url = f"json://{address}/"
+    with tempfile.NamedTemporaryFile(buffering=0) as file, serving(answer) as address:
+        inbox = Inbox(Path(file.name), f"json://{address}/")
         yield inbox

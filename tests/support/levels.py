@@ -7,17 +7,18 @@ from twiceshy.sandbox.client import until
 from twiceshy.sandbox.processes import LOOPBACK
 
 
+def scrape_job(*ports):
+    targets = [f"{LOOPBACK}:{port}" for port in ports]
+    return {"job_name": "levels", "scrape_interval": "200ms", "static_configs": [{"targets": targets}]}
+
+
 class Levels:
-    def __init__(self):
+    def __init__(self, port=0):
         registry = prometheus_client.CollectorRegistry()
         self._gauge = prometheus_client.Gauge("level", "", ["namespace", "workload", "signal"], registry=registry)
-        self._server, _ = prometheus_client.start_http_server(0, LOOPBACK, registry)
+        self._server, _ = prometheus_client.start_http_server(port, LOOPBACK, registry)
         self.prometheus_url = None
-        self.scrape_job = {
-            "job_name": "levels",
-            "scrape_interval": "200ms",
-            "static_configs": [{"targets": [f"{LOOPBACK}:{self._server.server_port}"]}],
-        }
+        self.scrape_job = scrape_job(self._server.server_port)
 
     def close(self):
         self._server.shutdown()

@@ -22,7 +22,6 @@ class ControlPlane:
         self._real_node = real_node_at is not None
         self._address = real_node_at or LOOPBACK
         self._port = free_port()
-        self._pki = site.private("pki")
         self.url = f"https://{self._address}:{self._port}"
         # Every write that the operator asked for.
         self.audit_log = site.private("logs") / "audit.log"
@@ -33,6 +32,10 @@ class ControlPlane:
         self.server_pem = self.issue("server", "servers")
         self.admin_pem = self.issue("admin", "system:masters")
         self.kubeconfig = self.write_kubeconfig("admin", _certificate(self.admin_pem))
+
+    @property
+    def _pki(self) -> Path:
+        return self._site.private("pki")
 
     def issue(self, user: str, group: str) -> Path:
         path = self._pki / f"{user}.pem"
