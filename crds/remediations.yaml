@@ -392,6 +392,20 @@ spec:
                 maxItems: 64
                 type: array
                 description: The others that consume a ConfigMap which changes. Harm to one of these workloads fails the fix.
+              warnings:
+                items:
+                  maxLength: 1024
+                  type: string
+                maxItems: 16
+                type: array
+                description: What to know before approving. A plan with any is never automatic.
+              leftInPlace:
+                items:
+                  maxLength: 1024
+                  type: string
+                maxItems: 16
+                type: array
+                description: For a Restore, what differs from the earlier state and stays all the same, and why.
               confidence:
                 enum:
                 - High
@@ -811,13 +825,13 @@ spec:
                               type: number
                               description: How often one container logged it.
                             weight:
-                              enum:
+                              enum: &id015
                               - Warning
                               - Answer
                               type: string
                               description: Absent for an error. Answer is a line of an access log, which shows a failure but
                                 not its cause.
-                          required:
+                          required: &id016
                           - pattern
                           - count
                           type: object
@@ -880,6 +894,9 @@ spec:
                   requested:
                     type: boolean
                     description: True if a person asked for this action.
+                  state:
+                    type: integer
+                    description: For a Restore, the number of the Checkpoint that they named.
                   swayedBy:
                     description: The ids of the records and write-ups because of which this is not what `withoutMemory` names.
                     items:
@@ -1437,7 +1454,7 @@ spec:
                     maxLength: 1024
                     type: string
                   worse:
-                    description: True if a signal that was healthy before the change is not.
+                    description: True if the workload is worse off than before the change.
                     type: boolean
                 required:
                 - outcome
@@ -1445,6 +1462,29 @@ spec:
                 - message
                 type: object
                 description: The outcome that follows the revert.
+              newErrors:
+                items:
+                  properties:
+                    pattern:
+                      description: An error line, with secrets masked and its variable parts replaced.
+                      maxLength: 253
+                      type: string
+                    count:
+                      description: How many lines had this pattern.
+                      type: integer
+                    perMinute:
+                      type: number
+                      description: How often one container logged it.
+                    weight:
+                      enum: *id015
+                      type: string
+                      description: Absent for an error. Answer is a line of an access log, which shows a failure but not its
+                        cause.
+                  required: *id016
+                  type: object
+                maxItems: 16
+                type: array
+                description: If it made things worse, the error lines that came with it.
               reverted:
                 type: boolean
                 description: Whether the change was taken back. False means that the revert failed.
@@ -1460,7 +1500,7 @@ spec:
                   state:
                     description: Pending until it is opened. NotNeeded if Git has the values already, or if nothing waits
                       for it any more.
-                    enum: &id015
+                    enum: &id017
                     - Pending
                     - Open
                     - Merged
@@ -1526,7 +1566,7 @@ spec:
                   state:
                     description: Pending until it is opened. NotNeeded if Git has the values already, or if nothing waits
                       for it any more.
-                    enum: *id015
+                    enum: *id017
                     type: string
                   url:
                     maxLength: 2048

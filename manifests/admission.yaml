@@ -23,7 +23,34 @@ spec:
     expression: "'twiceshy.io/rejected' in variables.now"
   - name: isRemediation
     expression: request.resource.resource == 'remediations'
+  - name: said
+    expression: >-
+      ['twiceshy.io/restore-to', 'twiceshy.io/expected'].filter(name,
+        [name, name + '-by'].exists(key, variables.now[?key] != variables.was[?key]))
   validations:
+  - expression: >-
+      size(variables.said) == 0 ||
+      authorizer.group('twiceshy.io').resource('remediations').namespace(request.namespace).check('approve').allowed()
+    messageExpression: >-
+      request.userInfo.username + ' may not change ' + variables.said[0] +
+      ': that takes the verb approve on remediations, as in the ClusterRole twiceshy-approver'
+    reason: Forbidden
+  - expression: >-
+      variables.said.all(name,
+        !(name in variables.now) || variables.now[?(name + '-by')].orValue('') == request.userInfo.username)
+    messageExpression: >-
+      variables.said[0] + ' goes with your own name, in the same request: ' +
+      variables.said[0] + '-by=' + request.userInfo.username
+    reason: Forbidden
+  - expression: variables.said.all(name, !(name in variables.now) || !variables.isRemediation)
+    message: twiceshy.io/restore-to and twiceshy.io/expected go on an Incident
+  - expression: variables.now[?'twiceshy.io/restore-to'].orValue('1').matches('^[1-9][0-9]{0,8}$') || size(variables.said) == 0
+    message: twiceshy.io/restore-to takes the number of a Checkpoint, as `twiceshy history` shows it
+  - expression: >-
+      !('twiceshy.io/expected' in variables.said) || !('twiceshy.io/expected' in variables.now) ||
+      'twiceshy.io/resolved' in variables.now &&
+      variables.now['twiceshy.io/expected'].matches('^[0-9]{4}-[0-9]{2}-[0-9]{2}T[0-9:.]{8,18}(Z|[+-][0-9:]{5})$')
+    message: twiceshy.io/expected takes the time at which it ends, such as 2030-01-31T18:00:00Z, and goes with twiceshy.io/resolved
   - expression: >-
       !('decided-by' in variables.changed) || !('twiceshy.io/decided-by' in variables.now) ||
       variables.now['twiceshy.io/decided-by'] == request.userInfo.username
@@ -127,6 +154,7 @@ spec:
 ---
 # A Restore writes what a Checkpoint holds. So writing one takes the verb `record`, which only the operator is given.
 # Administrators and GitOps tools have every verb, and are told from the operator by their field manager.
+# Whoever may approve can set a Checkpoint's marks, and nothing else of it.
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
 metadata: {name: twiceshy-checkpoints}
@@ -146,15 +174,51 @@ spec:
   - name: mayRecord
     expression: >-
       authorizer.group('twiceshy.io').resource('checkpoints').namespace(request.namespace).check('record').allowed()
+  - name: mayApprove
+    expression: >-
+      authorizer.group('twiceshy.io').resource('remediations').namespace(request.namespace).check('approve').allowed()
+  - name: now
+    expression: "object == null ? {} : object.metadata.?annotations.orValue({})"
+  - name: was
+    expression: "object == null || oldObject == null ? {} : oldObject.metadata.?annotations.orValue({})"
+  - name: said
+    expression: >-
+      ['twiceshy.io/mark', 'twiceshy.io/keep'].filter(name,
+        [name, name + '-by', name + '-reason'].exists(key, variables.now[?key] != variables.was[?key]))
+  - name: onlyMarks
+    expression: >-
+      request.operation == 'UPDATE' && object.spec == oldObject.spec && object.status == oldObject.status &&
+      object.metadata.?labels == oldObject.metadata.?labels &&
+      object.metadata.?finalizers == oldObject.metadata.?finalizers &&
+      object.metadata.?ownerReferences == oldObject.metadata.?ownerReferences &&
+      [variables.now, variables.was].all(notes, notes.all(key,
+        key.matches('^twiceshy[.]io/(mark(-by|-reason)?|keep(-by)?)$') || variables.now[?key] == variables.was[?key]))
   validations:
   - expression: >-
-      request.operation == 'DELETE' ||
+      request.operation == 'DELETE' || variables.onlyMarks ||
       variables.mayRecord && has(request.options.fieldManager) && request.options.fieldManager == 'twiceshy'
-    message: only the operator writes Checkpoints; `twiceshy history` shows them
+    message: only the operator writes Checkpoints; `twiceshy history` shows them, and `twiceshy mark` marks them
+    reason: Forbidden
+  - expression: size(variables.said) == 0 || variables.mayApprove
+    messageExpression: >-
+      request.userInfo.username +
+      ' may not mark a Checkpoint: that takes the verb approve on remediations, as in the ClusterRole twiceshy-approver'
     reason: Forbidden
   - expression: >-
-      request.operation != 'DELETE' || variables.mayRecord ||
-      authorizer.group('twiceshy.io').resource('remediations').namespace(request.namespace).check('approve').allowed()
+      variables.said.all(name,
+        !(name in variables.now) || variables.now[?(name + '-by')].orValue('') == request.userInfo.username)
+    messageExpression: >-
+      variables.said[0] + ' goes with your own name, in the same request: ' +
+      variables.said[0] + '-by=' + request.userInfo.username
+    reason: Forbidden
+  - expression: >-
+      !('twiceshy.io/mark' in variables.now) ||
+      variables.now['twiceshy.io/mark'] in ['Good', 'Bad'] &&
+      variables.now[?'twiceshy.io/mark-reason'].orValue('').trim() != ''
+    message: twiceshy.io/mark can be Good or Bad, and goes with a reason in twiceshy.io/mark-reason
+  - expression: variables.now[?'twiceshy.io/keep'].orValue('x').trim() != ''
+    message: twiceshy.io/keep needs a reason
+  - expression: request.operation != 'DELETE' || variables.mayRecord || variables.mayApprove
     messageExpression: >-
       request.userInfo.username +
       ' may not delete a Checkpoint: that takes the verb approve on remediations, as in the ClusterRole twiceshy-approver'

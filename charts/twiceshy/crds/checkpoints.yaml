@@ -24,6 +24,17 @@ spec:
     - name: Reason
       type: string
       jsonPath: .status.reason
+    - name: Mark
+      type: string
+      jsonPath: .metadata.annotations.twiceshy\.io/mark
+    - name: Keep
+      type: string
+      jsonPath: .metadata.annotations.twiceshy\.io/keep
+      priority: 1
+    - name: Change-cause
+      type: string
+      jsonPath: .status.changeCause
+      priority: 1
     - name: Since
       type: date
       jsonPath: .status.periods[0].since
@@ -46,7 +57,7 @@ spec:
     schema:
       openAPIV3Schema:
         type: object
-        description: A state that a workload has run, and how that went. Only the operator writes it.
+        description: A state that a workload has run, and how that went. The operator writes it, and people can mark it.
         required:
         - spec
         properties:
@@ -156,6 +167,7 @@ spec:
                 - WaitingForSignals
                 - ScaledToZero
                 - Reading
+                - Breached
                 - Healthy
                 - NeverReady
                 - BrokeSignals
@@ -204,6 +216,7 @@ spec:
                       - WaitingForSignals
                       - ScaledToZero
                       - Reading
+                      - Breached
                       - Healthy
                       - NeverReady
                       - BrokeSignals
@@ -227,6 +240,18 @@ spec:
                       maxLength: 40
                       type: string
                       description: When what had been healthy before it first was not.
+                    passedAt:
+                      format: date-time
+                      maxLength: 40
+                      type: string
+                      description: When it became Good.
+                    judgedBy:
+                      items:
+                        maxLength: 253
+                        type: string
+                      maxItems: 64
+                      type: array
+                      description: The signals that were healthy then.
                     incident:
                       maxLength: 253
                       type: string
@@ -304,6 +329,10 @@ spec:
                     more:
                       type: integer
                       description: How many further differences there are, for which these lists have no room.
+                    changeCause:
+                      maxLength: 1024
+                      type: string
+                      description: For a release, its annotation kubernetes.io/change-cause.
                     afterOnset:
                       type: boolean
                       description: True if it was made when the fault was already there, so that it cannot be the cause.
@@ -334,6 +363,39 @@ spec:
                 description: The same in a few words.
                 maxLength: 253
                 type: string
+              changeCause:
+                maxLength: 1024
+                type: string
+                description: The workload's annotation kubernetes.io/change-cause, while this state ran.
+              noRollback:
+                maxLength: 1024
+                type: string
+                description: Its annotation twiceshy.io/no-rollback.
+              barriers:
+                items:
+                  properties:
+                    kind:
+                      description: NoRollback forbids a return. Migration is a sign that a return may do harm.
+                      enum:
+                      - NoRollback
+                      - Migration
+                      type: string
+                    release:
+                      description: The later release that brought it.
+                      maxLength: 253
+                      type: string
+                    text:
+                      description: The reason that was given, or the sign.
+                      maxLength: 1024
+                      type: string
+                  required:
+                  - kind
+                  - release
+                  - text
+                  type: object
+                maxItems: 16
+                type: array
+                description: What later releases did that stands in the way of a return to this one.
               usual:
                 properties:
                   at:

@@ -756,6 +756,10 @@ spec:
                         more:
                           type: integer
                           description: How many further differences there are, for which these lists have no room.
+                        changeCause:
+                          maxLength: 1024
+                          type: string
+                          description: For a release, its annotation kubernetes.io/change-cause.
                         afterOnset:
                           type: boolean
                           description: True if it was made when the fault was already there, so that it cannot be the cause.
@@ -782,6 +786,13 @@ spec:
                       type: object
                     maxItems: 16
                     type: array
+                  migration:
+                    items:
+                      maxLength: 1024
+                      type: string
+                    maxItems: 16
+                    type: array
+                    description: The signs that the release which runs has migrated data.
                   gaps:
                     description: What could not be gathered, and why.
                     items:
@@ -801,6 +812,11 @@ spec:
                 maxLength: 40
                 type: string
                 description: When its signals were last healthy, as found at the first investigation.
+              breachedAt:
+                format: date-time
+                maxLength: 40
+                type: string
+                description: When they first were not.
               diagnosis:
                 description: Likely causes, the likeliest first.
                 items:
@@ -1497,6 +1513,29 @@ spec:
                     revision:
                       description: Counts changes of outcome, so that memory keeps the latest.
                       type: integer
+                    newErrors:
+                      items:
+                        properties:
+                          pattern:
+                            description: An error line, with secrets masked and its variable parts replaced.
+                            maxLength: 253
+                            type: string
+                          count:
+                            description: How many lines had this pattern.
+                            type: integer
+                          perMinute:
+                            type: number
+                            description: How often one container logged it.
+                          weight:
+                            enum: *id006
+                            type: string
+                            description: Absent for an error. Answer is a line of an access log, which shows a failure but
+                              not its cause.
+                        required: *id007
+                        type: object
+                      maxItems: 16
+                      type: array
+                      description: If it made things worse, the error lines that came with it.
                     suggestion:
                       maxLength: 1024
                       type: string
@@ -2004,6 +2043,17 @@ spec:
                     maxLength: 253
                     type: string
                     description: The action that a person asked for, until it is proposed.
+                  restoreTo:
+                    maxLength: 253
+                    type: string
+                    description: A digest of the last twiceshy.io/restore-to that was taken up.
+                  state:
+                    type: integer
+                    description: The number of the Checkpoint that it named, until a Restore to that is proposed.
+                  expected:
+                    maxLength: 253
+                    type: string
+                    description: A digest of the last twiceshy.io/expected that was taken up.
                 type: object
                 description: What people asked for.
               reversal:
@@ -2054,6 +2104,68 @@ spec:
                 - of
                 type: object
                 description: The latest request to take a mitigation back. It is no attempt, and teaches nothing.
+              expected:
+                properties:
+                  namespace:
+                    description: The namespace of the Incident that a person closed as expected.
+                    maxLength: 253
+                    type: string
+                  incident:
+                    description: That Incident.
+                    maxLength: 253
+                    type: string
+                  by:
+                    maxLength: 253
+                    type: string
+                    description: Who said so.
+                  until:
+                    description: When it ends.
+                    format: date-time
+                    maxLength: 40
+                    type: string
+                  breached:
+                    description: The signals and alerts that are expected.
+                    items:
+                      maxLength: 253
+                      type: string
+                    maxItems: 64
+                    type: array
+                required: &id020
+                - namespace
+                - incident
+                - until
+                type: object
+                description: 'If a person closed it as expected: for which breach, and until when.'
+              excusedBy:
+                properties:
+                  namespace:
+                    description: The namespace of the Incident that a person closed as expected.
+                    maxLength: 253
+                    type: string
+                  incident:
+                    description: That Incident.
+                    maxLength: 253
+                    type: string
+                  by:
+                    maxLength: 253
+                    type: string
+                    description: Who said so.
+                  until:
+                    description: When it ends.
+                    format: date-time
+                    maxLength: 40
+                    type: string
+                  breached:
+                    description: The signals and alerts that are expected.
+                    items:
+                      maxLength: 253
+                      type: string
+                    maxItems: 64
+                    type: array
+                required: *id020
+                type: object
+                description: 'While its reason is Expected: what a person said of an earlier Incident. `breached` is this
+                  one''s own.'
               credit:
                 properties:
                   action:

@@ -13,6 +13,17 @@ RESOLVED = "twiceshy.io/resolved"
 FIXED_WITH = "twiceshy.io/fixed-with"
 COINCIDENCE = "twiceshy.io/coincidence"
 
+# Each of these goes with its `author` annotation. On an Incident:
+RESTORE_TO = "twiceshy.io/restore-to"
+EXPECTED = "twiceshy.io/expected"
+# On a Checkpoint:
+MARK = "twiceshy.io/mark"
+KEEP = "twiceshy.io/keep"
+MARK_REASON = "twiceshy.io/mark-reason"
+
+# On a workload or its pod template: why no earlier release may run again.
+NO_ROLLBACK = "twiceshy.io/no-rollback"
+CHANGE_CAUSE = "kubernetes.io/change-cause"
 # On a workload: what it calls, where its settings do not say.
 DEPENDS_ON = "twiceshy.io/depends-on"
 
@@ -36,3 +47,8 @@ FROM_CALLER = "twiceshy.io/from-caller"
 # On a Checkpoint: a label that all of one workload share, and an annotation that names it as Kind/name.
 HISTORY_OF = "twiceshy.io/history-of"
 TARGET = "twiceshy.io/target"
+
+
+def author(annotation: str) -> str:
+    """The annotation that names who set this one. The API server admits only the caller's own name."""
+    return f"{annotation}-by"

@@ -1,10 +1,11 @@
 """Checkpoint: one state that a workload has run, and how that went."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Literal, NamedTuple
 
 from pydantic import Field, WithJsonSchema
 
-from twiceshy.model.base import Few, Identifier, Json, Many, Model, ObjectName, Text, Time, Word, digest
+from twiceshy.model import annotations
+from twiceshy.model.base import Few, Identifier, Json, Many, Model, ObjectName, Text, Time, Word, digest, safe_text
 from twiceshy.model.evidence import LogPattern, RecentChange
 from twiceshy.model.resource import PinnedTarget, Target
 from twiceshy.model.signals import Reading
@@ -16,6 +17,7 @@ Why = Literal[
     "WaitingForSignals",
     "ScaledToZero",
     "Reading",
+    "Breached",
     "Healthy",
     "NeverReady",
     "BrokeSignals",
@@ -86,6 +88,10 @@ class Period(Model):
     """When every pod had the state and was ready."""
     broke_at: Time | None = None
     """When what had been healthy before it first was not."""
+    passed_at: Time | None = None
+    """When it became Good."""
+    judged_by: Many[Word] | None = None
+    """The signals that were healthy then."""
     incident: Identifier | None = None
     """The Incident that `detect: true` opened."""
     warning: Text | None = None
@@ -101,6 +107,15 @@ class Usual(Model):
     """The error lines that it logs while healthy. Absent if no log could be read."""
 
 
+class Barrier(Model):
+    kind: Literal["NoRollback", "Migration"]
+    """NoRollback forbids a return. Migration is a sign that a return may do harm."""
+    release: Word
+    """The later release that brought it."""
+    text: Text
+    """The reason that was given, or the sign."""
+
+
 class CheckpointStatus(Model):
     verdict: Verdict = "OnTrial"
     """OnTrial, Good, Bad or Unknown. A state that comes back keeps its verdict until a new trial gives another."""
@@ -114,6 +129,12 @@ class CheckpointStatus(Model):
     """How it differs from the state before its latest period: each field, key or field of a file."""
     summary: Word = ""
     """The same in a few words."""
+    change_cause: Text | None = None
+    """The workload's annotation kubernetes.io/change-cause, while this state ran."""
+    no_rollback: Text | None = None
+    """Its annotation twiceshy.io/no-rollback."""
+    barriers: Few[Barrier] | None = None
+    """What later releases did that stands in the way of a return to this one."""
     usual: Usual | None = None
     """How it looks while it is healthy."""
     notified: list[Identifier] = Field(default_factory=list, max_length=64)
@@ -123,10 +144,21 @@ class CheckpointStatus(Model):
 class _Name(Model):
     name: str
     namespace: str
+    annotations: dict[str, str] = Field(default_factory=dict)
+
+
+class Statement(NamedTuple):
+    """What a person has said of a state."""
+
+    by: str
+    reason: str
+
+    def __str__(self) -> str:
+        return f"{self.by} ({self.reason})"
 
 
 class Checkpoint(Model):
-    """A state that a workload has run, and how that went. Only the operator writes it."""
+    """A state that a workload has run, and how that went. The operator writes it, and people can mark it."""
 
     metadata: _Name
     spec: CheckpointSpec
@@ -141,6 +173,31 @@ class Checkpoint(Model):
     @property
     def latest(self) -> Period:
         return self.status.periods[0]
+
+    @property
+    def marked(self) -> Literal["Good", "Bad"] | None:
+        said = self.metadata.annotations.get(annotations.MARK)
+        return "Good" if said == "Good" else "Bad" if said == "Bad" else None
+
+    @property
+    def mark(self) -> Statement | None:
+        return self._statement(annotations.MARK, annotations.MARK_REASON) if self.marked else None
+
+    @property
+    def keep(self) -> Statement | None:
+        is_kept = annotations.KEEP in self.metadata.annotations
+        return self._statement(annotations.KEEP, annotations.KEEP) if is_kept else None
+
+    def _statement(self, annotation: str, reason: str) -> Statement:
+        notes = self.metadata.annotations
+        return Statement(
+            safe_text(notes.get(annotations.author(annotation), "someone"), 253), safe_text(notes.get(reason, ""), 400)
+        )
+
+    @property
+    def verdict(self) -> Verdict:
+        """A person's mark outranks any trial."""
+        return self.marked or self.status.verdict
 
     def judge(self, verdict: Verdict, reason: Why, message: str) -> None:
         """Of its latest period. What an earlier one proved stands until this one proves something."""

@@ -94,6 +94,8 @@ class RecentChange(Model):
     """The same diff field by field."""
     more: int | None = None
     """How many further differences there are, for which these lists have no room."""
+    change_cause: Text | None = None
+    """For a release, its annotation kubernetes.io/change-cause."""
     after_onset: bool | None = None
     """True if it was made when the fault was already there, so that it cannot be the cause."""
     rollback: bool | None = None
@@ -116,6 +118,7 @@ class RecentChange(Model):
     def __str__(self) -> str:
         when = f" at {self.at:%H:%M:%S} UTC" if self.at else ""
         who = f" by {self.by}" if self.by else ""
+        who += f' ("{self.change_cause}")' if self.change_cause else ""
         remarks = {
             "taken back since": self.taken_back,
             "no pod has read it yet": self.unread,
@@ -183,6 +186,8 @@ class Evidence(Model):
     """The workloads that it calls."""
     changes: Few[RecentChange] = Field(default_factory=list)
     """What others changed in the last hour."""
+    migration: Few[Text] | None = None
+    """The signs that the release which runs has migrated data."""
     gaps: Few[Text] = Field(default_factory=list)
     """What could not be gathered, and why."""
     logs_unread: bool = False

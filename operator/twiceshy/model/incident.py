@@ -1,5 +1,6 @@
 """Incident: a problem, and all that was done about it."""
 
+from datetime import datetime
 from typing import Annotated, Literal
 
 from pydantic import Field
@@ -7,7 +8,7 @@ from pydantic import Field
 from twiceshy.model.account import Approval, Postmortem
 from twiceshy.model.base import Few, Identifier, Link, Many, Model, Text, Time, Word, rules
 from twiceshy.model.delivery import Hold
-from twiceshy.model.evidence import MAX_SETTINGS, Cause, Evidence, Setting, Snapshot
+from twiceshy.model.evidence import MAX_SETTINGS, Cause, Evidence, LogPattern, Setting, Snapshot
 from twiceshy.model.memory import Fix, Precedent, Record, Situation
 from twiceshy.model.policy import BY_NAME
 from twiceshy.model.remediation import Alternative, Confidence, Outcome, Proof
@@ -128,6 +129,8 @@ class Attempt(Model):
     """The workload as it left it."""
     revision: int = 0
     """Counts changes of outcome, so that memory keeps the latest."""
+    new_errors: Few[LogPattern] | None = None
+    """If it made things worse, the error lines that came with it."""
     suggestion: Text | None = None
     """For a change by someone else that no allowed action makes, the policy entry that would."""
 
@@ -175,6 +178,28 @@ class Requests(Model):
     """True if it was not honoured, because anyone could have set it."""
     action: Word | None = None
     """The action that a person asked for, until it is proposed."""
+    restore_to: Identifier | None = None
+    """A digest of the last twiceshy.io/restore-to that was taken up."""
+    state: int | None = None
+    """The number of the Checkpoint that it named, until a Restore to that is proposed."""
+    expected: Identifier | None = None
+    """A digest of the last twiceshy.io/expected that was taken up."""
+
+
+class Expectation(Model):
+    namespace: Identifier
+    """The namespace of the Incident that a person closed as expected."""
+    incident: Identifier
+    """That Incident."""
+    by: Word | None = None
+    """Who said so."""
+    until: Time
+    """When it ends."""
+    breached: Many[Word] = Field(default_factory=list)
+    """The signals and alerts that are expected."""
+
+    def covers(self, breached: set[str], now: datetime) -> bool:
+        return now < self.until and breached <= set(self.breached)
 
 
 class Credit(Model):
@@ -273,6 +298,8 @@ class IncidentStatus(Status):
     """What was true at the last investigation. Never mixed with what is remembered."""
     onset: Time | None = None
     """When its signals were last healthy, as found at the first investigation."""
+    breached_at: Time | None = None
+    """When they first were not."""
     diagnosis: Few[Cause] = Field(default_factory=list)
     """Likely causes, the likeliest first."""
     situation: Situation | None = None
@@ -303,6 +330,10 @@ class IncidentStatus(Status):
     """What people asked for."""
     reversal: Reversal | None = None
     """The latest request to take a mitigation back. It is no attempt, and teaches nothing."""
+    expected: Expectation | None = None
+    """If a person closed it as expected: for which breach, and until when."""
+    excused_by: Expectation | None = None
+    """While its reason is Expected: what a person said of an earlier Incident. `breached` is this one's own."""
     credit: Credit | None = None
     """The action that a person credited."""
     timeline: Many[Moment] = Field(default_factory=list)

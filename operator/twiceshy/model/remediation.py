@@ -7,7 +7,7 @@ from pydantic import Field
 from twiceshy.model.actions import ActionType
 from twiceshy.model.base import Few, Identifier, Json, Many, Model, ObjectName, ShortName, Text, Time, Word, rules
 from twiceshy.model.delivery import Delivery, Hold, Manager
-from twiceshy.model.evidence import Difference, Snapshot
+from twiceshy.model.evidence import Difference, LogPattern, Snapshot
 from twiceshy.model.git import PullRequest
 from twiceshy.model.memory import Fix, Situation
 from twiceshy.model.policy import Verification
@@ -159,6 +159,10 @@ class RemediationSpec(Model):
     """The pauses of a GitOps tool that are set before the changes. A revert lifts them; else you do."""
     shared_with: Many[Consumer] | None = None
     """The others that consume a ConfigMap which changes. Harm to one of these workloads fails the fix."""
+    warnings: Few[Text] | None = None
+    """What to know before approving. A plan with any is never automatic."""
+    left_in_place: Few[Text] | None = None
+    """For a Restore, what differs from the earlier state and stays all the same, and why."""
     confidence: Confidence | None = None
     """High, Medium or Guess. It is a guess if no evidence, whenBreached, write-up or lesson speaks for it."""
     why: Many[Text] = Field(default_factory=list)
@@ -207,6 +211,8 @@ class Origin(Model):
     """The workload then."""
     requested: bool | None = None
     """True if a person asked for this action."""
+    state: int | None = None
+    """For a Restore, the number of the Checkpoint that they named."""
     swayed_by: Few[Word] = Field(default_factory=list)
     """The ids of the records and write-ups because of which this is not what `withoutMemory` names."""
     consumers: list[WatchedConsumer] | None = Field(default=None, max_length=MAX_CONSUMERS)
@@ -257,7 +263,7 @@ class Verdict(Model):
     message: Text
     """Why, in words."""
     worse: bool = False
-    """True if a signal that was healthy before the change is not."""
+    """True if the workload is worse off than before the change."""
 
 
 class RemediationStatus(Status):
@@ -279,6 +285,8 @@ class RemediationStatus(Status):
     """The verification, or the revert, so far."""
     verdict: Verdict | None = None
     """The outcome that follows the revert."""
+    new_errors: Few[LogPattern] | None = None
+    """If it made things worse, the error lines that came with it."""
     reverted: bool | None = None
     """Whether the change was taken back. False means that the revert failed."""
     stale_revision: Identifier | None = None

@@ -25,7 +25,7 @@ rules:
   resources: [incidents, remediationpolicies, pauses, clusterpauses]
   verbs: [get, list, watch, create, update, patch, delete]
 - {apiGroups: [twiceshy.io], resources: [remediations], verbs: [get, list, watch, update, patch, delete, approve]}
-- {apiGroups: [twiceshy.io], resources: [checkpoints], verbs: [get, list, watch, delete]}
+- {apiGroups: [twiceshy.io], resources: [checkpoints], verbs: [get, list, watch, patch, delete]}
 ---
 # A pause of the whole cluster must also stop an operator that was installed with rights in one namespace only.
 apiVersion: rbac.authorization.k8s.io/v1
