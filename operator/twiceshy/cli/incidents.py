@@ -75,6 +75,9 @@ async def _list_mitigations(place: Place, output: str) -> None:
     ]
     header = "NAMESPACE REMEDIATION TARGET ACTION OUTCOME AGE CHANGE"
     _print_table(place, header, cells, "No mitigation is still applied")
+    for each in found:
+        if each.warning:
+            say(f"Keep {each.plan.metadata.name} in place. {each.warning}")
 
 
 @click.command()

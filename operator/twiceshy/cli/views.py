@@ -14,7 +14,7 @@ from twiceshy.model.memory import Precedent
 from twiceshy.model.remediation import OPEN, Remediation
 from twiceshy.model.signals import Reading
 from twiceshy.oncall.diff import Line, diff
-from twiceshy.oncall.story import Story, alerts, lead_of, memory_verdict, waiting_decision, weight_of, why_closed
+from twiceshy.oncall.story import Story, alerts, lead_of, memory_verdict, reasons_of, waiting_decision, weight_of, why_closed
 from twiceshy.oncall.text import age
 
 _DIFF_STYLES = {"object": "bold", "old": "red", "new": "green", "note": "dim"}
@@ -159,9 +159,10 @@ def print_plan(plan: Remediation, *, err: bool = False) -> None:
     )
     put(
         Text("  ").join(title),
+        *(styled(f"Warning: {each}", "bold red") for each in spec.warnings or ()),
         *map(styled, lead_of(plan)),
         *(styled(each, "yellow") for each in [waiting_decision(plan)] if each),
-        *section("Why", bullets(spec.why)),
+        *section("Why", bullets(reasons_of(plan))),
         *section("Other actions", others if status.phase == "Proposed" else ()),
         *section("Change", diff_rows(diff(spec))),
         "",

@@ -14,6 +14,7 @@ from twiceshy.model.commands import export_command
 from twiceshy.model.policy import Selector
 from twiceshy.model.remediation import Remediation, RemediationSpec
 from twiceshy.model.signals import Reading, describe
+from twiceshy.workload.bad_returns import warning_of
 from twiceshy.workload.live import Live, Surroundings
 
 
@@ -50,7 +51,9 @@ def propose(request: RevertRequest, name: str, readings: list[Reading], now: dat
         require_consumers_selected(each.name, live, request.surroundings.neighbours, selectors)
 
     assert status.origin and status.intent
+    warning = warning_of(applied, status.intent.at, live, live.history) if live.history else None
     why_now = [
+        *filter(None, [warning]),
         f"A person asked to take back {spec.action}, which ran on {status.intent.at:%d %b %H:%M} UTC "
         f"and ended {status.phase}",
         f"It was applied because {status.origin.situation}",
@@ -71,6 +74,7 @@ def propose(request: RevertRequest, name: str, readings: list[Reading], now: dat
             plan.changes, live, settings.model_copy(update={"hold": False}), request.applications
         ).managers,
         shared_with=plan.shared_with,
+        warnings=[warning] if warning else None,
         why=why_now,
         expected_outcome=f"{plan.expected}. Then no signal gets worse{lifted}{sharing(plan.shared_with)}",
         verification=request.rules.proof,

@@ -68,7 +68,8 @@ def take_request(step: Step) -> Routine[None]:
     try:
         step.reversal = made = yield from _propose(step, asked.of)
         asked.remediation, asked.uid, asked.phase = made.metadata.name, made.metadata.uid, "Proposed"
-        note(status, "RevertProposed", f"Proposed {made.spec.action} as {made.metadata.name}", step.now)
+        said = [f"Proposed {made.spec.action} as {made.metadata.name}", *(made.spec.warnings or ())]
+        note(status, "RevertProposed", ". ".join(said), step.now)
     except (RuledOutError, DeniedError) as error:
         asked.phase, asked.message, asked.ended_at = "Blocked", str(error), step.now
         note(status, "RequestRefused", f"{asked.of} cannot be reverted: {error}", step.now)

@@ -11,7 +11,7 @@ from twiceshy.model.incident import Incident
 from twiceshy.model.remediation import Remediation, Verdict
 from twiceshy.model.signals import Reading, describe, named
 
-NEEDS = Need.REMEDIATIONS | Need.INCIDENT_LOCK | Need.APPLICATIONS
+NEEDS = Need.REMEDIATIONS | Need.INCIDENT_LOCK | Need.APPLICATIONS | Need.HISTORY
 
 
 def refuse_while_proving(incident: Incident) -> None:
@@ -42,6 +42,8 @@ def objection(it: Approved) -> Obstacle | None:
         today = reversal.propose(request_for(original, it.incident, it.seen), it.remediation.metadata.name, [], it.now)
     except RuledOutError as reason:
         return stale(str(reason))
+    if untold := next((each for each in today.warnings or () if each not in spec.why), None):
+        return stale(f"it was proposed without this warning. {untold}")
     if newcomer := unlisted(spec, today.shared_with or []):
         return stale(f"{newcomer} now consumes the ConfigMap too")
     if [each.write for each in today.writes] != [each.write for each in spec.writes]:

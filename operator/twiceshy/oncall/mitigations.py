@@ -6,15 +6,20 @@ from datetime import datetime
 
 from twiceshy.actions.mitigations import still_applied, why_not_a_mitigation
 from twiceshy.cluster.api import Cluster
+from twiceshy.evidence.checkpoints import checkpoints_if_any, history_in
 from twiceshy.evidence.objects import read_live, read_remediations
 from twiceshy.model.base import Json, format_time
 from twiceshy.model.remediation import Change, Remediation
+from twiceshy.workload.bad_returns import warning_of
+from twiceshy.workload.live import Live
 
 
 @dataclass(frozen=True)
 class Mitigation:
     plan: Remediation
     changes: list[Change]
+    # If a revert would bring back a Bad state.
+    warning: str | None
 
     @property
     def applied_at(self) -> datetime:
@@ -32,6 +37,7 @@ class Mitigation:
             "outcome": status.phase,
             "appliedAt": format_time(self.applied_at),
             "changes": [each.to_json() for each in self.changes],
+            **({"revertWarning": self.warning} if self.warning else {}),
         }
 
 
@@ -43,8 +49,17 @@ async def read_mitigations(cluster: Cluster, namespace: str | None, workload: st
         for each in ran
         if not why_not_a_mitigation(each)
     }
-    found = []
-    for live in filter(None, await asyncio.gather(*(read_live(cluster, *place) for place in sorted(places)))):
-        plans = {each.metadata.name: each for each in ran if each.metadata.namespace == live.namespace}
-        found += [Mitigation(plans[name], changes) for name, changes in still_applied(plans.values(), live).items()]
-    return found
+    lives = filter(None, await asyncio.gather(*(read_live(cluster, *place) for place in sorted(places))))
+    return [it for found in await asyncio.gather(*(_applied_to(cluster, live, ran) for live in lives)) for it in found]
+
+
+async def _applied_to(cluster: Cluster, live: Live, ran: list[Remediation]) -> list[Mitigation]:
+    plans = {each.metadata.name: each for each in ran if each.metadata.namespace == live.namespace}
+    if not (applied := still_applied(plans.values(), live)):
+        return []
+    history = history_in(await checkpoints_if_any(cluster, live.namespace, live.target))
+    return [
+        Mitigation(plans[name], changes, warning_of(changes, intent.at, live, history))
+        for name, changes in applied.items()
+        if (intent := plans[name].status.intent)
+    ]

@@ -155,6 +155,11 @@ def lead_of(plan: Remediation) -> list[str]:
     return [*([f"What is wrong: {wrong}."] if wrong else []), f"twiceshy {proposes} to {does}."]
 
 
+def reasons_of(plan: Remediation) -> list[str]:
+    """Without its warnings, which are shown first and apart."""
+    return [each for each in plan.spec.why if each not in (plan.spec.warnings or ())]
+
+
 def tone_of(incident: Incident) -> str:
     status = incident.status
     return "bad" if status.reason == Reason.RELAPSED else tone(status.phase)
