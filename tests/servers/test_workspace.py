@@ -9,7 +9,7 @@ from playwright.sync_api import expect
 from yarl import URL
 
 from support.archives import write_json
-from support.browser import browsing, button, go_to, shows, workspace
+from support.browser import browsing, button, confirm_the_change, go_to, shows, workspace
 from support.commands import Memory
 from support.http import serving
 from support.manifests import RESTART, SCALE, SMALLER_POOL, patch
@@ -34,6 +34,7 @@ def test_one_proposal_is_rejected_and_the_next_approved_in_the_users_own_name(sh
         button(page, "Reject restart").click()
 
         shows(page, re.compile(r"- .*40\s*\+ .*10"), ".diff")
+        confirm_the_change(page)
         button(page, "Approve smaller-pool").click()
         shows(page, "Verifying", "#plans")
         shop.heal(incident.proposal(2))
@@ -71,27 +72,12 @@ def test_a_user_without_approve_sees_the_clusters_refusal(shop):
     assert (plan.status.phase, plan.read().metadata.annotations, shop.writes()) == ("Proposed", {}, 0)
 
 
-def test_a_rejection_that_is_being_typed_outlives_its_proposal_and_approves_nothing(shop):
-    incident = shop.trouble(RESTART, SCALE)
-    first = incident.proposal()
-    with workspace(shop) as link, browsing(link) as page:
-        page.get_by_role("link", name="Something is wrong").click()
-        page.get_by_text("Reject…").click()
-        page.keyboard.type("It hides")
-        first.annotate(rejected="A colleague was first")
-        shows(page, "no longer waits for a decision")
-        expect(page.locator("[data-plan]:not([inert])", has_text="Approve scale")).to_be_visible()
-        page.keyboard.type(" a leak")
-        expect(page.get_by_label("This is what you wrote")).to_have_value("It hides a leak")
-    assert not incident.proposal(2).read().metadata.annotations
-
-
 def test_words_typed_outside_any_box_approve_nothing(shop):
     plan = shop.trouble(RESTART).proposal()
     with workspace(shop) as link, browsing(link) as page:
         page.get_by_role("link", name="Something is wrong").click()
         shows(page, "Approve restart")
-        page.keyboard.type("a bad idea ")
+        page.keyboard.type("a bad idea \nbad idea\n")
         page.keyboard.type("r")
         page.keyboard.type("It is a leak")
         button(page, "Reject restart").click()
@@ -172,6 +158,7 @@ def test_what_an_incident_leaves_behind_is_on_each_page_and_outlasts_it(shop):
         page.get_by_role("link", name="web", exact=True).click()
         button(page, "Propose a revert").click()
         assert shop.config() == {"POOL": "10"}
+        confirm_the_change(page)
         button(page, "Approve revert-smaller-pool").click()
         assert RemediationHandle(shop, incident.status.reversal.remediation).outcome().phase == "Verified"
         assert shop.config() == {"POOL": "40"}

@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 
 from support import manifests
 from support.archives import THREE, write_json
-from support.browser import browsing, button, go_to, shows, workspace
+from support.browser import browsing, button, confirm_the_change, go_to, shows, workspace
 from support.commands import Memory, as_json, refusal, twiceshy
 from support.http import serving
 from support.manifests import RESTART, SCALE, SMALLER_POOL, UNDO
@@ -70,7 +70,7 @@ def test_a_decision_while_the_operator_is_down_is_said_to_wait(shop, without):
             page.get_by_label("Why not?").fill("It hides a leak")
             button(page, "Reject restart").click()
             shows(page, re.compile("The rejection by .* is recorded, and waits for the operator"))
-        expect(button(page, "Approve scale")).to_be_visible()
+        confirm_the_change(page)
         with without("operator"):
             button(page, "Approve scale").click()
             shows(page, re.compile("The approval by .* is recorded, and waits for the operator"))
@@ -86,11 +86,17 @@ def test_an_escalation_says_what_to_do_and_can_be_retried_steered_and_closed(sho
         shows(page, "It needs you")
         button(page, "Retry").click()
         incident.proposal(2).annotate(rejected="Not that either", stop="true")
+        shows(page, "Not that either", "#timeline")
+        shows(page, "It needs you")
+        confirm_the_change(page)
         page.get_by_text("Ask for an action…").click()
         page.get_by_label("The action to propose").select_option("restart")
         button(page, "Propose it").click()
         assert incident.proposal(3).spec.action == "restart"
-        incident.proposal(3).annotate(rejected="No", stop="true")
+        incident.proposal(3).annotate(rejected="Surely not", stop="true")
+        shows(page, "Surely not", "#timeline")
+        shows(page, "It needs you")
+        confirm_the_change(page)
         page.get_by_text("Close…").click()
         page.get_by_label("What happened?").fill("The vendor was down")
         button(page, "Close the Incident").click()
@@ -114,11 +120,11 @@ def test_a_note_that_was_kept_aside_stays_when_a_new_form_comes(shop):
         page.get_by_text("Close…").click()
         page.keyboard.type("It was the vendor")
         second = incident.annotate(retry="1").proposal(2)
-        shows(page, "no longer waits for a decision")
+        shows(page, "nothing was sent")
         second.annotate(rejected="No", stop="true")
         shows(page, "It needs you")
         incident.annotate(propose="restart")
-        shows(page, "Approve restart")
+        shows(page, "restart on Deployment web", "#plans")
         expect(page.get_by_label("This is what you wrote")).to_have_value("It was the vendor")
 
 

@@ -57,5 +57,12 @@ def button(page, name):
     return page.get_by_role("button", name=name)
 
 
+def confirm_the_change(page):
+    code = page.locator("#changed code").inner_text()
+    page.get_by_label("To confirm, type").fill(code)
+    with page.expect_navigation():
+        page.keyboard.press("Enter")
+
+
 def shows(page, text, within="main"):
     expect(page.locator(within)).to_contain_text(text)

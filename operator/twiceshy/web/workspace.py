@@ -14,6 +14,7 @@ from twiceshy.model.incident import Incident
 from twiceshy.oncall.history import History, read_history
 from twiceshy.prometheus.reader import Prometheus
 from twiceshy.sitecheck.result import Audit
+from twiceshy.web.attention import Attention
 
 _FETCHED_SINGLY = 20
 
@@ -44,6 +45,7 @@ class Workspace:
     # To pick from, if the user may list them.
     namespaces: list[str]
     site_checks: dict[str, SiteCheck] = field(default_factory=dict)
+    attention: Attention = field(default_factory=Attention)
     _incidents: dict[str, Json] = field(default_factory=dict)
     _items: tuple[Page, list[Item]] | None = None
 

@@ -22,6 +22,7 @@ routes = web.RouteTableDef()
 _ONE = "/incidents/{namespace}/{name}"
 _RESOLVED_SHOWN = 100
 _OPERATOR_SECONDS = 1
+_UNSEEN = "what waits for a decision has changed since that form was shown"
 
 
 def _searched(row: Row) -> str:
@@ -61,7 +62,14 @@ async def _page(
         with contextlib.suppress(ApiError):
             actions = list((await rules_of(visit.cluster, story.incident)).allowed)
     return visit.page(
-        "incident", status, story=story, actions=actions, may_decide=may_decide, refusal=refusal, form=form or {}
+        "incident",
+        status,
+        story=story,
+        code=visit.workspace.attention.code_for(story),
+        actions=actions,
+        may_decide=may_decide,
+        refusal=refusal,
+        form=form or {},
     )
 
 
@@ -86,7 +94,15 @@ async def decide(visit: Visit) -> web.Response:
 
 
 async def _carry_out(visit: Visit, story: Story, form: dict[str, str]) -> None:
+    attention = visit.workspace.attention
+    if form.get("do") == "acknowledge":
+        if not attention.acknowledge(story, form.get("code", "")):
+            raise CannotError("that is not the code for what waits now; it may have changed again")
+        return
+    is_unseen = attention.code_for(story)
     if form.get("do") in ("retry", "close"):
+        if is_unseen:
+            raise CannotError(_UNSEEN)
         if form.get("uid") != story.incident.metadata.uid:
             raise CannotError("that Incident was replaced since it was shown; this is how things are now")
         closes = form["do"] == "close"
@@ -111,6 +127,8 @@ async def _carry_out(visit: Visit, story: Story, form: dict[str, str]) -> None:
             return
         case _:
             raise CannotError("the form does not say what to do")
+    if is_unseen:
+        raise CannotError(_UNSEEN)
     await decisions.taken_up(visit.cluster, await decisions.decide(visit.cluster, plan, notes), _OPERATOR_SECONDS)
 
 

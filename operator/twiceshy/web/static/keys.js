@@ -8,16 +8,20 @@ function step(by) {
 }
 
 function writeRejection() {
-  const reason = document.querySelector("textarea[name=reason]");
-  if (!reason) return;
-  reason.closest("details").open = true;
-  reason.focus();
+  const reason = document.querySelector("#plans textarea[name=reason]");
+  if (reason) reason.closest("details").open = true;
+  (reason ?? document.querySelector("#kept > :last-child textarea"))?.focus();
 }
 
+const WORD_GAP_MS = 1500;
 let reachedByKey = null;
-function goToApprove() {
+let lastLetterAt = -Infinity;
+
+function goToApprove(event) {
+  // The last letter of "a bad idea", followed by Enter, must not approve.
+  if (event.timeStamp - lastLetterAt < WORD_GAP_MS) return;
   reachedByKey = document.querySelector("button[value=approve]");
-  reachedByKey?.focus();
+  (reachedByKey ?? document.querySelector("#changed input"))?.focus();
 }
 
 const shortcuts = new Map([
@@ -37,10 +41,15 @@ addEventListener("keydown", (event) => {
   if (event.target.id && event.target.id === reachedByKey?.id && event.key.length === 1) event.target.blur();
   if (event.target.matches("input, textarea, select")) {
     if (event.key === "Escape") event.target.blur();
-  } else if (shortcuts.has(event.key) && !event.ctrlKey && !event.metaKey && !event.altKey) {
-    event.preventDefault();
-    shortcuts.get(event.key)();
+    return;
   }
+  if (event.key.length !== 1 || event.ctrlKey || event.metaKey || event.altKey) return;
+  // Until a change is confirmed, keys may be meant for what was there before, and must not lead off the page.
+  if (shortcuts.has(event.key) && (!document.getElementById("changed") || "ar".includes(event.key))) {
+    event.preventDefault();
+    shortcuts.get(event.key)(event);
+  }
+  lastLetterAt = event.timeStamp;
 });
 
 // Whoever opens a form begins to type.

@@ -1,22 +1,8 @@
 // Keeps the page current: fetches each [data-follow] address, and swaps in the [data-live] parts that changed.
 "use strict";
-const NEW_PLAN_PAUSE_MS = 2000;
 const PATIENCE_MS = 30000;
 const served = new Map([...document.querySelectorAll("[data-live]")].map((part) => [part.id, part.innerHTML]));
 const troubles = new Map();
-
-// Without its box, the rest of what someone types would be taken for shortcuts, and could approve the next proposal.
-function rescue(box, part, hasFocus) {
-  const notice = Object.assign(document.createElement("label"), {
-    className: "notice wait",
-    textContent: "That no longer waits for a decision, so nothing was sent. This is what you wrote:",
-  });
-  // A later form may have a box of the same id.
-  box.removeAttribute("id");
-  notice.append(box);
-  part.before(notice);
-  if (hasFocus) box.focus({ preventScroll: true });
-}
 
 // A click is lost if what it began on is replaced before it ends.
 let pressed = null;
@@ -32,20 +18,14 @@ function swap(part, fresh) {
 
   const focused = part.contains(document.activeElement) ? document.activeElement.id : "";
   const kept = [...part.querySelectorAll("details[id], textarea[id], select[id], input[id]")];
-  const plans = new Set([...part.querySelectorAll("[data-plan]")].map((each) => each.dataset.plan));
+  const inUse = part.contains(document.activeElement) ? document.activeElement.form : null;
   part.replaceChildren(...fresh.childNodes);
   for (const old of kept) {
     const now = document.getElementById(old.id);
     if (now) Object.assign(now, { open: old.open, value: old.value, checked: old.checked });
-    else if (old.matches("textarea") && (old.value || old.id === focused)) rescue(old, part, old.id === focused);
+    else if (old.matches("textarea") && (old.value || old.form === inUse)) keep(old, old.form === inUse);
   }
   if (focused) document.getElementById(focused)?.focus({ preventScroll: true });
-  // A click that was meant for the last proposal must not land on one that has just taken its place.
-  for (const plan of part.querySelectorAll("[data-plan]")) {
-    if (plans.has(plan.dataset.plan)) continue;
-    plan.inert = true;
-    setTimeout(() => (plan.inert = false), NEW_PLAN_PAUSE_MS);
-  }
 }
 
 async function refresh(url) {
