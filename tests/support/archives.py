@@ -33,3 +33,31 @@ def write_json(folder, records, name="incidents.json"):
     path = folder / name
     path.write_text(json.dumps(records))
     return path
+
+
+RESTORE_STEPS = """Use this when the orders database is corrupt.
+
+## Prerequisites
+
+- The dump of last night, in `/backup`
+
+> **Warning:** this drops every collection.
+
+## Stop the writers
+
+```sh
+kubectl scale deployment/orders --replicas=0
+```
+
+## Restore the dump
+
+```sh
+mongorestore --drop --gzip --archive=/backup/orders.gz --nsInclude='orders.*' --numParallelCollections=8 \\
+  --writeConcern='{w: "majority"}'
+
+mongosh --eval 'db.orders.countDocuments()'
+```
+
+## Start the writers
+
+    kubectl scale deployment/orders --replicas=3"""

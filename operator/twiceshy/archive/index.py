@@ -9,7 +9,7 @@ from typing import Self
 import bm25s
 import numpy
 
-from twiceshy.archive.passages import bodies, plain_blocks
+from twiceshy.archive.passages import bodies, plain_blocks, whole_paragraphs
 from twiceshy.archive.terms import terms
 from twiceshy.model.write_up import Match, WriteUp
 
@@ -101,6 +101,11 @@ class Index:
             passage = closest.text.removeprefix(write_up.title).strip()
         else:
             passage = max(bodies(write_up), key=lambda body: self._covered(wanted, set(terms(body))))
+        if write_up.is_runbook:
+            # A passage can end within a command, or hold one step without the others.
+            near = wanted | set(terms(passage))
+            paragraphs = whole_paragraphs(write_up.text)
+            passage = max(paragraphs, key=lambda each: self._covered(near, set(terms(each))), default="")
         prose = "\n".join(plain_blocks(write_up.text))
         return Match(write_up=write_up, score=score, passage=passage or write_up.title, prose=prose)
 

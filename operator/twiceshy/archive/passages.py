@@ -1,5 +1,6 @@
 """Cut a write-up into passages that are short enough for an embedder to read whole."""
 
+import itertools
 import re
 import textwrap
 
@@ -26,6 +27,13 @@ def plain_blocks(markdown: str, *, inline: bool = False) -> list[str]:
         else:
             blocks.append(token.content)
     return [" ".join(block.split()) for block in blocks if block.strip()]
+
+
+def whole_paragraphs(markdown: str) -> list[str]:
+    """Those that are as short as a passage. No heading, and no block of code."""
+    tokens = PARSER.parse(markdown)
+    found = (inner.content for outer, inner in itertools.pairwise(tokens) if outer.type == "paragraph_open")
+    return [block for each in found for block in plain_blocks(each, inline=True) if len(block) <= _LENGTH]
 
 
 def bodies(write_up: WriteUp) -> list[str]:

@@ -12,6 +12,7 @@ import yaml
 from twiceshy.archive.fields import TOO_LONG, Draft, Fields, TextLoader, as_text, field_of, yaml_problem
 from twiceshy.archive.labels import part_of, plain_label
 from twiceshy.archive.problems import NotAWriteUpError, UnreadableError
+from twiceshy.model.excerpts import is_caution
 from twiceshy.model.write_up import MAX_LENGTH, safe_prose
 
 # A record, or why it cannot be read, with its line where the format tells.
@@ -123,11 +124,12 @@ def read_record(record: Any, source: str, number: int) -> Draft:
         raise UnreadableError("it is not an object with keys and values")
     if not _is_record(record):
         raise NotAWriteUpError("no key such as title, root_cause or resolution")
-    fields, sections, length = Fields(), [], 0
+    fields, sections, cautions, length = Fields(), [], [], 0
     for key, value in record.items():
         # Keys that we do not know stay in the text, where they are searched and shown.
         if (text := as_text(value)) and field_of(str(key)) not in ("id", "title", "date"):
             sections.append(f"{plain_label(str(key)).capitalize()}: {text}")
+            cautions += sections[-1:] if is_caution(plain_label(str(key))) and not part_of(str(key)) else []
             if (length := length + len(text)) > MAX_LENGTH:
                 raise UnreadableError(TOO_LONG)
     fields.add_keys(record)
@@ -135,4 +137,11 @@ def read_record(record: Any, source: str, number: int) -> Draft:
         fields.add("title", " ".join(safe_prose(next(iter(fields.found[stand_in]), "")).split())[:120])
     if not sections and not fields.first("title"):
         raise NotAWriteUpError("a record with nothing filled in")
-    return fields.draft(source, "\n\n".join(sections), slot=f"#{number}")
+    draft = fields.draft(source, "\n\n".join(sections), slot=f"#{number}")
+    write_up = draft.write_up
+    write_up.is_runbook = bool(write_up.runbook) and not (write_up.root_cause or write_up.lesson or draft.date)
+    if write_up.is_runbook and sections[1:]:
+        write_up.runbook = write_up.text
+    elif write_up.runbook:
+        write_up.runbook = "\n\n".join([*map(safe_prose, cautions), write_up.runbook])
+    return draft

@@ -1,7 +1,6 @@
 """`twiceshy memory import` and `search`."""
 
 import sys
-import textwrap
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -9,7 +8,7 @@ import click
 
 from twiceshy.cli import memory_care, options
 from twiceshy.cli.banks import Place, on_a_bank
-from twiceshy.cli.printing import emit, say
+from twiceshy.cli.printing import as_written, emit, say
 from twiceshy.oncall.text import visible
 
 if TYPE_CHECKING:
@@ -19,7 +18,7 @@ if TYPE_CHECKING:
     from twiceshy.memory.bank import Bank
     from twiceshy.model.write_up import Match
 
-_LINES_SHOWN = 12
+_PART_SHOWN = 1000
 
 
 @click.group(commands=memory_care.COMMANDS)
@@ -45,7 +44,7 @@ def import_(place: Place, path: Path, dry_run: bool, namespace: str | None, date
     Exits with 1 if a file could not be read. The others are imported all the same.
     """
     from twiceshy.archive.files import read_archive
-    from twiceshy.archive.markdown import has_numbered_steps
+    from twiceshy.archive.runbooks import has_numbered_steps
 
     reading = read_archive(path, namespace, date_order)
     for line in reading.skipped:
@@ -139,17 +138,15 @@ def _as_text(match: "Match") -> str:
         "Id": found.id if found.id != found.source else "",
         "Source": found.source,
         "Date": str(found.date or ""),
-        "Matched": match.passage,
-        "Root cause": found.root_cause,
-        "Resolution": found.resolution,
-        "Runbook": found.runbook,
-        "Lesson": found.lesson,
     }
+    if not found.is_runbook:
+        is_in_runbook = found.resolution.partition("\n")[0] in found.runbook
+        parts |= {
+            "Matched": match.passage,
+            "Root cause": found.shortened(found.root_cause, _PART_SHOWN),
+            "Resolution": "" if is_in_runbook else found.shortened(found.resolution, _PART_SHOWN),
+        }
+    parts |= {"Runbook": found.runbook, "Lesson": found.shortened(found.lesson, _PART_SHOWN)}
     shown = [click.style(visible(found.title or found.id), bold=True) + f" (score {match.score:.2f})"]
-    for label, text in parts.items():
-        lines = [visible(line.expandtabs()) for line in text.splitlines() if line.strip()]
-        if len(lines) > _LINES_SHOWN:
-            lines[_LINES_SHOWN:] = ["… `twiceshy memory show` has the rest"]
-        if lines:
-            shown.append(f"  {label + ':':12}" + textwrap.indent("\n".join(lines), " " * 14).lstrip())
+    shown += [f"  {label + ':':12}{as_written(text, 14).lstrip()}" for label, text in parts.items() if text]
     return "\n".join(shown)

@@ -9,7 +9,7 @@ import click
 
 from twiceshy.cli import options
 from twiceshy.cli.banks import Place, on_a_bank
-from twiceshy.cli.printing import emit, grid, put, say
+from twiceshy.cli.printing import as_written, emit, grid, put, say
 
 if TYPE_CHECKING:
     from twiceshy.memory.bank import Bank
@@ -78,8 +78,14 @@ def show(place: Place, name: str, namespace: str | None, output: str) -> None:
         def represent_scalar(self, tag: str, value: str, style: str | None = None) -> yaml.ScalarNode:
             return super().represent_scalar(tag, value, "|" if "\n" in value else style)
 
-    found = [item.to_json() for item in place.run(lambda bank: _called(bank, (name,), namespace))]
-    if output == "json":
+    items = place.run(lambda bank: _called(bank, (name,), namespace))
+    found, write_ups = [item.to_json() for item in items], [item.write_up for item in items if item.write_up]
+    if output == "text" and len(write_ups) == len(items):
+        # YAML would fold and escape its commands.
+        for each in write_ups:
+            facts = filter(None, [each.source, each.date, each.url, each.namespace and f"only in {each.namespace}"])
+            click.echo(as_written(f"{each.title} ({', '.join(map(str, facts))})\n\n{each.text}\n"))
+    elif output == "json":
         click.echo("\n".join(map(json.dumps, found)))
     else:
         click.echo(yaml.dump_all(found, Dumper=Readable, sort_keys=False, allow_unicode=True, width=110), nl=False)

@@ -3,6 +3,7 @@
 import json
 import shutil
 import sys
+import textwrap
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -44,6 +45,12 @@ def say(text: str) -> None:
     click.echo(visible(text), err=True)
 
 
+def as_written(text: str, indent: int = 0) -> str:
+    """With its own lines and none folded, so that a command in it can be copied."""
+    lines = ("\t".join(map(visible, each.split("\t"))) for each in text.split("\n"))
+    return textwrap.indent("\n".join(lines), " " * indent)
+
+
 def styled(text: object, style: str = "") -> "Text":
     from rich.text import Text
 
@@ -63,7 +70,8 @@ def put(*parts: "RenderableType", wrap: bool = True, err: bool = False) -> None:
     with console.capture() as captured:
         for part in parts:
             console.print(part)
-    click.echo("\n".join(each.rstrip() for each in captured.get().splitlines()), err=err, color=True)
+    if parts:
+        click.echo("\n".join(each.rstrip() for each in captured.get().splitlines()), err=err, color=True)
 
 
 def grid(

@@ -1,25 +1,34 @@
 """An Incident and its proposal, for a terminal."""
 
 import itertools
+import shlex
 from collections.abc import Iterator, Sequence
 
+import click
 from rich.console import RenderableType
 from rich.text import Text
 
-from twiceshy.cli.printing import bullets, grid, put, section, styled, toned
+from twiceshy.cli.printing import as_written, bullets, grid, put, section, styled, toned
 from twiceshy.machine.reasons import Reason
-from twiceshy.model.base import cut
-from twiceshy.model.incident import Attempt, Incident, IncidentStatus
+from twiceshy.model.incident import Attempt, Incident
 from twiceshy.model.memory import Precedent
 from twiceshy.model.remediation import OPEN, Remediation
 from twiceshy.model.signals import Reading
 from twiceshy.oncall.diff import Line, diff
-from twiceshy.oncall.story import Story, alerts, lead_of, memory_verdict, reasons_of, waiting_decision, weight_of, why_closed
+from twiceshy.oncall.story import (
+    Story,
+    alerts,
+    lead_of,
+    memory_verdict,
+    reasons_of,
+    waiting_decision,
+    weight_of,
+    why_closed,
+)
 from twiceshy.oncall.text import age
 
 _DIFF_STYLES = {"object": "bold", "old": "red", "new": "green", "note": "dim"}
 _COMPARISONS = 3
-_EXCERPT = 240
 _USUAL_SHOWN = 3
 
 
@@ -35,7 +44,9 @@ def print_story(story: Story, now: Sequence[Reading] = ()) -> None:
         *section("Evidence", _evidence(story.incident)),
         *section("Diagnosis", bullets(f"{each.summary}. {'; '.join(each.evidence)}" for each in status.diagnosis)),
         *_past_beside_present(story.comparisons),
-        *section("Write-ups", _write_ups(status)),
+    )
+    _print_write_ups(story.incident)
+    put(
         *section(
             "Attempts",
             (
@@ -126,14 +137,14 @@ def _past_beside_present(comparisons: list[list[Precedent]]) -> Iterator[Rendera
         yield grid([(styled(f"and {more} more that weigh less, in -o yaml", "dim"),)], indent=2)
 
 
-def _write_ups(status: IncidentStatus) -> Iterator[tuple[object, ...]]:
-    for each in status.related:
-        yield styled(f"{each.score:.2f}", "dim"), f"{each.title} ({each.id})"
-        yield from (
-            (styled(label, "dim"), cut(text, _EXCERPT))
-            for label, text in (("runbook", each.runbook), ("lesson", each.lesson))
-            if text
-        )
+def _print_write_ups(incident: Incident) -> None:
+    """The closest one is printed with its runbook, and the others with the command that shows them."""
+    for place, each in enumerate(incident.status.related):
+        put(*([] if place else ["", styled("Write-ups", "bold")]), grid([(f"{each.score:.2f}", each.title)], indent=2))
+        put(Text(" " * 8) + styled(f"twiceshy memory show {shlex.quote(each.id)}", "dim"), wrap=False)
+        for label, text in (("runbook", each.runbook), ("lesson", each.lesson)):
+            if text and not place:
+                click.echo(f"  {label:9}{as_written(text, 11).lstrip()}")
 
 
 def diff_rows(lines: list[Line]) -> list[tuple[Text]]:

@@ -20,8 +20,8 @@ if TYPE_CHECKING:
     from twiceshy.archive.index import Index
     from twiceshy.memory.index_cache import IndexCache
 
-# Another release may index differently.
-_RELEASE = metadata.version("twiceshy")
+# Another release may index differently, or give a write-up other fields.
+_RELEASE = [metadata.version("twiceshy"), *WriteUp.model_fields]
 
 
 def _as_write_up(records: list[Record]) -> WriteUp:

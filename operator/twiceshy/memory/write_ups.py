@@ -8,6 +8,7 @@ from typing import Any
 import pydantic
 
 from twiceshy.archive.passages import passages
+from twiceshy.archive.runbooks import migrated
 from twiceshy.memory.bank import Bank
 from twiceshy.model.memory import FORMAT
 from twiceshy.model.write_up import WriteUp
@@ -23,7 +24,7 @@ def audience(namespace: str | None) -> str:
 def write_up_in(metadata: dict[str, Any]) -> WriteUp | None:
     if metadata.get("format") == str(FORMAT) and "write_up" in metadata:
         with contextlib.suppress(pydantic.ValidationError):
-            return WriteUp.model_validate_json(metadata["write_up"])
+            return migrated(WriteUp.model_validate_json(metadata["write_up"]))
     return None
 
 

@@ -2,11 +2,13 @@
 
 import datetime
 import re
+import shlex
 from typing import Annotated
 
 from pydantic import Field
 
-from twiceshy.model.base import Link, Model, Text, Word, cut, digest
+from twiceshy.model.base import Link, Model, Text, Word, digest
+from twiceshy.model.excerpts import excerpt
 from twiceshy.model.links import safe_link
 from twiceshy.model.masking import mask_lines
 from twiceshy.model.memory import FORMAT
@@ -47,6 +49,8 @@ class WriteUp(Model):
     symptoms: str = ""
     root_cause: str = ""
     resolution: str = ""
+    is_runbook: bool | None = None
+    """True if all of it is a runbook, which `runbook` then holds whole. Earlier releases did not say."""
     runbook: str = ""
     lesson: str = ""
     failed_actions: list[str] = Field(default_factory=list)
@@ -59,6 +63,17 @@ class WriteUp(Model):
     def key(self) -> str:
         """Its document id in Hindsight."""
         return f"write-up-{digest([self.namespace, self.id], 24)}"
+
+    @property
+    def show_command(self) -> str:
+        scope = ["-n", self.namespace] if self.namespace else []
+        return shlex.join(["twiceshy", "memory", "show", *scope, *["--"] * self.id.startswith("-"), self.id])
+
+    def shortened(self, text: str, limit: int = _SHOWN_LENGTH) -> str:
+        """One of its parts. If that does not fit, it begins by saying so."""
+        # An id that is a path has no bound.
+        where = f"`{self.show_command}`" if len(self.show_command) < limit / 2 else "`twiceshy memory show`"
+        return excerpt(text, limit, f"**Only part of this fits here.** Read all of it before you act: {where}")
 
 
 class Related(Model):
@@ -77,9 +92,9 @@ class Related(Model):
     url: Link | None = None
     """Its own address, if it gives one."""
     runbook: Shown = ""
-    """The start of its runbook."""
+    """Its runbook. One that is too long says so, and keeps its first blocks and its warnings."""
     lesson: Shown = ""
-    """The start of its lesson."""
+    """Its lesson, shortened in the same way."""
 
 
 class Match(Model):
@@ -99,6 +114,6 @@ class Match(Model):
             score=round(self.score, 2),
             passage=self.passage,
             url=safe_link(found.url),
-            runbook=cut(found.runbook, _SHOWN_LENGTH),
-            lesson=cut(found.lesson, _SHOWN_LENGTH),
+            runbook=found.shortened(found.runbook),
+            lesson=found.shortened(found.lesson),
         )

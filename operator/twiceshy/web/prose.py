@@ -3,12 +3,17 @@
 from markdown_it import MarkdownIt
 from markupsafe import Markup
 
-_RENDERER = MarkdownIt("js-default").disable("image")
+# Line breaks are kept, or two commands that are in no block of code would become one.
+_RENDERER = MarkdownIt("js-default", {"breaks": True}).disable("image")
 # A page's own headings come first.
 _LEVELS_DOWN = 2
+_PLAIN_TEXT = (".txt", ".text", ".rst", ".adoc")
 
 
-def rendered(text: str) -> Markup:
+def rendered(text: str, source: str = "") -> Markup:
+    if source.lower().endswith(_PLAIN_TEXT):
+        # Markdown would take the stars and backslashes out of its commands.
+        return Markup("<pre>{}</pre>").format(text)
     tokens = _RENDERER.parse(text)
     for token in tokens:
         if token.type in ("heading_open", "heading_close"):

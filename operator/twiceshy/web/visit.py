@@ -12,6 +12,7 @@ from aiohttp.typedefs import Handler
 
 from twiceshy.cluster.api import ApiError
 from twiceshy.memory.bank import MemoryDownError
+from twiceshy.model.excerpts import excerpt
 from twiceshy.model.links import safe_link
 from twiceshy.oncall import diff, figures, story, text
 from twiceshy.oncall.errors import CannotError, MissingError, explain
@@ -35,7 +36,7 @@ templates.filters |= {
     **{each.__name__: each for each in (text.age, text.tone, text.line, text.counted, diff.diff, figures.ending)},
     **{each.__name__: each for each in (story.alerts, story.weight_of, story.why_closed, story.waiting_decision)},
     **{each.__name__: each for each in (rendered, safe_link, story.lead_of, story.tone_of, markdown.spans)},
-    "reasons_of": story.reasons_of,
+    **{each.__name__: each for each in (story.reasons_of, excerpt)},
 }
 
 
