@@ -63,7 +63,7 @@ def import_(place: Place, path: Path, dry_run: bool, namespace: str | None, date
     if dry_run:
         for each in reading.write_ups:
             found = [name for name in ("root_cause", "resolution", "runbook", "lesson") if getattr(each, name)]
-            parts = ", ".join(found) or "text only"
+            parts = "all of it is a runbook" if each.is_runbook else ", ".join(found) or "text only"
             click.echo(visible(f"Would import {each.id}: {each.title} ({parts}), {each.date or 'no date'}"))
         click.echo(f"Would import {len(reading.write_ups)}; {left_out}")
     else:
