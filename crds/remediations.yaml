@@ -392,13 +392,6 @@ spec:
                 maxItems: 64
                 type: array
                 description: The others that consume a ConfigMap which changes. Harm to one of these workloads fails the fix.
-              warnings:
-                items:
-                  maxLength: 1024
-                  type: string
-                maxItems: 16
-                type: array
-                description: What to know before approving. A plan with any is never automatic.
               leftInPlace:
                 items:
                   maxLength: 1024
@@ -414,6 +407,14 @@ spec:
                 type: string
                 description: High, Medium or Guess. It is a guess if no evidence, whenBreached, write-up or lesson speaks
                   for it.
+              warnings:
+                items:
+                  maxLength: 1024
+                  type: string
+                maxItems: 16
+                type: array
+                description: What an approver must know before anything else. `why` begins with these, and such a plan is
+                  never automatic.
               why:
                 description: The evidence and the memories behind it.
                 items:

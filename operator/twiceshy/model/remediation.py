@@ -159,12 +159,12 @@ class RemediationSpec(Model):
     """The pauses of a GitOps tool that are set before the changes. A revert lifts them; else you do."""
     shared_with: Many[Consumer] | None = None
     """The others that consume a ConfigMap which changes. Harm to one of these workloads fails the fix."""
-    warnings: Few[Text] | None = None
-    """What to know before approving. A plan with any is never automatic."""
     left_in_place: Few[Text] | None = None
     """For a Restore, what differs from the earlier state and stays all the same, and why."""
     confidence: Confidence | None = None
     """High, Medium or Guess. It is a guess if no evidence, whenBreached, write-up or lesson speaks for it."""
+    warnings: Few[Text] | None = None
+    """What an approver must know before anything else. `why` begins with these, and such a plan is never automatic."""
     why: Many[Text] = Field(default_factory=list)
     """The evidence and the memories behind it."""
     what_is_wrong: Text | None = None
