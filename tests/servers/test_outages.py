@@ -1,5 +1,11 @@
 """Each server that the operator depends on is really killed, and started again."""
 
+import contextlib
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+import requests
+
 from support import programs
 from support.manifests import SCALE
 from support.shedding import shedding
@@ -7,16 +13,35 @@ from twiceshy.sandbox.client import until
 from twiceshy.sandbox.processes import answers
 
 
+@contextlib.contextmanager
+def always_live(url):
+    over = threading.Event()
+
+    def probe():
+        while not over.wait(0.2):
+            answer = requests.get(f"{url}/healthz", timeout=10)
+            assert answer.ok, answer.text
+
+    with ThreadPoolExecutor(1) as thread:
+        probing = thread.submit(probe)
+        try:
+            yield
+        finally:
+            over.set()
+    probing.result()
+
+
 def test_the_operator_outlives_the_api_server(shop, without):
     plan = shop.trouble(SCALE).proposal().runs()
     url = shop.stack.operator_url
-    with without("kube-apiserver"):
-        until(lambda: not answers(f"{url}/readyz"), "/readyz to tell the truth")
-        assert answers(f"{url}/healthz")
-    until(lambda: answers(f"{url}/readyz"), "the watches to start again")
-    shop.level(0)
-    assert (plan.outcome().phase, shop.writes()) == ("Verified", 1)
-    shop.open("later", on=None).reaches("Escalated")
+    with always_live(url):
+        with without("kube-apiserver"):
+            until(lambda: not answers(f"{url}/readyz"), "/readyz to tell the truth")
+        later = shop.open("later", on=None)
+        # Sooner than two listings could show that a watch is lost.
+        until(lambda: later.status.phase and answers(f"{url}/readyz"), "the watches to start again", 12)
+        shop.level(0)
+        assert (plan.outcome().phase, shop.writes()) == ("Verified", 1)
     # The other controllers are back too, before the next test needs them.
     shop.deploy("api")
 
@@ -31,7 +56,7 @@ def test_the_watches_come_back_after_the_api_server_refused_them(shop, without):
         # Rights are checked when a watch starts, so the open ones have to be cut.
         with without("kube-apiserver"):
             pass
-        until(lambda: b"has failed" in log.read_bytes()[start:], "kopf to give up")
+        until(lambda: b"is forbidden" in log.read_bytes()[start:], "the watches to be refused")
         until(lambda: not answers(f"{url}/readyz"), "/readyz to tell the truth")
     finally:
         shop.kubectl(*binding, f'{{"subjects": {subjects}}}')

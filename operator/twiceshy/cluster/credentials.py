@@ -108,7 +108,7 @@ class Credentials:
         token = self._loaded.api_key.get("BearerToken")
         return self._acting_as | ({"Authorization": token.strip()} if token else {})
 
-    def session(self) -> aiohttp.ClientSession:
+    def session(self, *middlewares: aiohttp.ClientMiddlewareType) -> aiohttp.ClientSession:
         """An HTTP session with these credentials, for watches."""
 
         async def sign(request: aiohttp.ClientRequest, send: aiohttp.ClientHandlerType) -> aiohttp.ClientResponse:
@@ -118,7 +118,7 @@ class Credentials:
 
         return aiohttp.ClientSession(
             connector=aiohttp.TCPConnector(ssl=self.client.rest_client.ssl_context),
-            middlewares=[sign],
+            middlewares=[*middlewares, sign],
             proxy=self._loaded.proxy,
             read_bufsize=2**21,
         )

@@ -90,6 +90,9 @@ class Tracker:
                     if said != (said := str(error)):
                         warning = "no Checkpoints are kept; `twiceshy doctor` says which CRD or right is missing"
                         structlog.get_logger().warning(warning, error=said)
+                elif not error.status:
+                    # A server that is away takes no load, and changes must be seen as soon as it is back.
+                    pause = 0.5
             await asyncio.sleep(pause := min(pause * 2, _MAX_PAUSE_SECONDS))
 
     async def _catch_up(self, scope: str | None) -> None:

@@ -1,4 +1,4 @@
-"""Hold the watches against listings. kopf says nothing of a refused connection, nor of a stream gone silent."""
+"""Hold the watches against listings. kopf says nothing of a stream that has gone silent."""
 
 import asyncio
 from collections.abc import Callable
@@ -26,6 +26,7 @@ class WatchCheck:
         self._seen: dict[_Name, str] = {}
         # What the last listing disagreed on, with the version that had been seen then.
         self._behind: dict[_Name, str | None] = {}
+        self._starts = 0
         self.unreachable: str | None = None
         self.stalled: str | None = None
 
@@ -64,7 +65,9 @@ class WatchCheck:
         for name in (name for name in missed if name not in listed):
             del self._seen[name]
             self._forget(*name)
-        unseen = next((name for name in missed if name in listed), None)
+        # Watches that were down or have begun afresh since the last listing had no chance to bring it.
+        had_time, self._starts = not watches.problem and watches.starts == self._starts, watches.starts
+        unseen = next((name for name in missed if name in listed and had_time), None)
         self.stalled = unseen and "the watch is stalled: a change of {} {}/{} never came".format(*unseen)
         if self.stalled:
             structlog.get_logger().warning(self.stalled)
