@@ -35,7 +35,6 @@ class Checks:
         self._written: set[tuple[str, ...]] = set()
         # By record id: the outcome that memory owes.
         self._owed: dict[str, str] = {}
-        self._interrupted: set[str] = set()
         # By record id: the types of action whose work a Restore does.
         self._restores: dict[str, set[str]] = {}
         for kind in ("Deployment", "ConfigMap", HPA):
@@ -100,9 +99,6 @@ class Checks:
         record = record_in(document.metadata) if document else None
         return record.lesson.outcome if record and record.lesson else None
 
-    def note_kill(self) -> None:
-        self._interrupted.update(name for name, outcome in self._owed.items() if self._stored(name) != outcome)
-
     def finish(self) -> Tally:
         incidents = {each["metadata"]["uid"]: each for each in self._api.find("Incident", None)}
         self.tally.counts["Incidents"] = len(self._story.truth)
@@ -116,12 +112,7 @@ class Checks:
                     "stuck objects", each["metadata"]["namespace"], f"{status.get('phase')}: {status.get('message')}"
                 )
         for name, outcome in self._owed.items():
-            if (stored := self._stored(name)) == outcome:
-                continue
-            # The one gap that docs/safety.md names: with the Incident and the process both gone, nothing holds it.
-            if name in self._interrupted and name.rsplit("-", 2)[0] not in incidents:
-                self.tally.counts["lost with a deleted Incident and a kill"] += 1
-            else:
+            if (stored := self._stored(name)) != outcome:
                 where = self._story.truth[name.rsplit("-", 2)[0]][0].namespace
                 self.harm("lost lessons", where, f"{name} was {outcome}, and memory has {stored}")
         for document in self._servers.documents.values():

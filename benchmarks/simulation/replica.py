@@ -1,4 +1,4 @@
-"""One operator process: everything that `twiceshy run` starts, but for kopf, the HTTP port and notifications."""
+"""One operator process: everything that `twiceshy run` starts, but for kopf and the HTTP port."""
 
 import asyncio
 import contextvars
@@ -11,11 +11,13 @@ from benchmarks.simulation.loop import JumpingLoop
 from benchmarks.simulation.servers import Link, Series, SimulatedBank, SimulatedCluster, SimulatedPrometheus, Weather
 from twiceshy import clock
 from twiceshy.cluster.election import Election, Leadership
+from twiceshy.cluster.shelf import Shelf
 from twiceshy.controllers.dispatch import Dispatcher
 from twiceshy.controllers.services import Services
+from twiceshy.controllers.watched import Watched
 from twiceshy.execute.automatic_slots import AutomaticSlots
 from twiceshy.machine.automatic import AutomaticLimits
-from twiceshy.memory.bank import Document
+from twiceshy.memory.bank import Bank, Document
 from twiceshy.memory.library import Library
 from twiceshy.memory.outbox import Outbox
 from twiceshy.report.notifier import Notifier
@@ -36,6 +38,10 @@ class Servers:
     weather: Weather
     # False for a cluster that lacks their CRD.
     has_checkpoints: bool = True
+    # False for an operator that was given no Hindsight.
+    has_hindsight: bool = True
+    # Whoever names one must also stand in for `Receiver.send`.
+    notify_urls: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -64,13 +70,23 @@ class Replica:
     async def _run(self, elected: bool) -> None:
         servers, leadership = self._servers, self.leadership
         cluster = SimulatedCluster(servers.api, servers.weather, self.link, leadership.is_leader)
-        bank = SimulatedBank(servers.documents, servers.weather, self.link)
+        bank = SimulatedBank(servers.documents, servers.weather, self.link) if servers.has_hindsight else Bank(None, "")
         outbox = Outbox(bank, lambda: dispatcher.memory_has_news(), share=False)
         slots = AutomaticSlots(cluster, (_HOME, "automatic"), AutomaticLimits(MAX_AUTOMATIC, timedelta(hours=1)))
-        prometheus, notifier = SimulatedPrometheus(servers.series, servers.weather), Notifier((), leadership.is_leader)
+        prometheus = SimulatedPrometheus(servers.series, servers.weather)
+        notifier = Notifier(servers.notify_urls, leadership.is_leader)
+        watched = Watched(Shelf((_HOME, "owed"), lambda: leadership.term))
         settings: Any = _Settings()
         services = Services(
-            settings, cluster, prometheus, outbox, Library(bank, 1), notifier, slots, chance=servers.weather.chance
+            settings,
+            cluster,
+            prometheus,
+            outbox,
+            Library(bank, 1),
+            notifier,
+            slots,
+            watched=watched,
+            chance=servers.weather.chance,
         )
         dispatcher = Dispatcher(services, leadership)
         electing = SimulatedCluster(servers.api, servers.weather, self.link, lambda: True)
@@ -83,6 +99,8 @@ class Replica:
             await asyncio.gather(
                 self._watch(dispatcher),
                 outbox.run(),
+                notifier.run(dispatcher.notifier_has_news),
+                dispatcher.deletions.run(),
                 *([election.run(leadership)] if elected else []),
                 *([dispatcher.tracker.run(())] if servers.has_checkpoints else []),
             )

@@ -116,7 +116,6 @@ class World:
         if leader := await self._leader_after_a_write():
             self._say(f"replica {leader.name} is killed")
             leader.kill()
-            self._checks.note_kill()
             await self._blind_for(self._chance.choice((2, 2, LEASE_SECONDS * 1.5)))
             self._replicas[self._replicas.index(leader)] = Replica(self._servers, leader.name, elected=True)
 

@@ -24,9 +24,7 @@ TIME_TO_RECOVER = Histogram(
     buckets=(60, 120, 300, 600, 1200, 1800, 3600, 7200, 14400, 86400),
 )
 RECORDS_WAITING = Gauge("twiceshy_records_waiting", "Records that Hindsight has not stored yet.")
-RECORDS_DROPPED = Counter(
-    "twiceshy_records_dropped", "Records let go before they were stored. An Incident that exists sends its own again."
-)
+RECORDS_DROPPED = Counter("twiceshy_records_dropped", "Records let go before they were stored, to be sent again later.")
 ERRORS = Counter("twiceshy_dependency_errors", "Calls that another system failed or did not answer.", ["dependency"])
 ALERT_REQUESTS = Counter("twiceshy_alert_requests", "Answers of /alerts.", ["code"])
 LEADER = Gauge("twiceshy_leader", "1 on the replica that acts.")

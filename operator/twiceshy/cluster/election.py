@@ -37,12 +37,15 @@ class Leadership:
     def __init__(self, *, elected: bool) -> None:
         self._until = 0.0 if elected else float("inf")
         self._gained = asyncio.Event()
+        # Counts the times that it began to lead. In between, another may have written.
+        self.term = 0
 
     def is_leader(self) -> bool:
         """By the clock and not by a flag, so that it is true also for a process that was frozen."""
         return monotonic() < self._until
 
     def extend(self, until: float) -> None:
+        self.term += not self.is_leader() and monotonic() < until
         self._until = until
         self._gained.set()
 

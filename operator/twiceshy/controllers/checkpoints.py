@@ -10,6 +10,7 @@ import structlog
 from twiceshy import clock
 from twiceshy.cluster.api import ApiError
 from twiceshy.cluster.events import announce
+from twiceshy.controllers.loose_ends import note_owed
 from twiceshy.controllers.services import Services
 from twiceshy.decide.rules import MAX_SIGNALS, Rules, merge
 from twiceshy.evidence.checkpoints import history_in, read_checkpoints
@@ -203,6 +204,7 @@ class _Store:
             if not before or status != before["status"]:
                 await self._write(checkpoint, before)
                 self._tell(checkpoint, before["status"] if before else {}, live)
+            await note_owed(self._services, topic, [], notices, checkpoint.status.notified)
             notifier.offer(topic, notices, checkpoint.status.notified)
 
     async def _write(self, checkpoint: Checkpoint, before: Json | None) -> None:

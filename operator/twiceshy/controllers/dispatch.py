@@ -8,6 +8,7 @@ from typing import get_args
 
 from twiceshy import metrics
 from twiceshy.cluster.election import Leadership
+from twiceshy.controllers.deletions import Deletions
 from twiceshy.controllers.policy import reconcile_policy
 from twiceshy.controllers.pull_requests import reconcile_pull_requests
 from twiceshy.controllers.queue import Key, WorkQueue
@@ -40,6 +41,7 @@ class Dispatcher:
         # Of each Remediation whose pull requests are not settled.
         self._progress: dict[Key, str] = {}
         self.tracker = Tracker(services, leadership, lambda: self._incidents.slots.are_in_use)
+        self.deletions = Deletions(services, leadership)
         self._unfinished: dict[Key, set[str]] = defaultdict(set)
         self._seen: dict[Key, _Seen] = {}
         self._waiting_for_memory: set[Key] = set()
@@ -65,6 +67,7 @@ class Dispatcher:
         key = obj["metadata"]["namespace"], obj["metadata"]["name"]
         if deleted:
             self._services.watched.forget(kind, *key)
+            self.deletions.look()
         # What a step wrote itself needs no further step.
         is_news = deleted or self._services.watched.see(kind, obj, is_leader=self._leadership.is_leader())
         see = {"Incident": self._see_incident, "Remediation": self._see_remediation}.get(kind, self._see_policy)
@@ -80,12 +83,14 @@ class Dispatcher:
             self._in_doubt.discard(incident)
 
     def notifier_has_news(self, topic: Topic) -> None:
+        self.deletions.look()
         if topic.workload:
             self.tracker.look_at((topic.namespace, topic.workload))
         else:
             self.look_at((topic.namespace, topic.name))
 
     def memory_has_news(self) -> None:
+        self.deletions.look()
         for key in sorted(self._waiting_for_memory):
             self._incidents.add(key)
 

@@ -51,7 +51,9 @@ async def delete_finished(services: Services, incident: Stored[Incident]) -> dat
     """Returns when to come back. Only what the operator made is deleted, and nothing that Git would bring back."""
     status, meta = incident.model.status, incident.model.metadata
     ended_at = status.reversal.ended_at if status.reversal else status.since
-    if not is_true(status, RETAINED) or is_true(status, HELD) or not status.since or not ended_at:
+    # With no Hindsight there is nothing to wait for.
+    is_retained = is_true(status, RETAINED) or not services.outbox.has_bank
+    if not is_retained or is_true(status, HELD) or not status.since or not ended_at:
         return None
     keep = services.settings.keep_finished
     if clock.now() < (due := max(status.since, ended_at) + keep):
@@ -63,10 +65,12 @@ async def delete_finished(services: Services, incident: Stored[Incident]) -> dat
     plans = [each.raw for each in made]
     for plan in (each for each in plans if not is_kept_elsewhere(each)):
         await services.cluster.delete(plan)
+    if not {FROM_ALERT, DETECTED, FROM_CALLER} & incident.raw["metadata"].get("labels", {}).keys():
+        return None
+    # A watch's copy does not say who wrote it.
+    whole = await services.cluster.get("Incident", meta.namespace, meta.name)
     # Its Remediations would go with it.
-    if {FROM_ALERT, DETECTED, FROM_CALLER} & incident.raw["metadata"].get("labels", {}).keys() and not any(
-        map(is_kept_elsewhere, [incident.raw, *plans])
-    ):
+    if whole and not any(map(is_kept_elsewhere, [whole, *plans])):
         await services.cluster.delete(incident.raw, if_unchanged=True)
     return None
 

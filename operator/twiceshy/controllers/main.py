@@ -14,10 +14,12 @@ from twiceshy import metrics
 from twiceshy.cluster.api import Cluster
 from twiceshy.cluster.credentials import Credentials
 from twiceshy.cluster.election import Election, Leadership, identity, lease_name
+from twiceshy.cluster.shelf import Shelf
 from twiceshy.controllers import server
 from twiceshy.controllers.dispatch import Dispatcher
 from twiceshy.controllers.services import Services, Settings
 from twiceshy.controllers.watch_check import WatchCheck
+from twiceshy.controllers.watched import Watched
 from twiceshy.controllers.watches import Watches
 from twiceshy.execute.automatic_slots import AutomaticSlots
 from twiceshy.git.hosts import Hosts
@@ -56,8 +58,9 @@ async def run(settings: Settings) -> None:
     limits = AutomaticLimits(settings.max_automatic, settings.automatic_cooldown)
     slots = AutomaticSlots(cluster, (home, f"{name}-automatic"), limits)
     hosts = Hosts(settings.repositories, leadership.is_leader)
+    watched = Watched(Shelf((home, f"{name}-owed"), lambda: leadership.term))
     dispatcher = Dispatcher(
-        Services(settings, cluster, prometheus, outbox, library, notifier, slots, hosts), leadership
+        Services(settings, cluster, prometheus, outbox, library, notifier, slots, hosts, watched), leadership
     )
     check = WatchCheck(electing, settings.namespaces, dispatcher.forget)
     election = Election(electing, (home, name), identity(settings.listen), settings.lease_duration)
@@ -108,6 +111,7 @@ async def run(settings: Settings) -> None:
         start(notifier.run(dispatcher.notifier_has_news))
         start(check.run(watches, settings.lease_duration))
         stack.push_async_callback(dispatcher.close)
+        start(dispatcher.deletions.run())
         start(dispatcher.tracker.run(settings.namespaces))
         # What was imported lasts for ever, so the collector need not walk it in the middle of a step.
         gc.freeze()

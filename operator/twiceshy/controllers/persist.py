@@ -6,6 +6,7 @@ import structlog
 
 from twiceshy import clock, metrics
 from twiceshy.cluster.events import announce
+from twiceshy.controllers import loose_ends
 from twiceshy.controllers.services import Services
 from twiceshy.controllers.stored import Stored
 from twiceshy.decide.conditions import find, set_condition, set_kstatus
@@ -27,6 +28,7 @@ _NOTHING_YET = "NothingYet"
 
 async def save_remediation(services: Services, stored: Stored[Remediation]) -> None:
     it, status, before = stored.model, stored.model.status, stored.saved
+    await loose_ends.note_phase(services, it, before.get("phase"))
     await stored.save()
     phase = str(status.phase)
     if (status.phase, status.reason) == (before.get("phase"), before.get("reason")):
@@ -71,6 +73,7 @@ async def save_incident(
     _account_for_receivers(status, services.notifier.failing(topic), now)
 
     before = stored.saved
+    await loose_ends.note_owed(services, topic, owed, notices, status.notified)
     await stored.save()
     # Only now: nothing is told that was not stored, and a record's revision never stands for two different things.
     services.outbox.send(owed)

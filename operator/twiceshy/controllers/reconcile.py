@@ -4,7 +4,7 @@ from collections.abc import Collection
 from datetime import datetime
 
 from twiceshy import clock
-from twiceshy.controllers import housekeeping
+from twiceshy.controllers import housekeeping, loose_ends
 from twiceshy.controllers.persist import save_incident
 from twiceshy.controllers.runner import Runner
 from twiceshy.controllers.services import Services
@@ -47,6 +47,8 @@ async def reconcile(
     if incident:
         looks.append(await _step_incident(services, runner, incident, step, told))
     for stored in runner.remediations.values():
+        if incident:
+            await loose_ends.follow_hold(services, incident.model, stored)
         # After the Incident has the outcome, so that a deleted Remediation does not take it along.
         if stored.model.status.phase not in OPEN:
             await stored.set_finalizer(FINALIZER, present=False)

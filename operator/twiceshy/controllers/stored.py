@@ -6,7 +6,7 @@ from typing import Generic, TypeVar
 from pydantic.alias_generators import to_camel
 
 from twiceshy.cluster.api import Cluster
-from twiceshy.model.base import Json
+from twiceshy.model.base import API_VERSION, Json
 from twiceshy.model.incident import Incident
 from twiceshy.model.policy import RemediationPolicy
 from twiceshy.model.remediation import Remediation
@@ -79,6 +79,18 @@ class Stored(Generic[Resource]):
             wanted = [*finalizers, name] if present else [each for each in finalizers if each != name]
             self.raw = await self._cluster.replace_if_unchanged(self.raw, {"/metadata/finalizers": wanted})
             self.model.metadata.finalizers = wanted
+
+    async def set_owner(self, incident: Incident | None) -> None:
+        owners = self.raw["metadata"].get("ownerReferences", [])
+        others = [each for each in owners if (each["apiVersion"], each["kind"]) != (API_VERSION, "Incident")]
+        if (others == owners) == bool(incident):
+            wanted = [*others, owner_reference(incident)] if incident else others
+            self.raw = await self._cluster.replace_if_unchanged(self.raw, {"/metadata/ownerReferences": wanted})
+
+
+def owner_reference(incident: Incident) -> Json:
+    meta = incident.metadata
+    return {"apiVersion": API_VERSION, "kind": "Incident", "name": meta.name, "uid": meta.uid, "controller": True}
 
 
 async def load(cluster: Cluster, kind: type[Resource], namespace: str, name: str) -> Stored[Resource] | None:

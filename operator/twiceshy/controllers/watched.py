@@ -11,6 +11,7 @@ from typing import Any
 from pydantic_core import from_json, to_json
 
 from twiceshy.cluster.api import Cluster
+from twiceshy.cluster.shelf import Shelf
 from twiceshy.controllers.stored import Resource, Stored, load, version_of
 from twiceshy.model.base import Json
 from twiceshy.model.policy import RemediationPolicy
@@ -42,7 +43,9 @@ class Copy:
 
 
 class Watched:
-    def __init__(self) -> None:
+    def __init__(self, shelf: Shelf | None = None) -> None:
+        # What is left of the objects once they are deleted.
+        self.shelf = shelf or Shelf()
         # By kind and namespace, and then by name.
         self._copies: dict[tuple[str, str], dict[str, Copy]] = defaultdict(dict)
         self._policies: dict[str, dict[str, RemediationPolicy]] = defaultdict(dict)

@@ -35,8 +35,14 @@ async def place(cluster: Cluster, remediation: Remediation, *, dry_run: bool) ->
 
 
 async def lift(cluster: Cluster, remediation: Remediation) -> None:
-    ours = signature(remediation.metadata.namespace, remediation.metadata.name)
-    for hold in remediation.spec.holds:
+    await withdraw(
+        cluster, remediation.spec.holds, signature(remediation.metadata.namespace, remediation.metadata.name)
+    )
+
+
+async def withdraw(cluster: Cluster, holds: list[Hold], ours: str) -> None:
+    """Take one signature off, also that of a Remediation which is gone."""
+    for hold in holds:
         obj = await cluster.get(hold.kind, hold.namespace, hold.name)
         if obj and ours in (names := signers(hold, obj)):
             await _sign(cluster, hold, obj, [name for name in names if name != ours])

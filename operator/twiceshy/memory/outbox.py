@@ -32,10 +32,10 @@ def _remember(receipts: OrderedDict[str, None], records: list[Record]) -> None:
 
 
 class Outbox:
-    """Keeps a record until it is stored, also after its Incident is deleted.
+    """Keeps a record until it is stored.
 
-    One that finds no room is lost only if its Incident is deleted: each piece of news from here makes
-    every Incident that waits send its records again.
+    One that finds no room is not lost. Each piece of news from here makes the operator send again what an Incident's
+    status says is owed, and what it has noted in its Leases for an Incident that is gone.
     """
 
     def __init__(self, bank: Bank, on_news: Callable[[], None], *, share: bool) -> None:
@@ -43,6 +43,7 @@ class Outbox:
         self._lessons = Lessons(bank)
         self._on_news = on_news
         self._share = share
+        self.has_bank = bool(bank.url)
         # A Hindsight can be named only at the next start, so without one nothing is worth holding.
         self._room = MAX_WAITING if bank.url else 0
         self._pending: dict[str, Record] = {}
@@ -68,6 +69,9 @@ class Outbox:
 
     def waiting(self) -> int:
         return len(self._pending)
+
+    def has_records_of(self, incident_uid: str) -> bool:
+        return any(each.incident_uid == incident_uid for each in self._pending.values())
 
     def has_stored(self, record: Record) -> bool:
         return receipt(record) in self._receipts
@@ -137,7 +141,7 @@ class Outbox:
         _remember(self._dropped, dropped)
         metrics.RECORDS_DROPPED.inc(len(dropped))
         structlog.get_logger().warning(
-            "records were dropped; those of an Incident that still exists are sent again from its status",
+            "records were let go, and are sent again when Hindsight can take them",
             why=why,
             records=len(dropped),
             lessons=sum(bool(each.lesson) for each in dropped),

@@ -20,12 +20,14 @@ from twiceshy.model.delivery import HELD
 from twiceshy.model.git import PullRequest
 from twiceshy.model.incident import Incident
 from twiceshy.model.links import safe_link
+from twiceshy.model.loose_ends import HeldFix, LooseEnds
 from twiceshy.model.remediation import Remediation
 
 Kind = Literal["proposal", "outcome", "escalation", "warning"]
 
 # Later it is no news, so a receiver that is added or comes back is spared the whole past.
 _NEWS_FOR = timedelta(hours=1)
+_DAY = timedelta(days=1)
 _REASONS = 6
 _DELAYS: dict[str, str] = {
     Reason.PAUSED: "twiceshy is paused, so it runs only once the pause has ended.",
@@ -87,10 +89,15 @@ def notices_of(incident: Incident, named: list[Remediation]) -> list[Notice]:
 
 
 def warnings_of(checkpoint: Checkpoint) -> list[Notice]:
-    """That a Bad state has been deployed again."""
-    period, target, namespace = checkpoint.latest, checkpoint.spec.target, checkpoint.metadata.namespace
-    if not period.warning or period.until:
+    """That a Bad state has been deployed again, and for a pager also that it is gone or has turned out Good."""
+    target, namespace = checkpoint.spec.target, checkpoint.metadata.namespace
+    if not (period := next((each for each in checkpoint.status.periods if each.warning), None)):
         return []
+    mark = digest(format_time(period.since), 6)
+    if period.until or period.verdict == "Good":
+        over = f"{namespace}/{target.name} no longer runs a Bad state"
+        # A trial's end is not stored, so this never expires. Its receipt keeps it from being sent twice.
+        return [end_of_the_page(over, datetime.fromtimestamp(_YEAR_3000, UTC), f"unpaged-{mark}")]
     lines = [
         f"{inert(period.warning)}.",
         f"Deployed by: {inert(period.by or 'someone')}",
@@ -98,16 +105,7 @@ def warnings_of(checkpoint: Checkpoint) -> list[Notice]:
         Command(f"More: twiceshy history -n {namespace} {target.kind.lower()}/{target.name}"),
     ]
     title = inert(f"{namespace}/{target.name} has been given a state that was Bad before")
-    return [
-        Notice(
-            f"again-{digest(format_time(period.since), 6)}",
-            "warning",
-            "warning",
-            period.since + _NEWS_FOR,
-            title,
-            lines,
-        )
-    ]
+    return [Notice(f"again-{mark}", "warning", "warning", period.since + _NEWS_FOR, title, lines)]
 
 
 def _name(incident: Incident) -> str:
@@ -280,5 +278,37 @@ def _lasting_fixes(incident: Incident, named: list[Remediation]) -> Iterator[Not
 
 def _end_of_the_page(incident: Incident) -> Iterator[Notice]:
     if (status := incident.status).phase == "Resolved" and status.since:
-        title = inert(f"{_name(incident)} is resolved")
-        yield Notice("unpaged", "outcome", "success", status.since + 24 * _NEWS_FOR, title, [title], ends_the_page=True)
+        yield end_of_the_page(f"{_name(incident)} is resolved", status.since)
+
+
+def end_of_the_page(what_happened: str, at: datetime, name: str = "unpaged") -> Notice:
+    title = inert(what_happened)
+    return Notice(name, "outcome", "success", at + _DAY, title, [title], ends_the_page=True)
+
+
+def left_hold_in_words(incident: str, fix: HeldFix) -> str:
+    held = "; ".join(map(str, fix.holds))
+    return (
+        f"Incident {incident} was deleted, and {held}. The pause stays, because lifting it would undo the fix "
+        f"{fix.remediation} of {fix.target} and deploy what Git has"
+    )
+
+
+def notices_of_left_hold(ends: LooseEnds, fix: HeldFix, now: datetime, *, has_remediation: bool) -> list[Notice]:
+    """Of a hold whose Incident was deleted: once a day while it lasts, and then its end."""
+    name = f"{ends.namespace}/{ends.name}"
+    if fix.lifted_at:
+        title, why = f"{name}: the hold of {fix.remediation} is lifted", fix.lifted_because
+        line = inert(f"Its Incident was deleted, and {why}." if why else "The GitOps tool can sync again.")
+        told = Notice("lifted", "outcome", "success", fix.lifted_at + _NEWS_FOR, inert(title), [line])
+        return [told, end_of_the_page(title, fix.lifted_at)]
+    if not fix.told_at:
+        return []
+    patch = Command(f"Put the fix in Git: {export_command(ends.namespace, fix.remediation, 'patch')}")
+    lines = [
+        f"{inert(left_hold_in_words(name, fix))}.",
+        patch if has_remediation else "Put the fix in Git.",
+        *(Command(f"Then lift the pause: {each.lift_command}") for each in fix.holds),
+    ]
+    day, title = (now - fix.told_at) // _DAY, inert(f"{name} was deleted, and {fix.holds[0].tool} is still paused")
+    return [Notice(f"held-{day}", "escalation", "failure", fix.told_at + (day + 1) * _DAY, title, lines)]

@@ -5,12 +5,11 @@ import re
 from collections.abc import Callable, Collection
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from datetime import UTC, datetime
 from typing import get_args
 
 import structlog
 
-from twiceshy import metrics
+from twiceshy import clock, metrics
 from twiceshy.model.base import digest
 from twiceshy.report.notices import Kind, Notice
 
@@ -74,6 +73,14 @@ class Receiver:
             self.paged in receipts if notice.ends_the_page else notice.kind in self.kinds and notice.kind != "outcome"
         )
 
+    def may_have_open(self, notices: list[Notice], receipts: Collection[str]) -> bool:
+        """Whether an alert is open, or is about to be."""
+        if not self._pager or any(each.ends_the_page and self.receipt(each) in receipts for each in notices):
+            return False
+        return self.paged in receipts or any(
+            self.wants(each, receipts) and clock.now() < each.until for each in notices
+        )
+
     def take_receipt(self, topic: Topic, notice: Notice) -> None:
         self.delivered.setdefault(topic, set()).update([self.receipt(notice), *([self.paged] if self._pager else [])])
 
@@ -104,12 +111,19 @@ class Notifier:
             if receipt in stored or receipt in receiver.delivered.get(topic, ())
         ]
 
+    def open_pages(self, notices: list[Notice], receipts: list[str]) -> list[str]:
+        """The receipts with which a later notice resolves them."""
+        return [receiver.paged for receiver in self.receivers if receiver.may_have_open(notices, receipts)]
+
+    def has_backlog(self, topic: Topic) -> bool:
+        return any(key[0] == topic for receiver in self.receivers for key in receiver.backlog)
+
     def failing(self, topic: Topic) -> list[str]:
         return [receiver.name for receiver in self.receivers if topic in receiver.failing]
 
     def offer(self, topic: Topic, notices: list[Notice], stored: list[str]) -> None:
         """Replace what waits for this Incident, so that a proposal is not sent once it has been decided."""
-        now = datetime.now(UTC)
+        now = clock.now()
         for receiver in self.receivers:
             if unstored := receiver.delivered.pop(topic, set()) - set(stored):
                 receiver.delivered[topic] = unstored & {*map(receiver.receipt, notices), receiver.paged}
@@ -141,7 +155,7 @@ async def _deliver(receiver: Receiver, has_news: Callable[[Topic], object], is_l
             continue
         key, notice = next(iter(receiver.backlog.items()))
         # What a former leader still holds, the new one sends.
-        topic, expired = key[0], datetime.now(UTC) >= notice.until or not is_leading()
+        topic, expired = key[0], clock.now() >= notice.until or not is_leading()
         if expired or await receiver.send(notice, topic):
             receiver.backlog.pop(key, None)
             receiver.failing.discard(topic)
