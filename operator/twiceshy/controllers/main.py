@@ -58,7 +58,9 @@ async def run(settings: Settings) -> None:
     limits = AutomaticLimits(settings.max_automatic, settings.automatic_cooldown)
     slots = AutomaticSlots(cluster, (home, f"{name}-automatic"), limits)
     hosts = Hosts(settings.repositories, leadership.is_leader)
-    watched = Watched(Shelf((home, f"{name}-owed"), lambda: leadership.term))
+    # Records quote logs, so those of one served namespace are never kept in another.
+    private = home if len(settings.namespaces) == 1 else settings.leader_namespace or credentials.namespace()
+    watched = Watched(Shelf((private, f"{name}-owed"), lambda: leadership.term))
     dispatcher = Dispatcher(
         Services(settings, cluster, prometheus, outbox, library, notifier, slots, hosts, watched), leadership
     )

@@ -25,7 +25,7 @@ spec:
       expr: sum(twiceshy_records_waiting{{ $ours }}) > 0
       for: 30m
       labels: {severity: warning}
-      annotations: {summary: "Lessons are not reaching Hindsight. Delete no Incident until they have."}
+      annotations: {summary: "Lessons are not reaching Hindsight. They wait, but new Incidents cannot use them."}
     - alert: TwiceshyRefusesAlerts
       expr: sum by (code) (increase(twiceshy_alert_requests_total{{ trimSuffix "}" $ours }},code!="200"}[10m])) > 0
       for: 15m
