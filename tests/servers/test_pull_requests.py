@@ -225,3 +225,15 @@ def test_doctor_checks_the_repository_the_token_and_the_path(deployed, host, sho
         "Deployment web: repository deploy has no apps/web-eu"
     )
     assert (git.pulls(), len(git.call("GET", "branches"))) == ([], 1)
+
+
+def test_a_close_with_no_reason_and_a_deleted_branch_teach_nothing(deployed, shop):
+    git = deployed(PLAIN)
+    incident = troubled(shop, SMALLER_POOL, SCALE)
+    git.call("PATCH", f"pulls/{opened(incident.proposal())}", state="closed")
+    assert "maintainer gave no reason" in incident.reaches("Escalated", "PullRequestClosed").message
+    plan = incident.annotate(retry="1").proposal(2)
+    git.call("DELETE", f"branches/{git.pull(opened(plan))['head']['ref']}")
+    assert "was deleted" in plan.reaches("Withdrawn", "PullRequestClosed").message
+    incident.annotate(resolved="It passed").has("Retained")
+    assert (plan.spec.action, shop.lessons()) == ("smaller-pool", [])

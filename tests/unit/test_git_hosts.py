@@ -18,6 +18,7 @@ TOKEN = "otter-lantern-42"
 HOMES = {"GitHub": "/api/v3/repos/shop/deploy", "GitLab": "/api/v4/projects/shop%2Fdeploy"}
 PAGE, FILE = "page=1&per_page=50", {"size": 4, "content": "YTog\nMQ==\n"}
 AT, HALF_AN_HOUR = datetime(2031, 5, 6, tzinfo=UTC), str(int(time.time()) + 1800)
+WHEN = "2031-05-06T00:00:00Z"
 ENTRY = (
     "- name: deploy\n  provider: GitHub\n  url: https://git.test/a/b\n  tokenFile: t\n  namespaces: {shop: [apps]}\n"
 )
@@ -81,9 +82,9 @@ def test_github_pull_requests(api):
     host, run, answers = api.host, api.run, api.answers
     pull = {"number": 7, "html_url": "u", "state": "open", "merged": False, "mergeable": None}
     answers |= {"POST /pulls": pull, "PATCH /pulls/7": {}, "POST /issues/7/comments": {}}
-    answers |= {"GET /pulls?head=shop:fix&state=all": [{"number": 7}], "GET /issues/7": {"closed_by": {"login": "ida"}}}
-    answers[f"GET /issues/7/comments?{PAGE}"] = [{"user": {"login": "ida"}, "body": "No"}] * 50
-    answers["GET /issues/7/comments?page=2&per_page=50"] = [{"user": None}]
+    answers |= {"GET /pulls?head=shop:fix&state=all": [{"number": 7}]}
+    answers[f"GET /issues/7/comments?{PAGE}"] = [{"user": {"login": "ida"}, "body": "No", "created_at": WHEN}] * 50
+    answers["GET /issues/7/comments?page=2&per_page=50"] = [{"user": None, "created_at": WHEN}]
     assert run(host.open("fix", "main", "Title", "Text")) == Pull(7, "u", "Open")
     for more, read in (
         ({"mergeable": False}, ("Open", True)),
@@ -96,7 +97,15 @@ def test_github_pull_requests(api):
     ):
         answers["GET /pulls/7"] = pull | more
         assert run(host.pull_from("fix", "main")) == Pull(7, "u", *read)
-    assert (run(host.closer(7)), run(host.comments(7))[49:]) == ("ida", [("ida", "No"), ("", "")])
+    assert run(host.comments(7))[49:] == [("ida", "No", AT), ("", "", AT)]
+    for user, closer in (
+        ({"login": "ida", "type": "User"}, ("ida", AT, False)),
+        ({"login": "tidy[bot]", "type": "Bot"}, ("tidy[bot]", AT, True)),
+        ({"login": "ghost", "type": "User"}, None),
+        (None, None),
+    ):
+        answers["GET /issues/7"] = {"closed_by": user, "closed_at": WHEN}
+        assert run(host.closer(7)) == closer
     run(host.comment(7, "Done"))
     run(host.close(7))
     opened = {"head": "fix", "base": "main", "title": "Title", "body": "Text"}
@@ -130,22 +139,25 @@ def test_gitlab_files(api):
 
 @pytest.mark.parametrize("provider", ["GitLab"])
 def test_gitlab_merge_requests(api):
-    host, run, answers, ida = api.host, api.run, api.answers, {"username": "ida"}
+    host, run, answers, ida = api.host, api.run, api.answers, {"username": "ida", "id": 3}
     pull = {"iid": 7, "web_url": "u", "state": "opened", "source_project_id": 1, "target_project_id": 1}
     answers |= {"POST /merge_requests": pull, "PUT /merge_requests/7": {}, "POST /merge_requests/7/notes": {}}
     answers["GET /merge_requests?source_branch=fix&state=all"] = [pull | {"iid": 8, "source_project_id": 2}, pull]
-    notes = [{"author": ida, "body": "No", "system": each} for each in (True, False)]
+    notes = [{"author": ida, "body": "No", "system": each, "created_at": WHEN} for each in (True, False)]
     answers[f"GET /merge_requests/7/notes?{PAGE}&sort=asc&activity_filter=only_comments"] = notes
     assert run(host.open("fix", "main", "T", "/merge")) == run(host.pull_from("fix", "main")) == Pull(7, "u", "Open")
     for more, read in (
         ({"state": "locked", "has_conflicts": True}, ("Open", True)),
         ({"state": "merged", "merge_user": None, "merged_at": None}, ("Merged",)),
         ({"state": "merged", "merge_user": ida, "merged_at": "2031-05-06T00:00:00.000Z"}, ("Merged", False, "ida", AT)),
-        ({"state": "closed", "closed_by": ida}, ("Closed",)),
+        ({"state": "closed", "closed_by": ida, "closed_at": WHEN}, ("Closed",)),
     ):
         answers["GET /merge_requests/7"] = pull | more
         assert run(host.pull(7)) == Pull(7, "u", *read)
-    assert (run(host.closer(7)), run(host.comments(7))) == ("ida", [("ida", "No")])
+    assert run(host.comments(7)) == [("ida", "No", AT)]
+    for account, is_bot in (({"bot": False}, False), ({"bot": True}, True), ((403, {}), False)):
+        answers["GET /api/v4/users/3"] = account
+        assert run(host.closer(7)) == ("ida", AT, is_bot)
     run(host.comment(7, "a/b\n/close"))
     run(host.close(7))
     assert [body for _, body in api.sent if body] == [

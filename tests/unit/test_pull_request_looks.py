@@ -12,9 +12,14 @@ MADE = datetime(2026, 3, 1, tzinfo=UTC)
 def remediation(phase, *states, awaits_revert=None):
     requests = [PullRequest(state=each) for each in states]
     status = Part(
-        phase=phase, pull_request=requests[0], pull_requests=requests, awaits_revert=awaits_revert, reverted=None
+        conditions=[],
+        phase=phase,
+        pull_request=requests[0],
+        pull_requests=requests,
+        awaits_revert=awaits_revert,
+        reverted=None,
     )
-    spec = Part(delivery="Git", expires_at=MADE + timedelta(hours=4), verification=Part(settings=None))
+    spec = Part(holds=[], delivery="Git", expires_at=MADE + timedelta(hours=4), verification=Part(settings=None))
     return Part(metadata=Part(name="fix", creation_timestamp=MADE, deletion_timestamp=None), spec=spec, status=status)
 
 

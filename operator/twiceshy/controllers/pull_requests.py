@@ -9,11 +9,13 @@ from datetime import datetime, timedelta
 from twiceshy import clock
 from twiceshy.actions.mitigations import lasting
 from twiceshy.cluster.events import announce
+from twiceshy.cluster.pauses import read_pauses
 from twiceshy.controllers.services import Services
 from twiceshy.controllers.stored import Stored, load
 from twiceshy.decide.rules import merge
 from twiceshy.evidence.objects import read_live, read_policies
 from twiceshy.execute import holds
+from twiceshy.git.closing import judged
 from twiceshy.git.host import Host, Pull
 from twiceshy.git.reading import Checkout
 from twiceshy.git.settings import GitError
@@ -21,18 +23,18 @@ from twiceshy.machine import pull_requests as needs
 from twiceshy.model.base import digest
 from twiceshy.model.git import PULL_REQUEST_FINALIZER, GitSource, PullRequest
 from twiceshy.model.incident import Incident
+from twiceshy.model.pause import Pause
 from twiceshy.model.policy import PolicySpec
 from twiceshy.model.remediation import Remediation, progress_mark
 from twiceshy.report import pull_requests as texts
 from twiceshy.source.editing import Edits, edits_for
 from twiceshy.source.files import SourceError
-from twiceshy.source.reverting import taken_back
+from twiceshy.source.reverting import is_kept, taken_back
 from twiceshy.workload.live import Live
 
 _CONFLICT = (
     "it conflicts with its base branch; resolve that on its branch, or delete the Remediation and retry the Incident"
 )
-_NO_REASON = "the pull request was closed without a comment"
 
 
 async def reconcile_pull_requests(services: Services, namespace: str, name: str) -> datetime | None:
@@ -68,7 +70,10 @@ class _Look:
                 await self._keep(
                     revert, self._revert, should_open=needs.needs_revert(it), may_stay=needs.needs_revert(it)
                 )
-        lift_at = await self._lift_holds(request)
+        lift_at, problem = None, request.problem
+        with _noting_problems(request):
+            lift_at = await self._lift_holds(request)
+        request.problem = request.problem or problem
         is_busy = needs.is_awaited(it, self.incident)
         request.settled = None if is_busy or lift_at else progress_mark(self.stored.raw)
         await self._save()
@@ -95,6 +100,8 @@ class _Look:
     async def _tell(self, request: PullRequest) -> None:
         is_revert = request is self.it.status.revert_pull_request
         comment = texts.outcome(self.it, needs.their_change(self.it, self.incident), is_revert=is_revert)
+        if not comment and request.state == "Open" and self.it.status.phase == "Proposed":
+            comment = texts.paused(pause) if (pause := await self._pause()) else None
         if request.number and comment and comment.id not in request.told and request.state != "Closed":
             host = self._host(request)
             if not any(comment.mark in each.text for each in await host.comments(request.number)):
@@ -108,7 +115,10 @@ class _Look:
         if request.base and (found := await self._host(request).pull_from(self._branch(request), request.base)):
             await self._take_in(request, found)
         elif should_open:
-            if needs.is_on_record(self.it, self.incident):
+            # A revert, or a pull request that keeps a direct fix, only finishes a change that has started.
+            if self.it.status.phase == "Proposed" and (pause := await self._pause()):
+                request.problem = f"{pause}. It is opened after `{pause.resume_command}`"
+            elif needs.is_on_record(self.it, self.incident):
                 await make(request)
         elif not needs.may_stay_open(self.it) or self.it.spec.delivery == "Git":
             request.state = "NotNeeded"
@@ -116,14 +126,17 @@ class _Look:
     async def _take_in(self, request: PullRequest, found: Pull) -> None:
         if found.state == "Closed" and request.state != "Closed":
             host = self._host(request)
-            by, comments = await host.closer(found.number), await host.comments(found.number)
-            theirs = [each.text for each in comments if each.by == by and not texts.is_ours(each.text)]
-            request.by, request.reason = by, theirs[-1].strip() if theirs else _NO_REASON
+            closer, comments = await host.closer(found.number), await host.comments(found.number)
+            heads = [await host.head(each) for each in (self._branch(request), str(request.base))]
+            theirs = [each for each in comments if not texts.is_ours(each.text)]
+            request.by = closer.name if closer else None
+            request.reason, request.unjudged = judged(closer, theirs, has_branches=all(heads))
         elif found.state != "Closed":
-            request.by, request.reason = found.merged_by, None
+            request.by, request.reason, request.unjudged = found.merged_by, None, None
         # Gitea calls a new one unmergeable until it has checked.
         request.problem = _CONFLICT if found.has_conflicts and request.state == "Open" else None
-        request.ended_at = None if found.state == "Open" else found.merged_at or request.ended_at or clock.now()
+        earlier = request.ended_at if found.state == request.state else None
+        request.ended_at = None if found.state == "Open" else found.merged_at or earlier or clock.now()
         request.number, request.url, request.state = found.number, found.url, found.state
 
     async def _fix(self, request: PullRequest) -> None:
@@ -151,6 +164,7 @@ class _Look:
         except SourceError:
             request.refused = tried
             raise
+        request.left_out = edits.left_out or None
         await self._open(request, base, parent, edits, texts.proposal(self.it, self.incident, edits))
 
     async def _revert(self, request: PullRequest) -> None:
@@ -158,13 +172,21 @@ class _Look:
         assert merged and merged.base and merged.commit
         request.repository = merged.repository
         host, edits = self._host(request), Edits()
-        parent, ours = await host.head_of(merged.base), await host.commit(merged.commit)
-        for file in ours.files:
-            self.services.hosts.listed.for_path(host.repository.name, self.it.metadata.namespace, file)
-            before, edited, now = [await host.read(each, file) or "" for each in (ours.parent, merged.commit, parent)]
+        parent = await host.head_of(merged.base)
+        for file, (before, edited, now) in (await self._versions(merged, parent)).items():
             if (text := taken_back(file, before, edited, now)) != now:
                 edits.texts[file] = text
         await self._open(request, merged.base, parent, edits, texts.revert(self.it))
+
+    async def _versions(self, merged: PullRequest, head: str) -> dict[str, list[str]]:
+        """Of each file that our commit changed: its text before that commit, after it, and at `head`."""
+        assert merged.commit
+        host, found = self._host(merged), {}
+        ours = await host.commit(merged.commit)
+        for file in ours.files:
+            self.services.hosts.listed.for_path(host.repository.name, self.it.metadata.namespace, file)
+            found[file] = [await host.read(each, file) or "" for each in (ours.parent, merged.commit, head)]
+        return found
 
     async def _open(self, request: PullRequest, base: str, parent: str, edits: Edits, words: texts.Words) -> None:
         if not edits.texts:
@@ -181,14 +203,27 @@ class _Look:
 
     async def _lift_holds(self, request: PullRequest) -> datetime | None:
         """A tool that is paused shows no sign of having fetched the merge, and would put back what it had before."""
-        if not self.it.spec.holds or request.state not in ("Merged", "NotNeeded") or not request.ended_at:
+        if not (needs.is_held(self.it) and needs.is_merged(self.it) and needs.lifts_its_hold(request)):
             return None
+        assert request.ended_at and request.base
         policy = (await self._workload())[1]
         delay: timedelta = (policy.git and policy.git.sync_delay) or policy.verification.timeout
         if clock.now() < (due := request.ended_at + delay):
             return due
+        if pause := await self._pause():
+            request.problem = f"{pause}. The hold is lifted after `{pause.resume_command}`"
+            return None
+        # It may have been edited before the merge, merged into another branch, or reverted since.
+        versions = await self._versions(request, await self._host(request).head_of(request.base))
+        if lacking := next((file for file, each in versions.items() if not is_kept(file, *each)), None):
+            request.problem = f"{request.url} is merged, but {lacking} on {request.base} does not have its change"
+            return None
         await holds.lift(self.services.cluster, self.it)
         return None
+
+    async def _pause(self) -> Pause | None:
+        pauses = await read_pauses(self.services.cluster, self.it.metadata.namespace, clock.now())
+        return next(iter(pauses.lasting), None)
 
     async def _workload(self) -> tuple[Live | None, PolicySpec]:
         cluster, namespace, spec = self.services.cluster, self.it.metadata.namespace, self.it.spec

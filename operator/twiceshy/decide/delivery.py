@@ -1,4 +1,4 @@
-"""Say what a GitOps tool will do to a plan's live change, and which holds would stop it."""
+"""Say what a GitOps tool or an owner will do to a plan's live change, and which holds would stop it."""
 
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -6,13 +6,13 @@ from datetime import datetime
 from twiceshy.actions.plan import Plan
 from twiceshy.model import annotations
 from twiceshy.model.base import Json
-from twiceshy.model.delivery import Delivery, Hold, Manager
+from twiceshy.model.delivery import Delivery, Hold, Manager, owners_among
 from twiceshy.model.policy import PolicySpec
 from twiceshy.model.remediation import Change, RemediationSpec
 from twiceshy.workload.fields import TEMPLATE
 from twiceshy.workload.gitops import Source, application_set_of, lists, source_of
 from twiceshy.workload.live import Live
-from twiceshy.workload.ownership import applier_of
+from twiceshy.workload.ownership import applier_of, owner_of
 
 
 @dataclass(frozen=True)
@@ -50,11 +50,14 @@ class Route:
 
 
 def route(changes: list[Change], live: Live, policy: PolicySpec, applications: Applications) -> Route:
-    managers: list[Manager] = []
+    managers = _owners(changes, live)
     holds: list[Hold] = []
     for kind, name in dict.fromkeys((change.kind, change.name) for change in changes):
         obj = live.object(kind, name)
         if not obj or not (source := source_of(obj)):
+            continue
+        # An owner passes its own labels on, and with them the marks of the tool that manages the owner.
+        if owner_of(obj, live.workload) and not applier_of(obj):
             continue
         application = applications.get(source)
         own = [each for each in changes if (each.kind, each.name) == (kind, name)]
@@ -84,6 +87,25 @@ def route(changes: list[Change], live: Live, policy: PolicySpec, applications: A
         managed.paused = paused or hold in holds
         managers.append(managed)
     return Route(policy.delivery, managers, holds)
+
+
+def _owners(changes: list[Change], live: Live) -> list[Manager]:
+    written: list[tuple[str, str]] = [(change.kind, change.name) for change in changes]
+    if any(kind == "ConfigMap" for kind, _ in written):
+        # The workload is written too, to replace its pods.
+        written.append((live.target.kind, live.target.name))
+    fate = "Its controller may undo the change at any time, so make a lasting change in the owner"
+    return [
+        Manager(object=f"{kind} {name}", tool="Controller", source=owner, live_change=fate)
+        for kind, name in dict.fromkeys(written)
+        if (obj := live.object(kind, name)) and (owner := owner_of(obj, live.workload))
+    ]
+
+
+def owner_warning(spec: RemediationSpec) -> str:
+    """To go before the way to approve, in a message that has little room. Empty if nothing is owned."""
+    owners = owners_among(spec.managed_by)[:2]
+    return "".join(f"{each.source} owns {each.object} and may undo the change; " for each in owners)
 
 
 def rollback_of(plan: Plan, way: Route) -> str:
@@ -169,9 +191,11 @@ def futility(changes: list[Change], way: Route, undone: dict[str, datetime]) -> 
     """Why not to write a field as it was written when something set it back."""
     for change in changes if way.delivery == "Direct" else ():
         if at := undone.get(way_of(change, way.managers)):
+            owned = (each for each in owners_among(way.managers) if each.object == f"{change.kind} {change.name}")
+            lasting = f"set `delivery: Git`{'' if way.holds else ' or `hold: true`'} in the policy"
+            advice = next((f"make it in its owner, {each.source}" for each in owned), lasting)
             return (
                 f"a live change of {change.path[-1]} in {change.kind} {change.name} was undone on {at:%d %b}; "
-                f"set `delivery: Git`{'' if way.holds else ' or `hold: true`'} in the policy, "
-                f"or have it proposed anyway with the annotation {annotations.PROPOSE}"
+                f"{advice}, or have it proposed anyway with the annotation {annotations.PROPOSE}"
             )
     return None

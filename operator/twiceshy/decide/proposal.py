@@ -14,6 +14,7 @@ from twiceshy.decide.options import Option
 from twiceshy.decide.precedents import Opinion, Present, weigh
 from twiceshy.decide.ranking import Question, Ranked, Ranking, rank
 from twiceshy.decide.rules import Rules
+from twiceshy.model.delivery import owners_among
 from twiceshy.model.incident import Attempt, Incident, IncidentStatus
 from twiceshy.model.memory import Precedent, Record
 from twiceshy.model.remediation import RemediationSpec
@@ -178,6 +179,7 @@ def _needs_a_person(
         "it has failed or been rejected before": opinion.tainted or here,
         "a write-up speaks against it": advice.against,
         "it pauses a GitOps tool": bool(option.route.holds),
+        "another controller owns what it changes": bool(owners_among(option.route.managers)),
         "it has to come through Git": option.route.delivery == "Git",
         "a signal cannot be read": bool(named(readings, "Unknown")),
         "none of the policy's own signals is breached": set(named(readings, "Unhealthy")) <= rules.incident_signals,

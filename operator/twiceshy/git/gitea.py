@@ -1,9 +1,13 @@
 """Where Gitea's API differs from GitHub's."""
 
+from datetime import datetime
 from urllib.parse import quote
 
-from twiceshy.git.github import GitHub, login_of
-from twiceshy.git.host import Comment, Commit, Pull, encoded, step
+from twiceshy.git.github import GitHub, comment_in
+from twiceshy.git.host import Closer, Comment, Commit, Pull, encoded, step
+
+# The id that stands for every deleted account.
+_GHOST = -1
 
 
 class Gitea(GitHub):
@@ -36,10 +40,14 @@ class Gitea(GitHub):
         found = await self._find(f"pulls/{step(base)}/{step(branch)}")
         return self._pull_in(found) if found else None
 
-    async def closer(self, number: int) -> str | None:
+    async def closer(self, number: int) -> Closer | None:
         events = await self._pages(f"issues/{number}/timeline", "limit")
-        return next((login_of(each["user"]) for each in reversed(events) if each["type"] == "close"), None)
+        close = next((each for each in reversed(events) if each["type"] == "close"), None)
+        if not close or not (user := close["user"]) or user["id"] == _GHOST:
+            return None
+        # Its own accounts, such as that of Gitea Actions, have negative ids. It marks no other bot.
+        return Closer(user["login"], datetime.fromisoformat(close["created_at"]), user["id"] < 0)
 
     async def comments(self, number: int) -> list[Comment]:
         found = await self._call("GET", f"issues/{number}/comments")
-        return [Comment(login_of(each["user"]) or "", each["body"]) for each in found]
+        return [comment_in(each) for each in found]

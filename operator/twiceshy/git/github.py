@@ -4,13 +4,17 @@ from datetime import datetime
 from urllib.parse import quote
 
 from twiceshy.git.client import Client
-from twiceshy.git.host import Comment, Commit, Entry, Host, Pull, encoded, step, text_of
+from twiceshy.git.host import Closer, Comment, Commit, Entry, Host, Pull, encoded, step, text_of
 from twiceshy.git.settings import GitError, Repository
 from twiceshy.model.base import Json
 
 
 def login_of(user: Json | None) -> str | None:
     return user["login"] if user else None
+
+
+def comment_in(found: Json) -> Comment:
+    return Comment(login_of(found["user"]) or "", found.get("body") or "", datetime.fromisoformat(found["created_at"]))
 
 
 class GitHub(Host):
@@ -101,14 +105,16 @@ class GitHub(Host):
     async def close(self, number: int) -> None:
         await self._call("PATCH", f"pulls/{number}", {"state": "closed"})
 
-    async def closer(self, number: int) -> str | None:
-        return login_of((await self._call("GET", f"issues/{number}")).get("closed_by"))
+    async def closer(self, number: int) -> Closer | None:
+        found = await self._call("GET", f"issues/{number}")
+        user, at = found.get("closed_by"), found.get("closed_at")
+        # `ghost` stands for every deleted account.
+        if not user or not at or user["login"] == "ghost":
+            return None
+        return Closer(user["login"], datetime.fromisoformat(at), user.get("type") == "Bot")
 
     async def comments(self, number: int) -> list[Comment]:
-        return [
-            Comment(login_of(each["user"]) or "", each.get("body") or "")
-            for each in await self._pages(f"issues/{number}/comments")
-        ]
+        return [comment_in(each) for each in await self._pages(f"issues/{number}/comments")]
 
     async def comment(self, number: int, text: str) -> None:
         await self._call("POST", f"issues/{number}/comments", {"body": text})

@@ -5,7 +5,7 @@ from datetime import datetime
 from http import HTTPStatus
 
 from twiceshy.git.client import Client, HostError
-from twiceshy.git.host import Comment, Commit, Entry, Host, Pull, encoded, step, text_of
+from twiceshy.git.host import Closer, Comment, Commit, Entry, Host, Pull, encoded, step, text_of
 from twiceshy.git.settings import GitError, Repository
 from twiceshy.model.base import Json
 
@@ -106,15 +106,30 @@ class GitLab(Host):
     async def close(self, number: int) -> None:
         await self._call("PUT", f"{self._pulls}/{number}", {"state_event": "close"})
 
-    async def closer(self, number: int) -> str | None:
-        return _name_of((await self._call("GET", f"{self._pulls}/{number}")).get("closed_by"))
+    async def closer(self, number: int) -> Closer | None:
+        found = await self._call("GET", f"{self._pulls}/{number}")
+        user, at = found.get("closed_by"), found.get("closed_at")
+        if not user or not at:
+            return None
+        # Only the account itself says whether it is a bot. Its name is enough where the token may not read that.
+        try:
+            account = await self.client.find(f"users/{int(user['id'])}") or {}
+        except HostError as error:
+            if error.status != HTTPStatus.FORBIDDEN:
+                raise
+            account = {}
+        return Closer(user["username"], datetime.fromisoformat(at), bool(account.get("bot")))
 
     async def comments(self, number: int) -> list[Comment]:
         # GitLab drops system notes that the token may not see after paging, and a short page looks like the last.
         found = await self._pages(
             f"{self._pulls}/{number}/notes", "per_page", sort="asc", activity_filter="only_comments"
         )
-        return [Comment(_name_of(each["author"]) or "", each["body"]) for each in found if not each["system"]]
+        return [
+            Comment(_name_of(each["author"]) or "", each["body"], datetime.fromisoformat(each["created_at"]))
+            for each in found
+            if not each["system"]
+        ]
 
     async def comment(self, number: int, text: str) -> None:
         await self._call("POST", f"{self._pulls}/{number}/notes", {"body": _inert(text)})

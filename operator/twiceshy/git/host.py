@@ -25,6 +25,14 @@ class Entry(NamedTuple):
 class Comment(NamedTuple):
     by: str
     text: str
+    at: datetime
+
+
+class Closer(NamedTuple):
+    name: str
+    at: datetime
+    # As far as the host says so.
+    is_bot: bool
 
 
 @dataclass(frozen=True)
@@ -138,7 +146,8 @@ class Host(ABC):
     async def close(self, number: int) -> None: ...
 
     @abstractmethod
-    async def closer(self, number: int) -> str | None: ...
+    async def closer(self, number: int) -> Closer | None:
+        """None if the host does not say, or the account is gone."""
 
     @abstractmethod
     async def comments(self, number: int) -> list[Comment]:

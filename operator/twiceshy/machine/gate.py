@@ -18,6 +18,7 @@ from twiceshy.machine.effects import Observed
 from twiceshy.machine.reasons import Obstacle, Reason
 from twiceshy.model import annotations
 from twiceshy.model.commands import approve_command
+from twiceshy.model.delivery import owners_among
 from twiceshy.model.incident import Attempt, Incident
 from twiceshy.model.remediation import OPEN, Remediation
 from twiceshy.model.signals import READY, describe, named, overall
@@ -132,6 +133,8 @@ def _same_plan(it: Approved) -> Obstacle | None:
     way = route(spec.changes, it.live, seen.rules.settings, seen.applications)
     if (way.delivery, way.holds) != (spec.delivery, spec.holds):
         return stale("how it is delivered, or what it would pause, has changed")
+    if newcomers := [each for each in owners_among(way.managers) if each not in spec.managed_by]:
+        return stale(f"{newcomers[0].source} now owns {newcomers[0].object}")
     if rollback_of(today.plan, way) != spec.rollback:
         return stale("what happens on failure has changed")
     return None

@@ -3,9 +3,11 @@
 from datetime import datetime, timedelta
 
 from twiceshy.decide import arrival
-from twiceshy.decide.delivery import pinning_warning
+from twiceshy.decide.conditions import find
+from twiceshy.decide.delivery import owner_warning, pinning_warning
 from twiceshy.machine.reasons import Reason
 from twiceshy.model.commands import export_command
+from twiceshy.model.delivery import HELD
 from twiceshy.model.git import PullRequest
 from twiceshy.model.incident import Attempt, Incident
 from twiceshy.model.policy import Verification
@@ -52,6 +54,17 @@ def has_caught_up(it: Remediation, live: Live) -> bool:
     )
 
 
+def is_held(it: Remediation) -> bool:
+    """Whether its hold lasts, as far as its status says."""
+    shown = find(it.status, HELD)
+    return bool(it.spec.holds) and not it.status.reverted and not (shown and shown.status == "False")
+
+
+def lifts_its_hold(request: PullRequest) -> bool:
+    """That the source reads as if it had a value proves nothing: the tool deployed another from that very source."""
+    return request.state in ("Open", "Merged") and not request.left_out
+
+
 def needs_revert(it: Remediation) -> bool:
     return bool(it.status.awaits_revert) and is_merged(it)
 
@@ -70,6 +83,8 @@ def is_awaited(it: Remediation, incident: Incident | None) -> bool:
     was_edited = bool(is_open) and it.status.phase == "Withdrawn" and is_merged(it) and not their_change(it, incident)
     is_due = (should_open(it) or needs_revert(it)) and any(each.state == "Pending" for each in requests)
     may_be_reopened = needs_revert(it) and bool(incident and incident.status.reason == Reason.AWAITING_REVERT)
+    # A merge after all would end its hold.
+    may_be_reopened |= bool(incident) and should_open(it) and is_held(it) and requests[0].state == "Closed"
     return any(each.problem or each.state == "Open" for each in requests) or may_be_reopened or was_edited or is_due
 
 
@@ -83,6 +98,10 @@ def next_look(it: Remediation, now: datetime) -> datetime:
 
 def how_to_deliver(it: Remediation, *, revert: bool = False) -> str:
     """The next step for a person."""
+    return ("" if revert else owner_warning(it.spec)) + _next_step(it, revert=revert)
+
+
+def _next_step(it: Remediation, *, revert: bool) -> str:
     command = export_command(it.metadata.namespace, it.metadata.name)
     request = it.status.revert_pull_request if revert else it.status.pull_request
     pins = " (which pins this release until you remove it)" if pinning_warning(it.spec) else ""
@@ -102,4 +121,7 @@ def how_to_deliver(it: Remediation, *, revert: bool = False) -> str:
             return f"{request.url} is merged; waiting for the change to reach the cluster"
         case "Closed":
             return f"{request.url} was closed; reopen it, or {by_hand}"
-    return "Git has these values already, so no pull request is needed; have your GitOps tool sync them"
+    return (
+        "Git seems to have these values already, so no pull request was opened; have your GitOps tool sync. "
+        "If that changes nothing, something overrides them, and you have to make the change there"
+    )

@@ -69,6 +69,7 @@ class Reason(StrEnum):
     RECOVERED = "Recovered", _REPLANNED
     EXPIRED = "Expired", Traits("Withdrawn", next_step=_RETRY)
     DROPPED = "Dropped", Traits("Withdrawn", next_step=_RETRY)
+    PULL_REQUEST_CLOSED = "PullRequestClosed", Traits("Withdrawn", next_step=_RETRY)
     CLOSED_BY_HAND = "ClosedByHand", Traits("Withdrawn")
     NOT_PROPOSED = "NotProposed", Traits("Blocked")
     NOT_IN_POLICY = "NotInPolicy", _OVER_A_LIMIT

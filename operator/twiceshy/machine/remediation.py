@@ -5,9 +5,9 @@ from dataclasses import replace
 from datetime import datetime, timedelta
 
 from twiceshy.actions.planner import kind_of
-from twiceshy.decide import arrival, consumers, ledger
+from twiceshy.decide import arrival, consumers, ledger, shortage
 from twiceshy.decide.conditions import find, set_condition, set_kstatus
-from twiceshy.decide.delivery import way_of
+from twiceshy.decide.delivery import owner_warning, way_of
 from twiceshy.decide.options import fix_of, option
 from twiceshy.decide.readings import last_known
 from twiceshy.machine import dependencies, gate, outside, pull_requests, reversal_checks, verify
@@ -151,9 +151,8 @@ def propose(name: str, spec: RemediationSpec, origin: Origin, step: Step, *, aut
         it.status.decision = Decision(at=step.now, automatic=True)
         _enter(it, "Proposed", Reason.AUTOMATIC, "the policy approves it", step.now)
     else:
-        _enter(
-            it, "Proposed", Reason.PROPOSED, f"approve with: {approve_command(it.metadata.namespace, name)}", step.now
-        )
+        how = f"{owner_warning(spec)}approve with: {approve_command(it.metadata.namespace, name)}"
+        _enter(it, "Proposed", Reason.PROPOSED, how, step.now)
     return it
 
 
@@ -196,6 +195,9 @@ def _proposed(it: Remediation, step: Step) -> Routine[datetime | None]:
     elif request and request.state == "Closed" and request.reason:
         it.status.decision = Decision(at=step.now, by=request.by)
         end(it, Reason.REJECTED.verdict(request.reason), step.now)
+    elif request and request.unjudged:
+        said = f"{request.url} was closed, which counts neither for nor against the fix: {request.unjudged}"
+        end(it, Reason.PULL_REQUEST_CLOSED.verdict(said), step.now)
     elif step.now >= it.spec.expires_at and not (merged_at and step.now < merged_at + _TIME_TO_ARRIVE):
         end(it, Reason.EXPIRED.verdict("it did not run within limits.approvalTimeout"), step.now)
     elif it.spec.delivery == "Git":

@@ -1,4 +1,4 @@
-"""How a change gets to a workload that a GitOps tool or Helm manages."""
+"""How a change gets to a workload that a GitOps tool, Helm or another controller manages."""
 
 from typing import Literal
 
@@ -15,17 +15,27 @@ HELD = "Held"
 class Manager(Model):
     object: Word
     """The object that the plan changes."""
-    tool: Tool
-    """What manages it."""
+    tool: Literal[Tool, "Controller"]
+    """What manages it. Controller stands for any other that an ownerReference names."""
     source: Word
-    """The Application, Kustomization or release."""
+    """The Application, Kustomization or release, or the object that owns it."""
     live_change: Text
     """What will happen to a change of the live object."""
     paused: bool = False
     """True if the tool is paused for it, or will be first."""
 
+    @property
+    def is_owner(self) -> bool:
+        return self.tool == "Controller"
+
     def __str__(self) -> str:
+        if self.is_owner:
+            return f"{self.source} owns {self.object}. {self.live_change}"
         return f"{self.tool} manages {self.object} ({self.source}). {self.live_change}"
+
+
+def owners_among(managers: list[Manager]) -> list[Manager]:
+    return [each for each in managers if each.is_owner]
 
 
 class Hold(Model):

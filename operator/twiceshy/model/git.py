@@ -55,7 +55,7 @@ class GitSource(Model):
 
 class PullRequest(Model):
     state: Literal["Pending", "Open", "Merged", "Closed", "NotNeeded"] = "Pending"
-    """Pending until it is opened. NotNeeded if Git has the values already, or if nothing waits for it any more."""
+    """Pending until it is opened. NotNeeded if Git seems to have the values, or if nothing waits for it any more."""
     url: Link | None = None
     """Its page."""
     number: int | None = None
@@ -73,7 +73,11 @@ class PullRequest(Model):
     by: Word | None = None
     """Who merged or closed it, as the host names them."""
     reason: Text | None = None
-    """The last comment of whoever closed it."""
+    """The comment with which a person closed it. Only then is the close a rejection."""
+    unjudged: Text | None = None
+    """Why its close counts neither for nor against the fix."""
+    left_out: Few[Word] | None = None
+    """The values of the fix that the source seemed to have already. With any, its merge lifts no hold."""
     ended_at: Time | None = None
     """When it was merged, or seen to be closed."""
     told: Few[Word] = Field(default=[])

@@ -154,7 +154,7 @@ class RemediationSpec(Model):
     delivery: Delivery = "Direct"
     """Direct: twiceshy writes the changes once approved. Git: it waits for them to arrive."""
     managed_by: Few[Manager] = Field(default_factory=list)
-    """Which of the changed objects Argo CD, Flux or Helm manages, and what it will do to a live change."""
+    """Which of the changed objects a GitOps tool, Helm or a controller manages, and what it does to a live change."""
     holds: list[Hold] = Field(default_factory=list, max_length=MAX_CHANGES)
     """The pauses of a GitOps tool that are set before the changes. A revert lifts them; else you do."""
     shared_with: Many[Consumer] | None = None

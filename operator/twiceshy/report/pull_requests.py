@@ -4,10 +4,11 @@ from dataclasses import dataclass
 
 from twiceshy.actions.planner import in_words
 from twiceshy.machine.reasons import Reason
-from twiceshy.model.base import cut
+from twiceshy.model.base import cut, digest
 from twiceshy.model.incident import Attempt, Incident
+from twiceshy.model.pause import Pause
 from twiceshy.model.remediation import OPEN, Remediation
-from twiceshy.report.review import block, reasons_and_proof
+from twiceshy.report.review import block, owners, reasons_and_proof
 from twiceshy.source.editing import Edits
 
 _MARK = "<!-- twiceshy: "
@@ -72,7 +73,7 @@ def proposal(it: Remediation, incident: Incident | None, edits: Edits) -> Words:
         )
     else:
         title = f"Keep {_subject(it)}"
-        lifted = " twiceshy then lets the GitOps tool sync again." if spec.holds else ""
+        lifted = " twiceshy then lets the GitOps tool sync again." if spec.holds and not edits.left_out else ""
         lead = f"This fix already runs in the cluster, and works. **Merge this, or the next sync undoes it.**{lifted}"
     evidence = status.evidence if status else None
     facts = [*evidence.signals, *evidence.pods, *evidence.logs[:5], *evidence.changes[:5]] if evidence else []
@@ -82,8 +83,10 @@ def proposal(it: Remediation, incident: Incident | None, edits: Edits) -> Words:
     )
     wrong = [f"What is wrong: {incident.what_is_wrong}"] if incident else []
     gist = [*wrong, f"What this does: {in_words(spec)}", f"Confidence: {spec.confidence}", *edits.remarks]
+    gist += [f"Left out, because Git seems to have it already: {each}" for each in edits.left_out[:5]]
     parts = [
         *block("In short", gist),
+        *owners(spec),
         lead,
         f"More: `twiceshy show -n {namespace} {spec.incident}`",
         *reasons_and_proof(spec, [*block("Evidence", facts), *block("Past beside present", past)]),
@@ -98,6 +101,11 @@ def revert(it: Remediation) -> Words:
     lead = f"The fix in {merged.url} did not work. Merge this to take it back; twiceshy then proposes the next one."
     parts = [lead, *block("Why", [it.status.message]), *block("The change that failed", it.spec.changes)]
     return _words(it, f"Revert {_subject(it)}", parts)
+
+
+def paused(pause: Pause) -> Comment:
+    said = "twiceshy has been paused. **Merging this still deploys it**, so wait if the pause applies to you too."
+    return Comment(f"Paused-{digest(str(pause), 8)}", "\n\n".join([said, *block("Details", [pause])]))
 
 
 def outcome(it: Remediation, theirs: Attempt | None, *, is_revert: bool) -> Comment | None:

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from twiceshy.decide.delivery import pinning_warning
 from twiceshy.model import annotations
 from twiceshy.model.base import Json
+from twiceshy.model.delivery import owners_among
 from twiceshy.model.masking import mask
 from twiceshy.model.remediation import Remediation, RemediationSpec
 
@@ -53,7 +54,12 @@ def summary(remediation: Remediation) -> str:
             f'Merging its manifest with the annotation `{annotations.APPROVED}: "true"` runs it once, '
             f"unless that is after {spec.expires_at:%d %b %Y %H:%M} UTC."
         )
-    return "\n\n".join([f"## {subject}", f"{lead} {step}", *reasons_and_proof(spec)]) + "\n"
+    return "\n\n".join([f"## {subject}", *owners(spec), f"{lead} {step}", *reasons_and_proof(spec)]) + "\n"
+
+
+def owners(spec: RemediationSpec) -> list[str]:
+    """They go before the way to approve."""
+    return block("Another controller may undo this", owners_among(spec.managed_by))
 
 
 def reasons_and_proof(spec: RemediationSpec, evidence: Iterable[str] = ()) -> list[str]:
@@ -68,6 +74,6 @@ def reasons_and_proof(spec: RemediationSpec, evidence: Iterable[str] = ()) -> li
         *block("What will prove the fix", proof),
         *block("If it fails", [spec.rollback]),
         *evidence,
-        *block("GitOps", spec.managed_by),
+        *block("GitOps", (each for each in spec.managed_by if not each.is_owner)),
         *block("Alternatives", others),
     ]

@@ -28,6 +28,8 @@ class Edits:
     places: list[str] = field(default_factory=list)
     # What a reviewer must know.
     remarks: list[str] = field(default_factory=list)
+    # The values that the source seems to have already. Something that twiceshy cannot see may override them.
+    left_out: list[str] = field(default_factory=list)
 
 
 def edits_for(
@@ -35,6 +37,7 @@ def edits_for(
 ) -> Edits:
     """With a `marker`, the pods are rolled too where they need it. Raises SourceError or UnreadError."""
     editor, settings = _Editor(replace(files, edited={}), live, named), settings_for(live, changes)
+    editor.edits.left_out = [str(each) for each in settings if editor.has_already(each)]
     for setting in settings:
         editor.make(setting)
     if editor.edits.places and (restart := restart_setting(live, marker, settings)):
@@ -90,6 +93,13 @@ class _Editor:
             yield f"This also changes the image of {', '.join(place.shared_with[:_LISTED])}, which is not verified"
         if not is_under(place.file, self.files.root):
             yield f"{place.file} is outside this workload's own path. Whatever else is built from it changes too"
+
+    def has_already(self, setting: Setting) -> bool:
+        """Whether any part of it needs no edit."""
+        try:
+            return len(self.open_places(setting)) < len(self._parts(setting))
+        except SourceError:
+            return False
 
     def open_places(self, setting: Setting) -> list[Place]:
         """Those that lack the new value."""

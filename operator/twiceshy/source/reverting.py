@@ -26,6 +26,14 @@ def taken_back(file: str, before: str, edited: str, now: str) -> str:
     return "".join(lines)
 
 
+def is_kept(file: str, before: str, edited: str, now: str) -> bool:
+    """Whether the file still has all of the edit."""
+    try:
+        return taken_back(file, before, edited, now) != now
+    except SourceError:
+        return False
+
+
 def _address(file: str, lines: list[str], number: int) -> tuple[str, ...]:
     """Of the value on that line. Another object in the file may have the very same lines."""
     start = sum(map(len, lines[:number]))

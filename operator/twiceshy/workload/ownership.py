@@ -1,4 +1,4 @@
-"""Give up the fields that we wrote on an object which a tool applies server-side.
+"""Who owns an object, and giving up the fields that we wrote on one which a tool applies server-side.
 
 While we own a field, Helm 4 refuses to upgrade it, and no tool removes it when its source no longer has it.
 """
@@ -6,6 +6,17 @@ While we own a field, Helm 4 refuses to upgrade it, and no tool removes it when 
 from twiceshy.model.base import FIELD_MANAGER, Json
 
 _TOOLS = ("helm", "helm-controller", "kustomize-controller", "argocd-controller")
+
+
+def owner_of(obj: Json, workload: Json) -> str | None:
+    """The object whose controller may write it again. A workload's controller never writes what the workload owns."""
+    others = [each for each in obj["metadata"].get("ownerReferences", []) if each["uid"] != workload["metadata"]["uid"]]
+    for each in sorted(others, key=lambda it: not it.get("controller")):
+        group = each.get("apiVersion", "").rpartition("/")[0]
+        # Some operators do not call themselves the controller. Only a built-in owner is surely there just for cleanup.
+        if each.get("controller") or "." in group:
+            return f"{each['kind']} {each['name']}" + (f" ({group})" if group else "")
+    return None
 
 
 def applier_of(obj: Json) -> Json | None:
