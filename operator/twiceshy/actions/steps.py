@@ -7,10 +7,32 @@ from twiceshy.model.actions import Step
 from twiceshy.model.quantities import parse_quantity
 from twiceshy.model.remediation import Change
 
+# For each field, the value that its owners gave it, and then each that twiceshy raised it to.
+Steps = dict[str, list[str]]
+_FIELDS_KEPT = 32
+_VALUES_KEPT = 32
+
+
+def _field_of(change: Change) -> str:
+    return f"{change.kind}/{change.name}/{'.'.join(change.path)}"
+
+
+def with_step(steps: Steps, change: Change) -> Steps:
+    """A step from a value that twiceshy does not know starts afresh: its owners have set it since."""
+    if change.from_ is None or change.to is None:
+        return steps
+    field = _field_of(change)
+    base, *raised = steps[field] if change.from_ in steps.get(field, ()) else [change.from_]
+    values = [base, *[*(each for each in raised if each != change.to), change.to][-_VALUES_KEPT:]]
+    others = [each for each in steps.items() if each[0] != field]
+    return dict([*others, (field, values)][-_FIELDS_KEPT:])
+
 
 def before_our_steps(context: Context, now: Change) -> str | None:
     """The value that its owners gave the field. Measured from today's, a cap would rise with every step."""
-    value = now.from_
+    known = context.surroundings.steps.get(_field_of(now), [])
+    value = known[0] if now.from_ in known else now.from_
+    # Steps from before the lock kept them are known only from their Remediations.
     ours = (each for each in context.surroundings.remediations if each.spec.target == context.live.target)
     kept = (each for each in ours if each.status.intent and not each.status.reverted and not each.spec.reverts)
     for each in sorted(kept, key=lambda it: it.metadata.creation_timestamp, reverse=True):

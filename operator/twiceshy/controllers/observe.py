@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable, Coroutine, Iterator
+from dataclasses import replace
 from datetime import timedelta
 from typing import Any
 
@@ -170,8 +171,9 @@ class Observer:
         seen, live, incident = self._seen, self._live, self._incident.model
         fresh = fresh_value(incident.metadata.uid, len(incident.status.attempts) + 1)
         undone = ledger.undone_writes(seen.change_locks[0].lease, clock.now())
+        around = replace(seen.surroundings, steps=ledger.steps(seen.change_locks[0].lease))
         # Off the event loop, because a plan may parse a large file.
-        possible = await asyncio.to_thread(options, seen.rules, live, seen.surroundings, seen.readings, fresh)
+        possible = await asyncio.to_thread(options, seen.rules, live, around, seen.readings, fresh)
         seen.options = [routed(each, live, seen.rules, seen.applications, undone) for each in possible]
 
     async def _incident_lock(self) -> None:

@@ -154,9 +154,12 @@ class Runner:
                 await cluster.delete(pod)
                 said = f"Deleted pod {pod['metadata']['name']}, which stayed broken and blocked the rollout"
                 announce(cluster, live.workload, "DeletedStuckPod", said)
+            case effects.NoteSteps(live, spec):
+                lock = await locks.read(cluster, live.workload, "Remediation", None)
+                await locks.note(cluster, lock, ledger.with_steps(lock.lease, spec))
             case effects.NoteUndone(live, writes):
-                if lease := (await locks.read(cluster, live.workload, "Remediation", None)).lease:
-                    await locks.annotate(cluster, lease, ledger.with_undone(lease, writes, clock.now()))
+                lock = await locks.read(cluster, live.workload, "Remediation", None)
+                await locks.note(cluster, lock, ledger.with_undone(lock.lease, writes, clock.now()))
             case _:
                 raise NotImplementedError(effect)
         return None

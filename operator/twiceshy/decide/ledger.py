@@ -1,13 +1,19 @@
 """What was done to a workload lately. It is kept on the workload's lock, to outlive restarts and deleted Incidents."""
 
+import functools
 import json
 from datetime import datetime, timedelta
 
+from twiceshy.actions.planner import kind_of
+from twiceshy.actions.steps import Steps, with_step
 from twiceshy.model.base import Json, format_time
+from twiceshy.model.remediation import RemediationSpec
 
 # Each is an annotation that holds times by key, and how long an entry counts.
 _ACTIONS = ("twiceshy.io/actions", timedelta(hours=1))
 _UNDONE = ("twiceshy.io/undone-writes", timedelta(days=7))
+# Its entries never expire, because a raised value stays raised.
+_STEPS = "twiceshy.io/steps"
 
 
 def _read(lease: Json | None, page: tuple[str, timedelta], now: datetime) -> dict[str, datetime]:
@@ -33,6 +39,17 @@ def hourly_limit(lease: Json | None, limit: int, now: datetime, remediation_uid:
 def with_action(lease: Json | None, remediation_uid: str, now: datetime) -> dict[str, str]:
     """The annotations to write."""
     return _entered(lease, _ACTIONS, [remediation_uid], now)
+
+
+def steps(lease: Json | None) -> Steps:
+    return dict(json.loads(lease["metadata"].get("annotations", {}).get(_STEPS, "{}"))) if lease else {}
+
+
+def with_steps(lease: Json | None, spec: RemediationSpec) -> dict[str, str]:
+    """The annotations to write."""
+    if spec.reverts or not kind_of(spec.type).is_step:
+        return {}
+    return {_STEPS: json.dumps(functools.reduce(with_step, spec.changes, steps(lease)))}
 
 
 def undone_writes(lease: Json | None, now: datetime) -> dict[str, datetime]:

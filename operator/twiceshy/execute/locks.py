@@ -26,17 +26,26 @@ async def read(cluster: Cluster, obj: Json, kind: str, taker: Metadata | None) -
 
 async def take(cluster: Cluster, lock: Lock, taker: Metadata, notes: dict[str, str]) -> None:
     """A conflict if anyone has written the Lease since it was read."""
-    meta, spec = lock.of["metadata"], {"holderIdentity": _identity(taker)}
+    spec = {"holderIdentity": _identity(taker)}
     if not lock.lease:
-        owner = {"apiVersion": lock.of["apiVersion"], "kind": lock.of["kind"], "name": meta["name"], "uid": meta["uid"]}
-        own = {"name": lock.name, "ownerReferences": [owner], "annotations": notes}
-        await cluster.create("Lease", meta["namespace"], {"metadata": own, "spec": spec})
+        await _create(cluster, lock, spec, notes)
     elif notes or not lock.is_ours:
         await cluster.replace_if_unchanged(lock.lease, {"/spec": spec, **_with(lock.lease, notes)})
 
 
-async def annotate(cluster: Cluster, lease: Json, notes: dict[str, str]) -> None:
-    await cluster.replace_if_unchanged(lease, _with(lease, notes))
+async def note(cluster: Cluster, lock: Lock, notes: dict[str, str]) -> None:
+    """Write on the lock without taking it."""
+    if lock.lease:
+        await cluster.replace_if_unchanged(lock.lease, _with(lock.lease, notes))
+    else:
+        await _create(cluster, lock, {}, notes)
+
+
+async def _create(cluster: Cluster, lock: Lock, spec: Json, notes: dict[str, str]) -> None:
+    meta = lock.of["metadata"]
+    owner = {"apiVersion": lock.of["apiVersion"], "kind": lock.of["kind"], "name": meta["name"], "uid": meta["uid"]}
+    own = {"name": lock.name, "ownerReferences": [owner], "annotations": notes}
+    await cluster.create("Lease", meta["namespace"], {"metadata": own, "spec": spec})
 
 
 def _with(lease: Json, notes: dict[str, str]) -> Json:

@@ -319,6 +319,14 @@ class DeletePod(Effect[None]):
 
 
 @dataclass
+class NoteSteps(Effect[None]):
+    """For a step that came through Git. One that twiceshy writes is noted when its locks are taken."""
+
+    live: Live
+    spec: RemediationSpec
+
+
+@dataclass
 class NoteUndone(Effect[None]):
     live: Live
     writes: list[str]

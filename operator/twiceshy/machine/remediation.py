@@ -19,6 +19,7 @@ from twiceshy.machine.effects import (
     HandOver,
     LiftHolds,
     Need,
+    NoteSteps,
     NoteUndone,
     Observe,
     Observed,
@@ -315,7 +316,8 @@ def _start(it: Remediation, step: Step) -> Routine[Obstacle | Live | None]:
         yield from Observe(Need.APPLICATIONS, known=seen)
     if (allowed := seen.rules.allowed.get(spec.action)) and allowed.action.is_relative:
         yield from Observe(Need.REMEDIATIONS, known=seen)
-        seen.surroundings = replace(seen.surroundings, remediations=seen.remediations)
+        steps = ledger.steps(seen.change_locks[0].lease)
+        seen.surroundings = replace(seen.surroundings, remediations=seen.remediations, steps=steps)
     outside.migrate_baseline(step.incident.status, live)
     approved = gate.Approved(it, step.incident, live, seen, step.now)
     check = reversal_checks.objection if spec.reverts else gate.objection
@@ -326,7 +328,7 @@ def _start(it: Remediation, step: Step) -> Routine[Obstacle | Live | None]:
     if gate.is_automatic(it) and (obstacle := gate.wait_for_turn(it, (yield from TakeSlot(it)))):
         return obstacle
     entry = {} if spec.reverts else ledger.with_action(seen.change_locks[0].lease, it.metadata.uid, step.now)
-    yield from Reserve(it, seen.change_locks, entry)
+    yield from Reserve(it, seen.change_locks, entry | ledger.with_steps(seen.change_locks[0].lease, spec))
     status.intent = Intent(
         at=step.now,
         changes=spec.writes,
@@ -372,6 +374,8 @@ def _await_arrival(it: Remediation, step: Step) -> Routine[datetime | None]:
     in_place = arrival.is_in_place(spec, live)
     is_merged = pull_requests.is_merged(it)
     if in_place and arrival.has_reached_pods(spec, status.stale_revision or origin.revision, live):
+        if kind_of(spec.type).is_step:
+            yield from NoteSteps(live, spec)
         baseline = step.incident.status.baseline
         status.stale_revision = arrival.newest_revision(live)
         status.intent = Intent(

@@ -146,6 +146,8 @@ class Surroundings:
     scaled_objects: list[Json] = field(default_factory=list)
     # Those whose changes were written, for a cap that is relative.
     remediations: list[Remediation] = field(default_factory=list)
+    # For the same, what the workload's lock says of the steps that were taken.
+    steps: dict[str, list[str]] = field(default_factory=dict)
 
 
 def kinds_to_list(own: tuple[str, ...], *, shared: bool) -> frozenset[str]:
