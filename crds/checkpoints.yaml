@@ -310,6 +310,10 @@ spec:
                     rollback:
                       type: boolean
                       description: True for a return to an earlier release, which is not suspected as a cause.
+                    remedy:
+                      type: boolean
+                      description: True if it was twiceshy's fix for this same fault, or only gave more of what is short.
+                        It is then no suspect.
                     takenBack:
                       type: boolean
                       description: True if the workload has since gone back to a state from before it.

@@ -300,7 +300,8 @@ spec:
                 - Git
                 type: string
               managedBy:
-                description: Which of the changed objects Argo CD, Flux or Helm manages, and what it will do to a live change.
+                description: Which of the changed objects a GitOps tool, Helm or a controller manages, and what it does to
+                  a live change.
                 items:
                   properties:
                     object:
@@ -308,14 +309,15 @@ spec:
                       maxLength: 253
                       type: string
                     tool:
-                      description: What manages it.
+                      description: What manages it. Controller stands for any other that an ownerReference names.
                       enum:
                       - Argo CD
                       - Flux
                       - Helm
+                      - Controller
                       type: string
                     source:
-                      description: The Application, Kustomization or release.
+                      description: The Application, Kustomization or release, or the object that owns it.
                       maxLength: 253
                       type: string
                     liveChange:
@@ -1223,7 +1225,8 @@ spec:
                     type: integer
                     description: How many pods there were just before.
                   keepOnFailure:
-                    description: 'True if the policy says onFailure: Keep.'
+                    description: 'True if the policy says onFailure: Keep, or if a container still runs out of the memory
+                      that it was given.'
                     type: boolean
                   confounded:
                     description: True if something else could explain a recovery, which then credits nothing.
@@ -1458,7 +1461,7 @@ spec:
               pullRequest:
                 properties:
                   state:
-                    description: Pending until it is opened. NotNeeded if Git has the values already, or if nothing waits
+                    description: Pending until it is opened. NotNeeded if Git seems to have the values, or if nothing waits
                       for it any more.
                     enum: &id015
                     - Pending
@@ -1502,7 +1505,19 @@ spec:
                   reason:
                     maxLength: 1024
                     type: string
-                    description: The last comment of whoever closed it.
+                    description: The comment with which a person closed it. Only then is the close a rejection.
+                  unjudged:
+                    maxLength: 1024
+                    type: string
+                    description: Why its close counts neither for nor against the fix.
+                  leftOut:
+                    items:
+                      maxLength: 253
+                      type: string
+                    maxItems: 16
+                    type: array
+                    description: The values of the fix that the source seemed to have already. With any, its merge lifts no
+                      hold.
                   endedAt:
                     format: date-time
                     maxLength: 40
@@ -1524,7 +1539,7 @@ spec:
               revertPullRequest:
                 properties:
                   state:
-                    description: Pending until it is opened. NotNeeded if Git has the values already, or if nothing waits
+                    description: Pending until it is opened. NotNeeded if Git seems to have the values, or if nothing waits
                       for it any more.
                     enum: *id015
                     type: string
@@ -1563,7 +1578,19 @@ spec:
                   reason:
                     maxLength: 1024
                     type: string
-                    description: The last comment of whoever closed it.
+                    description: The comment with which a person closed it. Only then is the close a rejection.
+                  unjudged:
+                    maxLength: 1024
+                    type: string
+                    description: Why its close counts neither for nor against the fix.
+                  leftOut:
+                    items:
+                      maxLength: 253
+                      type: string
+                    maxItems: 16
+                    type: array
+                    description: The values of the fix that the source seemed to have already. With any, its merge lifts no
+                      hold.
                   endedAt:
                     format: date-time
                     maxLength: 40

@@ -14,6 +14,7 @@ from twiceshy.workload.autoscalers import HPA, bounds
 CONTROLLER = "kube-controller-manager"
 _REVISION = "deployment.kubernetes.io/revision"
 _LAG_SECONDS = 0.05
+_KILLED = 137
 _MAX_BACKOFF_SECONDS = 300
 
 
@@ -35,7 +36,8 @@ class Process:
 class App(Protocol):
     def startup_seconds(self, process: Process) -> float: ...
 
-    def crashes(self, process: Process) -> bool: ...
+    def crashes(self, process: Process) -> int:
+        """Its exit code, or 0 if it keeps running."""
 
     def log(self, process: Process) -> str: ...
 
@@ -135,9 +137,10 @@ class Workloads:
             process.env |= found["data"] if found else {}
         process.env |= {each["name"]: each.get("value", "") for each in process.container.get("env", [])}
         restarts = process.crashes
-        if app.crashes(process):
+        if code := int(app.crashes(process)):
             process.crashes += 1
-            ending = {"reason": "Error", "exitCode": 1, "startedAt": now, "finishedAt": now}
+            reason = "OOMKilled" if code == _KILLED else "Error"
+            ending = {"reason": reason, "exitCode": code, "startedAt": now, "finishedAt": now}
             state = {"state": {"waiting": {"reason": "CrashLoopBackOff"}}, "lastState": {"terminated": ending}}
             backoff = min(app.startup_seconds(process) * 2**restarts, _MAX_BACKOFF_SECONDS)
             self._loop.call_later(backoff, self._run, process)

@@ -43,7 +43,7 @@ class _ShellApp:
         return 0.3 + process.container.get("readinessProbe", {}).get("initialDelaySeconds", 0)
 
     def crashes(self, process):
-        return bool(self._result(process)[0])
+        return self._result(process)[0]
 
     def log(self, process):
         return self._result(process)[1]

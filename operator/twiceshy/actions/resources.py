@@ -33,12 +33,13 @@ def plan(action: Action, context: Context) -> Plan:
     changes = [each for name, step in wanted.items() if step for each in _raise(context, container, name, step)]
     if not changes:
         raise AlreadyAppliedError(f"container {container['name']} is at its max")
+    unless = ", unless it still runs out of memory" if any(each.path[-1] == "memory" for each in changes) else ""
     return Plan(
         changes=changes,
         marker=patch_marker(live, changes),
         effects=[Effect(key=name, direction="Up") for name in sorted({each.path[-1] for each in changes})],
         expected=f"Every pod is replaced by one whose container {container['name']} has more room",
-        rollback="The old amounts are restored, and the pods are replaced again",
+        rollback=f"The old amounts are restored, and the pods are replaced again{unless}",
         container=container["name"],
     )
 

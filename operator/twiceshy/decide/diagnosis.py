@@ -41,7 +41,7 @@ def was_breached_by(evidence: Evidence, when: datetime | None) -> bool:
 def suspects(evidence: Evidence, aspect: Aspect) -> list[RecentChange]:
     """Recent changes that are in effect, and that came before the fault."""
     changes = (each for each in evidence.changes if each.aspect == aspect and not was_breached_by(evidence, each.at))
-    return [each for each in changes if not (each.rollback or each.taken_back or each.unread or each.after_onset)]
+    return [it for it in changes if not (it.rollback or it.remedy or it.taken_back or it.unread or it.after_onset)]
 
 
 def has_suspect_change(evidence: Evidence) -> bool:

@@ -11,6 +11,7 @@ from twiceshy.decide.diagnosis import diagnose, situation_of
 from twiceshy.decide.options import option
 from twiceshy.decide.proposal import guesses_used
 from twiceshy.decide.rules import Rules
+from twiceshy.decide.shortage import shortages, sparing
 from twiceshy.decide.similarity import may_be_one_fault
 from twiceshy.logs.novelty import REPEATED
 from twiceshy.machine import attempts, outside, verify
@@ -121,6 +122,8 @@ def _same_plan(it: Approved) -> Obstacle | None:
     assert origin
     fresh, replicas = fresh_value(origin.incident_uid, origin.attempt), origin.found.replicas if origin.found else None
     today = option(seen.rules.allowed[spec.action], it.live, seen.surroundings, seen.readings, fresh, replicas)
+    if evidence := it.incident.status.evidence:
+        today = sparing(today, it.live, seen.surroundings, shortages(evidence, it.live))
     if not today.plan:
         return stale(f"{spec.action} is no longer possible: {today.ruled_out}")
     writes = [[each.write for each in side.changes] for side in (today.plan, spec)]

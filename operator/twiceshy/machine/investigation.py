@@ -13,6 +13,8 @@ from twiceshy.decide.diagnosis import diagnose, has_suspect_change, pin, since_o
 from twiceshy.decide.precedents import Present
 from twiceshy.decide.proposal import Choice, Proposal, Recalled, choose, guesses_used, unused_rules
 from twiceshy.decide.recurrence import overturn
+from twiceshy.decide.remedies import with_remedies_marked
+from twiceshy.decide.shortage import shortages, sparing
 from twiceshy.machine import attempts, dependencies, gate, outside, remediation
 from twiceshy.machine.effects import DrawName, Need, Observe, Observed, Recall, Routine, Step
 from twiceshy.machine.reasons import Obstacle, Reason
@@ -46,7 +48,12 @@ RELATED_KEEPS = timedelta(seconds=30)
 def investigate(step: Step, seen: Observed, live: Live) -> Routine[Remediation | Obstacle | CausedBy]:
     status, settings = step.incident.status, seen.rules.settings
     assert seen.evidence
-    status.evidence = evidence = since_onset(seen.evidence, status.evidence)
+    evidence = since_onset(seen.evidence, status.evidence)
+    short = shortages(evidence, live)
+    # Only a fix that came through Git leaves no lock behind.
+    if has_suspect_change(evidence) and (settings.delivery == "Git" or seen.change_locks[0].lease):
+        yield from Observe(Need.REMEDIATIONS, known=seen)
+    status.evidence = evidence = with_remedies_marked(evidence, live, short, seen.remediations)
     status.onset = status.onset or evidence.onset
     has_acted = attempts.has_acted(status) or bool(status.baseline and status.baseline.seen)
     status.situation = pin(status.situation, evidence, acted=has_acted)
@@ -65,6 +72,7 @@ def investigate(step: Step, seen: Observed, live: Live) -> Routine[Remediation |
 
     recalled = yield from _recall(step, settings.verification.recurrence)
     options = [replace(each, futile=each.futile or attempts.already_tried(status, each.fix)) for each in seen.options]
+    options = [sparing(each, live, seen.surroundings, short) for each in options]
     usual, follows_a_change = evidence.usual_logs or [], has_suspect_change(evidence)
     present = Present(
         live.namespace, live.target, release_of(live.template), status.situation, step.now, usual, follows_a_change

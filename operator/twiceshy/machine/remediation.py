@@ -487,6 +487,9 @@ def _look(it: Remediation, intent: Intent, progress: Progress, step: Step) -> Ro
         return None
     if verdict.reason in (Reason.STILL_BREACHED, Reason.MADE_WORSE) and autoscaled(intent.expected, live) < 0:
         return (yield from overwritten(it, live, drift(intent.expected, live, intent.at)))
+    if verdict.outcome == "Failed" and shortage.is_still_short(spec, live, step.now, settings.calm):
+        intent.keep_on_failure = True
+        verdict.message += "; the change is kept, because the container still runs out of memory"
     if verdict.outcome == "Verified" and (progress.coincidence or intent.confounded) and not spec.reverts:
         why = progress.coincidence or "another change, or a recovery that may have begun already, could explain it"
         intent.confounded, verdict.message = True, verify.not_attributed(verdict.message, why)

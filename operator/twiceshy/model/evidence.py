@@ -98,6 +98,8 @@ class RecentChange(Model):
     """True if it was made when the fault was already there, so that it cannot be the cause."""
     rollback: bool | None = None
     """True for a return to an earlier release, which is not suspected as a cause."""
+    remedy: bool | None = None
+    """True if it was twiceshy's fix for this same fault, or only gave more of what is short. It is then no suspect."""
     taken_back: bool | None = None
     """True if the workload has since gone back to a state from before it."""
     unread: bool | None = None
@@ -118,6 +120,7 @@ class RecentChange(Model):
         who = f" by {self.by}" if self.by else ""
         remarks = {
             "taken back since": self.taken_back,
+            "a remedy for this fault, and not its cause": self.remedy,
             "no pod has read it yet": self.unread,
             f"it ran well for {format_duration(self.ran_well or timedelta(0))} first": self.is_distant,
         }

@@ -242,7 +242,7 @@ class Intent(Model):
     pods: int | None = None
     """How many pods there were just before."""
     keep_on_failure: bool = False
-    """True if the policy says onFailure: Keep."""
+    """True if the policy says onFailure: Keep, or if a container still runs out of the memory that it was given."""
     confounded: bool = False
     """True if something else could explain a recovery, which then credits nothing."""
     consumers: list[WatchedConsumer] | None = Field(default=None, max_length=MAX_CONSUMERS)
