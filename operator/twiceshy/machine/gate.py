@@ -11,6 +11,7 @@ from twiceshy.decide.diagnosis import diagnose, situation_of
 from twiceshy.decide.options import option
 from twiceshy.decide.proposal import guesses_used
 from twiceshy.decide.rules import Rules
+from twiceshy.decide.shortage import shortages, sparing
 from twiceshy.decide.similarity import may_be_one_fault
 from twiceshy.logs.novelty import REPEATED
 from twiceshy.machine import attempts, outside, verify
@@ -18,6 +19,7 @@ from twiceshy.machine.effects import Observed
 from twiceshy.machine.reasons import Obstacle, Reason
 from twiceshy.model import annotations
 from twiceshy.model.commands import approve_command
+from twiceshy.model.delivery import owners_among
 from twiceshy.model.incident import Attempt, Incident
 from twiceshy.model.remediation import OPEN, Remediation
 from twiceshy.model.signals import READY, describe, named, overall
@@ -120,6 +122,8 @@ def _same_plan(it: Approved) -> Obstacle | None:
     assert origin
     fresh, replicas = fresh_value(origin.incident_uid, origin.attempt), origin.found.replicas if origin.found else None
     today = option(seen.rules.allowed[spec.action], it.live, seen.surroundings, seen.readings, fresh, replicas)
+    if evidence := it.incident.status.evidence:
+        today = sparing(today, it.live, seen.surroundings, shortages(evidence, it.live))
     if not today.plan:
         return stale(f"{spec.action} is no longer possible: {today.ruled_out}")
     writes = [[each.write for each in side.changes] for side in (today.plan, spec)]
@@ -132,6 +136,8 @@ def _same_plan(it: Approved) -> Obstacle | None:
     way = route(spec.changes, it.live, seen.rules.settings, seen.applications)
     if (way.delivery, way.holds) != (spec.delivery, spec.holds):
         return stale("how it is delivered, or what it would pause, has changed")
+    if newcomers := [each for each in owners_among(way.managers) if each not in spec.managed_by]:
+        return stale(f"{newcomers[0].source} now owns {newcomers[0].object}")
     if rollback_of(today.plan, way) != spec.rollback:
         return stale("what happens on failure has changed")
     return None

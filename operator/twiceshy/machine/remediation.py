@@ -5,9 +5,9 @@ from dataclasses import replace
 from datetime import datetime, timedelta
 
 from twiceshy.actions.planner import kind_of
-from twiceshy.decide import arrival, consumers, ledger
+from twiceshy.decide import arrival, consumers, ledger, shortage
 from twiceshy.decide.conditions import find, set_condition, set_kstatus
-from twiceshy.decide.delivery import way_of
+from twiceshy.decide.delivery import owner_warning, way_of
 from twiceshy.decide.options import fix_of, option
 from twiceshy.decide.readings import last_known
 from twiceshy.machine import dependencies, gate, outside, pull_requests, reversal_checks, verify
@@ -19,6 +19,7 @@ from twiceshy.machine.effects import (
     HandOver,
     LiftHolds,
     Need,
+    NoteSteps,
     NoteUndone,
     Observe,
     Observed,
@@ -151,9 +152,8 @@ def propose(name: str, spec: RemediationSpec, origin: Origin, step: Step, *, aut
         it.status.decision = Decision(at=step.now, automatic=True)
         _enter(it, "Proposed", Reason.AUTOMATIC, "the policy approves it", step.now)
     else:
-        _enter(
-            it, "Proposed", Reason.PROPOSED, f"approve with: {approve_command(it.metadata.namespace, name)}", step.now
-        )
+        how = f"{owner_warning(spec)}approve with: {approve_command(it.metadata.namespace, name)}"
+        _enter(it, "Proposed", Reason.PROPOSED, how, step.now)
     return it
 
 
@@ -196,6 +196,9 @@ def _proposed(it: Remediation, step: Step) -> Routine[datetime | None]:
     elif request and request.state == "Closed" and request.reason:
         it.status.decision = Decision(at=step.now, by=request.by)
         end(it, Reason.REJECTED.verdict(request.reason), step.now)
+    elif request and request.unjudged:
+        said = f"{request.url} was closed, which counts neither for nor against the fix: {request.unjudged}"
+        end(it, Reason.PULL_REQUEST_CLOSED.verdict(said), step.now)
     elif step.now >= it.spec.expires_at and not (merged_at and step.now < merged_at + _TIME_TO_ARRIVE):
         end(it, Reason.EXPIRED.verdict("it did not run within limits.approvalTimeout"), step.now)
     elif it.spec.delivery == "Git":
@@ -313,7 +316,8 @@ def _start(it: Remediation, step: Step) -> Routine[Obstacle | Live | None]:
         yield from Observe(Need.APPLICATIONS, known=seen)
     if (allowed := seen.rules.allowed.get(spec.action)) and allowed.action.is_relative:
         yield from Observe(Need.REMEDIATIONS, known=seen)
-        seen.surroundings = replace(seen.surroundings, remediations=seen.remediations)
+        steps = ledger.steps(seen.change_locks[0].lease)
+        seen.surroundings = replace(seen.surroundings, remediations=seen.remediations, steps=steps)
     outside.migrate_baseline(step.incident.status, live)
     approved = gate.Approved(it, step.incident, live, seen, step.now)
     check = reversal_checks.objection if spec.reverts else gate.objection
@@ -324,7 +328,7 @@ def _start(it: Remediation, step: Step) -> Routine[Obstacle | Live | None]:
     if gate.is_automatic(it) and (obstacle := gate.wait_for_turn(it, (yield from TakeSlot(it)))):
         return obstacle
     entry = {} if spec.reverts else ledger.with_action(seen.change_locks[0].lease, it.metadata.uid, step.now)
-    yield from Reserve(it, seen.change_locks, entry)
+    yield from Reserve(it, seen.change_locks, entry | ledger.with_steps(seen.change_locks[0].lease, spec))
     status.intent = Intent(
         at=step.now,
         changes=spec.writes,
@@ -370,6 +374,8 @@ def _await_arrival(it: Remediation, step: Step) -> Routine[datetime | None]:
     in_place = arrival.is_in_place(spec, live)
     is_merged = pull_requests.is_merged(it)
     if in_place and arrival.has_reached_pods(spec, status.stale_revision or origin.revision, live):
+        if kind_of(spec.type).is_step:
+            yield from NoteSteps(live, spec)
         baseline = step.incident.status.baseline
         status.stale_revision = arrival.newest_revision(live)
         status.intent = Intent(
@@ -481,6 +487,9 @@ def _look(it: Remediation, intent: Intent, progress: Progress, step: Step) -> Ro
         return None
     if verdict.reason in (Reason.STILL_BREACHED, Reason.MADE_WORSE) and autoscaled(intent.expected, live) < 0:
         return (yield from overwritten(it, live, drift(intent.expected, live, intent.at)))
+    if verdict.outcome == "Failed" and shortage.is_still_short(spec, live, step.now, settings.calm):
+        intent.keep_on_failure = True
+        verdict.message += "; the change is kept, because the container still runs out of memory"
     if verdict.outcome == "Verified" and (progress.coincidence or intent.confounded) and not spec.reverts:
         why = progress.coincidence or "another change, or a recovery that may have begun already, could explain it"
         intent.confounded, verdict.message = True, verify.not_attributed(verdict.message, why)
