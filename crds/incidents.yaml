@@ -113,7 +113,7 @@ spec:
                 type: array
               signals:
                 default: []
-                description: Added to the policy's signals, never replacing one.
+                description: Added to the policy's signals, never replacing one. Each selector must name this namespace.
                 items:
                   properties:
                     name:
@@ -159,6 +159,17 @@ spec:
                       type: string
                       description: How long after a rollout its readings start to count. The default is the query's longest
                         range.
+                    optional:
+                      type: boolean
+                      description: If true, it applies only to workloads for which it has had a value in the last 24 hours.
+                    note:
+                      maxLength: 1024
+                      type: string
+                      description: What it means when the query returns no data, for the people who read that.
+                    confined:
+                      type: boolean
+                      description: If true, the query is sent only if each selector names this namespace. An Incident's own
+                        always are.
                   required: &id003
                   - name
                   - query
@@ -431,6 +442,18 @@ spec:
                             type: string
                             description: How long after a rollout its readings start to count. The default is the query's
                               longest range.
+                          optional:
+                            type: boolean
+                            description: If true, it applies only to workloads for which it has had a value in the last 24
+                              hours.
+                          note:
+                            maxLength: 1024
+                            type: string
+                            description: What it means when the query returns no data, for the people who read that.
+                          confined:
+                            type: boolean
+                            description: If true, the query is sent only if each selector names this namespace. An Incident's
+                              own always are.
                         required: *id003
                         type: object
                         x-kubernetes-validations: *id004
@@ -1706,6 +1729,17 @@ spec:
                           type: string
                           description: How long after a rollout its readings start to count. The default is the query's longest
                             range.
+                        optional:
+                          type: boolean
+                          description: If true, it applies only to workloads for which it has had a value in the last 24 hours.
+                        note:
+                          maxLength: 1024
+                          type: string
+                          description: What it means when the query returns no data, for the people who read that.
+                        confined:
+                          type: boolean
+                          description: If true, the query is sent only if each selector names this namespace. An Incident's
+                            own always are.
                       required: *id003
                       type: object
                       x-kubernetes-validations: *id004

@@ -13,7 +13,8 @@ from benchmarks.simulation.api_server import ApiServer, Change
 from twiceshy.cluster.api import Answer, ApiError, Cluster, Request
 from twiceshy.memory.bank import PAGE, WRITE_SECONDS, Bank, Document, MemoryDownError, Page
 from twiceshy.model.base import FIELD_MANAGER, Json
-from twiceshy.prometheus.queries import Scope, fill
+from twiceshy.prometheus.connection import Connection
+from twiceshy.prometheus.queries import Scope
 from twiceshy.prometheus.reader import Prometheus, QueryError
 
 _WRITE_SECONDS = 0.005
@@ -121,7 +122,7 @@ class SimulatedPrometheus(Prometheus):
 
     def __init__(self, series: dict[str, Series], weather: Weather) -> None:
         self._series, self._weather = series, weather
-        self.confining_labels = ()
+        self._connection, self.confining_labels = Connection(None), ()
         self._checks = asyncio.Semaphore()
 
     def _read(self, query: str, at: float | None) -> list[float]:
@@ -131,12 +132,12 @@ class SimulatedPrometheus(Prometheus):
         return [] if value is None else [value]
 
     async def values(self, query: str, scope: Scope) -> list[float]:
-        return self._read(fill(query, scope), None)
+        return self._read(self._permitted(query, scope), None)
 
     async def history(
         self, query: str, scope: Scope, start: datetime, end: datetime, step: int
     ) -> dict[float, list[float]]:
-        query, times = fill(query, scope), range(int(start.timestamp()), int(end.timestamp()) + 1, step)
+        query, times = self._permitted(query, scope), range(int(start.timestamp()), int(end.timestamp()) + 1, step)
         return {at: values for at in times if (values := self._read(query, at))}
 
 

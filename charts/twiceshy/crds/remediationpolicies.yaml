@@ -142,6 +142,17 @@ spec:
                       type: string
                       description: How long after a rollout its readings start to count. The default is the query's longest
                         range.
+                    optional:
+                      type: boolean
+                      description: If true, it applies only to workloads for which it has had a value in the last 24 hours.
+                    note:
+                      maxLength: 1024
+                      type: string
+                      description: What it means when the query returns no data, for the people who read that.
+                    confined:
+                      type: boolean
+                      description: If true, the query is sent only if each selector names this namespace. An Incident's own
+                        always are.
                   required:
                   - name
                   - query

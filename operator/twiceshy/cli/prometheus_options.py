@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
-from twiceshy.cli.options import setting, url
+from twiceshy.cli.options import names, setting, url
+from twiceshy.prometheus.namespace_labels import NAMESPACE_LABELS
 
 if TYPE_CHECKING:
     from twiceshy.prometheus.connection import Connection
@@ -47,6 +48,13 @@ _FLAGS = (
         multiple=True,
         help="A header for each request, such as X-Scope-OrgID. Repeat the flag for more.",
     ),
+    setting(
+        "--namespace-labels",
+        type=names,
+        default=",".join(NAMESPACE_LABELS),
+        metavar="A,B",
+        help="The labels by which a confined query may select its namespace.",
+    ),
 )
 
 
@@ -61,7 +69,13 @@ def take_connection(values: dict[str, Any]) -> "Connection":
     from twiceshy.prometheus.connection import Connection
 
     given = {name.removeprefix(_PREFIX): values.pop(name) for name in list(values) if name.startswith(_PREFIX)}
-    made = Connection(**{**given, "headers": tuple(filter(None, given["headers"]))})
+    made = Connection(
+        **{
+            **given,
+            "headers": tuple(filter(None, given["headers"])),
+            "namespace_labels": values.pop("namespace_labels"),
+        }
+    )
     if bool(made.username) != bool(made.password_file):
         raise click.UsageError("--prometheus-username and --prometheus-password-file go together")
     if made.token_file and made.username:

@@ -24,14 +24,7 @@ from twiceshy.cli.options import setting
     help="Watch only these namespaces. The default is all of them.",
 )
 @prometheus_options.connection
-@setting("--confine-queries", is_flag=True, help="Read only queries that select series of their own namespace.")
-@setting(
-    "--namespace-labels",
-    type=options.names,
-    default="namespace,exported_namespace,destination_workload_namespace,destination_service_namespace",
-    metavar="A,B",
-    help="The labels by which a confined query may select its namespace.",
-)
+@setting("--confine-queries", is_flag=True, help="Confine policies' queries to their namespace, as Incidents' are.")
 @setting("--hindsight-url", type=options.url, help="The address of Hindsight. Without it, nothing is remembered.")
 @options.hindsight_api_key
 @options.bank_name
@@ -107,7 +100,7 @@ from twiceshy.cli.options import setting
 )
 @setting("--keep-finished", type=options.duration, default="168h", help="How long finished objects are kept.")
 @setting("--log-level", type=click.Choice(["debug", "info", "warning", "error"], case_sensitive=False), default="info")
-def run(log_level: str, confine_queries: bool, namespace_labels: tuple[str, ...], **values: Any) -> None:
+def run(log_level: str, confine_queries: bool, **values: Any) -> None:
     """Run the operator."""
     import asyncio
 
@@ -118,6 +111,7 @@ def run(log_level: str, confine_queries: bool, namespace_labels: tuple[str, ...]
     from twiceshy.intake.labels import AlertLabels
     from twiceshy.report.notifier import ReceiverError
 
+    namespace_labels = values["namespace_labels"]
     if confine_queries and not namespace_labels:
         raise click.UsageError("--confine-queries needs at least one of --namespace-labels")
     served = values["namespaces"]

@@ -20,6 +20,7 @@ from twiceshy.evidence.checkpoints import checkpoints_if_any, with_history
 from twiceshy.evidence.gather import gather
 from twiceshy.evidence.neighbours import read_surroundings
 from twiceshy.evidence.objects import read_live, read_policies, read_remediations
+from twiceshy.evidence.passed_on import own_signals
 from twiceshy.evidence.sharing import together
 from twiceshy.evidence.signals import read_signals, settle_time
 from twiceshy.execute import locks
@@ -120,7 +121,9 @@ class Observer:
         seen, incident = self._seen, self._incident.model if self._incident else None
         seen.policies = seen.policies if has_policies else self._services.watched.policies(self._namespace)
         labels = seen.live.labels if seen.live else {}
-        seen.rules = merge(seen.policies, labels, incident.spec.signals if incident else [])
+        confining = self._services.prometheus.namespace_labels
+        own = await own_signals(self._cluster, incident, seen.policies, confining) if incident else []
+        seen.rules = merge(seen.policies, labels, own)
         # At a start, the watch may bring an Incident before its policies.
         if not has_policies and incident and seen.rules.policies != incident.status.policies:
             await self._policies()
@@ -130,7 +133,7 @@ class Observer:
             if Need.ALERT_RULES in self._needs:
                 seen.alert_rules = await read_alert_rules(self._services, incident, seen.live)
             from_alerts = [signal for each in seen.alert_rules for signal in each.signals]
-            seen.rules = merge(seen.policies, labels, incident.spec.signals, from_alerts)
+            seen.rules = merge(seen.policies, labels, own, from_alerts)
 
     async def _readings(self) -> list[Reading]:
         seen, proof = self._seen, self._wanted.proof

@@ -14,8 +14,7 @@ from twiceshy.git.settings import GitError
 from twiceshy.model.masking import looks_secret
 from twiceshy.model.policy import PolicySpec, RemediationPolicy
 from twiceshy.model.signals import Signal
-from twiceshy.prometheus.confinement import escape
-from twiceshy.prometheus.queries import Scope, fill, inspect, pattern_of
+from twiceshy.prometheus.queries import Scope, inspect, pattern_of
 from twiceshy.prometheus.reader import BadQueryError, Prometheus, QueryError
 from twiceshy.prometheus.syntax import is_unbalanced
 
@@ -44,7 +43,7 @@ async def _outage(prometheus: Prometheus) -> QueryError | None:
 
 async def _check_query(prometheus: Prometheus, signal: Signal, namespace: str, outage: QueryError | None) -> _Finding:
     scope, unparsed = Scope(namespace, "x", pattern_of([])), inspect(signal.query).unparsed
-    if refusal := escape(fill(signal.query, scope), namespace, prometheus.confining_labels):
+    if refusal := prometheus.refusal(signal.query, scope.for_signal(signal)):
         # It may not be sent, so the server cannot be asked.
         if unparsed and is_unbalanced(signal.query):
             return _Finding("BadQuery", f"fix the query of signal {signal.name}, which is not PromQL ({unparsed})")

@@ -49,7 +49,7 @@ def _is_share(signal: Signal) -> bool:
     """One count of requests divided by another."""
     counts = re.findall(r"\b(?:i?rate|increase)\(\s*([\w:]+)", signal.query)
     is_small = all(0 <= each <= 1 for each in (signal.healthy.below, signal.healthy.above) if each is not None)
-    is_scaled = re.search(r"quantile|\b100\b", signal.query) or any(
+    is_scaled = re.search(r"quantile|\b(100|bool)\b", signal.query) or any(
         each.endswith(("_sum", "_seconds_total")) for each in counts
     )
     return is_small and "/" in signal.query and bool(counts[1:]) and not is_scaled
@@ -59,9 +59,8 @@ def judge(signal: Signal, values: list[float]) -> Reading:
     bounds = signal.healthy
     if not values:
         if signal.no_data == "Inconclusive":
-            return unreadable(
-                signal, "the query returned no data. Unless the pods are new, check its labels or set noData"
-            )
+            usual = "the query returned no data. Unless the pods are new, check its labels or set noData"
+            return unreadable(signal, signal.note or usual)
         return Reading(name=signal.name, state=signal.no_data, value="absent", healthy=str(bounds))
     breaching = [value for value in values if _side(value, bounds)]
     if not breaching and not all(map(math.isfinite, values)):

@@ -1,5 +1,6 @@
 """Load, CPU throttling and memory use, from Prometheus where it has them. No policy needs to name them."""
 
+import itertools
 import math
 from collections.abc import Iterator
 from datetime import datetime
@@ -32,23 +33,23 @@ class Series(NamedTuple):
         )
 
 
-def _queries(live: Live, signals: list[Signal]) -> Iterator[tuple[Series, str]]:
-    if load := next(filter(None, (load_query(each.query) for each in signals)), None):
-        yield Series("Load", None, {}), load
+def _queries(live: Live, signals: list[Signal]) -> Iterator[tuple[Series, str, Signal | None]]:
+    loads = ((Series("Load", None, {}), load, each) for each in signals if (load := load_query(each.query)))
+    yield from itertools.islice(loads, 1)
     for container in live.template["spec"]["containers"][:_CONTAINERS]:
         name, limits = container["name"], container.get("resources", {}).get("limits", {})
         own = f'{{namespace="$namespace",pod=~"$pods",container="{name}"}}'
         if "cpu" in limits:
             held, every = (f"sum(rate(container_cpu_cfs_{each}periods_total{own}[2m]))" for each in ("throttled_", ""))
-            yield Series("Throttling", name, {}), f"{held} / {every}"
+            yield Series("Throttling", name, {}), f"{held} / {every}", None
         if limit := int(parse_quantity(limits.get("memory", "0"))):
-            yield Series("Memory", name, {}), f"max(container_memory_working_set_bytes{own}) / {limit}"
+            yield Series("Memory", name, {}), f"max(container_memory_working_set_bytes{own}) / {limit}", None
 
 
 async def read_measures(prometheus: Prometheus, live: Live, signals: list[Signal], now: datetime) -> list[Series]:
-    async def read(series: Series, query: str) -> Series:
+    async def read(series: Series, query: str, source: Signal | None) -> Series:
         try:
-            past = await read_past(prometheus, live, query, now)
+            past = await read_past(prometheus, live, query, now, source)
         except QueryError:
             return series
         # A rate is too low until its series is as old as its range.

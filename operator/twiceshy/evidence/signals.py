@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import math
 from datetime import datetime, timedelta
 
 from twiceshy.decide import readings
@@ -17,6 +18,8 @@ from twiceshy.workload.pods import ready_reading
 
 _PAST = timedelta(hours=1)
 _PAST_POINTS = 120
+# Where an optional signal's values are looked for, with the step in seconds. Fine steps find a series that was brief.
+_LATELY = ((timedelta(minutes=15), 5), (timedelta(hours=24), 120))
 # The API server cuts a generated name to this length, and then adds five characters.
 _GENERATED_STEM = 58
 _LONGEST_HASH = 10
@@ -67,16 +70,30 @@ async def read_signals(
 ) -> list[Reading]:
     scope = scope_now(live)
 
-    async def read(signal: Signal) -> Reading:
+    async def read(signal: Signal) -> Reading | None:
         try:
-            reading = readings.judge(signal, await prometheus.values(signal.query, scope))
+            reading = readings.judge(signal, await prometheus.values(signal.query, scope.for_signal(signal)))
+            if reading.state == "Unknown" and not await applies(prometheus, live, signal, now):
+                return None
         except QueryError as error:
             reading = readings.unreadable(signal, str(error))
             reading.unanswered = not isinstance(error, BadQueryError) or None
         reading.metrics = queries.inspect(signal.query).metrics or None
         return reading
 
-    return [*await together(*map(read, signals)), ready_reading(live, now, settings)]
+    return [*filter(None, await together(*map(read, signals))), ready_reading(live, now, settings)]
+
+
+async def applies(prometheus: Prometheus, live: Live, signal: Signal, now: datetime) -> bool:
+    """An optional signal that has had a value still does, so that no change passes by silencing it."""
+    if not signal.optional:
+        return True
+    scope = scope_over_time(live.namespace, live.target.kind, live.target.name).for_signal(signal)
+    for span, step in _LATELY:
+        past = await prometheus.history(signal.query, scope, now - span, now, step)
+        if any(math.isfinite(value) for values in past.values() for value in values):
+            return True
+    return False
 
 
 async def read_gaps(
@@ -86,13 +103,16 @@ async def read_gaps(
     scope = scope_over_time(live.namespace, live.target.kind, live.target.name)
     step = max(1, round(interval.total_seconds()))
     start = end - timedelta(seconds=step * _PAST_POINTS)
-    pasts = await together(*(prometheus.history(each.query, scope, start, end, step) for each in signals))
+    pasts = await together(*(prometheus.history(it.query, scope.for_signal(it), start, end, step) for it in signals))
     return {signal.name: readings.gaps_in(signal, past) for signal, past in zip(signals, pasts, strict=True)}
 
 
-async def read_past(prometheus: Prometheus, live: Live, query: str, now: datetime) -> dict[float, list[float]]:
-    """Of the last hour. Raises QueryError."""
+async def read_past(
+    prometheus: Prometheus, live: Live, query: str, now: datetime, source: Signal | None = None
+) -> dict[float, list[float]]:
+    """Of the last hour. A query that comes from a signal is confined if that is. Raises QueryError."""
     scope = scope_over_time(live.namespace, live.target.kind, live.target.name)
+    scope = scope.for_signal(source) if source else scope
     start = max(now - _PAST, datetime.fromisoformat(live.workload["metadata"]["creationTimestamp"]))
     step = max(1, round((now - start).total_seconds() / _PAST_POINTS))
     return await prometheus.history(query, scope, min(start, now), now, step)
@@ -106,7 +126,8 @@ async def add_past(
     async def look_back(reading: Reading) -> Reading:
         if reading.state == "Unhealthy" and (signal := by_name.get(reading.name)):
             with contextlib.suppress(QueryError):
-                return readings.with_past(reading, signal, await read_past(prometheus, live, signal.query, now))
+                past = await read_past(prometheus, live, signal.query, now, signal)
+                return readings.with_past(reading, signal, past)
         return reading
 
     return list(await asyncio.gather(*map(look_back, current)))

@@ -13,7 +13,7 @@ from twiceshy.model.policy import BY_NAME
 from twiceshy.model.remediation import Alternative, Confidence, Outcome, Proof
 from twiceshy.model.remediation import Phase as RemediationPhase
 from twiceshy.model.resource import Metadata, PinnedTarget, Place, Status, Target
-from twiceshy.model.signals import Progress, Reading, Signal, named, overall
+from twiceshy.model.signals import CONFINED, Progress, Reading, Signal, named, overall
 from twiceshy.model.write_up import Related
 
 Phase = Literal["Investigating", "AwaitingApproval", "Remediating", "Watching", "Resolved", "Escalated"]
@@ -63,8 +63,8 @@ class IncidentSpec(Model):
     """Such as critical or warning. Critical ones are worked on first. It changes no decision."""
     findings: list[Annotated[str, Field(max_length=2048)]] = Field(default=[], max_length=MAX_FINDINGS)
     """Facts from an alert, a check or a person."""
-    signals: Annotated[list[Signal], BY_NAME] = Field(default=[], max_length=16)
-    """Added to the policy's signals, never replacing one."""
+    signals: Annotated[list[Signal], BY_NAME, CONFINED] = Field(default=[], max_length=16)
+    """Added to the policy's signals, never replacing one. Each selector must name this namespace."""
     alerts: list[IncidentAlert] | None = Field(default=None, max_length=MAX_ALERTS)
     """The first alerts among the findings, for their links and to find their rules in Prometheus."""
 

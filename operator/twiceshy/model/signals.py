@@ -4,7 +4,7 @@ import re
 from datetime import datetime
 from typing import Annotated, Literal
 
-from pydantic import Field
+from pydantic import AfterValidator, Field
 
 from twiceshy.model.base import Duration, Few, Model, ShortName, Text, Time, Word, rules
 
@@ -47,6 +47,20 @@ class Signal(Model):
     """What an empty result means. NaN and errors are always inconclusive."""
     settle: Duration | None = None
     """How long after a rollout its readings start to count. The default is the query's longest range."""
+    optional: bool | None = None
+    """If true, it applies only to workloads for which it has had a value in the last 24 hours."""
+    note: Text | None = None
+    """What it means when the query returns no data, for the people who read that."""
+    confined: bool | None = None
+    """If true, the query is sent only if each selector names this namespace. An Incident's own always are."""
+
+
+def _confined(signals: list[Signal]) -> list[Signal]:
+    return [each.model_copy(update={"confined": True}) for each in signals]
+
+
+# For signals from people who need no right to read other namespaces' metrics.
+CONFINED = AfterValidator(_confined)
 
 
 class Reading(Model):

@@ -7,6 +7,8 @@ from typing import Any
 import requests
 from requests.auth import HTTPBasicAuth
 
+from twiceshy.prometheus.namespace_labels import NAMESPACE_LABELS
+
 
 @dataclass(frozen=True)
 class Connection:
@@ -18,6 +20,8 @@ class Connection:
     key_file: Path | None = None
     ca_file: Path | None = None
     headers: tuple[tuple[str, str], ...] = ()
+    # The labels by which this server's series name their namespace.
+    namespace_labels: tuple[str, ...] = NAMESPACE_LABELS
 
     def session(self) -> requests.Session:
         """Raises OSError or UnicodeError if a file cannot be read."""

@@ -2,10 +2,11 @@
 
 import functools
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import timedelta
 from typing import Any
 
+from twiceshy.model.signals import Signal
 from twiceshy.prometheus import syntax
 
 _VARIABLE = re.compile(r"\$(?:\{(namespace|workload|pods)\}|(namespace|workload|pods)\b)")
@@ -27,6 +28,11 @@ class Scope:
     workload: str
     # A regular expression.
     pods: str
+    # True if a query must keep to the namespace, whatever the operator's settings.
+    is_confined: bool = False
+
+    def for_signal(self, signal: Signal) -> "Scope":
+        return replace(self, is_confined=bool(signal.confined))
 
 
 def pattern_of(names: list[str]) -> str:

@@ -40,12 +40,21 @@ class BadQueryError(QueryError):
         self.fault = fault
 
 
+class UnconfinedError(BadQueryError):
+    """The query could read beyond its namespace, so it is not sent."""
+
+    def __init__(self, fault: str) -> None:
+        QueryError.__init__(self, fault)
+        self.fault = fault
+
+
 class _ParameterRefusedError(QueryError):
     """The server does not know the parameter that asks for whole answers."""
 
 
 class Prometheus:
     def __init__(self, connection: Connection, confining_labels: tuple[str, ...] = ()) -> None:
+        """With `confining_labels`, every query is confined to its namespace, and not only those of such a Scope."""
         self._connection = connection
         self.confining_labels = confining_labels
         # Its own threads, so that a hanging Prometheus cannot use up those that resolve host names.
@@ -56,6 +65,20 @@ class Prometheus:
     @property
     def is_configured(self) -> bool:
         return bool(self._connection.url)
+
+    @property
+    def namespace_labels(self) -> tuple[str, ...]:
+        return self.confining_labels or self._connection.namespace_labels
+
+    def refusal(self, query: str, scope: Scope) -> str | None:
+        """Why it may not be sent."""
+        is_confined = scope.is_confined or self.confining_labels
+        return escape(fill(query, scope), scope.namespace, self.namespace_labels) if is_confined else None
+
+    def _permitted(self, query: str, scope: Scope) -> str:
+        if refusal := self.refusal(query, scope):
+            raise UnconfinedError(refusal)
+        return fill(query, scope)
 
     async def ping(self) -> None:
         """Raises QueryError unless it answers queries."""
@@ -108,9 +131,7 @@ class Prometheus:
         return points
 
     async def _ask(self, method: str, query: str, scope: Scope, *arguments: Any) -> Json:
-        query = fill(query, scope)
-        if refusal := escape(query, scope.namespace, self.confining_labels):
-            raise QueryError(refusal)
+        query = self._permitted(query, scope)
         data: Json = (await self._send(lambda: self._query(method, query, *arguments)))["data"]
         return data
 

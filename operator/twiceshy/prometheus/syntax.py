@@ -76,13 +76,16 @@ def children(node: Any) -> list[Any]:
     return [*(each for each in named if each is not None), *getattr(node, "args", [])]
 
 
-def selectors(tree: Any) -> Iterator[Any]:
+def nodes(tree: Any) -> Iterator[Any]:
     waiting = [tree]
     while waiting:
         node = waiting.pop()
         waiting += reversed(children(node))
-        if isinstance(node, promql_parser.VectorSelector):
-            yield node
+        yield node
+
+
+def selectors(tree: Any) -> Iterator[Any]:
+    return (each for each in nodes(tree) if isinstance(each, promql_parser.VectorSelector))
 
 
 def matchers_equal(selector: Any) -> list[tuple[str, str]]:
