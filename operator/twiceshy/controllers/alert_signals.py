@@ -1,15 +1,22 @@
 """Make signals of the rules behind an Incident's alerts. Only Prometheus is believed, and never the Incident."""
 
+import functools
+
+from twiceshy import clock
 from twiceshy.controllers.services import Services
-from twiceshy.evidence.signals import scope_now
+from twiceshy.evidence.signals import read_past, scope_now
 from twiceshy.intake.locating import Locator, namespaces_with
 from twiceshy.intake.progress import Try
 from twiceshy.model.incident import AlertRule, Incident, IncidentAlert
 from twiceshy.model.signals import Signal
-from twiceshy.prometheus.alert_rules import Firing, UnusableError, firing, narrowing_labels, signals_of
-from twiceshy.prometheus.narrowing import ANY_POD, OUTCOME_LABEL
+from twiceshy.prometheus.alert_rules import UnusableError
+from twiceshy.prometheus.firing import firing
+from twiceshy.prometheus.narrowing import Labels
 from twiceshy.prometheus.reader import BadQueryError, QueryError
+from twiceshy.prometheus.rule_reading import read_rule
 from twiceshy.workload.live import Live
+
+_ALERTS_TRIED = 4
 
 
 async def read_alert_rules(services: Services, incident: Incident, live: Live) -> list[AlertRule]:
@@ -29,25 +36,22 @@ async def read_alert_rules(services: Services, incident: Incident, live: Live) -
 
 
 async def _signals(services: Services, alert: IncidentAlert, live: Live) -> list[Signal]:
-    rules = await services.listings.share("rules", services.prometheus.rules)
-    if not (it := firing(rules, alert.labels)):
-        raise UnusableError("no rule of this Prometheus fires with the alert's name and labels")
-    if not await _is_about(services, it, live):
-        raise UnusableError(f"by the labels that it has in Prometheus, it is not about {live.target}")
-    signals, labels = signals_of(it, rules), narrowing_labels(it)
-    for signal in signals:
-        series = await services.prometheus.series(signal.query, scope_now(live))
-        if not series:
-            raise UnusableError("narrowed to this workload, its expression gives no data")
-        given = (pair for each in series for pair in each["metric"].items() if not OUTCOME_LABEL.search(pair[0]))
-        if stray := next((name for name, value in given if labels.get(name, value) not in (value, ANY_POD)), None):
-            raise UnusableError(f"its expression cannot be narrowed to the alert's label {stray}")
-    return signals
+    prometheus, known = services.prometheus, services.settings.alert_labels
+    rules = await services.listings.share("rules", prometheus.rules)
+    for it in firing(rules, alert.labels)[:_ALERTS_TRIED]:
+        labels = it.external | it.labels
+        if await _is_about(services, labels, live):
+            # A name alone is no proof of whose series they are, since anyone can name a workload.
+            confining = () if known.namespace_of(labels) else (*known.namespace_labels, *prometheus.namespace_labels)
+            past = functools.partial(read_past, prometheus, live, now=clock.now())
+            return await read_rule(prometheus, it, rules, scope_now(live), past, tuple(dict.fromkeys(confining)))
+    # The words are the same if it fires for another workload, or anyone could find out which alerts others have.
+    raise UnusableError(f"no rule of this Prometheus fires for {live.target} with the alert's name and labels")
 
 
-async def _is_about(services: Services, it: Firing, live: Live) -> bool:
+async def _is_about(services: Services, labels: Labels, live: Live) -> bool:
     settings = services.settings
-    references, namespace = settings.alert_labels.references(it.labels), settings.alert_labels.namespace_of(it.labels)
+    references, namespace = settings.alert_labels.references(labels), settings.alert_labels.namespace_of(labels)
     places = [namespace] if namespace else await namespaces_with(services.cluster, references, settings.namespaces)
     if places != [live.namespace]:
         return False

@@ -35,12 +35,14 @@ class AlertLabels:
     services: tuple[str, ...] = ()
     namespaces: tuple[str, ...] = ()
 
+    @property
+    def namespace_labels(self) -> tuple[str, ...]:
+        return self.namespaces or _NAMESPACE_LABELS
+
     def namespace_of(self, labels: dict[str, str]) -> str | None:
         # OpenTelemetry and a PodMonitor both name a job NAMESPACE/NAME.
         in_job = labels.get("job", "").rpartition("/")[0]
-        name = next(
-            filter(None, map(labels.get, self.namespaces or _NAMESPACE_LABELS)), "" if self.namespaces else in_job
-        )
+        name = next(filter(None, map(labels.get, self.namespace_labels)), "" if self.namespaces else in_job)
         return name if _NAME.fullmatch(name) else None
 
     def references(self, labels: dict[str, str]) -> tuple[Reference, ...]:

@@ -1,28 +1,26 @@
 """Turn the rule of an alert that fires into signals."""
 
+import contextlib
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from datetime import timedelta
 from typing import Any
 
-import promql_parser as promql
-
 from twiceshy.model.base import Json, format_duration
 from twiceshy.model.signals import Bounds, Signal
 from twiceshy.prometheus import queries, syntax
-from twiceshy.prometheus.narrowing import ANY_POD, Labels, Writer, unwrapped
+from twiceshy.prometheus.arms import Join, Term, arms_of, is_comparison
+from twiceshy.prometheus.firing import Firing, may_name_series
+from twiceshy.prometheus.guards import Pasts, Roles, decided, roles_by_name
+from twiceshy.prometheus.narrowing import Labels, Matchers, Writer, matching
+from twiceshy.prometheus.thresholds import Measure
 
 _LONGEST_WINDOW = timedelta(minutes=30)
 _MAX_SIGNALS = 4
 _LONGEST_QUERY = 4096
-_TURNED = {">": "<", ">=": "<=", "<": ">", "<=": ">=", "==": "==", "!=": "!="}
-_POD_LABELS = ("pod", "exported_pod", "pod_name", "kubernetes_pod_name", "k8s_pod_name", "k8s.pod.name")
-# A fix replaces pods, and with them these.
-_PASSING = re.compile(
-    r"(exported_)?(instance|uid|id|node|image|pod_ip|(.*[_.])?(version|revision|template_hash|revision_hash|instance_id))"
-    r"|container_id|k8s[_.]pod[_.]uid|k8s[_.]node[_.]name|helm_sh_chart"
-)
+# As `Writer.further`.
+Further = Callable[[str, str, Labels], Matchers]
 
 
 class UnusableError(Exception):
@@ -30,165 +28,172 @@ class UnusableError(Exception):
 
 
 @dataclass(frozen=True)
-class Firing:
-    """An alert as Prometheus has it."""
-
-    rule: Json
-    labels: Labels
-
-
-@dataclass(frozen=True)
-class _Condition:
+class _Draft:
     query: str
     healthy: Bounds
-
-    @property
-    def lookback(self) -> timedelta:
-        return queries.inspect(self.query).lookback
-
-    @property
-    def shape(self) -> str:
-        """The same for conditions that differ only in their windows."""
-        return re.sub(r"\d+[smhdw]", "", self.query)
+    # How far back its faults look, and how far the guards that are worth waiting for.
+    lookback: timedelta
+    patience: timedelta = timedelta(0)
+    guard: str | None = None
 
 
-def firing(rules: list[Json], labels: Labels) -> Firing | None:
-    """Alertmanager has the labels that Prometheus has, and its external ones too."""
-    found = (
-        Firing(rule, each["labels"])
-        for rule in rules
-        if rule.get("type") == "alerting" and rule["name"] == labels.get("alertname")
-        for each in rule.get("alerts") or ()
-        if each["labels"].items() <= labels.items()
-    )
-    return max(found, key=lambda each: len(each.labels), default=None)
-
-
-def narrowing_labels(it: Firing) -> Labels:
-    added = {"alertname", *(it.rule.get("labels") or ())}
-    # cAdvisor's `name` is a container's id.
-    added |= {"name"} if "id" in it.labels else set()
-    kept = {name: value for name, value in it.labels.items() if name not in added and not _PASSING.fullmatch(name)}
-    # Beside exported labels, `pod` is that of a proxy or an exporter.
-    is_relayed = "exported_pod" in kept or "exported_namespace" in kept
-    pods = {name: ANY_POD for name in (("exported_pod",) if is_relayed else _POD_LABELS) if name in kept}
-    return {name: value for name, value in kept.items() if name not in _POD_LABELS} | pods
-
-
-def signals_of(it: Firing, rules: list[Json]) -> list[Signal]:
-    """Raises UnusableError."""
-    labels = narrowing_labels(it)
+@contextlib.contextmanager
+def _readable() -> Iterator[None]:
     try:
-        tree = syntax.parse_exactly(it.rule["query"])
-        if {str(syntax.metric_of(each)).partition("_")[0] for each in syntax.selectors(tree)} == {"kube"}:
-            raise UnusableError("it is about the state of Kubernetes objects, which the signal `ready` covers")
-        conditions = _joined(list(_conditions(tree, Writer(lambda node: _recorded(node, rules)), labels)))
+        yield
     except ValueError as error:
         raise UnusableError(f"twiceshy cannot read its expression: {error}") from error
-    if (longest := max(each.lookback for each in conditions)) > _LONGEST_WINDOW:
+
+
+def _taken_apart(it: Firing, rules: list[Json], further: Further) -> tuple[Writer, list[list[Term]]]:
+    tree = syntax.parse_exactly(it.rule["query"])
+    if {str(syntax.metric_of(each)).partition("_")[0] for each in syntax.selectors(tree)} == {"kube"}:
+        raise UnusableError("it is about the state of Kubernetes objects, which the signal `ready` covers")
+    writer = Writer(
+        lambda *asked: _recorded(rules, *asked),
+        lambda metric, selector, doubtful: further(metric, selector, may_name_series(doubtful)),
+        it.doubtful,
+    )
+    return writer, arms_of(tree, matching(it.certain))
+
+
+def selectors_of(it: Firing, rules: list[Json]) -> dict[str, tuple[str, Labels]]:
+    """Each that its signals may have, with its metric and the labels that are in doubt. Raises UnusableError."""
+    found: dict[str, tuple[str, Labels]] = {}
+
+    def note(metric: str, selector: str, doubtful: Labels) -> Matchers:
+        found[selector] = metric, found.get(selector, ("", {}))[1] | doubtful
+        return ()
+
+    with _readable():
+        writer, arms = _taken_apart(it, rules, note)
+        for term in (term for arm in arms for term in arm):
+            writer.write(term.node, term.given)
+    return found
+
+
+def rivals_of(it: Firing, rules: list[Json], further: Further) -> set[str]:
+    """The queries whose past would tell a fault from a guard. Raises UnusableError."""
+    with _readable():
+        writer, arms = _taken_apart(it, rules, further)
+        suspects = (roles_by_name(arm, writer).faults for arm in arms)
+        return {each.query for faults in suspects if faults[1:] for each in faults}
+
+
+def signals_of(
+    it: Firing, rules: list[Json], further: Further = lambda *_: (), pasts: Pasts | None = None
+) -> list[Signal]:
+    """While all are healthy, the rule does not hold, though its guards do. Raises UnusableError."""
+    with _readable():
+        drafts = _drafts(*_taken_apart(it, rules, further), pasts or {})
+    if (longest := max(each.lookback for each in drafts)) > _LONGEST_WINDOW:
         raise UnusableError(f"it looks back {format_duration(longest)}, so a fix would not show for that long")
-    if conditions[_MAX_SIGNALS:] or max(len(each.query) for each in conditions) > _LONGEST_QUERY:
+    # There must be room to wrap it once more.
+    if drafts[_MAX_SIGNALS:] or max(len(each.query) for each in drafts) > _LONGEST_QUERY - 16:
         raise UnusableError("its expression is too large for a signal")
     name = re.sub(r"[^A-Za-z0-9]+", "-", it.rule["name"])[:56].strip("-") or "alert"
-    return [Signal(name=name, query=each.query, healthy=each.healthy) for each in conditions]
+    return [_signal(name, each) for each in drafts]
 
 
-def _recorded(selector: Any, rules: list[Json]) -> tuple[Any, Labels] | None:
-    wanted = dict(syntax.matchers_equal(selector))
-    found = [
-        rule
-        for rule in rules
-        if rule.get("type") == "recording" and rule["name"] == selector.name
-        if all(wanted.get(name, value) == value for name, value in (rule.get("labels") or {}).items())
-    ]
-    if len(found) != 1 or len(wanted) < len(selector.matchers.matchers):
-        return None
-    return syntax.parse_exactly(found[0]["query"]), found[0].get("labels") or {}
-
-
-def _is_comparison(node: Any) -> bool:
-    return (
-        isinstance(node, promql.BinaryExpr)
-        and str(node.op) in _TURNED
-        and not (node.modifier and node.modifier.return_bool)
+def _signal(name: str, draft: _Draft) -> Signal:
+    settle = max(draft.lookback, draft.patience)
+    return Signal(
+        name=name,
+        query=draft.query,
+        healthy=draft.healthy,
+        settle=None if settle == queries.inspect(draft.query).lookback else settle,
+        note=draft.guard and f"it has no data, or this part of its rule no longer holds: {draft.guard}",
     )
 
 
-def _conditions(node: Any, writer: Writer, labels: Labels) -> Iterator[_Condition]:
-    """The alert is silent while all of these are healthy."""
-    node = unwrapped(node)
-    operator = str(node.op) if isinstance(node, promql.BinaryExpr) else None
-    if _is_comparison(node):
-        yield _condition(node, writer, labels)
-    elif isinstance(node, promql.AggregateExpr) and str(node.op) in ("max", "min"):
-        yield from _conditions(node.expr, writer, labels)
-    elif operator == "or":
-        yield from (each for side in (node.lhs, node.rhs) for each in _conditions(side, writer, labels))
-    elif operator in ("and", "unless"):
-        # Either side's health silences it. The first says what is wrong, unless the other says the same sooner.
-        first = list(_conditions(node.lhs, writer, labels))
-        same = _same_as(first[0], node.rhs, writer, labels) if operator == "and" and not first[1:] else []
-        yield from [min((*first, *same), key=lambda each: each.lookback)] if same else first
-    else:
-        raise UnusableError("it compares nothing with a threshold, so it has no data while all is well")
+def _recorded(rules: list[Json], name: str, asked: Matchers, doubtful: Labels) -> tuple[Any, Labels] | None:
+    """Thanos lists a rule once for each server that has it, with that server's external labels."""
+    named = [each for each in rules if each.get("type") == "recording" and each["name"] == name]
+    found = [each for each in named if _may_match(each.get("labels") or {}, asked)]
+    found = [each for each in found if _may_match(each.get("labels") or {}, matching(doubtful))] or found
+    if len({each["query"] for each in found}) != 1:
+        return None
+    first, *others = (each.get("labels") or {} for each in found)
+    shared = {label: value for label, value in first.items() if all(each.get(label) == value for each in others)}
+    return syntax.parse_exactly(found[0]["query"]), shared
 
 
-def _same_as(first: _Condition, node: Any, writer: Writer, labels: Labels) -> list[_Condition]:
-    try:
-        return [each for each in _conditions(node, writer, labels) if each.shape == first.shape]
-    except UnusableError:
-        return []
+def _may_match(labels: Labels, asked: Matchers) -> bool:
+    def matches(sign: str, wanted: str, value: str) -> bool:
+        try:
+            found = re.fullmatch(wanted, value) if "~" in sign else wanted == value
+        except re.error:
+            return True
+        return bool(found) == sign.startswith("=")
+
+    return all(matches(sign, wanted, labels[name]) for name, sign, wanted in asked if name in labels)
 
 
-def _joined(conditions: list[_Condition]) -> list[_Condition]:
-    """A burn rate's windows are one signal. Once the shortest is within the lowest threshold, all come to be."""
-    by_shape: dict[tuple[str, bool], list[_Condition]] = {}
-    for each in conditions:
-        by_shape.setdefault((each.shape, each.healthy.below is None), []).append(each)
+def _drafts(writer: Writer, arms: list[list[Term]], pasts: Pasts) -> list[_Draft]:
+    alike: dict[tuple[tuple[str, bool], ...], list[Roles]] = {}
+    unmeasured = []
+    for arm in arms:
+        if not (roles := decided(roles_by_name(arm, writer), pasts)):
+            raise UnusableError("neither its names nor the last hour tell its fault from its guards")
+        if roles.faults:
+            alike.setdefault(tuple(each.kind for each in roles.faults), []).append(roles)
+        else:
+            unmeasured.append(arm)
+    if not alike:
+        counts = any(is_comparison(each) for arm in arms for term in arm for each in syntax.nodes(term.node))
+        what = "counts only what is wrong" if counts else "compares nothing with a threshold"
+        raise UnusableError(f"it {what}, so it has no data while all is well")
+    return [*(_of_alike(each, writer) for each in alike.values()), *(_fires(each, writer) for each in unmeasured)]
+
+
+def _also(terms: list[Term], writer: Writer, join: Join) -> list[str]:
     return [
-        replace(
-            min(alike, key=lambda each: each.lookback),
-            healthy=min((each.healthy for each in alike), key=lambda it: it.below or -(it.above or 0)),
-        )
-        for alike in by_shape.values()
+        f"{'unless' if each.is_negated else 'and'} {each.join & join}({writer.write(each.node, each.given)})"
+        for each in terms
     ]
 
 
-def _constant(node: Any) -> float | None:
-    try:
-        return float(f"{syntax.value_of(node):.10g}")
-    except (ValueError, KeyError, ArithmeticError):
-        return None
+def _fires(arm: list[Term], writer: Writer) -> _Draft:
+    """1 or 0, for an arm such as `absent(up)`. The rule's other arms must show that there is data."""
+    first = arm[0]
+    whole = " ".join([f"({writer.write(first.node, first.given)})", *_also(arm[1:], writer, first.join)])
+    return _Draft(f"count({whole}) > bool 0 or vector(0)", Bounds(below=1), Measure(whole).lookback)
 
 
-def _condition(node: Any, writer: Writer, labels: Labels) -> _Condition:
-    operator, measure, limit = str(node.op), node.lhs, _constant(node.rhs)
-    if limit is None and (turned := _constant(node.lhs)) is not None:
-        operator, measure, limit = _TURNED[operator], node.rhs, turned
-    if _is_silent_when_healthy(measure):
-        raise UnusableError("it counts only what is wrong, so it has no data while all is well")
-    if operator in ("==", "!="):
-        return _Condition(writer.binary(node, operator, labels, as_bool=True), Bounds(below=1))
-    if limit is None:
-        sides = (writer.write(each, labels) for each in (node.lhs, node.rhs))
-        query = writer.binary(node, "-", labels) if node.modifier else "({}) - ({})".format(*sides)
-    else:
-        query = writer.write(unwrapped(measure), labels)
-    inclusive = "=" not in operator or None
-    if operator.startswith("<"):
-        return _Condition(query, Bounds(above=limit or 0, inclusive=inclusive))
-    # Requests that went well show that the count of failures is 0, and not missing.
-    of_all = replace(writer, every_outcome=True).write(unwrapped(measure), labels)
-    if limit is not None and of_all != query and " or 0 * " not in query:
-        query = f"{query} or 0 * ({of_all})"
-    return _Condition(query, Bounds(below=limit or 0, inclusive=inclusive))
+def _lookback(roles: Roles) -> timedelta:
+    return max(each.measure.lookback for each in roles.faults)
 
 
-def _is_silent_when_healthy(node: Any) -> bool:
-    node = unwrapped(node)
-    if isinstance(node, promql.Call):
-        return bool(node.func.name.startswith("absent"))
-    if isinstance(node, promql.BinaryExpr):
-        first = node.lhs if _constant(node.lhs) is None else node.rhs
-        return _is_comparison(node) or (str(node.op) != "or" and _is_silent_when_healthy(first))
-    return isinstance(node, promql.AggregateExpr) and _is_silent_when_healthy(node.expr)
+def _of_alike(arms: list[Roles], writer: Writer) -> _Draft:
+    """A burn rate's windows are one signal. Once the shortest is within the lowest threshold, all come to be."""
+    lowest = [min(same, key=lambda it: it.leeway).healthy for same in zip(*(it.faults for it in arms), strict=True)]
+    shortest = min(map(_lookback, arms))
+    drafts = []
+    for roles in (each for each in arms if _lookback(each) == shortest):
+        faults = [replace(each, healthy=bounds) for each, bounds in zip(roles.faults, lowest, strict=True)]
+        drafts.append(_of_arm(replace(roles, faults=faults), writer))
+    if plain := next((each for each in drafts if not each.guard), None):
+        return plain
+    texts = list(dict.fromkeys(each.query for each in drafts))
+    return replace(drafts[0], query=" or ".join(texts), patience=max(each.patience for each in drafts))
+
+
+def _of_arm(roles: Roles, writer: Writer) -> _Draft:
+    first, *others = roles.faults
+    query, healthy, join, asides = first.query, first.healthy, first.term.join, list[str]()
+    if others:
+        breached = "".join(f" and {it.term.join & join}({it.filtered(healthy=False)})" for it in others)
+        have_data = "".join(f" and {it.term.join & join}(({it.query}) > -Inf)" for it in others)
+        query = f"({first.filtered(healthy=False)}{breached}) > bool -Inf or 0 * ({query}){have_data}"
+        healthy = Bounds(below=1)
+    elif asides := _also(roles.asides, writer, join):
+        query = f"({query}) {' '.join(asides)} or {first.filtered(healthy=True)}"
+    guards = _also(roles.guards, writer, join)
+    guards += [f"and {each.term.join & join}({each.filtered(healthy=False)})" for each in roles.floors]
+    # With no requests there are no failures either.
+    if not guards and first.whole and first.whole.is_traffic:
+        guards = [f"and on () (({first.whole.text}) > 0)"]
+    waits = (Measure(f"vector(1) {each}").lookback for each in guards)
+    patience = max((each for each in waits if each <= _LONGEST_WINDOW), default=timedelta(0))
+    query = " ".join([f"({query})", *guards]) if guards else query
+    return _Draft(query, healthy, _lookback(roles), patience, " ".join(guards or asides).removeprefix("and ") or None)

@@ -2,8 +2,8 @@
 
 import json
 import re
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field, replace
 from datetime import timedelta
 from typing import Any
 
@@ -14,20 +14,42 @@ from twiceshy.prometheus import syntax
 
 # Stands for whichever pods the workload has at the time of a reading.
 ANY_POD = "$pods"
+OUTCOME_LABEL = re.compile(r"(^|[_.])(code|status|outcome|result)([_.]class|[_.]?[cC]ode)?$")
 _OPERATORS = (
     (promql.MatchOp.Equal, "="),
     (promql.MatchOp.NotEqual, "!="),
     (promql.MatchOp.Re, "=~"),
     (promql.MatchOp.NotRe, "!~"),
 )
-OUTCOME_LABEL = re.compile(r"(^|_)(code|status|outcome|result)(_class|_code)?$")
 _COUNTS = re.compile(r"\b(i?rate|increase)\(")
 _MAX_DEPTH = 4
 Labels = dict[str, str]
+# Each is a label, an operator and a value.
+Matchers = tuple[tuple[str, str, str], ...]
 
 
 def unwrapped(node: Any) -> Any:
     return unwrapped(node.expr) if isinstance(node, promql.ParenExpr) else node
+
+
+def matching(labels: Labels) -> Matchers:
+    return tuple((name, "=~" if value == ANY_POD else "=", value) for name, value in sorted(labels.items()))
+
+
+def matchers_of(selector: Any) -> Matchers:
+    if selector.matchers.or_matchers:
+        raise ValueError("it is not in plain PromQL")
+    own = selector.matchers.matchers
+    return tuple((it.name, next(sign for op, sign in _OPERATORS if op == it.op), it.value) for it in own)
+
+
+def listed(labels: Iterable[str]) -> str:
+    return ", ".join(map(_name, labels))
+
+
+def _name(label: str) -> str:
+    """Prometheus 3 takes any name in quotes. Prometheus 2 takes none, and has none that needs them."""
+    return label if label.isascii() and label.isidentifier() else _quoted(label)
 
 
 def _quoted(text: str) -> str:
@@ -44,100 +66,109 @@ def _when(node: Any) -> str:
     return f" offset {_span(node.offset)}" if node.offset else ""
 
 
-def _kept(labels: Labels, names: list[str], *, only: bool) -> Labels:
-    return {name: value for name, value in labels.items() if (name in names) == only}
+def _kept(matchers: Matchers, names: Iterable[str], *, only: bool) -> Matchers:
+    named = set(names)
+    return tuple(each for each in matchers if (each[0] in named) == only)
+
+
+def sides(node: Any, given: Matchers) -> tuple[Matchers, Matchers]:
+    """Of what is asked of a binary expression's result, what follows for each of its sides."""
+    by, matched = node.modifier, given
+    if by and by.matching:
+        matched = _kept(given, by.matching.labels, only=by.matching.type == promql.LabelModifierType.Include)
+    if not by or by.card not in (promql.VectorMatchCardinality.ManyToOne, promql.VectorMatchCardinality.OneToMany):
+        return given, given if str(node.op) == "or" else matched
+    copied = by.group_labels or []
+    many, one = _kept(given, copied, only=False), matched + _kept(given, copied, only=True)
+    return (many, one) if by.card == promql.VectorMatchCardinality.ManyToOne else (one, many)
 
 
 @dataclass(frozen=True)
 class Writer:
-    """A label is given to each selector from which it reaches the result. Raises ValueError."""
+    """A matcher is given to each selector from which its label reaches the result. Raises ValueError."""
 
-    # For a selector of a recorded series: the rule's expression, and the labels that the rule adds.
-    recorded: Callable[[Any], tuple[Any, Labels] | None]
+    # For a recorded series and all that is asked of it: the rule's expression, and the labels that the rule adds.
+    recorded: Callable[[str, Matchers, Labels], tuple[Any, Labels] | None]
+    # For a metric, its selector so far and the doubtful labels: the further matchers that it must have.
+    further: Callable[[str, str, Labels], Matchers]
+    # Labels that rules have set. Where series have them too, they hold throughout, as a server's external labels do.
+    doubtful: Labels = field(default_factory=dict)
     # True to select requests of every outcome, and not only those that failed.
     every_outcome: bool = False
     depth: int = 0
 
-    def write(self, node: Any, labels: Labels) -> str:
+    def write(self, node: Any, given: Matchers) -> str:
         match node:
             case promql.ParenExpr():
-                return f"({self.write(node.expr, labels)})"
+                return f"({self.write(node.expr, given)})"
             case promql.UnaryExpr():
-                return f"-{self.write(node.expr, labels)}"
+                return f"-{self.write(node.expr, given)}"
             case promql.StringLiteral():
                 return _quoted(node.val)
             case promql.VectorSelector():
-                return self._inlined(node, labels) or self._selector(node, labels) + _when(node)
+                return self._inlined(node, given) or self._selector(node, given) + _when(node)
             case promql.MatrixSelector():
                 inner = node.vector_selector
-                return f"{self._selector(inner, labels)}[{_span(node.range)}]{_when(inner)}"
+                return f"{self._selector(inner, given)}[{_span(node.range)}]{_when(inner)}"
             case promql.SubqueryExpr():
-                return f"({self.write(node.expr, labels)})[{_span(node.range)}:{_span(node.step)}]{_when(node)}"
+                return f"({self.write(node.expr, given)})[{_span(node.range)}:{_span(node.step)}]{_when(node)}"
             case promql.Call():
-                return self._call(node, labels)
+                return self._call(node, given)
             case promql.AggregateExpr():
-                return self._aggregate(node, labels)
+                return self._aggregate(node, given)
             case promql.BinaryExpr():
-                return self.binary(
-                    node, str(node.op), labels, as_bool=bool(node.modifier and node.modifier.return_bool)
-                )
+                return self.binary(node, str(node.op), given, as_bool=bool(node.modifier and node.modifier.return_bool))
         return str(node)
 
-    def _inlined(self, node: Any, labels: Labels) -> str | None:
+    def _inlined(self, node: Any, given: Matchers) -> str | None:
         """A recorded series hides how far back it looks, and vanishes with the failures that it counts."""
-        if node.offset or node.at or self.depth >= _MAX_DEPTH or not (found := self.recorded(node)):
+        name, asked = syntax.metric_of(node), matchers_of(node) + given
+        if not name or node.offset or node.at or self.depth >= _MAX_DEPTH:
+            return None
+        if not (found := self.recorded(name, asked, self.doubtful)):
             return None
         expression, added = found
-        wanted = _kept(dict(syntax.matchers_equal(node)) | labels, ["__name__", *added], only=False)
-        return f"({Writer(self.recorded, self.every_outcome, self.depth + 1).write(expression, wanted)})"
+        inner = replace(self, doubtful=self.doubtful | added, depth=self.depth + 1)
+        return f"({inner.write(expression, _kept(asked, ['__name__', *added], only=False))})"
 
-    def _selector(self, node: Any, labels: Labels) -> str:
-        if node.matchers.or_matchers:
-            raise ValueError("it is not in plain PromQL")
-        own = [
-            (it.name, next(sign for op, sign in _OPERATORS if op == it.op), it.value) for it in node.matchers.matchers
-        ]
-        added = [(name, "=~" if value == ANY_POD else "=", value) for name, value in sorted(labels.items())]
-        matchers = (
-            it for it in dict.fromkeys([*own, *added]) if not (self.every_outcome and OUTCOME_LABEL.search(it[0]))
-        )
-        written = (
-            f"{name if name.isidentifier() else _quoted(name)}{sign}{_quoted(value)}" for name, sign, value in matchers
-        )
-        return f"{node.name or ''}{{{','.join(written)}}}".removesuffix("{}")
+    def _selector(self, node: Any, given: Matchers) -> str:
+        def text(matchers: Matchers) -> str:
+            kept = (it for it in dict.fromkeys(matchers) if not (self.every_outcome and OUTCOME_LABEL.search(it[0])))
+            written = (f"{_name(name)}{sign}{_quoted(value)}" for name, sign, value in kept)
+            return f"{node.name or ''}{{{','.join(written)}}}".removesuffix("{}")
 
-    def _call(self, node: Any, labels: Labels) -> str:
+        known = matchers_of(node) + given
+        further = self.further(syntax.metric_of(node) or "", text(known), self.doubtful)
+        return text(known + _kept(further, (name for name, sign, _ in known if sign == "="), only=False))
+
+    def _call(self, node: Any, given: Matchers) -> str:
         name = node.func.name
         if name in ("label_replace", "label_join"):
-            labels = _kept(labels, [node.args[1].val], only=False)
-        return f"{name}({', '.join(self.write(each, {} if name == 'scalar' else labels) for each in node.args)})"
+            given = _kept(given, [node.args[1].val], only=False)
+        elif name in ("scalar", "absent", "absent_over_time"):
+            given = ()
+        return f"{name}({', '.join(self.write(each, given) for each in node.args)})"
 
-    def _aggregate(self, node: Any, labels: Labels) -> str:
+    def _aggregate(self, node: Any, given: Matchers) -> str:
         by, grouping = node.modifier, ""
         if by:
             is_by = by.type == promql.AggModifierType.By
-            grouping = f" {'by' if is_by else 'without'} ({', '.join(by.labels)}) "
+            grouping = f" {'by' if is_by else 'without'} ({listed(by.labels)}) "
         if str(node.op) not in ("topk", "bottomk"):
-            labels = _kept(labels, by.labels, only=is_by) if by else {}
-        first = f"{self.write(node.param, {})}, " if node.param else ""
-        return f"{node.op}{grouping}({first}{self.write(node.expr, labels)})"
+            given = _kept(given, by.labels, only=is_by) if by else ()
+        first = f"{self.write(node.param, ())}, " if node.param else ""
+        return f"{node.op}{grouping}({first}{self.write(node.expr, given)})"
 
-    def binary(self, node: Any, operator: str, labels: Labels, *, as_bool: bool = False) -> str:
+    def binary(self, node: Any, operator: str, given: Matchers, *, as_bool: bool = False) -> str:
         """Its two sides, matched as they are there, with this operator between them."""
-        by, matched, joint = node.modifier, labels, f"{operator} bool" if as_bool else operator
+        by, joint = node.modifier, f"{operator} bool" if as_bool else operator
         if by and by.matching:
             is_on = by.matching.type == promql.LabelModifierType.Include
-            matched = _kept(labels, by.matching.labels, only=is_on)
-            joint += f" {'on' if is_on else 'ignoring'} ({', '.join(by.matching.labels)})"
-        sides = [labels, labels if operator == "or" else matched]
-        card = by.card if by else None
-        if card in (promql.VectorMatchCardinality.ManyToOne, promql.VectorMatchCardinality.OneToMany):
-            copied, is_left = by.group_labels or [], card == promql.VectorMatchCardinality.ManyToOne
-            sides = [_kept(labels, copied, only=False), matched | _kept(labels, copied, only=True)][
-                :: 1 if is_left else -1
-            ]
-            joint += f" group_{'left' if is_left else 'right'} ({', '.join(copied)})"
-        left, right = self.write(node.lhs, sides[0]), self.write(node.rhs, sides[1])
+            joint += f" {'on' if is_on else 'ignoring'} ({listed(by.matching.labels)})"
+        if by and by.card in (promql.VectorMatchCardinality.ManyToOne, promql.VectorMatchCardinality.OneToMany):
+            is_left = by.card == promql.VectorMatchCardinality.ManyToOne
+            joint += f" group_{'left' if is_left else 'right'} ({listed(by.group_labels or [])})"
+        left, right = map(self.write, (node.lhs, node.rhs), sides(node, given))
         # New pods have no series of failures until they have one. Requests with no failure are a share of 0.
         if joint == "/" and _COUNTS.search(left) and _COUNTS.search(right) and " or " not in left:
             return f"({left} or 0 * {right}) / {right}"
