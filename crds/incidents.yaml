@@ -365,7 +365,7 @@ spec:
                 properties:
                   kind:
                     description: The workload's kind.
-                    enum: &id016
+                    enum: &id017
                     - Deployment
                     - StatefulSet
                     - DaemonSet
@@ -379,7 +379,7 @@ spec:
                     description: Tells this workload from a later one of the same name.
                     maxLength: 253
                     type: string
-                required: &id017
+                required: &id018
                 - kind
                 - name
                 - uid
@@ -535,13 +535,24 @@ spec:
                           maxLength: 40
                           type: string
                           description: When it had that value.
+                        breachedAt:
+                          format: date-time
+                          maxLength: 40
+                          type: string
+                          description: When it was first breached after that.
+                        alert:
+                          enum: &id010
+                          - Pending
+                          - Firing
+                          type: string
+                          description: Set if this is no signal but an alert that is active for the workload.
                         closing:
                           type: boolean
                           description: True if it was already moving steadily toward health.
                         pilingUp:
                           type: boolean
                           description: True if it is an amount, and no rate, that has kept growing since its breach.
-                      required: &id010
+                      required: &id011
                       - name
                       - state
                       type: object
@@ -949,13 +960,22 @@ spec:
                           maxLength: 40
                           type: string
                           description: When it had that value.
+                        breachedAt:
+                          format: date-time
+                          maxLength: 40
+                          type: string
+                          description: When it was first breached after that.
+                        alert:
+                          enum: *id010
+                          type: string
+                          description: Set if this is no signal but an alert that is active for the workload.
                         closing:
                           type: boolean
                           description: True if it was already moving steadily toward health.
                         pilingUp:
                           type: boolean
                           description: True if it is an amount, and no rate, that has kept growing since its breach.
-                      required: *id010
+                      required: *id011
                       type: object
                     maxItems: 64
                     type: array
@@ -995,7 +1015,7 @@ spec:
                   changed:
                     description: What had just changed.
                     items:
-                      enum: &id018
+                      enum: &id019
                       - Release
                       - Config
                       - Replicas
@@ -1030,7 +1050,7 @@ spec:
                     description: A digest of each consumed ConfigMap.
                     maxProperties: 256
                     type: object
-                required: &id019
+                required: &id020
                 - uid
                 - template
                 type: object
@@ -1287,7 +1307,7 @@ spec:
                           maxLength: 253
                           type: string
                         type:
-                          enum: &id011
+                          enum: &id012
                           - Restart
                           - RolloutUndo
                           - Scale
@@ -1309,12 +1329,12 @@ spec:
                                 type: string
                                 description: The value written. Absent where any new value will do.
                               direction:
-                                enum: &id012
+                                enum: &id013
                                 - Up
                                 - Down
                                 type: string
                                 description: Which way a number moved.
-                            required: &id013
+                            required: &id014
                             - key
                             type: object
                           maxItems: 16
@@ -1324,7 +1344,7 @@ spec:
                           type: string
                           description: The container whose env or resources it changed, where that is known.
                         amountsTo:
-                          enum: &id014
+                          enum: &id015
                           - Restart
                           - RolloutUndo
                           - Scale
@@ -1334,7 +1354,7 @@ spec:
                           type: string
                           description: Another type that would have made the very same change, as an undo can be a return
                             to the last Good state.
-                      required: &id015
+                      required: &id016
                       - name
                       type: object
                     instead:
@@ -1345,7 +1365,7 @@ spec:
                           maxLength: 253
                           type: string
                         type:
-                          enum: *id011
+                          enum: *id012
                           type: string
                           description: Absent for a person's change that no action type can make.
                         effects:
@@ -1361,10 +1381,10 @@ spec:
                                 type: string
                                 description: The value written. Absent where any new value will do.
                               direction:
-                                enum: *id012
+                                enum: *id013
                                 type: string
                                 description: Which way a number moved.
-                            required: *id013
+                            required: *id014
                             type: object
                           maxItems: 16
                           type: array
@@ -1373,17 +1393,17 @@ spec:
                           type: string
                           description: The container whose env or resources it changed, where that is known.
                         amountsTo:
-                          enum: *id014
+                          enum: *id015
                           type: string
                           description: Another type that would have made the very same change, as an undo can be a return
                             to the last Good state.
-                      required: *id015
+                      required: *id016
                       type: object
                     target:
                       properties:
                         kind:
                           description: The workload's kind.
-                          enum: *id016
+                          enum: *id017
                           type: string
                         name:
                           description: The workload's name, in this namespace.
@@ -1394,7 +1414,7 @@ spec:
                           description: Tells this workload from a later one of the same name.
                           maxLength: 253
                           type: string
-                      required: *id017
+                      required: *id018
                       type: object
                       description: The workload.
                     situation:
@@ -1452,13 +1472,22 @@ spec:
                                 maxLength: 40
                                 type: string
                                 description: When it had that value.
+                              breachedAt:
+                                format: date-time
+                                maxLength: 40
+                                type: string
+                                description: When it was first breached after that.
+                              alert:
+                                enum: *id010
+                                type: string
+                                description: Set if this is no signal but an alert that is active for the workload.
                               closing:
                                 type: boolean
                                 description: True if it was already moving steadily toward health.
                               pilingUp:
                                 type: boolean
                                 description: True if it is an amount, and no rate, that has kept growing since its breach.
-                            required: *id010
+                            required: *id011
                             type: object
                           maxItems: 64
                           type: array
@@ -1498,7 +1527,7 @@ spec:
                         changed:
                           description: What had just changed.
                           items:
-                            enum: *id018
+                            enum: *id019
                             type: string
                           maxItems: 16
                           type: array
@@ -1534,7 +1563,7 @@ spec:
                           description: A digest of each consumed ConfigMap.
                           maxProperties: 256
                           type: object
-                      required: *id019
+                      required: *id020
                       type: object
                       description: The workload as it left it.
                     revision:
@@ -1654,6 +1683,30 @@ spec:
                     type: object
                     description: 'For each signal that has left its healthy range only just: its unhealthy readings since,
                       fewer than `samples`.'
+                  worsening:
+                    additionalProperties:
+                      items:
+                        type: number
+                      maxItems: 100
+                      type: array
+                    maxProperties: 64
+                    type: object
+                    description: 'For each signal that is clearly worse than before the change: its gaps since it has been.'
+                  oldAlerts:
+                    items:
+                      maxLength: 253
+                      type: string
+                    maxItems: 16
+                    type: array
+                    description: The alerts that were active at the first look after the change.
+                  earlyAlerts:
+                    items:
+                      maxLength: 253
+                      type: string
+                    maxItems: 16
+                    type: array
+                    description: Those that began before its rollout had ended. The fault or the rollout may have brought
+                      them.
                   coincidence:
                     maxLength: 1024
                     type: string
@@ -1711,13 +1764,22 @@ spec:
                           maxLength: 40
                           type: string
                           description: When it had that value.
+                        breachedAt:
+                          format: date-time
+                          maxLength: 40
+                          type: string
+                          description: When it was first breached after that.
+                        alert:
+                          enum: *id010
+                          type: string
+                          description: Set if this is no signal but an alert that is active for the workload.
                         closing:
                           type: boolean
                           description: True if it was already moving steadily toward health.
                         pilingUp:
                           type: boolean
                           description: True if it is an amount, and no rate, that has kept growing since its breach.
-                      required: *id010
+                      required: *id011
                       type: object
                     maxItems: 64
                     type: array
@@ -1879,7 +1941,7 @@ spec:
                         description: A digest of each consumed ConfigMap.
                         maxProperties: 256
                         type: object
-                    required: *id019
+                    required: *id020
                     type: object
                     description: The workload then.
                   release:
@@ -1962,13 +2024,22 @@ spec:
                           maxLength: 40
                           type: string
                           description: When it had that value.
+                        breachedAt:
+                          format: date-time
+                          maxLength: 40
+                          type: string
+                          description: When it was first breached after that.
+                        alert:
+                          enum: *id010
+                          type: string
+                          description: Set if this is no signal but an alert that is active for the workload.
                         closing:
                           type: boolean
                           description: True if it was already moving steadily toward health.
                         pilingUp:
                           type: boolean
                           description: True if it is an amount, and no rate, that has kept growing since its breach.
-                      required: *id010
+                      required: *id011
                       type: object
                     maxItems: 64
                     type: array
@@ -2007,7 +2078,7 @@ spec:
                         description: A digest of each consumed ConfigMap.
                         maxProperties: 256
                         type: object
-                    required: *id019
+                    required: *id020
                     type: object
                     description: The workload after someone else's change, which is being verified.
                 required:
@@ -2168,7 +2239,7 @@ spec:
                       type: string
                     maxItems: 64
                     type: array
-                required: &id020
+                required: &id021
                 - namespace
                 - incident
                 - until
@@ -2200,10 +2271,10 @@ spec:
                       type: string
                     maxItems: 64
                     type: array
-                required: *id020
+                required: *id021
                 type: object
-                description: 'While its reason is Expected: what a person said of an earlier Incident. `breached` is this
-                  one''s own.'
+                description: 'While its reason is Expected: what a person said of an Incident of this workload, or of one
+                  that it calls.'
               credit:
                 properties:
                   action:
@@ -2218,7 +2289,7 @@ spec:
                         maxLength: 253
                         type: string
                       type:
-                        enum: *id011
+                        enum: *id012
                         type: string
                         description: Absent for a person's change that no action type can make.
                       effects:
@@ -2234,10 +2305,10 @@ spec:
                               type: string
                               description: The value written. Absent where any new value will do.
                             direction:
-                              enum: *id012
+                              enum: *id013
                               type: string
                               description: Which way a number moved.
-                          required: *id013
+                          required: *id014
                           type: object
                         maxItems: 16
                         type: array
@@ -2246,11 +2317,11 @@ spec:
                         type: string
                         description: The container whose env or resources it changed, where that is known.
                       amountsTo:
-                        enum: *id014
+                        enum: *id015
                         type: string
                         description: Another type that would have made the very same change, as an undo can be a return to
                           the last Good state.
-                    required: *id015
+                    required: *id016
                     type: object
                   problem:
                     maxLength: 1024
@@ -2434,7 +2505,7 @@ spec:
                       properties:
                         kind:
                           description: The workload's kind.
-                          enum: *id016
+                          enum: *id017
                           type: string
                         name:
                           description: The workload's name, in this namespace.
@@ -2445,7 +2516,7 @@ spec:
                           description: Tells this workload from a later one of the same name.
                           maxLength: 253
                           type: string
-                      required: *id017
+                      required: *id018
                       type: object
                       description: The Incident's target.
                     sentences:
@@ -2466,7 +2537,7 @@ spec:
                               maxLength: 253
                               type: string
                             type:
-                              enum: *id011
+                              enum: *id012
                               type: string
                               description: Absent for a person's change that no action type can make.
                             effects:
@@ -2482,10 +2553,10 @@ spec:
                                     type: string
                                     description: The value written. Absent where any new value will do.
                                   direction:
-                                    enum: *id012
+                                    enum: *id013
                                     type: string
                                     description: Which way a number moved.
-                                required: *id013
+                                required: *id014
                                 type: object
                               maxItems: 16
                               type: array
@@ -2494,11 +2565,11 @@ spec:
                               type: string
                               description: The container whose env or resources it changed, where that is known.
                             amountsTo:
-                              enum: *id014
+                              enum: *id015
                               type: string
                               description: Another type that would have made the very same change, as an undo can be a return
                                 to the last Good state.
-                          required: *id015
+                          required: *id016
                           type: object
                         outcome:
                           description: How it ended. Watching and Unproven count neither for nor against.
@@ -2530,7 +2601,7 @@ spec:
                               maxLength: 253
                               type: string
                             type:
-                              enum: *id011
+                              enum: *id012
                               type: string
                               description: Absent for a person's change that no action type can make.
                             effects:
@@ -2546,10 +2617,10 @@ spec:
                                     type: string
                                     description: The value written. Absent where any new value will do.
                                   direction:
-                                    enum: *id012
+                                    enum: *id013
                                     type: string
                                     description: Which way a number moved.
-                                required: *id013
+                                required: *id014
                                 type: object
                               maxItems: 16
                               type: array
@@ -2558,11 +2629,11 @@ spec:
                               type: string
                               description: The container whose env or resources it changed, where that is known.
                             amountsTo:
-                              enum: *id014
+                              enum: *id015
                               type: string
                               description: Another type that would have made the very same change, as an undo can be a return
                                 to the last Good state.
-                          required: *id015
+                          required: *id016
                           type: object
                         situation:
                           properties:
@@ -2619,13 +2690,22 @@ spec:
                                     maxLength: 40
                                     type: string
                                     description: When it had that value.
+                                  breachedAt:
+                                    format: date-time
+                                    maxLength: 40
+                                    type: string
+                                    description: When it was first breached after that.
+                                  alert:
+                                    enum: *id010
+                                    type: string
+                                    description: Set if this is no signal but an alert that is active for the workload.
                                   closing:
                                     type: boolean
                                     description: True if it was already moving steadily toward health.
                                   pilingUp:
                                     type: boolean
                                     description: True if it is an amount, and no rate, that has kept growing since its breach.
-                                required: *id010
+                                required: *id011
                                 type: object
                               maxItems: 64
                               type: array
@@ -2665,7 +2745,7 @@ spec:
                             changed:
                               description: What had just changed.
                               items:
-                                enum: *id018
+                                enum: *id019
                                 type: string
                               maxItems: 16
                               type: array
@@ -2701,7 +2781,7 @@ spec:
                               description: A digest of each consumed ConfigMap.
                               maxProperties: 256
                               type: object
-                          required: *id019
+                          required: *id020
                           type: object
                           description: The workload as the action left it.
                         remediation:

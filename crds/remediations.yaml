@@ -570,7 +570,7 @@ spec:
                         pattern: ^([0-9]{1,5}(h|m|s)){1,3}$
                         type: string
                     type: object
-                    x-kubernetes-validations: &id013
+                    x-kubernetes-validations: &id014
                     - message: interval must be at least 1s
                       rule: '!has(self.interval) || duration(self.interval) >= duration(''1s'')'
                     - message: timeout must be at least 1s
@@ -805,13 +805,24 @@ spec:
                               maxLength: 40
                               type: string
                               description: When it had that value.
+                            breachedAt:
+                              format: date-time
+                              maxLength: 40
+                              type: string
+                              description: When it was first breached after that.
+                            alert:
+                              enum: &id011
+                              - Pending
+                              - Firing
+                              type: string
+                              description: Set if this is no signal but an alert that is active for the workload.
                             closing:
                               type: boolean
                               description: True if it was already moving steadily toward health.
                             pilingUp:
                               type: boolean
                               description: True if it is an amount, and no rate, that has kept growing since its breach.
-                          required: &id011
+                          required: &id012
                           - name
                           - state
                           type: object
@@ -839,13 +850,13 @@ spec:
                               type: number
                               description: How often one container logged it.
                             weight:
-                              enum: &id015
+                              enum: &id016
                               - Warning
                               - Answer
                               type: string
                               description: Absent for an error. Answer is a line of an access log, which shows a failure but
                                 not its cause.
-                          required: &id016
+                          required: &id017
                           - pattern
                           - count
                           type: object
@@ -900,7 +911,7 @@ spec:
                         description: A digest of each consumed ConfigMap.
                         maxProperties: 256
                         type: object
-                    required: &id012
+                    required: &id013
                     - uid
                     - template
                     type: object
@@ -940,10 +951,17 @@ spec:
                             type: string
                           maxItems: 64
                           type: array
+                        alerts:
+                          items:
+                            maxLength: 253
+                            type: string
+                          maxItems: 64
+                          type: array
+                          description: Its alerts that were active then. Absent if they could not be read.
                         harmed:
                           description: Readings in a row in which one of those was not.
                           type: integer
-                      required: &id014
+                      required: &id015
                       - kind
                       - name
                       - template
@@ -1169,13 +1187,22 @@ spec:
                           maxLength: 40
                           type: string
                           description: When it had that value.
+                        breachedAt:
+                          format: date-time
+                          maxLength: 40
+                          type: string
+                          description: When it was first breached after that.
+                        alert:
+                          enum: *id011
+                          type: string
+                          description: Set if this is no signal but an alert that is active for the workload.
                         closing:
                           type: boolean
                           description: True if it was already moving steadily toward health.
                         pilingUp:
                           type: boolean
                           description: True if it is an amount, and no rate, that has kept growing since its breach.
-                      required: *id011
+                      required: *id012
                       type: object
                     maxItems: 64
                     type: array
@@ -1205,7 +1232,7 @@ spec:
                         description: A digest of each consumed ConfigMap.
                         maxProperties: 256
                         type: object
-                    required: *id012
+                    required: *id013
                     type: object
                     description: The workload as the change leaves it. Anything else means that someone else changed it.
                   verification:
@@ -1248,7 +1275,7 @@ spec:
                         pattern: ^([0-9]{1,5}(h|m|s)){1,3}$
                         type: string
                     type: object
-                    x-kubernetes-validations: *id013
+                    x-kubernetes-validations: *id014
                     description: The timings in force.
                   pods:
                     type: integer
@@ -1282,10 +1309,17 @@ spec:
                             type: string
                           maxItems: 64
                           type: array
+                        alerts:
+                          items:
+                            maxLength: 253
+                            type: string
+                          maxItems: 64
+                          type: array
+                          description: Its alerts that were active then. Absent if they could not be read.
                         harmed:
                           description: Readings in a row in which one of those was not.
                           type: integer
-                      required: *id014
+                      required: *id015
                       type: object
                     maxItems: 32
                     type: array
@@ -1375,6 +1409,30 @@ spec:
                     type: object
                     description: 'For each signal that has left its healthy range only just: its unhealthy readings since,
                       fewer than `samples`.'
+                  worsening:
+                    additionalProperties:
+                      items:
+                        type: number
+                      maxItems: 100
+                      type: array
+                    maxProperties: 64
+                    type: object
+                    description: 'For each signal that is clearly worse than before the change: its gaps since it has been.'
+                  oldAlerts:
+                    items:
+                      maxLength: 253
+                      type: string
+                    maxItems: 16
+                    type: array
+                    description: The alerts that were active at the first look after the change.
+                  earlyAlerts:
+                    items:
+                      maxLength: 253
+                      type: string
+                    maxItems: 16
+                    type: array
+                    description: Those that began before its rollout had ended. The fault or the rollout may have brought
+                      them.
                   coincidence:
                     maxLength: 1024
                     type: string
@@ -1432,13 +1490,22 @@ spec:
                           maxLength: 40
                           type: string
                           description: When it had that value.
+                        breachedAt:
+                          format: date-time
+                          maxLength: 40
+                          type: string
+                          description: When it was first breached after that.
+                        alert:
+                          enum: *id011
+                          type: string
+                          description: Set if this is no signal but an alert that is active for the workload.
                         closing:
                           type: boolean
                           description: True if it was already moving steadily toward health.
                         pilingUp:
                           type: boolean
                           description: True if it is an amount, and no rate, that has kept growing since its breach.
-                      required: *id011
+                      required: *id012
                       type: object
                     maxItems: 64
                     type: array
@@ -1491,11 +1558,11 @@ spec:
                       type: number
                       description: How often one container logged it.
                     weight:
-                      enum: *id015
+                      enum: *id016
                       type: string
                       description: Absent for an error. Answer is a line of an access log, which shows a failure but not its
                         cause.
-                  required: *id016
+                  required: *id017
                   type: object
                 maxItems: 16
                 type: array
@@ -1515,7 +1582,7 @@ spec:
                   state:
                     description: Pending until it is opened. NotNeeded if Git seems to have the values, or if nothing waits
                       for it any more.
-                    enum: &id017
+                    enum: &id018
                     - Pending
                     - Open
                     - Merged
@@ -1593,7 +1660,7 @@ spec:
                   state:
                     description: Pending until it is opened. NotNeeded if Git seems to have the values, or if nothing waits
                       for it any more.
-                    enum: *id017
+                    enum: *id018
                     type: string
                   url:
                     maxLength: 2048

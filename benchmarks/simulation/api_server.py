@@ -22,6 +22,7 @@ from twiceshy.model.commands import APPROVALS_POLICY
 _BY_PLURAL = {plural: (kind, version) for kind, (version, plural) in RESOURCES.items()}
 _WITH_MANAGERS = ("Deployment", "ReplicaSet", "ConfigMap", "HorizontalPodAutoscaler")
 _WITH_STATUS = ("Deployment", "Incident", "Remediation", "RemediationPolicy")
+_PROBED = (annotations.COINCIDENCE, annotations.EXPECTED)
 
 
 class Change(NamedTuple):
@@ -130,7 +131,7 @@ class ApiServer:
         meta = dict(new["metadata"])
         notes, were = meta.get("annotations", {}), old["metadata"].get("annotations", {})
         changed = {key: value for key, value in notes.items() if were.get(key) != value}
-        if changed.get(annotations.DECIDED_BY, by) != by or changed.get(annotations.COINCIDENCE) == "?":
+        if changed.get(annotations.DECIDED_BY, by) != by or "?" in map(changed.get, _PROBED):
             raise ApiError(403, f"ValidatingAdmissionPolicy '{APPROVALS_POLICY}' denied request")
         if changed.keys() & {annotations.APPROVED, annotations.REJECTED}:
             meta["annotations"] = notes | {annotations.DECIDED_BY: "admin" if by == "kubectl" else by}
@@ -173,8 +174,9 @@ def _route(target: str) -> tuple[str, str, str, str, dict[str, str]]:
 
 
 def _selected(objects: list[Json], query: dict[str, str]) -> list[Json]:
-    for key, value in _terms(query.get("labelSelector", "")):
-        objects = [each for each in objects if each["metadata"].get("labels", {}).get(key) == value]
+    for key, *wanted in _terms(query.get("labelSelector", "")):
+        labelled = (each for each in objects if key in each["metadata"].get("labels", {}))
+        objects = [each for each in labelled if not wanted or [each["metadata"]["labels"][key]] == wanted]
     for path, value in _terms(query.get("fieldSelector", "")):
         part, _, key = path.partition(".")
         objects = [each for each in objects if (each[part].get(key) if key else each.get(part)) == value]

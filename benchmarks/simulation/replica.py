@@ -2,7 +2,7 @@
 
 import asyncio
 import contextvars
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import timedelta
 from typing import Any
 
@@ -16,6 +16,7 @@ from twiceshy.controllers.dispatch import Dispatcher
 from twiceshy.controllers.services import Services
 from twiceshy.controllers.watched import Watched
 from twiceshy.execute.automatic_slots import AutomaticSlots
+from twiceshy.intake.labels import AlertLabels
 from twiceshy.machine.automatic import AutomaticLimits
 from twiceshy.memory.bank import Bank, Document
 from twiceshy.memory.library import Library
@@ -42,6 +43,7 @@ class Servers:
     has_hindsight: bool = True
     # Whoever names one must also stand in for `Receiver.send`.
     notify_urls: tuple[str, ...] = ()
+    alerts: dict[str, Series] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -49,6 +51,7 @@ class _Settings:
     keep_finished: timedelta = timedelta(days=7)
     argocd_namespace: str = "argocd"
     namespaces: tuple[str, ...] = ()
+    alert_labels: AlertLabels = field(default_factory=AlertLabels)
 
 
 class Replica:
@@ -73,7 +76,7 @@ class Replica:
         bank = SimulatedBank(servers.documents, servers.weather, self.link) if servers.has_hindsight else Bank(None, "")
         outbox = Outbox(bank, lambda: dispatcher.memory_has_news(), share=False)
         slots = AutomaticSlots(cluster, (_HOME, "automatic"), AutomaticLimits(MAX_AUTOMATIC, timedelta(hours=1)))
-        prometheus = SimulatedPrometheus(servers.series, servers.weather)
+        prometheus = SimulatedPrometheus(servers.series, servers.alerts, servers.weather)
         notifier = Notifier(servers.notify_urls, leadership.is_leader)
         watched = Watched(Shelf((_HOME, "owed"), lambda: leadership.term))
         settings: Any = _Settings()

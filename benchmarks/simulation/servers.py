@@ -120,8 +120,9 @@ class SimulatedPrometheus(Prometheus):
 
     is_configured = True
 
-    def __init__(self, series: dict[str, Series], weather: Weather) -> None:
-        self._series, self._weather = series, weather
+    def __init__(self, series: dict[str, Series], alerts: dict[str, Series], weather: Weather) -> None:
+        """`alerts` are by their labels, as JSON."""
+        self._series, self._alerts, self._weather = series, alerts, weather
         self._connection, self.confining_labels = Connection(None), ()
         self._checks = asyncio.Semaphore()
 
@@ -133,6 +134,20 @@ class SimulatedPrometheus(Prometheus):
 
     async def values(self, query: str, scope: Scope) -> list[float]:
         return self._read(self._permitted(query, scope), None)
+
+    async def alerts(self) -> list[Json]:
+        self._read("", None)
+        return [{"metric": json.loads(labels)} for labels, series in self._alerts.items() if series(None)]
+
+    async def alert_history(self, name: str, start: datetime, end: datetime, step: int) -> list[Json]:
+        self._read("", None)
+        times = range(int(start.timestamp()), int(end.timestamp()) + 1, step)
+        found = ((json.loads(labels), series) for labels, series in self._alerts.items())
+        return [
+            {"metric": labels, "values": [[at, "1"] for at in times if series(at)]}
+            for labels, series in found
+            if labels["alertname"] == name
+        ]
 
     async def history(
         self, query: str, scope: Scope, start: datetime, end: datetime, step: int

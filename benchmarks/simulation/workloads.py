@@ -60,6 +60,8 @@ class Workloads:
 
     def _see(self, change: Change) -> None:
         meta, kind = change.obj["metadata"], change.obj["kind"]
+        if kind == "Pod" and "ownerReferences" not in meta:
+            return
         place = meta["namespace"], meta["labels"]["app"] if kind == "Pod" else meta["name"]
         if kind == "Pod" and not change.new:
             del self._processes[place][meta["name"]]
@@ -96,7 +98,11 @@ class Workloads:
         latest = max(numbers, default=0)
         if not (found := self._api.get("ReplicaSet", namespace, name)):
             labels = template["metadata"]["labels"] | {"pod-template-hash": mark}
-            own = {"name": name, "labels": labels, "annotations": {_REVISION: str(latest + 1)}}
+            own = {
+                "name": name,
+                "labels": labels,
+                "annotations": meta.get("annotations", {}) | {_REVISION: str(latest + 1)},
+            }
             spec = {"template": template | {"metadata": template["metadata"] | {"labels": labels}}, "replicas": 1}
             return self._api.create(namespace, _child("ReplicaSet", deployment, own) | {"spec": spec}, CONTROLLER)
         if (notes := found["metadata"]["annotations"])[_REVISION] != str(latest):

@@ -7,42 +7,10 @@ import pytest
 
 from support import manifests
 from support.manifests import RESTART, RESTORE, SCALE, UNDO, env, patch
+from support.states import PATIENT, breaks, edit, proven, restored
 from twiceshy.workload.pods import readiness_changed_at
 
 FLAGS = '{\n  "oneClick": false,\n  "darkMode": true,\n  "password": "c0rrect-h0rse"\n}\n'
-
-
-def proven(shop, *actions, config=None, mounted=False, policy=None, **container):
-    shop.level(0)
-    shop.deploy(config=config, mounted=mounted, **container)
-    shop.allow(*actions, **policy or {})
-    shop.state_is("Good")
-
-
-def breaks(shop, change):
-    """Make a change after which the errors begin. Gives its Checkpoint."""
-    count = len(shop.checkpoints())
-    change()
-    shop.until(lambda: len(shop.checkpoints()) > count, "a new Checkpoint")
-    shop.level(1)
-    return shop.state_is("Bad")
-
-
-def edit(shop, **data):
-    shop.api.patch("ConfigMap", "web", {"data": data})
-
-
-def restored(shop, name="trouble"):
-    incident = shop.open(name)
-    plan = incident.proposal()
-    assert plan.spec.action == "restore", plan.spec.why
-    incident.fixed()
-    assert incident.status.reason == "Fixed"
-    return plan.spec, incident.status
-
-
-# Long enough that a change cannot pass before the test has broken it.
-PATIENT = {"verification": {"watch": "5s"}}
 
 
 @pytest.mark.essential

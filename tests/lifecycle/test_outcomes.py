@@ -52,7 +52,7 @@ def test_a_failed_undo_is_reverted_only_if_health_got_worse(shop, worse, image):
     plan = shop.open().proposal().runs()
     shop.level(int(worse), "latency")
     status = plan.outcome()
-    assert (status.phase, status.reason) == ("Failed", "MadeWorse" if worse else "StillBreached")
+    assert (status.phase, status.reason) == ("Failed", "MadeItWorse" if worse else "StillBreached")
     assert shop.container()["image"] == image
 
 

@@ -2,11 +2,10 @@
 
 import pytest
 
-from support.manifests import RESTART, SCALE, SMALLER_POOL
+from support.manifests import AUTOMATIC, RESTART, SCALE, SMALLER_POOL
 from twiceshy.report.review import summary
 
 CANARY = {"apiVersion": "flagger.app/v1beta1", "kind": "Canary", "name": "web", "uid": "1", "controller": True}
-AUTOMATIC = {"approval": "Automatic"}
 
 
 def own(shop, kind, owner=CANARY, **metadata):
@@ -26,7 +25,7 @@ def own(shop, kind, owner=CANARY, **metadata):
 def test_the_owner_is_named_before_the_command_and_a_person_decides(shop, kind, action, owner):
     shop.deploy()
     own(shop, kind, owner, labels={"kustomize.toolkit.fluxcd.io/name": "passed-on"})
-    shop.allow(action | AUTOMATIC | {"whenBreached": ["errors"]}, hold=True)
+    shop.allow(action | AUTOMATIC, hold=True)
     shop.level(1)
     plan = (incident := shop.open()).proposal()
     named = f"Canary web (flagger.app) owns {kind} web"

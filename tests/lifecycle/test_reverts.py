@@ -4,11 +4,11 @@ import pytest
 
 from support import manifests
 from support.commands import twiceshy
-from support.manifests import CRASH, MORE_MEMORY, RESTART, SCALE, SMALLER_POOL, UNDO
+from support.manifests import AUTOMATIC, CRASH, MORE_MEMORY, RESTART, SCALE, SMALLER_POOL, UNDO
 
 
 def test_a_revert_waits_for_approval_restores_the_value_and_teaches_nothing(shop):
-    incident = shop.trouble(SMALLER_POOL | {"approval": "Automatic"})
+    incident = shop.trouble(SMALLER_POOL | AUTOMATIC)
     plan = incident.proposal()
     shop.heal(plan)
     incident.reaches("Resolved")

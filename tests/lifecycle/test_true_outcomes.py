@@ -5,9 +5,7 @@ from datetime import timedelta
 import pytest
 
 from support import manifests
-from support.manifests import RESTART, SCALE, SMALLER_POOL, UNDO, env, logging, signal
-
-AUTOMATIC = {"approval": "Automatic"}
+from support.manifests import AUTOMATIC, RESTART, SCALE, SMALLER_POOL, UNDO, env, logging, signal
 
 
 def readings(plan, count=1):

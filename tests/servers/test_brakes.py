@@ -4,12 +4,10 @@ import pytest
 
 from support import programs
 from support.commands import refusal, run, settings_for, twiceshy
-from support.manifests import RESTART, SMALLER_POOL
+from support.manifests import AUTOMATIC, RESTART, SMALLER_POOL
 from support.shop import IncidentHandle
 from twiceshy.cluster.api import ApiError
 from twiceshy.sandbox.client import until
-
-AUTOMATIC = RESTART | {"approval": "Automatic"}
 
 
 def test_one_cause_in_sixty_workloads_touches_six_at_most(shop, without):
@@ -19,7 +17,7 @@ def test_one_cause_in_sixty_workloads_touches_six_at_most(shop, without):
     for name in names:
         shop.rolled_out(name)
     breached = {"name": "errors", "query": "vector(1)", "healthy": {"below": 0.5}}
-    shop.allow(AUTOMATIC, signals=[breached], verification={"timeout": "1s", "interval": "2s"})
+    shop.allow(RESTART | AUTOMATIC, signals=[breached], verification={"timeout": "1s", "interval": "2s"})
     with without("operator"), programs.operator(shop.stack, NAMESPACES=shop.namespace):
         for name in names:
             shop.open(name, on=name)
@@ -60,7 +58,7 @@ def test_a_pause_stops_what_has_not_started_and_lets_a_revert_finish(shop):
 def test_a_pause_of_the_whole_cluster_ends_by_itself(shop):
     admin = settings_for(shop.stack)
     shop.deploy()
-    shop.allow(AUTOMATIC)
+    shop.allow(RESTART | AUTOMATIC)
     shop.level(1)
     run("pause", "-A", "--for=1h", "Change freeze", **admin)
     try:

@@ -16,6 +16,9 @@ class Levels:
     def __init__(self, port=0):
         registry = prometheus_client.CollectorRegistry()
         self._gauge = prometheus_client.Gauge("level", "", ["namespace", "workload", "signal"], registry=registry)
+        # It stands in for what Prometheus records of its own rules, of which the sandbox has none.
+        labels = ["alertname", "alertstate", "severity", "namespace", "deployment"]
+        self._alerts = prometheus_client.Gauge("ALERTS", "", labels, registry=registry)
         self._server, _ = prometheus_client.start_http_server(port, LOOPBACK, registry)
         self.prometheus_url = None
         self.scrape_job = scrape_job(self._server.server_port)
@@ -32,6 +35,14 @@ class Levels:
         query = f'level{{namespace="{namespace}",workload="{workload}",signal="{signal}"}}'
         expected = [] if value is None else [str(float(value))]
         until(lambda: self._ask(query) == expected, f"{query} to be {value}")
+
+    def set_alert(self, labels, is_active):
+        if is_active:
+            self._alerts.labels(**labels).set(1)
+        else:
+            self._alerts.remove_by_labels(labels)
+        query = "ALERTS{" + ",".join(f'{key}="{value}"' for key, value in labels.items()) + "}"
+        until(lambda: bool(self._ask(query)) == is_active, f"{query} to come or go")
 
     def _ask(self, query):
         with requests.Session() as session:

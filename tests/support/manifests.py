@@ -9,6 +9,8 @@ RESTART = {"name": "restart", "type": "Restart"}
 UNDO = {"name": "undo", "type": "RolloutUndo"}
 RESTORE = {"name": "restore", "type": "Restore"}
 SCALE = {"name": "scale", "type": "Scale", "scale": {"by": 1, "max": 3}}
+# A guess never runs by itself, so the policy must say what the action is for.
+AUTOMATIC = {"approval": "Automatic", "whenBreached": ["errors"]}
 MORE_MEMORY = {"name": "more-memory", "type": "Resources", "resources": {"memory": {"by": "64Mi", "max": "160Mi"}}}
 
 

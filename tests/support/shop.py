@@ -219,6 +219,30 @@ class Shop:
     def _set_level(self, value, signal, on):
         self._levels.set(self.namespace, on, signal, value)
 
+    def alert(self, name, state="firing", on="web", severity="warning", *, is_active=True):
+        labels = {"alertname": name, "alertstate": state, "severity": severity}
+        self._set_alert(labels | {"namespace": self.namespace, "deployment": on}, is_active)
+
+    def _set_alert(self, labels, is_active):
+        self._levels.set_alert(labels, is_active)
+
+    def log(self, file, line):
+        """For a container that runs `following(file)`."""
+        with file.open("a") as log:
+            log.write(f"{line}\n")
+
+    def lets_pass(self, seconds):
+        """For a test in which the time itself matters."""
+        end = self.seconds() + seconds
+        self.until(lambda: self.seconds() >= end, "time to pass", seconds + 30)
+
+    def say(self, kind, name, **notes):
+        """As an approver, with their name beside each statement."""
+        signed = {
+            f"{key}_by": value and "admin" for key, value in notes.items() if key not in ("mark_reason", "resolved")
+        }
+        self.api.annotate(kind, name, **notes, **signed)
+
     def open(self, name="trouble", **options):
         """Like an alert, it waits until a new breach has lasted. A fix made during a blip would get no credit."""
         self.until(lambda: self.seconds() > self._breached_at + _BLIP_SECONDS, "the breach to last")

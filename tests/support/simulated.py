@@ -119,6 +119,15 @@ class SimulatedShop(Shop):
         series[query] = read
         self.simulation.wait(0.1)
 
+    def _set_alert(self, labels, is_active):
+        alerts, since, key = self.simulation.servers.alerts, self.seconds(), json.dumps(labels)
+        earlier = alerts.get(key, lambda _: False)
+        alerts[key] = lambda at: earlier(at) if at is not None and at < since else is_active
+        self.simulation.wait(0.1)
+
+    def log(self, file, line):
+        super().log(file, f"{self.simulation.loop.timestamp()} {line}")
+
     def restart(self):
         notes = {"kubectl.kubernetes.io/restartedAt": self.simulation.loop.timestamp()}
         self.api.patch("Deployment", "web", {"spec": {"template": {"metadata": {"annotations": notes}}}})

@@ -1,4 +1,4 @@
-from support.manifests import RESTART, SCALE, SMALLER_POOL
+from support.manifests import AUTOMATIC, RESTART, SCALE, SMALLER_POOL
 from support.memories import decide, order, reading, remembered
 from support.memories import evidence as seen
 from twiceshy.model.write_up import Match, WriteUp
@@ -56,7 +56,7 @@ def test_a_write_up_alone_proposes_nothing_while_all_is_healthy():
 
 
 def test_an_automatic_action_waits_for_a_person_if_a_write_up_is_against_it_or_could_not_be_read():
-    policy = [{**RESTART, "approval": "Automatic"}]
+    policy = [RESTART | AUTOMATIC]
     assert decide(policy).proposal.automatic
     assert not decide(policy, write_ups=found(NO_HELP)).proposal.automatic
     assert not decide(policy, [remembered(RESTART, "Worked")], write_ups=found(NO_HELP)).proposal.automatic

@@ -28,7 +28,10 @@ async def no_services():
 
 def read(**logs):
     first, *others = ({"name": name, "state": {"running": {}}} for name in logs)
-    pod = {"metadata": {"name": "web-0"}, "status": {"initContainerStatuses": [first], "containerStatuses": others}}
+    pod = {
+        "metadata": {"name": "web-0", "creationTimestamp": "2026-06-01T00:00:00Z"},
+        "status": {"initContainerStatuses": [first], "containerStatuses": others},
+    }
     workload = {"kind": "StatefulSet", "metadata": {"name": "web", "namespace": "shop", "uid": "1"}}
     workload["spec"] = {"template": {"spec": {"containers": []}}}
     gaps = []

@@ -155,7 +155,8 @@ def test_a_failure_while_another_dependency_was_down_is_not_held_against_an_acti
         ([remembered(RESTART, "Failed", evidence(POOL, signals=[reading(), reading("latency")]))], False),
         ([remembered(RESTART, "Failed", evidence(CACHE))], True),
         ([remembered(RESTART, "Failed", evidence(POOL, signals=[reading("lag"), reading(state="Healthy")]))], True),
-        ([remembered(RESTART, "Failed", evidence(POOL), days_ago=100)], True),
+        # However old the failure, the action is then a last resort, and so a guess.
+        ([remembered(RESTART, "Failed", evidence(POOL), days_ago=100)], False),
         ([remembered(RESTART, how, evidence(POOL), days_ago=n) for n, how in enumerate(["Worked", "Failed"])], False),
         (
             [remembered(RESTART, how, evidence(POOL), days_ago=n) for n, how in enumerate(["Worked"] * 2 + ["Failed"])],

@@ -3,7 +3,7 @@
 from hypothesis import assume, given
 from hypothesis import strategies as st
 
-from support.manifests import MORE_MEMORY, RESTART, SCALE, SMALLER_POOL, UNDO, patch, set_pool
+from support.manifests import AUTOMATIC, MORE_MEMORY, RESTART, SCALE, SMALLER_POOL, UNDO, patch, set_pool
 from support.memories import NOW, decide, evidence, live, order, reading, remembered
 
 ACTIONS = [
@@ -97,7 +97,7 @@ def test_what_failed_in_this_situation_comes_last(policy, outcome, seen, days_ag
 
 @given(memories, evidences, st.sampled_from(["Failed", "Relapsed", "Rejected"]), st.integers(0, 89))
 def test_an_action_that_lately_went_wrong_for_this_fault_is_not_automatic(records, seen, outcome, days_ago):
-    automatic = RESTART | {"approval": "Automatic"}
+    automatic = RESTART | AUTOMATIC
     assert decide([automatic]).proposal.automatic
     older = [each for each in records if (NOW - each.at).days > days_ago]
     proposal = decide([automatic], [*older, remembered(RESTART, outcome, seen, days_ago=days_ago)], seen).proposal

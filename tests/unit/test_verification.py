@@ -55,7 +55,7 @@ def rolling(*ready):
         ("--------", {}, "StillBreached", 5),
         ("+++++", {"settle": 60}, "Healthy", 5),
         ("+++", {"before": "+"}, "NothingBreached", 3),
-        ("-----", {"before": "+"}, "MadeWorse", 3),
+        ("-----", {"before": "+"}, "MadeItWorse", 3),
         ("????-", {}, "NoData", 5),
         ("-+-" * 10, {}, "Unsteady", 25),
         ([*range(99, 0, -9), *"+++"], {}, "Healthy", 14),

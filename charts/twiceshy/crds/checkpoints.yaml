@@ -465,6 +465,17 @@ spec:
                           maxLength: 40
                           type: string
                           description: When it had that value.
+                        breachedAt:
+                          format: date-time
+                          maxLength: 40
+                          type: string
+                          description: When it was first breached after that.
+                        alert:
+                          enum:
+                          - Pending
+                          - Firing
+                          type: string
+                          description: Set if this is no signal but an alert that is active for the workload.
                         closing:
                           type: boolean
                           description: True if it was already moving steadily toward health.

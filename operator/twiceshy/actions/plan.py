@@ -37,6 +37,8 @@ class Context:
     fresh_value: str
     # The replicas when it was proposed, if it is planned again. An autoscaler may have moved them since.
     proposed_at_replicas: int | None = None
+    # The number of the Checkpoint that a person has asked to go to.
+    state: int | None = None
 
 
 @dataclass(frozen=True)
@@ -52,6 +54,9 @@ class Plan:
     shared_with: list[Consumer] = field(default_factory=list)
     # Another type of action that would make the very same change.
     amounts_to: ActionType | None = None
+    # What an approver must know first. With any, it is neither High nor automatic.
+    warnings: list[str] = field(default_factory=list)
+    left_in_place: list[str] = field(default_factory=list)
 
 
 def change(obj: Json, path: list[str], to: str | None) -> Change:

@@ -8,8 +8,10 @@ from twiceshy.actions.kind import Kind
 from twiceshy.actions.plan import Context, Plan, RuledOutError, main_difference
 from twiceshy.model.actions import Action, ActionType
 from twiceshy.model.base import digest
-from twiceshy.model.remediation import RemediationSpec
+from twiceshy.model.remediation import Change, RemediationSpec
+from twiceshy.workload.barriers import why_it_must_not_return
 from twiceshy.workload.changes import after
+from twiceshy.workload.fields import TEMPLATE
 from twiceshy.workload.live import Live, kinds_to_list
 from twiceshy.workload.stuck_pods import awaited_pod, rolls_in_order
 
@@ -63,7 +65,14 @@ def plan(action: Action, context: Context) -> Plan:
     made = with_its_effect_on_pods(made, context)
     if action.on_failure == "Keep":
         made = dataclasses.replace(made, rollback="The change stays, because the policy says onFailure: Keep")
+    elif why := why_it_stays(made.changes, context.live):
+        made = dataclasses.replace(made, rollback=f"The change stays, because {why}")
     return made
+
+
+def why_it_stays(changes: list[Change], live: Live) -> str | None:
+    """Why not even its failure may bring back the release that runs now."""
+    return why_it_must_not_return(live) if any(each.path == TEMPLATE for each in changes) else None
 
 
 def with_its_effect_on_pods(made: Plan, context: Context) -> Plan:
@@ -82,14 +91,14 @@ def with_its_effect_on_pods(made: Plan, context: Context) -> Plan:
     return dataclasses.replace(made, expected=". ".join(notes))
 
 
-def kinds_for(actions: Iterable[Action], live: Live | None = None) -> frozenset[str]:
-    """Only what these actions' plans depend on is listed."""
+def kinds_for(actions: Iterable[Action], live: Live | None = None, state: int | None = None) -> frozenset[str]:
+    """Only what these actions' plans depend on is listed. `state` is one that a person has asked to go to."""
     kinds = ((kind_of(each.type), each) for each in actions)
     return frozenset().union(
         *(
             kinds_to_list(
                 (*kind.lists, *(("Remediation",) if it.is_relative else ())),
-                shared=bool(kind.declared(it).config_map or (live and kind.may_edit_config(live))),
+                shared=bool(kind.declared(it).config_map or state or (live and kind.may_edit_config(live))),
             )
             for kind, it in kinds
         )

@@ -5,16 +5,20 @@ from collections.abc import Iterator
 from typing import Any
 
 from twiceshy.actions.config_patch import other_consumers, require_consumers_selected
+from twiceshy.actions.destination import Destination, destination
+from twiceshy.actions.going_back import releases_since, require_no_barrier, warnings_for
 from twiceshy.actions.kind import Kind, Remedy
 from twiceshy.actions.plan import Context, Plan, RuledOutError, change, main_difference, require_rolling, restart_marker
+from twiceshy.actions.shared_keys import need_for
 from twiceshy.model.actions import Action
 from twiceshy.model.base import Json, digest
-from twiceshy.model.checkpoint import MAX_KEYS, Checkpoint, Configuration
+from twiceshy.model.checkpoint import MAX_KEYS, Configuration
 from twiceshy.model.evidence import Difference
 from twiceshy.model.policy import Selector
 from twiceshy.model.remediation import MAX_CHANGES, MAX_CONTENT_LENGTH, WHOLE_CONFIG_MAP, Change, Content
 from twiceshy.workload import fields
 from twiceshy.workload.diffs import masked_differences
+from twiceshy.workload.helm import helm_marks
 from twiceshy.workload.history import History
 from twiceshy.workload.live import Live
 from twiceshy.workload.sealing import SEAL, LostSecretError, Sealer, unsealed
@@ -30,14 +34,12 @@ def plan(_action: Action, context: Context) -> Plan:
     live = context.live
     if not live.history:
         raise RuledOutError("it has no Checkpoint yet; `twiceshy doctor` says whether the operator can record them")
-    if not (good := live.history.last_good):
-        raise RuledOutError(
-            "no other state of it is known to be Good, which takes healthy signals for the policy's whole `watch`"
-        )
+    to = destination(context, live.history)
+    good, way = to.checkpoint, _Return(context, live.history, to)
     require_rolling(live)
-    changes = list(_Return(context, live.history, good).changes())
-    if not changes:
-        raise RuledOutError(f"what runs does not differ from Checkpoint {good.name}")
+    if not (changes := list(way.changes())):
+        same = f"what runs does not differ from Checkpoint {good.name}"
+        raise RuledOutError(to.forbidden or (f"nothing else differs, and {way.left[0]}" if way.left else same))
     if len(changes) > MAX_CHANGES or sum(len(each.model_dump_json()) for each in changes) > 2 * MAX_CONTENT_LENGTH:
         raise RuledOutError(f"too much differs from Checkpoint {good.name} for one plan")
     edited = {each.name for each in changes if each.kind == "ConfigMap" and not each.creates}
@@ -47,14 +49,40 @@ def plan(_action: Action, context: Context) -> Plan:
         changes=changes,
         marker=_marker(changes, context),
         effects=[],
-        expected=(
-            f"The pods go back to the state of Checkpoint {good.name}, which ran well from "
-            f"{good.latest.since:%d %b %H:%M} UTC; the replica count stays as it is"
-        ),
+        expected=_expected(to, way.left, changes, live),
         rollback=f"The current template and values are put back, and the pods are replaced again{stays}",
         shared_with=other_consumers(edited, context),
-        amounts_to="RolloutUndo" if is_an_undo else None,
+        amounts_to="RolloutUndo" if is_an_undo and not way.left else None,
+        warnings=[*_warnings(to, context, live.history), *way.warnings],
+        left_in_place=way.left,
     )
+
+
+def _expected(to: Destination, left: list[str], changes: list[Change], live: Live) -> str:
+    good, what = to.checkpoint, "The configuration goes" if to.forbidden else "The pods go"
+    ran = "ran well" if good.status.verdict == "Good" else "ran"
+    said = f"{what} back to the state of Checkpoint {good.name}, which {ran} from {good.latest.since:%d %b %H:%M} UTC"
+    is_helms = any(each.creates for each in changes) and helm_marks(live.workload)
+    remarks = [
+        *([f"{good.mark} marked it Good"] if good.marked == "Good" else []),
+        *left[:2],
+        *(["a ConfigMap that is made again is marked as the Helm release's"] if is_helms else []),
+    ]
+    return "; ".join([said, *remarks, "the replica count stays as it is"])
+
+
+def _warnings(to: Destination, context: Context, history: History) -> Iterator[str]:
+    good, live = to.checkpoint, context.live
+    releases = sum(any(each.aspect == "Release" for each in history.changes_of(run)) for run in to.undone)
+    if not to.left:
+        # The operator may have been down for some of them.
+        releases = max(releases, releases_since(live, good.spec.release))
+    changes = max(len(to.undone), releases)
+    yield from warnings_for(to.barriers, changes, 0 if to.forbidden else releases, live, to.state.template)
+    if to.forbidden:
+        yield f"It takes back only the configuration, because {to.forbidden}"
+    if good.verdict != "Good":
+        yield f"State {good.spec.number} is not known to be Good: {good.status.message}"
 
 
 def _marker(changes: list[Change], context: Context) -> Change | None:
@@ -64,21 +92,33 @@ def _marker(changes: list[Change], context: Context) -> Change | None:
 
 
 class _Return:
-    """The changes that lead from the live objects to one Checkpoint's state."""
+    """The changes that lead from the live objects to one state."""
 
-    def __init__(self, context: Context, history: History, good: Checkpoint) -> None:
-        self._context, self._live, self._history, self._good = context, context.live, history, good
-        self._template, self._sealer = good.spec.state.template, Sealer(history.salt, context.live.secrets())
+    def __init__(self, context: Context, history: History, to: Destination) -> None:
+        self._context, self._live, self._history, self._to = context, context.live, history, to
+        self._template, self._sealer = to.state.template, Sealer(history.salt, context.live.secrets())
+        # Both are whole once `changes` has run.
+        self.left, self.warnings = list(to.left), list[str]()
 
     def changes(self) -> Iterator[Change]:
         """ConfigMaps first, so that new pods find them."""
-        for wanted in self._good.spec.state.config_maps:
+        for wanted in self._to.state.config_maps:
             found = self._live.config_maps.get(wanted.name)
             if wanted.rest != (rest_of(self._template, found, self._history.salt) if found else None):
                 raise RuledOutError(f"ConfigMap {wanted.name} had binary data or too many keys, which are not kept")
             yield from self._edits(wanted, found) if found else [self._creation(wanted)]
-        if release_digest(self._live.template, self._history.salt) != self._good.spec.release:
+        if release_digest(self._live.template, self._history.salt) != self._release():
             yield self._earlier_template()
+
+    def _release(self) -> str:
+        known = (each.spec.release for each in self._history.checkpoints if each.spec.state.template == self._template)
+        return next(known, None) or release_digest(self._clear(self._template, "the pod template"), self._history.salt)
+
+    def _is_needed(self, name: str, key: str, *, is_removed: bool) -> bool:
+        others = [each for each in self._context.surroundings.neighbours if each.uid != self._live.target.uid]
+        if need := need_for(name, key, others, self._history, self._to.undone, is_removed=is_removed):
+            (self.left if need.is_left else self.warnings).append(need.said)
+        return bool(need and need.is_left)
 
     def _edits(self, wanted: Configuration, found: Json) -> Iterator[Change]:
         now = dict(list(read_by(self._template, found).items())[:MAX_KEYS])
@@ -87,6 +127,8 @@ class _Return:
             sealed = None if before is None else sealed_value(self._sealer, key, before)
             place = f"{key} of ConfigMap {wanted.name}"
             if sealed == to or self._clear(to, place) == before:
+                continue
+            if self._is_needed(wanted.name, key, is_removed=to is None):
                 continue
             self._require_editable(found)
             if not {*SEAL.findall(sealed or "")} <= {*SEAL.findall(to or "")}:
@@ -108,7 +150,7 @@ class _Return:
     def _creation(self, wanted: Configuration) -> Change:
         self._clear(wanted.data, f"ConfigMap {wanted.name}, which is gone,")
         now = self._history.current.spec.state
-        later = {before: after for after, before in successors(self._good.spec.state, now).items()}
+        later = {before: after for after, before in successors(self._to.state, now).items()}
         content = Content(to=json.dumps(self._for_a_plan(wanted.data, {}), sort_keys=True))
         differences = config_differences(now.configuration(later.get(wanted.name, "")), wanted)
         return _whole(wanted.name, WHOLE_CONFIG_MAP, content, differences)
@@ -122,9 +164,7 @@ class _Return:
             )
         for each in config_map_references(wanted["spec"]):
             if not (
-                each.get("optional")
-                or each["name"] in live.config_maps
-                or self._good.spec.state.configuration(each["name"])
+                each.get("optional") or each["name"] in live.config_maps or self._to.state.configuration(each["name"])
             ):
                 raise RuledOutError(f"the earlier pod template needs ConfigMap {each['name']}, which is gone")
         sides = (self._sealer.template(without_restarts(live.template)), self._template)
@@ -170,9 +210,14 @@ def _may_edit_config(live: Live) -> bool:
     return bool(good and live.history and good.spec.state.config_maps != live.history.current.spec.state.config_maps)
 
 
+def _take_back(changes: list[Change], context: Context) -> tuple[Change | None, str]:
+    require_no_barrier(context, [each for each in changes if each.path == fields.TEMPLATE])
+    return _marker(changes, context), "The state that was replaced runs again"
+
+
 KIND = Kind(
     plan,
-    take_back=lambda changes, context: (_marker(changes, context), "The state that was replaced runs again"),
+    take_back=_take_back,
     in_words=lambda changes: f"go back to the last state that ran well{main_difference(changes)}",
     needs_history=True,
     may_edit_config=_may_edit_config,

@@ -1,10 +1,13 @@
+from twiceshy.actions.going_back import barriers_to, releases_since, require_no_barrier, warnings_for
 from twiceshy.actions.kind import Kind, Remedy
 from twiceshy.actions.plan import Context, Plan, RuledOutError, change, main_difference, require_rolling
 from twiceshy.model import annotations
 from twiceshy.model.actions import Action
 from twiceshy.model.remediation import Change
 from twiceshy.workload import fields
+from twiceshy.workload.barriers import release_in_history, why_forbidden
 from twiceshy.workload.diffs import masked_differences
+from twiceshy.workload.kept import what_is_kept
 from twiceshy.workload.releases import Releases
 from twiceshy.workload.revisions import Revision
 from twiceshy.workload.templates import config_map_references, content_hash, release_of
@@ -21,6 +24,8 @@ def plan(_action: Action, context: Context) -> Plan:
     undo = change(live.workload, fields.TEMPLATE, content_hash(target.template))
     _describe(undo, context, target)
     mark = f"{release_of(live.template)}>{target.release}"
+    release = release_in_history(live, target.template)
+    releases = releases_since(live, release)
     because = f", because {passed_over}" if passed_over else ""
     return Plan(
         changes=[undo],
@@ -28,6 +33,7 @@ def plan(_action: Action, context: Context) -> Plan:
         effects=[],
         expected=f"The pods go back to revision {target.number}{because}; replicas and ConfigMaps stay as they are",
         rollback="The current template is put back only if a signal that is healthy now gets worse",
+        warnings=list(warnings_for(barriers_to(context, release), releases, releases, live, target.template)),
     )
 
 
@@ -35,6 +41,9 @@ def _target(context: Context) -> tuple[Revision, str]:
     """The newest Good release, or else the newest that is not known to be bad, and why newer ones were passed over."""
     history, reasons, unproven = context.live.history, list[str](), None
     for revision, why_not in Releases(context.live, context.surroundings.warnings).earlier():
+        if forbidden := _why_forbidden(context, revision):
+            reasons = [forbidden, *(each for each in reasons if each != forbidden)]
+            continue
         verdict = history.verdict_of(revision.template) if history else "Unknown"
         why_not = why_not or ("is marked Bad in its Checkpoint" if verdict == "Bad" else None)
         if not why_not and verdict == "Good":
@@ -51,6 +60,18 @@ def _target(context: Context) -> tuple[Revision, str]:
     )
 
 
+def _why_forbidden(context: Context, revision: Revision) -> str | None:
+    live, history = context.live, context.live.history
+    if why := why_forbidden(barriers_to(context, release := release_in_history(live, revision.template))):
+        return why
+    if not history:
+        return None
+    last = max((it.period.since for it in history.runs if it.checkpoint.spec.release == release), default=None)
+    kept = (each for each in history.in_effect() if each.checkpoint.keep and (not last or each.period.since > last))
+    released = (run for run in kept if any(each.aspect == "Release" for each in history.changes_of(run)))
+    return next((f"{what_is_kept(run)}, and an undo would take that back" for run in released), None)
+
+
 def _describe(it: Change, context: Context, target: Revision) -> None:
     it.describe(masked_differences(context.live.template, target.template)).revision = target.number
 
@@ -59,6 +80,7 @@ def _take_back(changes: list[Change], context: Context) -> tuple[Change, str]:
     live, redo = context.live, changes[0]
     if not (revision := next((each for each in live.revisions if content_hash(each.template) == redo.to), None)):
         raise RuledOutError("the cluster no longer has the release that was undone; deploy it again instead")
+    require_no_barrier(context, [redo])
     _describe(redo, context, revision)
     unmarked = change(live.workload, ["metadata", "annotations", annotations.UNDONE], None)
     return unmarked, "The release that was undone runs again"

@@ -10,24 +10,30 @@ import structlog
 from twiceshy import clock
 from twiceshy.cluster.api import ApiError
 from twiceshy.cluster.events import announce
+from twiceshy.controllers.health import read_health, with_incidents_signals
 from twiceshy.controllers.loose_ends import note_owed
 from twiceshy.controllers.services import Services
-from twiceshy.decide.rules import MAX_SIGNALS, Rules, merge
+from twiceshy.decide.rules import Rules, merge
 from twiceshy.evidence.checkpoints import history_in, read_checkpoints
+from twiceshy.evidence.healthy_time import unhealthy_times
 from twiceshy.evidence.logs import read_logs
+from twiceshy.evidence.migrations import read_migration
 from twiceshy.evidence.objects import read_live, read_policies
 from twiceshy.evidence.sharing import accept_older_listings
-from twiceshy.evidence.signals import read_gaps, read_signals, settle_time
-from twiceshy.logs.novelty import counted
+from twiceshy.evidence.signals import read_gaps, read_pasts, settle_time
+from twiceshy.logs.novelty import Stream, counted
 from twiceshy.machine import trial as trials
+from twiceshy.machine.breaches import Breach, judge_again
+from twiceshy.machine.noise import Gaps
 from twiceshy.model import annotations
 from twiceshy.model.base import FIELD_MANAGER, Json, digest, format_time
 from twiceshy.model.checkpoint import Checkpoint, Usual, history_label
 from twiceshy.model.resource import Target
-from twiceshy.model.signals import Reading, named, overall
+from twiceshy.model.signals import Health, named, overall
 from twiceshy.prometheus.reader import QueryError
 from twiceshy.report.notices import warnings_of
 from twiceshy.report.notifier import Topic
+from twiceshy.workload.barriers import note_migration
 from twiceshy.workload.checkpoints import close, enter
 from twiceshy.workload.history import History
 from twiceshy.workload.live import Live
@@ -97,54 +103,101 @@ async def reconcile_checkpoints(services: Services, namespace: str, workload: st
 
 async def _judge(services: Services, tracked: Tracked, history: History, live: Live, rules: Rules) -> datetime:
     current, period, policy, now = history.current, history.current.latest, rules.settings, clock.now()
+    breaches = services.watched.breaches_of(live.namespace, live.target)
+    judge_again(history, breaches, policy.verification.watch, now)
+    rules = with_incidents_signals(rules, breaches)
     if period.verdict == "Good":
         usual = current.status.usual
         if usual and now < _stale_at(usual):
             return _stale_at(usual)
-        is_in_trouble = services.watched.phases_of(live.namespace, live.target.name) - {"Resolved"}
-        if is_in_trouble or overall(readings := await _readings(services, live, rules)) != "Healthy":
+        if services.watched.phases_of(live.namespace, live.target.name) - {"Resolved"}:
             return now + _USUAL_RETRY
-        return await _note_usual(services, current, live, readings, now - _LATELY)
+        health = await _health(services, live, rules, breaches)
+        if overall([*health.readings, *health.alerts]) != "Healthy":
+            return now + _USUAL_RETRY
+        return await _note_usual(services, history, live, rules, health, now - _LATELY)
     if not tracked.trial or tracked.trial.since != period.since:
         tracked.trial = trials.Trial.begin(period.since, now)
     trial, interval = tracked.trial, trials.interval_of(policy)
     # A look that an event brings early must not count as another reading.
     if trial.read_at and now < trial.read_at + interval:
         return trial.read_at + interval
-    if trial.records is None and (began_at := uptake(history, live).began_at):
+    health, was_bad = await _health(services, live, rules, breaches), period.verdict == "Bad"
+    if began_at := uptake(history, live).began_at:
         with contextlib.suppress(QueryError):
-            past = await read_gaps(services.prometheus, live, rules.signals[:MAX_SIGNALS], began_at, interval)
+            past = await _pasts(services, live, rules, health, trial, began_at)
             trials.take_past(trial, history, past, policy.verification)
-    readings, was_bad = await _readings(services, live, rules), period.verdict == "Bad"
-    trials.advance(trial, history, trials.Look(now, live, readings, policy, settle_time(rules.signals)))
+    was_rolling = not period.rolled_out_at
+    trials.advance(trial, history, trials.Look(now, live, health, policy, settle_time(rules.signals)))
+    if (was_rolling and period.rolled_out_at) or (period.verdict == "Bad" and not was_bad):
+        await _note_migration(services, history, live)
     tracked.next_reading_at = now + interval
     tracked.awaits_pods = not period.rolled_out_at
-    tracked.is_breached = trial.moved_at == now and bool(named(readings, "Unhealthy") and period.rolled_out_at)
+    is_unhealthy = named(health.readings, "Unhealthy") or health.alerts
+    tracked.is_breached = trial.moved_at == now and bool(is_unhealthy and period.rolled_out_at)
     if policy.detect and not was_bad and trials.is_worth_an_incident(history):
         await _open_incident(services, current)
     if history.current.latest.verdict != "Good":
         return trials.next_look(trial, policy, now)
-    tracked.trial, had_trouble = None, trial.breaches_before or period.broke_at
+    tracked.trial, had_trouble = None, trial.breaches_before or period.broke_at or trial.alerts
     return await _note_usual(
-        services, current, live, readings, now - policy.verification.watch if had_trouble else None
+        services, history, live, rules, health, now - policy.verification.watch if had_trouble else None
     )
 
 
-async def _readings(services: Services, live: Live, rules: Rules) -> list[Reading]:
-    signals, settings = rules.signals[:MAX_SIGNALS], rules.settings.verification
-    return await read_signals(services.prometheus, live, signals, settings, clock.now())
+async def _health(services: Services, live: Live, rules: Rules, breaches: list[Breach]) -> Health:
+    health = await read_health(services, live, rules.signals, rules.settings.verification, breaches)
+    # A query that an Incident got wrong must not hold up the trial.
+    readings = [each for each in health.readings if each.state != "Unknown" or each.name not in rules.incident_signals]
+    return health._replace(readings=readings)
+
+
+async def _pasts(
+    services: Services, live: Live, rules: Rules, health: Health, trial: trials.Trial, end: datetime
+) -> dict[str, Gaps]:
+    """Of what the trial has not met yet. Raises QueryError."""
+    interval, new = trials.interval_of(rules.settings), {each.name for each in health.readings} - trial.records.keys()
+    signals = [each for each in rules.signals if each.name in new]
+    pasts = await read_gaps(services.prometheus, live, signals, end, interval)
+    told = {
+        name: at for it in services.watched.breaches_of(live.namespace, live.target) for name, at in it.alerts.items()
+    }
+    for alert in (each for each in health.alerts if each.name not in trial.records):
+        past = await services.alerts.past_of(live, alert, end, interval) if services.prometheus.is_configured else []
+        since = told.get(alert.name, clock.now())
+        pasts[alert.name] = [(at, gap or float(at >= since)) for at, gap in past or [(end, 0.0)]]
+    return pasts
+
+
+async def _note_migration(services: Services, history: History, live: Live) -> None:
+    """Now, because a Job and the first lines of a log do not last."""
+    previous, current = history.previous, history.current
+    if not previous or previous.checkpoint.spec.release == current.spec.release or current.latest.by == FIELD_MANAGER:
+        return
+    with contextlib.suppress(ApiError):
+        streams = await _logs(services, live)
+        note_migration(history, await read_migration(services.cluster, live, streams))
+
+
+async def _logs(services: Services, live: Live) -> list[Stream]:
+    accept_older_listings()
+    names = services.sources.directory.names_by_ip(live.namespace)
+    return await read_logs(services.cluster, live, names, lambda _: None, with_past=True)
 
 
 async def _note_usual(
-    services: Services, checkpoint: Checkpoint, live: Live, readings: list[Reading], healthy_since: datetime | None
+    services: Services, history: History, live: Live, rules: Rules, health: Health, healthy_since: datetime | None
 ) -> datetime:
-    """With `healthy_since`, it was breached before that, and what it logged then is not usual."""
-    checkpoint.status.usual = usual = Usual(at=clock.now(), signals=readings)
-    accept_older_listings()
-    with contextlib.suppress(ApiError):
-        names = services.sources.directory.names_by_ip(live.namespace)
-        streams = await read_logs(services.cluster, live, names, lambda _: None, with_past=True)
-        usual.logs = counted(each.between(healthy_since, None) for each in streams)
+    """With `healthy_since`, it may have been breached before that, and what it logged then is not usual."""
+    history.current.status.usual = usual = Usual(at=clock.now(), signals=health.readings)
+    with contextlib.suppress(ApiError, QueryError):
+        streams = [each.between(healthy_since, None) for each in await _logs(services, live)]
+        if any(each.troubles for each in streams):
+            pasts = await read_pasts(services.prometheus, live, rules.signals, usual.at)
+            breaches = services.watched.breaches_of(live.namespace, live.target)
+            unhealthy = unhealthy_times(rules.signals, pasts, breaches, usual.at)
+            streams = [each.outside(unhealthy) for each in streams]
+        usual.logs = counted(streams)
     return _stale_at(usual)
 
 

@@ -5,22 +5,24 @@ from dataclasses import replace
 
 from twiceshy import clock
 from twiceshy.cluster.api import ApiError
+from twiceshy.controllers.health import read_health, with_incidents_signals, with_onsets
 from twiceshy.controllers.services import Services
 from twiceshy.controllers.stored import load
 from twiceshy.decide.diagnosis import diagnose, suspects
 from twiceshy.decide.following import Inspected
-from twiceshy.decide.rules import MAX_SIGNALS, merge
+from twiceshy.decide.rules import merge
 from twiceshy.evidence.changes import recent_changes
 from twiceshy.evidence.checkpoints import checkpoints_if_any, history_in, with_history
 from twiceshy.evidence.gather import gather
 from twiceshy.evidence.objects import read_live
-from twiceshy.evidence.signals import read_signals, scope_over_time
+from twiceshy.evidence.signals import scope_over_time
 from twiceshy.execute import locks
+from twiceshy.machine.breaches import judge_again
 from twiceshy.machine.effects import OpenIncident
 from twiceshy.model.annotations import FROM_CALLER
 from twiceshy.model.base import Json, digest
 from twiceshy.model.evidence import Evidence
-from twiceshy.model.incident import Incident
+from twiceshy.model.incident import Expectation, Incident
 from twiceshy.model.resource import Place
 from twiceshy.model.signals import READY, Reading
 from twiceshy.prometheus.queries import fill
@@ -64,18 +66,39 @@ async def _look(services: Services, place: Place) -> tuple[Live, Inspected] | No
         live = await with_history(
             cluster, live, stored, await services.salts.of(cluster, namespace, services.chance), now
         )
-    rules = merge(services.watched.policies(namespace), live.labels, [])
+    # A caller's signals do not say that this workload is unhealthy.
+    breaches = [each for each in services.watched.breaches_of(namespace, place.target) if not each.is_borrowed]
+    rules = with_incidents_signals(merge(services.watched.policies(namespace), live.labels, []), breaches)
     settings = rules.settings.verification
-    readings = await read_signals(services.prometheus, live, rules.signals[:MAX_SIGNALS], settings, now)
-    is_unhealthy = any(
-        is_broken(each, live, settings, now) if each.name == READY else each.state == "Unhealthy" for each in readings
-    )
+    if live.history:
+        judge_again(live.history, breaches, settings.watch, now)
+    readings, alerts, _ = await read_health(services, live, rules.signals, settings, breaches)
+    breached = {
+        each.name
+        for each in readings
+        if (is_broken(each, live, settings, now) if each.name == READY else each.state == "Unhealthy")
+    }
+    # Any rollout makes stock alerts pending.
+    alerts = [each for each in alerts if not breached and (each.alert == "Firing" or not live.is_rolling)]
     is_being_fixed = bool(services.watched.phases_of(namespace, place.name) & {"Remediating", "Watching"})
-    it = Inspected(place, bool(rules.policies), is_unhealthy, [], is_being_fixed=is_being_fixed)
-    if not is_unhealthy:
+    it = Inspected(
+        place,
+        bool(rules.policies),
+        bool(breached or alerts),
+        [],
+        is_being_fixed=is_being_fixed,
+        expected=expectation_for(services, place, breached or {each.name for each in alerts}),
+    )
+    if not it.is_unhealthy:
         return live, it
-    evidence = await gather(services.sources, live, rules, asyncio.sleep(0, readings), now, with_past=True)
+    known = asyncio.sleep(0, [*readings, *await with_onsets(services, live, alerts)])
+    evidence = await gather(services.sources, live, rules, known, now, breaches=breaches, with_past=True)
     return live, replace(it, evidence=evidence, diagnosis=tuple(diagnose(evidence)))
+
+
+def expectation_for(services: Services, place: Place, breached: set[str]) -> Expectation | None:
+    said = (each.expected for each in services.watched.breaches_of(place.namespace, place.target))
+    return next((each for each in said if each and each.covers(breached, clock.now())), None)
 
 
 async def alerting_beside(services: Services, place: Place) -> list[Place]:

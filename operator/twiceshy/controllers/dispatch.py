@@ -114,9 +114,16 @@ class Dispatcher:
             if {each["type"] for each in status.get("conditions", []) if _waits(each)} & {RETAINED, MEMORY_AVAILABLE}:
                 self._waiting_for_memory.add(key)
         if before != self._seen.get(key):
+            self._tell_the_tracker(key)
             self._nudge([other for other, each in self._open(key[0]).items() if each.follows == key[1]])
         # Memory's news may have come before this event did.
         return key if is_news or (key in self._waiting_for_memory and not was_waiting) else None
+
+    def _tell_the_tracker(self, incident: Key) -> None:
+        """An Incident with signals of its own can show that a verdict was wrong."""
+        copy = self._services.watched.copy_of("Incident", *incident)
+        if copy and copy.breach and copy.breach.adds_to_health and copy.phase:
+            self.tracker.look_again((incident[0], f"{copy.workload_kind}/{copy.workload}"))
 
     def _see_remediation(self, key: Key, obj: Json, deleted: bool, is_news: bool) -> Key | None:
         self._see_pull_requests(key, None if deleted else obj)

@@ -11,6 +11,7 @@ from twiceshy.actions.planner import fresh_value, kinds_for
 from twiceshy.cluster.api import ApiError
 from twiceshy.cluster.pauses import read_pauses
 from twiceshy.controllers.alert_signals import read_alert_rules
+from twiceshy.controllers.health import read_health, with_incidents_signals
 from twiceshy.controllers.services import Services
 from twiceshy.controllers.stored import Stored
 from twiceshy.decide import ledger
@@ -23,17 +24,18 @@ from twiceshy.evidence.neighbours import read_surroundings
 from twiceshy.evidence.objects import read_live, read_policies, read_remediations
 from twiceshy.evidence.passed_on import own_signals
 from twiceshy.evidence.sharing import together
-from twiceshy.evidence.signals import read_signals, settle_time
+from twiceshy.evidence.signals import settle_time
 from twiceshy.execute import locks
 from twiceshy.execute.automatic_slots import SuspendedError
 from twiceshy.execute.guard import decisions_are_guarded
+from twiceshy.machine.breaches import breach_of, judge_again
 from twiceshy.machine.effects import Need, Observe, Observed
 from twiceshy.machine.gate import is_automatic
 from twiceshy.model.base import Json
 from twiceshy.model.incident import Incident
 from twiceshy.model.remediation import Consumer
 from twiceshy.model.resource import PinnedTarget
-from twiceshy.model.signals import Reading
+from twiceshy.model.signals import Health, Reading
 from twiceshy.workload.live import Live
 
 # Each write is conditional on what was read. After slow readings, that is too old.
@@ -76,6 +78,11 @@ class Observer:
             await self._rules(has_policies=reads_policies)
         if not seen.live or len(seen.rules.signals) > MAX_SIGNALS:
             return
+        if Need.HISTORY in self._needs and seen.live.history:
+            breaches = self._services.watched.breaches_of(self._namespace, seen.live.target)
+            # The watch may not have brought what this Incident has just found.
+            breaches += [breach_of(self._incident.raw)] if self._incident else []
+            judge_again(seen.live.history, breaches, seen.rules.settings.verification.watch, clock.now())
         reads = {
             Need.EVIDENCE if Need.EVIDENCE in self._needs else Need.READINGS: self._signals_and_evidence,
             Need.INCIDENT_LOCK: self._incident_lock,
@@ -85,6 +92,8 @@ class Observer:
         }
         await together(*self._needed(reads))
         if Need.OPTIONS in self._needs:
+            # The evidence may have overturned a verdict, and with it what a Restore would change.
+            await self._shared_surroundings()
             await self._options()
 
     @property
@@ -141,8 +150,10 @@ class Observer:
         if Need.READINGS in self._needs:
             signals = proof.signals if proof else seen.rules.signals
             settings = (proof and proof.settings) or seen.rules.settings.verification
-            seen.readings = await read_signals(self._services.prometheus, self._live, signals, settings, clock.now())
+            health = await read_health(self._services, self._live, signals, settings)
+            seen.readings, seen.alerts = health.readings, health.alerts if health.are_alerts_known else None
             seen.settle = settle_time(signals)
+            seen.warming_up = frozenset(each.name for each in signals if each.settle is not None)
         return seen.readings
 
     async def _signals_and_evidence(self) -> None:
@@ -151,15 +162,24 @@ class Observer:
             await self._readings()
             return
         earlier, with_past = self._incident.model.status.evidence if self._incident else None, Need.PAST in self._needs
+        breaches = services.watched.breaches_of(self._namespace, self._live.target)
         seen.evidence = await gather(
-            services.sources, self._live, seen.rules, self._readings(), clock.now(), earlier, with_past=with_past
+            services.sources,
+            self._live,
+            seen.rules,
+            self._readings(),
+            clock.now(),
+            earlier,
+            breaches=breaches,
+            with_past=with_past,
         )
 
     async def _surroundings(self) -> None:
         self._seen.surroundings = await read_surroundings(self._cluster, self._namespace, self._wanted.kinds)
 
     async def _shared_surroundings(self) -> None:
-        kinds = kinds_for((each.action for each in self._seen.rules.allowed.values()), self._live)
+        state = self._incident.model.status.requests.state if self._incident else None
+        kinds = kinds_for((each.action for each in self._seen.rules.allowed.values()), self._live, state)
         listings = self._services.listings
         self._seen.surroundings = await listings.share(
             (self._namespace, kinds), lambda: read_surroundings(self._cluster, self._namespace, kinds, listings)
@@ -174,9 +194,12 @@ class Observer:
         seen, live, incident = self._seen, self._live, self._incident.model
         fresh = fresh_value(incident.metadata.uid, len(incident.status.attempts) + 1)
         undone = ledger.undone_writes(seen.change_locks[0].lease, clock.now())
-        around = replace(seen.surroundings, steps=ledger.steps(seen.change_locks[0].lease))
+        migration = (seen.evidence.migration if seen.evidence else None) or []
+        around = replace(seen.surroundings, steps=ledger.steps(seen.change_locks[0].lease), migration=migration)
         # Off the event loop, because a plan may parse a large file.
-        possible = await asyncio.to_thread(options, seen.rules, live, around, seen.readings, fresh)
+        possible = await asyncio.to_thread(
+            options, seen.rules, live, around, seen.readings, fresh, incident.status.requests.state
+        )
         seen.options = [routed(each, live, seen.rules, seen.applications, undone) for each in possible]
 
     async def _incident_lock(self) -> None:
@@ -214,12 +237,12 @@ class Observer:
     async def _consumers(self) -> None:
         policies = await read_policies(self._cluster, self._namespace)
 
-        async def read(consumer: Consumer) -> tuple[Live, list[Reading]] | None:
+        async def read(consumer: Consumer) -> tuple[Live, Health] | None:
             if not (live := await read_live(self._cluster, self._namespace, consumer.kind, consumer.name)):
                 return None
-            rules = merge(policies, live.labels, [])
-            settings = rules.settings.verification
-            return live, await read_signals(self._services.prometheus, live, rules.signals, settings, clock.now())
+            breaches = self._services.watched.breaches_of(self._namespace, live.target)
+            rules = with_incidents_signals(merge(policies, live.labels, []), breaches)
+            return live, await read_health(self._services, live, rules.signals, rules.settings.verification, breaches)
 
         self._seen.consumers = await together(*map(read, self._wanted.consumers))
 

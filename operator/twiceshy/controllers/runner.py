@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 from twiceshy import clock
 from twiceshy.cluster.api import ApiError
 from twiceshy.cluster.events import announce
-from twiceshy.controllers.dependencies import alerting_beside, history_of, inspect, open_incident
+from twiceshy.controllers.dependencies import alerting_beside, expectation_for, history_of, inspect, open_incident
 from twiceshy.controllers.observe import Observer, note_slot
 from twiceshy.controllers.persist import save_remediation
 from twiceshy.controllers.recall import Recollection
@@ -19,6 +19,7 @@ from twiceshy.machine import effects
 from twiceshy.model.base import API_VERSION
 from twiceshy.model.incident import Incident
 from twiceshy.model.remediation import FINALIZER, Remediation
+from twiceshy.model.resource import Place
 from twiceshy.workload.changes import OverwrittenError
 from twiceshy.workload.fields import GoneError
 from twiceshy.workload.snapshots import snapshot
@@ -111,8 +112,14 @@ class Runner:
                 return self.remediations.setdefault(name, stored).model
             case effects.ReadSigners(hold):
                 return await holds.signed_by(cluster, hold)
-            case effects.IsCoincidenceGuarded():
-                return await guard.coincidences_are_guarded(cluster, incident.raw)
+            case effects.IsGuarded(annotation):
+                return await guard.is_guarded(cluster, incident.raw, annotation)
+            case effects.ReadExpectation(breached):
+                target = incident.model.spec.target
+                assert target
+                return expectation_for(
+                    services, Place(kind=target.kind, namespace=namespace, name=target.name), breached
+                )
             case effects.DrawName(part):
                 return f"{incident.model.metadata.name[:200].rstrip('.-')}-{part}-{services.chance.getrandbits(16):04x}"
         raise NotImplementedError(request)

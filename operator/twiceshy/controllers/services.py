@@ -3,8 +3,10 @@
 import random
 from dataclasses import dataclass, field
 from datetime import timedelta
+from functools import cached_property
 
 from twiceshy.cluster.api import Cluster
+from twiceshy.controllers.active_alerts import ActiveAlerts
 from twiceshy.controllers.watched import Watched
 from twiceshy.evidence.gather import Sources
 from twiceshy.evidence.sharing import Listings
@@ -67,3 +69,7 @@ class Services:
     @property
     def sources(self) -> Sources:
         return Sources(self.cluster, self.listings, self.prometheus)
+
+    @cached_property
+    def alerts(self) -> ActiveAlerts:
+        return ActiveAlerts(self.cluster, self.prometheus, self.settings.alert_labels, self.settings.namespaces)

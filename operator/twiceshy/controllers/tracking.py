@@ -18,7 +18,7 @@ from twiceshy.controllers.checkpoints import Tracked, reconcile_checkpoints
 from twiceshy.controllers.queue import Key, WorkQueue
 from twiceshy.controllers.services import Services
 from twiceshy.controllers.slots import PacedSlots
-from twiceshy.model.annotations import TARGET
+from twiceshy.model.annotations import CHANGE_CAUSE, NO_ROLLBACK, TARGET
 from twiceshy.model.base import Json, digest
 from twiceshy.model.resource import WorkloadKind
 
@@ -61,6 +61,10 @@ class Tracker:
     def look_at(self, key: Key) -> None:
         self._tracked.setdefault(key, Tracked()).next_reading_at = None
         self._looks.add(key)
+
+    def look_again(self, key: Key) -> None:
+        if key in self._tracked:
+            self.look_at(key)
 
     def see_policy(self, key: Key, policy: Json | None) -> None:
         mark = policy and (policy["metadata"]["uid"], policy["metadata"].get("generation"))
@@ -188,4 +192,6 @@ class Tracker:
 
 
 def _mark(meta: Json) -> str:
-    return digest([meta["uid"], meta.get("generation"), meta.get("labels")])
+    # Only a Deployment's generation follows its annotations.
+    notes = [meta.get("annotations", {}).get(each) for each in (NO_ROLLBACK, CHANGE_CAUSE)]
+    return digest([meta["uid"], meta.get("generation"), meta.get("labels"), notes])

@@ -13,8 +13,10 @@ from pydantic_core import from_json, to_json
 from twiceshy.cluster.api import Cluster
 from twiceshy.cluster.shelf import Shelf
 from twiceshy.controllers.stored import Resource, Stored, load, version_of
+from twiceshy.machine.breaches import Breach, breach_of
 from twiceshy.model.base import Json
 from twiceshy.model.policy import RemediationPolicy
+from twiceshy.model.resource import PinnedTarget, Target
 
 # Parsed objects are several times as large as their text.
 _KEPT_PARSED = 64
@@ -29,6 +31,7 @@ class Copy:
     workload_kind: str | None
     # As the watch last brought it.
     phase: str | None = None
+    breach: Breach | None = None
     # The latest that the watch has brought, or that a step has read or written.
     version: int = 0
     # The latest that the watch has brought.
@@ -64,6 +67,7 @@ class Watched:
             copy = copies[meta["name"]] = Copy(meta["uid"], target.get("name"), target.get("kind"))
             self._parsed.pop(copy.uid, None)
         copy.heard, copy.phase = version, obj.get("status", {}).get("phase")
+        copy.breach = breach_of(obj) if kind == "Incident" and copy.workload else None
         if version <= copy.version:
             return False
         copy.version, copy.text = version, _text_of(obj) if is_leader else None
@@ -87,6 +91,10 @@ class Watched:
     def phases_of(self, namespace: str, workload: str) -> set[str | None]:
         """Of the workload's Incidents."""
         return {copy.phase for copy in self._copies["Incident", namespace].values() if copy.workload == workload}
+
+    def breaches_of(self, namespace: str, target: Target | PinnedTarget) -> list[Breach]:
+        own = (it for it in self._copies["Incident", namespace].values() if it.workload == target.name)
+        return [each.breach for each in own if each.breach and each.workload_kind == target.kind]
 
     def in_trouble(self, namespace: str) -> list[tuple[str, str]]:
         """The kind and name of each workload whose Incident has no fix yet."""

@@ -4,9 +4,10 @@ from datetime import datetime
 
 from twiceshy.model.policy import Verification
 from twiceshy.model.remediation import Consumer, RemediationSpec, WatchedConsumer
-from twiceshy.model.signals import READY, Reading, named
+from twiceshy.model.signals import READY, Health, Reading, named
 from twiceshy.workload.live import Live
 from twiceshy.workload.pods import are_only_starting
+from twiceshy.workload.revisions import created_at
 from twiceshy.workload.templates import content_hash
 
 _NAMED = 8
@@ -30,24 +31,25 @@ def unlisted(approved: RemediationSpec, consumers: list[Consumer]) -> Consumer |
     return next((each for each in consumers if each.is_workload and known is not None and each not in known), None)
 
 
-def before_the_change(live: Live, readings: list[Reading]) -> WatchedConsumer:
+def before_the_change(live: Live, health: Health) -> WatchedConsumer:
     return WatchedConsumer(
         kind=live.target.kind,
         name=live.target.name,
         template=content_hash(live.template),
-        healthy=named(readings, "Healthy"),
+        healthy=named(health.readings, "Healthy"),
+        alerts=[each.name for each in health.alerts] if health.are_alerts_known else None,
     )
 
 
 def harm_to(
     consumer: WatchedConsumer,
     live: Live,
-    readings: list[Reading],
+    health: Health,
     began: datetime,
     settings: Verification,
     now: datetime,
 ) -> list[Reading]:
-    """Its signals that were healthy and are not. One that was released or scaled to zero since has its own troubles."""
+    """What was healthy and is not. One that was released or scaled to zero since has its own troubles."""
     if content_hash(live.template) != consumer.template or not live.wanted_pods:
         return []
 
@@ -57,5 +59,11 @@ def harm_to(
         if are_only_starting(live, min(now - began.replace(microsecond=0), settings.rollout_timeout), now)
         else []
     )
-    broken = (each for each in readings if each.state == "Unhealthy" and each.name in consumer.healthy)
-    return [each for each in broken if each.name not in excused]
+    broken = (each for each in health.readings if each.state == "Unhealthy" and each.name in consumer.healthy)
+    # Whatever replaces its pods makes stock alerts pending.
+    has_new_pods = any(created_at(pod) >= began.replace(microsecond=0) for pod in live.pods)
+    alerts = (each for each in health.alerts if consumer.alerts is not None and each.name not in consumer.alerts)
+    return [
+        *(each for each in broken if each.name not in excused),
+        *(each for each in alerts if each.alert == "Firing" or not has_new_pods),
+    ]

@@ -187,7 +187,7 @@ def situation_of(evidence: Evidence) -> Situation:
     }
     return Situation(
         signals=[
-            reading.model_copy(update={"before": None, "healthy_at": None, "closing": None, "piling_up": None})
+            reading.model_copy(update=dict.fromkeys(("before", "healthy_at", "breached_at", "closing", "piling_up")))
             for reading in evidence.signals
             if reading.state != "Unknown"
         ],

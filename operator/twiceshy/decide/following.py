@@ -8,6 +8,7 @@ from twiceshy.decide.signs import has_surged, telling_lines
 from twiceshy.logs.marks import marks_of
 from twiceshy.logs.novelty import REPEATED
 from twiceshy.model.evidence import FROM_OUTSIDE, Cause, Dependency, Evidence, RecentChange
+from twiceshy.model.incident import Expectation
 from twiceshy.model.resource import Place
 
 MAX_HOPS = 4
@@ -36,6 +37,13 @@ class Inspected:
     is_being_fixed: bool = False
     # True if it was reached against the direction of the calls.
     is_caller: bool = False
+    # What a person has said of its present breach.
+    expected: Expectation | None = None
+
+    @property
+    def has_own_breach(self) -> bool:
+        """An alert shows trouble, but cannot prove a fix."""
+        return any(it.state == "Unhealthy" and not it.alert for it in (self.evidence.signals if self.evidence else ()))
 
     @property
     def causes(self) -> list[str]:

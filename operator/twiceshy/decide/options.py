@@ -55,10 +55,11 @@ def option(
     readings: list[Reading],
     fresh: str,
     proposed_at_replicas: int | None = None,
+    state: int | None = None,
 ) -> Option:
     action = allowed.action
     try:
-        plan = planner.plan(action, Context(live, surroundings, allowed.selector, fresh, proposed_at_replicas))
+        plan = planner.plan(action, Context(live, surroundings, allowed.selector, fresh, proposed_at_replicas, state))
     except RuledOutError as reason:
         return Option(action, fix_of(action), ruled_out=str(reason))
     fix = Fix(
@@ -69,8 +70,10 @@ def option(
     return Option(action, fix, plan)
 
 
-def options(rules: Rules, live: Live, surroundings: Surroundings, readings: list[Reading], fresh: str) -> list[Option]:
-    return [option(allowed, live, surroundings, readings, fresh) for allowed in rules.allowed.values()]
+def options(
+    rules: Rules, live: Live, surroundings: Surroundings, readings: list[Reading], fresh: str, state: int | None = None
+) -> list[Option]:
+    return [option(allowed, live, surroundings, readings, fresh, state=state) for allowed in rules.allowed.values()]
 
 
 def routed(it: Option, live: Live, rules: Rules, applications: Applications, undone: dict[str, datetime]) -> Option:

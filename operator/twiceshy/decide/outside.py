@@ -83,7 +83,7 @@ def notice(baseline: Baseline, live: Live) -> OutsideChange | None:
 def with_its_history(change: OutsideChange, live: Live) -> OutsideChange:
     """A return to the last Good state is what a Restore does, however it was made, and even if in several parts."""
     history = live.history
-    if not history or not history.previous or history.current.status.verdict != "Good" or change.changed_replicas:
+    if not history or not history.previous or history.current.verdict != "Good" or change.changed_replicas:
         return change
     is_return = history.previous.checkpoint is not history.current and not kind_of(change.fix.type).only_rolls
     if not is_return or not history.current.status.periods[1:] or history.current.latest.since < change.since:

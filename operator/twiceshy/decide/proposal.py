@@ -5,16 +5,17 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime
 
 from twiceshy.decide.advice import Advice, advise
+from twiceshy.decide.autonomy import Case, why_a_person_is_needed
 from twiceshy.decide.consumers import sharing
 from twiceshy.decide.delivery import rollback_of
-from twiceshy.decide.diagnosis import with_first_logs
+from twiceshy.decide.diagnosis import diagnose, with_first_logs
 from twiceshy.decide.fitting import fits
 from twiceshy.decide.hints import Hint, hint, misses_the_fault
 from twiceshy.decide.options import Option
 from twiceshy.decide.precedents import Opinion, Present, weigh
 from twiceshy.decide.ranking import Question, Ranked, Ranking, rank
 from twiceshy.decide.rules import Rules
-from twiceshy.model.delivery import owners_among
+from twiceshy.model.evidence import FROM_OUTSIDE, Evidence
 from twiceshy.model.incident import Attempt, Incident, IncidentStatus
 from twiceshy.model.memory import Precedent, Record
 from twiceshy.model.remediation import RemediationSpec
@@ -85,9 +86,11 @@ def choose(incident: Incident, rules: Rules, options: list[Option], recalled: Re
     without_memory = unaided[0].option.action.name if unaided else None
     # What has just failed casts doubt on the diagnosis.
     has_failed = any(each.ran and each.outcome in ("Failed", "Relapsed") for each in status.attempts)
-    confidence = "Medium" if first.confidence == "High" and has_failed else first.confidence
+    warnings = option.plan.warnings if option.plan else []
+    confidence = "Medium" if first.confidence == "High" and (has_failed or warnings) else first.confidence
     is_own_guess = confidence == "Guess" and name != status.requests.action
-    why = [*([_GUESS] if is_own_guess else []), *_facts(incident, readings), f"{name} comes first: {first.reason}"]
+    why = [*warnings, *([_GUESS] if is_own_guess else []), *_facts(incident, readings)]
+    why.append(f"{name} comes first: {first.reason}")
     refusals = (reason for each, reason in ranking.ruled_out if each.action.name == status.requests.action)
     why += [f"{status.requests.action} was asked for, but is ruled out: {each}" for each in refusals]
     why += _memories(opinions, first=[name, without_memory])
@@ -99,14 +102,27 @@ def choose(incident: Incident, rules: Rules, options: list[Option], recalled: Re
     elif recalled.write_ups_problem:
         why.append(f"This is decided without the imported write-ups: {recalled.write_ups_problem}")
 
-    caution = _needs_a_person(incident, option, opinions[name], advice.get(name, Advice()), recalled, rules)
-    if caution and option.action.approval == "Automatic":
-        why.append(f"{name} is Automatic in the policy, but needs approval because {caution}")
+    automatic = option.action.approval == "Automatic"
+    if automatic:
+        # An approver who names an action with a rejection vouches for it.
+        is_named = name == status.requests.action
+        case = Case(
+            status,
+            rules,
+            option,
+            opinions[name],
+            advice.get(name, Advice()),
+            is_memory_down=bool(recalled.problem or recalled.write_ups_problem),
+            is_guess=is_own_guess,
+            stands_alone=is_named or _stands_alone(option, status, evidence, opinions[name]),
+        )
+        if caution := why_a_person_is_needed(case):
+            automatic = False
+            why.append(f"{name} is Automatic in the policy, but needs approval because {caution}")
     spec = _spec(incident, option, rules, present.now)
     spec.confidence, spec.what_is_wrong = confidence, incident.what_is_wrong
     spec.strongest_reason = _strongest(first, question.hints[name], opinions[name])
     spec.why, spec.without_memory, spec.alternatives = why, without_memory, ranking.alternatives(skip=1)
-    automatic = option.action.approval == "Automatic" and not caution
     swayed_by = _swayed_by(name, [each.option.action.name for each in unaided], opinions, advice)
     return Choice(Proposal(option, spec, automatic, swayed_by), ranking, precedents)
 
@@ -167,24 +183,12 @@ def _memories(opinions: dict[str, Opinion], first: list[str | None]) -> list[str
     return list(dict.fromkeys(cited))[:16]
 
 
-def _needs_a_person(
-    incident: Incident, option: Option, opinion: Opinion, advice: Advice, recalled: Recalled, rules: Rules
-) -> str | None:
-    assert incident.status.evidence
-    readings = incident.status.evidence.signals
-    ended_badly = ("Failed", "Relapsed", "Rejected")
-    here = any(each.action == option.action.name and each.outcome in ended_badly for each in incident.status.attempts)
-    reasons = {
-        "memory is down": bool(recalled.problem or recalled.write_ups_problem),
-        "it has failed or been rejected before": opinion.tainted or here,
-        "a write-up speaks against it": advice.against,
-        "it pauses a GitOps tool": bool(option.route.holds),
-        "another controller owns what it changes": bool(owners_among(option.route.managers)),
-        "it has to come through Git": option.route.delivery == "Git",
-        "a signal cannot be read": bool(named(readings, "Unknown")),
-        "none of the policy's own signals is breached": set(named(readings, "Unhealthy")) <= rules.incident_signals,
-    }
-    return next((reason for reason, applies in reasons.items() if applies), None)
+def _stands_alone(option: Option, status: IncidentStatus, evidence: Evidence, opinion: Opinion) -> bool:
+    found = {each.cause for each in diagnose(evidence)}
+    causes = [each for each in status.diagnosis if each.cause in found or each.cause in FROM_OUTSIDE]
+    name = option.action.name
+    ranked = rank(Question([option], {name: hint(option, causes, evidence)}), {name: opinion}, {}).ranked
+    return bool(ranked) and ranked[0].confidence != "Guess"
 
 
 def _spec(incident: Incident, option: Option, rules: Rules, now: datetime) -> RemediationSpec:
@@ -204,6 +208,8 @@ def _spec(incident: Incident, option: Option, rules: Rules, now: datetime) -> Re
         managed_by=option.route.managers,
         holds=option.route.holds,
         shared_with=plan.shared_with,
+        warnings=plan.warnings or None,
+        left_in_place=plan.left_in_place or None,
         expected_outcome=f"{described}{plan.expected}. Then {proven}{sharing(plan.shared_with)}",
         verification=rules.proof,
         rollback=rollback_of(plan, option.route),

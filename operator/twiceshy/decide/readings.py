@@ -105,13 +105,14 @@ def gaps_in(signal: Signal, history: dict[float, list[float]]) -> list[tuple[dat
 
 def with_past(reading: Reading, signal: Signal, history: dict[float, list[float]]) -> Reading:
     """Add the last healthy value before the breach, and whether the breach is already closing."""
-    gaps, past = list[float](), {}
+    gaps, past, breached_at = list[float](), {}, None
     for at in sorted(history, reverse=True):
         worst = worst_of(history[at], signal.healthy) if history[at] else math.nan
         if math.isfinite(worst) and _side(worst, signal.healthy):
             gaps.insert(0, -_margin(worst, signal.healthy))
+            breached_at = datetime.fromtimestamp(at, UTC)
         elif (then := judge(signal, history[at])).state == "Healthy":
-            past = {"before": then.value, "healthy_at": datetime.fromtimestamp(at, UTC)}
+            past = {"before": then.value, "healthy_at": datetime.fromtimestamp(at, UTC), "breached_at": breached_at}
             break
     # Lately too, or a spike that has settled at a bad level would count.
     is_closing = len(gaps) >= _TREND_POINTS / 2 and all(

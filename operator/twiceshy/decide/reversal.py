@@ -35,7 +35,8 @@ def propose(request: RevertRequest, name: str, readings: list[Reading], now: dat
     meta, spec, status = original.metadata, original.spec, original.status
     if why := mitigations.why_not_a_mitigation(original):
         raise RuledOutError(why)
-    if settings.mode == "Observe":
+    own = request.rules.allowed.get(spec.action)
+    if own.withheld if own else request.rules.only_observes:
         raise RuledOutError("the policy is in mode Observe, which changes nothing; set mode: Remediate")
     reverse_patch = export_command(meta.namespace, meta.name, "reverse-patch")
     if spec.delivery == "Git":

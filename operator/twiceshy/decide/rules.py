@@ -16,6 +16,8 @@ MAX_SIGNALS = 63
 class Allowed:
     action: Action
     selector: Selector
+    # Why it may only be named, and not be carried out.
+    withheld: str | None = None
 
 
 @dataclass(frozen=True)
@@ -27,6 +29,10 @@ class Rules:
     # Those that only the Incident names. Its author needs no right to approve, so they prove less.
     incident_signals: frozenset[str]
     allowed: dict[str, Allowed]
+
+    @property
+    def only_observes(self) -> bool:
+        return all(each.withheld for each in self.allowed.values()) if self.allowed else self.settings.mode == "Observe"
 
     @property
     def proof(self) -> Proof:
@@ -44,17 +50,32 @@ def merge(
     return merge_selecting(selecting, incident_signals, from_alerts)
 
 
+def _precedence(policy: RemediationPolicy) -> tuple[int, bool, bool, bool, str]:
+    """In a tie, a policy that only adds signals must not replace the limits and the delivery of one that acts."""
+    spec = policy.spec
+    return -spec.priority, not spec.actions, spec.mode == "Observe", spec.delivery != "Git", policy.metadata.name
+
+
+def _why_withheld(own: RemediationPolicy, selecting: list[RemediationPolicy]) -> str | None:
+    """A mode belongs to its own policy's actions. A higher priority can only hold more back."""
+    winner = selecting[0]
+    deciding = (own, winner) if winner.spec.priority > own.spec.priority else (own,)
+    return next(
+        (f"the policy {it.metadata.name} is in mode Observe" for it in deciding if it.spec.mode == "Observe"), None
+    )
+
+
 def merge_selecting(
     policies: list[RemediationPolicy], incident_signals: list[Signal], from_alerts: Sequence[Signal] = ()
 ) -> Rules:
-    selecting = sorted(policies, key=lambda policy: (-policy.spec.priority, policy.metadata.name))
+    selecting = sorted(policies, key=_precedence)
     signals: dict[str, Signal] = {}
     allowed: dict[str, Allowed] = {}
     for policy in selecting:
         for signal in policy.spec.signals:
             signals.setdefault(signal.name, signal)
         for action in policy.spec.actions:
-            allowed.setdefault(action.name, Allowed(action, policy.spec.selector))
+            allowed.setdefault(action.name, Allowed(action, policy.spec.selector, _why_withheld(policy, selecting)))
     for signal in from_alerts:
         signals.setdefault(signal.name, signal)
     added = [signal for signal in incident_signals if signal.name not in signals]

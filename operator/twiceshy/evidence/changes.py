@@ -7,6 +7,7 @@ from twiceshy.model.base import FIELD_MANAGER
 from twiceshy.model.evidence import RecentChange
 from twiceshy.model.signals import Reading, onset_of
 from twiceshy.workload import managers
+from twiceshy.workload.barriers import change_cause_of
 from twiceshy.workload.diffs import masked_differences
 from twiceshy.workload.history import History, Run
 from twiceshy.workload.live import Live
@@ -34,7 +35,7 @@ def recent_changes(live: Live, readings: list[Reading], now: datetime) -> list[R
 def _from_history(history: History, live: Live, onset: datetime | None, now: datetime) -> Iterator[RecentChange]:
     runs, in_effect, current = history.runs, history.in_effect(), history.current.latest
     # A state that has not proven itself stays in question however old it is, as do those that it followed closely.
-    newest = now if current.verdict == "Good" else min(now, current.since)
+    newest = now if runs[-1].verdict == "Good" else min(now, current.since)
     for place, run in enumerate(runs):
         period = run.period
         if period.by == FIELD_MANAGER or not period.after or newest - (period.rolled_out_at or period.since) > RECENT:
@@ -42,11 +43,11 @@ def _from_history(history: History, live: Live, onset: datetime | None, now: dat
         is_return = any(each.checkpoint is run.checkpoint for each in history.in_effect(runs[:place]))
         stands = period is current or any(each.period is period for each in in_effect)
         facts = {
-            "rollback": (is_return and period.verdict != "Bad") or None,
+            "rollback": (is_return and run.verdict != "Bad") or None,
             "taken_back": not (stands or is_return) or None,
             "unread": (period is current and not uptake(history, live).began_at) or None,
             "ran_well": _ran_well(run, onset, now),
-            "passed_trial": period.verdict == "Good" or None,
+            "passed_trial": run.verdict == "Good" or None,
         }
         for change in history.changes_of(run):
             what = f"{change.what} (back to an earlier state)" if is_return else change.what
@@ -79,6 +80,7 @@ def _release(live: Live) -> Iterator[RecentChange]:
             by=release.by,
             details=[str(each) for each in differences],
             differences=differences,
+            change_cause=next((change_cause_of(it) for it in live.revisions if it.number == release.revision), None),
             rollback=release.is_rollback or None,
         )
 

@@ -41,7 +41,8 @@ async def with_history(cluster: Cluster, live: Live, stored: list[Json], salt: s
     """The state that runs is part of it, also if it has not been recorded yet."""
     history = history_in(stored, salt)
     await asyncio.to_thread(enter, history, live, now)
-    names = {each.name for each in history.last_good.spec.state.config_maps} if history.last_good else set()
+    # Of every state, because a mark, a request or a new verdict can make any the one to go back to.
+    names = {each.name for checkpoint in history.checkpoints for each in checkpoint.spec.state.config_maps}
     if not (more := await read_config_maps(cluster, live.namespace, names - live.config_maps.keys())):
         return live.with_history(history)
     live = replace(live, config_maps=live.config_maps | more, history=history)

@@ -1,7 +1,7 @@
 """Run the collectors side by side. One that fails or is late leaves a gap, and holds up none of the others."""
 
 import asyncio
-from collections.abc import Awaitable
+from collections.abc import Awaitable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import TypeVar
@@ -11,11 +11,14 @@ from twiceshy.decide.rules import Rules
 from twiceshy.evidence.changes import recent_changes
 from twiceshy.evidence.dependencies import Directory
 from twiceshy.evidence.events import read_events
+from twiceshy.evidence.healthy_time import unhealthy_times
 from twiceshy.evidence.logs import read_logs
 from twiceshy.evidence.measures import Series, read_measures
+from twiceshy.evidence.migrations import read_migration
 from twiceshy.evidence.sharing import Listings
-from twiceshy.evidence.signals import add_past, settle_time
+from twiceshy.evidence.signals import Pasts, read_pasts, settle_time, with_pasts
 from twiceshy.logs.novelty import sift
+from twiceshy.machine.breaches import Breach, breaches_in, judge_again
 from twiceshy.model.evidence import Evidence, LogPattern
 from twiceshy.model.masking import mask_known
 from twiceshy.model.signals import Reading, named, onset_of
@@ -24,7 +27,7 @@ from twiceshy.workload import pods
 from twiceshy.workload.live import Live
 
 DEADLINE_SECONDS = 8
-_Item = TypeVar("_Item")
+_Found = TypeVar("_Found")
 
 
 @dataclass(frozen=True)
@@ -52,12 +55,13 @@ async def gather(
     now: datetime,
     earlier: Evidence | None = None,
     *,
+    breaches: Sequence[Breach],
     with_past: bool,
 ) -> Evidence:
     """`earlier` is this Incident's. What was usual then still is, also once the pods that showed it are gone."""
     gaps: list[str] = []
 
-    async def collect(what: str, collector: Awaitable[list[_Item]]) -> list[_Item] | None:
+    async def collect(what: str, collector: Awaitable[_Found]) -> _Found | None:
         try:
             async with asyncio.timeout(DEADLINE_SECONDS):
                 return await collector
@@ -67,35 +71,41 @@ async def gather(
             gaps.append(f"{what}: {error}")
         return None
 
-    async def signals() -> list[Reading]:
-        readings = await reading
-        if not with_past:
-            return readings
-        past = add_past(sources.prometheus, live, rules.signals, readings, now)
-        return await collect("signals before the breach", past) or readings
+    async def pasts() -> Pasts:
+        past = read_pasts(sources.prometheus, live, rules.signals, now) if with_past else None
+        return (past and await collect("signals before the breach", past)) or {}
 
     async def measures() -> list[Series]:
         return await read_measures(sources.prometheus, live, rules.signals, now) if with_past else []
 
     names_by_ip = sources.directory.names_by_ip(live.namespace)
-    readings, events, streams, series = await asyncio.gather(
-        signals(),
+    current, past, events, streams, series = await asyncio.gather(
+        reading,
+        pasts(),
         collect("events", read_events(sources.cluster, sources.listings, live, now)),
         collect("logs", read_logs(sources.cluster, live, names_by_ip, gaps.append, with_past=with_past)),
         collect("load, throttling and memory", measures()),
     )
+    readings = with_pasts(current, rules.signals, past)
+    if live.history:
+        judge_again(live.history, breaches_in(readings), rules.settings.verification.watch, now)
     problems, secrets = pods.problems(live, now, rules.settings.verification.calm), live.secrets()
     for problem in problems:
         problem.message = mask_known(problem.message, secrets)
     onset = onset_of(readings) if with_past or not earlier else earlier.onset
-    lag = settle_time(rules.signals)
+    lag, unhealthy = settle_time(rules.signals), unhealthy_times(rules.signals, past, breaches, now)
     (logs, usual), changes = await asyncio.to_thread(
-        lambda: (sift(streams or [], onset, _usual_logs(live, earlier), lag), recent_changes(live, readings, now))
+        lambda: (
+            sift(streams or [], onset, _usual_logs(live, earlier), lag, unhealthy),
+            recent_changes(live, readings, now),
+        )
     )
     is_worth_following = with_past and named(readings, "Unhealthy")
     called = (
         await collect("dependencies", sources.directory.dependencies_of(live, logs)) if is_worth_following else None
     )
+    has_release = any(each.aspect == "Release" for each in changes)
+    migration = await collect("Jobs", read_migration(sources.cluster, live, streams or [])) if has_release else None
     return Evidence(
         at=now,
         signals=readings,
@@ -108,5 +118,6 @@ async def gather(
         measures=[each.measure(onset) for each in series or ()] or None,
         dependencies=called or None,
         changes=changes,
+        migration=migration or None,
         gaps=gaps,
     )

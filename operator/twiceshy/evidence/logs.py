@@ -2,12 +2,14 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable, Mapping
+from dataclasses import replace
 from datetime import datetime
 
 from twiceshy import clock
 from twiceshy.cluster.api import ApiError, Cluster
 from twiceshy.evidence.log_tail import LATEST, OLDEST, PREVIOUS, read_tail
 from twiceshy.logs.entries import stamped, troubles
+from twiceshy.logs.migrations import migration_in
 from twiceshy.logs.novelty import Stream
 from twiceshy.logs.patterns import Reducer
 from twiceshy.workload.live import Live
@@ -22,7 +24,8 @@ def stream_of(log: str, reducer: Reducer, now: datetime | None = None, *, is_old
     """With `now`, the container still runs, and has been silent since its last line."""
     start, end = (stamped(line)[0] for line in (log[:50], log.rstrip().rpartition("\n")[2][:50]))
     found = [each._replace(text=reducer.pattern(each.text)) for each in troubles(log)]
-    return Stream(found, start, max(filter(None, (end, now, start))) if start else None, is_old)
+    migration = reducer.pattern(line) if (line := migration_in(log)) else None
+    return Stream(found, start, max(filter(None, (end, now, start))) if start else None, is_old, migration)
 
 
 async def read_logs(
@@ -36,7 +39,13 @@ async def read_logs(
     """Raises ApiError if no log could be read. What is missing besides goes to `note_gap`."""
     worst_first = sorted(
         live.pods,
-        key=lambda pod: (is_ready(pod), -sum(each.get("restartCount", 0) for each in container_statuses(pod))),
+        key=lambda pod: (
+            is_ready(pod),
+            -sum(each.get("restartCount", 0) for each in container_statuses(pod)),
+            # The first pod of a release is the one that runs its migration.
+            not (live.revisions and live.revisions[0].runs_in(pod)),
+            created_at(pod),
+        ),
     )
     wanted = []
     for pod in worst_first[:_PODS]:
@@ -59,9 +68,14 @@ async def read_logs(
     if gaps[_GAPS:]:
         note_gap(f"{len(gaps) - _GAPS} more logs were not read in full")
     reducer, now = Reducer(live.target.name, live.secrets(), names), clock.now()
-    return await asyncio.to_thread(
+    streams = await asyncio.to_thread(
         lambda: [
             stream_of(tail.text, reducer, now if part is LATEST else None, is_old=part is OLDEST)
             for tail, part in parts
         ]
     )
+    # What an outgoing pod migrated belongs to its own release.
+    current = {pod["metadata"]["name"] for pod in live.current_pods}
+    return [
+        it if pod in current else replace(it, migration=None) for it, (pod, *_) in zip(streams, wanted, strict=True)
+    ]

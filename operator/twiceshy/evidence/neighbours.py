@@ -9,7 +9,9 @@ from twiceshy.evidence.objects import read_remediations
 from twiceshy.evidence.sharing import Listings
 from twiceshy.model.base import Json
 from twiceshy.workload.live import CONSUMERS, Neighbour, Surroundings
-from twiceshy.workload.templates import config_map_names
+from twiceshy.workload.managers import writes_to
+from twiceshy.workload.revisions import created_at
+from twiceshy.workload.templates import config_map_references
 
 
 def _stands_for_itself(obj: Json) -> bool:
@@ -25,8 +27,15 @@ def _stands_for_itself(obj: Json) -> bool:
 
 def _neighbour(obj: Json) -> Neighbour:
     meta, spec = obj["metadata"], obj["spec"].get("jobTemplate", obj)["spec"]
-    consumed = config_map_names(spec["template"]["spec"] if "template" in spec else spec)
-    return Neighbour(obj["kind"], meta["name"], meta["uid"], meta.get("labels", {}), frozenset(consumed))
+    keys = frozenset(
+        (each["name"], key)
+        for each in config_map_references(spec["template"]["spec"] if "template" in spec else spec)
+        for key in [item["key"] for item in each.get("items", [])] or [each.get("key")]
+    )
+    writes = (*writes_to(obj, "spec", "template"), *writes_to(obj, "spec", "jobTemplate")) if keys else ()
+    changed_at = max([created_at(obj), *(each.at for each in writes if each.at)])
+    names = frozenset(name for name, _ in keys)
+    return Neighbour(obj["kind"], meta["name"], meta["uid"], meta.get("labels", {}), names, keys, changed_at)
 
 
 async def read_surroundings(

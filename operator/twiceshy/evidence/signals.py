@@ -1,6 +1,5 @@
 """Read a workload's signals, now and before their breach."""
 
-import asyncio
 import contextlib
 import math
 from datetime import datetime, timedelta
@@ -23,6 +22,9 @@ _LATELY = ((timedelta(minutes=15), 5), (timedelta(hours=24), 120))
 # The API server cuts a generated name to this length, and then adds five characters.
 _GENERATED_STEM = 58
 _LONGEST_HASH = 10
+
+# By signal: its series' values, by Unix time.
+Pasts = dict[str, dict[float, list[float]]]
 
 
 def settle_time(signals: list[Signal]) -> timedelta:
@@ -118,16 +120,23 @@ async def read_past(
     return await prometheus.history(query, scope, min(start, now), now, step)
 
 
-async def add_past(
-    prometheus: Prometheus, live: Live, signals: list[Signal], current: list[Reading], now: datetime
-) -> list[Reading]:
-    by_name = {signal.name: signal for signal in signals}
+async def read_pasts(prometheus: Prometheus, live: Live, signals: list[Signal], now: datetime) -> Pasts:
+    """Those that can be read."""
+    pasts: Pasts = {}
 
-    async def look_back(reading: Reading) -> Reading:
-        if reading.state == "Unhealthy" and (signal := by_name.get(reading.name)):
-            with contextlib.suppress(QueryError):
-                past = await read_past(prometheus, live, signal.query, now, signal)
-                return readings.with_past(reading, signal, past)
-        return reading
+    async def look_back(signal: Signal) -> None:
+        with contextlib.suppress(QueryError):
+            pasts[signal.name] = await read_past(prometheus, live, signal.query, now, signal)
 
-    return list(await asyncio.gather(*map(look_back, current)))
+    await together(*map(look_back, signals))
+    return pasts
+
+
+def with_pasts(current: list[Reading], signals: list[Signal], pasts: Pasts) -> list[Reading]:
+    known = {each.name: each for each in signals if each.name in pasts}
+    return [
+        readings.with_past(each, known[each.name], pasts[each.name])
+        if each.state == "Unhealthy" and each.name in known
+        else each
+        for each in current
+    ]

@@ -8,6 +8,7 @@ from twiceshy.model.remediation import Change
 from twiceshy.workload import fields
 from twiceshy.workload.autoscalers import MAX_REPLICAS, MIN_REPLICAS
 from twiceshy.workload.changes import after, restorations
+from twiceshy.workload.helm import as_the_tools, helm_marks
 from twiceshy.workload.live import Live
 from twiceshy.workload.ownership import applier_of, handed_over
 
@@ -22,7 +23,7 @@ async def write(cluster: Cluster, live: Live, changes: list[Change], *, dry_run:
         before, wanted = live.object(kind, name), planned.object(kind, name)
         assert wanted
         if not before:
-            body = {"metadata": {"name": name}, "data": wanted["data"]}
+            body = {"metadata": {"name": name, **helm_marks(live.workload)}, "data": wanted["data"]}
             live = live.having(await cluster.create(kind, live.namespace, body, dry_run=dry_run))
             continue
         parts = {"/" + "/".join(part): _at(wanted, part) for part in _PARTS if _at(wanted, part) != _at(before, part)}
@@ -42,6 +43,10 @@ async def hand_over(cluster: Cluster, live: Live, changes: list[Change]) -> None
     for kind, name in {(change.kind, change.name) for change in changes}:
         if (obj := live.object(kind, name)) and applier_of(obj):
             await _hand_over(cluster, obj, whole_template)
+    for name in (change.name for change in changes if change.creates and applier_of(live.workload)):
+        made = await cluster.get("ConfigMap", live.namespace, name)
+        if made and (entries := as_the_tools(made, live.workload)):
+            await cluster.replace_if_unchanged(made, {"/metadata/managedFields": entries})
 
 
 # The workload's controller writes its status all through a rollout.

@@ -27,7 +27,7 @@ async def decisions_are_guarded(cluster: Cluster, obj: Json) -> bool:
     return await is_refused(cluster.merge(obj, {"metadata": forged_name(obj["metadata"]["uid"])}, dry_run=True))
 
 
-async def coincidences_are_guarded(cluster: Cluster, incident: Json) -> bool:
+async def is_guarded(cluster: Cluster, incident: Json, annotation: str) -> bool:
     """A policy that knows the annotation refuses this value to everyone."""
-    unusable = {"metadata": {"annotations": {annotations.COINCIDENCE: "?"}}}
+    unusable = {"metadata": {"annotations": {annotation: "?"}}}
     return await is_refused(cluster.merge(incident, unusable, dry_run=True))

@@ -1,8 +1,8 @@
 """Count patterns, and set aside those that a workload also logs while it is healthy."""
 
 from collections import Counter
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 
 from twiceshy.logs.entries import Trouble
@@ -18,6 +18,8 @@ _LEAD = timedelta(minutes=2)
 _SHORTEST_SPAN = timedelta(seconds=5)
 _KEPT = 64
 
+Span = tuple[datetime, datetime]
+
 
 @dataclass(frozen=True)
 class Stream:
@@ -29,6 +31,14 @@ class Stream:
     end: datetime | None = None
     # True for one that was read only to see what is usual.
     is_old: bool = False
+    # The line in which a migration tool says that it has changed a database.
+    migration: str | None = None
+
+    def outside(self, spans: Sequence[Span]) -> "Stream":
+        def is_within(each: Trouble) -> bool:
+            return any(not each.at or start <= each.at <= end for start, end in spans)
+
+        return replace(self, troubles=[each for each in self.troubles if not is_within(each)])
 
     def between(self, start: datetime | None, end: datetime | None) -> "Stream":
         if not self.start or not self.end:
@@ -56,9 +66,13 @@ def counted(streams: Iterable[Stream]) -> list[LogPattern]:
 
 
 def sift(
-    streams: list[Stream], onset: datetime | None, usual: list[LogPattern], lag: timedelta = timedelta(0)
+    streams: list[Stream],
+    onset: datetime | None,
+    usual: list[LogPattern],
+    lag: timedelta = timedelta(0),
+    unhealthy: Sequence[Span] = (),
 ) -> tuple[list[LogPattern], list[LogPattern]]:
-    """What is new or far more frequent than usual, and what is usual. The time well before the onset adds to that.
+    """What is new or far more frequent than usual, and what is usual. The healthy time before the onset adds to that.
 
     The signals show a fault up to `lag` late, so pods that started within that time may never have been healthy.
     """
@@ -67,7 +81,7 @@ def sift(
     if onset and start and start + min(lag, _LEAD) < onset:
         # Only the first third, because what leads up to a breach is evidence too.
         calm_until = start + (onset - start) / 3
-        usual = [*usual, *counted(each.between(None, calm_until) for each in streams)]
+        usual = [*usual, *counted(each.between(None, calm_until).outside(unhealthy) for each in streams)]
         since = max(calm_until, onset - _LEAD)
     usual = list({each.pattern: each for each in sorted(usual, key=_how_often)}.values())[-_KEPT:]
     lately = counted(each.between(since, None) for each in streams if not each.is_old)

@@ -54,6 +54,7 @@ def attempt_of(remediation: Remediation, revision: int = 0) -> Attempt:
         release=status.origin.release,
         left=status.intent.expected if status.intent else None,
         revision=revision,
+        new_errors=status.new_errors,
     )
 
 

@@ -102,7 +102,7 @@ def follow(step: Step, seen: Observed, path: list[Inspected]) -> Routine[bool]:
     )
     it.is_caller = root.is_caller or None
     breached = [each for each in seen.rules.signals if each.name in named(seen.readings, "Unhealthy")]
-    if root.has_policy and (theirs := (yield from OpenIncident(root.place, [] if root.is_unhealthy else breached))):
+    if root.has_policy and (theirs := (yield from OpenIncident(root.place, [] if root.has_own_breach else breached))):
         it.incident, it.phase = theirs.metadata.name, theirs.status.phase
     return bool(it.incident)
 

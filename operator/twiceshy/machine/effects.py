@@ -18,13 +18,13 @@ from twiceshy.decide.rules import Rules, merge
 from twiceshy.model.base import Json
 from twiceshy.model.delivery import Hold
 from twiceshy.model.evidence import Cause, Evidence, Snapshot
-from twiceshy.model.incident import AlertRule, Incident
+from twiceshy.model.incident import AlertRule, Expectation, Incident
 from twiceshy.model.memory import Situation
 from twiceshy.model.pause import Pauses
 from twiceshy.model.policy import RemediationPolicy
 from twiceshy.model.remediation import Change, Consumer, Proof, Remediation, RemediationSpec
 from twiceshy.model.resource import PinnedTarget, Place, Target
-from twiceshy.model.signals import Reading, Signal
+from twiceshy.model.signals import Health, Reading, Signal
 from twiceshy.workload.history import History
 from twiceshy.workload.live import Live, Surroundings
 
@@ -123,14 +123,18 @@ class Observed:
     rules: Rules = field(default_factory=lambda: _NO_RULES)
     alert_rules: list[AlertRule] = field(default_factory=list)
     readings: list[Reading] = field(default_factory=list)
+    # None if they could not be read.
+    alerts: list[Reading] | None = None
+    # The signals whose `settle` someone has set, perhaps to let the pods warm up.
+    warming_up: frozenset[str] = frozenset()
     # How long after a rollout every reading holds only data from after it.
     settle: timedelta = timedelta(0)
     evidence: Evidence | None = None
     options: list[Option] = field(default_factory=list)
     surroundings: Surroundings = field(default_factory=Surroundings)
     applications: Applications = field(default_factory=dict)
-    # In the order asked for, each with the readings of its own policies. None for one that is gone.
-    consumers: list[tuple[Live, list[Reading]] | None] = field(default_factory=list)
+    # In the order asked for, each with its health by its own policies. None for one that is gone.
+    consumers: list[tuple[Live, Health] | None] = field(default_factory=list)
     is_guarded: bool = False
     pauses: Pauses = field(default_factory=Pauses)
     has_slot: bool = True
@@ -215,8 +219,17 @@ class ReadSigners(Request[list[str]]):
 
 
 @dataclass
-class IsCoincidenceGuarded(Request[bool]):
-    """The first release's admission policy lets anyone set that annotation."""
+class IsGuarded(Request[bool]):
+    """An earlier release's admission policy lets anyone set the annotations that came after it."""
+
+    annotation: str
+
+
+@dataclass
+class ReadExpectation(Request[Expectation | None]):
+    """What a person has said of this breach of the Incident's own workload."""
+
+    breached: set[str]
 
 
 @dataclass

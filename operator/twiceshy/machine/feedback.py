@@ -3,7 +3,7 @@
 from twiceshy.actions.planner import kinds_for
 from twiceshy.decide.options import fix_of, option
 from twiceshy.decide.recurrence import OVERTURNED
-from twiceshy.machine.effects import IsCoincidenceGuarded, Need, Observe, Observed, Routine, Step
+from twiceshy.machine.effects import IsGuarded, Need, Observe, Observed, Routine, Step
 from twiceshy.machine.timeline import note
 from twiceshy.model import annotations
 from twiceshy.model.base import digest
@@ -17,38 +17,56 @@ def _mark(incident: Incident, annotation: str) -> str | None:
     return None if value is None else digest(value)
 
 
+def _marks(incident: Incident) -> tuple[str | None, ...]:
+    return tuple(_mark(incident, each) for each in (annotations.RETRY, annotations.PROPOSE, annotations.RESTORE_TO))
+
+
 def has_requests(incident: Incident) -> bool:
     requests = incident.status.requests
-    return (_mark(incident, annotations.RETRY), _mark(incident, annotations.PROPOSE)) != (
-        requests.retry,
-        requests.propose,
-    )
+    return _marks(incident) != (requests.retry, requests.propose, requests.restore_to)
 
 
 def dismiss_requests(incident: Incident) -> None:
     requests = incident.status.requests
-    requests.retry, requests.propose = _mark(incident, annotations.RETRY), _mark(incident, annotations.PROPOSE)
+    requests.retry, requests.propose, requests.restore_to = _marks(incident)
 
 
 def take_requests(step: Step, seen: Observed, live: Live) -> Routine[str | None]:
     """Gives why to investigate again, if a person has asked for that."""
     incident, status, requests = step.incident, step.incident.status, step.incident.status.requests
-    why = None
-    if _mark(incident, annotations.RETRY) not in (None, requests.retry):
+    (retry, propose, restore_to), why = _marks(incident), None
+    if retry not in (None, requests.retry):
         why, requests.retried_after = "a person asked to investigate again", len(status.attempts)
-    if _mark(incident, annotations.PROPOSE) not in (None, requests.propose):
-        name = incident.metadata.annotations[annotations.PROPOSE]
-        refusal: str | None = f"no policy allows it; allowed are {', '.join(seen.rules.allowed) or 'none'}"
-        if allowed := seen.rules.allowed.get(name):
-            around = yield from Observe(Need.SURROUNDINGS, kinds=kinds_for([allowed.action], live))
-            refusal = option(allowed, live, around.surroundings, seen.readings, "1").ruled_out
-        if refusal:
-            # The open proposal stays: a slip of the keyboard should not cost it.
-            note(status, "RequestRefused", f"{name} cannot be proposed: {refusal}", step.now)
-        else:
-            why, requests.action = f"a person asked for {name}", name
+    origin = step.current.status.origin if step.current and step.current.status.phase == "Proposed" else None
+    if not restore_to and requests.restore_to and origin and origin.state:
+        why = f"a person no longer asks for state {origin.state}"
+    if propose not in (None, requests.propose) or restore_to not in (None, requests.restore_to):
+        why = (yield from _take_proposal(step, seen, live, is_for_a_state=restore_to != requests.restore_to)) or why
     dismiss_requests(incident)
     return why
+
+
+def _take_proposal(step: Step, seen: Observed, live: Live, *, is_for_a_state: bool) -> Routine[str | None]:
+    status, notes = step.incident.status, step.incident.metadata.annotations
+    number, name = notes.get(annotations.RESTORE_TO, ""), notes.get(annotations.PROPOSE, "")
+    restores = [it for it, each in seen.rules.allowed.items() if each.action.type == "Restore"]
+    if number and is_for_a_state and name not in restores:
+        name = next(iter(restores), "a Restore")
+    state = int(number) if name in restores and number.isascii() and number.isdecimal() and len(number) < 10 else None
+    refusal: str | None = f"no policy allows it; allowed are {', '.join(seen.rules.allowed) or 'none'}"
+    if allowed := seen.rules.allowed.get(name):
+        around = yield from Observe(Need.SURROUNDINGS, kinds=kinds_for([allowed.action], live, state))
+        refusal = option(allowed, live, around.surroundings, seen.readings, "1", state=state).ruled_out
+    if refusal:
+        # The open proposal stays: a slip of the keyboard should not cost it.
+        note(status, "RequestRefused", f"{name} cannot be proposed: {refusal}", step.now)
+        return None
+    status.requests.action, status.requests.state = name, state
+    if not state:
+        return f"a person asked for {name}"
+    # They were planned for the last Good state.
+    seen.has &= ~Need.OPTIONS
+    return f"{notes.get(annotations.author(annotations.RESTORE_TO), 'a person')} asked for {name} to state {state}"
 
 
 def take_credit(step: Step) -> Routine[None]:
@@ -88,7 +106,7 @@ def take_coincidence(step: Step) -> Routine[None]:
     names = {each.strip() for each in value.split(",")} - {""}
     changes = [each for each in status.attempts if each.changed_workload]
     if mark != status.requests.coincidence:
-        if not (yield from IsCoincidenceGuarded()):
+        if not (yield from IsGuarded(annotations.COINCIDENCE)):
             if not status.requests.coincidence_refused:
                 note(status, "RequestRefused", f"{annotations.COINCIDENCE} is not honoured: {UNGUARDED}", step.now)
             status.requests.coincidence, status.requests.coincidence_refused = mark, True

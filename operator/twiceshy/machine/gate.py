@@ -21,7 +21,7 @@ from twiceshy.model import annotations
 from twiceshy.model.commands import approve_command
 from twiceshy.model.delivery import owners_among
 from twiceshy.model.incident import Attempt, Incident
-from twiceshy.model.remediation import OPEN, Remediation
+from twiceshy.model.remediation import OPEN, Remediation, RemediationSpec
 from twiceshy.model.signals import READY, describe, named, overall
 from twiceshy.workload.live import Live
 from twiceshy.workload.pods import are_only_starting
@@ -102,8 +102,8 @@ def _in_policy(it: Approved) -> Obstacle | None:
 
 
 def _may_write(it: Approved) -> Obstacle | None:
-    may = it.seen.rules.settings.mode == "Remediate"
-    return None if may else Obstacle(Reason.OBSERVE_MODE, "the policy is now in mode Observe")
+    why = it.seen.rules.allowed[it.remediation.spec.action].withheld
+    return Obstacle(Reason.OBSERVE_MODE, why) if why else None
 
 
 def _within_attempts(it: Approved) -> Obstacle | None:
@@ -121,7 +121,9 @@ def _same_plan(it: Approved) -> Obstacle | None:
     spec, origin, seen = it.remediation.spec, it.remediation.status.origin, it.seen
     assert origin
     fresh, replicas = fresh_value(origin.incident_uid, origin.attempt), origin.found.replicas if origin.found else None
-    today = option(seen.rules.allowed[spec.action], it.live, seen.surroundings, seen.readings, fresh, replicas)
+    today = option(
+        seen.rules.allowed[spec.action], it.live, seen.surroundings, seen.readings, fresh, replicas, origin.state
+    )
     if evidence := it.incident.status.evidence:
         today = sparing(today, it.live, seen.surroundings, shortages(evidence, it.live))
     if not today.plan:
@@ -129,6 +131,8 @@ def _same_plan(it: Approved) -> Obstacle | None:
     writes = [[each.write for each in side.changes] for side in (today.plan, spec)]
     if (today.action.type, writes[0], today.plan.marker) != (spec.type, writes[1], spec.marker):
         return stale(f"it would now change {'; '.join(map(str, today.plan.changes))}")
+    if untold := _untold(today.plan.warnings, spec):
+        return stale(f"there is more to know. {untold}")
     if newcomer := unlisted(spec, today.plan.shared_with):
         return stale(f"{newcomer} now consumes the ConfigMap too")
     if seen.rules.signals != spec.verification.signals:
@@ -141,6 +145,11 @@ def _same_plan(it: Approved) -> Obstacle | None:
     if rollback_of(today.plan, way) != spec.rollback:
         return stale("what happens on failure has changed")
     return None
+
+
+def _untold(warnings: list[str], spec: RemediationSpec) -> str | None:
+    """The signs of a migration can be found in several ways, so only a first warning is news."""
+    return next(iter(warnings), None) if not spec.warnings else None
 
 
 def _same_fault(it: Approved) -> Obstacle | None:
@@ -170,6 +179,8 @@ def _still_automatic(it: Approved) -> Obstacle | None:
         return None
     if it.seen.rules.allowed[it.remediation.spec.action].action.approval != "Automatic":
         return stale("the policy now requires approval")
+    if attempts.attempt_of(it.remediation).confidence == "Guess":
+        return stale("it is a guess, which needs approval")
     if change := outside.someones_try(it.incident.status, it.live):
         return stale(f"{change.by or 'someone'} made {change.fix.name}, which is being verified")
     return stale("a signal cannot be read") if named(it.seen.readings, "Unknown") else None

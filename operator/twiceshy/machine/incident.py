@@ -8,6 +8,7 @@ from twiceshy.decide.rules import MAX_SIGNALS
 from twiceshy.machine import (
     attempts,
     dependencies,
+    expectations,
     feedback,
     holds,
     investigation,
@@ -36,7 +37,7 @@ from twiceshy.machine.timeline import note
 from twiceshy.model import annotations
 from twiceshy.model.alert_stages import have_all_resolved
 from twiceshy.model.base import cut
-from twiceshy.model.incident import Attempt, CausedBy, Incident, IncidentStatus, Phase
+from twiceshy.model.incident import Attempt, CausedBy, Expectation, Incident, IncidentStatus, Phase
 from twiceshy.model.remediation import IN_FLIGHT, Proof, Remediation, Verdict
 from twiceshy.model.signals import READY, Progress, Reading, describe, named, overall
 from twiceshy.workload.changes import has_value
@@ -137,6 +138,7 @@ def advance(step: Step) -> Routine[datetime | None]:
     yield from reversal.take_request(step)
     yield from feedback.take_credit(step)
     yield from feedback.take_coincidence(step)
+    yield from expectations.take(step)
     _settle_who_fixed_it(step)
     yield from investigation.catch_up_with_memory(step)
     hold_look = yield from holds.show(step)
@@ -441,6 +443,8 @@ def _open(step: Step, seen: Observed, live: Live) -> Routine[None]:
         _investigate(step, f"Investigating, because {asked}")
     if _awaits_revert_through_git(step, live) or (yield from _awaits_a_dependency(step, seen)):
         return
+    if (yield from _is_excused(step, seen)):
+        return
     attempt = yield from outside.take_in(step, seen, live)
     if attempt and _is_someones_fix(step, attempt, seen):
         return
@@ -455,6 +459,11 @@ def _open(step: Step, seen: Observed, live: Live) -> Routine[None]:
         if isinstance(found, CausedBy):
             outside.forget_baseline(status)
             _enter(step, "Investigating", Reason.CAUSED_BY_DEPENDENCY, dependencies.waiting_message(found))
+            return
+        if isinstance(found, Expectation):
+            outside.forget_baseline(status)
+            status.excused_by, status.alternatives = found, []
+            _enter(step, "Investigating", Reason.EXPECTED, expectations.waiting_message(found))
             return
         if isinstance(found, Obstacle):
             _escalate(step, found, seen.readings)
@@ -483,6 +492,20 @@ def _awaits_a_dependency(step: Step, seen: Observed) -> Routine[bool]:
         step, f"Its signals are still unhealthy, though the Incident of {status.caused_by} has done what it can"
     )
     return False
+
+
+def _is_excused(step: Step, seen: Observed) -> Routine[bool]:
+    status = step.incident.status
+    if status.reason != Reason.EXPECTED or not status.excused_by:
+        return False
+    status.progress = status.progress or Progress(started_at=step.now, counts_from=step.now)
+    verify.count(status.progress, seen.readings, step.now)
+    if not (yield from expectations.still_excuses(step, seen.readings)):
+        _investigate(step, "What is breached is no longer expected")
+        return False
+    if not _has_recovered(step, seen):
+        _enter(step, "Investigating", Reason.EXPECTED, expectations.waiting_message(status.excused_by))
+    return True
 
 
 def _awaits_revert_through_git(step: Step, live: Live) -> bool:

@@ -4,25 +4,26 @@ from dataclasses import replace
 from datetime import timedelta
 
 from twiceshy.actions import mitigations
-from twiceshy.actions.planner import described
+from twiceshy.actions.planner import answers_a_change, described
 from twiceshy.decide import ledger
 from twiceshy.decide.arrival import newest_revision
 from twiceshy.decide.conditions import find, set_condition
 from twiceshy.decide.delivery import pinning_warning
 from twiceshy.decide.diagnosis import diagnose, has_suspect_change, pin, since_onset, with_first_logs
+from twiceshy.decide.options import Option
 from twiceshy.decide.precedents import Present
 from twiceshy.decide.proposal import Choice, Proposal, Recalled, choose, guesses_used, unused_rules
 from twiceshy.decide.recurrence import overturn
 from twiceshy.decide.remedies import with_remedies_marked
 from twiceshy.decide.shortage import shortages, sparing
-from twiceshy.machine import attempts, dependencies, gate, outside, remediation
+from twiceshy.machine import attempts, dependencies, expectations, gate, outside, remediation
 from twiceshy.machine.effects import DrawName, Need, Observe, Observed, Recall, Routine, Step
 from twiceshy.machine.reasons import Obstacle, Reason
 from twiceshy.machine.timeline import note
-from twiceshy.model import annotations
+from twiceshy.model.base import cut
 from twiceshy.model.evidence import FROM_OUTSIDE
 from twiceshy.model.git import GitSource
-from twiceshy.model.incident import MAX_ATTEMPTS, MEMORY_AVAILABLE, CausedBy, IncidentStatus
+from twiceshy.model.incident import MAX_ATTEMPTS, MEMORY_AVAILABLE, CausedBy, Expectation, Incident, IncidentStatus
 from twiceshy.model.policy import Verification
 from twiceshy.model.remediation import Origin, Remediation
 from twiceshy.model.signals import describe, named
@@ -43,9 +44,11 @@ NEEDS = (
 )
 # So that an import, or Hindsight's return, reaches an Incident that is already open.
 RELATED_KEEPS = timedelta(seconds=30)
+# So that an escalation has room for its command.
+_LONGEST_FACT = 190
 
 
-def investigate(step: Step, seen: Observed, live: Live) -> Routine[Remediation | Obstacle | CausedBy]:
+def investigate(step: Step, seen: Observed, live: Live) -> Routine[Remediation | Obstacle | CausedBy | Expectation]:
     status, settings = step.incident.status, seen.rules.settings
     assert seen.evidence
     evidence = since_onset(seen.evidence, status.evidence)
@@ -55,14 +58,22 @@ def investigate(step: Step, seen: Observed, live: Live) -> Routine[Remediation |
         yield from Observe(Need.REMEDIATIONS, known=seen)
     status.evidence = evidence = with_remedies_marked(evidence, live, short, seen.remediations)
     status.onset = status.onset or evidence.onset
+    status.breached_at = status.breached_at or min(
+        (it.breached_at for it in evidence.signals if it.breached_at), default=None
+    )
+    status.excused_by = None
     has_acted = attempts.has_acted(status) or bool(status.baseline and status.baseline.seen)
     status.situation = pin(status.situation, evidence, acted=has_acted)
     status.diagnosis = diagnose(with_first_logs(evidence, status.situation), step.incident.spec.findings)
+    if not status.requests.action and (said := (yield from expectations.for_own_breach(step.incident, seen.readings))):
+        return said
     path = [] if status.requests.action else (yield from dependencies.trace(step.incident, evidence, status.diagnosis))
     if path:
         # What the caller itself changed lately is beside the point.
         rest = (each for each in status.diagnosis if each.cause not in ("Unknown", "BadRelease", "ConfigChange"))
         status.diagnosis = [dependencies.cause_of(path), *rest]
+        if said := next(filter(None, (each.expected for each in path)), None):
+            return said.model_copy(update={"breached": named(seen.readings, "Unhealthy")})
         if (yield from dependencies.follow(step, seen, path)):
             assert status.caused_by
             status.alternatives = []
@@ -77,7 +88,7 @@ def investigate(step: Step, seen: Observed, live: Live) -> Routine[Remediation |
     present = Present(
         live.namespace, live.target, release_of(live.template), status.situation, step.now, usual, follows_a_change
     )
-    choice = choose(step.incident, seen.rules, options, recalled if settings.memory.enabled else Recalled([]), present)
+    choice = _choose(step, seen, options, recalled if settings.memory.enabled else Recalled([]), present)
     status.precedents = choice.precedents
     requested, proposal = status.requests.action, choice.proposal
     if requested and not (proposal and proposal.spec.action == requested):
@@ -88,17 +99,31 @@ def investigate(step: Step, seen: Observed, live: Live) -> Routine[Remediation |
             f"{requested} cannot be proposed: {next(reasons, 'no policy allows it')}",
             step.now,
         )
-        status.requests.action = None
+        status.requests.action = status.requests.state = None
 
     obstacle = _outside_cause(status, proposal) or (
-        _over_a_limit(step, proposal, seen) if proposal else _nothing(choice, status, seen, live)
+        _over_a_limit(step, proposal, seen) if proposal else _nothing(choice, step, seen, live)
     )
     if obstacle:
         status.alternatives = choice.ranking.alternatives(skip=0)
         return obstacle
     assert proposal
-    is_requested, status.alternatives, status.requests.action = bool(status.requests.action), [], None
-    return (yield from _propose(step, proposal, live, settings.git, is_requested=is_requested))
+    status.alternatives = []
+    made = yield from _propose(step, proposal, live, settings.git)
+    status.requests.action = status.requests.state = None
+    return made
+
+
+def _choose(step: Step, seen: Observed, options: list[Option], recalled: Recalled, present: Present) -> Choice:
+    """An action that is only observed makes way for one that may run, unless that would be a guess."""
+    best, allowed = choose(step.incident, seen.rules, options, recalled, present), seen.rules.allowed
+    if not best.proposal or seen.rules.only_observes or not any(each.withheld for each in allowed.values()):
+        return best
+    permitted = [replace(each, ruled_out=each.ruled_out or allowed[each.action.name].withheld) for each in options]
+    other = choose(step.incident, seen.rules, permitted, recalled, present)
+    if not other.proposal or (other.proposal.spec.confidence == "Guess" != best.proposal.spec.confidence):
+        return best
+    return other
 
 
 def _recall(step: Step, recurrence: timedelta) -> Routine[Recalled]:
@@ -157,7 +182,8 @@ def _outside_cause(status: IncidentStatus, proposal: Proposal | None) -> Obstacl
     return Obstacle(Reason.OUTSIDE_CAUSE, f"No action on the workload can help. {cause.summary}. {cause.evidence[0]}")
 
 
-def _nothing(choice: Choice, status: IncidentStatus, seen: Observed, live: Live) -> Obstacle:
+def _nothing(choice: Choice, step: Step, seen: Observed, live: Live) -> Obstacle:
+    status = step.incident.status
     if not seen.rules.policies:
         labels = ", ".join(f"{key}={value}" for key, value in live.labels.items()) or "none"
         return Obstacle(Reason.NO_POLICY, f"No RemediationPolicy selects {live.target} (its labels: {labels})")
@@ -168,10 +194,7 @@ def _nothing(choice: Choice, status: IncidentStatus, seen: Observed, live: Live)
         if cause and cause.cause in FROM_OUTSIDE and choice.ranking.ruled_out:
             return Obstacle(Reason.OUTSIDE_CAUSE, f"No allowed action can help. {known}")
         if any(why == guesses_used(status.attempts, seen.rules) for _, why in choice.ranking.ruled_out):
-            allowed = seen.rules.settings.limits.guesses or "none"
-            left = f"Only guesses are left, and limits.guesses allows {allowed}"
-            anyway = f"To try one anyway, annotate the Incident with {annotations.PROPOSE}=ACTION"
-            return Obstacle(Reason.GUESS_LIMIT, f"{known}. {left}. {anyway}")
+            return Obstacle(Reason.GUESS_LIMIT, _only_guesses(choice, step.incident, seen, known))
         return Obstacle(Reason.NO_ACTION_LEFT, f"No allowed action is left. {reasons or 'The policy lists none'}")
     if unknown := describe(seen.readings, "Unknown"):
         return Obstacle(Reason.SIGNALS_UNREADABLE, unknown)
@@ -181,9 +204,28 @@ def _nothing(choice: Choice, status: IncidentStatus, seen: Observed, live: Live)
     )
 
 
+def _only_guesses(choice: Choice, incident: Incident, seen: Observed, cause: str) -> str:
+    """What is known, and what can be asked for."""
+    meta, status, ruled_out = incident.metadata, incident.status, choice.ranking.ruled_out
+    limit = guesses_used(status.attempts, seen.rules)
+    guesses = [each.action.name for each, why in ruled_out if why == limit]
+    follows_a_change = status.evidence and has_suspect_change(status.evidence)
+    barred = [f"{it.action.name} is ruled out: {why}" for it, why in ruled_out if answers_a_change(it.fix.type)]
+    lines = [f"The newest error is {each}" for each in (status.evidence.logs[:1] if status.evidence else ())]
+    known = [describe(seen.readings, "Unhealthy"), cause, *(barred[:1] if follows_a_change else lines)]
+    return ". ".join(
+        [
+            *(cut(each, _LONGEST_FACT) for each in known),
+            f"Only guesses are left, and limits.guesses allows {seen.rules.settings.limits.guesses or 'none'}",
+            f"To have one proposed ({cut(', '.join(guesses), 80)}), run: "
+            f"twiceshy retry -n {meta.namespace} {meta.name} --action {guesses[0]}",
+        ]
+    )
+
+
 def _over_a_limit(step: Step, proposal: Proposal, seen: Observed) -> Obstacle | None:
     status, spec, settings = step.incident.status, proposal.spec, seen.rules.settings
-    if settings.mode == "Observe":
+    if seen.rules.allowed[spec.action].withheld:
         status.action = spec.action
         would = f"In mode Remediate it would propose {spec.action} ({'; '.join(described(spec))})"
         return Obstacle(Reason.OBSERVE_MODE, f"{would}. {'. '.join(spec.why)}")
@@ -197,9 +239,7 @@ def _over_a_limit(step: Step, proposal: Proposal, seen: Observed) -> Obstacle | 
     return None
 
 
-def _propose(
-    step: Step, proposal: Proposal, live: Live, git: GitSource | None, *, is_requested: bool
-) -> Routine[Remediation]:
+def _propose(step: Step, proposal: Proposal, live: Live, git: GitSource | None) -> Routine[Remediation]:
     status, spec = step.incident.status, proposal.spec
     assert status.situation
     # Nothing tells when a merge is about to arrive, so this is the last look that is surely before it.
@@ -218,7 +258,8 @@ def _propose(
         release=release_of(live.template),
         revision=newest_revision(live),
         found=snapshot(live),
-        requested=is_requested or None,
+        requested=bool(status.requests.action) or None,
+        state=status.requests.state,
         swayed_by=proposal.swayed_by,
         consumers=remediation.consumers_before(seen),
     )

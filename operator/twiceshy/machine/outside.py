@@ -11,6 +11,7 @@ from twiceshy.machine import attempts, verify
 from twiceshy.machine.effects import Need, Observe, Observed, Routine, Step
 from twiceshy.machine.reasons import Reason
 from twiceshy.machine.timeline import note
+from twiceshy.machine.worsening import with_trends
 from twiceshy.model.evidence import MAX_SETTINGS, Evidence
 from twiceshy.model.incident import MAX_ATTEMPTS, Attempt, Baseline, IncidentStatus
 from twiceshy.model.remediation import Remediation, RemediationSpec, Verdict
@@ -178,9 +179,12 @@ def _verify(status: IncidentStatus, change: OutsideChange, seen: Observed, live:
     has_edit = snapshot(live).config_maps != before.config_maps
     may_be_read = has_edit and edit_can_reach_old_pods(live, baseline.signals)
     untouched = not may_be_read and is_untouched(live, baseline.at, baseline.pods)
-    look = verify.Look(now, seen.readings, rollout(live, baseline.at), seen.settle, untouched)
+    look = verify.Look(
+        now, seen.readings, rollout(live, baseline.at), seen.settle, untouched, seen.alerts, seen.warming_up
+    )
     coincidence = progress.coincidence
-    verdict = verify.verify(progress, verify.Standard(baseline.signals, settings, proof.added_signals), look)
+    standard = verify.Standard(with_trends(baseline.signals, status.evidence), settings, proof.added_signals)
+    verdict = verify.verify(progress, standard, look)
     if not change.reached_pods:
         # The pods may read an edit at any time, or never. So it cannot fail, and is late only after `timeout`.
         is_late = progress.counts_from and now > progress.counts_from + settings.timeout + 2 * settings.calm
@@ -259,6 +263,7 @@ class Quiet:
             theirs = baseline and baseline.seen
             # Bad readings count only against someone else's change.
             counts = (progress.healthy, progress.unhealthy, progress.harmed) if theirs else (progress.healthy,)
+            harm = progress.worsening, progress.old_alerts, progress.early_alerts
             states = [(each.name, each.state) for each in progress.readings]
             marks = progress.started_at, progress.counts_from, progress.ready_pods, progress.coincidence, progress.blips
             return (
@@ -268,6 +273,7 @@ class Quiet:
                 marks,
                 progress.history,
                 [min(each, samples) for each in counts],
+                harm,
             )
 
         status = self._status

@@ -90,7 +90,7 @@ class Reason(StrEnum):
 
     # It did not.
     STILL_BREACHED = "StillBreached", _FAILED
-    MADE_WORSE = "MadeWorse", _FAILED
+    MADE_IT_WORSE = "MadeItWorse", _FAILED
     HARMED_OTHERS = "HarmedOthers", _FAILED
     CRASH_LOOP = "CrashLoop", _FAILED
     PODS_CANNOT_START = "PodsCannotStart", _FAILED
@@ -108,6 +108,7 @@ class Reason(StrEnum):
     ADDED_SIGNAL_BREACHED = "AddedSignalBreached", _UNPROVEN
     ROLLOUT_STUCK = "RolloutStuck", _UNPROVEN
     PODS_REFUSED = "PodsRefused", Traits("Blocked", next_step=_RETRY)
+    EARLIER_STATE_GONE = "EarlierStateGone", Traits("Blocked", goes_on=True)
     RACED = "Raced", _OVERWRITTEN
     CHANGED = "Changed", _OVERWRITTEN
     UNDONE = "Undone", _OVERWRITTEN
@@ -120,6 +121,7 @@ class Reason(StrEnum):
     REVERT_ARRIVED = "RevertArrived"
     ATTACHED = "Attached"
     CAUSED_BY_DEPENDENCY = "CausedByDependency"
+    EXPECTED = "Expected"
     EXECUTING = "Executing"
     VERIFYING = "Verifying"
     REVERTING = "Reverting"
@@ -170,6 +172,8 @@ class Reason(StrEnum):
 
 
 _BY_WORD: dict[str | None, Traits] = {each.value: each.traits for each in Reason}
+# As earlier releases stored MadeItWorse.
+_BY_WORD["MadeWorse"] = _FAILED
 
 
 def traits_of(stored: str | None) -> Traits:

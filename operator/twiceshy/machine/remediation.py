@@ -4,12 +4,13 @@ from collections.abc import Sequence
 from dataclasses import replace
 from datetime import datetime, timedelta
 
-from twiceshy.actions.planner import kind_of
+from twiceshy.actions.planner import answers_a_change, kind_of, why_it_stays
 from twiceshy.decide import arrival, consumers, ledger, shortage
 from twiceshy.decide.conditions import find, set_condition, set_kstatus
 from twiceshy.decide.delivery import owner_warning, way_of
 from twiceshy.decide.options import fix_of, option
 from twiceshy.decide.readings import last_known
+from twiceshy.logs.novelty import is_among
 from twiceshy.machine import dependencies, gate, outside, pull_requests, reversal_checks, verify
 from twiceshy.machine.effects import (
     Create,
@@ -33,7 +34,9 @@ from twiceshy.machine.effects import (
 )
 from twiceshy.machine.reasons import Obstacle, Reason
 from twiceshy.machine.timeline import note
+from twiceshy.machine.worsening import with_trends
 from twiceshy.model import annotations
+from twiceshy.model.base import cut
 from twiceshy.model.commands import UNGUARDED, approve_command
 from twiceshy.model.memory import Fix
 from twiceshy.model.remediation import (
@@ -53,6 +56,7 @@ from twiceshy.model.signals import READY, Progress, named
 from twiceshy.workload.changes import OverwrittenError, has_value, restorations, reverse, unwritten
 from twiceshy.workload.fields import GoneError
 from twiceshy.workload.live import Live, Surroundings, kinds_to_list
+from twiceshy.workload.missing import what_new_pods_lack
 from twiceshy.workload.rollouts import edit_can_reach_old_pods, is_untouched, rollout
 from twiceshy.workload.snapshots import Drift, autoscaled, drift, interference, migrate, snapshot
 from twiceshy.workload.stuck_pods import blocking_pod, stuck_pod
@@ -86,6 +90,8 @@ TRANSITIONS: dict[Phase | None, dict[Phase, str]] = {
 }
 
 _POLL = timedelta(seconds=2)
+# The command after it must not be cut off.
+_LONGEST_WARNING = 300
 # Evidence of this age is gathered again before a plan runs.
 _EVIDENCE_KEEPS = timedelta(seconds=5)
 # A pull request that is merged just before its proposal expires still counts.
@@ -152,7 +158,8 @@ def propose(name: str, spec: RemediationSpec, origin: Origin, step: Step, *, aut
         it.status.decision = Decision(at=step.now, automatic=True)
         _enter(it, "Proposed", Reason.AUTOMATIC, "the policy approves it", step.now)
     else:
-        how = f"{owner_warning(spec)}approve with: {approve_command(it.metadata.namespace, name)}"
+        first = "".join(f"{cut(each[0].lower() + each[1:], _LONGEST_WARNING)}; " for each in (spec.warnings or [])[:1])
+        how = f"{first}{owner_warning(spec)}approve with: {approve_command(it.metadata.namespace, name)}"
         _enter(it, "Proposed", Reason.PROPOSED, how, step.now)
     return it
 
@@ -265,7 +272,7 @@ def _reject(it: Remediation, step: Step) -> Routine[None]:
 def _observe(it: Remediation, needs: Need, shared_with: Sequence[Consumer] = ()) -> Routine[Observed]:
     """Of the very workload that it was made for."""
     spec, status = it.spec, it.status
-    kinds = kinds_to_list(kind_of(spec.type).lists, shared=any(each.kind == "ConfigMap" for each in spec.changes))
+    kinds = kinds_to_list(kind_of(spec.type).lists, shared=bool(spec.config_maps or spec.left_in_place))
     seen = yield from Observe(needs, spec.target, it, spec.verification, kinds, shared_with)
     if seen.live and status.origin and migrate(status.origin.found, seen.live, it.metadata.creation_timestamp):
         # Only a new origin is saved.
@@ -356,7 +363,8 @@ def _traced_elsewhere(step: Step) -> Routine[Obstacle | None]:
 
 def _is_kept_on_failure(it: Remediation, seen: Observed) -> bool:
     allowed = seen.rules.allowed.get(it.spec.action)
-    return bool(allowed and allowed.action.on_failure == "Keep")
+    is_barred = seen.live and why_it_stays(it.spec.changes, seen.live)
+    return bool(is_barred or (allowed and allowed.action.on_failure == "Keep"))
 
 
 def _await_arrival(it: Remediation, step: Step) -> Routine[datetime | None]:
@@ -392,7 +400,8 @@ def _await_arrival(it: Remediation, step: Step) -> Routine[datetime | None]:
         status.progress = Progress(started_at=step.now)
         _enter(it, "Verifying", Reason.ROLLING_OUT, "the change has arrived; waiting for the rollout", step.now)
         return step.now
-    still_wanted = seen.rules.settings.delivery == "Git" and spec.action in seen.rules.allowed
+    allowed = seen.rules.allowed.get(spec.action)
+    still_wanted = seen.rules.settings.delivery == "Git" and allowed and not allowed.withheld
     if why := arrival.third_value(spec, live) if still_wanted or is_merged else "the policy has changed":
         return _stop(it, gate.stale(why), step.now)
     if in_place:
@@ -474,10 +483,19 @@ def _look(it: Remediation, intent: Intent, progress: Progress, step: Step) -> Ro
     intent.confounded |= kind.rolls_pods and autoscaled(intent.expected, live) > 0
 
     untouched = not progress.counts_from and _has_had_no_effect(it, intent, live)
-    look = verify.Look(step.now, seen.readings, rollout(live, intent.at), seen.settle, untouched)
+    rolled, lack = rollout(live, intent.at), None
+    if answers_a_change(spec.type) and rolled.state in ("Progressing", "CannotStart"):
+        events = (yield from Observe(Need.SURROUNDINGS, remediation=it, kinds=("Event",))).surroundings.warnings
+        lack = what_new_pods_lack(live, events, intent.at)
+        rolled = replace(rolled, state="CannotStart", detail=lack) if lack else rolled
+    look = verify.Look(step.now, seen.readings, rolled, seen.settle, untouched, seen.alerts, seen.warming_up)
+    baseline = with_trends(intent.baseline, step.owner.status.evidence if step.owner else None)
     verdict = verify.verify(
-        progress, verify.Standard(intent.baseline, settings, spec.verification.added_signals, bool(spec.reverts)), look
+        progress, verify.Standard(baseline, settings, spec.verification.added_signals, bool(spec.reverts)), look
     )
+    if verdict and lack:
+        message = f"the earlier state cannot run any more, which says nothing against {spec.action}: {lack}"
+        return Reason.EARLIER_STATE_GONE.verdict(message, worse=True)
     if harmed := harm_to_others(it, seen, step.now):
         return harmed
     if verdict and spec.reverts:
@@ -485,8 +503,10 @@ def _look(it: Remediation, intent: Intent, progress: Progress, step: Step) -> Ro
     if not verdict or (verdict.outcome == "Verified" and is_harm_suspected(it)):
         _enter(it, "Verifying", *verify.stage(progress, settings, look), step.now)
         return None
-    if verdict.reason in (Reason.STILL_BREACHED, Reason.MADE_WORSE) and autoscaled(intent.expected, live) < 0:
+    if verdict.reason in (Reason.STILL_BREACHED, Reason.MADE_IT_WORSE) and autoscaled(intent.expected, live) < 0:
         return (yield from overwritten(it, live, drift(intent.expected, live, intent.at)))
+    if verdict.reason == Reason.MADE_IT_WORSE:
+        yield from _keep_new_errors(it, verdict, seen, step)
     if verdict.outcome == "Failed" and shortage.is_still_short(spec, live, step.now, settings.calm):
         intent.keep_on_failure = True
         verdict.message += "; the change is kept, because the container still runs out of memory"
@@ -494,6 +514,17 @@ def _look(it: Remediation, intent: Intent, progress: Progress, step: Step) -> Ro
         why = progress.coincidence or "another change, or a recovery that may have begun already, could explain it"
         intent.confounded, verdict.message = True, verify.not_attributed(verdict.message, why)
     return verdict
+
+
+def _keep_new_errors(it: Remediation, verdict: Verdict, seen: Observed, step: Step) -> Routine[None]:
+    """Now, because the revert takes away the pods that logged them."""
+    yield from Observe(Need.RULES | Need.EVIDENCE, remediation=it, known=seen)
+    before = step.owner.status.evidence if step.owner else None
+    known = [*before.logs, *(before.usual_logs or ())] if before else []
+    it.status.new_errors = [
+        each for each in (seen.evidence.logs if seen.evidence else ()) if not is_among(each, known)
+    ] or None
+    verdict.message += "".join(f"; new {each}" for each in (it.status.new_errors or [])[:1])
 
 
 def _has_had_no_effect(it: Remediation, intent: Intent, live: Live) -> bool:

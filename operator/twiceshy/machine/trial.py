@@ -9,7 +9,7 @@ from twiceshy.machine.noise import Gaps, Noise, Record, noise_in
 from twiceshy.model.base import FIELD_MANAGER, format_duration
 from twiceshy.model.checkpoint import Why
 from twiceshy.model.policy import PolicySpec, Verification
-from twiceshy.model.signals import READY, Progress, Reading, describe
+from twiceshy.model.signals import READY, Health, Progress, Reading, describe
 from twiceshy.workload.history import History
 from twiceshy.workload.live import Live
 from twiceshy.workload.pods import BROKEN_SHARE, are_only_starting, is_broken, readiness_changed_at
@@ -30,8 +30,9 @@ class Trial:
     # When something last happened that is worth looking often for.
     moved_at: datetime
     rollout: Progress
-    # By signal. None until the past has been read.
-    records: dict[str, Record] | None = None
+    # By signal or alert, once its past has been read.
+    records: dict[str, Record] = field(default_factory=lambda: {READY: Record(Noise(), can_break=True)})
+    alerts: set[str] = field(default_factory=set)
     read_at: datetime | None = None
     healthy_for: timedelta = timedelta(0)
     healthy_readings: int = 0
@@ -49,7 +50,7 @@ class Trial:
 class Look:
     at: datetime
     live: Live
-    readings: list[Reading]
+    health: Health
     policy: PolicySpec
     settle: timedelta
 
@@ -64,14 +65,13 @@ def next_look(trial: Trial, policy: PolicySpec, now: datetime) -> datetime:
 
 
 def take_past(trial: Trial, history: History, past: dict[str, Gaps], settings: Verification) -> None:
-    """`past` has each signal up to when the state took effect."""
+    """`past` has signals or alerts that are new to the trial, up to when the state took effect."""
     bad = [period for _, period in history.runs if period.verdict == "Bad"]
     was_good = bool(history.previous and history.previous.period.verdict == "Good")
 
     def is_explained(at: datetime) -> bool:
         return any(each.until and each.since <= at <= each.until for each in bad)
 
-    trial.records = {READY: Record(Noise(), can_break=True)}
     for name, gaps in past.items():
         noise = noise_in(gaps, settings.samples, is_explained)
         trial.records[name] = Record(noise, not noise.breached_since and (noise.is_known or was_good))
@@ -99,35 +99,63 @@ def advance(trial: Trial, history: History, look: Look) -> None:
         _follow_rollout(trial, history, look, looked_before)
     counts_from = period.rolled_out_at and period.rolled_out_at + look.settle
     is_settled = bool(counts_from and look.at >= counts_from)
-    gaps = {each.name: _gap(each, look) for each in look.readings if each.name != READY or period.rolled_out_at}
-    _count(trial, history, look, gaps, is_settled=is_settled)
+    readings = _readings(trial, look, counts_from)
+    gaps = {each.name: _gap(each, look) for each in readings}
+    _count(trial, history, look, readings, is_settled=is_settled)
     if not is_settled or not counts_from:
         trial.moved_at = look.at if period.rolled_out_at else trial.moved_at
         return None
-    trial.unread = trial.unread + 1 if None in gaps.values() or trial.records is None else 0
+    is_unread = None in gaps.values() or not look.health.are_alerts_known or gaps.keys() - trial.records.keys()
+    trial.unread = trial.unread + 1 if is_unread else 0
     if trial.unread >= settings.samples:
-        why = describe(look.readings, "Unknown") or "the signals' earlier values cannot be read"
+        why = describe(readings, "Unknown") or "Prometheus did not answer when asked for alerts or earlier values"
         return None if period.reason == "WaitingForSignals" else _wait(history, "WaitingForSignals", why)
-    if not trial.unread:
-        _wait(
-            history,
-            "Reading",
-            f"it will be Good once its signals have been healthy for {format_duration(settings.watch)}",
-        )
-    if trial.unread or any(gaps.values()):
+    if trial.unread:
+        return None
+    breached = [*(name for name, gap in gaps.items() if gap), *(each.name for each in look.health.alerts)]
+    if lasting := [each for each in breached if each in trial.breaches_before and not trial.records[each].can_break]:
+        # What seemed healthy until now was read without it.
+        trial.healthy_for, trial.healthy_readings = timedelta(0), 0
+        return _wait(history, "Breached", f"it cannot become Good while this older breach lasts: {lasting[0]}")
+    _wait(history, "Reading", f"it will be Good once it has been healthy for {format_duration(settings.watch)}")
+    if breached:
         return None
     trial.moved_at, trial.first_healthy_at = look.at, trial.first_healthy_at or look.at
     trial.healthy_for += elapsed * bool(trial.healthy_readings)
     trial.healthy_readings += 1
     if trial.healthy_for >= settings.watch and trial.healthy_readings >= settings.samples:
-        history.current.judge("Good", "Healthy", f"its signals were healthy for {format_duration(settings.watch)}")
+        _pass(history, look)
         if trial.first_healthy_at <= counts_from + settings.timeout:
             _blame_what_it_took_back(trial, history)
     return None
 
 
+def _pass(history: History, look: Look) -> None:
+    current, watch = history.current, format_duration(look.policy.verification.watch)
+    current.latest.passed_at, current.latest.judged_by = look.at, [each.name for each in look.health.readings]
+    only_ready = (
+        f"its pods were ready for {watch}, with no alert. It has no signals, so it was judged by readiness alone"
+    )
+    said = only_ready if current.latest.judged_by == [READY] else f"its signals were healthy for {watch}"
+    current.judge("Good", "Healthy", said)
+    # It has now run well with whatever the later releases left behind.
+    for each in (each for each in history.checkpoints if each.spec.release == current.spec.release):
+        each.status.barriers = None
+
+
+def _readings(trial: Trial, look: Look, counts_from: datetime | None) -> list[Reading]:
+    """Those that count now. Any rollout makes its pods unready, and stock alerts pending for a while after."""
+    if not counts_from:
+        return [each for each in look.health.readings if each.name != READY]
+    is_calm = look.at >= counts_from + look.policy.verification.calm
+    active = {each.name: each for each in look.health.alerts}
+    ended = [Reading(name=name, state="Healthy") for name in sorted(trial.alerts - active.keys())]
+    trial.alerts |= active.keys() & trial.records.keys()
+    return [*look.health.readings, *ended, *(each for each in active.values() if is_calm or each.alert == "Firing")]
+
+
 def _ready(look: Look) -> Reading:
-    return next(each for each in look.readings if each.name == READY)
+    return next(each for each in look.health.readings if each.name == READY)
 
 
 def _gap(reading: Reading, look: Look) -> float | None:
@@ -148,7 +176,7 @@ def _fail(trial: Trial, history: History, at: datetime, reason: Why, message: st
     trial.healthy_for, trial.healthy_readings = timedelta(0), 0
     current, previous = history.current, history.previous
     # A Good state that is put back in the middle of trouble is not the cause of it.
-    is_excused = current.status.verdict == "Good" and not (previous and previous.period.verdict == "Good")
+    is_excused = current.verdict == "Good" and not (previous and previous.period.verdict == "Good")
     if current.latest.verdict != "Bad" and not is_excused:
         current.latest.broke_at = at
         current.judge("Bad", reason, message)
@@ -174,15 +202,14 @@ def _follow_rollout(trial: Trial, history: History, look: Look, looked_before: d
         _wait(history, "RollingOut", "its rollout has not ended")
 
 
-def _count(trial: Trial, history: History, look: Look, gaps: dict[str, float | None], *, is_settled: bool) -> None:
+def _count(trial: Trial, history: History, look: Look, readings: list[Reading], *, is_settled: bool) -> None:
     samples = look.policy.verification.samples
-    for reading in look.readings:
-        if trial.records is None or (gap := gaps.get(reading.name)) is None:
+    for reading in readings:
+        if not (record := trial.records.get(reading.name)) or (gap := _gap(reading, look)) is None:
             continue
-        record = trial.records.setdefault(reading.name, Record(Noise(), can_break=False))
         record.take(look.at, gap, samples, is_settled=is_settled)
         if at := record.broke_at(samples):
-            _fail(trial, history, at, "BrokeSignals", f"its signals became unhealthy during its trial: {reading}")
+            _fail(trial, history, at, "BrokeSignals", f"it became unhealthy during its trial: {reading}")
         elif gap and record.can_break:
             trial.moved_at = look.at
 

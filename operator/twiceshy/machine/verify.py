@@ -6,6 +6,7 @@ from statistics import fmean, median_low
 
 from twiceshy.decide.readings import falls_steadily
 from twiceshy.machine.reasons import Reason
+from twiceshy.machine.worsening import worse_signals
 from twiceshy.model.base import format_duration
 from twiceshy.model.evidence import Evidence
 from twiceshy.model.policy import Verification
@@ -54,6 +55,10 @@ class Look:
     settle: timedelta = timedelta(0)
     # True while the change cannot have had any effect.
     is_untouched: bool = False
+    # None if they could not be read.
+    alerts: list[Reading] | None = None
+    # The signals that count only once they have settled, however bad they look.
+    warming_up: frozenset[str] = frozenset()
 
 
 def due_at(progress: Progress, settings: Verification) -> datetime:
@@ -134,31 +139,61 @@ def verify(progress: Progress, standard: Standard, look: Look) -> Verdict | None
     """None while it is too early to say. `progress.coincidence` then tells whether a recovery is the change's doing."""
     rollout, decisive = look.rollout, standard.decisive(look.readings)
     harm = [each for each in decisive if each.state == "Unhealthy" and each.name in named(standard.baseline, "Healthy")]
+    new_alerts = _new_alerts(progress, look)
     if not progress.counts_from and rollout.state == "Complete":
         progress.counts_from, progress.harmed = look.at + look.settle, 0
+    is_late = bool(progress.counts_from and look.at >= progress.counts_from + standard.settings.timeout)
+    firing = (each for each in new_alerts if each.alert == "Firing")
+    harm += [each for each in firing if is_late or each.name not in (progress.early_alerts or ())]
     if count(progress, look.readings, look.at, decisive):
         progress.harmed = progress.harmed + 1 if harm else 0
         sample = Sample(at=look.at, state=overall(decisive), left=gaps_left(decisive, standard.baseline))
         progress.history = [*progress.history[1 - HISTORY :], sample]
     elif not progress.counts_from and look.is_untouched and overall(decisive) != "Unknown":
         progress.coincidence = EARLY if is_recovering(decisive, standard.decisive(standard.baseline)) else None
+    worse = _worse(progress, standard, look)
 
     if rollout.state == "CrashLooping":
         verdict: Verdict | None = Reason.CRASH_LOOP.verdict(rollout.detail)
     elif not progress.counts_from:
         verdict = _of_the_rollout(progress, standard.settings, look)
     elif progress.harmed >= standard.settings.samples:
-        verdict = Reason.MADE_WORSE.verdict(f"what was healthy is now broken: {describe(harm, 'Unhealthy')}")
-    elif progress.healthy >= standard.settings.samples:
+        verdict = Reason.MADE_IT_WORSE.verdict(f"what was healthy is now broken: {describe(harm, 'Unhealthy')}")
+    elif worse:
+        verdict = Reason.MADE_IT_WORSE.verdict(f"it made things worse: {worse}")
+    elif progress.healthy >= standard.settings.samples and not harm and (is_late or not new_alerts):
         verdict = _of_health(progress, standard)
     # A healthy streak that began in time may finish.
-    elif look.at >= progress.counts_from + standard.settings.timeout and not progress.healthy:
+    elif is_late and not progress.healthy:
         verdict = _at_timeout(progress, standard, look)
     else:
         return None
     if verdict and verdict.outcome == "Failed":
-        verdict.worse = bool(harm)
+        verdict.worse = bool(harm or worse)
     return verdict
+
+
+def _new_alerts(progress: Progress, look: Look) -> list[Reading]:
+    """A pending one only delays the verdict, because any rollout makes stock alerts pending for a while."""
+    if look.alerts is None:
+        return []
+    if progress.old_alerts is None:
+        progress.old_alerts = [each.name for each in look.alerts]
+    new = [each for each in look.alerts if each.name not in progress.old_alerts]
+    if not progress.counts_from:
+        progress.early_alerts = [each.name for each in new] or None
+    return new
+
+
+def _worse(progress: Progress, standard: Standard, look: Look) -> str:
+    if not progress.counts_from:
+        return ""
+    is_settled, decisive = look.at >= progress.counts_from, standard.decisive(look.readings)
+    readings = [each for each in decisive if is_settled or each.name not in look.warming_up]
+    found = worse_signals(progress, standard.baseline, readings, look.settle, standard.settings.samples)
+    return "; ".join(
+        f"{now.name} went from {now.shown(before.value)} to {now.shown(now.value)}" for before, now in found
+    )
 
 
 def _of_the_rollout(progress: Progress, settings: Verification, look: Look) -> Verdict | None:
@@ -302,6 +337,7 @@ def stage(progress: Progress, settings: Verification, look: Look) -> tuple[Reaso
         limit = progress.counts_from + settings.longest_wait
         parts.append(f"it may still recover, so the wait goes on until {limit:%H:%M:%S} UTC at most")
     trouble = describe(look.readings, "Unhealthy") or describe(look.readings, "Unknown")
+    parts += [f"{each} since the change" for each in look.alerts or () if each.name not in (progress.old_alerts or ())]
     return Reason.READING, "; ".join(filter(None, (*parts, trouble)))
 
 

@@ -199,6 +199,13 @@ class Checkpoint(Model):
         """A person's mark outranks any trial."""
         return self.marked or self.status.verdict
 
+    def overturn(self, period: Period, verdict: Verdict, reason: Why, message: str) -> None:
+        """What its other periods proved still stands."""
+        period.verdict, period.reason, period.message = verdict, reason, message
+        status = self.status
+        last = next((each for each in status.periods if each.verdict in ("Good", "Bad")), self.latest)
+        status.verdict, status.reason, status.message = last.verdict, last.reason, last.message
+
     def judge(self, verdict: Verdict, reason: Why, message: str) -> None:
         """Of its latest period. What an earlier one proved stands until this one proves something."""
         period, status = self.latest, self.status

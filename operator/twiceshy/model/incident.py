@@ -333,7 +333,7 @@ class IncidentStatus(Status):
     expected: Expectation | None = None
     """If a person closed it as expected: for which breach, and until when."""
     excused_by: Expectation | None = None
-    """While its reason is Expected: what a person said of an earlier Incident. `breached` is this one's own."""
+    """While its reason is Expected: what a person said of an Incident of this workload, or of one that it calls."""
     credit: Credit | None = None
     """The action that a person credited."""
     timeline: Many[Moment] = Field(default_factory=list)

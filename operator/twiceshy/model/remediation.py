@@ -122,6 +122,8 @@ class WatchedConsumer(Consumer):
     """A digest of its pod template. Once that changes, its troubles are its own."""
     healthy: Many[Word]
     """Its signals that were healthy before the change."""
+    alerts: Many[Word] | None = None
+    """Its alerts that were active then. Absent if they could not be read."""
     harmed: int = 0
     """Readings in a row in which one of those was not."""
 

@@ -2,11 +2,11 @@
 
 import re
 from datetime import datetime
-from typing import Annotated, Literal
+from typing import Annotated, Literal, NamedTuple
 
 from pydantic import AfterValidator, Field
 
-from twiceshy.model.base import Duration, Few, Model, ShortName, Text, Time, Word, rules
+from twiceshy.model.base import Duration, Few, Model, ShortName, Text, Time, Word, rules, safe_text
 
 READY = "ready"
 HISTORY = 32
@@ -88,6 +88,10 @@ class Reading(Model):
     """Its last healthy value before this breach."""
     healthy_at: Time | None = None
     """When it had that value."""
+    breached_at: Time | None = None
+    """When it was first breached after that."""
+    alert: Literal["Pending", "Firing"] | None = None
+    """Set if this is no signal but an alert that is active for the workload."""
     closing: bool | None = None
     """True if it was already moving steadily toward health."""
     piling_up: bool | None = None
@@ -99,7 +103,7 @@ class Reading(Model):
 
     @property
     def measured(self) -> str:
-        if self.name == READY:
+        if self.name == READY or self.alert:
             return str(self.value)
         was = f", was {self.shown(self.before)}" if self.before else ""
         return f"{self.shown(self.value)} (healthy {self.shown(self.healthy)}{was})"
@@ -120,6 +124,29 @@ class Reading(Model):
 
 def named(readings: list[Reading], state: State) -> list[str]:
     return [reading.name for reading in readings if reading.state == state]
+
+
+def alert_name(labels: dict[str, str]) -> str:
+    """No signal's name has a space."""
+    return safe_text(f"alert {labels.get('alertname', 'with no name')}", 253)
+
+
+def alert_reading(name: str, *, is_firing: bool) -> Reading:
+    stage: Literal["Pending", "Firing"] = "Firing" if is_firing else "Pending"
+    return Reading(name=name, state="Unhealthy", value=stage.lower(), gap=1, alert=stage)
+
+
+def tells_of_trouble(alert_labels: dict[str, str]) -> bool:
+    """Stock rules keep alerts of these severities firing on healthy workloads, and send them to nobody."""
+    return alert_labels.get("severity", "").lower() not in ("info", "none")
+
+
+class Health(NamedTuple):
+    # Of its signals, and of `ready`.
+    readings: list[Reading]
+    # They can only count against a workload: an alert also ends when its series vanish.
+    alerts: list[Reading]
+    are_alerts_known: bool = True
 
 
 def describe(readings: list[Reading], state: State) -> str:
@@ -171,6 +198,12 @@ class Progress(Model):
     """The latest readings that counted, while a change is verified."""
     blips: dict[str, int] | None = Field(default=None, max_length=64)
     """For each signal that has left its healthy range only just: its unhealthy readings since, fewer than `samples`."""
+    worsening: dict[str, Annotated[list[float], Field(max_length=100)]] | None = Field(default=None, max_length=64)
+    """For each signal that is clearly worse than before the change: its gaps since it has been."""
+    old_alerts: Few[Word] | None = None
+    """The alerts that were active at the first look after the change."""
+    early_alerts: Few[Word] | None = None
+    """Those that began before its rollout had ended. The fault or the rollout may have brought them."""
     coincidence: Text | None = None
     """Why a recovery is not the change's doing, if there is a sign of that."""
     readings: Annotated[list[Reading], Field(max_length=64)] = Field(default_factory=list)

@@ -1,6 +1,7 @@
 """Ask Prometheus for values."""
 
 import asyncio
+import json
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -105,6 +106,15 @@ class Prometheus:
                 raise QueryError(f"Prometheus does not list its rules (HTTP {response.status_code})") from error
 
         return await self._send(ask)
+
+    async def alerts(self) -> list[Json]:
+        """The series of those that are pending or firing, in every namespace."""
+        return list((await self._send(lambda: self._query("custom_query", "ALERTS")))["data"]["result"])
+
+    async def alert_history(self, name: str, start: datetime, end: datetime, step: int) -> list[Json]:
+        query = f"ALERTS{{alertname={json.dumps(name, ensure_ascii=False)}}}"
+        answer = await self._send(lambda: self._query("custom_query_range", query, start, end, str(step)))
+        return list(answer["data"]["result"])
 
     async def values(self, query: str, scope: Scope) -> list[float]:
         """One value for each series."""

@@ -75,7 +75,7 @@ def notices_of(incident: Incident, named: list[Remediation]) -> list[Notice]:
     only_followed = (
         status.caused_by and status.caused_by.incident and not status.attempts and status.phase != "Escalated"
     )
-    if status.attached_to or only_followed:
+    if status.attached_to or only_followed or (status.excused_by and not status.attempts):
         return [*_end_of_the_page(incident)]
     proposals = [notice for each in named for notice in _proposal(incident, each)]
     return [
@@ -170,6 +170,7 @@ def _proposal(incident: Incident, current: Remediation) -> Iterator[Notice]:
     wrong = "" if spec.reverts else f"{spec.target.name}: {incident.what_is_wrong}. "
     # What matters least comes last, and is the first to be left out for a receiver with little room.
     lines = [
+        *(f"Warning: {inert(each)}." for each in spec.warnings or ()),
         inert(f"{wrong}twiceshy would {in_words(spec)}."),
         "A person asked for this." if is_asked_for else _CONFIDENCE.get(str(spec.confidence), ""),
         *(f"Why: {inert(each)}" for each in [spec.strongest_reason] if each),

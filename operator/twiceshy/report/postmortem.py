@@ -42,6 +42,7 @@ def build(incident: Incident) -> Postmortem:
         *(evidence.pods + evidence.events if evidence else ()),
         *(seen.logs if seen else ()),
         *(evidence.changes if evidence else ()),
+        *(f"After {it.action}, {each}" for it in attempts for each in it.new_errors or ()),
     ]
     worked = [step(attempt) for attempt in successes(status)]
     if status.credit and status.credit.fix:
@@ -158,6 +159,8 @@ def _lessons(status: IncidentStatus) -> list[str]:
             said[it.action] = f"{when}, try {it.action} first. It worked, and held."
         elif it.outcome == "Rejected":
             said[it.action] = f"Think twice before {it.action}. {it.by or 'An approver'} rejected it: {it.message}"
+        elif it.reason in (Reason.MADE_IT_WORSE, Reason.HARMED_OTHERS):
+            said[it.action] = f"Avoid {it.action} for this. It did harm: {it.message}"
         elif it.outcome in ("Failed", "Relapsed"):
             how = "It did not help" if it.outcome == "Failed" else "It helped only for a while"
             said[it.action] = f"Do not count on {it.action} for this. {how}: {it.message}"

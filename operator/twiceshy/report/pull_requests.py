@@ -8,7 +8,7 @@ from twiceshy.model.base import cut, digest
 from twiceshy.model.incident import Attempt, Incident
 from twiceshy.model.pause import Pause
 from twiceshy.model.remediation import OPEN, Remediation
-from twiceshy.report.review import block, owners, reasons_and_proof
+from twiceshy.report.review import block, cautions, reasons_and_proof
 from twiceshy.source.editing import Edits
 
 _MARK = "<!-- twiceshy: "
@@ -86,7 +86,7 @@ def proposal(it: Remediation, incident: Incident | None, edits: Edits) -> Words:
     gist += [f"Left out, because Git seems to have it already: {each}" for each in edits.left_out[:5]]
     parts = [
         *block("In short", gist),
-        *owners(spec),
+        *cautions(spec),
         lead,
         f"More: `twiceshy show -n {namespace} {spec.incident}`",
         *reasons_and_proof(spec, [*block("Evidence", facts), *block("Past beside present", past)]),

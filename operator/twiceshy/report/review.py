@@ -54,12 +54,13 @@ def summary(remediation: Remediation) -> str:
             f'Merging its manifest with the annotation `{annotations.APPROVED}: "true"` runs it once, '
             f"unless that is after {spec.expires_at:%d %b %Y %H:%M} UTC."
         )
-    return "\n\n".join([f"## {subject}", *owners(spec), f"{lead} {step}", *reasons_and_proof(spec)]) + "\n"
+    return "\n\n".join([f"## {subject}", *cautions(spec), f"{lead} {step}", *reasons_and_proof(spec)]) + "\n"
 
 
-def owners(spec: RemediationSpec) -> list[str]:
+def cautions(spec: RemediationSpec) -> list[str]:
     """They go before the way to approve."""
-    return block("Another controller may undo this", owners_among(spec.managed_by))
+    owners = block("Another controller may undo this", owners_among(spec.managed_by))
+    return [*block("Before you approve", spec.warnings or ()), *owners]
 
 
 def reasons_and_proof(spec: RemediationSpec, evidence: Iterable[str] = ()) -> list[str]:
@@ -70,7 +71,8 @@ def reasons_and_proof(spec: RemediationSpec, evidence: Iterable[str] = ()) -> li
     proof = [spec.expected_outcome, *(f"{each.name} must be {each.healthy}" for each in spec.verification.signals)]
     return [
         *block("Changes", [*spec.changes, *spec.holds]),
-        *block("Why", [*spec.why, f"Without memory: {spec.without_memory or 'nothing'}"]),
+        *block("Left in place", spec.left_in_place or ()),
+        *block("Why", [*spec.why[len(spec.warnings or ()) :], f"Without memory: {spec.without_memory or 'nothing'}"]),
         *block("What will prove the fix", proof),
         *block("If it fails", [spec.rollback]),
         *evidence,

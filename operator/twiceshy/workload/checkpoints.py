@@ -8,6 +8,7 @@ from twiceshy.model.checkpoint import MAX_PERIODS, Checkpoint, CheckpointSpec, C
 from twiceshy.model.evidence import RecentChange
 from twiceshy.model.resource import Target
 from twiceshy.workload import managers
+from twiceshy.workload.barriers import note_release
 from twiceshy.workload.config_readers import is_read_at_start
 from twiceshy.workload.history import History
 from twiceshy.workload.live import Live
@@ -23,12 +24,13 @@ def enter(history: History, live: Live, now: datetime, unchanged_at: datetime | 
     known = next((each for each in history.checkpoints if each.spec.digest == digest), None)
     if known and known is before and not known.latest.until:
         _close_others(history)
+        note_release(history, live, is_new=False)
         return False
     state = known.spec.state if known else state_of(live, history.salt)
     changes = changes_between(before.spec.state, state) if before else []
     period = _period(before, state, changes, live, now, unchanged_at)
     if known:
-        if known.status.verdict == "Bad" and known is not before and period.by != FIELD_MANAGER:
+        if known.verdict == "Bad" and known is not before and period.by != FIELD_MANAGER:
             period.warning = _last_time(known)
         known.status.periods = [period, *known.status.periods][:MAX_PERIODS]
     else:
@@ -38,6 +40,7 @@ def enter(history: History, live: Live, now: datetime, unchanged_at: datetime | 
         known.status.summary = summary_of(changes) if before else "the first state seen"
     known.judge("OnTrial", "RollingOut", "its rollout has not ended")
     _close_others(history)
+    note_release(history, live, is_new=True)
     return True
 
 
@@ -113,6 +116,8 @@ def _changes_what_is_read_at_start(old: State, new: State) -> bool:
 
 
 def _last_time(known: Checkpoint) -> str:
+    if known.mark:
+        return f"It is marked Bad by {known.mark}"
     last = next((each for each in known.status.periods if each.verdict == "Bad"), known.latest)
     incident = f" (Incident {last.incident})" if last.incident else ""
     return f"When it was applied on {last.since:%d %b at %H:%M} UTC, {known.status.message}{incident}"

@@ -20,6 +20,10 @@ class Run(NamedTuple):
     checkpoint: Checkpoint
     period: Period
 
+    @property
+    def verdict(self) -> Verdict:
+        return self.checkpoint.marked or self.period.verdict
+
 
 @dataclass
 class History:
@@ -45,7 +49,24 @@ class History:
     @property
     def last_good(self) -> Checkpoint | None:
         """The newest Good state but for the one that runs."""
-        return next((each for each in self.newest_first[1:] if each.status.verdict == "Good"), None)
+        return next((each for each in self.newest_first[1:] if self._is_good(each)), None)
+
+    def _is_good(self, checkpoint: Checkpoint) -> bool:
+        return checkpoint.verdict == "Good" and not self.marked_bad(checkpoint)
+
+    def marked_bad(self, checkpoint: Checkpoint) -> Checkpoint | None:
+        """The state whose mark condemns this one: itself, or the one that brought its release."""
+        if checkpoint.marked:
+            return checkpoint if checkpoint.marked == "Bad" else None
+        same = (each for each in self.checkpoints if each.spec.release == checkpoint.spec.release)
+        first = min(same, key=lambda each: each.spec.number)
+        return first if first.marked == "Bad" and first.spec.number > 1 else None
+
+    def since(self, checkpoint: Checkpoint) -> list[Run]:
+        """The runs that led from this state to the last one."""
+        runs = self.runs
+        place = max(place for place, each in enumerate(runs) if each.checkpoint is checkpoint)
+        return self.in_effect(runs[place:])[1:]
 
     @property
     def previous(self) -> Run | None:
@@ -57,10 +78,13 @@ class History:
     def changes_of(self, run: Run) -> list[RecentChange]:
         checkpoint, period = run
         if period is checkpoint.latest:
-            return checkpoint.status.changes
-        before = self.named(period.after)
-        found = changes_between(before.spec.state, checkpoint.spec.state) if before else []
-        return [each.model_copy(update={"at": period.since, "by": period.by}) for each in found]
+            found = checkpoint.status.changes
+        else:
+            before = self.named(period.after)
+            between = changes_between(before.spec.state, checkpoint.spec.state) if before else []
+            found = [each.model_copy(update={"at": period.since, "by": period.by}) for each in between]
+        cause = {"change_cause": checkpoint.status.change_cause}
+        return [each.model_copy(update=cause) if each.aspect == "Release" else each for each in found]
 
     def in_effect(self, runs: list[Run] | None = None) -> list[Run]:
         """The runs that led to the last state. A return to an earlier state takes back those in between."""
@@ -73,9 +97,13 @@ class History:
     def verdict_of(self, template: Json) -> Verdict:
         """A template that ran well with any configuration is Good."""
         release = release_digest(template, self.salt)
-        verdicts = {each.status.verdict for each in self.checkpoints if each.spec.release == release}
+        same = (each for each in self.checkpoints if each.spec.release == release)
+        verdicts = {"Bad" if self.marked_bad(each) else each.verdict for each in same}
         return "Good" if "Good" in verdicts else "Bad" if "Bad" in verdicts else "Unknown"
 
     def surplus(self) -> list[Checkpoint]:
-        good = [each for each in self.newest_first if each.status.verdict == "Good"][:_GOOD_KEPT]
-        return [each for each in self.newest_first[_KEPT:] if each not in good]
+        good = [each for each in self.newest_first if self._is_good(each)][:_GOOD_KEPT]
+        marked = [each for each in self.newest_first if each.marked or each.keep][:_KEPT]
+        # What a kept state changed shows only beside the state before it.
+        before = {period.after for each in marked if each.keep for period in each.status.periods}
+        return [each for each in self.newest_first[_KEPT:] if each not in (*good, *marked) and each.name not in before]

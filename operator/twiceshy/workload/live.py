@@ -3,6 +3,7 @@
 import functools
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from datetime import datetime
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from twiceshy.model.base import Json
@@ -42,7 +43,7 @@ class Live:
     revisions: list[Revision] = field(default_factory=list)
     # Those that are not being deleted.
     pods: list[Json] = field(default_factory=list)
-    # Those that exist, of the ones that the workload, a revision, its last Good state or a plan names.
+    # Those that exist, of the ones that the workload, a revision, a Checkpoint or a plan names.
     config_maps: dict[str, Json] = field(default_factory=dict)
     # The HPAs that target it. More than one is a mistake.
     autoscalers: list[Json] = field(default_factory=list)
@@ -129,6 +130,13 @@ class Neighbour:
     uid: str
     labels: dict[str, str]
     config_maps: frozenset[str]
+    # Each key that it names, with its ConfigMap. None for the key means that it takes them all.
+    keys: frozenset[tuple[str, str | None]] = frozenset()
+    # When it was made, or its pod template last written.
+    changed_at: datetime | None = None
+
+    def __str__(self) -> str:
+        return f"{self.kind} {self.name}"
 
 
 @dataclass(frozen=True)
@@ -148,6 +156,8 @@ class Surroundings:
     remediations: list[Remediation] = field(default_factory=list)
     # For the same, what the workload's lock says of the steps that were taken.
     steps: dict[str, list[str]] = field(default_factory=dict)
+    # The signs that the release which runs has migrated data.
+    migration: list[str] = field(default_factory=list)
 
 
 def kinds_to_list(own: tuple[str, ...], *, shared: bool) -> frozenset[str]:

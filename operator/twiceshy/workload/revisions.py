@@ -1,6 +1,6 @@
 """A workload's revisions, as its ReplicaSets or ControllerRevisions record them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
 
@@ -24,22 +24,24 @@ class Revision:
     first_number: int | None
     # Its latest rollout began no later than this. For a ControllerRevision, it began then.
     written: datetime
+    # Its controller copies the workload's annotations to it.
+    notes: dict[str, str] = field(default_factory=dict)
 
     @classmethod
     def of(cls, obj: Json) -> "Revision":
         meta, created = obj["metadata"], created_at(obj)
+        notes = meta.get("annotations", {})
         is_replica_set = obj["kind"] == "ReplicaSet"
         writes = managers.writes_to(obj, "spec" if is_replica_set else "revision")
         written = max([created, *(each.at for each in writes if each.at)])
         if is_replica_set:
-            notes = meta.get("annotations", {})
             number = int(notes.get("deployment.kubernetes.io/revision", 0))
             earliest = notes.get("deployment.kubernetes.io/revision-history", "").partition(",")[0]
             first_number: int | None = int(earliest) if earliest.isdecimal() else number
         else:
             number = obj["revision"]
             first_number = None if written > created else number
-        return cls(meta["name"], meta["uid"], number, template_of(obj), created, first_number, written)
+        return cls(meta["name"], meta["uid"], number, template_of(obj), created, first_number, written, notes)
 
     @cached_property
     def release(self) -> str:

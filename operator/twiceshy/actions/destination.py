@@ -1,0 +1,78 @@
+"""The state that a Restore goes to: an earlier one, less what must not be taken back."""
+
+from dataclasses import dataclass
+
+from twiceshy.actions.going_back import barriers_to
+from twiceshy.actions.plan import Context, RuledOutError
+from twiceshy.model.checkpoint import Barrier, Checkpoint, Configuration, State
+from twiceshy.workload.barriers import why_forbidden
+from twiceshy.workload.history import History, Run
+from twiceshy.workload.kept import state_with, what_is_kept
+from twiceshy.workload.merging import ConflictError
+
+
+@dataclass(frozen=True)
+class Destination:
+    checkpoint: Checkpoint
+    state: State
+    # The changes that it takes back, the oldest first.
+    undone: list[Run]
+    barriers: list[Barrier]
+    # What stays as it is now, and why.
+    left: list[str]
+    # Why the release stays, if only the configuration goes back.
+    forbidden: str | None = None
+
+
+def destination(context: Context, history: History) -> Destination:
+    """Raises RuledOutError."""
+    good = _asked_for(history, context.state) if context.state else history.last_good
+    if not good:
+        raise RuledOutError(
+            "no other state of it is known to be Good, which takes healthy signals for the policy's whole `watch`"
+        )
+    barriers, since, left = barriers_to(context, good.spec.release), history.since(good), []
+    if (forbidden := why_forbidden(barriers)) and context.state:
+        raise RuledOutError(forbidden)
+    state = _only_configuration(history, good) if forbidden else good.spec.state
+    for run in (each for each in since if each.checkpoint.keep):
+        try:
+            if not (before := history.named(run.period.after)):
+                raise ConflictError
+            state = state_with(before.spec.state, run.checkpoint.spec.state, state)
+        except ConflictError:
+            raise RuledOutError(f"{what_is_kept(run)}, and cannot be told apart from the other changes") from None
+        left.append(what_is_kept(run))
+    undone = [each for each in since if not each.checkpoint.keep]
+    if not forbidden:
+        return Destination(good, state, undone, barriers, left)
+    state = State(template=history.current.spec.state.template, config_maps=state.config_maps)
+    edits = [run for run in undone if any(each.aspect == "Config" for each in history.changes_of(run))]
+    return Destination(good, state, edits, [], [f"the release stays, because {forbidden}", *left], forbidden)
+
+
+def _asked_for(history: History, number: int) -> Checkpoint:
+    found = next((each for each in history.checkpoints if each.spec.number == number), None)
+    if not found:
+        kept = ", ".join(str(number) for number in sorted(each.spec.number for each in history.checkpoints))
+        raise RuledOutError(f"it has no state {number}; twiceshy keeps {kept}")
+    if found is history.current:
+        raise RuledOutError(f"state {number} is the one that runs")
+    if marked := history.marked_bad(found):
+        raise RuledOutError(f"state {marked.spec.number} is marked Bad by {marked.mark}; take that mark back first")
+    return found
+
+
+def _only_configuration(history: History, good: Checkpoint) -> State:
+    """The earlier values under the release that runs. It may need a key that came with it, or before it."""
+    now = history.current.spec
+    first = next(each.checkpoint for each in history.since(good) if each.checkpoint.spec.release == now.release)
+
+    def restored(running: Configuration) -> Configuration:
+        earlier, brought = (each.spec.state.configuration(running.name) for each in (good, first))
+        if not earlier:
+            return running
+        needed = {key: value for key, value in running.data.items() if not brought or key in brought.data}
+        return running.model_copy(update={"data": needed | earlier.data})
+
+    return State(template=now.state.template, config_maps=[restored(each) for each in now.state.config_maps])

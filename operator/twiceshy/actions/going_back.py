@@ -1,0 +1,49 @@
+"""What an approver must know before a Restore or an undo."""
+
+from collections.abc import Iterator
+
+from twiceshy.actions.plan import Context, RuledOutError
+from twiceshy.model.base import Json
+from twiceshy.model.checkpoint import Barrier
+from twiceshy.model.remediation import Change
+from twiceshy.workload.barriers import barriers_before, release_in_history, revisions_since, why_forbidden
+from twiceshy.workload.changes import after
+from twiceshy.workload.fields import GoneError
+from twiceshy.workload.generated import source_name
+from twiceshy.workload.live import Live
+from twiceshy.workload.missing import secret_names
+
+_SIGNS_SHOWN = 3
+
+
+def barriers_to(context: Context, release: str) -> list[Barrier]:
+    return barriers_before(context.live, release, context.surroundings.migration)
+
+
+def require_no_barrier(context: Context, changes: list[Change]) -> None:
+    """For a revert that a person asks for. Raises RuledOutError."""
+    try:
+        template = after(context.live, changes).template
+    except GoneError as error:
+        raise RuledOutError(str(error)) from error
+    if why := why_forbidden(barriers_to(context, release_in_history(context.live, template))):
+        raise RuledOutError(why)
+
+
+def releases_since(live: Live, release: str) -> int:
+    """As far as the cluster's revisions tell. One that was taken back already does not count."""
+    later = (each for each in revisions_since(live, release) if each.created <= live.revisions[0].created)
+    return len({release_in_history(live, each.template) for each in later} - {release})
+
+
+def warnings_for(barriers: list[Barrier], changes: int, releases: int, live: Live, template: Json) -> Iterator[str]:
+    if signs := [each for each in barriers if each.kind == "Migration"][:_SIGNS_SHOWN]:
+        told = "; ".join(f"{each.release}: {each.text}" for each in signs)
+        yield f"It goes back across what looks like a migration, and the older code may fail on the new data ({told})"
+    if changes > 1:
+        which = "releases" if releases >= changes else f"changes ({releases or 'none'} of them in the pod template)"
+        yield f"It takes back {changes} {which} at once, and not all of them need be at fault"
+    running = secret_names(live.template)
+    replaced = (it for it in sorted(secret_names(template) - running) if source_name(it) in map(source_name, running))
+    for name in replaced:
+        yield f"It needs the Secret {name}, which may have been pruned. twiceshy cannot see Secrets, so check it"

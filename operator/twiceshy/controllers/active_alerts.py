@@ -1,0 +1,96 @@
+"""The alerts that are pending or firing for a workload, from Prometheus's series ALERTS.
+
+One reading of it serves every workload, and each alert's workload is found as a webhook's is.
+"""
+
+import asyncio
+from collections import defaultdict
+from collections.abc import Iterable
+from datetime import UTC, datetime, timedelta
+
+from twiceshy.clock import monotonic
+from twiceshy.cluster.api import Cluster
+from twiceshy.intake.labels import AlertLabels, Reference
+from twiceshy.intake.locating import Locator, namespaces_with
+from twiceshy.intake.progress import Try
+from twiceshy.machine.noise import Gaps
+from twiceshy.model.base import Json
+from twiceshy.model.signals import Reading, alert_name, alert_reading, tells_of_trouble
+from twiceshy.prometheus.reader import BadQueryError, Prometheus
+from twiceshy.workload.live import Live
+
+_LONGEST_KEPT = timedelta(seconds=5)
+_PLACES_KEPT_SECONDS = 60
+_PER_NAMESPACE = 1000
+_PER_WORKLOAD = 16
+_PAST_POINTS = 120
+
+_Named = tuple[str | None, tuple[Reference, ...]]
+# By the namespace that they name, and then by all that they name.
+_Sorted = dict[str | None, dict[_Named, list[Json]]]
+
+
+class ActiveAlerts:
+    def __init__(self, cluster: Cluster, prometheus: Prometheus, labels: AlertLabels, served: tuple[str, ...]) -> None:
+        self._cluster, self._prometheus, self._labels, self._served = cluster, prometheus, labels, served
+        self._latest: tuple[float, asyncio.Task[_Sorted]] | None = None
+        self._places: dict[_Named, tuple[str, str, str] | None] = {}
+        self._places_since = 0.0
+
+    async def on(self, live: Live, interval: timedelta) -> list[Reading]:
+        """One reading for each name. Raises QueryError."""
+        if not self._prometheus.is_configured:
+            return []
+        if not self._latest or monotonic() - self._latest[0] > min(interval / 2, _LONGEST_KEPT).total_seconds():
+            self._latest = monotonic(), asyncio.create_task(self._read())
+        own = await self._about(live, await asyncio.shield(self._latest[1]))
+        # Of several with one name, a firing one counts.
+        states = {alert_name(it): it.get("alertstate") for it in sorted(_labels(own), key=_is_firing)}
+        first = sorted(states.items())[:_PER_WORKLOAD]
+        return [alert_reading(name, is_firing=state == "firing") for name, state in first]
+
+    async def past_of(self, live: Live, alert: Reading, end: datetime, interval: timedelta) -> Gaps:
+        """As a signal's past: 1 while it was active. Raises QueryError."""
+        step = max(1, round(interval.total_seconds()))
+        times = range(int(end.timestamp()) - step * _PAST_POINTS, int(end.timestamp()) + 1, step)
+        start, end = (datetime.fromtimestamp(each, UTC) for each in (times[0], times[-1]))
+        found = await self._prometheus.alert_history(alert.name.partition(" ")[2], start, end, step)
+        active = {round(at) for each in await self._about(live, self._sorted(found)) for at, _ in each["values"]}
+        return [(datetime.fromtimestamp(at, UTC), float(at in active)) for at in times]
+
+    async def _read(self) -> _Sorted:
+        try:
+            return self._sorted(await self._prometheus.alerts())
+        except BadQueryError:
+            return {}  # a proxy that admits only queries for one namespace
+
+    def _sorted(self, series: list[Json]) -> _Sorted:
+        found: _Sorted = defaultdict(lambda: defaultdict(list))
+        for each in (each for each in series if tells_of_trouble(each["metric"])):
+            namespace, named = self._labels.namespace_of(each["metric"]), self._labels.references(each["metric"])
+            if named and len(found[namespace]) < _PER_NAMESPACE:
+                found[namespace][namespace, named].append(each)
+        return found
+
+    async def _about(self, live: Live, alerts: _Sorted) -> list[Json]:
+        if monotonic() - self._places_since > _PLACES_KEPT_SECONDS:
+            self._places, self._places_since = {}, monotonic()
+        places, candidates = self._places, {**alerts.get(live.namespace, {}), **alerts.get(None, {})}
+        unknown, locators = [each for each in candidates if each not in places], dict[str, Locator]()
+        for namespace, named in unknown:
+            homes = [namespace] if namespace else await namespaces_with(self._cluster, named, self._served)
+            target = None
+            if len(homes) == 1:
+                locator = locators.setdefault(homes[0], Locator(self._cluster, homes[0], Try({}), len(unknown)))
+                target = (await locator.locate(named)).target
+            places[namespace, named] = (homes[0], target.kind, target.name) if target else None
+        own = live.namespace, live.target.kind, live.target.name
+        return [each for named, series in candidates.items() if places[named] == own for each in series]
+
+
+def _labels(series: list[Json]) -> Iterable[dict[str, str]]:
+    return (each["metric"] for each in series)
+
+
+def _is_firing(labels: dict[str, str]) -> bool:
+    return labels.get("alertstate") == "firing"

@@ -1,0 +1,55 @@
+"""A workload's health, for trials, verification, dependencies and a ConfigMap's other consumers alike."""
+
+import asyncio
+from collections.abc import Sequence
+from dataclasses import replace
+from datetime import timedelta
+
+from twiceshy import clock
+from twiceshy.controllers.services import Services
+from twiceshy.decide.rules import MAX_SIGNALS, Rules
+from twiceshy.evidence.signals import read_signals
+from twiceshy.machine.breaches import Breach
+from twiceshy.model.policy import Verification
+from twiceshy.model.signals import Health, Reading, Signal, alert_reading
+from twiceshy.prometheus.reader import QueryError
+from twiceshy.workload.live import Live
+
+_PAST_STEP = timedelta(seconds=30)
+
+
+def with_incidents_signals(rules: Rules, breaches: Sequence[Breach]) -> Rules:
+    """The policy's signals, and those that the workload's open Incidents have brought."""
+    known = {each.name: each for each in rules.signals}
+    brought = [*(each for it in breaches for each in it.from_alerts), *(each for it in breaches for each in it.own)]
+    added = {each.name: each for each in reversed(brought) if each.name not in known}
+    return replace(rules, signals=[*known.values(), *added.values()][:MAX_SIGNALS], incident_signals=frozenset(added))
+
+
+async def read_health(
+    services: Services, live: Live, signals: list[Signal], settings: Verification, breaches: Sequence[Breach] = ()
+) -> Health:
+    async def alerts() -> list[Reading] | None:
+        try:
+            return await services.alerts.on(live, settings.interval)
+        except QueryError:
+            return None
+
+    readings, active = await asyncio.gather(
+        read_signals(services.prometheus, live, signals, settings, clock.now()), alerts()
+    )
+    told = {name: alert_reading(name, is_firing=True) for each in breaches for name in each.alerts}
+    return Health(readings, list((told | {each.name: each for each in active or ()}).values()), active is not None)
+
+
+async def with_onsets(services: Services, live: Live, alerts: list[Reading]) -> list[Reading]:
+    """One that has been active for the whole of the last hour is dated to the start of that."""
+
+    async def dated(alert: Reading) -> Reading:
+        try:
+            past = await services.alerts.past_of(live, alert, clock.now(), _PAST_STEP)
+        except QueryError:
+            return alert
+        return alert.model_copy(update={"healthy_at": max((at for at, gap in past if not gap), default=past[0][0])})
+
+    return list(await asyncio.gather(*map(dated, alerts)))

@@ -1,0 +1,29 @@
+"""When a workload was not healthy. What it logged then must not be learned as usual."""
+
+import itertools
+from collections.abc import Sequence
+from datetime import datetime, timedelta
+
+from twiceshy.decide.readings import gaps_in
+from twiceshy.evidence.signals import Pasts, settle_time
+from twiceshy.logs.novelty import Span
+from twiceshy.machine.breaches import Breach
+from twiceshy.model.signals import Signal
+
+# Its signal may be gone, and with it how late that showed the fault.
+_BEFORE_AN_INCIDENT = timedelta(minutes=2)
+
+
+def unhealthy_times(signals: list[Signal], pasts: Pasts, breaches: Sequence[Breach], now: datetime) -> list[Span]:
+    """Each from the last healthy reading to the next, and earlier by as long as a signal can lag behind the log."""
+    spans: list[Span] = []
+    for signal in (each for each in signals if each.name in pasts):
+        gaps, lag = gaps_in(signal, pasts[signal.name]), settle_time([signal])
+        step = min((later - at for (at, _), (later, _) in itertools.pairwise(gaps)), default=timedelta(0))
+        for is_breached, run in itertools.groupby(gaps, key=lambda each: each[1] > 0):
+            times = [at for at, _ in run]
+            spans += [(times[0] - step - lag, times[-1] + step)] if is_breached else []
+    for each in breaches:
+        spans += [(each.began - _BEFORE_AN_INCIDENT, each.ended or now)] if each.signals else []
+        spans += [(since - _BEFORE_AN_INCIDENT, now) for since in each.alerts.values()]
+    return spans

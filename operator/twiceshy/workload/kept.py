@@ -1,0 +1,31 @@
+"""The changes that people have marked to be kept, carried over to the earlier state that a Restore goes to."""
+
+from twiceshy.model.checkpoint import Configuration, State
+from twiceshy.workload.history import Run
+from twiceshy.workload.merging import carried_over, carried_over_text
+from twiceshy.workload.templates import config_map_names, without_stamps
+
+
+def state_with(before: State, kept: State, onto: State) -> State:
+    """Raises ConflictError."""
+    template = carried_over(without_stamps(before.template), without_stamps(kept.template), onto.template)
+    config_maps = []
+    for name in sorted(config_map_names(template["spec"])):
+        old, new, wanted = (each.configuration(name) for each in (before, kept, onto))
+        if old and new and wanted:
+            values = (each.data for each in (old, new, wanted))
+            rest = wanted.rest if old.rest == new.rest else new.rest
+            config_maps.append(Configuration(name=name, data=_values_with(*values), rest=rest))
+        elif found := wanted or new:
+            config_maps.append(found)
+    return State(template=template, config_maps=config_maps)
+
+
+def _values_with(before: dict[str, str], kept: dict[str, str], onto: dict[str, str]) -> dict[str, str]:
+    merged = {key: carried_over_text(key, before.get(key), kept.get(key), onto.get(key)) for key in sorted(onto | kept)}
+    return {key: value for key, value in merged.items() if value is not None}
+
+
+def what_is_kept(run: Run) -> str:
+    checkpoint = run.checkpoint
+    return f"state {checkpoint.spec.number} ({checkpoint.status.summary}) is kept by {checkpoint.keep}"
