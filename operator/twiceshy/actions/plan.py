@@ -15,7 +15,8 @@ from twiceshy.model.remediation import Change, Consumer
 from twiceshy.workload import fields
 from twiceshy.workload.live import Live, Surroundings
 from twiceshy.workload.rollouts import why_it_cannot_roll
-from twiceshy.workload.templates import containers, content_hash, release_of, template_of
+from twiceshy.workload.salted import release_in
+from twiceshy.workload.templates import containers, content_hash, template_of
 
 
 class RuledOutError(Exception):
@@ -71,7 +72,7 @@ def restart_marker(context: Context) -> Change:
 
 def patch_marker(live: Live, changes: list[Change]) -> Change:
     """Marks the new template as the running release plus our changes, so that no undo takes it for a release."""
-    mark = f"{release_of(live.template)}>{content_hash(changed_template(live, changes))}"
+    mark = f"{release_in(live)}>{content_hash(changed_template(live, changes))}"
     return change(live.workload, fields.template_annotation(annotations.PATCHED), mark)
 
 

@@ -9,7 +9,7 @@ from twiceshy.actions.plan import Context, Plan, RuledOutError, main_difference
 from twiceshy.model.actions import Action, ActionType
 from twiceshy.model.base import digest
 from twiceshy.model.remediation import RemediationSpec
-from twiceshy.workload.changes import after
+from twiceshy.workload.changes import after, storable
 from twiceshy.workload.live import Live, kinds_to_list
 from twiceshy.workload.stuck_pods import awaited_pod, rolls_in_order
 
@@ -67,7 +67,7 @@ def plan(action: Action, context: Context) -> Plan:
 
 
 def with_its_effect_on_pods(made: Plan, context: Context) -> Plan:
-    """Raises RuledOutError if its new pods would be refused."""
+    """Every plan passes here, and gets its digests salted. Raises RuledOutError if its new pods would be refused."""
     live, notes = context.live, [made.expected]
     # A ConfigMap's values decide nothing here.
     changed = after(live, [each for each in (*made.changes, made.marker) if each and each.kind != "ConfigMap"])
@@ -79,7 +79,8 @@ def with_its_effect_on_pods(made: Plan, context: Context) -> Plan:
         pod = awaited_pod(live)
         now = f". Pod {pod['metadata']['name']} is not ready now, and would be the first" if pod else ""
         notes.append(f"If an old pod stays broken and blocks the rollout, twiceshy deletes it, one pod at a time{now}")
-    return dataclasses.replace(made, expected=". ".join(notes))
+    changes, marker = [storable(live, each) for each in made.changes], made.marker and storable(live, made.marker)
+    return dataclasses.replace(made, changes=changes, marker=marker, expected=". ".join(notes))
 
 
 def kinds_for(actions: Iterable[Action], live: Live | None = None) -> frozenset[str]:

@@ -96,7 +96,7 @@ class _Return:
             if all(_is_plain(each) for each in (sealed, to)):
                 yield change(found, ["data", key], to)
             else:
-                content = Content(from_=self._for_a_plan(sealed, found), to=self._for_a_plan(to, found))
+                content = Content(from_=sealed, to=to)
                 yield _whole(wanted.name, ["data", key], content, list(value_differences(key, sealed, to)))
 
     def _require_editable(self, config_map: Json) -> None:
@@ -109,7 +109,7 @@ class _Return:
         self._clear(wanted.data, f"ConfigMap {wanted.name}, which is gone,")
         now = self._history.current.spec.state
         later = {before: after for after, before in successors(self._good.spec.state, now).items()}
-        content = Content(to=json.dumps(self._for_a_plan(wanted.data, {}), sort_keys=True))
+        content = Content(to=json.dumps(wanted.data, sort_keys=True))
         differences = config_differences(now.configuration(later.get(wanted.name, "")), wanted)
         return _whole(wanted.name, WHOLE_CONFIG_MAP, content, differences)
 
@@ -128,7 +128,7 @@ class _Return:
             ):
                 raise RuledOutError(f"the earlier pod template needs ConfigMap {each['name']}, which is gone")
         sides = (self._sealer.template(without_restarts(live.template)), self._template)
-        before, to = (json.dumps(self._for_a_plan(each, live.workload), sort_keys=True) for each in sides)
+        before, to = (json.dumps(each, sort_keys=True) for each in sides)
         if max(len(before), len(to)) > MAX_CONTENT_LENGTH:
             raise RuledOutError("the pod template is too large for a plan")
         made = change(live.workload, fields.TEMPLATE, content_hash(wanted))
@@ -140,20 +140,12 @@ class _Return:
         if not SEAL.search(json.dumps(sealed)):
             return sealed
         try:
-            return unsealed(sealed, {self._sealer.whole(secret): secret for _, secret in held_secrets(self._live)})
+            return unsealed(sealed, {self._sealer.whole(secret): secret for secret in held_secrets(self._live)})
         except LostSecretError:
             raise RuledOutError(
                 f"{place} held a secret or a very large value, which is kept only as a digest and is no longer in "
                 "the cluster; put it back by hand"
             ) from None
-
-    def _for_a_plan(self, sealed: Any, holder: Json) -> Any:
-        """With the seals that a plan uses, by this holder where it has the secret itself."""
-        if not SEAL.search(json.dumps(sealed)):
-            return sealed
-        own = holder.get("metadata", {}).get("uid")
-        held = sorted(held_secrets(self._live), key=lambda each: each[0] == own)
-        return unsealed(sealed, {self._sealer.whole(secret): Sealer(uid, ()).whole(secret) for uid, secret in held})
 
 
 def _is_plain(sealed: str | None) -> bool:

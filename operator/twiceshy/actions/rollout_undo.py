@@ -4,10 +4,12 @@ from twiceshy.model import annotations
 from twiceshy.model.actions import Action
 from twiceshy.model.remediation import Change
 from twiceshy.workload import fields
+from twiceshy.workload.changes import revision_for
 from twiceshy.workload.diffs import masked_differences
 from twiceshy.workload.releases import Releases
 from twiceshy.workload.revisions import Revision
-from twiceshy.workload.templates import config_map_references, content_hash, release_of
+from twiceshy.workload.salted import release_in
+from twiceshy.workload.templates import config_map_references, content_hash
 
 
 def plan(_action: Action, context: Context) -> Plan:
@@ -20,7 +22,7 @@ def plan(_action: Action, context: Context) -> Plan:
 
     undo = change(live.workload, fields.TEMPLATE, content_hash(target.template))
     _describe(undo, context, target)
-    mark = f"{release_of(live.template)}>{target.release}"
+    mark = f"{release_in(live)}>{target.release}"
     because = f", because {passed_over}" if passed_over else ""
     return Plan(
         changes=[undo],
@@ -57,7 +59,7 @@ def _describe(it: Change, context: Context, target: Revision) -> None:
 
 def _take_back(changes: list[Change], context: Context) -> tuple[Change, str]:
     live, redo = context.live, changes[0]
-    if not (revision := next((each for each in live.revisions if content_hash(each.template) == redo.to), None)):
+    if not (revision := revision_for(live, redo, redo.to)):
         raise RuledOutError("the cluster no longer has the release that was undone; deploy it again instead")
     _describe(redo, context, revision)
     unmarked = change(live.workload, ["metadata", "annotations", annotations.UNDONE], None)

@@ -72,13 +72,14 @@ async def export(place: Place, name: str, output: str | None, approved: bool, fo
 
 
 async def _patch(place: Place, remediation: "Remediation", *, backwards: bool) -> str:
-    from twiceshy.evidence.objects import read_live
+    from twiceshy.evidence.salted_reading import read_salted
     from twiceshy.report.patches import PatchError, patches
     from twiceshy.source.dumping import as_yaml
     from twiceshy.workload.changes import reverse
 
     spec = remediation.spec
-    if not (live := await read_live(place.cluster, remediation.metadata.namespace, spec.target.kind, spec.target.name)):
+    live = await read_salted(place.cluster, remediation.metadata.namespace, spec.target.kind, spec.target.name)
+    if not live:
         raise click.ClickException(f"{spec.target} is gone; -o markdown still shows the plan")
     try:
         return as_yaml(patches(live, reverse(spec.writes) if backwards else spec.writes))

@@ -2,11 +2,13 @@
 
 from datetime import datetime
 
+from twiceshy.model.digests import salted
 from twiceshy.model.policy import Verification
 from twiceshy.model.remediation import Consumer, RemediationSpec, WatchedConsumer
 from twiceshy.model.signals import READY, Reading, named
 from twiceshy.workload.live import Live
 from twiceshy.workload.pods import are_only_starting
+from twiceshy.workload.salted import salt_of
 from twiceshy.workload.templates import content_hash
 
 _NAMED = 8
@@ -34,7 +36,7 @@ def before_the_change(live: Live, readings: list[Reading]) -> WatchedConsumer:
     return WatchedConsumer(
         kind=live.target.kind,
         name=live.target.name,
-        template=content_hash(live.template),
+        template=salted(content_hash(live.template), salt_of(live)),
         healthy=named(readings, "Healthy"),
     )
 
@@ -48,7 +50,8 @@ def harm_to(
     now: datetime,
 ) -> list[Reading]:
     """Its signals that were healthy and are not. One that was released or scaled to zero since has its own troubles."""
-    if content_hash(live.template) != consumer.template or not live.wanted_pods:
+    salt = salt_of(live)
+    if salted(content_hash(live.template), salt) != salted(consumer.template, salt) or not live.wanted_pods:
         return []
 
     # Reloader or an autoscaler brings new pods.

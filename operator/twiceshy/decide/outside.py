@@ -7,15 +7,17 @@ from datetime import datetime
 from twiceshy.actions.plan import direction
 from twiceshy.actions.planner import kind_of
 from twiceshy.model.base import Json
+from twiceshy.model.digests import salted
 from twiceshy.model.evidence import MAX_SETTINGS
 from twiceshy.model.incident import Baseline
-from twiceshy.model.masking import looks_secret, mask_known
+from twiceshy.model.masking import MASK, looks_secret, mask_known
 from twiceshy.model.memory import Effect, Fix
 from twiceshy.model.quantities import format_quantity, parse_quantity
 from twiceshy.workload.diffs import differences, masked_diff
 from twiceshy.workload.live import Live
+from twiceshy.workload.salted import release_in
 from twiceshy.workload.snapshots import drift, settings_of, snapshot
-from twiceshy.workload.templates import exact_hash, release_of, without_stamps
+from twiceshy.workload.templates import exact_hash, without_stamps
 
 _LONGEST_SHOWN = 200
 _Edits = dict[str, tuple[str | None, str | None]]
@@ -115,6 +117,7 @@ def _settings(edits: _Edits, place: dict[str, str], live: Live) -> _Part:
     for key, (before, after) in sorted(edits.items()):
         if (
             after is None
+            or after == MASK
             or looks_secret(key, after)
             or mask_known(after, secrets) != after
             or len(after) > _LONGEST_SHOWN
@@ -147,14 +150,15 @@ def _config_edit(baseline: Baseline, live: Live) -> _Part:
 
 
 def _rollout(baseline: Baseline, live: Live) -> _Part:
-    old = next((each for each in live.revisions if exact_hash(each.template) == baseline.snapshot.template), None)
+    was = baseline.snapshot.template
+    old = next((each for each in live.revisions if salted(exact_hash(each.template), each.salt) == was), None)
     if old is None or live.target.uid != baseline.snapshot.uid:
         return _Part(Fix(name="a new deployment"), [f"{live.target} was deployed afresh"])
     changed = differences(without_stamps(old.template), without_stamps(live.template))
     diff = masked_diff(old.template, live.template)
     if not changed:
         return _Part(Fix(name="a restart", type="Restart"), ["the pods were restarted"], {})
-    running = release_of(live.template)
+    running = release_in(live)
     ran_before = {each.release for each in live.revisions if each.reused or each.number < old.number}
     if running != baseline.release and running in ran_before:
         return _Part(Fix(name="an undo", type="RolloutUndo"), diff, {})

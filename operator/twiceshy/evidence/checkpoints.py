@@ -13,6 +13,7 @@ from twiceshy.model.resource import PinnedTarget, Target
 from twiceshy.workload.checkpoints import enter
 from twiceshy.workload.history import History
 from twiceshy.workload.live import Live
+from twiceshy.workload.resealing import is_stale, reseal
 
 
 async def read_checkpoints(
@@ -40,6 +41,9 @@ def history_in(stored: list[Json], salt: str = "") -> History:
 async def with_history(cluster: Cluster, live: Live, stored: list[Json], salt: str, now: datetime) -> Live:
     """The state that runs is part of it, also if it has not been recorded yet."""
     history = history_in(stored, salt)
+    if stale := {each["metadata"]["name"] for each in stored if is_stale(each)}:
+        # Just after an upgrade, they may not have been stored again yet.
+        await asyncio.to_thread(reseal, history, stale, live)
     await asyncio.to_thread(enter, history, live, now)
     names = {each.name for each in history.last_good.spec.state.config_maps} if history.last_good else set()
     if not (more := await read_config_maps(cluster, live.namespace, names - live.config_maps.keys())):

@@ -3,6 +3,7 @@
 import tenacity
 
 from twiceshy.cluster.api import ApiError, Cluster
+from twiceshy.cluster.salt_lease import read_salt
 from twiceshy.model.base import Json
 from twiceshy.model.remediation import Change
 from twiceshy.workload import fields
@@ -10,6 +11,7 @@ from twiceshy.workload.autoscalers import MAX_REPLICAS, MIN_REPLICAS
 from twiceshy.workload.changes import after, restorations
 from twiceshy.workload.live import Live
 from twiceshy.workload.ownership import applier_of, handed_over
+from twiceshy.workload.salted import SaltedLive
 
 # Only these are ever sent, and only if they differ.
 _PARTS = (["data"], ["metadata", "annotations"], fields.REPLICAS, fields.TEMPLATE, MIN_REPLICAS, MAX_REPLICAS)
@@ -61,7 +63,8 @@ async def restore_config_maps(cluster: Cluster, namespace: str, changes: list[Ch
     """For a plan whose workload went in mid-write. Others may read its ConfigMaps."""
     ours = [change for change in changes if change.kind == "ConfigMap"]
     found = {name: await cluster.get("ConfigMap", namespace, name) for name in {change.name for change in ours}}
-    live = Live({}, config_maps={name: obj for name, obj in found.items() if obj})
+    config_maps = {name: obj for name, obj in found.items() if obj}
+    live = SaltedLive({}, config_maps=config_maps, salt=await read_salt(cluster, namespace))
     await apply(cluster, live, restorations(live, ours))
 
 

@@ -1,11 +1,9 @@
-"""The salt of a namespace's Checkpoints. It is kept apart from them, so that their digests cannot be guessed."""
+"""Make the salt of a namespace's digests, and remember it."""
 
 import random
 
 from twiceshy.cluster.api import ApiError, Cluster
-
-_LEASE = "twiceshy-checkpoint-salt"
-_ANNOTATION = "twiceshy.io/salt"
+from twiceshy.cluster.salt_lease import ANNOTATION, LEASE, salt_in
 
 
 class Salts:
@@ -15,15 +13,14 @@ class Salts:
     async def of(self, cluster: Cluster, namespace: str, chance: random.Random, *, afresh: bool = False) -> str:
         """`afresh` is for a namespace that may have been deleted and made again."""
         if afresh or namespace not in self._known:
-            if not (lease := await cluster.get("Lease", namespace, _LEASE)):
+            if not (lease := await cluster.get("Lease", namespace, LEASE)):
                 salt = self._known.get(namespace) or f"{chance.getrandbits(128):032x}"
                 try:
-                    body = {"metadata": {"name": _LEASE, "annotations": {_ANNOTATION: salt}}, "spec": {}}
+                    body = {"metadata": {"name": LEASE, "annotations": {ANNOTATION: salt}}, "spec": {}}
                     lease = await cluster.create("Lease", namespace, body)
                 except ApiError as error:
                     if not error.conflict:
                         raise
                     return await self.of(cluster, namespace, chance, afresh=True)
-            meta = lease["metadata"]
-            self._known[namespace] = meta.get("annotations", {}).get(_ANNOTATION, meta["uid"])
+            self._known[namespace] = salt_in(lease)
         return self._known[namespace]

@@ -10,7 +10,7 @@ from pydantic import AwareDatetime, Field, PrivateAttr, ValidationError
 from twiceshy.model.base import Model, digest, safe_text
 from twiceshy.model.incident import IncidentAlert
 from twiceshy.model.links import safe_link
-from twiceshy.model.masking import shown
+from twiceshy.model.masking import MASK, is_secret_by_name, mask, shown
 
 _LONGEST_TEXT = 600
 _LONGEST_LABELS = 400
@@ -42,7 +42,8 @@ class Alert(Model):
     @cached_property
     def id(self) -> str:
         """Its labels are an alert's identity. Senders' fingerprints are optional, and differ between them."""
-        return digest(self.labels, 10)
+        # Masked, or the id would confirm a guess of a password in a label.
+        return digest({key: MASK if is_secret_by_name(key, it) else mask(it) for key, it in self.labels.items()}, 10)
 
     @property
     def stage(self) -> tuple[int, bool]:

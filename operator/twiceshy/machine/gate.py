@@ -21,6 +21,7 @@ from twiceshy.model.commands import approve_command
 from twiceshy.model.incident import Attempt, Incident
 from twiceshy.model.remediation import OPEN, Remediation
 from twiceshy.model.signals import READY, describe, named, overall
+from twiceshy.workload.changes import write_the_same
 from twiceshy.workload.live import Live
 from twiceshy.workload.pods import are_only_starting
 
@@ -122,8 +123,8 @@ def _same_plan(it: Approved) -> Obstacle | None:
     today = option(seen.rules.allowed[spec.action], it.live, seen.surroundings, seen.readings, fresh, replicas)
     if not today.plan:
         return stale(f"{spec.action} is no longer possible: {today.ruled_out}")
-    writes = [[each.write for each in side.changes] for side in (today.plan, spec)]
-    if (today.action.type, writes[0], today.plan.marker) != (spec.type, writes[1], spec.marker):
+    writes = [*today.plan.changes, *filter(None, [today.plan.marker])]
+    if today.action.type != spec.type or not write_the_same(it.live, writes, spec.writes):
         return stale(f"it would now change {'; '.join(map(str, today.plan.changes))}")
     if newcomer := unlisted(spec, today.plan.shared_with):
         return stale(f"{newcomer} now consumes the ConfigMap too")

@@ -25,8 +25,8 @@ from twiceshy.model.policy import Verification
 from twiceshy.model.remediation import Origin, Remediation
 from twiceshy.model.signals import describe, named
 from twiceshy.workload.live import Live
-from twiceshy.workload.snapshots import snapshot
-from twiceshy.workload.templates import release_of
+from twiceshy.workload.salted import release_in, salt_of
+from twiceshy.workload.snapshots import salted_record, snapshot
 
 NEEDS = (
     Need.FRESH
@@ -63,11 +63,11 @@ def investigate(step: Step, seen: Observed, live: Live) -> Routine[Remediation |
     if named(seen.readings, "Unhealthy") and not has_acted and not path:
         status.found = status.found or snapshot(live)
 
-    recalled = yield from _recall(step, settings.verification.recurrence)
+    recalled = yield from _recall(step, settings.verification.recurrence, salt_of(live))
     options = [replace(each, futile=each.futile or attempts.already_tried(status, each.fix)) for each in seen.options]
     usual, follows_a_change = evidence.usual_logs or [], has_suspect_change(evidence)
     present = Present(
-        live.namespace, live.target, release_of(live.template), status.situation, step.now, usual, follows_a_change
+        live.namespace, live.target, release_in(live), status.situation, step.now, usual, follows_a_change
     )
     choice = choose(step.incident, seen.rules, options, recalled if settings.memory.enabled else Recalled([]), present)
     status.precedents = choice.precedents
@@ -93,7 +93,7 @@ def investigate(step: Step, seen: Observed, live: Live) -> Routine[Remediation |
     return (yield from _propose(step, proposal, live, settings.git, is_requested=is_requested))
 
 
-def _recall(step: Step, recurrence: timedelta) -> Routine[Recalled]:
+def _recall(step: Step, recurrence: timedelta, salt: str) -> Routine[Recalled]:
     """It also tells memory when this Incident disproves an earlier success."""
     meta, status = step.incident.metadata, step.incident.status
     recalled = yield from Recall(status.situation, status.diagnosis)
@@ -103,7 +103,8 @@ def _recall(step: Step, recurrence: timedelta) -> Routine[Recalled]:
         return Recalled([], recalled.problem)
     set_condition(status, MEMORY_AVAILABLE, True, "Recalled", "", step.now)
     # What this Incident has already overturned may not be in memory yet.
-    others = {each.id: each for each in (*recalled.records, *status.overturned) if each.incident_uid != meta.uid}
+    known = (*recalled.records, *status.overturned)
+    others = {each.id: salted_record(each, salt) for each in known if each.incident_uid != meta.uid}
     if status.found and status.situation and status.target:
         present = Present(meta.namespace, status.target, "", status.situation, meta.creation_timestamp)
         disproved = overturn(list(others.values()), meta.name, present, status.found, recurrence, status.diagnosis)
@@ -132,9 +133,10 @@ def catch_up_with_memory(step: Step) -> Routine[None]:
         return
     available = find(status, MEMORY_AVAILABLE)
     if available and available.status == "False":
-        policies = (yield from Observe(Need.RULES | Need.FRESH)).policies
-        winner = (each.spec.verification for each in policies if [each.metadata.name] == status.policies[:1])
-        yield from _recall(step, next(winner, Verification()).recurrence)
+        needs = Need.RULES | Need.FRESH | (Need.WORKLOAD if status.found else Need.NOTHING)
+        seen = yield from Observe(needs, status.target)
+        winner = (each.spec.verification for each in seen.policies if [each.metadata.name] == status.policies[:1])
+        yield from _recall(step, next(winner, Verification()).recurrence, salt_of(seen.live) if seen.live else "")
     is_wanted = status.phase not in ("Remediating", "Watching", "Resolved") and not meta.deletion_timestamp
     is_edited = meta.generation != status.observed_generation and not step.has_recalled
     if is_wanted and (is_edited or not step.related_at or step.now - step.related_at >= RELATED_KEEPS):
@@ -207,7 +209,7 @@ def _propose(
         attempt=len(status.attempts) + 1,
         fix=proposal.option.fix,
         situation=status.situation,
-        release=release_of(live.template),
+        release=release_in(live),
         revision=newest_revision(live),
         found=snapshot(live),
         requested=is_requested or None,

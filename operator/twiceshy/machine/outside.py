@@ -11,6 +11,7 @@ from twiceshy.machine import attempts, verify
 from twiceshy.machine.effects import Need, Observe, Observed, Routine, Step
 from twiceshy.machine.reasons import Reason
 from twiceshy.machine.timeline import note
+from twiceshy.model.digests import salted
 from twiceshy.model.evidence import MAX_SETTINGS, Evidence
 from twiceshy.model.incident import MAX_ATTEMPTS, Attempt, Baseline, IncidentStatus
 from twiceshy.model.remediation import Remediation, RemediationSpec, Verdict
@@ -22,8 +23,9 @@ from twiceshy.workload.managers import last_by_others
 from twiceshy.workload.releases import Releases
 from twiceshy.workload.revisions import created_at
 from twiceshy.workload.rollouts import edit_can_reach_old_pods, is_observed, is_untouched, rollout, why_it_cannot_roll
-from twiceshy.workload.snapshots import migrate, settings_of, snapshot
-from twiceshy.workload.templates import KUBECTL_RESTART, content_hash, exact_hash, release_of
+from twiceshy.workload.salted import release_in, salt_of
+from twiceshy.workload.snapshots import migrate, salted_settings, settings_of, snapshot
+from twiceshy.workload.templates import KUBECTL_RESTART, content_hash, exact_hash
 
 # A gap that has shrunk or grown by less than this factor is not worth a write.
 _AS_WIDE = 0.8
@@ -39,7 +41,7 @@ def forget_baseline(status: IncidentStatus) -> None:
 
 
 def _take_baseline(status: IncidentStatus, live: Live, readings: list[Reading], now: datetime) -> None:
-    settings, release = settings_of(live)[:MAX_SETTINGS], release_of(live.template)
+    settings, release = settings_of(live)[:MAX_SETTINGS], release_in(live)
     status.baseline = Baseline(at=now, snapshot=snapshot(live), release=release, settings=settings)
     _note_readings(status, live, readings)
 
@@ -53,6 +55,8 @@ def _note_readings(status: IncidentStatus, live: Live, readings: list[Reading]) 
 
 def migrate_baseline(status: IncidentStatus, live: Live) -> None:
     if baseline := status.baseline:
+        if (release := salted(baseline.release, salt_of(live))) != baseline.release:
+            baseline.release, baseline.settings = release, salted_settings(baseline.settings, live)
         migrate(baseline.seen, live, status.progress.started_at if status.progress else baseline.at)
         if renewed := migrate(baseline.snapshot, live, baseline.at):
             others = [each for each in baseline.settings if each.config_map not in renewed]

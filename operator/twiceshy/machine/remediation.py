@@ -53,7 +53,7 @@ from twiceshy.workload.changes import OverwrittenError, has_value, restorations,
 from twiceshy.workload.fields import GoneError
 from twiceshy.workload.live import Live, Surroundings, kinds_to_list
 from twiceshy.workload.rollouts import edit_can_reach_old_pods, is_untouched, rollout
-from twiceshy.workload.snapshots import Drift, autoscaled, drift, interference, migrate, snapshot
+from twiceshy.workload.snapshots import Drift, autoscaled, drift, interference, migrate, migrated_origin, snapshot
 from twiceshy.workload.stuck_pods import blocking_pod, stuck_pod
 
 TRANSITIONS: dict[Phase | None, dict[Phase, str]] = {
@@ -264,9 +264,8 @@ def _observe(it: Remediation, needs: Need, shared_with: Sequence[Consumer] = ())
     spec, status = it.spec, it.status
     kinds = kinds_to_list(kind_of(spec.type).lists, shared=any(each.kind == "ConfigMap" for each in spec.changes))
     seen = yield from Observe(needs, spec.target, it, spec.verification, kinds, shared_with)
-    if seen.live and status.origin and migrate(status.origin.found, seen.live, it.metadata.creation_timestamp):
-        # Only a new origin is saved.
-        status.origin = status.origin.model_copy()
+    if seen.live and status.origin:
+        status.origin = migrated_origin(status.origin, seen.live, it.metadata.creation_timestamp)
     if seen.live and status.intent:
         progress = status.progress
         migrate(
@@ -426,7 +425,7 @@ def _executing(it: Remediation, step: Step, tried: Live | None = None) -> Routin
 
 
 def _expect_as_made(it: Remediation, names: list[str]) -> Routine[None]:
-    """A fingerprint is salted with a UID, and the dry run's ConfigMap had another."""
+    """A fingerprint depends on the UID, and the dry run's ConfigMap had another."""
     assert it.status.intent
     if live := (yield from _observe(it, Need.WORKLOAD)).live:
         expected, found = it.status.intent.expected, snapshot(live).config_maps

@@ -36,3 +36,5 @@ FROM_CALLER = "twiceshy.io/from-caller"
 # On a Checkpoint: a label that all of one workload share, and an annotation that names it as Kind/name.
 HISTORY_OF = "twiceshy.io/history-of"
 TARGET = "twiceshy.io/target"
+# On a Checkpoint: which rules sealed its secrets.
+SEALING = "twiceshy.io/sealing"

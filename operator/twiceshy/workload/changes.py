@@ -5,14 +5,75 @@ from collections.abc import Iterable
 from datetime import datetime
 from typing import Any
 
-from twiceshy.model.base import Json, copied
+from twiceshy.model import annotations
+from twiceshy.model.base import Json, copied, digest
+from twiceshy.model.digests import salted
 from twiceshy.model.remediation import Change
 from twiceshy.workload import fields, managers
 from twiceshy.workload.diffs import differences
 from twiceshy.workload.live import Live
-from twiceshy.workload.sealing import SEAL, LostSecretError, unsealed
-from twiceshy.workload.states import secrets_by_holder
-from twiceshy.workload.templates import content_hash, without_stamps
+from twiceshy.workload.revisions import Revision
+from twiceshy.workload.salted import salt_of
+from twiceshy.workload.sealing import SEAL, LostSecretError, Sealer, could_be, shown, unsealed
+from twiceshy.workload.states import secrets_by_seal
+from twiceshy.workload.templates import content_hash, without_restarts, without_stamps
+
+_MARKS = (annotations.PATCHED, annotations.UNDONE)
+# A plan names a template by its salted hash, and then by a hash of it without its secrets, for readers with no salt.
+_THEN_OUTLINE = "-o"
+
+
+def _comparable(live: Live, change: Change, value: str | None) -> str | None:
+    """The hashes of templates are salted, also where an earlier release left them bare."""
+    holds_hashes = change.path == fields.TEMPLATE or change.path[-1] in _MARKS
+    return salted(value.partition(_THEN_OUTLINE)[0], salt_of(live)) if value and holds_hashes else value
+
+
+def _outline(live: Live, template: Json) -> str:
+    return digest(shown(json.dumps(Sealer("", live.secrets()).template(without_restarts(template)), sort_keys=True)))
+
+
+def storable(live: Live, change: Change) -> Change:
+    """With nothing in it that a guess of a password could be tested against."""
+
+    def stored(value: str | None) -> str | None:
+        if change.path != fields.TEMPLATE or not salt_of(live):
+            return _comparable(live, change, value)
+        template = live.template if value == change.from_ else _template(live, change, value)
+        return f"{_comparable(live, change, value)}{_THEN_OUTLINE}{_outline(live, template)}"
+
+    return change.model_copy(update={"from_": stored(change.from_), "to": stored(change.to)})
+
+
+def write_the_same(live: Live, ours: list[Change], theirs: list[Change]) -> bool:
+    """However each has salted its hashes and sealed its secrets."""
+
+    def effect(it: Change) -> object:
+        read = _unsealed if it.content and it.path != fields.TEMPLATE else _comparable
+        return it.kind, it.name, it.path, it.revision, read(live, it, it.from_), read(live, it, it.to)
+
+    try:
+        return [*map(effect, ours)] == [*map(effect, theirs)]
+    except fields.GoneError:
+        return False
+
+
+def _is_meant(live: Live, change: Change, value: str | None, template: Json) -> bool:
+    if not salt_of(live) and (outline := str(value).partition(_THEN_OUTLINE)[2]):
+        return _outline(live, template) == outline
+    return _comparable(live, change, content_hash(template)) == _comparable(live, change, value)
+
+
+def revision_for(live: Live, change: Change, value: str | None) -> Revision | None:
+    """The one that has the template whose hash is `value`."""
+    found = [each for each in live.revisions if _is_meant(live, change, value, each.template)]
+    # Without the salt, templates that differ only by a secret cannot be told apart.
+    return found[0] if len({content_hash(each.template) for each in found}) == 1 else None
+
+
+def _gone(live: Live, what: str) -> fields.GoneError:
+    unless = "" if salt_of(live) else ", or finding it takes the right to get the Lease twiceshy-checkpoint-salt"
+    return fields.GoneError(what + unless)
 
 
 def _text(change: Change, value: str | None) -> str | None:
@@ -27,31 +88,35 @@ def _unsealed(live: Live, change: Change, value: str | None) -> Any:
         return None
     whole = json.loads(text) if change.creates or change.path == fields.TEMPLATE else text
     try:
-        return unsealed(whole, secrets_by_holder(live)) if SEAL.search(text) else whole
+        return unsealed(whole, secrets_by_seal(live)) if SEAL.search(text) else whole
     except LostSecretError:
-        raise fields.GoneError(f"a secret that {change.kind} {change.name} needs is no longer in the cluster") from None
+        raise _gone(live, f"a secret that {change.kind} {change.name} needs is no longer in the cluster") from None
 
 
 def _template(live: Live, change: Change, value: str | None) -> Json:
     """A revision's, if one has it, so that its pods which still run can stay. Raises GoneError."""
-    if revision := next((each for each in live.revisions if content_hash(each.template) == value), None):
+    if revision := revision_for(live, change, value):
         return copied(revision.template)
     if not change.content:
-        raise fields.GoneError(f"no revision holds the template {value} any more")
+        raise _gone(live, f"no revision holds the template {value} any more")
     return dict(_unsealed(live, change, value))
 
 
 def has_value(live: Live, change: Change, value: str | None) -> bool:
     obj = live.object(change.kind, change.name)
+    if change.path == fields.TEMPLATE:
+        return _is_meant(live, change, value, live.template)
     try:
         if change.creates:
             wanted = _unsealed(live, change, value)
             return wanted is None if not obj else wanted is not None and wanted.items() <= obj.get("data", {}).items()
-        if change.content and change.path != fields.TEMPLATE:
-            value = _unsealed(live, change, value)
+        found = _comparable(live, change, fields.read(obj, change.path)) if obj else None
+        if change.content and not salt_of(live) and found and (text := _text(change, value)):
+            return could_be(text, found)
+        wanted = _unsealed(live, change, value) if change.content else _comparable(live, change, value)
     except fields.GoneError:
         return False
-    return obj is not None and fields.read(obj, change.path) == value
+    return obj is not None and found == wanted
 
 
 def amounts_to(live: Live, change: Change, value: str | None) -> bool:

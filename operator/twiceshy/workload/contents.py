@@ -9,9 +9,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from twiceshy.model.base import Json, digest
+from twiceshy.model.checkpoint import MAX_VALUE_KEPT
 from twiceshy.model.evidence import MAX_SETTINGS, Setting
-from twiceshy.model.masking import looks_secret, secrets_in
+from twiceshy.model.masking import MASK, looks_secret, secrets_in
 from twiceshy.workload.files.editing import fields_in, is_file
+from twiceshy.workload.files.formats import hidden_in
 
 # Tells a fingerprint from those of the first release, which were made in another way.
 FINGERPRINT_PREFIX = "2:"
@@ -29,6 +31,7 @@ _VERSIONS_KEPT = 256
 class Contents:
     fingerprint: str
     # By key, or by key/field for a file that has fields. One more than MAX_SETTINGS means that there are too many.
+    # A value that its file's format marks as a secret is a mask.
     values: dict[str, str]
     settings: list[Setting]
     secrets: list[str]
@@ -52,7 +55,7 @@ def contents_of(config_map: Json) -> Contents:
 
 
 def _fingerprint(config_map: Json) -> str:
-    """Salted with the UID, so that nobody who cannot read the ConfigMap can check a guess of a password in it."""
+    """Like the digests among the settings, it must be `salted` before it is stored: an Event can show the UID."""
     hashed = hashlib.sha256(config_map["metadata"]["uid"].encode())
     for section in (config_map.get("data", {}), config_map.get("binaryData", {})):
         keys = sorted(section)
@@ -61,29 +64,36 @@ def _fingerprint(config_map: Json) -> str:
 
 
 def _study(config_map: Json, fingerprint: str) -> Contents:
-    meta, values = config_map["metadata"], dict(itertools.islice(_values(config_map), MAX_SETTINGS + 1))
+    meta, found = config_map["metadata"], list(itertools.islice(_values(config_map), MAX_SETTINGS + 1))
+    values, hidden = {key: value for key, value, _ in found}, {key for key, _, is_hidden in found if is_hidden}
 
     def stand_in(key: str, value: str) -> str:
-        is_plain = _PLAIN.fullmatch(value) and not looks_secret(key, value)
+        is_plain = _PLAIN.fullmatch(value) and key not in hidden and not looks_secret(key, value)
         return value if is_plain else f"#{digest([meta['uid'], value])}"
 
     return Contents(
         fingerprint,
-        {key: value[:_LONGEST_KEPT] for key, value in values.items()},
+        {key: MASK if key in hidden else value[:_LONGEST_KEPT] for key, value in values.items()},
         [Setting(config_map=meta["name"], key=key, value=stand_in(key, value)) for key, value in values.items()],
         secrets_in(_scanned(config_map.get("data", {}))),
     )
 
 
-def _values(config_map: Json) -> Iterator[tuple[str, str]]:
+def _values(config_map: Json) -> Iterator[tuple[str, str, bool]]:
+    """Each with whether it must be hidden."""
     parsed = 0
     for key, text in config_map.get("data", {}).items():
         fields = fields_in(key, text, MAX_SETTINGS) if parsed < _FILES_PARSED else []
         parsed += is_file(key, text)
-        named = {f"{key}/{each.path}": each.value for each in fields}
         # Where one name has several values, a change to any of them must show.
-        yield from named.items() if 0 < len(named) == len(fields) else [(key, text)]
-    yield from config_map.get("binaryData", {}).items()
+        if not 0 < len({each.path for each in fields}) == len(fields):
+            yield key, text, len(text) > _LONGEST_KEPT or hidden_in(key, text) != []
+            continue
+        spans = hidden_in(key, text) if len(text) <= MAX_VALUE_KEPT else None
+        for each in fields:
+            is_hidden = spans is None or any(start < each.span.stop and each.span.start < end for start, end in spans)
+            yield f"{key}/{each.path}", each.value, is_hidden
+    yield from ((key, text, True) for key, text in config_map.get("binaryData", {}).items())
 
 
 def _scanned(data: dict[str, str]) -> Iterator[tuple[str, str]]:

@@ -7,7 +7,7 @@ from twiceshy.model.base import Json, cut
 from twiceshy.model.evidence import Difference
 from twiceshy.model.masking import MASK, is_secret_by_name, mask, mask_known, secrets_in
 from twiceshy.model.masking.doubts import without_doubts
-from twiceshy.workload.sealing import shown
+from twiceshy.workload.sealing import is_a_checksum, shown
 from twiceshy.workload.templates import literal_env, without_restarts
 
 _LONGEST_READ = 4096
@@ -38,11 +38,11 @@ def masked_differences(old: Json, new: Json) -> list[Difference]:
         if value is None:
             return "unset"
         value = shown(value)
-        if "httpHeaders" in path:
+        if "httpHeaders" in path or ("labels" in path and is_a_checksum(path[-1], value)):
             return MASK
         if not is_free_text(path):
             return cut(mask(value[:_LONGEST_READ]), _LONGEST_SHOWN)
-        if is_secret_by_name(path[-1], value):
+        if is_secret_by_name(path[-1], value) or is_a_checksum(path[-1], value):
             return MASK
         return cut(without_doubts(path[-1], mask_known(value[:_LONGEST_READ], secrets)), _LONGEST_SHOWN)
 

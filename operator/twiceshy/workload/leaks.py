@@ -4,6 +4,7 @@ from twiceshy.model.base import Json
 from twiceshy.model.masking import looks_secret, mask, mask_known
 from twiceshy.model.masking.doubts import holds_a_random_string
 from twiceshy.workload.diffs import is_free_text, leaves
+from twiceshy.workload.files.formats import hidden_in
 
 
 def secret_in(patch: Json, wanted: Json, known: list[str], *, is_undo: bool) -> str | None:
@@ -17,6 +18,8 @@ def secret_in(patch: Json, wanted: Json, known: list[str], *, is_undo: bool) -> 
             continue
         if "httpHeaders" in path:
             return "httpHeaders"
+        if path[0] == "data" and hidden_in(path[-1], value):
+            return path[-1]
         if is_free_text(path) or path[0] == "data":
             # The program tells which of its arguments is a password.
             program = whole.get((*path[:-1], "command"), "") if path[-1] == "args" else ""

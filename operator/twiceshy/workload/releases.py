@@ -9,11 +9,13 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 from twiceshy.model.base import Json, digest
+from twiceshy.model.digests import salted
 from twiceshy.workload import managers
 from twiceshy.workload.live import Live
 from twiceshy.workload.pods import condition, is_ready, last_seen
 from twiceshy.workload.revisions import Revision, created_at
-from twiceshy.workload.templates import containers, content_hash, release_of, without_stamps
+from twiceshy.workload.salted import release_in
+from twiceshy.workload.templates import containers, content_hash, without_stamps
 
 _START_FAILURES = ("BackOff", "Failed", "FailedCreate", "FailedMount", "FailedScheduling")
 # The kubelet tries a failing container, and says so, at least this often.
@@ -38,10 +40,11 @@ class Releases:
     def __init__(self, live: Live, warnings: Sequence[Json] = ()) -> None:
         self._live, self._warnings = live, warnings
         self._unstamped = {
-            content_hash(each.template): digest(without_stamps(each.template)) for each in live.revisions
+            salted(content_hash(each.template), each.salt): digest(without_stamps(each.template))
+            for each in live.revisions
         }
         self._oldest_first = sorted(live.revisions, key=lambda each: (each.created, each.first_number or 0))
-        self._running = self._unstamped.get(release := release_of(live.template), release)
+        self._running = self._unstamped.get(release := release_in(live), release)
 
     def _release(self, revision: Revision) -> str:
         return self._unstamped.get(revision.release, revision.release)

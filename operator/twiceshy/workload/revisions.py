@@ -24,6 +24,8 @@ class Revision:
     first_number: int | None
     # Its latest rollout began no later than this. For a ControllerRevision, it began then.
     written: datetime
+    # Of its namespace, for a reader who knows it.
+    salt: str = ""
 
     @classmethod
     def of(cls, obj: Json) -> "Revision":
@@ -43,7 +45,7 @@ class Revision:
 
     @cached_property
     def release(self) -> str:
-        return release_of(self.template)
+        return release_of(self.template, self.salt)
 
     @property
     def reused(self) -> bool:

@@ -11,9 +11,14 @@ from twiceshy.model.masking import MASK, is_secret_by_name, mask, secret_spans
 from twiceshy.model.masking.doubts import doubtful_spans, holds_a_random_string
 from twiceshy.model.masking.values import Span
 from twiceshy.workload.files.editing import fields_in
+from twiceshy.workload.files.formats import hidden_in
+from twiceshy.workload.templates import is_a_stamp_variable, names_a_checksum
 
 SEAL = re.compile(r"__sealed_[0-9a-f]{16}__")
 _LONGEST_IN_A_TEMPLATE = 4096
+# A file with more secrets is sealed whole, since each seal takes room.
+_MOST_IN_A_FILE = 512
+_HEX = re.compile(r"[0-9a-f]{8}", re.IGNORECASE)
 # The values of these hold whatever their author likes. Other fields hold names, references and amounts.
 _FREE_MAPS = ("annotations", "options", "volumeAttributes")
 _REFERENCES = ("name", "key", "mountPath", "subPath", "secretName")
@@ -23,10 +28,29 @@ class LostSecretError(Exception):
     """No live object holds the secret that a digest stands for."""
 
 
+def is_a_checksum(name: str, value: str) -> bool:
+    """A chart makes it, with no salt, from a file or a Secret that may hold a password."""
+    return names_a_checksum(name) and bool(_HEX.search(value))
+
+
+def _without_lost_checksums(section: str, child: Any, secrets: Mapping[str, str]) -> Any:
+    """They only roll the pods, so a template does the same without them."""
+
+    def is_lost(value: str) -> bool:
+        return bool(SEAL.fullmatch(value)) and value not in secrets
+
+    if section in ("annotations", "labels") and isinstance(child, dict):
+        return {key: value for key, value in child.items() if not (names_a_checksum(key) and is_lost(value))}
+    if section == "env" and isinstance(child, list):
+        return [each for each in child if not (is_a_stamp_variable(each["name"]) and is_lost(each.get("value", "")))]
+    return child
+
+
 def unsealed(node: Any, secrets: Mapping[str, str]) -> Any:
     """Of a text, or of each text in a piece of JSON. Raises LostSecretError."""
     if isinstance(node, dict):
-        return {key: unsealed(child, secrets) for key, child in node.items()}
+        kept = ((key, _without_lost_checksums(key, child, secrets)) for key, child in node.items())
+        return {key: unsealed(child, secrets) for key, child in kept if child or child == node[key]}
     if isinstance(node, list):
         return [unsealed(child, secrets) for child in node]
     try:
@@ -37,6 +61,17 @@ def unsealed(node: Any, secrets: Mapping[str, str]) -> Any:
 
 def shown(sealed: str) -> str:
     return SEAL.sub(MASK, sealed)
+
+
+def could_be(sealed: str, text: str) -> bool:
+    """Whether the two agree in all that is not sealed."""
+    first, *rest = SEAL.split(sealed)
+    at = len(first)
+    for piece in rest[:-1]:
+        if (at := text.find(piece, at)) < 0:
+            return False
+        at += len(piece)
+    return text.startswith(first) and text.endswith(rest[-1], at) if rest else text == first
 
 
 def _joined(spans: Iterable[Span]) -> list[Span]:
@@ -61,15 +96,21 @@ class Sealer:
         self._salt, self._known = salt, list(known)
         # What it has sealed, by its seal.
         self.secrets: dict[str, str] = {}
+        # What it has sealed as a part of something longer. An earlier release may have sealed that alone.
+        self.parts: set[str] = set()
 
     def whole(self, secret: str) -> str:
         seal = f"__sealed_{digest([self._salt, secret], 16)}__"
         self.secrets[seal] = secret
         return seal
 
-    def value(self, key: str, text: str) -> str:
-        """Of a ConfigMap."""
-        return self._sealed(text, self._spans(key, text, _random_strings(key, text)))
+    def value(self, key: str, text: str, also: Iterable[Span] = ()) -> str:
+        """Of a ConfigMap. `also` are places to seal in any case."""
+        by_pattern = self._spans(key, text, _random_strings(key, text))
+        self.parts.update(text[start:end] for start, end in by_pattern)
+        by_format = hidden_in(key, text)
+        spans = [(0, len(text))] if by_format is None else _joined([*by_pattern, *by_format, *also])
+        return self._sealed(text, spans if len(spans) <= _MOST_IN_A_FILE else [(0, len(text))])
 
     def template(self, node: Any, path: tuple[str, ...] = ()) -> Any:
         """All that a diff of the template would hide."""
@@ -82,6 +123,8 @@ class Sealer:
         own: Json = self._command_line(node)
         if parent in _FREE_MAPS:
             own = {key: self._free_text(key, text) for key, text in node.items()}
+        elif parent == "labels":
+            own = {key: self.whole(text) for key, text in node.items() if is_a_checksum(key, text)}
         elif parent in ("env", "httpHeaders") and node.get("value"):
             own = {
                 "value": self._free_text(node["name"], node["value"]) if parent == "env" else self.whole(node["value"])
@@ -104,7 +147,7 @@ class Sealer:
         return self._sealed(text, self._doubtful(name, text))
 
     def _doubtful(self, name: str, text: str) -> list[Span]:
-        if len(text) > _LONGEST_IN_A_TEMPLATE:
+        if len(text) > _LONGEST_IN_A_TEMPLATE or is_a_checksum(name, text):
             return [(0, len(text))]
         spans = self._spans(name, text, ())
         blanked = _replaced(text, spans, ("*" * (end - start) for start, end in spans))
@@ -115,7 +158,9 @@ class Sealer:
             return [(0, len(text))]
         known = (found.span() for each in self._known if each in text for found in re.finditer(re.escape(each), text))
         # Text that only looks like a seal must come back as it was, too.
-        spans = _joined([*secret_spans(text), *known, *others, *(each.span() for each in SEAL.finditer(text))])
+        found = [*secret_spans(text), *known, *others, *(each.span() for each in SEAL.finditer(text))]
+        self.parts.update(text[start:end] for start, end in found[:_MOST_IN_A_FILE])
+        spans = _joined(found)
         masked = _replaced(text, spans, itertools.repeat(MASK, len(spans)))
         return spans if not spans or mask(masked) == masked else [(0, len(text))]
 

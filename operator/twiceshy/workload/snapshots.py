@@ -4,10 +4,14 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from twiceshy.model.base import Json
+from twiceshy.model.digests import salted
 from twiceshy.model.evidence import Aspect, Setting, Snapshot
+from twiceshy.model.memory import Record
+from twiceshy.model.remediation import Origin
 from twiceshy.workload import autoscalers, managers
 from twiceshy.workload.contents import FINGERPRINT_PREFIX
 from twiceshy.workload.live import Live, once
+from twiceshy.workload.salted import salt_of
 from twiceshy.workload.templates import config_map_names, exact_hash
 
 
@@ -17,31 +21,68 @@ def _consumed(live: Live) -> list[str]:
 
 
 def settings_of(live: Live) -> list[Setting]:
-    return [setting for name in _consumed(live) for setting in live.contents[name].settings]
+    return salted_settings([each for name in _consumed(live) for each in live.contents[name].settings], live)
+
+
+def salted_settings(settings: list[Setting], live: Live) -> list[Setting]:
+    return [
+        each.model_copy(update={"value": salted(each.value, salt_of(live))}) if each.value.startswith("#") else each
+        for each in settings
+    ]
 
 
 @once
 def snapshot(live: Live) -> Snapshot:
-    return Snapshot(
+    bare = Snapshot(
         uid=live.target.uid,
         template=exact_hash(live.template),
         replicas=live.workload["spec"].get("replicas"),
         bounds=list(autoscalers.bounds(live.autoscalers[0])) if live.autoscalers else None,
         config_maps={name: live.contents[name].fingerprint for name in _consumed(live)[:256]},
     )
+    return bare.model_copy(update=_salted_parts(bare, salt_of(live)))
+
+
+def _salted_parts(it: Snapshot, salt: str) -> Json:
+    config_maps = {name: salted(fingerprint, salt) for name, fingerprint in it.config_maps.items()}
+    return {"template": salted(it.template, salt), "config_maps": config_maps}
 
 
 def migrate(stored: Snapshot | None, live: Live, taken_at: datetime) -> set[str]:
-    """Replace the first release's fingerprints, for each ConfigMap that nobody has written since. Names those."""
+    """Salt what earlier releases left bare.
+
+    Also replace the first release's fingerprints, for each ConfigMap that nobody has written since. Names those.
+    """
+    if not stored:
+        return set()
     renewed = {
         name: live.contents[name].fingerprint
-        for name, fingerprint in (stored.config_maps.items() if stored else ())
+        for name, fingerprint in stored.config_maps.items()
         if not fingerprint.startswith(FINGERPRINT_PREFIX) and name in live.config_maps
         if not any(each.at and each.at > taken_at for each in managers.by_others(live.config_maps[name], "data"))
     }
-    if stored and renewed:
-        stored.config_maps = stored.config_maps | renewed
+    stored.config_maps.update(renewed)
+    for part, value in _salted_parts(stored, salt_of(live)).items():
+        if getattr(stored, part) != value:
+            setattr(stored, part, value)
     return set(renewed)
+
+
+def migrated_origin(origin: Origin, live: Live, made_at: datetime) -> Origin:
+    """The very same object unless it has changed, since only a new origin is saved."""
+    found = origin.found and origin.found.model_copy(deep=True)
+    migrate(found, live, made_at)
+    today = origin.model_copy(update={"found": found, "release": salted(origin.release, salt_of(live))})
+    return origin if today == origin else today
+
+
+def salted_record(record: Record, salt: str) -> Record:
+    """A lesson of an earlier release holds bare digests, which would match nothing."""
+    if not (lesson := record.lesson):
+        return record
+    left = lesson.left and lesson.left.model_copy(update=_salted_parts(lesson.left, salt))
+    update = {"release": lesson.release and salted(lesson.release, salt), "left": left}
+    return record.model_copy(update={"lesson": lesson.model_copy(update=update)})
 
 
 @dataclass(frozen=True)

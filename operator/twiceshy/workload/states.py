@@ -3,6 +3,7 @@
 from twiceshy.model.base import Json, digest
 from twiceshy.model.checkpoint import MAX_CONFIG_MAPS, MAX_KEYS, MAX_VALUE_KEPT, Configuration, State
 from twiceshy.workload.live import Live, once
+from twiceshy.workload.salted import salt_of
 from twiceshy.workload.sealing import Sealer
 from twiceshy.workload.templates import config_map_names, config_map_references, without_restarts, without_stamps
 
@@ -62,6 +63,8 @@ def state_of(live: Live, salt: str) -> State:
     for name, key, text in sorted(values, key=lambda each: len(each[2])):
         room -= len(text)
         found[name].data[key] = sealed_value(sealer, key, text) if room >= 0 else sealer.whole(text)
+        # A seal can be longer than its secret.
+        room -= max(len(found[name].data[key]) - len(text), 0)
     return State(template=sealer.template(without_restarts(live.template)), config_maps=list(found.values()))
 
 
@@ -70,7 +73,7 @@ def sealed_value(sealer: Sealer, key: str, text: str) -> str:
 
 
 @once
-def held_secrets(live: Live) -> list[tuple[str, str]]:
+def _holdings(live: Live) -> list[tuple[str, str]]:
     """All that a seal could stand for in the live objects, each with the UID of the object that holds it."""
     known, held = live.secrets() if live.workload else [], []
     for config_map in live.config_maps.values():
@@ -78,15 +81,19 @@ def held_secrets(live: Live) -> list[tuple[str, str]]:
         for key, text in sorted(config_map.get("data", {}).items())[:MAX_KEYS]:
             sealer.whole(text)
             sealed_value(sealer, key, text)
-        held += [(config_map["metadata"]["uid"], secret) for secret in sealer.secrets.values()]
+        held += [(config_map["metadata"]["uid"], secret) for secret in (*sealer.secrets.values(), *sealer.parts)]
     if live.workload:
         sealer = Sealer("", known)
         sealer.template([live.template, *(each.template for each in live.revisions)])
-        held += [(live.target.uid, secret) for secret in (*sealer.secrets.values(), *known)]
+        held += [(live.target.uid, secret) for secret in (*sealer.secrets.values(), *sealer.parts, *known)]
     return held
 
 
+def held_secrets(live: Live) -> set[str]:
+    return {secret for _, secret in _holdings(live)}
+
+
 @once
-def secrets_by_holder(live: Live) -> dict[str, str]:
-    """By the seals that a plan uses. Those are salted with the holder's UID, so a plan needs nothing else to run."""
-    return {Sealer(uid, ()).whole(secret): secret for uid, secret in held_secrets(live)}
+def secrets_by_seal(live: Live) -> dict[str, str]:
+    """Also by the seals in the plans of earlier releases, which were salted with the holder's UID."""
+    return {Sealer(salt, ()).whole(secret): secret for uid, secret in _holdings(live) for salt in (uid, salt_of(live))}

@@ -1,16 +1,20 @@
-"""Compare pod templates, and find what they consume."""
+"""Compare pod templates, and find what they consume.
+
+A template can hold a password, so its hash must be `salted` before it is stored or shown.
+"""
 
 import re
 
 from twiceshy.model import annotations
 from twiceshy.model.base import Json, copied, digest
+from twiceshy.model.digests import salted
 
 KUBECTL_RESTART = "kubectl.kubernetes.io/restartedAt"
 _RESTART_MARKERS = (annotations.RESTART, annotations.PATCHED, KUBECTL_RESTART)
+_CHECKSUM = re.compile(r"checksum|(config|configmap|secret|env)s?[-_./]?(hash|sha\d*|md5|digest)", re.IGNORECASE)
 # What charts and pipelines stamp on a template to roll its pods. No pod behaves differently for any of them.
 _STAMP = re.compile(
-    r"checksum|(config|configmap|secret|env)s?[-_./]?(hash|sha\d*|md5|digest)|^rollme$|(restarted|redeploy\w*)[-_]?at$"
-    r"|^helm\.sh/chart$|^app\.kubernetes\.io/version$",
+    rf"{_CHECKSUM.pattern}|^rollme$|(restarted|redeploy\w*)[-_]?at$|^helm\.sh/chart$|^app\.kubernetes\.io/version$",
     re.IGNORECASE,
 )
 _STAMP_VARIABLE = re.compile(r"(CONFIG|CONFIGMAP|SECRET|ENV)S?_?(CHECKSUM|HASH|SHA\d*|MD5)$")
@@ -71,11 +75,21 @@ def content_hash(template: Json) -> str:
     return digest(without_restarts(template))
 
 
-def release_of(template: Json) -> str:
+def release_of(template: Json, salt: str) -> str:
     """The same for templates that differ only by restarts or by our own changes."""
-    release, _, patched = template["metadata"].get("annotations", {}).get(annotations.PATCHED, "").partition(">")
-    content = content_hash(template)
-    return str(release) if patched == content else content
+    mark = template["metadata"].get("annotations", {}).get(annotations.PATCHED, "")
+    release, _, patched = salted(mark, salt).partition(">")
+    content = salted(content_hash(template), salt)
+    return release if patched == content else content
+
+
+def names_a_checksum(name: str) -> bool:
+    """Whether an annotation, label or variable of this name holds a digest of a file or a Secret, made by a tool."""
+    return bool(_CHECKSUM.search(name))
+
+
+def is_a_stamp_variable(name: str) -> bool:
+    return bool(_STAMP_VARIABLE.search(name))
 
 
 def without_stamps(template: Json) -> Json:
@@ -85,7 +99,7 @@ def without_stamps(template: Json) -> Json:
         if kept := {key: text for key, text in bare["metadata"].pop(section, {}).items() if not _STAMP.search(key)}:
             bare["metadata"][section] = kept
     for container in containers(bare["spec"]):
-        if env := [item for item in container.pop("env", []) if not _STAMP_VARIABLE.search(item["name"])]:
+        if env := [item for item in container.pop("env", []) if not is_a_stamp_variable(item["name"])]:
             container["env"] = env
     return bare
 

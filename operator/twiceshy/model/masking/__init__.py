@@ -10,7 +10,7 @@ import re
 from collections.abc import Iterable, Iterator
 from urllib.parse import unquote
 
-from twiceshy.model.masking import addresses, commands, markup, named, tokens
+from twiceshy.model.masking import addresses, commands, markup, named, positions, tokens
 from twiceshy.model.masking.names import Risk, risk_of
 from twiceshy.model.masking.values import MASK, Span, is_common_word, is_secret_at
 
@@ -42,7 +42,7 @@ def _by_context(text: str) -> list[Span]:
     """Where the secrets are. A finder also yields an empty span for each place that it looked at in vain."""
     # This one letter has a longer lower case, which would move every place after it.
     lower = text.replace("İ", "I").lower()
-    found = (span for finder in (named, addresses, commands, markup) for span in finder.find(text, lower))
+    found = (span for finder in (named, addresses, commands, markup, positions) for span in finder.find(text, lower))
     places = list(itertools.islice(found, _MAX_PLACES + 1))
     return [(0, len(text))] if len(places) > _MAX_PLACES else [(start, end) for start, end in places if start < end]
 
@@ -98,6 +98,8 @@ def is_secret_by_name(name: str, value: str | None) -> bool:
 def looks_secret(name: str, value: str | None) -> bool:
     """Whether a setting must be neither shown nor patched."""
     text = value or ""
+    if positions.holds_logins(name, text):
+        return True
     return is_secret_by_name(name, value) or bool(_secrets_inside(text)) or any(tokens.find(text, prose=False))
 
 
@@ -108,6 +110,8 @@ def shown(name: str, value: str) -> str:
 def _secrets_of(name: str, value: str) -> Iterator[str]:
     if is_secret_by_name(name, value):
         yield value.strip()
+    if positions.holds_logins(name, value):
+        yield from itertools.islice(positions.passwords_among_logins(value), _MAX_SECRETS_IN_ONE)
     for secret in _secrets_inside(value):
         yield secret
         # A password is escaped in a URL, and logged as it is.

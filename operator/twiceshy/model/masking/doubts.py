@@ -69,3 +69,13 @@ def doubtful_spans(name: str, value: str) -> Iterator[Span]:
 def holds_a_random_string(name: str, value: str) -> bool:
     """Whether one stands in it that no name such as `GIT_COMMIT` explains."""
     return any(is_opaque(hidden) for _, hidden in _judged(name, value))
+
+
+def describes(name: str) -> bool:
+    """Whether the name says that its value is a host, a path, a mode or the like."""
+    return any(map(_DESCRIPTIVE.fullmatch, words_of(name)[-1:]))
+
+
+def is_an_address(value: str) -> bool:
+    """A URL, a host with its port or its domain, or a path."""
+    return bool(_ADDRESS.match(value))

@@ -1,0 +1,23 @@
+"""Read a workload together with its namespace's salt, which it takes to compare it with a plan or a status."""
+
+from collections.abc import Awaitable, Callable, Iterable
+
+from twiceshy.cluster.api import Cluster
+from twiceshy.cluster.salt_lease import read_salt
+from twiceshy.evidence.objects import read_live
+from twiceshy.workload.live import Live
+from twiceshy.workload.salted import with_salt
+
+
+async def read_salted(
+    cluster: Cluster,
+    namespace: str,
+    kind: str,
+    name: str,
+    also: Iterable[str] = (),
+    salting: Callable[[], Awaitable[str]] | None = None,
+) -> Live | None:
+    """Whoever stores a digest of it must give `salting`, which makes the salt if there is none."""
+    if not (live := await read_live(cluster, namespace, kind, name, also)):
+        return None
+    return with_salt(live, await (salting() if salting else read_salt(cluster, namespace)))
