@@ -6,7 +6,7 @@ from collections import OrderedDict
 import pytest
 
 from support import manifests
-from support.manifests import RESTART, RESTORE, UNDO, env, patch
+from support.manifests import RESTART, RESTORE, SCALE, UNDO, env, patch
 from twiceshy.actions.mitigations import still_applied
 from twiceshy.model import annotations
 from twiceshy.model.base import digest
@@ -173,3 +173,20 @@ def test_checkpoints_of_an_earlier_release_are_cleaned_and_can_be_restored(shop,
     incident.annotate(propose="restore")
     incident.fixed()
     assert (shop.config(), len(shop.checkpoints())) == (files, 2)
+
+
+def test_a_lesson_with_bare_digests_is_still_known_as_being_about_this_very_state(shop, simulation, monkeypatch):
+    if not simulation:
+        pytest.skip("only the simulation's operator can be made to store bare digests")
+    with monkeypatch.context() as earlier:
+        earlier.setattr("twiceshy.evidence.salted_reading.with_salt", lambda live, _: live)
+        first = shop.trouble(RESTART, SCALE)
+        first.fixed()
+        first.has("Retained")
+    (lesson,) = (each.lesson for each in shop.records() if each.lesson)
+    assert lesson.left.template == exact_hash(template_of(shop.api.get("Deployment", "web")))
+    shop.level(1)
+    again = shop.open("again")
+    assert "with the fix in place" in json.dumps(again.until(lambda it: it.overturned).to_json())
+    assert [each.note for each in again.until(lambda it: it.precedents).precedents] == [None]
+    assert lesson.left.template not in json.dumps(again.raw)

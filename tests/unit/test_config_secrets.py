@@ -4,6 +4,7 @@ import itertools
 import time
 
 import pytest
+from benchmarks.drills.chain import manifests
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -159,3 +160,15 @@ def test_an_alerts_id_confirms_no_guess_of_a_password_in_a_label():
     assert id_with("https://ann:plumtree@a.example") != id_with("https://ann:plumtree@b.example")
     # An alert that fires across an upgrade is still the same alert.
     assert id_with("a.example:443") == digest({"alertname": "Down", "instance": "a.example:443"}, 10)
+
+
+def test_an_id_that_looks_random_is_sealed_but_keeps_no_file_out_of_git():
+    text = "pool=4\npartner=a81bq02zk7m4x9\n"
+    assert "a81bq" not in sealed("app.properties", text)
+    assert not secret_in({"data": {"app.properties": text}}, {}, [], is_undo=False)
+
+
+@pytest.mark.parametrize("role", manifests.FILES)
+def test_the_files_of_the_drills_are_kept_whole(role):
+    ((name, text),) = manifests.settings("shop", "host=db port=5432 user=shop")[role].items()
+    assert sealed(name, text) == text

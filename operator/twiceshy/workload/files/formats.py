@@ -67,11 +67,13 @@ def _reader_of(name: str, text: str) -> _Reader | None:
 
 def _with_fields(name: str, text: str) -> list[Span]:
     """Also line by line, so that a file which an edit has broken keeps its secrets, and keeps the same seals."""
-    found = list(pairs.hidden_in(name, text))
+    fields = fields_in(name, text)
+    # A field that only looks random is sealed all the same, but does not keep its file out of Git.
+    found = list(pairs.hidden_in(name, text, also_random=not fields))
     for block in _BLOCK.finditer(text):
         if _holds_a_file_with_one(block["name"], textwrap.dedent(block["lines"])):
             found.append((block.start("block"), block.start("block") + len(block["block"].rstrip())))
-    for each in fields_in(name, text):
+    for each in fields:
         written = text[each.span]
         if pairs.is_secret(name, each.path.split("."), each.value) or _holds_a_file_with_one(each.path, each.value):
             at = written.find(each.value)

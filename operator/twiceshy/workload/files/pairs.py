@@ -64,7 +64,7 @@ def hidden_in_value(name: str, text: str) -> list[Span]:
     return [(0, len(text))] if is_hidden else []
 
 
-def hidden_in(name: str, text: str) -> Iterator[Span]:
+def hidden_in(name: str, text: str, *, also_random: bool = True) -> Iterator[Span]:
     # The section, and then the name of each enclosing line with how far that is indented.
     above: list[tuple[int, str]] = []
     continues = False
@@ -75,12 +75,12 @@ def hidden_in(name: str, text: str) -> Iterator[Span]:
         elif (section := _SECTION.fullmatch(line[0])) and '", ' not in section[1]:
             above = [(-1, section[1].strip(' "'))]
         elif pair := _PAIR.match(text, *line.span()):
-            spans = list(_in_line(name, pair, above))
+            spans = list(_in_line(name, pair, above, also_random=also_random))
             continues = bool(spans) and line[0].rstrip().endswith("\\")
             yield from spans
 
 
-def _in_line(file: str, pair: re.Match[str], above: list[tuple[int, str]]) -> Iterator[Span]:
+def _in_line(file: str, pair: re.Match[str], above: list[tuple[int, str]], *, also_random: bool) -> Iterator[Span]:
     # YAML lets a list's items stand as far left as its name.
     depth, value = len(pair["indent"]) + len(pair["item"] or ""), _REMARK.sub("", pair["value"])
     if pair["comment"] and not pair["name"]:
@@ -102,17 +102,17 @@ def _in_line(file: str, pair: re.Match[str], above: list[tuple[int, str]]) -> It
             yield start, start + len(value)
         inner = (each for each in _IN_BRACES.finditer(value) if is_secret(file, [*path, each[1]], each[2].strip("\"'")))
         yield from (_inside(start + each.start(2), each[2]) for each in inner)
-    elif value.strip("]}") and _is_hidden(file, path, pair, value):
+    elif value.strip("]}") and _is_hidden(file, path, pair, value, also_random=also_random):
         # In an INI file or in properties, what looks like a remark may be a part of the password.
         is_bare = pair["sign"] == "=" and not value.startswith(("'", '"'))
         yield _inside(start, pair["value"].rstrip() if is_bare else value)
 
 
-def _is_hidden(file: str, path: list[str], pair: re.Match[str], value: str) -> bool:
+def _is_hidden(file: str, path: list[str], pair: re.Match[str], value: str, *, also_random: bool) -> bool:
     bare = value.strip("\"'")
     if pair["value"].startswith(('"""', "'''")) or (pair["sign"] == ":" and value.startswith(("&", "*", "!"))):
         return False
-    is_random = pair["sign"] == "=" and " " not in bare and holds_a_random_string(path[-1], bare)
+    is_random = also_random and pair["sign"] == "=" and " " not in bare and holds_a_random_string(path[-1], bare)
     return is_random or is_secret(file, path, bare)
 
 
