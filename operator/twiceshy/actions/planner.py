@@ -10,7 +10,7 @@ from twiceshy.model.actions import Action, ActionType
 from twiceshy.model.base import digest
 from twiceshy.model.remediation import Change, RemediationSpec
 from twiceshy.workload.barriers import why_it_must_not_return
-from twiceshy.workload.changes import after
+from twiceshy.workload.changes import after, storable
 from twiceshy.workload.fields import TEMPLATE
 from twiceshy.workload.live import Live, kinds_to_list
 from twiceshy.workload.stuck_pods import awaited_pod, rolls_in_order
@@ -76,7 +76,7 @@ def why_it_stays(changes: list[Change], live: Live) -> str | None:
 
 
 def with_its_effect_on_pods(made: Plan, context: Context) -> Plan:
-    """Raises RuledOutError if its new pods would be refused."""
+    """Every plan passes here, and gets its digests salted. Raises RuledOutError if its new pods would be refused."""
     live, notes = context.live, [made.expected]
     # A ConfigMap's values decide nothing here.
     changed = after(live, [each for each in (*made.changes, made.marker) if each and each.kind != "ConfigMap"])
@@ -88,7 +88,8 @@ def with_its_effect_on_pods(made: Plan, context: Context) -> Plan:
         pod = awaited_pod(live)
         now = f". Pod {pod['metadata']['name']} is not ready now, and would be the first" if pod else ""
         notes.append(f"If an old pod stays broken and blocks the rollout, twiceshy deletes it, one pod at a time{now}")
-    return dataclasses.replace(made, expected=". ".join(notes))
+    changes, marker = [storable(live, each) for each in made.changes], made.marker and storable(live, made.marker)
+    return dataclasses.replace(made, changes=changes, marker=marker, expected=". ".join(notes))
 
 
 def kinds_for(actions: Iterable[Action], live: Live | None = None, state: int | None = None) -> frozenset[str]:

@@ -2,12 +2,14 @@
 
 from datetime import datetime
 
+from twiceshy.model.digests import salted
 from twiceshy.model.policy import Verification
 from twiceshy.model.remediation import Consumer, RemediationSpec, WatchedConsumer
 from twiceshy.model.signals import READY, Health, Reading, named
 from twiceshy.workload.live import Live
 from twiceshy.workload.pods import are_only_starting
 from twiceshy.workload.revisions import created_at
+from twiceshy.workload.salted import salt_of
 from twiceshy.workload.templates import content_hash
 
 _NAMED = 8
@@ -35,9 +37,9 @@ def before_the_change(live: Live, health: Health) -> WatchedConsumer:
     return WatchedConsumer(
         kind=live.target.kind,
         name=live.target.name,
-        template=content_hash(live.template),
         healthy=named(health.readings, "Healthy"),
         alerts=[each.name for each in health.alerts] if health.are_alerts_known else None,
+        template=salted(content_hash(live.template), salt_of(live)),
     )
 
 
@@ -50,7 +52,8 @@ def harm_to(
     now: datetime,
 ) -> list[Reading]:
     """What was healthy and is not. One that was released or scaled to zero since has its own troubles."""
-    if content_hash(live.template) != consumer.template or not live.wanted_pods:
+    salt = salt_of(live)
+    if salted(content_hash(live.template), salt) != salted(consumer.template, salt) or not live.wanted_pods:
         return []
 
     # Reloader or an autoscaler brings new pods.

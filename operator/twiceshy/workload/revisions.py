@@ -26,6 +26,8 @@ class Revision:
     written: datetime
     # Its controller copies the workload's annotations to it.
     notes: dict[str, str] = field(default_factory=dict)
+    # Of its namespace, for a reader who knows it.
+    salt: str = ""
 
     @classmethod
     def of(cls, obj: Json) -> "Revision":
@@ -45,7 +47,7 @@ class Revision:
 
     @cached_property
     def release(self) -> str:
-        return release_of(self.template)
+        return release_of(self.template, self.salt)
 
     @property
     def reused(self) -> bool:
