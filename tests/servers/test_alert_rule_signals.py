@@ -31,13 +31,14 @@ SERVICES = {
 BY = "sum by (namespace, service)"
 TRAFFIC, FAILURES = f"{BY} (rate(calls_total[5s]))", f'{BY} (rate(calls_total{{code=~"5.."}}[5s]))'
 RATIO, LATENCY = f"{FAILURES} / {TRAFFIC}", "max by (namespace, service) (latency_seconds)"
+SUCCESSES = 'sum by (namespace, service, code) (rate(calls_total{code="200"}[5s]))'
 LONG = RATIO.replace("5s", "1h")
 GUARDED = "Unhealthy Healthy Unknown Unknown Unhealthy"
 # Each rule, and what its signals say of each service.
 RULES = {
     f"{TRAFFIC} > 1 and {RATIO} > 0.05": GUARDED,
     f"{RATIO} > 0.05 and {TRAFFIC} > 1": GUARDED,
-    f'sum without (job, instance, cluster) (rate(calls_total{{code="200"}}[5s])) > 1 and on (namespace, service) {RATIO} > 0.05': GUARDED,
+    f"{SUCCESSES} > 1 and on (namespace, service) {RATIO} > 0.05": GUARDED,
     f"{RATIO} > 0.05 unless {TRAFFIC} < 1": GUARDED,
     f"{TRAFFIC} > 1 unless {RATIO} <= 0.05": GUARDED,
     f"{TRAFFIC} > 1 and {FAILURES} > 0.05 * {TRAFFIC}": GUARDED,

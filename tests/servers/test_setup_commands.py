@@ -53,7 +53,7 @@ def test_the_starter_policy_observes_and_then_fixes_the_example_app(shop):
     text = until(with_a_reading, "Prometheus to have a rate, over a range that suits its scrapes")
     spec = yaml.safe_load(text)["spec"]
     assert (spec["mode"], [each["name"] for each in spec["signals"]]) == ("Observe", ["error-rate"])
-    assert shop.api.find("RemediationPolicy") == []
+    assert (spec["limits"], shop.api.find("RemediationPolicy")) == ({"guesses": 0}, [])
     shop.kubectl("apply", "-f", "-", stdin=text)
     read_by_the_operator(shop, "orders")
     assert {each["state"] for each in examined(shop)} == {"ok"}
@@ -91,6 +91,39 @@ thumbs_moon_phase 3
     assert [each["name"] for each in signals] == ["error-rate", "p95-seconds", "thumbs-queue-depth"]
     assert 'result=~"' in signals[0]["query"]
     assert "Its other metrics: thumbs_moon_phase" in text
+
+
+def test_init_makes_signals_beside_alert_rules_and_doctor_names_the_workload_that_has_none(shop, tmp_path):
+    for name in ("web", "bare"):
+        shop.deploy(name)
+    rules = {"groups": [{"name": "it", "rules": [{"alert": "Down", "expr": "up == 0"}]}]}
+    (tmp_path / "rules.yml").write_text(yaml.safe_dump(rules))
+    with serving(lambda *_: (200, b"thumbs_queue_depth 7\n")) as exporter:
+        target = {"targets": [exporter], "labels": {"namespace": shop.namespace, "app": "web"}}
+        job = {"job_name": "app", "scrape_interval": "200ms", "static_configs": [target]}
+        config = {"scrape_configs": [job], "rule_files": [f"{tmp_path}/rules.yml"]}
+        with programs.prometheus(shop.stack, tmp_path / "prometheus", config) as address:
+            url = {"TWICESHY_PROMETHEUS_URL": f"http://{address}"}
+            text = until(lambda: "query" in (it := starter(shop, **url)[0]) and it, "the first scrape")
+            specs = {each["metadata"]["name"]: each["spec"] for each in yaml.safe_load_all(text)}
+            assert {name: [it["name"] for it in spec.get("signals", [])] for name, spec in specs.items()} == {
+                "web": ["thumbs-queue-depth"],
+                "others": [],
+            }
+            assert [spec["limits"] for spec in specs.values()] == [{"guesses": 0}] * 2
+            shop.kubectl("apply", "-f", "-", stdin=text)
+
+            def warnings():
+                for name in specs:
+                    read_by_the_operator(shop, name)
+                return [each for each in examined(shop, **url) if each["state"] != "ok"]
+
+            (without_a_signal,) = warnings()
+            shop.api.patch("RemediationPolicy", "others", {"spec": {"signals": specs["web"]["signals"]}})
+            (without_the_metric,) = warnings()
+    for each in (without_a_signal, without_the_metric):
+        assert each["message"].startswith("Deployment bare is judged by readiness alone")
+        assert f"twiceshy init -n {shop.namespace} deployment/bare" in each["fix"]
 
 
 def test_the_signals_made_of_a_healthy_app_breach_when_its_requests_fail(stack, tmp_path):

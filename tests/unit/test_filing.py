@@ -132,3 +132,10 @@ def test_a_deployment_is_found_wherever_its_pods_names_are_cut(length, template_
     replica_sets = [f"ReplicaSet {name}-{template_hash} Deployment {name}"] * has_replica_set
     pod = f"{name}-{template_hash}-"[:58] + "x7k2p"
     assert filed(pod, f"Deployment {name}", *replica_sets) == f"Deployment {name}"
+
+
+@pytest.mark.parametrize("labels", [{"alertname": "Watchdog"}, {"alertname": "Heartbeat", "severity": "none"}])
+def test_an_alert_that_always_fires_opens_no_incident(labels):
+    cluster = FakeCluster()
+    receipt = asyncio.run(Filer(cluster, (), "default").file([Alert(status="firing", labels=labels)]))
+    assert (receipt.incidents, receipt.ignored, cluster.calls.total()) == ([], 1, 0)

@@ -58,6 +58,11 @@ def test_a_query_in_another_dialect_gets_a_long_wait_that_is_said_and_is_never_c
     assert not is_unbalanced(query)
 
 
+def test_confinement_has_no_way_round_it():
+    assert escape("a", "x", ())
+    assert escape('info(label_replace(vector(1), "job", "theirs", "", ""))', "x", ("n",))
+
+
 _PARTS = ["a", 'b{n="x"}', "rate(", "offset ", "=~", "5m", "1e308", "9" * 20, "0", "y", "i", *"()[]{}:\"'`#\\\n*/^-@ "]
 
 

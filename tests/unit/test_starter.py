@@ -1,11 +1,17 @@
 import pytest
+import yaml
+from hypothesis import given
+from hypothesis import strategies as st
 
 from support.manifests import signal
+from twiceshy.model.policy import Selector
 from twiceshy.model.signals import Signal
 from twiceshy.oncall.starter.names import Metric
 from twiceshy.oncall.starter.recipes import Candidate, candidates
+from twiceshy.oncall.starter.shared import groups
 from twiceshy.oncall.starter.signals import Survey
 from twiceshy.prometheus.queries import inspect
+from twiceshy.workload.live import Live
 
 
 def test_data_from_a_single_scrape_is_not_yet_all_that_init_waits_for():
@@ -52,3 +58,31 @@ def test_a_server_that_has_seen_only_probes_is_taken_only_if_nothing_else_counts
     jobs = Metric("jobs_total", [{"result": "ok"}])
     for metrics, chosen in (([probes], probes), ([probes, jobs], jobs)):
         assert [inspect(each.query).metrics for each in made_of(*metrics).values()] == [[chosen.name]]
+
+
+def surveyed(number, labels, metric):
+    metadata = {"name": f"app{number}", "namespace": "shop", "uid": str(number), "labels": labels}
+    found = [Candidate(Signal.model_validate(signal("errors", query=metric)), "")] if metric else []
+    return Live({"kind": "Deployment", "metadata": metadata}), Survey(found, [])
+
+
+_LABELS = st.dictionaries(st.sampled_from(["app", "component"]), st.sampled_from("abcd"))
+
+
+@given(
+    st.lists(st.tuples(_LABELS, st.sampled_from([None, "calls", "jobs"])), min_size=1, max_size=7), st.integers(0, 2)
+)
+def test_each_workload_gets_one_shared_policy_with_its_signals_and_one_that_has_a_policy_gets_none(workloads, taken):
+    everyone = [surveyed(number, *each) for number, each in enumerate(workloads)]
+    covered = [live for live, _ in everyone[:taken]]
+    made = groups(everyone[taken:], covered, ("app", "component"))
+    selectors = [(it, Selector.model_validate(yaml.safe_load(it.selector))) for it in made if it.selector]
+    apart = [live for it in made if not it.selector for live, _ in it.members]
+    assert covered or not apart
+    for live, found in everyone:
+        selecting = [group for group, selector in selectors if selector.matches(live.labels)]
+        assert len(selecting) == (live not in covered + apart)
+        for signals in ([each.signal for each in group.candidates] for group in selecting):
+            assert {each.signal.query for each in found.candidates} <= {each.query for each in signals}
+            assert len({each.name for each in signals}) == len(signals)
+    assert covered or sum(selector.matches({"app": "later"}) for _, selector in selectors) == 1

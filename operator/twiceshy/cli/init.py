@@ -22,8 +22,8 @@ if TYPE_CHECKING:
 async def init(place: Place, prometheus: "Prometheus", workload: str | None, output: str) -> None:
     """Print starter policies. They are in mode Observe, and nothing is applied.
 
-    For WORKLOAD, such as deploy/payment, the policy has signals made from its metrics. Without one, the workloads of a
-    namespace share one short policy where they are alike, and your own alert rules prove a fix if Prometheus has any.
+    Each has signals made from its workloads' metrics, and also uses your own alert rules. For WORKLOAD, such as
+    deploy/payment, the policy has comments. Without one, workloads share a short policy where they are alike.
     -A leaves out the cluster's own namespaces, such as kube-system.
     """
     import yaml

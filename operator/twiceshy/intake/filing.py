@@ -24,6 +24,7 @@ from twiceshy.model.base import Json
 
 # For each request, so that a small one does not wait behind a storm.
 _STEPS_AT_ONCE = 16
+_ALWAYS_FIRING = ("Watchdog", "DeadMansSwitch", "InfoInhibitor")
 
 _Place = tuple[str | None, tuple[Reference, ...]]
 _Item = TypeVar("_Item")
@@ -34,7 +35,7 @@ _Result = TypeVar("_Result")
 class Receipt:
     # As namespace/name.
     incidents: list[str] = field(default_factory=list)
-    # Alerts of namespaces that this operator does not serve, and old news.
+    # Alerts of namespaces that this operator does not serve, those that tell of no trouble, and old news.
     ignored: int = 0
 
 
@@ -78,7 +79,7 @@ class Filer:
         """Returns once all is stored. Safe to repeat."""
         with self._progress.trying() as this_try:
             request = _Request(this_try)
-            groups = await self._group(request, alerts)
+            groups = await self._group(request, [each for each in alerts if not _is_no_trouble(each)])
 
             def store(subject: Subject) -> Awaitable[str | None]:
                 news = tuple((alert.id, alert.stage) for alert in groups[subject])
@@ -164,6 +165,12 @@ class Filer:
         if annotations.FROM_ALERT in incident["metadata"].get("labels", {}):
             patch["spec"]["severity"] = _severity(alerts, incident["spec"].get("severity"))
         return await self._cluster.merge(incident, patch)
+
+
+def _is_no_trouble(alert: Alert) -> bool:
+    """Some alerts fire all the time, to show that alerting works or to silence others."""
+    is_routine = alert.labels.get("severity") == "none" or alert.name in _ALWAYS_FIRING
+    return is_routine and alert.status == "firing"
 
 
 def _without_target(alert: Alert, problem: str) -> Alert:

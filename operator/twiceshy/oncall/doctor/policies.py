@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import AsyncIterator, Iterator
+from datetime import UTC, datetime
 
 from twiceshy.actions.plan import AlreadyAppliedError, Context, RuledOutError
 from twiceshy.actions.planner import kind_of, kinds_for, plan
@@ -11,7 +12,7 @@ from twiceshy.decide.readings import judge
 from twiceshy.decide.rules import merge
 from twiceshy.evidence.neighbours import read_surroundings
 from twiceshy.evidence.objects import read_live
-from twiceshy.evidence.signals import guessed_settle, scope_now
+from twiceshy.evidence.signals import applies, guessed_settle, scope_now
 from twiceshy.git.hosts import Hosts
 from twiceshy.model.policy import RemediationPolicy
 from twiceshy.model.signals import READY, Signal
@@ -64,15 +65,45 @@ async def check_policies(
                     results += [each async for each in check_source(check, hosts, spec.git, live)]
                 for result in results or [Result(check=check, state="ok", message=f"it selects {target}")]:
                     yield result
+    for each in everything:
+        if warning := await _readiness_alone(prometheus, each, policies):
+            yield warning
+
+
+async def _readiness_alone(prometheus: Prometheus | None, it: Live, policies: list[RemediationPolicy]) -> Result | None:
+    rules, now = merge(policies, it.labels, []), datetime.now(UTC)
+    if not rules.policies or (rules.signals and not prometheus):
+        return None
+    try:
+        if prometheus and any(await asyncio.gather(*(applies(prometheus, it, each, now) for each in rules.signals))):
+            return None
+    except QueryError:
+        return None  # the check of that query says why
+    why = "none of its signals has had data in the last day" if rules.signals else "no policy gives it a signal"
+    return Result(
+        check=f"Health in {it.namespace}",
+        state="warning",
+        message=f"{it.target} is judged by readiness alone, as {why}. Unless an alert names it, a release that fails "
+        "its requests can become Good",
+        fix=f"have Prometheus scrape it, and copy the signals that `{_init_for(it)}` finds into the policy "
+        f"{rules.policies[0]}; or write one of your own",
+    )
+
+
+def _init_for(live: Live) -> str:
+    return f"twiceshy init -n {live.namespace} {live.target.kind.lower()}/{live.target.name}"
 
 
 async def _query(check: str, prometheus: Prometheus, live: Live, signal: Signal) -> Result:
     try:
-        values = await prometheus.values(signal.query, scope_now(live))
+        values = await prometheus.values(signal.query, scope_now(live).for_signal(signal))
+        reading = judge(signal, values)
+        if reading.state == "Unknown" and not await applies(prometheus, live, signal, datetime.now(UTC)):
+            message = f"{live.target}: {signal.name} does not apply, as it is optional and has had no data"
+            return Result(check=check, state="ok", message=message)
     except QueryError as error:
         fix = "fix the query" if isinstance(error, BadQueryError) else "check Prometheus, and the query in it"
         return Result(check=check, state="error", message=f"{signal.name} of {live.target}: {error}", fix=fix)
-    reading = judge(signal, values)
     if reading.state != "Unknown":
         return Result(check=check, state="ok", message=f"{live.target}: {reading}")
     message = f"{live.target}: {signal.name} is {'NaN' if values else 'empty'}, so no fix can be verified"
@@ -80,8 +111,7 @@ async def _query(check: str, prometheus: Prometheus, live: Live, signal: Signal)
         return Result(
             check=check, state="warning", message=message, fix="send it traffic, or give the query a fallback"
         )
-    init = f"twiceshy init -n {live.namespace} {live.target.kind.lower()}/{live.target.name}"
-    fix = f"check its metric and labels against `{init}`, or set noData"
+    fix = f"check its metric and labels against `{_init_for(live)}`, or set noData or optional"
     return Result(check=check, state="error" if live.pods else "warning", message=message, fix=fix)
 
 

@@ -1,5 +1,6 @@
 """The policies that `init` writes, and the commented one for a single workload."""
 
+import asyncio
 import json
 import re
 import textwrap
@@ -21,6 +22,7 @@ from twiceshy.model.quantities import format_quantity, parse_quantity
 from twiceshy.oncall.errors import CannotError
 from twiceshy.oncall.finding import find_workload, workloads
 from twiceshy.oncall.starter import shared
+from twiceshy.oncall.starter.recipes import Candidate
 from twiceshy.oncall.starter.signals import Survey, survey
 from twiceshy.oncall.text import line
 from twiceshy.prometheus.reader import Prometheus, QueryError
@@ -44,6 +46,7 @@ _OF_THE_CLUSTER = re.compile(r"kube-.*|.*-system|argocd|monitoring|cert-manager"
 _FIRST_SCRAPES = timedelta(seconds=20)
 _MAX_SIGNALS = 16
 _SHOWN = 8
+_SURVEYS_AT_ONCE = 4
 
 
 @dataclass(frozen=True)
@@ -61,9 +64,7 @@ async def starters(
     """With no workload, for all of the namespace's, and with no namespace, for all but the cluster's own."""
     everything = await workloads(cluster, namespace)
     if namespace and workload:
-        return await _each_apart(
-            cluster, prometheus, [await find_workload(cluster, namespace, workload)], everything, []
-        )
+        return await _for_a_workload(cluster, prometheus, await find_workload(cluster, namespace, workload), everything)
     names = (
         [namespace]
         if namespace
@@ -72,57 +73,44 @@ async def starters(
     if not any(each.namespace in names for each in everything):
         where = f"namespace {namespace}" if namespace else "the cluster"
         raise CannotError(f"{where} has no Deployment, StatefulSet or DaemonSet; pick another with -n")
-    has_rules = await _has_alert_rules(prometheus)
     made: list[Starter] = []
     for name in names:
-        own = [each for each in everything if each.namespace == name]
-        made += await _for_a_namespace(cluster, prometheus, own, has_rules=has_rules)
+        made += await _for_a_namespace(cluster, prometheus, [each for each in everything if each.namespace == name])
     return made
 
 
-async def _has_alert_rules(prometheus: Prometheus) -> bool:
-    try:
-        return any(each.get("type") == "alerting" for each in await prometheus.rules())
-    except QueryError:
-        return False
-
-
-async def _for_a_namespace(
-    cluster: Cluster, prometheus: Prometheus, everything: list[Live], *, has_rules: bool
-) -> list[Starter]:
-    """A team's own alert rules have better thresholds than any that could be guessed."""
-    policies, surveys = await _policies(cluster, everything[0].namespace), list[tuple[Live, Survey]]()
+async def _for_a_namespace(cluster: Cluster, prometheus: Prometheus, everything: list[Live]) -> list[Starter]:
+    policies, slots = await _policies(cluster, everything[0].namespace), asyncio.Semaphore(_SURVEYS_AT_ONCE)
     covered = [
         it for it in everything if any(each.spec.actions and each.spec.selector.matches(it.labels) for each in policies)
     ]
     warnings = [f"{it.target} in {it.namespace} is left out, because a policy selects it already" for it in covered]
-    for each in (each for each in everything if each not in covered):
-        live = each if has_rules else await read_live(cluster, each.namespace, each.target.kind, each.target.name)
-        if live:
-            surveys.append((live, Survey([], []) if has_rules else await _surveyed(prometheus, live, warnings)))
-    made, apart = list[Starter](), list[Live]()
-    for group in shared.alike(surveys):
-        lives, found = [live for live, _ in group], group[0][1]
-        if (has_rules or lives[1:]) and (selector := shared.selector_for(lives, everything, (_OWN_LABEL, *_STABLE))):
-            name = _free_name("all" if selector == "{}" else "shared", [each.name for each in made], policies)
-            lines = shared.shared_policy(name, lives, selector, list(_signal_entries(found, is_shared=True)))
-            made.append(Starter(name, "\n".join(lines) + "\n", [], is_shared=True))
-        else:
-            apart += lives
-    made += await _each_apart(cluster, prometheus, apart, everything, [each.name for each in made])
-    return [*made, Starter("", "", warnings)]
 
+    async def look_at(it: Live) -> tuple[Live, Survey] | None:
+        async with slots:
+            live = await read_live(cluster, it.namespace, it.target.kind, it.target.name)
+            return (live, await _surveyed(prometheus, live, warnings)) if live else None
 
-async def _each_apart(
-    cluster: Cluster, prometheus: Prometheus, chosen: list[Live], everything: list[Live], taken: list[str]
-) -> list[Starter]:
+    surveys = list(filter(None, await asyncio.gather(*(look_at(it) for it in everything if it not in covered))))
     made: list[Starter] = []
-    policies = await _policies(cluster, everything[0].namespace) if chosen else []
-    for it in chosen:
-        if live := await read_live(cluster, it.namespace, it.target.kind, it.target.name):
-            name = _free_name(it.target.name, [*taken, *(each.name for each in made)], policies)
-            made.append(await _starter(prometheus, live, everything, policies, name))
-    return made
+    for group in shared.groups(surveys, covered, (_OWN_LABEL, *_STABLE)):
+        if group.selector:
+            name = _free_name(group.name, [each.name for each in made], policies)
+            signals = list(_signal_entries(group.candidates, is_shared=True))
+            made.append(Starter(name, "\n".join(shared.shared_policy(name, group, signals)) + "\n", [], is_shared=True))
+            continue
+        for live, found in group.members:
+            name = _free_name(live.target.name, [each.name for each in made], policies)
+            made.append(_starter(live, found, everything, policies, name, []))
+    return [*made, Starter("", "", sorted(warnings))]
+
+
+async def _for_a_workload(cluster: Cluster, prometheus: Prometheus, it: Live, everything: list[Live]) -> list[Starter]:
+    policies, warnings = await _policies(cluster, it.namespace), list[str]()
+    if not (live := await read_live(cluster, it.namespace, it.target.kind, it.target.name)):
+        return []
+    found = await _surveyed(prometheus, live, warnings)
+    return [_starter(live, found, everything, policies, _free_name(it.target.name, [], policies), warnings)]
 
 
 def _free_name(wanted: str, made: list[str], policies: list[RemediationPolicy]) -> str:
@@ -136,13 +124,19 @@ async def _surveyed(prometheus: Prometheus, live: Live, warnings: list[str]) -> 
     try:
         found = await _patient_survey(prometheus, live)
     except QueryError as error:
-        warnings.append(f"{live.target} gets only the signal `ready`: {error}")
+        warnings.append(f"{live.target} in {live.namespace} gets only the signal `ready`: {error}")
         return Survey([], [])
     if not found.candidates:
         why = "no metrics of its pods were found in Prometheus; check that it is scraped and run this again"
         if found.unused:
             why = "no signal could be made of its metrics; add a query of your own"
-        warnings.append(f"{live.target} gets only the signal `ready`, as {why}")
+        warnings.append(f"{live.target} in {live.namespace} gets only the signal `ready`, as {why}")
+    warnings += [
+        f"{live.target} in {live.namespace} breaches {each.signal.name} now. If it is well, raise that threshold, or "
+        "none of its releases will become Good"
+        for each in found.candidates
+        if each.is_breached
+    ]
     return found
 
 
@@ -155,11 +149,10 @@ async def _policies(cluster: Cluster, namespace: str) -> list[RemediationPolicy]
         return []  # it is of use before twiceshy is installed
 
 
-async def _starter(
-    prometheus: Prometheus, live: Live, neighbours: list[Live], policies: list[RemediationPolicy], name: str
+def _starter(
+    live: Live, found: Survey, neighbours: list[Live], policies: list[RemediationPolicy], name: str, warnings: list[str]
 ) -> Starter:
-    target, warnings = live.target, list[str]()
-    found = await _surveyed(prometheus, live, warnings)
+    target = live.target
     labels = _own_labels(live, [each for each in neighbours if each.target != target])
     if not labels.items() <= live.labels.items():
         command = (
@@ -170,8 +163,8 @@ async def _starter(
         each.metadata.name for each in policies if each.spec.actions and each.spec.selector.matches(live.labels)
     ]:
         warnings.append(
-            f"the policy {others[0]} already selects {target}. Their actions would merge, and only one's mode would "
-            "hold; copy what you need into that one instead"
+            f"the policy {others[0]} already selects {target}. Their actions would merge, and only one's settings "
+            "would hold; copy what you need into that one instead"
         )
     lines = [
         f"# A starter policy for {target}. The thresholds are guesses: set each to what should page you.",
@@ -218,21 +211,22 @@ def _own_labels(live: Live, others: list[Live]) -> dict[str, str]:
     return {_OWN_LABEL: f"{live.target.kind.lower()}-{live.target.name}"[:63].rstrip("-.")}
 
 
-def _signal_entries(found: Survey, *, is_shared: bool = False) -> Iterator[str]:
-    yield from ["  signals:"] if found.candidates else []
-    for each in found.candidates[:_MAX_SIGNALS]:
+def _signal_entries(candidates: list[Candidate], *, is_shared: bool = False) -> Iterator[str]:
+    yield from ["  signals:"] if candidates else []
+    for each in candidates[:_MAX_SIGNALS]:
         assert each.signal.healthy.below is not None
         yield f"  # {each.about}. {'The threshold is a guess' if is_shared else each.reading}."
         query = [f"    {part.strip()}" for part in each.signal.query.splitlines()]
         entry = [f"- name: {json.dumps(each.signal.name)}", "  query: >-", *query]
         entry.append(f"  healthy: {{below: {figure(each.signal.healthy.below)}}}")
+        entry += ["  optional: true"] if is_shared else []
         yield from (f"  {part}" for part in entry)
 
 
 def _signals(found: Survey) -> Iterator[str]:
     yield "  # Evidence before an action, and proof after it. `ready` (the pods are up) always applies."
     candidates = found.candidates
-    yield from _signal_entries(found) if candidates else ["  signals: []"]
+    yield from _signal_entries(candidates) if candidates else ["  signals: []"]
     if found.unused:
         more = f" and {len(found.unused) - _SHOWN * 2} more" if len(found.unused) > _SHOWN * 2 else ""
         said = f"Its other metrics: {', '.join(found.unused[: _SHOWN * 2])}{more}"
@@ -297,5 +291,5 @@ def _settings(live: Live) -> Iterator[tuple[str, str, str]]:
 def _timings(window: int) -> Iterator[str]:
     yield "  # A fix is verified by `samples` healthy readings, `interval` apart, and must then hold for `watch`."
     yield f"  verification: {{interval: {max(10, window // 4)}s, samples: 3, timeout: 5m, watch: 30m}}"
-    yield "  # A guess is an action that no evidence and no memory speaks for. After so many, it asks a person."
-    yield "  limits: {guesses: 1}"
+    yield "  # A guess is an action that no evidence and no memory speaks for. With 0, it asks a person instead."
+    yield "  limits: {guesses: 0}"

@@ -34,6 +34,7 @@ class Candidate:
     # What it reads now.
     reading: str = ""
     has_data: bool = False
+    is_breached: bool = False
 
 
 def candidates(metrics: list[Metric], matchers: str, window: int) -> list[Candidate]:

@@ -45,7 +45,7 @@ async def survey(prometheus: Prometheus, scope: Scope) -> Survey:
     window = await metrics.window(prometheus, scope, has) if has.metrics else None
     own = recipes.candidates(has.metrics, has.matchers, window or _USUAL_WINDOW)
     tried = await asyncio.gather(*(_read(prometheus, scope, each) for each in (*own, *_ready_sets())))
-    found = _named_apart([*tried[: len(own)], *(each for each in tried[len(own) :] if each.has_data)])
+    found = named_apart([*tried[: len(own)], *(each for each in tried[len(own) :] if each.has_data)])
     used = {name for each in found for name in inspect(each.signal.query).metrics}
     unused = [each.name for each in has.metrics if each.name not in used and not each.name.endswith("_created")]
     return Survey(found, unused, window)
@@ -66,12 +66,13 @@ async def _read(prometheus: Prometheus, scope: Scope, it: Candidate) -> Candidat
             it, reading="It is NaN now, as with no traffic. While it is, no fix can be verified", has_data=True
         )
     breached = ", which is a breach" if judge(it.signal, values).state == "Unhealthy" else ""
-    return replace(it, reading=f"Now {figure(max(values))}{breached}", has_data=True)
+    return replace(it, reading=f"Now {figure(max(values))}{breached}", has_data=True, is_breached=bool(breached))
 
 
-def _named_apart(candidates: list[Candidate]) -> list[Candidate]:
-    names = [each.signal.name for each in candidates]
-    for place, each in enumerate(candidates):
-        if earlier := names[:place].count(names[place]):
-            each.signal.name = f"{names[place]}-{earlier + 1}"
-    return candidates
+def named_apart(candidates: list[Candidate]) -> list[Candidate]:
+    named: dict[str, Candidate] = {}
+    for each in candidates:
+        names = (each.signal.name, *(f"{each.signal.name[:60]}-{number}" for number in range(2, len(named) + 2)))
+        name = next(it for it in names if it not in named)
+        named[name] = replace(each, signal=each.signal.model_copy(update={"name": name}))
+    return list(named.values())
