@@ -100,6 +100,8 @@ def test_a_rule_is_narrowed_and_keeps_its_threshold(query, labels, expected):
         ("absent(leader) unless on () maintenance == 1", "no data while all is well"),
         ("load > 1 and ok < 0.9", "tell its fault from its guards"),
         (" and ".join(["(a > 1 or b > 1)"] * 30), "more than 64 conditions"),
+        ("rate(logins[5m]) == 0 and rate(logins[5m]) + rate(failed_logins[5m]) > 0", "tell its fault from its guards"),
+        ("connected == 0 and replay_duration_seconds != 0", "tell its fault from its guards"),
         ("job:errors:rate6h > 1", "looks back 6h"),
         ("sum(", "cannot read its expression"),
         (burns("({})", "", ("2h", "1d", 3)), "looks back 2h"),
@@ -140,6 +142,17 @@ def test_the_fault_is_the_signal_wherever_it_stands_among_its_guards(fault, guar
     assert guarded.healthy == alone.healthy
     assert guarded.query.startswith(f"({alone.query}) and on () (")
     assert "no longer holds" in guarded.note
+
+
+@pytest.mark.parametrize(
+    ("query", "expected"),
+    [
+        ("size > 0 and used / size > 0.9", "(used / size) and (size > 0)"),
+        ("synced > 0 and time() - synced > 300", "(time() - synced) and (synced > 0) or (time() - synced) <= 300"),
+    ],
+)
+def test_a_check_that_a_value_is_set_is_never_the_fault(query, expected):
+    assert [each.query for each in signals_of(fired(query), [])] == [expected]
 
 
 def test_a_guards_long_window_is_not_waited_for():

@@ -45,7 +45,8 @@ class Roles:
 
 def _sign(it: Threshold) -> _Sign:
     measure = it.measure
-    if it.is_high and (measure.is_duration or (measure.is_of_failures and not measure.is_count)):
+    is_slow = measure.is_duration and not it.is_equality and bool(it.healthy.below)
+    if it.is_high and (is_slow or (measure.is_of_failures and not measure.is_count)):
         return _Sign.FAULT
     if measure.is_share:
         return _Sign.SHARE
@@ -54,9 +55,16 @@ def _sign(it: Threshold) -> _Sign:
 
 def _is_floor(it: Threshold, others: list[Threshold]) -> bool:
     measure = it.measure
-    divided = (each.measure.metrics for each in others if each.measure.is_share)
-    is_a_whole = measure.is_count and measure.is_amount and any(measure.metrics <= each for each in divided)
+    is_a_whole = measure.is_amount and any(measure.metrics & each.measure.divisors for each in others)
     return it.is_high and (measure.is_traffic or measure.is_presence or is_a_whole)
+
+
+def _is_incidental(it: Threshold, others: list[Threshold]) -> bool:
+    """The time of day, the age of a process, or a check that what another threshold reads is not 0."""
+    measure = it.measure
+    is_read = any(measure.metrics <= each.measure.metrics for each in others if each is not it)
+    is_a_check = measure.is_amount and it.healthy.below == 0 and is_read
+    return not measure.metrics or (it.is_high and (measure.is_age or is_a_check))
 
 
 def roles_by_name(arm: list[Term], writer: Writer) -> Roles:
@@ -64,9 +72,9 @@ def roles_by_name(arm: list[Term], writer: Writer) -> Roles:
     found = [(term, threshold_of(term, writer)) for term in arm]
     measured = [each for _, each in found if each]
     floors = [each for each in measured if _is_floor(each, measured)]
-    clocks = [it for it in measured if not it.measure.metrics or (it.is_high and it.measure.is_age)]
+    incidental = [each for each in measured if each not in floors and _is_incidental(each, measured)]
     unmeasured = [term for term, it in found if not it and not term.is_negated]
-    suspects = _suspects([each for each in measured if each not in (*floors, *clocks)], floors + clocks, unmeasured)
+    suspects = _suspects([it for it in measured if it not in floors + incidental], floors + incidental, unmeasured)
 
     roles = Roles(_soonest(suspects))
     for term, it in found:
@@ -74,7 +82,7 @@ def roles_by_name(arm: list[Term], writer: Writer) -> Roles:
             continue
         if it and it in floors and term.is_negated:
             roles.floors.append(it)
-        elif it in clocks or (term in unmeasured and _may_be_the_fault(term)):
+        elif it in incidental or (term in unmeasured and _may_be_the_fault(term)):
             roles.asides.append(term)
         else:
             roles.guards.append(term)
@@ -90,7 +98,7 @@ def _suspects(rest: list[Threshold], usual_guards: list[Threshold], unmeasured: 
         return []
     # With nothing else, the rule may be about too much traffic, or a process that is too old.
     excesses = [it for it in usual_guards if it.measure.metrics and not it.term.is_negated]
-    return excesses + [it for it in rest if str(it.term.node.op) not in ("==", "!=")]
+    return excesses + [it for it in rest if not it.is_equality]
 
 
 def _may_be_the_fault(term: Term) -> bool:

@@ -52,17 +52,22 @@ class Measure:
 
     @cached_property
     def metrics(self) -> set[str]:
-        return {(syntax.metric_of(each) or "").replace(".", "_") for each in self._selectors}
+        return set(map(_metric, self._selectors))
 
     @cached_property
     def lookback(self) -> timedelta:
         named = (found[1] for each in self.metrics if (found := _RECORDED_WINDOW.fullmatch(each)))
         return queries.inspect(self.text).lookback + timedelta(seconds=max(map(syntax.seconds, named), default=0))
 
+    @cached_property
+    def divisors(self) -> set[str]:
+        """The metrics by which it divides another."""
+        divisions = (each for each in self._nodes if isinstance(each, promql.BinaryExpr) and str(each.op) == "/")
+        return {_metric(each) for it in divisions if any(syntax.selectors(it.lhs)) for each in syntax.selectors(it.rhs)}
+
     @property
     def is_share(self) -> bool:
-        divisions = (each for each in self._nodes if isinstance(each, promql.BinaryExpr) and str(each.op) == "/")
-        return any(any(syntax.selectors(it.lhs)) and any(syntax.selectors(it.rhs)) for it in divisions)
+        return bool(self.divisors)
 
     @property
     def is_duration(self) -> bool:
@@ -76,8 +81,13 @@ class Measure:
 
     @property
     def is_of_failures(self) -> bool:
-        matchers = (matcher for each in self._selectors for matcher in matchers_of(each))
-        return any(map(_FAILURES.search, self.metrics)) or any(_selects_failures(*each) for each in matchers)
+        """A sum of failures and successes is not."""
+        marked = [
+            bool(_FAILURES.search(_metric(it))) or any(_selects_failures(*each) for each in matchers_of(it))
+            for it in self._selectors
+        ]
+        is_a_sum = any(isinstance(each, promql.BinaryExpr) and str(each.op) == "+" for each in self._nodes)
+        return any(marked) and (all(marked) or self.is_share or not is_a_sum)
 
     @property
     def is_amount(self) -> bool:
@@ -95,6 +105,10 @@ class Measure:
     @property
     def is_age(self) -> bool:
         return all(map(_AGE.search, self.metrics)) and not self._calls("changes", "resets")
+
+
+def _metric(selector: Any) -> str:
+    return (syntax.metric_of(selector) or "").replace(".", "_")
 
 
 def _selects_failures(label: str, sign: str, value: str) -> bool:
@@ -116,6 +130,10 @@ class Threshold:
     is_high: bool
     # For a count of failures: the same count of every outcome.
     whole: Measure | None = None
+
+    @property
+    def is_equality(self) -> bool:
+        return str(self.term.node.op) in ("==", "!=")
 
     @property
     def shape(self) -> str:
