@@ -81,8 +81,10 @@ class Stored(Generic[Resource]):
             self.model.metadata.finalizers = wanted
 
     async def set_owner(self, incident: Incident | None) -> None:
-        owners = self.raw["metadata"].get("ownerReferences", [])
-        others = [each for each in owners if (each["apiVersion"], each["kind"]) != (API_VERSION, "Incident")]
+        owners: list[Json] = self.raw["metadata"].get("ownerReferences", [])
+        others: list[Json] = [
+            each for each in owners if (each["apiVersion"], each["kind"]) != (API_VERSION, "Incident")
+        ]
         if (others == owners) == bool(incident):
             wanted = [*others, owner_reference(incident)] if incident else others
             self.raw = await self._cluster.replace_if_unchanged(self.raw, {"/metadata/ownerReferences": wanted})

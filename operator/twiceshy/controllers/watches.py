@@ -159,7 +159,7 @@ class Watches(threading.Thread):
         if self._broken:
             self._report(self._broken)
         stop.set()
-        await asyncio.wait([operator], timeout=_STOP_PATIENCE_SECONDS)
+        await asyncio.wait([operator], timeout=_POLL_SECONDS if self._broken else _STOP_PATIENCE_SECONDS)
         if operator.done():
             operator.result()
 
