@@ -88,3 +88,12 @@ def test_a_revert_does_not_run_if_its_state_has_turned_out_bad_since_it_was_prop
     assert (ended.reason, "a state that was Bad" in ended.message) == ("Stale", True)
     assert shop.config()["POOL"] == "10"
     assert incident.revert_of(plan, "@again").spec.warnings
+
+
+def test_a_persons_mark_outranks_the_trial(shop):
+    incident, plan, replaced = fixed(shop, SMALLER_POOL)
+    said = {"mark": "Bad", "mark-reason": "It leaks", "mark-by": "dana"}
+    dana = shop.user("dana", "twiceshy-approver") if hasattr(shop, "stack") else shop.api
+    dana.annotate("Checkpoint", replaced.name, **said)
+    [warning] = incident.revert_of(plan).spec.warnings
+    assert warning.endswith("a state that was Bad: so marked by dana (It leaks)")

@@ -1048,11 +1048,11 @@ spec:
                       type: string
                       description: Its own address, if it gives one.
                     runbook:
-                      description: The start of its runbook.
+                      description: Its runbook. One that is too long says so, and keeps its first blocks and its warnings.
                       maxLength: 2048
                       type: string
                     lesson:
-                      description: The start of its lesson.
+                      description: Its lesson, shortened in the same way.
                       maxLength: 2048
                       type: string
                   required:

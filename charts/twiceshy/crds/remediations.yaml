@@ -414,13 +414,6 @@ spec:
                 type: string
                 description: High, Medium or Guess. It is a guess if no evidence, whenBreached, write-up or lesson speaks
                   for it.
-              warnings:
-                items:
-                  maxLength: 1024
-                  type: string
-                maxItems: 16
-                type: array
-                description: What an approver must know before anything else. `why` begins with the same sentences.
               why:
                 description: The evidence and the memories behind it.
                 items:

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 async def history(place: Place, workload: str, output: str) -> None:
     """Show each state that a workload has run, what changed and how it went.
 
-    WORKLOAD is such as deploy/payment. The latest state comes first.
+    WORKLOAD is such as deploy/payment. The latest state comes first. `mark` and `retry --to` take a state's number.
     """
     from twiceshy.oncall.finding import find_workload, workloads_meant
     from twiceshy.oncall.states import read_entries
@@ -46,10 +46,11 @@ def _print(entry: "Entry") -> None:
     lasted = f"it ran for {span(period.until - period.since)}" if period.until else "it runs now"
     who = f" by {period.by}" if period.by else ""
     facts = f"{period.since:%d %b %H:%M:%S} UTC ({age(period.since)} ago){who}; {lasted}"
-    said = [period.message[:1].upper() + period.message[1:], entry.remark]
+    said = [period.message[:1].upper() + period.message[1:], entry.remark, *entry.notes]
     said.append(period.incident and f"It opened the Incident {period.incident}")
+    name = f"State {entry.checkpoint.spec.number}, {entry.checkpoint.name}"
     put(
-        Text("  ").join([styled(entry.checkpoint.name, "bold"), toned(period.verdict), styled(facts, "dim")]),
+        Text("  ").join([styled(name, "bold"), toned(entry.verdict), styled(facts, "dim")]),
         grid([*((each,) for each in said if each), *diff_rows(entry.lines)], indent=2),
         "",
     )

@@ -14,6 +14,7 @@ from twiceshy.cli.group import Commands
 from twiceshy.cli.history import history
 from twiceshy.cli.incidents import list_, postmortem, show
 from twiceshy.cli.init import init
+from twiceshy.cli.marks import mark
 from twiceshy.cli.memory import memory
 from twiceshy.cli.pausing import pause, resume
 from twiceshy.cli.report import report
@@ -24,7 +25,7 @@ from twiceshy.cli.ui import ui
 
 _SECTIONS: dict[str, list[click.Command]] = {
     "On call": [
-        *(list_, show, history, dependencies, approve, reject, retry, close, revert),
+        *(list_, show, history, dependencies, approve, reject, retry, close, mark, revert),
         *(pause, resume, export, check_site, ui),
     ],
     "Afterwards": [postmortem, report, memory],

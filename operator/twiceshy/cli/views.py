@@ -80,7 +80,8 @@ def print_story(story: Story, now: Sequence[Reading] = ()) -> None:
 
 def _how_it_ended(it: Attempt) -> str:
     did = "rejected" if it.outcome == "Rejected" else "approved" if it.remediation else "made"
-    return f"{it.message} ({did} by {it.by})" if it.by else it.message
+    ended = f"{it.message} ({did} by {it.by})" if it.by else it.message
+    return "; ".join([ended, *(f"new error: (x{each.count}) {each.pattern}" for each in it.new_errors or ())])
 
 
 def _heading(incident: Incident) -> Iterator[RenderableType]:
@@ -111,6 +112,7 @@ def _evidence(incident: Incident) -> Iterator[tuple[object, ...]]:
             "log": logs,
             "measured": evidence.measures or (),
             "changed": evidence.changes,
+            "migration": evidence.migration or (),
             "calls": [f"{each}: {each.via}" for each in evidence.dependencies or ()],
             "usual log": [f"(ignored) {each.pattern}" for each in (evidence.usual_logs or [])[-_USUAL_SHOWN:]],
             "unread": evidence.gaps,
@@ -140,7 +142,9 @@ def _past_beside_present(comparisons: list[list[Precedent]]) -> Iterator[Rendera
 def _print_write_ups(incident: Incident) -> None:
     """The closest one is printed with its runbook, and the others with the command that shows them."""
     for place, each in enumerate(incident.status.related):
-        put(*([] if place else ["", styled("Write-ups", "bold")]), grid([(f"{each.score:.2f}", each.title)], indent=2))
+        if not place:
+            put("", styled("Write-ups", "bold"))
+        put(grid([(f"{each.score:.2f}", each.title)], indent=2))
         put(Text(" " * 8) + styled(f"twiceshy memory show {shlex.quote(each.id)}", "dim"), wrap=False)
         for label, text in (("runbook", each.runbook), ("lesson", each.lesson)):
             if text and not place:
@@ -176,6 +180,7 @@ def print_plan(plan: Remediation, *, err: bool = False) -> None:
         *section("Why", bullets(reasons_of(plan))),
         *section("Other actions", others if status.phase == "Proposed" else ()),
         *section("Change", diff_rows(diff(spec))),
+        *section("Left in place", bullets(spec.left_in_place or ())),
         "",
         grid(((styled(label, "dim"), text) for label, text in facts), indent=2),
         err=err,

@@ -165,8 +165,6 @@ class RemediationSpec(Model):
     """For a Restore, what differs from the earlier state and stays all the same, and why."""
     confidence: Confidence | None = None
     """High, Medium or Guess. It is a guess if no evidence, whenBreached, write-up or lesson speaks for it."""
-    warnings: Few[Text] | None = None
-    """What an approver must know before anything else. `why` begins with the same sentences."""
     why: Many[Text] = Field(default_factory=list)
     """The evidence and the memories behind it."""
     what_is_wrong: Text | None = None

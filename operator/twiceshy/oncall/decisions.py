@@ -2,14 +2,16 @@
 
 import secrets
 from collections.abc import Awaitable, Callable, Mapping
+from datetime import UTC, datetime, timedelta
 from typing import TypeVar
 
 import tenacity
 
-from twiceshy.cluster.access import own_name
+from twiceshy.cluster.access import APPROVE, may, own_name
 from twiceshy.cluster.api import ApiError, Cluster
 from twiceshy.machine.pull_requests import how_to_deliver
 from twiceshy.model import annotations
+from twiceshy.model.annotations import EXPECTED, RESTORE_TO, author
 from twiceshy.model.base import Json, digest
 from twiceshy.model.incident import Incident
 from twiceshy.model.remediation import Remediation
@@ -18,6 +20,7 @@ from twiceshy.oncall.story import rules_of, waiting_request, why_closed
 
 _ANSWER_SECONDS = 20
 MAX_REASON = 1024
+_LONGEST_EXPECTED = timedelta(days=30)
 _Found = TypeVar("_Found")
 
 
@@ -55,10 +58,10 @@ def _undecided(stored: Json, decision: str) -> Remediation:
 
 
 async def decide(cluster: Cluster, stored: Json, notes: dict[str, str], *, dry_run: bool = False) -> Json:
-    return await _annotate(cluster, stored, {**notes, annotations.DECIDED_BY: await own_name(cluster)}, dry_run)
+    return await annotate(cluster, stored, {**notes, annotations.DECIDED_BY: await own_name(cluster)}, dry_run)
 
 
-async def _annotate(cluster: Cluster, stored: Json, notes: Mapping[str, str | None], dry_run: bool = False) -> Json:
+async def annotate(cluster: Cluster, stored: Json, notes: Mapping[str, str | None], dry_run: bool = False) -> Json:
     meta = stored["metadata"]
     try:
         return await cluster.merge(stored, {"metadata": {"uid": meta["uid"], "annotations": notes}}, dry_run=dry_run)
@@ -68,44 +71,91 @@ async def _annotate(cluster: Cluster, stored: Json, notes: Mapping[str, str | No
         raise
 
 
-async def retry(cluster: Cluster, stored: Json, action: str | None = None) -> Json:
-    """Have the Incident investigated again, or have this action proposed."""
+async def retry(cluster: Cluster, stored: Json, action: str | None = None, to: int | None = None) -> Json:
+    """Have the Incident investigated again, or have this action proposed. `to` is the number of a state to restore."""
     incident = _open(stored)
     if not incident.spec.target:
         raise CannotError("it names no workload, so there is nothing to try; close it, or open one with a target")
     if incident.status.phase in ("Remediating", "Watching"):
         raise CannotError("a fix is under way or being watched; wait for its outcome, or close the Incident")
+    state: dict[str, str | None] = {}
+    if to:
+        action = await _restore_action(cluster, incident, action)
+        state = {RESTORE_TO: str(to), author(RESTORE_TO): await own_name(cluster)}
+    elif earlier := incident.metadata.annotations.get(RESTORE_TO):
+        # It would else steer this request too.
+        state = dict.fromkeys([RESTORE_TO, author(RESTORE_TO)])
+        if not await may(cluster, APPROVE, incident.metadata.namespace):
+            who = incident.metadata.annotations.get(author(RESTORE_TO), "someone")
+            raise CannotError(f"{who} asked for state {earlier}, and replacing that request takes the verb approve")
     if not action:
-        return await _annotate(cluster, stored, {annotations.RETRY: secrets.token_hex(4)})
+        return await annotate(cluster, stored, {annotations.RETRY: secrets.token_hex(4), **state})
+    request = {annotations.PROPOSE: action, **state}
     if incident.metadata.annotations.get(annotations.PROPOSE) == action:
-        # Only a value that has changed is a new request.
-        cleared = await answered(
-            cluster, await _annotate(cluster, stored, {annotations.PROPOSE: None}), _ANSWER_SECONDS
-        )
+        # Only a value that has changed is a new request. The earlier one must not go if this one would be refused.
+        await annotate(cluster, stored, request, dry_run=True)
+        cleared = await answered(cluster, await annotate(cluster, stored, {annotations.PROPOSE: None}), _ANSWER_SECONDS)
         if not cleared:
             raise CannotError("the operator is not answering, so ask again once it runs", "run `twiceshy doctor`")
         stored = cleared
-    return await _annotate(cluster, stored, {annotations.PROPOSE: action})
+    return await annotate(cluster, stored, request)
+
+
+async def _restore_action(cluster: Cluster, incident: Incident, asked: str | None) -> str:
+    allowed = (await rules_of(cluster, incident)).allowed
+    names = [name for name, each in allowed.items() if each.action.type == "Restore"]
+    if not names:
+        raise CannotError("only an action of the type Restore can go to a state, and its policy has none")
+    if asked not in names and (asked or names[1:]):
+        raise CannotError(f"only a Restore can go to a state; name the action {' or '.join(names)}")
+    return asked or names[0]
+
+
+def _note(text: str) -> str:
+    if not 0 < len(text.strip()) <= MAX_REASON:
+        raise CannotError(f"give a note of up to {MAX_REASON} characters: it goes into the postmortem")
+    return text.strip()
 
 
 async def close(cluster: Cluster, stored: Json, note: str, fixed_with: str | None = None) -> Json:
-    incident = _open(stored)
-    if not 0 < len(note := note.strip()) <= MAX_REASON:
-        raise CannotError(f"give a note of up to {MAX_REASON} characters: it goes into the postmortem")
+    incident, note = _open(stored), _note(note)
     if fixed_with:
         tried = (each.action for each in incident.status.attempts if each.remediation)
         if fixed_with not in (known := dict.fromkeys([*(await rules_of(cluster, incident)).allowed, *tried])):
             raise CannotError(f"its policy has no action {fixed_with}; it has {', '.join(known) or 'none'}")
     credit = {annotations.FIXED_WITH: fixed_with} if fixed_with else {}
-    return await _annotate(cluster, stored, {annotations.RESOLVED: note, **credit})
+    return await annotate(cluster, stored, {annotations.RESOLVED: note, **credit})
+
+
+async def expect(cluster: Cluster, stored: Json, note: str, span: timedelta) -> Json:
+    """Close it if it is open, and say that its breach is expected for this long."""
+    _refuse_a_follower(Incident.model_validate(stored))
+    if not timedelta(seconds=1) <= span <= _LONGEST_EXPECTED:
+        raise CannotError(f"errors can be expected for 1s to {_LONGEST_EXPECTED.days}d")
+    until = f"{datetime.now(UTC) + span:%Y-%m-%dT%H:%M:%SZ}"
+    notes = {annotations.RESOLVED: _note(note), EXPECTED: until, author(EXPECTED): await own_name(cluster)}
+    return await annotate(cluster, stored, notes)
+
+
+async def stop_expecting(cluster: Cluster, stored: Json) -> Json:
+    incident = Incident.model_validate(stored)
+    if EXPECTED not in incident.metadata.annotations:
+        source = incident.status.excused_by
+        step = f"; that was said of {source.namespace}/{source.incident}, so take it back there" if source else ""
+        raise CannotError(f"{incident.metadata.name} was not closed as expected{step}")
+    return await annotate(cluster, stored, dict.fromkeys([EXPECTED, author(EXPECTED)]))
+
+
+def _refuse_a_follower(incident: Incident) -> None:
+    if leader := incident.status.attached_to:
+        raise CannotError(f"{incident.metadata.name} only follows {leader}; act on that one")
 
 
 def _open(stored: Json) -> Incident:
     incident = Incident.model_validate(stored)
     if incident.status.phase == "Resolved" or annotations.RESOLVED in incident.metadata.annotations:
         raise CannotError(f"{incident.metadata.name} is closed already; open a new Incident if the fault is back")
-    if leader := incident.status.attached_to:
-        raise CannotError(f"{incident.metadata.name} only follows {leader}; act on that one")
+    _refuse_a_follower(incident)
     return incident
 
 
@@ -123,7 +173,7 @@ async def answered(cluster: Cluster, asked: Json, seconds: float) -> Json | None
 async def ask_for_revert(cluster: Cluster, incident: Json, remediation: str) -> Json:
     """Returns the Remediation that the operator proposes."""
     meta, value = incident["metadata"], f"{remediation}@{secrets.token_hex(3)}"
-    await _annotate(cluster, incident, {annotations.REVERT: value})
+    await annotate(cluster, incident, {annotations.REVERT: value})
 
     async def answer() -> Incident | None:
         stored = await cluster.get("Incident", meta["namespace"], meta["name"])

@@ -5,11 +5,12 @@ from dataclasses import dataclass
 from twiceshy.cluster.api import ApiError, Cluster
 from twiceshy.evidence.checkpoints import history_in, read_checkpoints
 from twiceshy.model.base import Json
-from twiceshy.model.checkpoint import Checkpoint, Period
+from twiceshy.model.checkpoint import Checkpoint, Period, Verdict
 from twiceshy.model.evidence import RecentChange
 from twiceshy.model.resource import PinnedTarget, Target
 from twiceshy.oncall.diff import Line, difference_lines, more_lines
 from twiceshy.oncall.errors import CannotError
+from twiceshy.oncall.marks import marks_of
 from twiceshy.oncall.text import visible
 
 
@@ -41,15 +42,48 @@ class Entry:
             return "The same state as before"
         return "The state before it is no longer kept" if self.period.after else "The first state that twiceshy saw"
 
+    @property
+    def is_latest(self) -> bool:
+        """What holds for the state as a whole is shown once, with its latest period."""
+        return self.period is self.checkpoint.latest
+
+    @property
+    def verdict(self) -> Verdict:
+        return self.checkpoint.marked or self.period.verdict
+
+    @property
+    def notes(self) -> list[str]:
+        """What people said of the state, and what stands in the way of a return to it."""
+        status, said = self.checkpoint.status, marks_of(self.checkpoint)
+        said += [f"Change cause: {status.change_cause}"] if status.change_cause else []
+        said += [f"It cannot be rolled back: {status.no_rollback}"] if status.no_rollback else []
+        for each in status.barriers or ():
+            effect = "forbids a return to it" if each.kind == "NoRollback" else "may have migrated data since"
+            said.append(f"The release {each.release} {effect}: {each.text}")
+        return said if self.is_latest else []
+
     def to_json(self) -> Json:
-        changes = [each.to_json() for each in self.changes]
-        return {"checkpoint": self.checkpoint.name, **self.period.to_json(), "changes": changes}
+        state = self.checkpoint
+        said = {
+            "mark": state.mark and {"verdict": state.marked, **state.mark._asdict()},
+            "keep": state.keep and state.keep._asdict(),
+            "changeCause": state.status.change_cause,
+            "noRollback": state.status.no_rollback,
+            "barriers": [each.to_json() for each in state.status.barriers or ()],
+        }
+        return {
+            "checkpoint": state.name,
+            "number": state.spec.number,
+            **self.period.to_json(),
+            **{key: value for key, value in said.items() if value},
+            "changes": [each.to_json() for each in self.changes],
+        }
 
 
-async def read_entries(cluster: Cluster, namespace: str, target: Target | PinnedTarget) -> list[Entry]:
-    """The latest first. Raises CannotError if Checkpoints cannot be read."""
+async def read_stored(cluster: Cluster, namespace: str, target: Target | PinnedTarget) -> list[Json]:
+    """Raises CannotError if Checkpoints cannot be read."""
     try:
-        history = history_in(await read_checkpoints(cluster, namespace, target))
+        return await read_checkpoints(cluster, namespace, target)
     except ApiError as error:
         if error.status == 404:
             raise CannotError("the cluster lacks the CRD of Checkpoint; run: kubectl apply -f crds/") from error
@@ -58,6 +92,11 @@ async def read_entries(cluster: Cluster, namespace: str, target: Target | Pinned
                 "you may not list Checkpoints; the current ClusterRole twiceshy-viewer allows it"
             ) from error
         raise
+
+
+async def read_entries(cluster: Cluster, namespace: str, target: Target | PinnedTarget) -> list[Entry]:
+    """The latest first."""
+    history = history_in(await read_stored(cluster, namespace, target))
     return [
         Entry(*run, [] if run.period.after == run.checkpoint.name else history.changes_of(run))
         for run in reversed(history.runs)

@@ -15,7 +15,7 @@ from twiceshy.evidence.signals import read_signals
 from twiceshy.machine.feedback import has_requests
 from twiceshy.machine.reasons import Reason
 from twiceshy.model import annotations
-from twiceshy.model.base import Json
+from twiceshy.model.base import Json, digest
 from twiceshy.model.incident import Incident, Moment
 from twiceshy.model.memory import Precedent
 from twiceshy.model.remediation import APPROVAL_USED, OPEN, Remediation
@@ -140,8 +140,17 @@ def waiting_request(incident: Incident) -> str | None:
     status = incident.status
     if status.phase != "Resolved" and annotations.RESOLVED in incident.metadata.annotations:
         return f"The request to close it {_WAITS}"
+    asked = incident.metadata.annotations.get(annotations.EXPECTED)
+    if digest(asked) != status.requests.expected if asked else status.expected:
+        return f"The request {'to' if asked else 'no longer to'} expect its errors {_WAITS}"
     is_heard = status.phase in (None, "Remediating", "Watching", "Resolved") or not incident.spec.target
     return f"The request to try again {_WAITS}" if not is_heard and has_requests(incident) else None
+
+
+def expected_until(incident: Incident) -> datetime | None:
+    """Only while its errors are still expected."""
+    expected = incident.status.expected
+    return expected.until if expected and expected.until > datetime.now(UTC) else None
 
 
 def refusal_among(moments: list[Moment]) -> str | None:
@@ -189,7 +198,11 @@ def alerts(incident: Incident) -> list[str]:
     ]
     asked = status.reversal
     failed = asked and (not asked.remediation or asked.phase == "Failed")
+    is_unmet = annotations.EXPECTED in incident.metadata.annotations and not status.expected
     # Only while little has happened since.
-    refusal = refusal_among(status.timeline[-2:]) if status.phase != "Resolved" else None
+    refusal = refusal_among(status.timeline[-2:]) if status.phase != "Resolved" or is_unmet else None
+    if status.expected and (until := expected_until(incident)):
+        breached, by = ", ".join(status.expected.breached), status.expected.by or "a person"
+        said.append(f"Expected until {until:%d %b %H:%M} UTC, as {by} said: {breached}")
     said += filter(None, [waiting_request(incident), refusal])
     return said + ([f"{asked.of} was not reverted: {asked.message}"] if asked and failed else [])

@@ -1,18 +1,21 @@
 """The list of Incidents, one Incident with its decision, and its postmortem."""
 
 import contextlib
+import re
 
+import durationpy
 from aiohttp import web
 
 from twiceshy.cluster.access import APPROVE, may
 from twiceshy.cluster.api import ApiError
+from twiceshy.model.base import Json
 from twiceshy.model.incident import Incident
 from twiceshy.oncall import decisions
 from twiceshy.oncall.errors import CannotError, MissingError, explain
 from twiceshy.oncall.finding import find
 from twiceshy.oncall.history import postmortem_of, remembered_postmortem
 from twiceshy.oncall.queue import Row, in_order
-from twiceshy.oncall.story import Story, read_story, rules_of, why_closed
+from twiceshy.oncall.story import Story, expected_until, read_story, rules_of, why_closed
 from twiceshy.report.markdown import Document
 from twiceshy.web import charts
 from twiceshy.web.standalone import as_html
@@ -66,6 +69,7 @@ async def _page(
         status,
         story=story,
         code=visit.workspace.attention.code_for(story),
+        expected_until=expected_until(story.incident),
         actions=actions,
         may_decide=may_decide,
         refusal=refusal,
@@ -93,6 +97,27 @@ async def decide(visit: Visit) -> web.Response:
     raise web.HTTPSeeOther(visit.link("incidents", visit.at["namespace"], visit.at["name"]))
 
 
+async def _ask(visit: Visit, stored: Json, form: dict[str, str]) -> Json:
+    cluster, note = visit.cluster, form.get("note", "")
+    match form["do"]:
+        case "retry":
+            return await decisions.retry(cluster, stored, form.get("action"))
+        case "restore":
+            if not re.fullmatch("[1-9][0-9]{0,8}", form.get("to", "")):
+                raise CannotError("the form names no state")
+            return await decisions.retry(cluster, stored, form.get("action"), int(form["to"]))
+        case "close":
+            return await decisions.close(cluster, stored, note)
+        case "expected":
+            try:
+                span = durationpy.from_str(form.get("for", ""))
+            except (ValueError, OverflowError):
+                raise CannotError("say for how long, such as 4h or 2d") from None
+            return await decisions.expect(cluster, stored, note, span)
+        case _:
+            return await decisions.stop_expecting(cluster, stored)
+
+
 async def _carry_out(visit: Visit, story: Story, form: dict[str, str]) -> None:
     attention = visit.workspace.attention
     if form.get("do") == "acknowledge":
@@ -100,18 +125,13 @@ async def _carry_out(visit: Visit, story: Story, form: dict[str, str]) -> None:
             raise CannotError("that is not the code for what waits now; it may have changed again")
         return
     is_unseen = attention.code_for(story)
-    if form.get("do") in ("retry", "close"):
-        if is_unseen:
+    if form.get("do") in ("retry", "restore", "close", "expected", "not-expected"):
+        # A state is asked for from another page, and its proposal will have to be confirmed.
+        if is_unseen and form["do"] != "restore":
             raise CannotError(_UNSEEN)
         if form.get("uid") != story.incident.metadata.uid:
             raise CannotError("that Incident was replaced since it was shown; this is how things are now")
-        closes = form["do"] == "close"
-        asking = (
-            decisions.close(visit.cluster, story.stored, form.get("note", ""))
-            if closes
-            else decisions.retry(visit.cluster, story.stored, form.get("action"))
-        )
-        await decisions.answered(visit.cluster, await asking, _OPERATOR_SECONDS)
+        await decisions.answered(visit.cluster, await _ask(visit, story.stored, form), _OPERATOR_SECONDS)
         return
     # By the UID that the page showed, so that a click is never for a plan that came since.
     plan = next((each for each in story.stored_plans if each["metadata"]["uid"] == form.get("uid")), None)

@@ -7,22 +7,25 @@ from datetime import UTC, datetime, timedelta
 
 from aiohttp import web
 
+from twiceshy.cluster.api import ApiError
 from twiceshy.decide.rules import Rules, merge
 from twiceshy.evidence.objects import read_live, read_policies, read_remediations
 from twiceshy.evidence.signals import read_signals, scope_over_time
 from twiceshy.model.account import Account
+from twiceshy.model.annotations import KEEP, MARK
 from twiceshy.model.incident import Incident
 from twiceshy.model.policy import RemediationPolicy
 from twiceshy.model.signals import Reading
+from twiceshy.oncall import marks
 from twiceshy.oncall.dependencies import read_calls
-from twiceshy.oncall.errors import CannotError
+from twiceshy.oncall.errors import CannotError, explain
 from twiceshy.oncall.figures import track_records
 from twiceshy.oncall.finding import find_workload, workloads
 from twiceshy.oncall.history import History
 from twiceshy.oncall.mitigations import read_mitigations
-from twiceshy.oncall.states import read_entries
+from twiceshy.oncall.states import read_entries, read_stored
 from twiceshy.web import charts
-from twiceshy.web.visit import Visit, visiting
+from twiceshy.web.visit import Visit, status_for, visiting
 from twiceshy.workload.live import Live
 
 routes = web.RouteTableDef()
@@ -96,7 +99,39 @@ async def _workload(visit: Visit) -> Live:
 @routes.get(_ONE)
 @visiting
 async def one(visit: Visit) -> web.Response:
-    live = await _workload(visit)
+    return await _page(visit, await _workload(visit))
+
+
+@routes.post(_ONE)
+@visiting
+async def mark(visit: Visit) -> web.Response:
+    form, live = await visit.form(), await _workload(visit)
+    try:
+        await _mark(visit, live, form)
+    except (ApiError, CannotError) as error:
+        return await _page(visit, live, status_for(error), explain(error, in_a_browser=True), form)
+    raise web.HTTPSeeOther(visit.link("services", live.namespace, live.target.kind.lower(), live.target.name))
+
+
+async def _mark(visit: Visit, live: Live, form: dict[str, str]) -> None:
+    # By its name, which holds its digest. A number could be another state's by now.
+    states = await read_stored(visit.cluster, live.namespace, live.target)
+    if not (stored := next((each for each in states if each["metadata"]["name"] == form.get("state")), None)):
+        raise CannotError("that state is no longer kept")
+    match form.get("do"), form.get("said"):
+        case "mark", ("Bad" | "Good" | "Keep") as said:
+            await marks.mark(visit.cluster, stored, said, form.get("reason", ""))
+        case "unmark", _:
+            await marks.take_back(visit.cluster, stored, [MARK])
+        case "unkeep", _:
+            await marks.take_back(visit.cluster, stored, [KEEP])
+        case _:
+            raise CannotError("the form does not say what to do")
+
+
+async def _page(
+    visit: Visit, live: Live, status: int = 200, refusal: str = "", form: dict[str, str] | None = None
+) -> web.Response:
     history = await visit.workspace.history(live.namespace)
     service = _service(live, await read_policies(visit.cluster, live.namespace), history)
     mitigations = await read_mitigations(visit.cluster, live.namespace, str(live.target))
@@ -108,6 +143,10 @@ async def one(visit: Visit) -> web.Response:
     reverting = {each["of"] for each in reversals if each.get("phase") == "Proposed"}
     return visit.page(
         "service",
+        status,
+        refusal=refusal,
+        form=form or {},
+        restores=[name for name, each in service.rules.allowed.items() if each.action.type == "Restore"],
         reverting=reverting,
         service=service,
         mitigations=mitigations,

@@ -13,7 +13,9 @@ function swap(part, fresh) {
   if (part.contains(pressed)) return;
   const selection = getSelection();
   const isSelected = !selection.isCollapsed && part.contains(selection.anchorNode);
-  if (served.get(part.id) === fresh.innerHTML || (isSelected && part.id !== "plans")) return;
+  // A new box would have lost the caret, and a new list would be closed.
+  const isFilledIn = part.contains(document.activeElement) && document.activeElement.matches("textarea, select, input");
+  if (served.get(part.id) === fresh.innerHTML || ((isSelected || isFilledIn) && part.id !== "plans")) return;
   served.set(part.id, fresh.innerHTML);
 
   const focused = part.contains(document.activeElement) ? document.activeElement.id : "";
