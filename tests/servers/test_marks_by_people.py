@@ -30,7 +30,7 @@ def hours_expected(incident):
 
 @pytest.mark.usefixtures("two_states")
 def test_marks_from_the_commands_carry_a_name_and_can_be_taken_back(shop):
-    dana = {"kubeconfig": shop.kubeconfig("dana", "twiceshy-approver")}
+    dana = {"KUBECONFIG": str(shop.kubeconfig("dana", "twiceshy-approver"))}
     said = twiceshy(shop, "mark", "deploy/web", 2, "--bad", "It rounds", "prices", **dana)
     assert "Marked Bad by dana (It rounds prices)" in said
     twiceshy(shop, "mark", "web", 2, "--keep", "--reason", "Anti-fraud", **dana)
@@ -45,7 +45,7 @@ def test_marks_from_the_commands_carry_a_name_and_can_be_taken_back(shop):
     assert "give one reason" in twiceshy(shop, "mark", "web", 1, "--good", exits=2)
     shop.kubectl("create", "role", "patcher", "--verb=patch", "--resource=checkpoints")
     shop.kubectl("create", "rolebinding", "patcher", "--role=patcher", "--user=eve")
-    eve = {"kubeconfig": shop.kubeconfig("eve", "twiceshy-viewer")}
+    eve = {"KUBECONFIG": str(shop.kubeconfig("eve", "twiceshy-viewer"))}
     for words in (["--clear"], ["--good", "Fine"]):
         assert "eve may not mark" in refusal(shop, "mark", "web", 2, *words, **eve)
 
@@ -56,10 +56,10 @@ def test_marks_from_the_commands_carry_a_name_and_can_be_taken_back(shop):
 
 @pytest.mark.usefixtures("two_states")
 def test_a_state_is_asked_for_and_errors_are_expected_only_by_an_approver(shop):
-    dana = {"kubeconfig": shop.kubeconfig("dana", "twiceshy-approver")}
+    dana = {"KUBECONFIG": str(shop.kubeconfig("dana", "twiceshy-approver"))}
     shop.kubectl("create", "role", "patcher", "--verb=patch", "--resource=incidents")
     shop.kubectl("create", "rolebinding", "patcher", "--role=patcher", "--user=eve")
-    eve = {"kubeconfig": shop.kubeconfig("eve", "twiceshy-viewer")}
+    eve = {"KUBECONFIG": str(shop.kubeconfig("eve", "twiceshy-viewer"))}
     shop.level(1)
     (incident := shop.open()).proposal()
 

@@ -35,6 +35,7 @@ def read(text, name="orders.md"):
         "## Symptoms\nErrors.\n\n## Root cause\nA disk.\n\n## Resolution\nRestore it.\n\n## Prevention\nMirror it.",
         f"Last updated 2025-03-04\n\n## Root cause\nMostly a disk.\n\n{RESTORE_STEPS}\n\n## Next steps\nTell support.",
         "## Overview\nNever on the primary.\n\n## Steps\n1. Stop\n2. Restore\n\n## Rollback\nStart the old one.",
+        "Reviewed 2025-01-10, after the outage.\n\n## Cause\nA disk.\n\n## Recovery\n`load`\n\n## Writers on\nNow.",
     ],
 )
 def test_a_runbook_is_kept_whole_whatever_its_headings(body):
@@ -61,6 +62,9 @@ def test_a_file_that_calls_itself_a_runbook_is_one():
         ("## Prerequisites\nA dump.\n\n## Runbook\nLoad it.", None),
         ("## Runbook\n\n    stop\n    start", None),
         (STEPS, None),
+        ("## Freeze traffic\nNow.\n\n## Restore the dump\nLoad it.\n\n## Unfreeze traffic\nNow.", None),
+        ("## Writers off\nNow.\n\n## Recovery\n`load`\n\n## Writers on\nNow.", None),
+        ("## Runbook\n### Root cause\n### Thaw\nNow.", "### Root cause\n### Thaw\nNow."),
     ],
 )
 def test_a_post_mortem_keeps_its_own_runbook_part_with_every_step(part, kept):

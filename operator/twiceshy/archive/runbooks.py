@@ -1,6 +1,8 @@
 """Tell a runbook from a post-mortem. A runbook is kept whole, because any part of it alone can do harm."""
 
+import itertools
 import re
+from collections.abc import Iterator
 from pathlib import PurePosixPath
 
 from twiceshy.archive.labels import is_unmistakable, plain_label
@@ -20,17 +22,17 @@ _COMMAND = re.compile(
 # What a title or a file's name, and what a heading, says for a post-mortem (above zero) or for a runbook.
 _NAMES = {
     r"post ?mortem|\brca\b|\bpir\b|incident (report|review|on)|retrospective": 3,
-    r"incident|outage": 1,
     r"(run|play) ?book|how to|\bsop\b|procedure|checklist|troubleshooting|\bguide\b": -4,
 }
 _HEADINGS = {
     r"timeline": 2,
     r"what happened|(go|went) (so )?(well|wrong|poorly|badly)|got lucky|we (did|fixed|learn)|(actions|steps) taken": 2,
-    r"^(?!.*(possible|common|likely|known|usual|typical|potential)).*(\bcause\b|root ?causes|\brca\b)": 1,
     r"lesson|learnings|take ?aways|(action|review) (items|points|actions)": 1,
     r"diagnosis|troubleshooting|procedure|instructions|escalation|^steps$": -1,
 }
+_ONE_CAUSE = re.compile(r"^(?!.*(possible|common|likely|known|usual|typical)).*(\bcause\b|root ?causes|\brca\b)")
 _POST_MORTEM = 2
+_MOST_STEPS = 100
 
 
 def _is_step(it: Section) -> bool:
@@ -55,14 +57,16 @@ def _is_a_post_mortem(write_up: WriteUp, sections: list[Section], *, is_dated: b
     signs = [
         *(weight for pattern, weight in _NAMES.items() if re.search(pattern, name)),
         *(weight for pattern, weight in _HEADINGS.items() if any(re.search(pattern, each) for each in headings)),
-        is_dated,
-        # A runbook has no need to name one of its sections so.
-        any(_RUNBOOK.fullmatch(each) for each in headings),
         -bool(_RUNBOOK.search(plain_label(str(path.parent)))),
         -2 * (len(steps) > 1),
         -any(is_caution(each.heading) for each in alone),
     ]
-    return sum(signs) >= _POST_MORTEM
+    has_a_cause = any(_ONE_CAUSE.search(each) for each in headings)
+    # A runbook has no need to name one of its sections so.
+    signs.append(has_a_cause and any(_RUNBOOK.fullmatch(each) for each in headings))
+    # Many runbooks have all of these, so they only add to another sign.
+    hints = [has_a_cause, is_dated, bool(re.search("incident|outage", name))]
+    return max(signs) > 0 and sum(signs) + sum(hints) >= _POST_MORTEM
 
 
 def _instructs(write_up: WriteUp, sections: list[Section]) -> bool:
@@ -85,19 +89,33 @@ def has_numbered_steps(text: str) -> bool:
     return sum(bool(NUMBERED.match(line)) for line in text.split("\n")) > 1
 
 
+def _beside(root: Section, sections: list[Section]) -> Iterator[Section]:
+    """The unknown sections that touch it, if it may be one step among them."""
+    has_code = any("`" in line or line.startswith(("    ", "\t")) for line in root.lines)
+    if not (_is_step(root) or (has_code and not is_unmistakable(root.heading)) or not root.body):
+        return
+    peers = [each for each in sections if each.heading and (each.parents, each.level) == (root.parents, root.level)]
+    place = peers.index(root) if root in peers else len(peers)
+    for side in (reversed(peers[:place]), peers[place + 1 :]):
+        yield from itertools.takewhile(lambda it: not it.part and "timeline" not in plain_label(it.heading), side)
+
+
 def _runbook_part(sections: list[Section]) -> list[Section]:
     """Few post-mortems have a heading for it. What ended the incident is then what to do next time."""
-    roots = [each for each in sections if _RUNBOOK.search(plain_label(each.heading)) and each.part == "runbook"]
-    roots = roots or [each for each in sections if each.part in _REMEDIES]
+    own = {each for each in sections if _RUNBOOK.search(plain_label(each.heading)) and each.part == "runbook"}
+    roots = own or {each for each in sections if each.part in _REMEDIES}
     alone = [each for each in sections if each.heading and _stands_alone(each)]
     steps = [each for each in alone if _is_step(each)]
     if not roots and len(steps) < 2:
         return []
     chosen = {*roots, *steps, *(each for each in alone if is_caution(each.heading))}
+    anchors = [each for each in alone if each in roots or _is_step(each)]
+    chosen |= {near for each in anchors[:_MOST_STEPS] for near in _beside(each, sections)}
     return [
         each
         for each in sections
         if each in chosen
+        or own.intersection(each.parents)
         or (chosen.intersection(each.parents) and (each.part in _REMEDIES or not is_unmistakable(each.heading)))
     ]
 
