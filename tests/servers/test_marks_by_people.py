@@ -101,6 +101,12 @@ def test_marks_a_state_and_expected_errors_in_the_workspace(shop):
         expect(page.get_by_text("Take a mark back…")).to_have_count(0)
         assert shop.checkpoints()[1].keep is None
 
+        lee, first = shop.user("lee", "twiceshy-approver"), shop.checkpoints()[0].name
+        lee.annotate("Checkpoint", first, mark="Bad", mark_reason="It leaks", mark_by="lee")
+        shows(page, "Marked Bad by lee")
+        expect(button(page, "Propose a return")).to_have_count(0)
+        page.get_by_text("Take a mark back…").click()
+        button(page, "Let its trial's verdict count again").click()
         button(page, "Propose a return to state 1").click()
         shows(page, "Something is wrong", "h1")
         assert notes(incident, "propose", "restore-to", "restore-to-by") == ["restore", "1", "dana"]

@@ -46,7 +46,7 @@ def test_the_revert_of_a_restore_is_not_offered_as_routine(shop):
         page.goto(f"{link}services/{shop.namespace}/deployment/web")
         shows(page, f"Keep this in place. {warning}")
         expect(button(page, "Propose")).to_have_count(0)
-        page.get_by_text("Bring it back all the same…").click()
+        page.get_by_text("Revert it all the same…").click()
         button(page, "Propose a return to the Bad state").click()
         confirm_the_change(page)
         shows(page, f"Warning: {warning}", ".plan > .title + p")

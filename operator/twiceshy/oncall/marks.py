@@ -16,13 +16,18 @@ MAX_REASON = 400
 _NOTES = {MARK: (MARK, MARK_REASON, author(MARK)), KEEP: (KEEP, author(KEEP))}
 
 
+def can_be_kept(checkpoint: Checkpoint) -> bool:
+    """The first state that was seen changed nothing, even if it has come back since."""
+    return bool(checkpoint.status.changes and checkpoint.status.periods[-1].after)
+
+
 async def mark(cluster: Cluster, stored: Json, said: Said, reason: str) -> Json:
     checkpoint = Checkpoint.model_validate(stored)
     if not 0 < len(reason := reason.strip()) <= MAX_REASON:
         raise CannotError(f"give a reason of up to {MAX_REASON} characters: the next responder will read it")
     if said != "Keep":
         return await annotate(cluster, stored, {MARK: said, MARK_REASON: reason, author(MARK): await own_name(cluster)})
-    if not checkpoint.status.changes:
+    if not can_be_kept(checkpoint):
         raise CannotError(f"state {checkpoint.spec.number} is the first that twiceshy saw, so it has no change to keep")
     return await annotate(cluster, stored, {KEEP: reason, author(KEEP): await own_name(cluster)})
 

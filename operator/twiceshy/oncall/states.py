@@ -10,7 +10,7 @@ from twiceshy.model.evidence import RecentChange
 from twiceshy.model.resource import PinnedTarget, Target
 from twiceshy.oncall.diff import Line, difference_lines, more_lines
 from twiceshy.oncall.errors import CannotError
-from twiceshy.oncall.marks import marks_of
+from twiceshy.oncall.marks import can_be_kept, marks_of
 from twiceshy.oncall.text import visible
 
 
@@ -50,6 +50,16 @@ class Entry:
     @property
     def verdict(self) -> Verdict:
         return self.checkpoint.marked or self.period.verdict
+
+    @property
+    def can_be_kept(self) -> bool:
+        return can_be_kept(self.checkpoint)
+
+    @property
+    def invites_a_return(self) -> bool:
+        state = self.checkpoint
+        is_barred = any(each.kind == "NoRollback" for each in state.status.barriers or ())
+        return bool(state.latest.until) and state.verdict != "Bad" and not is_barred
 
     @property
     def notes(self) -> list[str]:
