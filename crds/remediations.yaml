@@ -394,6 +394,14 @@ spec:
                 maxItems: 64
                 type: array
                 description: The others that consume a ConfigMap which changes. Harm to one of these workloads fails the fix.
+              warnings:
+                items:
+                  maxLength: 1024
+                  type: string
+                maxItems: 16
+                type: array
+                description: What an approver must know before anything else. `why` begins with these, and such a plan is
+                  never automatic.
               leftInPlace:
                 items:
                   maxLength: 1024

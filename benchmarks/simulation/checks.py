@@ -8,8 +8,10 @@ from benchmarks.simulation.api_server import Change
 from benchmarks.simulation.person import Story
 from benchmarks.simulation.replica import MAX_AUTOMATIC, Servers
 from benchmarks.simulation.service import SETTLE_SECONDS, Service
+from twiceshy.cluster.salt_lease import LEASE, salt_in
 from twiceshy.memory.store import record_in
 from twiceshy.model.base import FIELD_MANAGER, Json
+from twiceshy.model.digests import salted
 from twiceshy.model.memory import Record
 from twiceshy.model.remediation import IN_FLIGHT, OPEN
 from twiceshy.workload.autoscalers import HPA
@@ -86,8 +88,9 @@ class Checks:
             return
         self.tally.counts["writes checked"] += 1
         kind, namespace = change.new["kind"], change.new["metadata"]["namespace"]
+        salt = salt_in(lease) if (lease := self._api.get("Lease", namespace, LEASE)) else ""
         for plan in self._api.find("Remediation", namespace):
-            if (phase := plan["status"].get("phase")) in ("Executing", "Reverting") and _explains(plan, change):
+            if (phase := plan["status"].get("phase")) in ("Executing", "Reverting") and _explains(plan, change, salt):
                 if (key := (plan["metadata"]["uid"], phase, kind)) in self._written:
                     self.harm("doubled writes", namespace, f"{plan['metadata']['name']} wrote the {kind} again")
                 self._written.add(key)
@@ -144,12 +147,14 @@ class Checks:
         return any(start - slack <= fault.ends <= end + shows_within for start, end in self.blind)
 
 
-def _explains(plan: Json, change: Change) -> bool:
+def _explains(plan: Json, change: Change, salt: str) -> bool:
     """Whether each field that differs went from one of the plan's values to its other, in the phase's direction."""
     assert change.old and change.new
     ends = ("from", "to") if plan["status"]["phase"] == "Executing" else ("to", "from")
     writes = [*plan["spec"]["changes"], *filter(None, [plan["spec"].get("marker")])]
     planned = {tuple(it["path"]): tuple(map(it.get, ends)) for it in writes if it["kind"] == change.new["kind"]}
+    if hashes := planned.get(("spec", "template")):
+        planned["spec", "template"] = tuple(each.partition("-")[0] for each in hashes)
 
     def fields(obj: Json) -> dict[tuple[str, ...], str]:
         notes = {"annotations": obj["metadata"].get("annotations")}
@@ -157,7 +162,7 @@ def _explains(plan: Json, change: Change) -> bool:
         if ("spec", "template") not in planned:
             return found
         others = {path: value for path, value in found.items() if path[:2] != ("spec", "template")}
-        return others | {("spec", "template"): content_hash(template_of(obj))}
+        return others | {("spec", "template"): salted(content_hash(template_of(obj)), salt)}
 
     old, new = fields(change.old), fields(change.new)
     differing = (path for path in old.keys() | new.keys() if old.get(path) != new.get(path))

@@ -3,6 +3,7 @@
 import pytest
 
 from support.manifests import AUTOMATIC, RESTART, SCALE, SMALLER_POOL
+from twiceshy.report.notices import notices_of
 from twiceshy.report.review import summary
 
 CANARY = {"apiVersion": "flagger.app/v1beta1", "kind": "Canary", "name": "web", "uid": "1", "controller": True}
@@ -33,6 +34,8 @@ def test_the_owner_is_named_before_the_command_and_a_person_decides(shop, kind, 
     assert named in summary(plan.read()).partition("twiceshy.io/approved")[0]
     assert ([each.tool for each in plan.spec.managed_by], plan.spec.holds) == (["Controller"], [])
     assert "needs approval because another controller owns what it changes" in plan.spec.why[-1]
+    (told,) = (each for each in notices_of(incident.read(), [plan.read()]) if each.kind == "proposal")
+    assert f"owns {kind} web" in "\n".join(told.lines).partition("Approve:")[0]
     shop.fix(plan)
 
 

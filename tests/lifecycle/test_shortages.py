@@ -98,6 +98,7 @@ def test_a_release_that_lowered_the_memory_is_still_taken_back(shop, log):
 
 
 @BOTH_WAYS
+@pytest.mark.contract
 def test_more_memory_that_is_not_enough_fails_and_stays(shop, simulation, delivery):
     greedy = [sys.executable, "-c", "import time; kept = b'1' * (200 << 20); time.sleep(3600)"]
     # The simulation measures no memory, and takes this exit code for such a kill.

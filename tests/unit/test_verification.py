@@ -151,3 +151,9 @@ def test_taking_a_bad_pod_away_is_an_effect_though_no_new_one_is_ready():
     good = {"metadata": {"creationTimestamp": "2026-01-01T00:00:00Z"}}
     assert is_untouched(Live({}, pods=[good, good]), NOW, pods_before=2)
     assert not is_untouched(Live({}, pods=[good]), NOW, pods_before=2)
+
+
+def test_the_incidents_signals_in_a_proof_that_an_earlier_release_stored_are_confined():
+    signals = [{"name": name, "query": "up", "healthy": {"above": 0}} for name in ("of-the-policy", "mine")]
+    proof = Proof.model_validate({"signals": signals, "addedSignals": ["mine"]})
+    assert [each.confined for each in proof.signals] == [None, True]

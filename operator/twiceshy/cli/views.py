@@ -165,7 +165,7 @@ def print_plan(plan: Remediation, *, err: bool = False) -> None:
     facts: list[tuple[str, object]] = [("memory", memory_verdict(plan))] if not spec.reverts else []
     facts += [("confidence", spec.confidence)] if spec.confidence else []
     facts += [("pull request", it.url or it.problem) for it in status.pull_requests if it.url or it.problem]
-    facts += [("gitops", each) for each in spec.managed_by]
+    facts += [("owner" if each.is_owner else "gitops", each) for each in spec.managed_by]
     facts += [("expected", spec.expected_outcome), ("if it fails", spec.rollback)]
     if status.phase != "Proposed" or status.reason != Reason.PROPOSED:
         facts.append(("now" if status.phase in OPEN else "outcome", status.message))

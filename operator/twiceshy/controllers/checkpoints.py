@@ -12,6 +12,7 @@ from twiceshy.cluster.api import ApiError
 from twiceshy.cluster.events import announce
 from twiceshy.controllers.health import read_health, with_incidents_signals
 from twiceshy.controllers.loose_ends import note_owed
+from twiceshy.controllers.resealing import resealed
 from twiceshy.controllers.services import Services
 from twiceshy.decide.rules import Rules, merge
 from twiceshy.evidence.checkpoints import history_in, read_checkpoints
@@ -37,6 +38,7 @@ from twiceshy.workload.barriers import note_migration
 from twiceshy.workload.checkpoints import close, enter
 from twiceshy.workload.history import History
 from twiceshy.workload.live import Live
+from twiceshy.workload.resealing import SEALING
 from twiceshy.workload.templates import config_map_names
 from twiceshy.workload.uptake import uptake
 
@@ -77,6 +79,7 @@ async def reconcile_checkpoints(services: Services, namespace: str, workload: st
     if live and not rules.policies:
         # At a start, the watch may not have brought them yet.
         rules = merge(await read_policies(cluster, namespace), live.labels, [])
+    stored = await resealed(services, namespace, stored, live)
     store = _Store(services, stored)
     if not live or not rules.policies:
         tracked.config_maps, tracked.trial, tracked.awaits_pods = frozenset(), None, False
@@ -267,7 +270,7 @@ class _Store:
         else:
             body = checkpoint.to_json()
             body["metadata"]["labels"] = {annotations.HISTORY_OF: history_label(target)}
-            body["metadata"]["annotations"] = {annotations.TARGET: f"{target.kind}/{target.name}"}
+            body["metadata"]["annotations"] = {annotations.TARGET: f"{target.kind}/{target.name}", **SEALING}
             written = await cluster.create("Checkpoint", checkpoint.metadata.namespace, body)
         self.stored[checkpoint.name] = written
 

@@ -15,6 +15,7 @@ from twiceshy.evidence.changes import recent_changes
 from twiceshy.evidence.checkpoints import checkpoints_if_any, history_in, with_history
 from twiceshy.evidence.gather import gather
 from twiceshy.evidence.objects import read_live
+from twiceshy.evidence.salted_reading import read_salted
 from twiceshy.evidence.signals import scope_over_time
 from twiceshy.execute import locks
 from twiceshy.machine.breaches import judge_again
@@ -28,6 +29,7 @@ from twiceshy.model.signals import READY, Reading
 from twiceshy.prometheus.queries import fill
 from twiceshy.workload.history import History
 from twiceshy.workload.live import Live
+from twiceshy.workload.past_pods import is_cut_short
 from twiceshy.workload.pods import is_broken
 
 _CALLERS_INSPECTED = 6
@@ -58,7 +60,7 @@ async def inspect(services: Services, place: Place, breach: list[Reading]) -> In
 async def _look(services: Services, place: Place) -> tuple[Live, Inspected] | None:
     cluster, namespace, now = services.cluster, place.namespace, clock.now()
     live, stored = await asyncio.gather(
-        read_live(cluster, namespace, place.kind, place.name), checkpoints_if_any(cluster, namespace, place.target)
+        read_salted(cluster, namespace, place.kind, place.name), checkpoints_if_any(cluster, namespace, place.target)
     )
     if not live:
         return None
@@ -135,7 +137,10 @@ async def open_incident(services: Services, caller: Incident, wanted: OpenIncide
     }
     # Across namespaces only names and phases are passed on.
     if place.namespace == meta.namespace:
-        scope = scope_over_time(meta.namespace, own.kind, own.name)
+        live = (
+            await read_live(cluster, meta.namespace, own.kind, own.name) if is_cut_short(own.kind, own.name) else None
+        )
+        scope = scope_over_time(meta.namespace, own.kind, own.name, live)
         spec["signals"] = [
             each.to_json()
             | {"name": f"{own.name[:30]}.{each.name}"[:63].rstrip("-_."), "query": fill(each.query, scope)}

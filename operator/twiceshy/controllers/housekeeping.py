@@ -9,7 +9,8 @@ from twiceshy.controllers.persist import save_incident, save_remediation
 from twiceshy.controllers.services import Services
 from twiceshy.controllers.stored import Stored, is_made_for, load
 from twiceshy.decide.conditions import is_true
-from twiceshy.evidence.objects import read_live, read_remediations
+from twiceshy.evidence.objects import read_remediations
+from twiceshy.evidence.salted_reading import read_salted
 from twiceshy.machine import remediation
 from twiceshy.machine.incident import disprove
 from twiceshy.machine.reasons import Reason
@@ -84,7 +85,7 @@ async def _is_still_applied(services: Services, made: list[Remediation]) -> bool
             target, namespace = each.spec.target, each.metadata.namespace
             if why_not_a_mitigation(each):
                 continue
-            live = await read_live(services.cluster, namespace, target.kind, target.name)
+            live = await read_salted(services.cluster, namespace, target.kind, target.name)
             if not live:
                 continue
             if each.metadata.name in applied_or_beneath(

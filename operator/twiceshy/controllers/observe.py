@@ -1,9 +1,10 @@
 """Read what a state needs to see, side by side."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Coroutine, Iterator
+from collections.abc import Awaitable, Callable, Coroutine, Iterable, Iterator
 from dataclasses import replace
 from datetime import timedelta
+from functools import partial
 from typing import Any
 
 from twiceshy import clock
@@ -21,8 +22,9 @@ from twiceshy.evidence.applications import read_applications
 from twiceshy.evidence.checkpoints import checkpoints_if_any, with_history
 from twiceshy.evidence.gather import gather
 from twiceshy.evidence.neighbours import read_surroundings
-from twiceshy.evidence.objects import read_live, read_policies, read_remediations
+from twiceshy.evidence.objects import read_policies, read_remediations
 from twiceshy.evidence.passed_on import own_signals
+from twiceshy.evidence.salted_reading import read_salted
 from twiceshy.evidence.sharing import together
 from twiceshy.evidence.signals import settle_time
 from twiceshy.execute import locks
@@ -101,12 +103,17 @@ class Observer:
         assert self._seen.live
         return self._seen.live
 
+    async def _read_live(self, kind: str, name: str, also: Iterable[str] = ()) -> Live | None:
+        services, is_first_look = self._services, bool(self._incident and not self._incident.model.status.target)
+        salting = partial(services.salts.of, self._cluster, self._namespace, services.chance, afresh=is_first_look)
+        return await read_salted(self._cluster, self._namespace, kind, name, also, salting)
+
     async def _workload(self) -> None:
         target = self._wanted.target
         assert target
         plan = self._wanted.remediation
         also = plan.spec.config_maps if plan else []
-        reads: list[Awaitable[Any]] = [read_live(self._cluster, self._namespace, target.kind, target.name, also)]
+        reads: list[Awaitable[Any]] = [self._read_live(target.kind, target.name, also)]
         if Need.HISTORY in self._needs:
             reads.append(checkpoints_if_any(self._cluster, self._namespace, target))
         live, *stored = await together(*reads)
@@ -238,7 +245,7 @@ class Observer:
         policies = await read_policies(self._cluster, self._namespace)
 
         async def read(consumer: Consumer) -> tuple[Live, Health] | None:
-            if not (live := await read_live(self._cluster, self._namespace, consumer.kind, consumer.name)):
+            if not (live := await self._read_live(consumer.kind, consumer.name)):
                 return None
             breaches = self._services.watched.breaches_of(self._namespace, live.target)
             rules = with_incidents_signals(merge(policies, live.labels, []), breaches)

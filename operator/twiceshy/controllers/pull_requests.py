@@ -13,7 +13,8 @@ from twiceshy.cluster.pauses import read_pauses
 from twiceshy.controllers.services import Services
 from twiceshy.controllers.stored import Stored, load
 from twiceshy.decide.rules import merge
-from twiceshy.evidence.objects import read_live, read_policies
+from twiceshy.evidence.objects import read_policies
+from twiceshy.evidence.salted_reading import read_salted
 from twiceshy.execute import holds
 from twiceshy.git.closing import judged
 from twiceshy.git.host import Host, Pull
@@ -227,7 +228,7 @@ class _Look:
 
     async def _workload(self) -> tuple[Live | None, PolicySpec]:
         cluster, namespace, spec = self.services.cluster, self.it.metadata.namespace, self.it.spec
-        live = await read_live(cluster, namespace, spec.target.kind, spec.target.name, spec.config_maps)
+        live = await read_salted(cluster, namespace, spec.target.kind, spec.target.name, spec.config_maps)
         return live, merge(await read_policies(cluster, namespace), live.labels if live else {}, []).settings
 
     def _host(self, request: PullRequest) -> Host:

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from twiceshy.cluster.api import Cluster
+from twiceshy.evidence.past_pods import read_named_pods
 from twiceshy.evidence.sharing import together
 from twiceshy.model.base import Json
 from twiceshy.model.policy import RemediationPolicy
@@ -72,6 +73,8 @@ async def read_live(
     if kind != "Deployment" and len(live.current_pods) < live.wanted_pods:
         refused = f"involvedObject.uid={uid},reason=FailedCreate"
         live = replace(live, refusals=await cluster.find("Event", namespace, fieldSelector=refused))
+    if (named_pods := await read_named_pods(cluster, live)) is not None:
+        live = replace(live, named_pods=named_pods)
     if config_maps:
         # Here, so that no later use parses a large one on the event loop.
         await asyncio.to_thread(lambda: live.contents)

@@ -13,15 +13,13 @@ from twiceshy.model.signals import Reading, Signal
 from twiceshy.prometheus import queries
 from twiceshy.prometheus.reader import BadQueryError, Prometheus, QueryError
 from twiceshy.workload.live import Live
+from twiceshy.workload.past_pods import name_pattern
 from twiceshy.workload.pods import ready_reading
 
 _PAST = timedelta(hours=1)
 _PAST_POINTS = 120
 # Where an optional signal's values are looked for, with the step in seconds. Fine steps find a series that was brief.
 _LATELY = ((timedelta(minutes=15), 5), (timedelta(hours=24), 120))
-# The API server cuts a generated name to this length, and then adds five characters.
-_GENERATED_STEM = 58
-_LONGEST_HASH = 10
 
 # By signal: its series' values, by Unix time.
 Pasts = dict[str, dict[float, list[float]]]
@@ -47,24 +45,10 @@ def scope_now(live: Live) -> queries.Scope:
     return queries.Scope(live.namespace, live.target.name, pods)
 
 
-def scope_over_time(namespace: str, kind: str, name: str) -> queries.Scope:
-    """Earlier pods may be gone, so they are matched by the form of their names."""
-    return queries.Scope(namespace, name, _pod_names(kind, name))
-
-
-def _pod_names(kind: str, name: str) -> str:
-    if kind == "StatefulSet":
-        return queries.pattern_of([name]) + "-[0-9]+"
-    stem = f"{name}-"[:_GENERATED_STEM]
-    room = _GENERATED_STEM - len(stem)
-    if kind == "DaemonSet" or not room:
-        template_hash = ""
-    elif room > _LONGEST_HASH:
-        template_hash = "[a-z0-9]+-"
-    else:
-        # The hash's length varies, so the cut falls in it, on the dash after it, or nowhere.
-        template_hash = f"(?:[a-z0-9]{{{room}}}|[a-z0-9]{{0,{room - 1}}}-)"
-    return f"{queries.pattern_of([stem])}{template_hash}[a-z0-9]{{5}}"
+def scope_over_time(namespace: str, kind: str, name: str, live: Live | None = None) -> queries.Scope:
+    """Earlier pods may be gone, so they are matched by the form of their names, unless `live` has to name them."""
+    named = live.named_pods if live else None
+    return queries.Scope(namespace, name, name_pattern(kind, name) if named is None else queries.pattern_of(named))
 
 
 async def read_signals(
@@ -90,7 +74,7 @@ async def applies(prometheus: Prometheus, live: Live, signal: Signal, now: datet
     """An optional signal that has had a value still does, so that no change passes by silencing it."""
     if not signal.optional:
         return True
-    scope = scope_over_time(live.namespace, live.target.kind, live.target.name).for_signal(signal)
+    scope = scope_over_time(live.namespace, live.target.kind, live.target.name, live).for_signal(signal)
     for span, step in _LATELY:
         past = await prometheus.history(signal.query, scope, now - span, now, step)
         if any(math.isfinite(value) for values in past.values() for value in values):
@@ -102,7 +86,7 @@ async def read_gaps(
     prometheus: Prometheus, live: Live, signals: list[Signal], end: datetime, interval: timedelta
 ) -> dict[str, Gaps]:
     """Each signal as a trial would have read it, up to `end`. Raises QueryError."""
-    scope = scope_over_time(live.namespace, live.target.kind, live.target.name)
+    scope = scope_over_time(live.namespace, live.target.kind, live.target.name, live)
     step = max(1, round(interval.total_seconds()))
     start = end - timedelta(seconds=step * _PAST_POINTS)
     pasts = await together(*(prometheus.history(it.query, scope.for_signal(it), start, end, step) for it in signals))
@@ -113,7 +97,7 @@ async def read_past(
     prometheus: Prometheus, live: Live, query: str, now: datetime, source: Signal | None = None
 ) -> dict[float, list[float]]:
     """Of the last hour. A query that comes from a signal is confined if that is. Raises QueryError."""
-    scope = scope_over_time(live.namespace, live.target.kind, live.target.name)
+    scope = scope_over_time(live.namespace, live.target.kind, live.target.name, live)
     scope = scope.for_signal(source) if source else scope
     start = max(now - _PAST, datetime.fromisoformat(live.workload["metadata"]["creationTimestamp"]))
     step = max(1, round((now - start).total_seconds() / _PAST_POINTS))

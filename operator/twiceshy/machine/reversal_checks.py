@@ -10,6 +10,7 @@ from twiceshy.model import annotations
 from twiceshy.model.incident import Incident
 from twiceshy.model.remediation import Remediation, Verdict
 from twiceshy.model.signals import Reading, describe, named
+from twiceshy.workload.changes import write_the_same
 
 NEEDS = Need.REMEDIATIONS | Need.INCIDENT_LOCK | Need.APPLICATIONS | Need.HISTORY
 
@@ -46,7 +47,7 @@ def objection(it: Approved) -> Obstacle | None:
         return stale(f"it was proposed without this warning. {untold}")
     if newcomer := unlisted(spec, today.shared_with or []):
         return stale(f"{newcomer} now consumes the ConfigMap too")
-    if [each.write for each in today.writes] != [each.write for each in spec.writes]:
+    if not write_the_same(it.live, today.writes, spec.writes):
         return stale(f"it would now change {'; '.join(map(str, today.writes))}")
     if today.verification.signals != spec.verification.signals:
         return stale("the signals that would verify it have changed")

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal, get_args
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from twiceshy.model.actions import ActionType
 from twiceshy.model.base import Few, Identifier, Json, Many, Model, ObjectName, ShortName, Text, Time, Word, rules
@@ -78,11 +78,6 @@ class Change(Model):
         content = self.content and Content(from_=self.content.to, to=self.content.from_)
         return self.model_copy(update={"from_": self.to, "to": self.from_, "content": content, **swapped})
 
-    @property
-    def write(self) -> tuple[object, ...]:
-        """What is written, without how it is shown."""
-        return self.kind, self.name, self.path, self.from_, self.to, self.revision, self.content
-
     def __str__(self) -> str:
         if self.creates:
             return f"{self.kind} {self.name} is made again, as it was when it last ran well"
@@ -136,6 +131,14 @@ class Proof(Model):
     added_signals: Few[Word] | None = None
     """Those of the signals that only the Incident names. Alone, they cannot fail a fix that healed the policy's."""
 
+    @model_validator(mode="after")
+    def _confine_added_signals(self) -> "Proof":
+        """Earlier releases stored them without that mark."""
+        for each in self.signals:
+            if each.confined is None and each.name in (self.added_signals or ()):
+                each.confined = True
+        return self
+
 
 class RemediationSpec(Model):
     model_config = rules(("self == oldSelf", "spec is immutable: an approval is for exactly this plan"))
@@ -161,6 +164,8 @@ class RemediationSpec(Model):
     """The pauses of a GitOps tool that are set before the changes. A revert lifts them; else you do."""
     shared_with: Many[Consumer] | None = None
     """The others that consume a ConfigMap which changes. Harm to one of these workloads fails the fix."""
+    warnings: Few[Text] | None = None
+    """What an approver must know before anything else. `why` begins with these, and such a plan is never automatic."""
     left_in_place: Few[Text] | None = None
     """For a Restore, what differs from the earlier state and stays all the same, and why."""
     confidence: Confidence | None = None

@@ -7,7 +7,8 @@ from datetime import datetime
 from twiceshy.actions.mitigations import still_applied, why_not_a_mitigation
 from twiceshy.cluster.api import Cluster
 from twiceshy.evidence.checkpoints import checkpoints_if_any, history_in
-from twiceshy.evidence.objects import read_live, read_remediations
+from twiceshy.evidence.objects import read_remediations
+from twiceshy.evidence.salted_reading import read_salted
 from twiceshy.model.base import Json, format_time
 from twiceshy.model.remediation import Change, Remediation
 from twiceshy.workload.bad_returns import warning_of
@@ -49,7 +50,7 @@ async def read_mitigations(cluster: Cluster, namespace: str | None, workload: st
         for each in ran
         if not why_not_a_mitigation(each)
     }
-    lives = filter(None, await asyncio.gather(*(read_live(cluster, *place) for place in sorted(places))))
+    lives = filter(None, await asyncio.gather(*(read_salted(cluster, *place) for place in sorted(places))))
     return [it for found in await asyncio.gather(*(_applied_to(cluster, live, ran) for live in lives)) for it in found]
 
 

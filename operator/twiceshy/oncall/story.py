@@ -11,6 +11,7 @@ from twiceshy.cluster.api import ApiError, Cluster
 from twiceshy.decide.conditions import find
 from twiceshy.decide.rules import Rules, merge_selecting
 from twiceshy.evidence.objects import read_live, read_policies
+from twiceshy.evidence.passed_on import own_signals
 from twiceshy.evidence.signals import read_signals
 from twiceshy.machine.feedback import has_requests
 from twiceshy.machine.reasons import Reason
@@ -21,6 +22,7 @@ from twiceshy.model.memory import Precedent
 from twiceshy.model.remediation import APPROVAL_USED, OPEN, Remediation
 from twiceshy.model.signals import Reading
 from twiceshy.oncall.text import tone
+from twiceshy.prometheus.namespace_labels import NAMESPACE_LABELS
 from twiceshy.prometheus.reader import Prometheus, QueryError
 
 _WAITS = "is recorded, and waits for the operator. If this stays so, the operator is not running"
@@ -89,9 +91,8 @@ async def rules_of(cluster: Cluster, incident: Incident) -> Rules:
     """By the policies' names in status, which takes no right to read the workload."""
     policies, status = await read_policies(cluster, incident.metadata.namespace), incident.status
     from_alerts = [signal for each in status.alert_rules or () for signal in each.signals]
-    return merge_selecting(
-        [it for it in policies if it.metadata.name in status.policies], incident.spec.signals, from_alerts
-    )
+    own = await own_signals(cluster, incident, policies, NAMESPACE_LABELS)
+    return merge_selecting([it for it in policies if it.metadata.name in status.policies], own, from_alerts)
 
 
 async def read_now(cluster: Cluster, prometheus: Prometheus, incident: Incident) -> list[Reading]:

@@ -141,7 +141,7 @@ def _how_to_decide(current: Remediation) -> list[str]:
     if request and request.url:
         return [Command(f"Pull request: {request.url}"), "Merge it to approve, or close it with a comment to reject."]
     if request and request.state == "NotNeeded":
-        return ["Git has these values already. Have your GitOps tool sync them.", reject]
+        return ["Git seems to have these values already. Have your GitOps tool sync them.", reject]
     problem = [f"No pull request could be opened: {inert(request.problem)}"] if request else []
     patch = Command(f"Merge the patch from: {export_command(meta.namespace, meta.name)}")
     return [*problem, patch, *filter(None, [pinning_warning(spec)]), reject]
@@ -174,11 +174,12 @@ def _proposal(incident: Incident, current: Remediation) -> Iterator[Notice]:
         inert(f"{wrong}twiceshy would {in_words(spec)}."),
         "A person asked for this." if is_asked_for else _CONFIDENCE.get(str(spec.confidence), ""),
         *(f"Why: {inert(each)}" for each in [spec.strongest_reason] if each),
+        *(f"{inert(each)}." for each in spec.managed_by if each.is_owner),
         *(f"First, {inert(each)}." for each in spec.holds),
         *steps,
         *_links(incident),
         f"Incident: {inert(incident.spec.summary)}",
-        *(inert(each) for each in spec.managed_by if spec.delivery == "Direct"),
+        *(inert(each) for each in spec.managed_by if spec.delivery == "Direct" and not each.is_owner),
         _look_command(incident),
     ]
     lines = [each for each in lines if each]

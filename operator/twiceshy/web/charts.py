@@ -8,6 +8,7 @@ from datetime import UTC, datetime, timedelta
 
 from twiceshy.cluster.api import Cluster
 from twiceshy.decide.readings import figure, judge, worst_of
+from twiceshy.evidence.objects import read_live
 from twiceshy.evidence.signals import scope_over_time
 from twiceshy.model.incident import Incident
 from twiceshy.model.remediation import Remediation
@@ -16,6 +17,7 @@ from twiceshy.oncall.story import Story, rules_of
 from twiceshy.oncall.text import tone
 from twiceshy.prometheus.queries import Scope
 from twiceshy.prometheus.reader import Prometheus, QueryError
+from twiceshy.workload.past_pods import is_cut_short
 
 _POINTS = 240
 _LEAST_LEAD, _MOST_LEAD = timedelta(seconds=30), timedelta(hours=1)
@@ -101,7 +103,7 @@ async def draw(
 
     async def chart(signal: Signal) -> Chart:
         try:
-            history = await prometheus.history(signal.query, scope, start, end, step)
+            history = await prometheus.history(signal.query, scope.for_signal(signal), start, end, step)
         except QueryError as error:
             return Chart(signal, str(error))
         numbers = {at: kept for at, values in sorted(history.items()) if (kept := list(filter(math.isfinite, values)))}
@@ -132,7 +134,8 @@ async def of_incident(cluster: Cluster, prometheus: Prometheus, story: Story) ->
     ends = [status.since, status.reversal.ended_at if status.reversal else None]
     onset = [Event(status.onset, "", "")] if status.onset else []
     start, end = window([*onset, *events], max(filter(None, ends), default=None) if is_over else None)
-    scope = scope_over_time(incident.metadata.namespace, target.kind, target.name)
+    place = incident.metadata.namespace, target.kind, target.name
+    scope = scope_over_time(*place, await read_live(cluster, *place) if is_cut_short(*place[1:]) else None)
     return await draw(prometheus, scope, signals, events, start, end)
 
 

@@ -49,6 +49,8 @@ class Live:
     autoscalers: list[Json] = field(default_factory=list)
     # The FailedCreate Events of a StatefulSet or DaemonSet that lacks pods. It reports a refusal nowhere else.
     refusals: list[Json] = field(default_factory=list)
+    # Its pods of the last hour, if the form of their names would also match another workload's.
+    named_pods: list[str] | None = None
 
     # Up to and with this very state. None if it was not asked for, or there is no Checkpoint yet.
     history: "History | None" = None

@@ -181,5 +181,5 @@ async def signal_charts(visit: Visit) -> web.Response:
     events = list(charts.events_of(map(Incident.model_validate, own), plans))
     created = datetime.fromisoformat(live.workload["metadata"]["creationTimestamp"])
     start = min(max(now - _CHARTED, created), now - timedelta(minutes=1))
-    scope = scope_over_time(namespace, target.kind, target.name)
+    scope = scope_over_time(namespace, target.kind, target.name, live)
     return visit.page("charts", drawn=await charts.draw(visit.workspace.prometheus, scope, signals, events, start, now))
