@@ -3,8 +3,9 @@
 import pytest
 
 from support import programs
-from support.manifests import RESTART, SCALE, SMALLER_POOL, set_pool
+from support.manifests import RESTART, RESTORE, SCALE, SMALLER_POOL, set_pool, signal
 from support.release import RELEASES, ROOT, unpack
+from support.states import changes, proven
 from twiceshy.sandbox.client import until
 from twiceshy.workload.contents import FINGERPRINT_PREFIX
 
@@ -12,11 +13,17 @@ from twiceshy.workload.contents import FINGERPRINT_PREFIX
 @pytest.mark.parametrize("commit", RELEASES)
 def test_lessons_a_waiting_proposal_and_changes_in_flight_outlive_an_upgrade(shop, new_shop, without, tmp_path, commit):
     release, kubectl = unpack(commit, tmp_path), shop.stack.plane.kubectl
-    waits, verifies, watches = new_shop(), new_shop(), new_shop()
+    waits, verifies, watches, misjudged = (new_shop() for _ in range(4))
+    has_checkpoints = (release / "crds/checkpoints.yaml").exists()
     with without("operator"):
         kubectl("apply", "-f", release / "crds")
         try:
             with programs.operator(shop.stack, tree=release):
+                if has_checkpoints:
+                    proven(misjudged, RESTORE, policy={"signals": [], "verification": {"watch": "6s"}})
+                    changes(misjudged, lambda: misjudged.release(image="web:2"))
+                    misjudged.level(1)
+                    blind = misjudged.open(signals=[signal("errors")])
                 first = shop.trouble(RESTART, SCALE, SMALLER_POOL)
                 first.proposal().annotate(rejected="It only hides the leak", instead="smaller-pool")
                 shop.fix(first.proposal(2))
@@ -24,13 +31,17 @@ def test_lessons_a_waiting_proposal_and_changes_in_flight_outlive_an_upgrade(sho
                 first.has("Retained")
 
                 waiting = waits.trouble(SMALLER_POOL)
-                # Only today's code lists a ConfigMap's other consumers.
-                assert waiting.proposal().spec.shared_with is None
+                # The first release listed no other consumers of a ConfigMap.
+                assert waiting.proposal().spec.shared_with == ([] if has_checkpoints else None)
                 in_flight = verifies.trouble(set_pool("tiny-pool", 1), verification={"timeout": "5m"})
                 in_flight.proposal().runs()
                 watched = watches.trouble(SMALLER_POOL, verification={"watch": "10s"})
                 watches.fix(watched.proposal())
                 watched.reaches("Watching")
+                if has_checkpoints:
+                    # It took the broken release for Good, and would go back to that from the hotfix.
+                    misjudged.state_is("Good", number=2)
+                    changes(misjudged, lambda: misjudged.release(image="web:3"))
         finally:
             kubectl("apply", "-f", ROOT / "crds")
         verifies.level(0)
@@ -51,3 +62,9 @@ def test_lessons_a_waiting_proposal_and_changes_in_flight_outlive_an_upgrade(sho
     # A policy from before gains no action, but its workloads gain a history.
     assert {each.action for each in spec.alternatives} == {"restart", "scale"}
     until(shop.checkpoints, "a Checkpoint")
+
+    if has_checkpoints:
+        assert "shows a breach of errors" in misjudged.state_is("Bad", number=2).status.message
+        blind.annotate(propose="restore").noted("Retried")
+        misjudged.fix(blind.proposal(len(blind.reaches("AwaitingApproval").attempts)))
+        assert misjudged.container()["image"] == "web:1"

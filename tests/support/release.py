@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parents[2]
-RELEASES = ["05f196a"]
+RELEASES = ["05f196a", "61a2aa3"]
 
 
 def unpack(commit, folder):
