@@ -375,6 +375,11 @@ spec:
                 maxLength: 1024
                 type: string
                 description: Its annotation twiceshy.io/no-rollback.
+              noRollbackAt:
+                format: date-time
+                maxLength: 40
+                type: string
+                description: When that was added, if the state was running already.
               barriers:
                 items:
                   properties:

@@ -124,6 +124,26 @@ def test_a_no_rollback_that_comes_after_the_proposal_stops_it(shop):
     assert shop.container()["image"] == "web:2"
 
 
+@pytest.mark.parametrize("news", ["no-rollback", "mark"])
+def test_a_restore_that_waits_in_git_is_withdrawn_when_it_is_barred(shop, news):
+    proven(shop, RESTORE, policy=PATIENT | {"delivery": "Git"})
+    breaks(shop, release(shop, "web:2"))
+    plan = shop.open().proposal()
+    if news == "mark":
+        shop.say("Checkpoint", shop.checkpoints()[0].name, mark="Bad", mark_reason="Drops a column")
+    else:
+        shop.api.annotate("Deployment", "web", no_rollback="Drops a column")
+    assert "Drops a column" in plan.reaches("Withdrawn", "Stale").message
+
+
+def test_a_no_rollback_that_was_set_just_before_a_release_is_warned_of(shop):
+    proven(shop, RESTORE | UNATTENDED, policy=PATIENT)
+    shop.api.annotate("Deployment", "web", no_rollback="Drops a column")
+    shop.until(lambda: shop.checkpoints()[0].status.no_rollback, "it to be seen")
+    breaks(shop, release(shop, "web:2"))
+    assert "Drops a column" in waits_for_a_person(shop.open().proposal())
+
+
 def test_no_revert_returns_to_a_release_from_before_a_no_rollback(shop):
     proven(shop, RESTORE, policy={"verification": {"watch": "5s", "timeout": "3s"}})
     changes(shop, release(shop, "web:2", {NO_ROLLBACK: "Drops a column"}))

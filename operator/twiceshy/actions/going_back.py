@@ -12,6 +12,7 @@ from twiceshy.workload.fields import GoneError
 from twiceshy.workload.generated import source_name
 from twiceshy.workload.live import Live
 from twiceshy.workload.missing import secret_names
+from twiceshy.workload.states import state_digest
 
 _SIGNS_SHOWN = 3
 
@@ -28,6 +29,21 @@ def require_no_barrier(context: Context, changes: list[Change]) -> None:
         raise RuledOutError(str(error)) from error
     if why := why_forbidden(barriers_to(context, release_in_history(context.live, template))):
         raise RuledOutError(why)
+
+
+def why_barred_since(live: Live, changes: list[Change]) -> str | None:
+    """For a plan that waits in Git, where nothing checks it again before it runs."""
+    try:
+        result = after(live, changes)
+    except GoneError:
+        return None
+    if why := why_forbidden(barriers_before(live, release_in_history(live, result.template))):
+        return why
+    if not (history := live.history):
+        return None
+    digest = state_digest(result, history.salt)
+    marked = (history.marked_bad(each) for each in history.checkpoints if each.spec.digest == digest)
+    return next((f"state {each.spec.number} is marked Bad by {each.mark}" for each in marked if each), None)
 
 
 def releases_since(live: Live, release: str) -> int:

@@ -247,9 +247,10 @@ class Observer:
         async def read(consumer: Consumer) -> tuple[Live, Health] | None:
             if not (live := await self._read_live(consumer.kind, consumer.name)):
                 return None
-            breaches = self._services.watched.breaches_of(self._namespace, live.target)
+            # What anyone can write in that workload's Incident must not fail a fix.
+            breaches = [replace(it, own=()) for it in self._services.watched.breaches_of(self._namespace, live.target)]
             rules = with_incidents_signals(merge(policies, live.labels, []), breaches)
-            return live, await read_health(self._services, live, rules.signals, rules.settings.verification, breaches)
+            return live, await read_health(self._services, live, rules.signals, rules.settings.verification)
 
         self._seen.consumers = await together(*map(read, self._wanted.consumers))
 

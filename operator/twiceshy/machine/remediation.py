@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from datetime import datetime, timedelta
 
+from twiceshy.actions.going_back import why_barred_since
 from twiceshy.actions.planner import answers_a_change, kind_of, why_it_stays
 from twiceshy.decide import arrival, consumers, ledger, shortage
 from twiceshy.decide.conditions import find, set_condition, set_kstatus
@@ -403,6 +404,10 @@ def _await_arrival(it: Remediation, step: Step) -> Routine[datetime | None]:
     still_wanted = seen.rules.settings.delivery == "Git" and allowed and not allowed.withheld
     if why := arrival.third_value(spec, live) if still_wanted or is_merged else "the policy has changed":
         return _stop(it, gate.stale(why), step.now)
+    if answers_a_change(spec.type) and not (in_place or is_merged):
+        yield from Observe(Need.HISTORY, remediation=it, known=seen)
+        if why := why_barred_since(seen.live or live, spec.changes):
+            return _stop(it, gate.stale(why), step.now)
     if in_place:
         message = "the values have arrived, but no pod has read them; restart the pods, or merge the patch's annotation"
         return _stop(it, Obstacle(Reason.WAITING_FOR_NEW_PODS, message), step.now)

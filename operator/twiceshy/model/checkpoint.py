@@ -133,6 +133,8 @@ class CheckpointStatus(Model):
     """The workload's annotation kubernetes.io/change-cause, while this state ran."""
     no_rollback: Text | None = None
     """Its annotation twiceshy.io/no-rollback."""
+    no_rollback_at: Time | None = None
+    """When that was added, if the state was running already."""
     barriers: Few[Barrier] | None = None
     """What later releases did that stands in the way of a return to this one."""
     usual: Usual | None = None

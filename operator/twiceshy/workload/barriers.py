@@ -5,6 +5,7 @@ A barrier is noted on the Checkpoints before it, so that it outlives the release
 
 import itertools
 from collections.abc import Iterable, Iterator
+from datetime import datetime, timedelta
 
 from twiceshy.model.annotations import CHANGE_CAUSE, NO_ROLLBACK
 from twiceshy.model.base import FIELD_MANAGER, Json, safe_text
@@ -16,6 +17,8 @@ from twiceshy.workload.revisions import Revision
 from twiceshy.workload.states import release_digest
 
 _LONGEST_NOTE = 400
+# A script may annotate the workload first, and then set its image.
+_JUST_BEFORE = timedelta(minutes=10)
 
 
 def _note(annotation: str, notes: dict[str, str], template: Json) -> str | None:
@@ -38,15 +41,17 @@ def _name_of(template: Json) -> str:
     return str(template["spec"]["containers"][0].get("image", "a later release"))
 
 
-def note_release(history: History, live: Live, *, is_new: bool) -> None:
+def note_release(history: History, live: Live, now: datetime, *, is_new: bool) -> None:
     """Keep what the workload's annotations say of the state that runs. `is_new` if its period has just begun."""
     current, previous = history.current, history.previous
     status, before = current.status, previous.checkpoint if previous else None
     reason, cause, name = _running(NO_ROLLBACK, live), _running(CHANGE_CAUSE, live), _name_of(live.template)
     if reason and (is_new or reason != status.no_rollback):
-        status.no_rollback = reason
+        status.no_rollback, status.no_rollback_at = reason, None if is_new else now
         if not before or before.status.no_rollback != reason:
             _raise(history, [Barrier(kind="NoRollback", release=name, text=reason)])
+        elif before.status.no_rollback_at and current.latest.since - before.status.no_rollback_at < _JUST_BEFORE:
+            note_migration(history, [f'{NO_ROLLBACK} was set just before it, perhaps for it: "{reason}"'])
     # A return to an earlier state leaves the later release's annotation on the workload.
     is_return = status.periods[1:] or current.latest.by == FIELD_MANAGER
     if not is_return and (is_new or (cause and cause != status.change_cause)):

@@ -24,7 +24,7 @@ def enter(history: History, live: Live, now: datetime, unchanged_at: datetime | 
     known = next((each for each in history.checkpoints if each.spec.digest == digest), None)
     if known and known is before and not known.latest.until:
         _close_others(history)
-        note_release(history, live, is_new=False)
+        note_release(history, live, now, is_new=False)
         return False
     state = known.spec.state if known else state_of(live, history.salt)
     changes = changes_between(before.spec.state, state) if before else []
@@ -40,7 +40,7 @@ def enter(history: History, live: Live, now: datetime, unchanged_at: datetime | 
         known.status.summary = summary_of(changes) if before else "the first state seen"
     known.judge("OnTrial", "RollingOut", "its rollout has not ended")
     _close_others(history)
-    note_release(history, live, is_new=True)
+    note_release(history, live, now, is_new=True)
     return True
 
 
