@@ -28,7 +28,7 @@ def test_a_lesson_and_a_hold_outlast_an_incident_that_is_deleted_while_all_is_do
             incident = shop.open()
             plan = incident.fixed()
             incident.has("Held")
-        shop.kubectl("delete", "incident", incident.name, "--cascade=foreground", "--timeout=30s")
+        shop.kubectl("delete", "incident", incident.name, "--cascade=foreground", "--timeout=90s")
         assert (shop.lessons(), len(noted())) == ([], 1)
 
         with programs.operator(shop.stack, NOTIFY_URLS=inbox.url, **own):

@@ -21,6 +21,10 @@ from twiceshy.report.records import Source
 PLACE = "home", "twiceshy-owed"
 
 
+def refuse(*_):
+    raise ApiError(403, "forbidden")
+
+
 class Bench:
     def __init__(self, seed=1):
         self.loop, self.weather, self.link = JumpingLoop(), Weather(random.Random(seed)), Link()
@@ -78,10 +82,6 @@ def test_a_text_that_stays_as_it_is_costs_no_call(bench):
 @pytest.mark.parametrize("why", ["are full", "cannot be written"])
 def test_what_cannot_be_stored_fails_no_step_and_is_kept_in_this_process(bench, monkeypatch, why):
     shelf, large = Shelf(PLACE), "x" * (LEASE_BYTES - 100)
-
-    def refuse(*_):
-        raise ApiError(403, "forbidden")
-
     for number in range(LEASES if "full" in why else 0):
         bench.put(shelf, str(number), large)
     with monkeypatch.context() as patch, capture_logs() as logs:
@@ -90,7 +90,16 @@ def test_what_cannot_be_stored_fails_no_step_and_is_kept_in_this_process(bench, 
         for key in ("late", "later"):
             bench.put(shelf, key, large)
     assert [why in each["why"] for each in logs] == [True]
-    assert (bench.read(shelf)["late"], "late" in bench.read()) == (large, False)
+    assert "late" not in bench.read()
+    assert (bench.read(shelf)["late"], "late" in bench.read()) == (large, "written" in why)
+
+
+def test_leases_that_could_not_be_read_at_first_are_read_again(bench, monkeypatch):
+    bench.put(Shelf(PLACE), "key", "text")
+    with monkeypatch.context() as patch:
+        patch.setattr(bench.api, "answer", refuse)
+        assert bench.read(shelf := Shelf(PLACE)) == {}
+    assert bench.read(shelf) == {"key": "text"}
 
 
 def test_an_incident_with_very_large_records_keeps_its_lessons():

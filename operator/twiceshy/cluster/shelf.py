@@ -9,12 +9,14 @@ from collections.abc import Callable, Mapping
 
 import structlog
 
+from twiceshy.clock import monotonic
 from twiceshy.cluster.api import ApiError, Cluster
 
 LEASES = 16
 # The API server takes 256 KiB of annotations on one object.
 LEASE_BYTES = 240 * 1024
 _MAX_UNSTORED = 256
+_RETRY_SECONDS = 60
 _PREFIX = "twiceshy.io/owed-"
 
 
@@ -28,6 +30,7 @@ class Shelf:
         self._term = term
         self._read_in: int | None = None
         self._is_in_doubt = False
+        self._was_refused, self._retry_at = False, 0.0
         self._writing: str | None = None
         self._texts: dict[str, str] = {}
         # For each Lease, the size of each text in it.
@@ -36,8 +39,14 @@ class Shelf:
         self._turn = asyncio.Lock()
 
     async def read(self, cluster: Cluster) -> Mapping[str, str]:
+        """Now and then, it also tries again what was refused. A server that has just started refuses everything."""
         async with self._turn:
+            if tries_again := (self._was_refused or self._unstored) and monotonic() >= self._retry_at:
+                self._is_in_doubt, self._retry_at = True, monotonic() + _RETRY_SECONDS
             await self._catch_up(cluster)
+            for key, text in list(self._unstored.items()) if tries_again else ():
+                if await self._put(cluster, key, text):
+                    break
             return self._texts | self._unstored
 
     async def change(self, cluster: Cluster, key: str, changed: Callable[[str | None], str | None]) -> None:
@@ -46,24 +55,27 @@ class Shelf:
             return
         async with self._turn:
             await self._catch_up(cluster)
-            if (text := changed(self._text(key))) == self._text(key):
-                return
-            self._writing = key
-            try:
-                problem = await self._store(cluster, key, text)
-            except BaseException:
-                # The write may have been carried out all the same.
-                self._is_in_doubt = True
-                raise
-            finally:
-                self._writing = None
-            if problem and not self._unstored:
-                structlog.get_logger().warning("what a deleted Incident owes would be lost at a restart", why=problem)
-            self._unstored.pop(key, None)
-            if problem and text and len(self._unstored) < _MAX_UNSTORED:
-                self._unstored[key] = text
-            if not text:
-                self._texts.pop(key, None)
+            if (text := changed(self._text(key))) != self._text(key):
+                await self._put(cluster, key, text)
+
+    async def _put(self, cluster: Cluster, key: str, text: str | None) -> str | None:
+        self._writing = key
+        try:
+            problem = await self._store(cluster, key, text)
+        except BaseException:
+            # The write may have been carried out all the same.
+            self._is_in_doubt = True
+            raise
+        finally:
+            self._writing = None
+        if problem and not self._unstored:
+            structlog.get_logger().warning("what a deleted Incident owes would be lost at a restart", why=problem)
+        self._unstored.pop(key, None)
+        if problem and text and len(self._unstored) < _MAX_UNSTORED:
+            self._unstored[key] = text
+        if not text:
+            self._texts.pop(key, None)
+        return problem
 
     def _text(self, key: str) -> str | None:
         return self._unstored.get(key) or self._texts.get(key)
@@ -74,7 +86,7 @@ class Shelf:
     async def _catch_up(self, cluster: Cluster) -> None:
         if self._is_current():
             return
-        term = self._term()
+        term, self._was_refused = self._term(), False
         found = await asyncio.gather(*(self._texts_in(cluster, number) for number in self._leases))
         self._texts = {key: text for texts in found for key, text in texts.items()}
         self._sizes = [{key: _size(key, text) for key, text in texts.items()} for texts in found]
@@ -87,6 +99,7 @@ class Shelf:
         except ApiError as error:
             if not error.denied:
                 raise
+            self._was_refused = True
             return {}
         notes = lease["metadata"].get("annotations", {}) if lease else {}
         return {key.removeprefix(_PREFIX): text for key, text in notes.items() if key.startswith(_PREFIX)}
