@@ -7,8 +7,9 @@ import pytest
 from tools.programs import helm
 
 from support import manifests
+from support.commands import twiceshy
 from support.manifests import RESTORE, UNDO
-from support.states import PATIENT, breaks, proven
+from support.states import PATIENT, breaks, proven, release
 
 OLD, NEW = "web-7b8f5g9c2d", "web-hk4m6t2d85"
 
@@ -72,3 +73,16 @@ def test_a_job_that_was_deleted_after_its_run_is_still_a_sign_of_a_migration(sho
     shop.kubectl("delete", "job", "orders-migrate", "--cascade=foreground")
     breaks(shop, lambda: shop.release(image="web:2"))
     assert "the Job orders-migrate ran with it" in shop.open().proposal().spec.warnings[0]
+
+
+def test_the_commands_show_a_releases_cause_its_barrier_and_the_warning(shop):
+    proven(shop, RESTORE, policy=PATIENT)
+    breaks(shop, release(shop, "web:2", {"kubernetes.io/change-cause": "Run migration 0042"}))
+    plan = shop.open().proposal()
+    shown = twiceshy(shop, "show", "trouble")
+    assert shown.index("looks like a migration") < shown.index("twiceshy approve")
+    shop.api.annotate("Deployment", "web", no_rollback="Drops a column")
+    shop.until(lambda: shop.checkpoints()[1].status.no_rollback, "it to be seen")
+    first, second = twiceshy(shop, "history", "web").split("State 1,")[::-1]
+    assert ("Run migration 0042" in second, "Drops a column" in second, "Drops a column" in first) == (True,) * 3
+    plan.approve().reaches("Withdrawn", "Stale")

@@ -9,7 +9,6 @@ from twiceshy.model.signals import READY, Health, Reading, named
 from twiceshy.workload.live import Live
 from twiceshy.workload.pods import are_only_starting
 from twiceshy.workload.revisions import created_at
-from twiceshy.workload.salted import salt_of
 from twiceshy.workload.templates import content_hash
 
 _NAMED = 8
@@ -39,7 +38,7 @@ def before_the_change(live: Live, health: Health) -> WatchedConsumer:
         name=live.target.name,
         healthy=named(health.readings, "Healthy"),
         alerts=[each.name for each in health.alerts] if health.are_alerts_known else None,
-        template=salted(content_hash(live.template), salt_of(live)),
+        template=salted(content_hash(live.template), live.salt),
     )
 
 
@@ -52,7 +51,7 @@ def harm_to(
     now: datetime,
 ) -> list[Reading]:
     """What was healthy and is not. One that was released or scaled to zero since has its own troubles."""
-    salt = salt_of(live)
+    salt = live.salt
     if salted(content_hash(live.template), salt) != salted(consumer.template, salt) or not live.wanted_pods:
         return []
 

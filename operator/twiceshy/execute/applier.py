@@ -12,7 +12,6 @@ from twiceshy.workload.changes import after, restorations
 from twiceshy.workload.helm import as_the_tools, helm_marks
 from twiceshy.workload.live import Live
 from twiceshy.workload.ownership import applier_of, handed_over
-from twiceshy.workload.salted import SaltedLive
 
 # Only these are ever sent, and only if they differ.
 _PARTS = (["data"], ["metadata", "annotations"], fields.REPLICAS, fields.TEMPLATE, MIN_REPLICAS, MAX_REPLICAS)
@@ -69,7 +68,7 @@ async def restore_config_maps(cluster: Cluster, namespace: str, changes: list[Ch
     ours = [change for change in changes if change.kind == "ConfigMap"]
     found = {name: await cluster.get("ConfigMap", namespace, name) for name in {change.name for change in ours}}
     config_maps = {name: obj for name, obj in found.items() if obj}
-    live = SaltedLive({}, config_maps=config_maps, salt=await read_salt(cluster, namespace))
+    live = Live({}, config_maps=config_maps, salt=await read_salt(cluster, namespace))
     await apply(cluster, live, restorations(live, ours))
 
 

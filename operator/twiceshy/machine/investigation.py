@@ -28,7 +28,7 @@ from twiceshy.model.policy import Verification
 from twiceshy.model.remediation import Origin, Remediation
 from twiceshy.model.signals import describe, named
 from twiceshy.workload.live import Live
-from twiceshy.workload.salted import release_in, salt_of
+from twiceshy.workload.salted import release_in
 from twiceshy.workload.snapshots import salted_record, snapshot
 
 NEEDS = (
@@ -81,7 +81,7 @@ def investigate(step: Step, seen: Observed, live: Live) -> Routine[Remediation |
     if named(seen.readings, "Unhealthy") and not has_acted and not path:
         status.found = status.found or snapshot(live)
 
-    recalled = yield from _recall(step, settings.verification.recurrence, salt_of(live))
+    recalled = yield from _recall(step, settings.verification.recurrence, live.salt)
     options = [replace(each, futile=each.futile or attempts.already_tried(status, each.fix)) for each in seen.options]
     options = [sparing(each, live, seen.surroundings, short) for each in options]
     usual, follows_a_change = evidence.usual_logs or [], has_suspect_change(evidence)
@@ -169,7 +169,7 @@ def catch_up_with_memory(step: Step) -> Routine[None]:
         needs = Need.RULES | Need.FRESH | (Need.WORKLOAD if status.found else Need.NOTHING)
         seen = yield from Observe(needs, status.target)
         winner = (each.spec.verification for each in seen.policies if [each.metadata.name] == status.policies[:1])
-        yield from _recall(step, next(winner, Verification()).recurrence, salt_of(seen.live) if seen.live else "")
+        yield from _recall(step, next(winner, Verification()).recurrence, seen.live.salt if seen.live else "")
     is_wanted = status.phase not in ("Remediating", "Watching", "Resolved") and not meta.deletion_timestamp
     is_edited = meta.generation != status.observed_generation and not step.has_recalled
     if is_wanted and (is_edited or not step.related_at or step.now - step.related_at >= RELATED_KEEPS):

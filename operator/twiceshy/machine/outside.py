@@ -24,7 +24,7 @@ from twiceshy.workload.managers import last_by_others
 from twiceshy.workload.releases import Releases
 from twiceshy.workload.revisions import created_at
 from twiceshy.workload.rollouts import edit_can_reach_old_pods, is_observed, is_untouched, rollout, why_it_cannot_roll
-from twiceshy.workload.salted import release_in, salt_of
+from twiceshy.workload.salted import release_in
 from twiceshy.workload.snapshots import migrate, salted_settings, settings_of, snapshot
 from twiceshy.workload.templates import KUBECTL_RESTART, content_hash, exact_hash
 
@@ -56,7 +56,7 @@ def _note_readings(status: IncidentStatus, live: Live, readings: list[Reading]) 
 
 def migrate_baseline(status: IncidentStatus, live: Live) -> None:
     if baseline := status.baseline:
-        if (release := salted(baseline.release, salt_of(live))) != baseline.release:
+        if (release := salted(baseline.release, live.salt)) != baseline.release:
             baseline.release, baseline.settings = release, salted_settings(baseline.settings, live)
         migrate(baseline.seen, live, status.progress.started_at if status.progress else baseline.at)
         if renewed := migrate(baseline.snapshot, live, baseline.at):

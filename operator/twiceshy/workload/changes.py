@@ -13,7 +13,6 @@ from twiceshy.workload import fields, managers
 from twiceshy.workload.diffs import differences
 from twiceshy.workload.live import Live
 from twiceshy.workload.revisions import Revision
-from twiceshy.workload.salted import salt_of
 from twiceshy.workload.sealing import SEAL, LostSecretError, Sealer, could_be, shown, unsealed
 from twiceshy.workload.states import secrets_by_seal
 from twiceshy.workload.templates import content_hash, without_restarts, without_stamps
@@ -26,7 +25,7 @@ _THEN_OUTLINE = "-o"
 def _comparable(live: Live, change: Change, value: str | None) -> str | None:
     """The hashes of templates are salted, also where an earlier release left them bare."""
     holds_hashes = change.path == fields.TEMPLATE or change.path[-1] in _MARKS
-    return salted(value.partition(_THEN_OUTLINE)[0], salt_of(live)) if value and holds_hashes else value
+    return salted(value.partition(_THEN_OUTLINE)[0], live.salt) if value and holds_hashes else value
 
 
 def _outline(live: Live, template: Json) -> str:
@@ -37,7 +36,7 @@ def storable(live: Live, change: Change) -> Change:
     """With nothing in it that a guess of a password could be tested against."""
 
     def stored(value: str | None) -> str | None:
-        if change.path != fields.TEMPLATE or not salt_of(live):
+        if change.path != fields.TEMPLATE or not live.salt:
             return _comparable(live, change, value)
         template = live.template if value == change.from_ else _template(live, change, value)
         return f"{_comparable(live, change, value)}{_THEN_OUTLINE}{_outline(live, template)}"
@@ -59,7 +58,7 @@ def write_the_same(live: Live, ours: list[Change], theirs: list[Change]) -> bool
 
 
 def _is_meant(live: Live, change: Change, value: str | None, template: Json) -> bool:
-    if not salt_of(live) and (outline := str(value).partition(_THEN_OUTLINE)[2]):
+    if not live.salt and (outline := str(value).partition(_THEN_OUTLINE)[2]):
         return _outline(live, template) == outline
     return _comparable(live, change, content_hash(template)) == _comparable(live, change, value)
 
@@ -72,7 +71,7 @@ def revision_for(live: Live, change: Change, value: str | None) -> Revision | No
 
 
 def _gone(live: Live, what: str) -> fields.GoneError:
-    unless = "" if salt_of(live) else ", or finding it takes the right to get the Lease twiceshy-checkpoint-salt"
+    unless = "" if live.salt else ", or finding it takes the right to get the Lease twiceshy-checkpoint-salt"
     return fields.GoneError(what + unless)
 
 
@@ -111,7 +110,7 @@ def has_value(live: Live, change: Change, value: str | None) -> bool:
             wanted = _unsealed(live, change, value)
             return wanted is None if not obj else wanted is not None and wanted.items() <= obj.get("data", {}).items()
         found = _comparable(live, change, fields.read(obj, change.path)) if obj else None
-        if change.content and not salt_of(live) and found and (text := _text(change, value)):
+        if change.content and not live.salt and found and (text := _text(change, value)):
             return could_be(text, found)
         wanted = _unsealed(live, change, value) if change.content else _comparable(live, change, value)
     except fields.GoneError:

@@ -54,6 +54,8 @@ class Live:
 
     # Up to and with this very state. None if it was not asked for, or there is no Checkpoint yet.
     history: "History | None" = None
+    # Of its namespace's digests. Empty for a reader who may not know it.
+    salt: str = ""
     # What `once` has worked out.
     memo: dict[object, Any] = field(default_factory=dict, init=False, compare=False)
 

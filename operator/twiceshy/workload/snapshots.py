@@ -11,7 +11,6 @@ from twiceshy.model.remediation import Origin
 from twiceshy.workload import autoscalers, managers
 from twiceshy.workload.contents import FINGERPRINT_PREFIX
 from twiceshy.workload.live import Live, once
-from twiceshy.workload.salted import salt_of
 from twiceshy.workload.templates import config_map_names, exact_hash
 
 
@@ -26,7 +25,7 @@ def settings_of(live: Live) -> list[Setting]:
 
 def salted_settings(settings: list[Setting], live: Live) -> list[Setting]:
     return [
-        each.model_copy(update={"value": salted(each.value, salt_of(live))}) if each.value.startswith("#") else each
+        each.model_copy(update={"value": salted(each.value, live.salt)}) if each.value.startswith("#") else each
         for each in settings
     ]
 
@@ -40,7 +39,7 @@ def snapshot(live: Live) -> Snapshot:
         bounds=list(autoscalers.bounds(live.autoscalers[0])) if live.autoscalers else None,
         config_maps={name: live.contents[name].fingerprint for name in _consumed(live)[:256]},
     )
-    return bare.model_copy(update=_salted_parts(bare, salt_of(live)))
+    return bare.model_copy(update=_salted_parts(bare, live.salt))
 
 
 def _salted_parts(it: Snapshot, salt: str) -> Json:
@@ -62,7 +61,7 @@ def migrate(stored: Snapshot | None, live: Live, taken_at: datetime) -> set[str]
         if not any(each.at and each.at > taken_at for each in managers.by_others(live.config_maps[name], "data"))
     }
     stored.config_maps.update(renewed)
-    for part, value in _salted_parts(stored, salt_of(live)).items():
+    for part, value in _salted_parts(stored, live.salt).items():
         if getattr(stored, part) != value:
             setattr(stored, part, value)
     return set(renewed)
@@ -72,7 +71,7 @@ def migrated_origin(origin: Origin, live: Live, made_at: datetime) -> Origin:
     """The very same object unless it has changed, since only a new origin is saved."""
     found = origin.found and origin.found.model_copy(deep=True)
     migrate(found, live, made_at)
-    today = origin.model_copy(update={"found": found, "release": salted(origin.release, salt_of(live))})
+    today = origin.model_copy(update={"found": found, "release": salted(origin.release, live.salt)})
     return origin if today == origin else today
 
 

@@ -3,7 +3,6 @@
 from twiceshy.model.base import Json, digest
 from twiceshy.model.checkpoint import MAX_CONFIG_MAPS, MAX_KEYS, MAX_VALUE_KEPT, Configuration, State
 from twiceshy.workload.live import Live, once
-from twiceshy.workload.salted import salt_of
 from twiceshy.workload.sealing import Sealer
 from twiceshy.workload.templates import config_map_names, config_map_references, without_restarts, without_stamps
 
@@ -96,4 +95,4 @@ def held_secrets(live: Live) -> set[str]:
 @once
 def secrets_by_seal(live: Live) -> dict[str, str]:
     """Also by the seals in the plans of earlier releases, which were salted with the holder's UID."""
-    return {Sealer(salt, ()).whole(secret): secret for uid, secret in _holdings(live) for salt in (uid, salt_of(live))}
+    return {Sealer(salt, ()).whole(secret): secret for uid, secret in _holdings(live) for salt in (uid, live.salt)}
