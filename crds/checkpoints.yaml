@@ -367,6 +367,9 @@ spec:
                 description: The same in a few words.
                 maxLength: 253
                 type: string
+              isRelease:
+                type: boolean
+                description: True if it was the first state with its pod template, and not the first state seen.
               changeCause:
                 maxLength: 1024
                 type: string

@@ -139,14 +139,14 @@ class SimulatedPrometheus(Prometheus):
         self._read("", None)
         return [{"metric": json.loads(labels)} for labels, series in self._alerts.items() if series(None)]
 
-    async def alert_history(self, name: str, start: datetime, end: datetime, step: int) -> list[Json]:
+    async def alert_history(self, name: str | None, start: datetime, end: datetime, step: int) -> list[Json]:
         self._read("", None)
         times = range(int(start.timestamp()), int(end.timestamp()) + 1, step)
         found = ((json.loads(labels), series) for labels, series in self._alerts.items())
         return [
             {"metric": labels, "values": [[at, "1"] for at in times if series(at)]}
             for labels, series in found
-            if labels["alertname"] == name
+            if name in (None, labels["alertname"])
         ]
 
     async def history(

@@ -59,10 +59,12 @@ def test_no_state_becomes_good_while_an_incident_has_a_breach(shop):
 
 
 @pytest.mark.parametrize("has_hotfix", [False, True])
-def test_an_incident_overturns_a_verdict_that_was_blind_to_its_breach(shop, has_hotfix):
+def test_an_incident_overturns_a_verdict_that_was_blind_to_its_breach(shop, tmp_path, has_hotfix):
+    (log := tmp_path / "log").touch()
     proven(shop, RESTORE, policy=NO_SIGNALS)
-    changes(shop, release(shop, "web:2", command=logging("ERROR no such column: total")))
+    changes(shop, release(shop, "web:2", command=following(log)))
     shop.level(1)
+    shop.log(log, "ERROR no such column: total")
     assert shop.state_is("Good", number=2).status.usual
     if has_hotfix:
         changes(shop, release(shop, "web:3"))

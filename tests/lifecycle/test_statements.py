@@ -7,11 +7,7 @@ import pytest
 
 from support import manifests
 from support.manifests import RESTART, RESTORE, UNDO, env, logging
-from support.states import PATIENT, breaks, changes, edit, never_again_good, proven, release
-
-
-def mark(shop, number, **notes):
-    shop.say("Checkpoint", next(each.name for each in shop.checkpoints() if each.spec.number == number), **notes)
+from support.states import PATIENT, breaks, changes, edit, mark, never_again_good, proven, release
 
 
 def three_releases(shop, action):

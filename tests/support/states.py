@@ -51,3 +51,7 @@ def release(shop, image, notes=None, **container):
 
 def never_again_good(shop):
     shop.change_policy(verification={"watch": "1h"})
+
+
+def mark(shop, number, **notes):
+    shop.say("Checkpoint", next(each.name for each in shop.checkpoints() if each.spec.number == number), **notes)

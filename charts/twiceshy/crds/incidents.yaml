@@ -1705,8 +1705,7 @@ spec:
                       type: string
                     maxItems: 16
                     type: array
-                    description: Those that began before its rollout had ended. The fault or the rollout may have brought
-                      them.
+                    description: Those that began with its rollout. The fault or the rollout may have brought them.
                   coincidence:
                     maxLength: 1024
                     type: string

@@ -922,6 +922,12 @@ spec:
                   state:
                     type: integer
                     description: For a Restore, the number of the Checkpoint that they named.
+                  kept:
+                    items:
+                      type: integer
+                    maxItems: 16
+                    type: array
+                    description: The numbers of the Checkpoints whose changes were marked to be kept.
                   swayedBy:
                     description: The ids of the records and write-ups because of which this is not what `withoutMemory` names.
                     items:
@@ -1431,8 +1437,7 @@ spec:
                       type: string
                     maxItems: 16
                     type: array
-                    description: Those that began before its rollout had ended. The fault or the rollout may have brought
-                      them.
+                    description: Those that began with its rollout. The fault or the rollout may have brought them.
                   coincidence:
                     maxLength: 1024
                     type: string

@@ -35,15 +35,18 @@ def destination(context: Context, history: History) -> Destination:
     if (forbidden := why_forbidden(barriers)) and context.state:
         raise RuledOutError(forbidden)
     state = _only_configuration(history, good) if forbidden else good.spec.state
-    for run in (each for each in since if each.checkpoint.keep):
+    kept = [each for each in history.kept if any(each.checkpoint is it.checkpoint for it in since)]
+    for run in kept:
         try:
             if not (before := history.named(run.period.after)):
                 raise ConflictError
             state = state_with(before.spec.state, run.checkpoint.spec.state, state)
         except ConflictError:
-            raise RuledOutError(f"{what_is_kept(run)}, and cannot be told apart from the other changes") from None
-        left.append(what_is_kept(run))
-    undone = [each for each in since if not each.checkpoint.keep]
+            raise RuledOutError(
+                f"{what_is_kept(history, run)}, and cannot be told apart from the other changes"
+            ) from None
+        left.append(what_is_kept(history, run))
+    undone = [each for each in since if not any(each.period is it.period for it in kept)]
     if not forbidden:
         return Destination(good, state, undone, barriers, left)
     state = State(template=history.current.spec.state.template, config_maps=state.config_maps)
@@ -58,8 +61,8 @@ def _asked_for(history: History, number: int) -> Checkpoint:
         raise RuledOutError(f"it has no state {number}; twiceshy keeps {kept}")
     if found is history.current:
         raise RuledOutError(f"state {number} is the one that runs")
-    if marked := history.marked_bad(found):
-        raise RuledOutError(f"state {marked.spec.number} is marked Bad by {marked.mark}; take that mark back first")
+    if why := history.why_marked_bad(found):
+        raise RuledOutError(f"{why}; take that mark back first")
     return found
 
 

@@ -23,27 +23,27 @@ def barriers_to(context: Context, release: str) -> list[Barrier]:
 
 def require_no_barrier(context: Context, changes: list[Change]) -> None:
     """For a revert that a person asks for. Raises RuledOutError."""
-    try:
-        template = after(context.live, changes).template
-    except GoneError as error:
-        raise RuledOutError(str(error)) from error
-    if why := why_forbidden(barriers_to(context, release_in_history(context.live, template))):
+    if why := _why_forbidden(context.live, changes):
         raise RuledOutError(why)
 
 
-def why_barred_since(live: Live, changes: list[Change]) -> str | None:
-    """For a plan that waits in Git, where nothing checks it again before it runs."""
+def _result(live: Live, changes: list[Change]) -> Live:
     try:
-        result = after(live, changes)
+        return after(live, changes)
     except GoneError:
-        return None
-    if why := why_forbidden(barriers_before(live, release_in_history(live, result.template))):
+        return live  # it is refused when it is tried
+
+
+def _why_forbidden(live: Live, changes: list[Change]) -> str | None:
+    return why_forbidden(barriers_before(live, release_in_history(live, _result(live, changes).template)))
+
+
+def why_barred(live: Live, changes: list[Change]) -> str | None:
+    """Whether these changes would cross a no-rollback, or end in a state that is marked Bad."""
+    if (why := _why_forbidden(live, changes)) or not (history := live.history):
         return why
-    if not (history := live.history):
-        return None
-    digest = state_digest(result, history.salt)
-    marked = (history.marked_bad(each) for each in history.checkpoints if each.spec.digest == digest)
-    return next((f"state {each.spec.number} is marked Bad by {each.mark}" for each in marked if each), None)
+    digest = state_digest(_result(live, changes), history.salt)
+    return next((history.why_marked_bad(each) for each in history.checkpoints if each.spec.digest == digest), None)
 
 
 def releases_since(live: Live, release: str) -> int:

@@ -4,6 +4,7 @@ import dataclasses
 from collections.abc import Iterable
 
 from twiceshy.actions import admission, config_patch, resources, restart, restore, rollout_undo, scale
+from twiceshy.actions.going_back import why_barred
 from twiceshy.actions.kind import Kind
 from twiceshy.actions.plan import Context, Plan, RuledOutError, main_difference
 from twiceshy.model.actions import Action, ActionType
@@ -63,16 +64,21 @@ def plan(action: Action, context: Context) -> Plan:
         raise RuledOutError(f"the policy allows it only for a {' or '.join(action.kinds)}")
     made = kind_of(action.type).plan(action, context)
     made = with_its_effect_on_pods(made, context)
+    if answers_a_change(action.type) and (why := why_barred(context.live, made.changes)):
+        raise RuledOutError(why)
     if action.on_failure == "Keep":
         made = dataclasses.replace(made, rollback="The change stays, because the policy says onFailure: Keep")
-    elif why := why_it_stays(made.changes, context.live):
+    elif why := why_it_stays(action.type, made.changes, context.live):
         made = dataclasses.replace(made, rollback=f"The change stays, because {why}")
     return made
 
 
-def why_it_stays(changes: list[Change], live: Live) -> str | None:
-    """Why not even its failure may bring back the release that runs now."""
-    return why_it_must_not_return(live) if any(each.path == TEMPLATE for each in changes) else None
+def why_it_stays(action_type: ActionType, changes: list[Change], live: Live) -> str | None:
+    """Why not even the failure of a way back may return to the state that runs now."""
+    is_release_replaced = any(each.path == TEMPLATE for each in changes)
+    return (
+        why_it_must_not_return(live, is_release_replaced=is_release_replaced) if answers_a_change(action_type) else None
+    )
 
 
 def with_its_effect_on_pods(made: Plan, context: Context) -> Plan:

@@ -69,9 +69,9 @@ def _why_forbidden(context: Context, revision: Revision) -> str | None:
     if not history:
         return None
     last = max((it.period.since for it in history.runs if it.checkpoint.spec.release == release), default=None)
-    kept = (each for each in history.in_effect() if each.checkpoint.keep and (not last or each.period.since > last))
+    kept = (each for each in history.kept if each in history.in_effect() and (not last or each.period.since > last))
     released = (run for run in kept if any(each.aspect == "Release" for each in history.changes_of(run)))
-    return next((f"{what_is_kept(run)}, and an undo would take that back" for run in released), None)
+    return next((f"{what_is_kept(history, run)}, and an undo would take that back" for run in released), None)
 
 
 def _describe(it: Change, context: Context, target: Revision) -> None:

@@ -5,18 +5,21 @@ One reading of it serves every workload, and each alert's workload is found as a
 
 import asyncio
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Coroutine, Iterable
 from datetime import UTC, datetime, timedelta
 
+from twiceshy import clock
 from twiceshy.clock import monotonic
 from twiceshy.cluster.api import Cluster
+from twiceshy.evidence.healthy_time import BEFORE_AN_ALERT
 from twiceshy.intake.labels import AlertLabels, Reference
 from twiceshy.intake.locating import Locator, namespaces_with
 from twiceshy.intake.progress import Try
+from twiceshy.logs.novelty import Span
 from twiceshy.machine.noise import Gaps
 from twiceshy.model.base import Json
 from twiceshy.model.signals import Reading, alert_name, alert_reading, tells_of_trouble
-from twiceshy.prometheus.reader import BadQueryError, Prometheus
+from twiceshy.prometheus.reader import BadQueryError, Prometheus, QueryError
 from twiceshy.workload.live import Live
 
 _LONGEST_KEPT = timedelta(seconds=5)
@@ -24,16 +27,18 @@ _PLACES_KEPT_SECONDS = 60
 _PER_NAMESPACE = 1000
 _PER_WORKLOAD = 16
 _PAST_POINTS = 120
+PAST_STEP = timedelta(seconds=30)
 
 _Named = tuple[str | None, tuple[Reference, ...]]
 # By the namespace that they name, and then by all that they name.
 _Sorted = dict[str | None, dict[_Named, list[Json]]]
+_Read = Callable[[], Coroutine[None, None, _Sorted]]
 
 
 class ActiveAlerts:
     def __init__(self, cluster: Cluster, prometheus: Prometheus, labels: AlertLabels, served: tuple[str, ...]) -> None:
         self._cluster, self._prometheus, self._labels, self._served = cluster, prometheus, labels, served
-        self._latest: tuple[float, asyncio.Task[_Sorted]] | None = None
+        self._latest: dict[_Read, tuple[float, asyncio.Task[_Sorted]]] = {}
         self._places: dict[_Named, tuple[str, str, str] | None] = {}
         self._places_since = 0.0
 
@@ -41,9 +46,7 @@ class ActiveAlerts:
         """One reading for each name. Raises QueryError."""
         if not self._prometheus.is_configured:
             return []
-        if not self._latest or monotonic() - self._latest[0] > min(interval / 2, _LONGEST_KEPT).total_seconds():
-            self._latest = monotonic(), asyncio.create_task(self._read())
-        own = await self._about(live, await asyncio.shield(self._latest[1]))
+        own = await self._about(live, await self._shared(self._read, min(interval / 2, _LONGEST_KEPT)))
         # Of several with one name, a firing one counts.
         states = {alert_name(it): it.get("alertstate") for it in sorted(_labels(own), key=_is_firing)}
         first = sorted(states.items())[:_PER_WORKLOAD]
@@ -57,6 +60,25 @@ class ActiveAlerts:
         found = await self._prometheus.alert_history(alert.name.partition(" ")[2], start, end, step)
         active = {round(at) for each in await self._about(live, self._sorted(found)) for at, _ in each["values"]}
         return [(datetime.fromtimestamp(at, UTC), float(at in active)) for at in times]
+
+    async def times_of(self, live: Live) -> list[Span]:
+        """When it had any alert in the last hour, as far as Prometheus says."""
+        try:
+            own = await self._about(live, await self._shared(self._read_past, _LONGEST_KEPT))
+        except QueryError:
+            return []
+        times = {datetime.fromtimestamp(at, UTC) for each in own for at, _ in each["values"]}
+        return [(at - BEFORE_AN_ALERT, at + PAST_STEP) for at in sorted(times)]
+
+    async def _shared(self, read: _Read, kept: timedelta) -> _Sorted:
+        began, reading = self._latest.get(read, (0, None))
+        if not reading or monotonic() - began > kept.total_seconds():
+            _, reading = self._latest[read] = monotonic(), asyncio.create_task(read())
+        return await asyncio.shield(reading)
+
+    async def _read_past(self) -> _Sorted:
+        now, step = clock.now(), round(PAST_STEP.total_seconds())
+        return self._sorted(await self._prometheus.alert_history(None, now - PAST_STEP * _PAST_POINTS, now, step))
 
     async def _read(self) -> _Sorted:
         try:

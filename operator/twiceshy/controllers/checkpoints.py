@@ -108,7 +108,8 @@ async def _judge(services: Services, tracked: Tracked, history: History, live: L
     current, period, policy, now = history.current, history.current.latest, rules.settings, clock.now()
     breaches = services.watched.breaches_of(live.namespace, live.target)
     judge_again(history, breaches, policy.verification.watch, now)
-    rules = with_incidents_signals(rules, breaches)
+    # Closing an Incident mends no state, so the one that ran then must still pass its signals.
+    rules = with_incidents_signals(rules, breaches, None if period.verdict == "Good" else period.since)
     if period.verdict == "Good":
         usual = current.status.usual
         if usual and now < _stale_at(usual):
@@ -142,7 +143,7 @@ async def _judge(services: Services, tracked: Tracked, history: History, live: L
         await _open_incident(services, current)
     if history.current.latest.verdict != "Good":
         return trials.next_look(trial, policy, now)
-    tracked.trial, had_trouble = None, trial.breaches_before or period.broke_at or trial.alerts
+    tracked.trial, had_trouble = None, trial.breaches_before or period.broke_at
     return await _note_usual(
         services, history, live, rules, health, now - policy.verification.watch if had_trouble else None
     )
@@ -198,7 +199,7 @@ async def _note_usual(
         if any(each.troubles for each in streams):
             pasts = await read_pasts(services.prometheus, live, rules.signals, usual.at)
             breaches = services.watched.breaches_of(live.namespace, live.target)
-            unhealthy = unhealthy_times(rules.signals, pasts, breaches, usual.at)
+            unhealthy = unhealthy_times(rules.signals, pasts, breaches, usual.at) + await services.alerts.times_of(live)
             streams = [each.outside(unhealthy) for each in streams]
         usual.logs = counted(streams)
     return _stale_at(usual)

@@ -3,9 +3,10 @@
 import asyncio
 from collections.abc import Sequence
 from dataclasses import replace
-from datetime import timedelta
+from datetime import datetime
 
 from twiceshy import clock
+from twiceshy.controllers.active_alerts import PAST_STEP
 from twiceshy.controllers.services import Services
 from twiceshy.decide.rules import MAX_SIGNALS, Rules
 from twiceshy.evidence.signals import read_signals
@@ -15,11 +16,10 @@ from twiceshy.model.signals import Health, Reading, Signal, alert_reading
 from twiceshy.prometheus.reader import QueryError
 from twiceshy.workload.live import Live
 
-_PAST_STEP = timedelta(seconds=30)
 
-
-def with_incidents_signals(rules: Rules, breaches: Sequence[Breach]) -> Rules:
-    """The policy's signals, and those that the workload's open Incidents have brought."""
+def with_incidents_signals(rules: Rules, breaches: Sequence[Breach], since: datetime | None = None) -> Rules:
+    """The policy's signals, and those of the workload's open Incidents and of any that was closed `since`."""
+    breaches = [each for each in breaches if each.is_open or (since and each.ended and each.ended > since)]
     known = {each.name: each for each in rules.signals}
     brought = [*(each for it in breaches for each in it.from_alerts), *(each for it in breaches for each in it.own)]
     added = {each.name: each for each in reversed(brought) if each.name not in known}
@@ -47,7 +47,7 @@ async def with_onsets(services: Services, live: Live, alerts: list[Reading]) -> 
 
     async def dated(alert: Reading) -> Reading:
         try:
-            past = await services.alerts.past_of(live, alert, clock.now(), _PAST_STEP)
+            past = await services.alerts.past_of(live, alert, clock.now(), PAST_STEP)
         except QueryError:
             return alert
         return alert.model_copy(update={"healthy_at": max((at for at, gap in past if not gap), default=past[0][0])})

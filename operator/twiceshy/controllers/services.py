@@ -68,7 +68,7 @@ class Services:
 
     @property
     def sources(self) -> Sources:
-        return Sources(self.cluster, self.listings, self.prometheus)
+        return Sources(self.cluster, self.listings, self.prometheus, self.alerts.times_of)
 
     @cached_property
     def alerts(self) -> ActiveAlerts:

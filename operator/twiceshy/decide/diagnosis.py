@@ -8,9 +8,8 @@ from twiceshy.decide.signs import causes_by_their_signs, vendors_down
 from twiceshy.model.evidence import FROM_OUTSIDE, Aspect, Cause, CauseKind, Difference, Evidence, Problem, RecentChange
 from twiceshy.model.memory import Situation
 from twiceshy.model.signals import READY, Reading, named
+from twiceshy.workload.history import ONSET_MARGIN
 
-# The past is sampled coarsely, so a breach must be this much older than a change to clear it.
-_ONSET_MARGIN = timedelta(minutes=2)
 _MISSING = (
     r"(secret|configmap|persistentvolumeclaim|serviceaccount) \S+ not found|couldn't find key"
     r"|unbound \w* ?PersistentVolumeClaim|^Failed(Mount|AttachVolume):"
@@ -35,7 +34,7 @@ def _breached(evidence: Evidence) -> list[Reading]:
 def was_breached_by(evidence: Evidence, when: datetime | None) -> bool:
     """Whether every breached signal was already seen to be breached then."""
     onsets = [reading.healthy_at for reading in _breached(evidence) if reading.name != READY]
-    return bool(onsets) and all(at and when and at + _ONSET_MARGIN < when for at in onsets)
+    return bool(onsets) and all(at and when and at + ONSET_MARGIN < when for at in onsets)
 
 
 def suspects(evidence: Evidence, aspect: Aspect) -> list[RecentChange]:

@@ -9,14 +9,12 @@ from twiceshy.model.signals import Reading, onset_of
 from twiceshy.workload import managers
 from twiceshy.workload.barriers import change_cause_of
 from twiceshy.workload.diffs import masked_differences
-from twiceshy.workload.history import History, Run
+from twiceshy.workload.history import RECENT, History, Run
 from twiceshy.workload.live import Live
 from twiceshy.workload.releases import Releases
 from twiceshy.workload.revisions import created_at
 from twiceshy.workload.templates import config_map_names
 from twiceshy.workload.uptake import uptake
-
-RECENT = timedelta(hours=1)
 
 
 def recent_changes(live: Live, readings: list[Reading], now: datetime) -> list[RecentChange]:

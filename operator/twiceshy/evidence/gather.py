@@ -1,7 +1,7 @@
 """Run the collectors side by side. One that fails or is late leaves a gap, and holds up none of the others."""
 
 import asyncio
-from collections.abc import Awaitable, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import TypeVar
@@ -17,7 +17,7 @@ from twiceshy.evidence.measures import Series, read_measures
 from twiceshy.evidence.migrations import read_migration
 from twiceshy.evidence.sharing import Listings
 from twiceshy.evidence.signals import Pasts, read_pasts, settle_time, with_pasts
-from twiceshy.logs.novelty import sift
+from twiceshy.logs.novelty import Span, sift
 from twiceshy.machine.breaches import Breach, breaches_in, judge_again
 from twiceshy.model.evidence import Evidence, LogPattern
 from twiceshy.model.masking import mask_known
@@ -35,6 +35,8 @@ class Sources:
     cluster: Cluster
     listings: Listings
     prometheus: Prometheus
+    # When a workload has had an alert.
+    alert_times: Callable[[Live], Awaitable[list[Span]]]
 
     @property
     def directory(self) -> Directory:
@@ -94,6 +96,8 @@ async def gather(
         problem.message = mask_known(problem.message, secrets)
     onset = onset_of(readings) if with_past or not earlier else earlier.onset
     lag, unhealthy = settle_time(rules.signals), unhealthy_times(rules.signals, past, breaches, now)
+    if onset and any(each.troubles and each.start and each.start < onset for each in streams or ()):
+        unhealthy += await collect("earlier alerts", sources.alert_times(live)) or []
     (logs, usual), changes = await asyncio.to_thread(
         lambda: (
             sift(streams or [], onset, _usual_logs(live, earlier), lag, unhealthy),

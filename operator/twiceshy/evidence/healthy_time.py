@@ -10,8 +10,8 @@ from twiceshy.logs.novelty import Span
 from twiceshy.machine.breaches import Breach
 from twiceshy.model.signals import Signal
 
-# Its signal may be gone, and with it how late that showed the fault.
-_BEFORE_AN_INCIDENT = timedelta(minutes=2)
+# An alert, and the Incident that it opens, come later than the first errors by a time that is not known.
+BEFORE_AN_ALERT = timedelta(minutes=2)
 
 
 def unhealthy_times(signals: list[Signal], pasts: Pasts, breaches: Sequence[Breach], now: datetime) -> list[Span]:
@@ -24,6 +24,6 @@ def unhealthy_times(signals: list[Signal], pasts: Pasts, breaches: Sequence[Brea
             times = [at for at, _ in run]
             spans += [(times[0] - step - lag, times[-1] + step)] if is_breached else []
     for each in breaches:
-        spans += [(each.began - _BEFORE_AN_INCIDENT, each.ended or now)] if each.signals else []
-        spans += [(since - _BEFORE_AN_INCIDENT, now) for since in each.alerts.values()]
+        spans += [(each.began - BEFORE_AN_ALERT, each.ended or now)] if each.signals else []
+        spans += [(since - BEFORE_AN_ALERT, now) for since in each.alerts.values()]
     return spans

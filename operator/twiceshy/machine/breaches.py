@@ -26,7 +26,8 @@ class Breach:
     # The names of what was breached.
     signals: frozenset[str]
     ended: datetime | None = None
-    # While it is open: the signals that it has besides the policy's.
+    is_open: bool = True
+    # The signals that it has besides the policy's, unless they were seen to recover.
     own: tuple[Signal, ...] = ()
     from_alerts: tuple[Signal, ...] = ()
     # True if `own` are a caller's.
@@ -56,13 +57,15 @@ def breach_of(incident: Json) -> Breach:
     }
     readings = status.get("situation", {}).get("signals", [])
     from_alerts = [each for rule in status.get("alertRules", []) for each in rule.get("signals", [])]
+    is_unproven = is_open or status.get("reason") == Reason.CLOSED_BY_HAND
     return Breach(
         f"Incident {meta['name']}",
         datetime.fromisoformat(status.get("breachedAt", meta["creationTimestamp"])),
         frozenset(each["name"] for each in readings if each["state"] == "Unhealthy"),
         datetime.fromisoformat(ended) if has_ended and ended else None,
-        tuple(Signal.model_validate(each | {"confined": True}) for each in spec.get("signals", []) if is_open),
-        tuple(Signal.model_validate(each) for each in from_alerts if is_open),
+        is_open,
+        tuple(Signal.model_validate(each | {"confined": True}) for each in spec.get("signals", []) if is_unproven),
+        tuple(Signal.model_validate(each) for each in from_alerts if is_unproven),
         annotations.FROM_CALLER in meta.get("labels", {}),
         firing,
         Expectation.model_validate(status["expected"]) if "expected" in status else None,
@@ -78,6 +81,7 @@ def breaches_in(readings: list[Reading]) -> list[Breach]:
 def judge_again(history: History, breaches: Iterable[Breach], watch: timedelta, now: datetime) -> None:
     """A state cannot have been healthy while something that its trial did not read was breached."""
     for breach in breaches:
+        history.breached_at |= {breach.began} if breach.signals and not breach.ended else set()
         for checkpoint, period in (each for each in history.runs if each.period.verdict == "Good"):
             if breach.ended and (period.until or now) > breach.ended + watch:
                 continue  # it has proven itself since

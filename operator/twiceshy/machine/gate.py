@@ -18,6 +18,7 @@ from twiceshy.machine import attempts, outside, verify
 from twiceshy.machine.effects import Observed
 from twiceshy.machine.reasons import Obstacle, Reason
 from twiceshy.model import annotations
+from twiceshy.model.base import FEW
 from twiceshy.model.commands import approve_command
 from twiceshy.model.delivery import owners_among
 from twiceshy.model.incident import Attempt, Incident
@@ -149,8 +150,9 @@ def _same_plan(it: Approved) -> Obstacle | None:
 
 
 def _untold(warnings: list[str], spec: RemediationSpec) -> str | None:
-    """The signs of a migration can be found in several ways, so only a first warning is news."""
-    return next(iter(warnings), None) if not spec.warnings else None
+    """One warning can be worded in several ways, as the signs of a migration are, so only a further one is news."""
+    told = spec.warnings or []
+    return next((each for each in warnings if each not in told), None) if warnings[len(told) : FEW] else None
 
 
 def _same_fault(it: Approved) -> Obstacle | None:

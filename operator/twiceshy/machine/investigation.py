@@ -262,6 +262,7 @@ def _propose(step: Step, proposal: Proposal, live: Live, git: GitSource | None) 
         found=snapshot(live),
         requested=bool(status.requests.action) or None,
         state=status.requests.state,
+        kept=remediation.kept_states(live),
         swayed_by=proposal.swayed_by,
         consumers=remediation.consumers_before(seen),
     )

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from datetime import datetime, timedelta
 
-from twiceshy.actions.going_back import why_barred_since
+from twiceshy.actions.going_back import why_barred
 from twiceshy.actions.planner import answers_a_change, kind_of, why_it_stays
 from twiceshy.decide import arrival, consumers, ledger, shortage
 from twiceshy.decide.conditions import find, set_condition, set_kstatus
@@ -37,7 +37,7 @@ from twiceshy.machine.reasons import Obstacle, Reason
 from twiceshy.machine.timeline import note
 from twiceshy.machine.worsening import with_trends
 from twiceshy.model import annotations
-from twiceshy.model.base import cut
+from twiceshy.model.base import FEW, cut
 from twiceshy.model.commands import UNGUARDED, approve_command
 from twiceshy.model.memory import Fix
 from twiceshy.model.remediation import (
@@ -287,6 +287,10 @@ def _observe(it: Remediation, needs: Need, shared_with: Sequence[Consumer] = ())
     return seen
 
 
+def kept_states(live: Live) -> list[int] | None:
+    return [each.checkpoint.spec.number for each in (live.history.kept if live.history else ())][:FEW] or None
+
+
 def watchable(spec: RemediationSpec) -> list[Consumer]:
     return [each for each in spec.shared_with or () if each.is_workload]
 
@@ -325,6 +329,8 @@ def _start(it: Remediation, step: Step) -> Routine[Obstacle | Live | None]:
         yield from Observe(Need.REMEDIATIONS, known=seen)
         steps = ledger.steps(seen.change_locks[0].lease)
         seen.surroundings = replace(seen.surroundings, remediations=seen.remediations, steps=steps)
+    if evidence := seen.evidence or step.incident.status.evidence:
+        seen.surroundings = replace(seen.surroundings, migration=evidence.migration or [])
     outside.migrate_baseline(step.incident.status, live)
     approved = gate.Approved(it, step.incident, live, seen, step.now)
     check = reversal_checks.objection if spec.reverts else gate.objection
@@ -363,7 +369,7 @@ def _traced_elsewhere(step: Step) -> Routine[Obstacle | None]:
 
 def _is_kept_on_failure(it: Remediation, seen: Observed) -> bool:
     allowed = seen.rules.allowed.get(it.spec.action)
-    is_barred = seen.live and why_it_stays(it.spec.changes, seen.live)
+    is_barred = seen.live and why_it_stays(it.spec.type, it.spec.changes, seen.live)
     return bool(is_barred or (allowed and allowed.action.on_failure == "Keep"))
 
 
@@ -406,7 +412,9 @@ def _await_arrival(it: Remediation, step: Step) -> Routine[datetime | None]:
         return _stop(it, gate.stale(why), step.now)
     if answers_a_change(spec.type) and not (in_place or is_merged):
         yield from Observe(Need.HISTORY, remediation=it, known=seen)
-        if why := why_barred_since(seen.live or live, spec.changes):
+        # Nothing checks a pull request when it is merged.
+        has_new_keep = kept_states(seen.live or live) != origin.kept
+        if why := "other changes are kept now" if has_new_keep else why_barred(seen.live or live, spec.changes):
             return _stop(it, gate.stale(why), step.now)
     if in_place:
         message = "the values have arrived, but no pod has read them; restart the pods, or merge the patch's annotation"

@@ -139,12 +139,12 @@ def verify(progress: Progress, standard: Standard, look: Look) -> Verdict | None
     """None while it is too early to say. `progress.coincidence` then tells whether a recovery is the change's doing."""
     rollout, decisive = look.rollout, standard.decisive(look.readings)
     harm = [each for each in decisive if each.state == "Unhealthy" and each.name in named(standard.baseline, "Healthy")]
-    new_alerts = _new_alerts(progress, look)
+    new_alerts = _new_alerts(progress, look, standard.settings)
     if not progress.counts_from and rollout.state == "Complete":
         progress.counts_from, progress.harmed = look.at + look.settle, 0
     is_late = bool(progress.counts_from and look.at >= progress.counts_from + standard.settings.timeout)
-    firing = (each for each in new_alerts if each.alert == "Firing")
-    harm += [each for each in firing if is_late or each.name not in (progress.early_alerts or ())]
+    firing = [each for each in new_alerts if each.alert == "Firing"]
+    harm += [each for each in firing if each.name not in (progress.early_alerts or ())]
     if count(progress, look.readings, look.at, decisive):
         progress.harmed = progress.harmed + 1 if harm else 0
         sample = Sample(at=look.at, state=overall(decisive), left=gaps_left(decisive, standard.baseline))
@@ -162,6 +162,8 @@ def verify(progress: Progress, standard: Standard, look: Look) -> Verdict | None
     elif worse:
         verdict = Reason.MADE_IT_WORSE.verdict(f"it made things worse: {worse}")
     elif progress.healthy >= standard.settings.samples and not harm and (is_late or not new_alerts):
+        if firing:
+            progress.coincidence = f"{firing[0]} since its rollout, which may be its doing or the fault's"
         verdict = _of_health(progress, standard)
     # A healthy streak that began in time may finish.
     elif is_late and not progress.healthy:
@@ -173,14 +175,15 @@ def verify(progress: Progress, standard: Standard, look: Look) -> Verdict | None
     return verdict
 
 
-def _new_alerts(progress: Progress, look: Look) -> list[Reading]:
+def _new_alerts(progress: Progress, look: Look, settings: Verification) -> list[Reading]:
     """A pending one only delays the verdict, because any rollout makes stock alerts pending for a while."""
     if look.alerts is None:
         return []
     if progress.old_alerts is None:
         progress.old_alerts = [each.name for each in look.alerts]
     new = [each for each in look.alerts if each.name not in progress.old_alerts]
-    if not progress.counts_from:
+    # Rules are evaluated a little after the pods have changed.
+    if not progress.counts_from or look.at < progress.counts_from - max(look.settle - settings.calm, timedelta(0)):
         progress.early_alerts = [each.name for each in new] or None
     return new
 

@@ -129,6 +129,8 @@ class CheckpointStatus(Model):
     """How it differs from the state before its latest period: each field, key or field of a file."""
     summary: Word = ""
     """The same in a few words."""
+    is_release: bool | None = None
+    """True if it was the first state with its pod template, and not the first state seen."""
     change_cause: Text | None = None
     """The workload's annotation kubernetes.io/change-cause, while this state ran."""
     no_rollback: Text | None = None
@@ -175,6 +177,12 @@ class Checkpoint(Model):
     @property
     def latest(self) -> Period:
         return self.status.periods[0]
+
+    @property
+    def brought_its_release(self) -> bool:
+        """Earlier releases did not record it."""
+        known = self.status.is_release
+        return any(each.aspect == "Release" for each in self.status.changes) if known is None else known
 
     @property
     def marked(self) -> Literal["Good", "Bad"] | None:

@@ -218,6 +218,8 @@ class Origin(Model):
     """True if a person asked for this action."""
     state: int | None = None
     """For a Restore, the number of the Checkpoint that they named."""
+    kept: Few[int] | None = None
+    """The numbers of the Checkpoints whose changes were marked to be kept."""
     swayed_by: Few[Word] = Field(default_factory=list)
     """The ids of the records and write-ups because of which this is not what `withoutMemory` names."""
     consumers: list[WatchedConsumer] | None = Field(default=None, max_length=MAX_CONSUMERS)

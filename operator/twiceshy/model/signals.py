@@ -203,7 +203,7 @@ class Progress(Model):
     old_alerts: Few[Word] | None = None
     """The alerts that were active at the first look after the change."""
     early_alerts: Few[Word] | None = None
-    """Those that began before its rollout had ended. The fault or the rollout may have brought them."""
+    """Those that began with its rollout. The fault or the rollout may have brought them."""
     coincidence: Text | None = None
     """Why a recovery is not the change's doing, if there is a sign of that."""
     readings: Annotated[list[Reading], Field(max_length=64)] = Field(default_factory=list)

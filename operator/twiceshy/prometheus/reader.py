@@ -111,8 +111,8 @@ class Prometheus:
         """The series of those that are pending or firing, in every namespace."""
         return list((await self._send(lambda: self._query("custom_query", "ALERTS")))["data"]["result"])
 
-    async def alert_history(self, name: str, start: datetime, end: datetime, step: int) -> list[Json]:
-        query = f"ALERTS{{alertname={json.dumps(name, ensure_ascii=False)}}}"
+    async def alert_history(self, name: str | None, start: datetime, end: datetime, step: int) -> list[Json]:
+        query = f"ALERTS{{alertname={json.dumps(name, ensure_ascii=False)}}}" if name else "ALERTS"
         answer = await self._send(lambda: self._query("custom_query_range", query, start, end, str(step)))
         return list(answer["data"]["result"])
 

@@ -46,17 +46,18 @@ def note_release(history: History, live: Live, now: datetime, *, is_new: bool) -
     current, previous = history.current, history.previous
     status, before = current.status, previous.checkpoint if previous else None
     reason, cause, name = _running(NO_ROLLBACK, live), _running(CHANGE_CAUSE, live), _name_of(live.template)
+    is_ours = current.latest.by == FIELD_MANAGER
     if reason and (is_new or reason != status.no_rollback):
         status.no_rollback, status.no_rollback_at = reason, None if is_new else now
         if not before or before.status.no_rollback != reason:
-            _raise(history, [Barrier(kind="NoRollback", release=name, text=reason)])
+            _raise(history, [] if is_new and is_ours else [Barrier(kind="NoRollback", release=name, text=reason)])
         elif before.status.no_rollback_at and current.latest.since - before.status.no_rollback_at < _JUST_BEFORE:
             note_migration(history, [f'{NO_ROLLBACK} was set just before it, perhaps for it: "{reason}"'])
-    # A return to an earlier state leaves the later release's annotation on the workload.
-    is_return = status.periods[1:] or current.latest.by == FIELD_MANAGER
-    if not is_return and (is_new or (cause and cause != status.change_cause)):
+    # A return to an earlier state can leave the later release's annotation on the workload.
+    is_left_over = before and (is_ours or status.periods[1:]) and cause in (None, before.status.change_cause)
+    if not is_left_over and (is_new or (cause and cause != status.change_cause)):
         status.change_cause = cause
-        if before:
+        if before and not is_ours:
             templates = current.spec.state.template, before.spec.state.template
             note_migration(history, signs_in(*templates, cause, before.status.change_cause))
 
@@ -68,8 +69,7 @@ def note_migration(history: History, signs: Iterable[str]) -> None:
 
 def _raise(history: History, barriers: list[Barrier]) -> None:
     release = history.current.spec.release
-    first = min(each.spec.number for each in history.checkpoints if each.spec.release == release)
-    for status in (each.status for each in history.checkpoints if barriers and each.spec.number < first):
+    for status in (each.status for each in history.checkpoints if barriers and each.spec.release != release):
         status.barriers = _in_order([*barriers, *(status.barriers or ())])
 
 
@@ -130,6 +130,9 @@ def why_forbidden(barriers: list[Barrier]) -> str | None:
     return next(said, None)
 
 
-def why_it_must_not_return(live: Live) -> str | None:
-    """Whether the release that runs lies behind a barrier itself, as after a rollback by hand."""
-    return why_forbidden(live.history.current.status.barriers or []) if live.history else None
+def why_it_must_not_return(live: Live, *, is_release_replaced: bool) -> str | None:
+    """Whether the state that runs is marked Bad, or lies behind a barrier itself, as after a rollback by hand."""
+    if not (history := live.history):
+        return None
+    barriers = (history.current.status.barriers or []) if is_release_replaced else []
+    return why_forbidden(barriers) or history.why_marked_bad(history.current)

@@ -62,6 +62,7 @@ def _checkpoint(history: History, live: Live, digest: str, state: State, period:
     target = Target(kind=live.target.kind, name=live.target.name)
     number = max((each.spec.number for each in history.checkpoints), default=0) + 1
     release = release_digest(live.template, history.salt)
+    is_release = bool(history.checkpoints) and all(each.spec.release != release for each in history.checkpoints)
     return Checkpoint.model_validate(
         {
             # So that kubectl lists them in order.
@@ -70,7 +71,7 @@ def _checkpoint(history: History, live: Live, digest: str, state: State, period:
                 "namespace": live.namespace,
             },
             "spec": CheckpointSpec(target=target, number=number, digest=digest, release=release, state=state),
-            "status": CheckpointStatus(periods=[period]),
+            "status": CheckpointStatus(periods=[period], is_release=is_release),
         }
     )
 

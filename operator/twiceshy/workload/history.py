@@ -1,6 +1,7 @@
 """The states that a workload has run, in order."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from datetime import datetime, timedelta
 from typing import NamedTuple
 
 from twiceshy.model.base import Json
@@ -9,6 +10,10 @@ from twiceshy.model.evidence import RecentChange
 from twiceshy.workload.state_changes import changes_between
 from twiceshy.workload.states import release_digest
 
+# How long a change stays a suspect.
+RECENT = timedelta(hours=1)
+# The past is sampled coarsely, so a breach must be this much older than a change to clear it.
+ONSET_MARGIN = timedelta(minutes=2)
 _KEPT = 10
 # So that there is still one to go back to when the newest turns out to be Bad.
 _GOOD_KEPT = 2
@@ -30,6 +35,8 @@ class History:
     checkpoints: list[Checkpoint]
     # Of its digests. Empty for a reader who only looks.
     salt: str = ""
+    # When each breach began that still lasts, for a reader who knows.
+    breached_at: set[datetime] = field(default_factory=set)
 
     @property
     def runs(self) -> list[Run]:
@@ -48,8 +55,13 @@ class History:
 
     @property
     def last_good(self) -> Checkpoint | None:
-        """The newest Good state but for the one that runs."""
-        return next((each for each in self.newest_first[1:] if self._is_good(each)), None)
+        """The newest Good state but for the one that runs, and for one that a lasting breach began soon after."""
+        good = [each for each in self.newest_first[1:] if self._is_good(each)]
+        return next((each for each in good if not self._began_a_breach(each.latest)), next(iter(good), None))
+
+    def _began_a_breach(self, period: Period) -> bool:
+        end = min(period.since + RECENT, (period.until or period.since) - ONSET_MARGIN)
+        return any(period.since <= each <= end for each in self.breached_at)
 
     def _is_good(self, checkpoint: Checkpoint) -> bool:
         return checkpoint.verdict == "Good" and not self.marked_bad(checkpoint)
@@ -59,8 +71,18 @@ class History:
         if checkpoint.marked:
             return checkpoint if checkpoint.marked == "Bad" else None
         same = (each for each in self.checkpoints if each.spec.release == checkpoint.spec.release)
-        first = min(same, key=lambda each: each.spec.number)
-        return first if first.marked == "Bad" and first.spec.number > 1 else None
+        return next((each for each in same if each.marked == "Bad" and each.brought_its_release), None)
+
+    def why_marked_bad(self, checkpoint: Checkpoint) -> str | None:
+        marked = self.marked_bad(checkpoint)
+        return f"state {marked.spec.number} is marked Bad by {marked.mark}" if marked else None
+
+    @property
+    def kept(self) -> list[Run]:
+        """The first run of each state whose change is kept. What a later return to it changed is not."""
+        return [
+            each for each in self.runs if each.checkpoint.keep and each.period is each.checkpoint.status.periods[-1]
+        ]
 
     def since(self, checkpoint: Checkpoint) -> list[Run]:
         """The runs that led from this state to the last one."""

@@ -1,8 +1,10 @@
 """The changes that people have marked to be kept, carried over to the earlier state that a Restore goes to."""
 
 from twiceshy.model.checkpoint import Configuration, State
-from twiceshy.workload.history import Run
+from twiceshy.workload.generated import source_name
+from twiceshy.workload.history import History, Run
 from twiceshy.workload.merging import carried_over, carried_over_text
+from twiceshy.workload.state_changes import summary_of
 from twiceshy.workload.templates import config_map_names, without_stamps
 
 
@@ -11,14 +13,20 @@ def state_with(before: State, kept: State, onto: State) -> State:
     template = carried_over(without_stamps(before.template), without_stamps(kept.template), onto.template)
     config_maps = []
     for name in sorted(config_map_names(template["spec"])):
-        old, new, wanted = (each.configuration(name) for each in (before, kept, onto))
+        old, new, wanted = (_version_of(name, each) for each in (before, kept, onto))
         if old and new and wanted:
             values = (each.data for each in (old, new, wanted))
             rest = wanted.rest if old.rest == new.rest else new.rest
             config_maps.append(Configuration(name=name, data=_values_with(*values), rest=rest))
-        elif found := wanted or new:
+        elif found := onto.configuration(name) or kept.configuration(name):
             config_maps.append(found)
     return State(template=template, config_maps=config_maps)
+
+
+def _version_of(name: str, state: State) -> Configuration | None:
+    """A generated ConfigMap has another name in each state."""
+    alike = (each for each in state.config_maps if source_name(each.name) == source_name(name))
+    return state.configuration(name) or next(alike, None)
 
 
 def _values_with(before: dict[str, str], kept: dict[str, str], onto: dict[str, str]) -> dict[str, str]:
@@ -26,6 +34,6 @@ def _values_with(before: dict[str, str], kept: dict[str, str], onto: dict[str, s
     return {key: value for key, value in merged.items() if value is not None}
 
 
-def what_is_kept(run: Run) -> str:
+def what_is_kept(history: History, run: Run) -> str:
     checkpoint = run.checkpoint
-    return f"state {checkpoint.spec.number} ({checkpoint.status.summary}) is kept by {checkpoint.keep}"
+    return f"state {checkpoint.spec.number} ({summary_of(history.changes_of(run))}) is kept by {checkpoint.keep}"

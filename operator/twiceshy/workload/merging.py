@@ -2,6 +2,7 @@
 
 import contextlib
 import difflib
+import json
 from typing import Any
 
 from twiceshy.workload.files.editing import fields_in, is_file, read_field, write_field
@@ -25,6 +26,13 @@ def carried_over(before: Any, after: Any, onto: Any, field: str = "") -> Any:
         return list(_entries(*({item.get(key): item for item in each or ()} for each in sides)).values()) or None
     if field in _MAPS or all(isinstance(each, dict) for each in sides):
         return _entries(*(each or {} for each in sides)) or (None if field in _MAPS else {})
+    if all(isinstance(each, list) for each in sides) and onto not in (before, after):
+        if len({*map(len, sides)}) == 1 and all(isinstance(item, dict) for each in sides for item in each):
+            return [carried_over(*items) for items in zip(*sides, strict=True)]
+        # Such as `args`, whose other items may have changed too.
+        return [
+            json.loads(item) for item in _by_line(*([json.dumps(it, sort_keys=True) for it in each] for each in sides))
+        ]
     return after
 
 
@@ -58,6 +66,7 @@ def _by_line(before: list[str], after: list[str], onto: list[str]) -> list[str]:
     """Unlike Git's merge, it takes changes to neighbouring lines, as two flags of one file often are."""
     blocks = difflib.SequenceMatcher(None, before, onto, autojunk=False).get_matching_blocks()
     places = {start + step: there + step for start, there, size in blocks for step in range(size)}
+    places |= {-1: -1, len(before): len(onto)}
     merged = list(onto)
     edits = difflib.SequenceMatcher(None, before, after, autojunk=False).get_opcodes()
     for _, start, end, new_start, new_end in reversed([each for each in edits if each[0] != "equal"]):

@@ -13,7 +13,9 @@ _MIGRATES = re.compile(
     r"|(upgrade|update|change)[sd]?[-_: ](the )?(schema|db\b)",
     re.IGNORECASE,
 )
-_DENIES = re.compile(r"\b(no|without|skips?|skipping)[-_ ]+(\w+ )?migrations?", re.IGNORECASE)
+_DENIES = re.compile(
+    r"\b(no|without|skips?|skipping)[-_ ]+((db|database|schema|data|new|pending) )?migrations?", re.IGNORECASE
+)
 _HOOK = re.compile(r"(pre|post)-?(upgrade|install|sync)|\bhook\b")
 # A CronJob names its Jobs for the minute in which they are due.
 _SCHEDULED = re.compile(r"-\d{8}$")
