@@ -85,6 +85,9 @@ def test_forty_services_are_covered_by_one_init_and_an_slo_alert_ends_in_a_verif
                 for shop, name in broken.items():
                     shop.rolled_out(name)
                     failing.add(name)
+                # A fix of a breach that may be only a blip would get no credit.
+                lasted = time.monotonic() + 4
+                until(lambda: time.monotonic() > lasted, "the breaches to last")
                 for shop, name in broken.items():
                     until(lambda shop=shop: shop.api.find("Incident"), "its alert")
                     plan = shop.incident(f"{name}-alert-1").proposal()
