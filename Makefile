@@ -21,10 +21,12 @@ test: setup
 # The workers mostly wait, so there can be more of them than cores.
 WORKERS ?= 5
 SLOW = slow and not twin
+SHARING = --dist=worksteal --share-sandbox --numprocesses=$(WORKERS)
 
 test-servers: setup
-	$(BIN)/pytest -m '$(SLOW) and not alone' --numprocesses=$(WORKERS) --dist=worksteal --share-sandbox $(ARGS)
-	$(BIN)/pytest -m '$(SLOW) and alone' $(ARGS)
+	$(BIN)/pytest -m '$(SLOW) and shared' $(SHARING) $(ARGS)
+	$(BIN)/pytest -m '$(SLOW) and own_operator' $(SHARING) --own-operators $(ARGS)
+	$(BIN)/pytest -m '$(SLOW) and not shared and not own_operator' --numprocesses=2 --dist=loadgroup $(ARGS)
 
 test-all: test
 	$(MAKE) test-servers SLOW=slow

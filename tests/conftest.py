@@ -12,6 +12,7 @@ settings.load_profile("seeded")
 
 def pytest_addoption(parser):
     parser.addoption("--share-sandbox", action="store_true", help="run one sandbox for all of --numprocesses")
+    parser.addoption("--own-operators", action="store_true", help="in that sandbox, run an operator for each test")
 
 
 def pytest_configure(config):
@@ -28,12 +29,15 @@ def pytest_collection_modifyitems(items):
         has_twin = item.get_closest_marker("real")
         if item.path.parent.name != "servers" and not has_twin:
             continue
-        if "without" in item.fixturenames:
+        if "without" in item.fixturenames and not item.get_closest_marker("own_operator"):
             item.add_marker("alone")
-        if item.get_closest_marker("essential"):
-            # They share one process, and so one sandbox. The other tests run beside them while they wait.
+        if item.get_closest_marker("essential") or item.get_closest_marker("alone"):
+            # They run in one process, and so one sandbox. Tests that need none run beside them while they wait.
             item.add_marker(pytest.mark.xdist_group("sandbox"))
+        if item.get_closest_marker("essential"):
             continue
         item.add_marker("slow")
+        if not item.get_closest_marker("alone") and not item.get_closest_marker("own_operator"):
+            item.add_marker("shared")
         if has_twin and not item.get_closest_marker("contract"):
             item.add_marker("twin")

@@ -97,7 +97,10 @@ def test_one_remediation_has_a_shared_config_map_at_a_time(shop):
     assert first.name in second.reaches("Proposed", "WaitingForLock").message
     assert "OTHER" not in shop.config()
     shop.level(0)
-    assert second.reaches("Verifying").intent.at >= first.status.ended_at
+    began_at = second.reaches("Verifying").intent.at
+    # The first may have ended a second time since, when its watch saw the other's change.
+    assert began_at >= first.status.progress.read_at
+    assert first.status.progress.healthy == 2
 
 
 def test_limits_survive_a_restart_and_the_deletion_of_objects(shop, without):

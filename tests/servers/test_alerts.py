@@ -65,6 +65,7 @@ def only_filing(shop, without):
         shop.api.delete("Incident", "")
 
 
+@pytest.mark.own_operator
 def test_five_hundred_subjects_are_filed_with_and_without_workloads(shop, without):
     names = [f"web{number}" for number in range(500)]
     for name in names:
@@ -215,6 +216,7 @@ def test_without_a_token_it_is_off(shop):
         assert post(shop.stack, url, token=" ", json={"alerts": []}).status_code == 404
 
 
+@pytest.mark.own_operator
 def test_only_finished_incidents_that_an_alert_opened_and_git_does_not_hold_are_deleted(shop, without):
     with without("operator"), programs.operator(shop.stack, KEEP_FINISHED="0s", NAMESPACES=shop.namespace) as url:
         assert not send(shop, alert(namespace="not-served"), url=url)

@@ -7,6 +7,7 @@ import signal
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
+import pytest
 import requests
 import yaml
 from benchmarks import rig
@@ -40,6 +41,7 @@ def two_replicas(shop, duration):
             yield first, second
 
 
+@pytest.mark.own_operator
 def test_both_replicas_take_alerts_and_one_that_stops_hands_over_at_once(shop, without):
     shop.deploy()
     shop.allow(RESTART)
@@ -74,6 +76,7 @@ def test_a_leader_that_cannot_renew_stops_before_its_lease_ends(shop, without):
         shop.trouble(RESTART).proposal()
 
 
+@pytest.mark.own_operator
 def test_two_shards_share_one_bank(shop, new_shop, without):
     other, shared = new_shop(), {"BANK": "fleet", "SHARE_MEMORY": "true", "LEADER_ELECT": "true"}
     with (
@@ -111,6 +114,7 @@ def test_a_forbidden_namespace_stops_no_other_and_is_served_once_allowed(shop, n
         waiting.proposal()
 
 
+@pytest.mark.own_operator
 def test_liveness_notices_a_watch_that_has_gone_silent(shop, without, tmp_path):
     plane, over = shop.stack.plane, threading.Event()
 
@@ -141,8 +145,10 @@ def test_liveness_notices_a_watch_that_has_gone_silent(shop, without, tmp_path):
             until(lambda: answers(f"{url}/healthz") and not metric(url, "incidents"), "it to catch up")
 
 
+@pytest.mark.own_operator
 def test_waiting_costs_no_write_and_metrics_tell_the_story(shop):
     stack, url = shop.stack, shop.stack.operator_url
+    stack.site.servers["operator"].wait()
     asked = ("proposals_total", "time_to_propose_seconds_count", "time_to_recover_seconds_count")
     before = [*(metric(url, name) for name in asked), metric(url, "outcomes_total", type="Restart", outcome="Verified")]
     incident = shop.trouble(RESTART)

@@ -10,6 +10,7 @@ from twiceshy.cluster.api import ApiError
 from twiceshy.sandbox.client import until
 
 
+@pytest.mark.own_operator
 def test_one_cause_in_sixty_workloads_touches_six_at_most(shop, without):
     names = [f"web-{number}" for number in range(60)]
     for name in names:

@@ -58,7 +58,7 @@ def test_through_git_it_is_a_patch(shop):
 def test_people_can_read_the_history_also_of_a_deleted_workload(shop):
     broken_by_an_edit_and_a_release(shop)
     header, first, second = shop.kubectl("get", "checkpoints").splitlines()
-    assert header.split() == ["NAME", "TARGET", "VERDICT", "REASON", "SINCE", "UNTIL", "BY", "CHANGES", "AGE"]
+    assert header.split() == ["NAME", "TARGET", "VERDICT", "REASON", "MARK", "SINCE", "UNTIL", "BY", "CHANGES", "AGE"]
     assert first.split()[1:4] == ["web", "Good", "Healthy"]
     assert "POOL 40 -> <b>4000 (and 1 more)" in second
     shop.api.delete("Deployment", "web")
@@ -77,7 +77,7 @@ def test_a_bad_state_that_returns_is_told_once(shop, inbox):
     shop.release(image="web:2")
     until(lambda: shop.checkpoints()[1].status.notified, "the receipt")
     (told,) = (each for each in inbox.about(shop) if "was Bad before" in each["title"])
-    assert "its signals became unhealthy during its trial" in told["message"]
+    assert "it became unhealthy during its trial" in told["message"]
 
 
 def test_nobody_but_the_operator_writes_one(shop):
@@ -132,6 +132,6 @@ def test_a_services_page_shows_each_state_as_text(shop, tmp_path):
     broken_by_an_edit_and_a_release(shop)
     with workspace(shop) as link, browsing(link) as page:
         page.goto(f"{link.rstrip('/')}/services/{shop.namespace}/deployment/web")
-        for text in ("+ POOL: <b>4000", "Its signals became unhealthy during its trial", "Good"):
+        for text in ("+ POOL: <b>4000", "It became unhealthy during its trial", "Good"):
             shows(page, text, "[aria-label=History]")
         page.screenshot(path=tmp_path / "history.png", full_page=True)

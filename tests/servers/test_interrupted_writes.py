@@ -8,7 +8,7 @@ from twiceshy.sandbox.client import until
 
 
 @pytest.mark.parametrize("meddled", [False, True])
-@pytest.mark.alone
+@pytest.mark.own_operator
 def test_a_kill_between_two_writes_does_not_apply_twice(shop, meddled):
     operator = shop.stack.site.servers["operator"]
     plan = shop.trouble(patch("bump", configMap="web", set={"POOL": "10"}, bump=["GENERATION"])).proposal()
@@ -30,7 +30,7 @@ def test_a_kill_between_two_writes_does_not_apply_twice(shop, meddled):
         assert (shop.api.get("ConfigMap", "web"), shop.writes()) == (half_way, 1)
 
 
-@pytest.mark.alone
+@pytest.mark.own_operator
 def test_a_config_map_is_restored_if_its_workload_goes_between_two_writes(shop):
     plan = shop.trouble(SMALLER_POOL).proposal()
     operator = shop.stack.site.servers["operator"]

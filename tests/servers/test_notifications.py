@@ -3,6 +3,8 @@
 import socket
 from datetime import timedelta
 
+import pytest
+
 from support import programs
 from support.alerts import alert, send
 from support.inbox import receiving
@@ -11,6 +13,7 @@ from twiceshy.sandbox.client import until
 from twiceshy.sandbox.processes import LOOPBACK
 
 
+@pytest.mark.own_operator
 def test_each_piece_of_news_is_sent_once_also_across_restarts(shop, inbox, without):
     incident = shop.trouble(SMALLER_POOL, verification={"timeout": "1s"})
     plan = incident.proposal()
@@ -38,6 +41,7 @@ def test_each_piece_of_news_is_sent_once_also_across_restarts(shop, inbox, witho
     ]
 
 
+@pytest.mark.own_operator
 def test_dead_receivers_hold_up_nothing_and_one_that_returns_hears_what_is_still_news(shop, inbox, without):
     with without("operator"), receiving() as flaky, receiving() as pager, socket.create_server((LOOPBACK, 0)) as mute:
         flaky.status = 500
@@ -50,8 +54,8 @@ def test_dead_receivers_hold_up_nothing_and_one_that_returns_hears_what_is_still
             inbox.gets(shop, "is resolved")
             flaky.status = 200
             flaky.gets(shop, "is resolved")
-    assert not [each for each in flaky.about(shop) if "proposed" in each["title"]]
-    assert ["does not know" in each["title"] for each in pager.about(shop)] == [True]
+        assert not [each for each in flaky.about(shop) if "proposed" in each["title"]]
+        assert ["does not know" in each["title"] for each in pager.about(shop)] == [True]
 
 
 def test_an_incidents_text_stays_text(shop, inbox):

@@ -141,6 +141,7 @@ def test_an_alert_finds_its_workload_by_its_service(shop, labels, found):
     assert (target and target.name) == found
 
 
+@pytest.mark.own_operator
 def test_the_labels_can_be_set(shop, without):
     shop.api.create(manifests.workload(replicas=0))
     with (

@@ -4,6 +4,7 @@ import contextlib
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
+import pytest
 import requests
 
 from support import programs
@@ -66,6 +67,7 @@ def test_the_watches_come_back_after_the_api_server_refused_them(shop, without):
     shop.deploy()
 
 
+@pytest.mark.own_operator
 def test_an_approval_runs_once_while_the_api_server_sheds_calls(shop, without, tmp_path):
     plan = shop.trouble(SCALE).proposal()
     elected = {"LEADER_ELECT": "true", "LEADER_NAMESPACE": shop.namespace, "NAMESPACES": shop.namespace}

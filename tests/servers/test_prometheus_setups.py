@@ -152,6 +152,7 @@ def test_a_confined_query_cannot_read_beyond_its_namespace(query):
         ask(Connection(None), query, LABELS)
 
 
+@pytest.mark.own_operator
 def test_the_operator_takes_credentials_and_confinement_from_its_variables(shop, without, tmp_path):
     (tmp_path / "token").write_text("it")
     settings = {"PROMETHEUS_TOKEN_FILE": tmp_path / "token", "PROMETHEUS_HEADERS": "X-Scope-OrgID: team a\r\nA: b\n"}

@@ -18,23 +18,20 @@ GENERATED = {"web.yaml": DEPLOYMENT, "kustomization.yaml": GENERATOR}
 SOURCE = {"repository": "deploy", "path": "apps/$workload"}
 THROUGH_GIT = {"delivery": "Git", "git": SOURCE}
 
-# The sandbox's operator makes way for one that knows the repository.
-pytestmark = pytest.mark.alone
+pytestmark = pytest.mark.own_operator
 
 
 @pytest.fixture(scope="module")
 def host(stack):
-    host, operator = Gitea(stack.site), stack.site.servers["operator"]
-    operator.stop()
+    host = Gitea(stack.site)
     yield host
     host.server.stop()
-    operator.start().wait()
 
 
 @pytest.fixture
-def deployed(host, shop, tmp_path):
+def deployed(host, shop, without, tmp_path):
     """Gives the repository. An operator that knows it runs beside it, unless a test has its own."""
-    with contextlib.ExitStack() as running:
+    with without("operator"), contextlib.ExitStack() as running:
 
         def deploy(files, *, with_operator=True, **options):
             git = running.enter_context(Deployed(host, shop, tmp_path, files, **options).syncing())

@@ -84,6 +84,7 @@ def test_the_kustomization_applies_and_meets_the_restricted_pod_security_level(s
     assert sum(name.startswith("customresourcedefinition") for name in applied) == 6
 
 
+@pytest.mark.own_operator
 def test_mitigations_are_not_cleaned_up_until_they_are_taken_back(shop, without):
     with without("operator"), programs.operator(shop.stack, KEEP_FINISHED="0s", NAMESPACES=shop.namespace):
         first = shop.trouble(SCALE)

@@ -193,7 +193,7 @@ def test_doctor_names_each_query_and_action_that_cannot_work(shop):
         ("all", "warning"),
         ("broken", "error"),
         ("lonely", "warning"),
-    ]
+    ], found
     for each, word in zip(found, ("misspelt is empty", "wrong-map", "bad", "selects no workload"), strict=True):
         assert (word in each["message"], bool(each["fix"])) == (True, True)
     assert "Fix: kubectl -n" in twiceshy(shop, "doctor", exits=1)

@@ -34,6 +34,7 @@ def imported(shop, tmp_path, source):
 
 
 @pytest.mark.parametrize("is_seen_first", [True, False], ids=["withdrawn first", "approved first"])
+@pytest.mark.own_operator
 def test_an_approval_just_after_a_colleagues_slow_rollback_is_said_to_be_unused(shop, without, is_seen_first):
     shop.deploy(**manifests.ready_after(6))
     shop.release(image="web:2")
@@ -60,6 +61,7 @@ def test_an_approval_just_after_a_colleagues_slow_rollback_is_said_to_be_unused(
     assert shop.container()["image"] == "web:1"
 
 
+@pytest.mark.own_operator
 def test_a_decision_while_the_operator_is_down_is_said_to_wait(shop, without):
     incident = shop.trouble(RESTART, SCALE)
     incident.proposal()

@@ -13,6 +13,7 @@ from support.levels import Levels
 from support.shop import Shop
 from twiceshy.sandbox.stack import running_stack
 
+_SHOPS_OF_A_TEST = 2
 # Workers that share a sandbox take turns at the numbers.
 _numbers = itertools.count(
     int(os.environ.get("PYTEST_XDIST_WORKER", "gw0")[2:]) + 1, int(os.environ.get("PYTEST_XDIST_WORKER_COUNT", "1"))
@@ -47,11 +48,16 @@ def stack(invitation, levels, inbox):
 
 
 @pytest.fixture
-def new_real_shop(stack, levels):
-    log = stack.site.servers["operator"].log
-    start = log.stat().st_size
+def new_real_shop(invitation, stack, levels):
+    names = (f"shop-{number}" for number in _numbers)
     with contextlib.ExitStack() as shops:
-        yield lambda: shops.enter_context(contextlib.closing(Shop(stack, levels, f"shop-{next(_numbers)}")))
+        if invitation and not invitation.has_operator:
+            reserved = list(itertools.islice(names, _SHOPS_OF_A_TEST))
+            shops.enter_context(invitation.own_operator(stack, reserved))
+            names = iter(reserved)
+        log = stack.site.servers["operator"].log
+        start = log.stat().st_size
+        yield lambda: shops.enter_context(contextlib.closing(Shop(stack, levels, next(names))))
     written = log.read_bytes()[start:].decode()
     print(written)
     # Every whole line is JSON, and none reports a crash that a retry then hid.
@@ -75,7 +81,7 @@ def without(without_real):
 
 
 @pytest.fixture
-def without_real(stack):
+def without_real(invitation, stack):
     """`with without("prometheus"):` kills that server, and starts it again afterwards."""
 
     @contextlib.contextmanager
@@ -85,7 +91,10 @@ def without_real(stack):
         try:
             yield
         finally:
-            server.start().wait()
+            server.start()
+            # A test's own operator ends with the test, which is often now.
+            if not invitation:
+                server.wait()
             # They back off for up to a minute before they watch again, and the next test needs them.
             for client in ("kube-controller-manager", "kube-scheduler") if name == "kube-apiserver" else ():
                 stack.site.servers[client].stop()

@@ -8,10 +8,12 @@ from types import SimpleNamespace
 
 import pytest
 import trustme
+from yarl import URL
 
 from support import inbox, levels
+from support.programs import TWICESHY
 from twiceshy.sandbox.install import install
-from twiceshy.sandbox.processes import free_port
+from twiceshy.sandbox.processes import LOOPBACK, answers, free_port
 from twiceshy.sandbox.site import Site
 from twiceshy.sandbox.stack import running_stack
 
@@ -24,6 +26,8 @@ class Invitation:
     operator: SimpleNamespace
     inbox: inbox.Inbox
     levels_port: int
+    # False if the sandbox's operator is stopped, and each test runs one for its own namespaces.
+    has_operator: bool
 
     @contextlib.contextmanager
     def joined(self):
@@ -32,7 +36,27 @@ class Invitation:
             site.servers["operator"] = self.operator
             unpickler = pickle.Unpickler(io.BytesIO(self.stack))
             unpickler.persistent_load = lambda pems: trustme.CA.from_pem(*pems) if pems else site
-            yield unpickler.load()
+            stack = unpickler.load()
+            yield (
+                stack
+                if self.has_operator
+                else dataclasses.replace(stack, operator_url=f"http://{LOOPBACK}:{free_port()}")
+            )
+
+    @contextlib.contextmanager
+    def own_operator(self, stack, namespaces):
+        """It is not waited for, because many tests stop it at once."""
+        settings = {"TWICESHY_NAMESPACES": ",".join(namespaces), "TWICESHY_LISTEN": URL(stack.operator_url).authority}
+        server = stack.site.start(
+            "operator",
+            [*TWICESHY, "run"],
+            lambda: answers(f"{stack.operator_url}/readyz"),
+            env=self.operator.env | settings,
+        )
+        try:
+            yield
+        finally:
+            server.stop()
 
 
 class _Pickler(pickle.Pickler):
@@ -50,9 +74,12 @@ class Host:
         config.add_cleanup(running.close)
         self._ports = [free_port() for _ in range(config.option.numprocesses)]
         self._inbox = running.enter_context(inbox.receiving())
+        self._has_operator = not config.option.own_operators
         self._stack = running.enter_context(
             running_stack(print, [levels.scrape_job(*self._ports)], TWICESHY_NOTIFY_URLS=self._inbox.url)
         )
+        if not self._has_operator:
+            self._stack.site.servers["operator"].stop()
 
     @pytest.hookimpl(optionalhook=True)
     def pytest_configure_node(self, node):
@@ -60,5 +87,5 @@ class Host:
         operator = self._stack.site.servers["operator"]
         seen = SimpleNamespace(log=operator.log, env=operator.env)
         node.workerinput["invitation"] = pickle.dumps(
-            Invitation(stack.getvalue(), seen, self._inbox, self._ports.pop())
+            Invitation(stack.getvalue(), seen, self._inbox, self._ports.pop(), self._has_operator)
         )
