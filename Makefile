@@ -21,7 +21,7 @@ test: setup
 # The workers mostly wait, so there can be more of them than cores.
 WORKERS ?= 5
 SLOW = slow and not twin
-SHARING = --dist=worksteal --share-sandbox --numprocesses=$(WORKERS)
+SHARING = --dist=worksteal --share-sandbox --numprocesses=$(WORKERS) tests/servers tests/lifecycle
 
 test-servers: setup
 	$(BIN)/pytest -m '$(SLOW) and shared' $(SHARING) $(ARGS)

@@ -65,7 +65,6 @@ def only_filing(shop, without):
         shop.api.delete("Incident", "")
 
 
-@pytest.mark.own_operator
 def test_five_hundred_subjects_are_filed_with_and_without_workloads(shop, without):
     names = [f"web{number}" for number in range(500)]
     for name in names:
