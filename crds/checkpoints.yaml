@@ -333,6 +333,10 @@ spec:
                       maxLength: 1024
                       type: string
                       description: For a release, its annotation kubernetes.io/change-cause.
+                    noRollback:
+                      maxLength: 1024
+                      type: string
+                      description: Its annotation twiceshy.io/no-rollback.
                     afterOnset:
                       type: boolean
                       description: True if it was made when the fault was already there, so that it cannot be the cause.

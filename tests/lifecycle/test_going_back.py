@@ -79,6 +79,18 @@ def test_a_no_rollback_from_before_the_first_checkpoint_holds(shop):
     assert "Drops a column" in shop.open().reaches("Escalated", "NoActionLeft").message
 
 
+def test_an_undo_does_not_go_to_an_unproven_release_that_had_the_breach_already(shop):
+    proven(shop, UNDO)
+    shop.change_policy(verification={"watch": "1h", "samples": 30})
+    changes(shop, release(shop, "web:2", {NO_ROLLBACK: "Drops a column"}))
+    shop.level(1)
+    shop.lets_pass(8)
+    changes(shop, release(shop, "web:3", {NO_ROLLBACK: None}))
+    status = shop.open().reaches("Escalated", "NoActionLeft")
+    assert "revision 2 had this breach already" in status.message
+    assert [each.no_rollback for each in status.evidence.changes] == [None, "Drops a column"]
+
+
 def test_a_no_rollback_outlives_the_checkpoint_and_the_revision_that_brought_it(shop):
     proven(shop, RESTORE, mounted=True)
     never_again_good(shop)

@@ -48,6 +48,8 @@ def _target(context: Context) -> tuple[Revision, str]:
             continue
         verdict = history.verdict_of(revision.template) if history else "Unknown"
         why_not = why_not or ("is marked Bad in its Checkpoint" if verdict == "Bad" else None)
+        if not why_not and verdict != "Good" and history and history.had_the_breach(revision.template):
+            why_not = "had this breach already"
         if not why_not and verdict == "Good":
             return revision, " and ".join(reasons[:3])
         if not why_not and not unproven:

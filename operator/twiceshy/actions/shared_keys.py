@@ -2,9 +2,8 @@
 
 from dataclasses import dataclass
 
-from twiceshy.workload.history import History, Run
+from twiceshy.workload.history import SLACK, History, Run
 from twiceshy.workload.live import Neighbour
-from twiceshy.workload.uptake import SLACK
 
 
 @dataclass(frozen=True)

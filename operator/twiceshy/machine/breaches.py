@@ -11,8 +11,7 @@ from twiceshy.model.base import Json
 from twiceshy.model.checkpoint import Checkpoint, Period
 from twiceshy.model.incident import Expectation
 from twiceshy.model.signals import READY, Reading, Signal, alert_name, tells_of_trouble
-from twiceshy.workload.history import History
-from twiceshy.workload.uptake import SLACK
+from twiceshy.workload.history import SLACK, History
 
 _WATCHED = (Reason.VERIFIED, Reason.FIXED, Reason.RECOVERED, Reason.RELAPSED)
 

@@ -10,11 +10,11 @@ from twiceshy.model.base import FIELD_MANAGER, format_duration
 from twiceshy.model.checkpoint import Why
 from twiceshy.model.policy import PolicySpec, Verification
 from twiceshy.model.signals import READY, Health, Progress, Reading, describe
-from twiceshy.workload.history import History
+from twiceshy.workload.history import SLACK, History
 from twiceshy.workload.live import Live
 from twiceshy.workload.pods import BROKEN_SHARE, are_only_starting, is_broken, readiness_changed_at
 from twiceshy.workload.rollouts import rollout, why_it_cannot_roll
-from twiceshy.workload.uptake import SLACK, uptake
+from twiceshy.workload.uptake import uptake
 
 # So that a bad change is noticed before an alert with `for: 2m` would be.
 _LONGEST_INTERVAL_TO_DETECT = timedelta(seconds=30)

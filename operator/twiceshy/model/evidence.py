@@ -96,6 +96,8 @@ class RecentChange(Model):
     """How many further differences there are, for which these lists have no room."""
     change_cause: Text | None = None
     """For a release, its annotation kubernetes.io/change-cause."""
+    no_rollback: Text | None = None
+    """Its annotation twiceshy.io/no-rollback."""
     after_onset: bool | None = None
     """True if it was made when the fault was already there, so that it cannot be the cause."""
     rollback: bool | None = None
@@ -121,6 +123,7 @@ class RecentChange(Model):
         when = f" at {self.at:%H:%M:%S} UTC" if self.at else ""
         who = f" by {self.by}" if self.by else ""
         who += f' ("{self.change_cause}")' if self.change_cause else ""
+        who += f' (no rollback: "{self.no_rollback}")' if self.no_rollback else ""
         remarks = {
             "taken back since": self.taken_back,
             "a remedy for this fault, and not its cause": self.remedy,

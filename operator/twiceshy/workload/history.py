@@ -14,6 +14,8 @@ from twiceshy.workload.states import release_digest
 RECENT = timedelta(hours=1)
 # The past is sampled coarsely, so a breach must be this much older than a change to clear it.
 ONSET_MARGIN = timedelta(minutes=2)
+# A change that leaves no time in the cluster is dated by when it was noticed, which is a moment later.
+SLACK = timedelta(seconds=3)
 _KEPT = 10
 # So that there is still one to go back to when the newest turns out to be Bad.
 _GOOD_KEPT = 2
@@ -105,8 +107,8 @@ class History:
             before = self.named(period.after)
             between = changes_between(before.spec.state, checkpoint.spec.state) if before else []
             found = [each.model_copy(update={"at": period.since, "by": period.by}) for each in between]
-        cause = {"change_cause": checkpoint.status.change_cause}
-        return [each.model_copy(update=cause) if each.aspect == "Release" else each for each in found]
+        notes = {"change_cause": checkpoint.status.change_cause, "no_rollback": checkpoint.status.no_rollback}
+        return [each.model_copy(update=notes) if each.aspect == "Release" else each for each in found]
 
     def in_effect(self, runs: list[Run] | None = None) -> list[Run]:
         """The runs that led to the last state. A return to an earlier state takes back those in between."""
@@ -115,6 +117,12 @@ class History:
             place = next((place for place, each in enumerate(path) if each.checkpoint is run.checkpoint), None)
             path = [*path, run] if place is None else path[: place + 1]
         return path
+
+    def had_the_breach(self, template: Json) -> bool:
+        """Whether a breach that still lasts was already there when this template last ran."""
+        release = release_digest(template, self.salt)
+        ends = [it.latest.until for it in self.checkpoints if it.spec.release == release and it.latest.until]
+        return bool(ends) and any(each < max(ends) - SLACK for each in self.breached_at)
 
     def verdict_of(self, template: Json) -> Verdict:
         """A template that ran well with any configuration is Good."""

@@ -1,16 +1,13 @@
 """Which pods have the state that was applied last. An edited variable reaches only containers that start later."""
 
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import datetime
 
 from twiceshy.model.base import Json
-from twiceshy.workload.history import History
+from twiceshy.workload.history import SLACK, History
 from twiceshy.workload.live import Live
 from twiceshy.workload.pods import container_statuses, is_ready
 from twiceshy.workload.revisions import created_at
-
-# A change that leaves no time in the cluster is dated by when it was noticed, which is a moment later.
-SLACK = timedelta(seconds=3)
 
 
 @dataclass(frozen=True)
