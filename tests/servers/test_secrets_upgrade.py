@@ -43,9 +43,12 @@ def test_its_checkpoints_are_cleaned_and_its_plans_still_run(new_shop, without, 
         until(lambda shop=shop: "tree" not in json.dumps(shop.api.find("Checkpoint")), "the cleaning")
     # The fix that was under verification is still known as ours.
     verified.level(0)
+    # An undo is now reverted in more cases than its approver was told of.
+    assert "what happens on failure" in plans[1].approve().reaches("Withdrawn", "Stale").message
+    plans[1] = incidents[1].proposal(2)
     for shop, plan in zip(shops[:3], plans[:3], strict=True):
         shop.fix(plan)
     for shop, incident in zip(shops, incidents, strict=True):
-        assert len(incident.reaches("Resolved", "Fixed").attempts) == 1
+        assert len(incident.reaches("Resolved", "Fixed").attempts) == 1 + (shop is undone)
         assert shop.container()["image"] == ("web:2" if shop is patched else "web:1")
     assert (edited.config(), [each.name for each in edited.checkpoints()]) == (FILES, names)

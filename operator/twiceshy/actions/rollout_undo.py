@@ -34,7 +34,7 @@ def plan(_action: Action, context: Context) -> Plan:
         marker=change(live.workload, ["metadata", "annotations", annotations.UNDONE], mark),
         effects=[],
         expected=f"The pods go back to revision {target.number}{because}; replicas and ConfigMaps stay as they are",
-        rollback="The current template is put back only if a signal that is healthy now gets worse",
+        rollback="The current template is put back only if things get worse, or if the earlier pods cannot start",
         warnings=list(warnings_for(barriers_to(context, release), releases, releases, live, target.template)),
     )
 
