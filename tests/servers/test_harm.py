@@ -53,6 +53,7 @@ def test_an_undo_passes_over_a_release_that_never_became_ready(shop):
     assert (shop.container()["image"], shop.container()["command"]) == ("web:1", IDLE)
 
 
+@pytest.mark.alone
 def test_a_stateful_set_loses_only_the_pod_that_blocks_it_and_one_at_a_time(shop, tmp_path):
     outage = tmp_path / "outage"
     script = f'test "$POOL" = 10 && exec sleep 3600; until test -e {outage}; do sleep 0.2; done; exit 1'

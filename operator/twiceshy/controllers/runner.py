@@ -158,7 +158,8 @@ class Runner:
             case effects.RestoreConfigMaps(changes):
                 await applier.restore_config_maps(cluster, self._namespace, changes)
             case effects.DeletePod(live, pod):
-                await cluster.delete(pod)
+                # The copy may be late, and the pod may have recovered since.
+                await cluster.delete(pod, if_unchanged=True)
                 said = f"Deleted pod {pod['metadata']['name']}, which stayed broken and blocked the rollout"
                 announce(cluster, live.workload, "DeletedStuckPod", said)
             case effects.NoteSteps(live, spec):
