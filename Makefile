@@ -19,7 +19,7 @@ test: setup
 	$(BIN)/pytest -m 'not slow' --numprocesses=2 --dist=loadgroup $(ARGS)
 
 # The workers mostly wait, so there can be more of them than cores.
-WORKERS ?= 5
+WORKERS ?= 4
 SLOW = slow and not twin
 SHARING = --dist=worksteal --share-sandbox --numprocesses=$(WORKERS) tests/servers tests/lifecycle
 

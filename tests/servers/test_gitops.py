@@ -123,8 +123,9 @@ def test_a_hold_that_was_not_approved_is_not_set(shop, tmp_path):
 def argocd(shop):
     plane = shop.stack.plane
     foreign.define(shop.stack, "Application", "argoproj.io")
-    plane.kubectl("apply", "-f", "-", stdin="apiVersion: v1\nkind: Namespace\nmetadata: {name: argocd}")
-    plane.kubectl("apply", "-f", SHIPPED / "manifests/optional/argocd-hold.yaml")
+    namespace = "apiVersion: v1\nkind: Namespace\nmetadata: {name: argocd}"
+    plane.kubectl("apply", "--server-side", "-f", "-", stdin=namespace)
+    plane.kubectl("apply", "--server-side", "-f", SHIPPED / "manifests/optional/argocd-hold.yaml")
     client = Client(plane, "argocd")
     body = {"metadata": {"name": shop.namespace}, "spec": {"syncPolicy": {"automated": {"selfHeal": True}}}}
     client.create({"apiVersion": "argoproj.io/v1alpha1", "kind": "Application", **body})

@@ -7,6 +7,9 @@ from twiceshy.sandbox.client import until
 from twiceshy.sandbox.control_plane import OPERATOR
 from twiceshy.sandbox.stack import SHIPPED
 
+# The right is taken away in every namespace.
+pytestmark = pytest.mark.alone
+
 
 @pytest.fixture
 def read_only(shop):

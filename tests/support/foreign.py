@@ -14,5 +14,7 @@ def define(stack, kind, group):
     }
     name = f"{plural}.{group}"
     definition = {"apiVersion": "apiextensions.k8s.io/v1", "kind": "CustomResourceDefinition", "spec": spec}
-    stack.plane.kubectl("apply", "-f", "-", stdin=json.dumps(definition | {"metadata": {"name": name}}))
+    definition["metadata"] = {"name": name}
+    # Two tests may get here at once.
+    stack.plane.kubectl("apply", "--server-side", "-f", "-", stdin=json.dumps(definition))
     stack.plane.kubectl("wait", "--for=condition=Established", f"crd/{name}")
