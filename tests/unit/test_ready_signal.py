@@ -7,7 +7,7 @@ import pytest
 from twiceshy.machine.verify import is_recovering
 from twiceshy.model.policy import Verification
 from twiceshy.workload.live import Live
-from twiceshy.workload.pods import is_ready, ready_reading
+from twiceshy.workload.pods import are_only_starting, is_ready, ready_reading
 
 NOW = datetime(2030, 1, 1, tzinfo=UTC)
 A_MOMENT_AGO = (NOW - timedelta(seconds=5)).isoformat()
@@ -33,3 +33,26 @@ def reading(replicas, pods):
 def test_only_the_old_pods_can_show_a_recovery_while_the_new_ones_start(replicas, old, has_recovered):
     before = reading(replicas, [DOWN] * replicas)
     assert is_recovering(reading(replicas, [old, DOWN] * replicas), before) == has_recovered
+
+
+def made(pod, at):
+    return pod | {"metadata": {"creationTimestamp": at}}
+
+
+NEW, OLD = made(UP, A_MOMENT_AGO), made(UP, (NOW - timedelta(days=1)).isoformat())
+
+
+@pytest.mark.parametrize(
+    ("replicas", "pods", "counted", "expected"),
+    [
+        (1, [OLD, NEW], 1, True),
+        (1, [OLD, NEW], 2, False),
+        (1, [OLD, NEW], 0, False),
+        (3, [OLD, NEW], 1, False),
+        (1, [OLD | BETWEEN_KILLS, NEW], 1, False),
+    ],
+    ids=["not counted yet", "counted", "an old one is not counted", "one is missing", "an old one crashes"],
+)
+def test_a_new_pod_is_starting_until_its_workload_counts_it(replicas, pods, counted, expected):
+    workload = {"kind": "Deployment", "spec": {"replicas": replicas}, "status": {"availableReplicas": counted}}
+    assert are_only_starting(Live(workload, pods=pods), timedelta(minutes=10), NOW) == expected
