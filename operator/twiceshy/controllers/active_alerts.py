@@ -5,7 +5,7 @@ One reading of it serves every workload, and each alert's workload is found as a
 
 import asyncio
 from collections import defaultdict
-from collections.abc import Callable, Coroutine, Iterable
+from collections.abc import Callable, Coroutine
 from datetime import UTC, datetime, timedelta
 
 from twiceshy import clock
@@ -48,9 +48,9 @@ class ActiveAlerts:
             return []
         own = await self._about(live, await self._shared(self._read, min(interval / 2, _LONGEST_KEPT)))
         # Of several with one name, a firing one counts.
-        states = {alert_name(it): it.get("alertstate") for it in sorted(_labels(own), key=_is_firing)}
-        first = sorted(states.items())[:_PER_WORKLOAD]
-        return [alert_reading(name, is_firing=state == "firing") for name, state in first]
+        firing = {alert_name(each["metric"]) for each in own if each["metric"].get("alertstate") == "firing"}
+        names = sorted({alert_name(each["metric"]) for each in own})[:_PER_WORKLOAD]
+        return [alert_reading(name, is_firing=name in firing) for name in names]
 
     async def past_of(self, live: Live, alert: Reading, end: datetime, interval: timedelta) -> Gaps:
         """As a signal's past: 1 while it was active. Raises QueryError."""
@@ -108,11 +108,3 @@ class ActiveAlerts:
             places[namespace, named] = (homes[0], target.kind, target.name) if target else None
         own = live.namespace, live.target.kind, live.target.name
         return [each for named, series in candidates.items() if places[named] == own for each in series]
-
-
-def _labels(series: list[Json]) -> Iterable[dict[str, str]]:
-    return (each["metric"] for each in series)
-
-
-def _is_firing(labels: dict[str, str]) -> bool:
-    return labels.get("alertstate") == "firing"

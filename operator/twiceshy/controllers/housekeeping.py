@@ -57,9 +57,8 @@ async def delete_finished(services: Services, incident: Stored[Incident]) -> dat
     if not is_retained or is_true(status, HELD) or not status.since or not ended_at:
         return None
     keep = services.settings.keep_finished
-    if clock.now() < (
-        due := max(status.since + keep, ended_at + keep, status.expected.until if status.expected else ended_at)
-    ):
+    due = max(status.since + keep, ended_at + keep, status.expected.until if status.expected else ended_at)
+    if clock.now() < due:
         return due
     names = [each.remediation for each in (*status.attempts, status.reversal) if each]
     made = [own for name in names if (own := await _load_own(services, meta.namespace, name, meta.uid))]
