@@ -89,6 +89,12 @@ class Live:
         return int(self.workload["spec"].get("replicas", 1))
 
     @property
+    def available_pods(self) -> int:
+        """As the workload's own status counts them."""
+        status = self.workload.get("status", {})
+        return int(status.get("availableReplicas", status.get("numberAvailable", 0)))
+
+    @property
     def current_pods(self) -> list[Json]:
         """Those of the newest revision."""
         return [pod for pod in self.pods if self.revisions and self.revisions[0].runs_in(pod)]

@@ -57,14 +57,9 @@ def recent_crash(container: Json, now: datetime, calm: timedelta) -> Json | None
     return ending if now - datetime.fromisoformat(running["startedAt"]) < proof else None
 
 
-def _counted_available(live: Live) -> int:
-    status = live.workload.get("status", {})
-    return int(status.get("availableReplicas", status.get("numberAvailable", 0)))
-
-
 def ready_reading(live: Live, now: datetime, settings: Verification) -> Reading:
     wanted = max(live.wanted_pods, len(live.pods))
-    available = min(_counted_available(live), sum(map(is_ready, live.pods)))
+    available = min(live.available_pods, sum(map(is_ready, live.pods)))
     restarting = sum(
         any(recent_crash(each, now, settings.calm) for each in container_statuses(pod)) for pod in live.pods
     )
@@ -100,7 +95,7 @@ def are_only_starting(live: Live, patience: timedelta, now: datetime) -> bool:
     if unready := [pod for pod in live.pods if not is_ready(pod)]:
         return all(map(is_starting, unready))
     # The workload counts a pod as available only a moment after it got ready, or after `minReadySeconds`.
-    uncounted = len(live.pods) - _counted_available(live)
+    uncounted = len(live.pods) - live.available_pods
     has_crashed = any(recent_crash(each, now, patience) for pod in live.pods for each in container_statuses(pod))
     return len(live.pods) >= live.wanted_pods and 0 < uncounted <= sum(map(is_starting, live.pods)) and not has_crashed
 

@@ -61,9 +61,7 @@ def rollout(live: Live, began: datetime) -> Rollout:
         if (reason := container.get("state", {}).get("waiting", {}).get("reason")) in CANNOT_START:
             return Rollout("CannotStart", f"container {container['name']} of a new pod is in {reason}")
 
-    status = live.workload["status"]
-    available = status.get("availableReplicas", status.get("numberAvailable", 0))
-    wanted = live.wanted_pods
+    available, wanted = live.available_pods, live.wanted_pods
     if wanted and len(live.autoscalers) == 1 and wanted < (least := bounds(live.autoscalers[0])[0]):
         return Rollout("Progressing", f"the autoscaler has not yet raised replicas from {wanted} to {least}")
     # A workload that does not roll keeps its old pods, and a Scale does not need it to.

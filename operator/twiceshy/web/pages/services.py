@@ -46,8 +46,7 @@ class Service:
 
     @property
     def available(self) -> int:
-        status = self.live.workload.get("status", {})
-        return int(status.get("availableReplicas", status.get("numberAvailable", 0)))
+        return self.live.available_pods
 
 
 def _service(live: Live, policies: list[RemediationPolicy], history: History) -> Service:
