@@ -82,7 +82,7 @@ def test_the_commands_show_a_releases_cause_its_barrier_and_the_warning(shop):
     shown = twiceshy(shop, "show", "trouble")
     assert shown.index("looks like a migration") < shown.index("twiceshy approve")
     shop.api.annotate("Deployment", "web", no_rollback="Drops a column")
-    shop.until(lambda: shop.checkpoints()[1].status.no_rollback, "it to be seen")
+    shop.until(lambda: "Drops a column" in str(shop.checkpoints()[0].status.barriers), "the barrier")
     first, second = twiceshy(shop, "history", "web").split("State 1,")[::-1]
     assert ("Run migration 0042" in second, "Drops a column" in second, "Drops a column" in first) == (True,) * 3
     plan.approve().reaches("Withdrawn", "Stale")

@@ -47,11 +47,15 @@ def note_release(history: History, live: Live, now: datetime, *, is_new: bool) -
     status, before = current.status, previous.checkpoint if previous else None
     reason, cause, name = _running(NO_ROLLBACK, live), _running(CHANGE_CAUSE, live), _name_of(live.template)
     is_ours = current.latest.by == FIELD_MANAGER
-    if reason and (is_new or reason != status.no_rollback):
+    is_news = reason and (is_new or reason != status.no_rollback)
+    if is_news:
         status.no_rollback, status.no_rollback_at = reason, None if is_new else now
-        if not before or before.status.no_rollback != reason:
-            _raise(history, [] if is_new and is_ours else [Barrier(kind="NoRollback", release=name, text=reason)])
-        elif before.status.no_rollback_at and current.latest.since - before.status.no_rollback_at < _JUST_BEFORE:
+    if reason and (not before or before.status.no_rollback != reason):
+        # The earlier Checkpoints are written after this one, so a stop in between is made up for here.
+        if not is_ours or status.no_rollback_at:
+            _raise(history, [Barrier(kind="NoRollback", release=name, text=reason)])
+    elif is_news and before and (set_at := before.status.no_rollback_at):
+        if current.latest.since - set_at < _JUST_BEFORE:
             note_migration(history, [f'{NO_ROLLBACK} was set just before it, perhaps for it: "{reason}"'])
     # A return to an earlier state can leave the later release's annotation on the workload.
     is_left_over = before and (is_ours or status.periods[1:]) and cause in (None, before.status.change_cause)
