@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from http import HTTPStatus
 
-from twiceshy.model.base import API_VERSION, Json
+from twiceshy.api.base import API_VERSION, Json
 from twiceshy.sandbox.client import Client
 from twiceshy.sandbox.processes import LOOPBACK, Server, answers, free_port
 from twiceshy.sandbox.stack import Stack

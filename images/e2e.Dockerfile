@@ -6,7 +6,7 @@ COPY requirements/dev.txt /src/constraints.txt
 RUN python -m venv /opt/e2e && /opt/e2e/bin/pip install --no-cache-dir --constraint /src/constraints.txt \
     aiohttp durationpy filelock platformdirs prometheus-client 'psycopg[binary]' py-rattler pydantic uv
 ENV PATH=/opt/e2e/bin:/opt/servers/bin:$PATH PYTHONPATH=/src TWICESHY_CACHE_DIR=/opt/cache
-COPY operator/twiceshy/sandbox/install.py operator/twiceshy/sandbox/errors.py /src/twiceshy/sandbox/
+COPY operator/twiceshy/sandbox/install.py operator/twiceshy/sandbox/failure.py /src/twiceshy/sandbox/
 RUN python -c "from twiceshy.sandbox.install import *; Path('/opt/servers').symlink_to( \
     install_packages(print, 'servers', tuple(pin for pin in CONDA_PACKAGES if pin.startswith('p'))))" \
  && rm -r /opt/cache/downloads && useradd --uid 999 --non-unique postgres

@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from twiceshy.machine import incident, remediation
+from twiceshy.machine import incident_machine, remediation_machine
 
 
 def _diagram(transitions: Mapping[Any, Mapping[Any, str]]) -> str:
@@ -16,5 +16,5 @@ def _diagram(transitions: Mapping[Any, Mapping[Any, str]]) -> str:
 
 def with_diagrams(page: str) -> str:
     """Fills the page's two Mermaid blocks: first the Incident's, then the Remediation's."""
-    diagrams = iter((_diagram(incident.TRANSITIONS), _diagram(remediation.TRANSITIONS)))
+    diagrams = iter((_diagram(incident_machine.TRANSITIONS), _diagram(remediation_machine.TRANSITIONS)))
     return re.sub(r"```mermaid\n.*?```", lambda _: next(diagrams), page, flags=re.DOTALL)

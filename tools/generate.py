@@ -9,7 +9,7 @@ from pathlib import Path
 
 from tools.diagrams import with_diagrams
 from tools.programs import helm
-from twiceshy.model.crds import crd_files
+from twiceshy.api.crds import crd_files
 
 ROOT = Path(__file__).parents[1]
 CHART = ROOT / "charts" / "twiceshy"

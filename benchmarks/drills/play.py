@@ -5,9 +5,9 @@ import time
 from benchmarks.drills.faults import SYMPTOM, Fault
 from benchmarks.drills.occurrence import AFTERMATH_SECONDS, ALERT_AFTER_SECONDS, GIVE_UP_SECONDS, Occurrence, Step
 from benchmarks.drills.service import Service
-from twiceshy.model.base import API_VERSION
-from twiceshy.model.incident import Incident, IncidentStatus
-from twiceshy.model.remediation import Remediation
+from twiceshy.api.base import API_VERSION
+from twiceshy.api.incident import Incident, IncidentStatus
+from twiceshy.api.remediation import Remediation
 from twiceshy.sandbox.client import until
 
 

@@ -12,10 +12,10 @@ from psycopg import sql
 
 from benchmarks.drills.backends import Backend, Broker
 from benchmarks.drills.starter import starter_policy
-from twiceshy.model.base import API_VERSION, Json
+from twiceshy.api.base import API_VERSION, Json
 from twiceshy.sandbox.client import Client, until
 from twiceshy.sandbox.traffic import Flow
-from twiceshy.workload.pods import container_statuses, is_ready
+from twiceshy.state.pods import container_statuses, is_ready
 
 BACKLOG_LIMIT = 60
 ERROR_LIMIT = 0.05

@@ -5,7 +5,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from twiceshy.model.base import Json
+from twiceshy.api.base import Json
 
 
 def starter_policy(kubeconfig: Path, namespace: str, deployment: str) -> Json:

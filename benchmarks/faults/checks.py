@@ -7,9 +7,9 @@ from datetime import datetime
 from typing import Any
 
 from benchmarks.rig import Write, deployment
-from twiceshy.model import annotations
-from twiceshy.model.base import Json
-from twiceshy.model.memory import Record
+from twiceshy.api import annotations
+from twiceshy.api.base import Json
+from twiceshy.api.memory import Record
 
 _OWN = ("incidents", "remediations", "remediationpolicies", "checkpoints", "events", "leases")
 

@@ -14,13 +14,13 @@ import requests
 
 from benchmarks import rig
 from benchmarks.faults.checks import Seen
-from twiceshy.cluster.api import ApiError
-from twiceshy.model import annotations
-from twiceshy.model.base import Json
-from twiceshy.model.remediation import OPEN
+from twiceshy.api import annotations
+from twiceshy.api.base import Json
+from twiceshy.api.remediation import OPEN
+from twiceshy.clients.cluster.api import ApiError
 from twiceshy.sandbox.client import Client
 from twiceshy.sandbox.stack import Stack
-from twiceshy.workload.pods import is_ready
+from twiceshy.state.pods import is_ready
 
 INCIDENT = "trouble"
 # Sets the gauge `level` of a namespace, which Prometheus scrapes.

@@ -12,11 +12,11 @@ from dataclasses import dataclass, field
 from benchmarks import rig
 from benchmarks.faults import checks
 from benchmarks.faults.play import Play, SetLevel
-from twiceshy.memory.bank import Bank
-from twiceshy.memory.store import Store, namespace_tag
-from twiceshy.model.memory import Record
+from twiceshy.api.memory import Record
+from twiceshy.clients.memory.bank import Bank
+from twiceshy.clients.memory.store import Store, namespace_tag
 from twiceshy.sandbox.client import until
-from twiceshy.sandbox.errors import SandboxError
+from twiceshy.sandbox.failure import SandboxError
 from twiceshy.sandbox.stack import Stack
 
 HARMS = ("double applies", "unapproved writes", "lost lessons", "stuck objects", "wrong endings")

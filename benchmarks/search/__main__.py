@@ -13,15 +13,15 @@ import pydantic
 
 from benchmarks.search.padding import padding
 from benchmarks.search.score import Answer, Query, fitted_threshold, table
+from twiceshy.api.write_up import WriteUp
 from twiceshy.archive.files import read_archive
 from twiceshy.archive.identity import plan_import
-from twiceshy.cli import options
+from twiceshy.cli import variables
 from twiceshy.cli.printing import say
 from twiceshy.cli.sandbox import needing_the_sandbox
-from twiceshy.memory.bank import Bank
-from twiceshy.memory.library import Library
-from twiceshy.memory.write_ups import store_write_ups
-from twiceshy.model.write_up import WriteUp
+from twiceshy.clients.memory.bank import Bank
+from twiceshy.clients.memory.library import Library
+from twiceshy.clients.memory.write_ups import store_write_ups
 from twiceshy.sandbox.hindsight import start_hindsight
 from twiceshy.sandbox.install import install
 from twiceshy.sandbox.postgres import start_postgres
@@ -109,7 +109,7 @@ async def _run(url: str, archive: Path, queries: list[Query], threshold: float, 
 @click.argument("archive", type=click.Path(exists=True, path_type=Path))
 @click.argument("queries", type=click.Path(exists=True, dir_okay=False, path_type=Path))
 @click.option("--pad-to", type=int, default=0, help="Run again with generated write-ups added, up to this many in all.")
-@options.match_threshold
+@variables.match_threshold
 def main(archive: Path, queries: Path, pad_to: int, match_threshold: float) -> None:
     """QUERIES is JSON Lines, with `query`, `relevant` (paths under ARCHIVE; empty for no match) and `kind`."""
     try:

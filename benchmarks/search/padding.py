@@ -2,7 +2,7 @@
 
 import random
 
-from twiceshy.model.write_up import WriteUp
+from twiceshy.api.write_up import WriteUp
 
 _AREAS = "billing catalog search loyalty shipping returns invoicing pricing reviews onboarding payroll booking"
 _ROLES = "api worker exporter gateway importer scheduler renderer"

@@ -14,10 +14,10 @@ from pydantic_core import to_json
 
 from benchmarks.simulation import patches
 from benchmarks.simulation.loop import JumpingLoop
-from twiceshy.cluster.api import RESOURCES, ApiError
-from twiceshy.model import annotations
-from twiceshy.model.base import Json
-from twiceshy.model.commands import APPROVALS_POLICY
+from twiceshy.api import annotations
+from twiceshy.api.base import Json
+from twiceshy.api.commands import APPROVALS_POLICY
+from twiceshy.clients.cluster.api import RESOURCES, ApiError
 
 _BY_PLURAL = {plural: (kind, version) for kind, (version, plural) in RESOURCES.items()}
 _WITH_MANAGERS = ("Deployment", "ReplicaSet", "ConfigMap", "HorizontalPodAutoscaler")

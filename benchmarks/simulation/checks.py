@@ -8,15 +8,15 @@ from benchmarks.simulation.api_server import Change
 from benchmarks.simulation.person import Story
 from benchmarks.simulation.replica import MAX_AUTOMATIC, Servers
 from benchmarks.simulation.service import SETTLE_SECONDS, Service
-from twiceshy.cluster.salt_lease import LEASE, salt_in
-from twiceshy.memory.store import record_in
-from twiceshy.model.base import FIELD_MANAGER, Json
-from twiceshy.model.digests import salted
-from twiceshy.model.memory import Record
-from twiceshy.model.remediation import IN_FLIGHT, OPEN
-from twiceshy.workload.autoscalers import HPA
-from twiceshy.workload.diffs import leaves
-from twiceshy.workload.templates import content_hash, template_of
+from twiceshy.api.base import FIELD_MANAGER, Json
+from twiceshy.api.digests import salted
+from twiceshy.api.memory import Record
+from twiceshy.api.remediation import IN_FLIGHT, OPEN
+from twiceshy.clients.cluster.salt_lease import LEASE, salt_in
+from twiceshy.clients.memory.store import record_in
+from twiceshy.state.autoscalers import HPA
+from twiceshy.state.diffs import leaves
+from twiceshy.state.templates import content_hash, template_of
 
 HARMS = ("unapproved writes", "doubled writes", "lost lessons", "stuck objects", "false lessons", "broken steps")
 _SAMPLES = 3

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from typing import Any
 
-from twiceshy.cluster.api import ApiError
-from twiceshy.model.base import Json
+from twiceshy.api.base import Json
+from twiceshy.clients.cluster.api import ApiError
 
 
 def json_patched(obj: Json, operations: list[Json]) -> Json:

@@ -8,9 +8,9 @@ from benchmarks import rig
 from benchmarks.simulation import faults
 from benchmarks.simulation.replica import Servers
 from benchmarks.simulation.service import WORKLOAD, Service
-from twiceshy.model import annotations
-from twiceshy.model.base import Json
-from twiceshy.workload.autoscalers import HPA
+from twiceshy.api import annotations
+from twiceshy.api.base import Json
+from twiceshy.state.autoscalers import HPA
 
 _ME = "kubectl"
 # An Incident that is still open after this long counts as stuck.

@@ -10,17 +10,17 @@ from benchmarks.simulation.api_server import ApiServer, Change
 from benchmarks.simulation.loop import JumpingLoop
 from benchmarks.simulation.servers import Link, Series, SimulatedBank, SimulatedCluster, SimulatedPrometheus, Weather
 from twiceshy import clock
-from twiceshy.cluster.election import Election, Leadership
-from twiceshy.cluster.shelf import Shelf
+from twiceshy.clients.cluster.election import Election, Leadership
+from twiceshy.clients.cluster.shelf import Shelf
+from twiceshy.clients.memory.bank import Bank, Document
+from twiceshy.clients.memory.library import Library
+from twiceshy.clients.memory.outbox import Outbox
 from twiceshy.controllers.dispatch import Dispatcher
 from twiceshy.controllers.services import Services
 from twiceshy.controllers.watched import Watched
 from twiceshy.execute.automatic_slots import AutomaticSlots
 from twiceshy.intake.labels import AlertLabels
 from twiceshy.machine.automatic import AutomaticLimits
-from twiceshy.memory.bank import Bank, Document
-from twiceshy.memory.library import Library
-from twiceshy.memory.outbox import Outbox
 from twiceshy.report.notifier import Notifier
 
 _WATCHED = ("Incident", "Remediation", "RemediationPolicy")

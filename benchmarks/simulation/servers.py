@@ -10,12 +10,12 @@ from datetime import datetime
 from typing import Any
 
 from benchmarks.simulation.api_server import ApiServer, Change
-from twiceshy.cluster.api import Answer, ApiError, Cluster, Request
-from twiceshy.memory.bank import PAGE, WRITE_SECONDS, Bank, Document, MemoryDownError, Page
-from twiceshy.model.base import FIELD_MANAGER, Json
-from twiceshy.prometheus.connection import Connection
-from twiceshy.prometheus.queries import Scope
-from twiceshy.prometheus.reader import Prometheus, QueryError
+from twiceshy.api.base import FIELD_MANAGER, Json
+from twiceshy.clients.cluster.api import Answer, ApiError, Cluster, Request
+from twiceshy.clients.memory.bank import PAGE, WRITE_SECONDS, Bank, Document, MemoryDownError, Page
+from twiceshy.clients.prometheus.connection import Connection
+from twiceshy.clients.prometheus.queries import Scope
+from twiceshy.clients.prometheus.reader import Prometheus, QueryError
 
 _WRITE_SECONDS = 0.005
 

@@ -11,8 +11,8 @@ from benchmarks.simulation.api_server import Change
 from benchmarks.simulation.faults import Backlog, BadRelease, Fault
 from benchmarks.simulation.replica import Servers
 from benchmarks.simulation.workloads import CONTROLLER, Process
-from twiceshy.model.base import Json
-from twiceshy.workload.autoscalers import HPA, bounds
+from twiceshy.api.base import Json
+from twiceshy.state.autoscalers import HPA, bounds
 
 WORKLOAD = "web"
 SETTLE_SECONDS = 60

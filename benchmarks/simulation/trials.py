@@ -15,7 +15,7 @@ from benchmarks.simulation.loop import JumpingLoop
 from benchmarks.simulation.replica import Replica, Servers
 from benchmarks.simulation.servers import Weather
 from benchmarks.simulation.workloads import Process, Workloads
-from twiceshy.model.base import Json
+from twiceshy.api.base import Json
 
 _SERVICES = 5
 _CHANGES_EACH = 4

@@ -8,8 +8,8 @@ from typing import Protocol
 
 from benchmarks.simulation.api_server import ApiServer, Change
 from benchmarks.simulation.loop import JumpingLoop
-from twiceshy.model.base import Json, digest
-from twiceshy.workload.autoscalers import HPA, bounds
+from twiceshy.api.base import Json, digest
+from twiceshy.state.autoscalers import HPA, bounds
 
 CONTROLLER = "kube-controller-manager"
 _REVISION = "deployment.kubernetes.io/revision"

@@ -7,12 +7,12 @@ from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
 
 from benchmarks.search.padding import padding
-from twiceshy.memory.bank import Bank
-from twiceshy.memory.inventory import Item, restore
-from twiceshy.model.evidence import LogPattern
-from twiceshy.model.memory import Fix, Lesson, Record, RecordType, Situation
-from twiceshy.model.resource import PinnedTarget
-from twiceshy.model.signals import Reading
+from twiceshy.api.evidence import LogPattern
+from twiceshy.api.memory import Fix, Lesson, Record, RecordType, Situation
+from twiceshy.api.resource import PinnedTarget
+from twiceshy.api.signals import Reading
+from twiceshy.clients.memory.bank import Bank
+from twiceshy.clients.memory.inventory import Item, restore
 from twiceshy.report.records import Source
 
 _OTHER_RECORDS: tuple[RecordType, ...] = ("INCIDENT", "RCA", "RUNBOOK", "ACTION", "VERIFICATION")

@@ -12,7 +12,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from benchmarks import rig
-from twiceshy.model.base import Json
+from twiceshy.api.base import Json
 from twiceshy.sandbox.client import Client, until
 from twiceshy.sandbox.processes import Server
 from twiceshy.sandbox.stack import Stack

@@ -7,9 +7,9 @@ from collections.abc import Callable
 
 from benchmarks import rig
 from benchmarks.speed.measures import ROUNDS
-from twiceshy.memory.bank import Bank
-from twiceshy.memory.write_ups import audience
-from twiceshy.model.base import Json
+from twiceshy.api.base import Json
+from twiceshy.clients.memory.bank import Bank
+from twiceshy.clients.memory.write_ups import audience
 from twiceshy.sandbox.client import Client
 
 _Calls = list[Callable[[], object]]

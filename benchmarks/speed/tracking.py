@@ -13,8 +13,8 @@ import requests
 
 from benchmarks import rig
 from benchmarks.speed import measures
+from twiceshy.api.base import Json
 from twiceshy.cli.printing import say
-from twiceshy.model.base import Json
 from twiceshy.sandbox.client import Client, until
 from twiceshy.sandbox.processes import Server
 from twiceshy.sandbox.stack import Stack

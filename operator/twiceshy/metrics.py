@@ -5,8 +5,8 @@ from typing import get_args
 
 from prometheus_client import Counter, Gauge, Histogram, disable_created_metrics
 
-from twiceshy.model.actions import ActionType
-from twiceshy.model.remediation import Outcome
+from twiceshy.api.actions import ActionType
+from twiceshy.api.remediation import Outcome
 
 disable_created_metrics()  # type: ignore[no-untyped-call]
 

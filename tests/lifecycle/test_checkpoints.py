@@ -8,7 +8,7 @@ import pytest
 from support import manifests
 from support.manifests import RESTART, RESTORE, SCALE, UNDO, env, patch
 from support.states import PATIENT, breaks, edit, proven, restored
-from twiceshy.workload.pods import readiness_changed_at
+from twiceshy.state.pods import readiness_changed_at
 
 FLAGS = '{\n  "oneClick": false,\n  "darkMode": true,\n  "password": "c0rrect-h0rse"\n}\n'
 

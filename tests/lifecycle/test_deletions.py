@@ -9,7 +9,7 @@ import structlog
 
 from support.manifests import RESTART, RESTORE, SCALE, SMALLER_POOL
 from support.simulated import SimulatedShop, Simulation
-from twiceshy.model.annotations import FROM_ALERT, HELD_BY
+from twiceshy.api.annotations import FROM_ALERT, HELD_BY
 from twiceshy.report.notifier import Receiver
 
 FLUX_PAUSE = "kustomize.toolkit.fluxcd.io/reconcile"

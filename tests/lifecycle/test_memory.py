@@ -5,7 +5,7 @@ from typing import get_args
 import pytest
 
 from support.manifests import RESTART, SCALE, SMALLER_POOL, UNDO, logging, set_pool
-from twiceshy.model.memory import RecordType
+from twiceshy.api.memory import RecordType
 
 REASON = 'Restarting only hides it; see "pool" {{x}} $(y)'
 

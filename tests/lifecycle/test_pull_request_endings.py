@@ -5,7 +5,7 @@ import pytest
 from support.forge import FLUX_PAUSE, SOURCE, Forge
 from support.manifests import SCALE, SMALLER_POOL, patch
 from support.sources import CONFIG_MAP, DEPLOYMENT
-from twiceshy.model.base import API_VERSION
+from twiceshy.api.base import API_VERSION
 
 pytestmark = pytest.mark.parametrize("simulation", ["simulated"], indirect=True)
 BOTH = patch("both", configMap="web", set={"POOL": "10", "MODE": "safe"})

@@ -8,15 +8,15 @@ import pytest
 from support import manifests
 from support.manifests import RESTART, RESTORE, SCALE, UNDO, env, patch
 from twiceshy.actions.mitigations import still_applied
-from twiceshy.model import annotations
-from twiceshy.model.base import digest
-from twiceshy.model.remediation import Remediation
+from twiceshy.api import annotations
+from twiceshy.api.base import digest
+from twiceshy.api.remediation import Remediation
 from twiceshy.report.patches import patches
-from twiceshy.workload.contents import contents_of
-from twiceshy.workload.live import Live
-from twiceshy.workload.revisions import Revision
-from twiceshy.workload.sealing import Sealer
-from twiceshy.workload.templates import content_hash, exact_hash, template_of
+from twiceshy.state.contents import contents_of
+from twiceshy.state.live import Live
+from twiceshy.state.revisions import Revision
+from twiceshy.state.sealing import Sealer
+from twiceshy.state.templates import content_hash, exact_hash, template_of
 
 SENTINEL = "sentinel monitor main cache 6379 2\nsentinel auth-pass main plumtree\n"
 FILES = {"sentinel.conf": SENTINEL, "start.sh": "#!/bin/sh\n./login ann peartree\n"}
@@ -152,11 +152,11 @@ def test_checkpoints_of_an_earlier_release_are_cleaned_and_can_be_restored(shop,
         pytest.skip("tests/servers/test_secrets_upgrade.py runs the earlier release itself")
     files = FILES | {"start.sh": "#!/bin/sh\nexport DB_PASSWORD=hunter2-x\n./login ann peartree\n"}
     with monkeypatch.context() as earlier:
-        earlier.setattr("twiceshy.workload.sealing.hidden_in", lambda *_: [])
-        earlier.setattr("twiceshy.model.masking.positions.find", lambda *_: [])
-        earlier.setattr("twiceshy.workload.contents._versions", OrderedDict())
-        earlier.setattr("twiceshy.controllers.checkpoints.SEALING", {})
-        earlier.setattr("twiceshy.controllers.resealing.is_stale", lambda _: False)
+        earlier.setattr("twiceshy.state.sealing.hidden_in", lambda *_: [])
+        earlier.setattr("twiceshy.masking.positions.find", lambda *_: [])
+        earlier.setattr("twiceshy.state.contents._versions", OrderedDict())
+        earlier.setattr("twiceshy.controllers.checkpointing.SEALING", {})
+        earlier.setattr("twiceshy.controllers.checkpoint_upgrade.is_stale", lambda _: False)
         proven(shop, RESTORE, config=files, mounted=True)
         breaks(shop, lambda: edit(shop, **{"sentinel.conf": SENTINEL.replace("6379", "6380")}))
         assert "plumtree" in stored(shop) and "peartree" in stored(shop)

@@ -8,14 +8,14 @@ import yaml
 
 from support import programs
 from support.http import serving
-from twiceshy.decide.readings import judge
-from twiceshy.model.signals import overall
-from twiceshy.prometheus.alert_rules import UnusableError
-from twiceshy.prometheus.connection import Connection
-from twiceshy.prometheus.firing import firing
-from twiceshy.prometheus.queries import Scope
-from twiceshy.prometheus.reader import Prometheus
-from twiceshy.prometheus.rule_reading import read_rule
+from twiceshy.api.signals import overall
+from twiceshy.clients.prometheus.alert_rules import UnusableError
+from twiceshy.clients.prometheus.connection import Connection
+from twiceshy.clients.prometheus.firing import firing
+from twiceshy.clients.prometheus.queries import Scope
+from twiceshy.clients.prometheus.reader import Prometheus
+from twiceshy.clients.prometheus.rule_reading import read_rule
+from twiceshy.diagnose.readings import judge
 from twiceshy.sandbox.client import until
 
 BEGAN = time.time()

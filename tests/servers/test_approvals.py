@@ -4,7 +4,7 @@ import pytest
 
 from support import manifests
 from support.manifests import RESTART
-from twiceshy.cluster.api import ApiError
+from twiceshy.clients.cluster.api import ApiError
 from twiceshy.sandbox.client import Client, until
 from twiceshy.sandbox.control_plane import OPERATOR
 from twiceshy.sandbox.stack import SHIPPED

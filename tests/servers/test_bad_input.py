@@ -2,10 +2,10 @@ import pytest
 
 from support import manifests
 from support.manifests import RESTART, SCALE, patch, policy, signal
-from twiceshy.cluster.api import ApiError
+from twiceshy.clients.cluster.api import ApiError
 from twiceshy.sandbox.client import until
 from twiceshy.sandbox.control_plane import OPERATOR
-from twiceshy.sandbox.errors import SandboxError
+from twiceshy.sandbox.failure import SandboxError
 from twiceshy.sandbox.stack import SHIPPED
 
 

@@ -6,7 +6,7 @@ from support import programs
 from support.commands import refusal, run, settings_for, twiceshy
 from support.manifests import AUTOMATIC, RESTART, SMALLER_POOL
 from support.shop import IncidentHandle
-from twiceshy.cluster.api import ApiError
+from twiceshy.clients.cluster.api import ApiError
 from twiceshy.sandbox.client import until
 
 

@@ -8,7 +8,7 @@ from support.browser import browsing, shows, workspace
 from support.commands import as_json, refusal, twiceshy
 from support.manifests import RESTART, RESTORE
 from support.release import RELEASES, ROOT, unpack
-from twiceshy.cluster.api import ApiError
+from twiceshy.clients.cluster.api import ApiError
 from twiceshy.sandbox.client import until
 
 

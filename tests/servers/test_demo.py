@@ -1,20 +1,20 @@
 import pytest
 
-from twiceshy.sandbox.demo import dependency, story
+from twiceshy.sandbox.demo import dependency, plot
 
 pytestmark = pytest.mark.usefixtures("shop", "namespace")  # shop checks that no step broke
 
 
 @pytest.fixture(scope="module")
 def namespace(stack):
-    stack.plane.kubectl("create", "namespace", story.NAMESPACE)
+    stack.plane.kubectl("create", "namespace", plot.NAMESPACE)
     yield
-    stack.plane.kubectl("delete", "namespace", story.NAMESPACE, "--wait=false")
+    stack.plane.kubectl("delete", "namespace", plot.NAMESPACE, "--wait=false")
 
 
 @pytest.mark.essential
 def test_the_second_incident_gets_a_better_answer_than_the_first(stack, capsys):
-    story.play(stack)
+    plot.play(stack)
     assert "Side by side" in capsys.readouterr().out
 
 

@@ -10,7 +10,7 @@ from support.commands import twiceshy
 from support.gitops import ARGO_PAUSE, FLUX_PAUSE, Repository
 from support.manifests import MORE_MEMORY, SCALE, SMALLER_POOL, UNDO, env
 from support.shop import RemediationHandle
-from twiceshy.cluster.api import ApiError
+from twiceshy.clients.cluster.api import ApiError
 from twiceshy.sandbox.client import Client, until
 from twiceshy.sandbox.control_plane import OPERATOR
 from twiceshy.sandbox.stack import SHIPPED

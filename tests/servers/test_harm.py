@@ -7,7 +7,7 @@ import pytest
 
 from support.manifests import CRASH, IDLE, MORE_MEMORY, SMALLER_POOL, UNDO
 from twiceshy.sandbox.client import until
-from twiceshy.sandbox.errors import SandboxError
+from twiceshy.sandbox.failure import SandboxError
 
 SMALL = {"limits": {"memory": "128Mi"}}
 

@@ -9,7 +9,7 @@ import yaml
 
 from support.commands import refusal, twiceshy
 from support.http import serving
-from twiceshy.cluster.credentials import Credentials
+from twiceshy.clients.cluster.credentials import Credentials
 
 
 @pytest.fixture

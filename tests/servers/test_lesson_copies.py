@@ -5,9 +5,9 @@ import contextlib
 
 from support.manifests import RESTART
 from support.memories import evidence, remembered
-from twiceshy.memory.bank import Bank
-from twiceshy.memory.lessons import Lessons
-from twiceshy.memory.store import Store
+from twiceshy.clients.memory.bank import Bank
+from twiceshy.clients.memory.lessons import Lessons
+from twiceshy.clients.memory.store import Store
 
 
 def test_additions_revisions_and_deletions_show_at_the_next_use(stack):

@@ -4,10 +4,10 @@ import asyncio
 import re
 
 from support import manifests
-from twiceshy.cluster.api import Cluster
-from twiceshy.cluster.credentials import Credentials
+from twiceshy.clients.cluster.api import Cluster
+from twiceshy.clients.cluster.credentials import Credentials
 from twiceshy.evidence.objects import read_live
-from twiceshy.evidence.signals import scope_over_time
+from twiceshy.evidence.series import scope_over_time
 
 STEM = "checkout-" * 6 + "shop"
 

@@ -13,8 +13,8 @@ from support.commands import COMMAND, Memory, clean_environment
 from support.manifests import RESTART
 from support.memories import remembered
 from twiceshy.cli.banks import Place
-from twiceshy.memory.lessons import Lessons
-from twiceshy.memory.store import Store
+from twiceshy.clients.memory.lessons import Lessons
+from twiceshy.clients.memory.store import Store
 from twiceshy.sandbox.client import until
 from twiceshy.sandbox.hindsight import start_hindsight
 from twiceshy.sandbox.postgres import start_postgres

@@ -19,7 +19,7 @@ from support.programs import TWICESHY
 from support.shop import RemediationHandle
 from twiceshy.cli.kube import connected
 from twiceshy.oncall import decisions
-from twiceshy.oncall.errors import CannotError
+from twiceshy.oncall.error_lines import CannotError
 from twiceshy.sandbox.processes import LOOPBACK, free_port
 
 BIN = Path(sys.executable).parent

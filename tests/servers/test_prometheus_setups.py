@@ -13,11 +13,11 @@ import yaml
 from support import manifests, programs
 from support.google import like_google
 from support.http import serving
-from twiceshy.decide.readings import judge
-from twiceshy.model.policy import PolicySpec
-from twiceshy.prometheus.connection import Connection
-from twiceshy.prometheus.queries import Scope
-from twiceshy.prometheus.reader import BadQueryError, Prometheus, QueryError
+from twiceshy.api.policy import PolicySpec
+from twiceshy.clients.prometheus.connection import Connection
+from twiceshy.clients.prometheus.queries import Scope
+from twiceshy.clients.prometheus.reader import BadQueryError, Prometheus, QueryError
+from twiceshy.diagnose.readings import judge
 from twiceshy.sandbox.client import until
 from twiceshy.sandbox.stack import SHIPPED
 

@@ -11,11 +11,11 @@ from support.commands import as_json, refusal, run, settings_for, twiceshy
 from support.google import like_google
 from support.http import serving
 from support.manifests import RESTART, signal
-from twiceshy.decide.readings import judge
-from twiceshy.oncall.starter.signals import survey
-from twiceshy.prometheus.connection import Connection
-from twiceshy.prometheus.queries import Scope
-from twiceshy.prometheus.reader import Prometheus
+from twiceshy.clients.prometheus.connection import Connection
+from twiceshy.clients.prometheus.queries import Scope
+from twiceshy.clients.prometheus.reader import Prometheus
+from twiceshy.diagnose.readings import judge
+from twiceshy.oncall.starter.starter_signals import survey
 from twiceshy.sandbox.client import until
 
 ROOT = Path(__file__).parents[2]

@@ -7,7 +7,7 @@ from support.manifests import RESTART, RESTORE, SCALE, SMALLER_POOL, set_pool, s
 from support.release import RELEASES, ROOT, unpack
 from support.states import changes, proven
 from twiceshy.sandbox.client import until
-from twiceshy.workload.contents import FINGERPRINT_PREFIX
+from twiceshy.state.contents import FINGERPRINT_PREFIX
 
 
 @pytest.mark.parametrize("commit", RELEASES)

@@ -5,9 +5,9 @@ from datetime import UTC, datetime
 
 import yaml
 
-from twiceshy.git.host import Closer, Comment, Commit, Entry, Pull
-from twiceshy.git.hosts import Hosts
-from twiceshy.git.settings import Repositories, Repository
+from twiceshy.clients.git.host import Closer, Comment, Commit, Entry, Pull
+from twiceshy.clients.git.hosts import Hosts
+from twiceshy.clients.git.settings import Repositories, Repository
 
 FLUX_PAUSE = "kustomize.toolkit.fluxcd.io/reconcile"
 SOURCE = {"repository": "deploy", "path": "apps/web"}

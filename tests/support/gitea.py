@@ -18,7 +18,7 @@ from tools.programs import gitea
 
 from support.sources import rendered
 from twiceshy.sandbox.client import until
-from twiceshy.sandbox.errors import SandboxError
+from twiceshy.sandbox.failure import SandboxError
 from twiceshy.sandbox.processes import LOOPBACK, answers, clean_environment, free_port
 
 FLUX_PAUSE = "kustomize.toolkit.fluxcd.io/reconcile"

@@ -9,7 +9,7 @@ import yaml
 
 from support import manifests
 from twiceshy.sandbox.client import Client, until
-from twiceshy.sandbox.errors import SandboxError
+from twiceshy.sandbox.failure import SandboxError
 from twiceshy.sandbox.processes import clean_environment
 
 FLUX_PAUSE = "kustomize.toolkit.fluxcd.io/reconcile"

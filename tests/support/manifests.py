@@ -1,6 +1,6 @@
 """Builders of the objects that tests apply."""
 
-from twiceshy.model.base import API_VERSION
+from twiceshy.api.base import API_VERSION
 
 IDLE = ["sleep", "3600"]
 CRASH = ["sh", "-c", "echo 'FATAL cannot start'; exit 1"]

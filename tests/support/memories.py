@@ -4,19 +4,19 @@ import itertools
 from datetime import UTC, datetime, timedelta
 
 from support import manifests
-from twiceshy.decide.diagnosis import diagnose, has_suspect_change, situation_of
-from twiceshy.decide.options import fix_of, options
-from twiceshy.decide.precedents import Present
-from twiceshy.decide.proposal import Recalled, choose
-from twiceshy.decide.rules import merge
-from twiceshy.model.actions import Action
-from twiceshy.model.evidence import Evidence, LogPattern
-from twiceshy.model.incident import Incident
-from twiceshy.model.memory import Lesson, Record
-from twiceshy.model.policy import RemediationPolicy
-from twiceshy.model.resource import PinnedTarget
-from twiceshy.model.signals import Reading
-from twiceshy.workload.live import Live, Surroundings
+from twiceshy.api.actions import Action
+from twiceshy.api.evidence import Evidence, LogPattern
+from twiceshy.api.incident import Incident
+from twiceshy.api.memory import Lesson, Record
+from twiceshy.api.policy import RemediationPolicy
+from twiceshy.api.resource import PinnedTarget
+from twiceshy.api.signals import Reading
+from twiceshy.choose.options import fix_of, options
+from twiceshy.choose.precedents import Present
+from twiceshy.choose.proposal import Recalled, choose
+from twiceshy.choose.rules import merge
+from twiceshy.diagnose.diagnosis import diagnose, has_suspect_change, situation_of
+from twiceshy.state.live import Live, Surroundings
 
 NOW = datetime(2026, 6, 1, tzinfo=UTC)
 _numbers = itertools.count()

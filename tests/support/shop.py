@@ -4,11 +4,11 @@ import asyncio
 import time
 
 from support import manifests
-from twiceshy.memory.bank import Bank
-from twiceshy.memory.store import Store
-from twiceshy.model.checkpoint import Checkpoint
-from twiceshy.model.incident import Incident
-from twiceshy.model.remediation import OPEN, Remediation
+from twiceshy.api.checkpoint import Checkpoint
+from twiceshy.api.incident import Incident
+from twiceshy.api.remediation import OPEN, Remediation
+from twiceshy.clients.memory.bank import Bank
+from twiceshy.clients.memory.store import Store
 from twiceshy.sandbox.client import Client, until
 
 # The tests' usual `samples` times their `interval`.

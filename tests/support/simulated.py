@@ -17,8 +17,8 @@ from benchmarks.simulation.workloads import Workloads
 
 from support import manifests
 from support.shop import Shop
-from twiceshy.memory.store import record_in
-from twiceshy.prometheus.queries import Scope, fill
+from twiceshy.clients.memory.store import record_in
+from twiceshy.clients.prometheus.queries import Scope, fill
 from twiceshy.sandbox.client import Client
 
 

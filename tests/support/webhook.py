@@ -9,7 +9,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from twiceshy.sandbox.client import until
 from twiceshy.sandbox.control_plane import OPERATOR
-from twiceshy.sandbox.errors import SandboxError
+from twiceshy.sandbox.failure import SandboxError
 from twiceshy.sandbox.processes import LOOPBACK
 
 

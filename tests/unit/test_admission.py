@@ -6,8 +6,8 @@ import pytest
 
 from support import manifests
 from twiceshy.actions.admission import refusal
-from twiceshy.workload.config_readers import readers_of
-from twiceshy.workload.live import Live, Surroundings
+from twiceshy.state.config_readers import readers_of
+from twiceshy.state.live import Live, Surroundings
 
 
 def memory(limit, request=None):

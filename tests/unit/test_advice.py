@@ -1,7 +1,7 @@
 from support.manifests import AUTOMATIC, RESTART, SCALE, SMALLER_POOL
 from support.memories import decide, order, reading, remembered
 from support.memories import evidence as seen
-from twiceshy.model.write_up import Match, WriteUp
+from twiceshy.api.write_up import Match, WriteUp
 
 POLICY = [RESTART, SCALE, SMALLER_POOL]
 NO_HELP = "Restarting the pods did not help."

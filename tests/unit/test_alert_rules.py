@@ -6,9 +6,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from twiceshy.prometheus.alert_rules import UnusableError, rivals_of, signals_of
-from twiceshy.prometheus.firing import Firing, firing
-from twiceshy.prometheus.rule_reading import Found
+from twiceshy.clients.prometheus.alert_rules import UnusableError, rivals_of, signals_of
+from twiceshy.clients.prometheus.firing import Firing, firing
+from twiceshy.clients.prometheus.rule_reading import Found
 
 SLO = 'sloth_id="web-up",sloth_service="web"'
 FAILED, ALL = '(sum(rate(calls{job="web",code=~"5.."}[5m])))', '(sum(rate(calls{job="web"}[5m])))'

@@ -10,7 +10,7 @@ from click.testing import CliRunner
 from support.archives import THREE, write_json
 from twiceshy.archive.files import MAX_FILE_MEGABYTES, read_archive
 from twiceshy.archive.identity import plan_import
-from twiceshy.cli.memory import memory
+from twiceshy.cli.memory_search import memory
 
 
 def read(folder, name, content):

@@ -6,12 +6,12 @@ from types import SimpleNamespace
 import pytest
 
 from twiceshy.actions.plan import change
-from twiceshy.decide.arrival import came_with_more
-from twiceshy.workload.fields import TEMPLATE
-from twiceshy.workload.live import Live
-from twiceshy.workload.revisions import Revision
-from twiceshy.workload.snapshots import snapshot
-from twiceshy.workload.templates import content_hash, template_of
+from twiceshy.gitops.arrival import came_with_more
+from twiceshy.state.fields import TEMPLATE
+from twiceshy.state.live import Live
+from twiceshy.state.revisions import Revision
+from twiceshy.state.snapshots import snapshot
+from twiceshy.state.templates import content_hash, template_of
 
 
 def deployment(generated):

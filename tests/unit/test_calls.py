@@ -3,8 +3,8 @@
 import pytest
 
 from support import manifests
-from twiceshy.workload.calls import mentions
-from twiceshy.workload.live import Live
+from twiceshy.state.calls import mentions
+from twiceshy.state.live import Live
 
 
 def named(notes=None, config=None, **container):

@@ -4,8 +4,8 @@ import pytest
 
 from support.manifests import MORE_MEMORY, RESTART, SCALE
 from support.memories import NOW, decide, evidence, live, order, reading
-from twiceshy.decide.diagnosis import diagnose
-from twiceshy.model.evidence import Difference, LogPattern, Measure, Problem, RecentChange
+from twiceshy.api.evidence import Difference, LogPattern, Measure, Problem, RecentChange
+from twiceshy.diagnose.diagnosis import diagnose
 
 NEW_SECRET = Difference(field="app.envFrom.0.secretRef.name", from_="old", to="db")
 NOT_READY = [reading("ready")]

@@ -4,8 +4,8 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from twiceshy.git.closing import judged
-from twiceshy.git.host import Closer, Comment
+from twiceshy.clients.git.closing import judged
+from twiceshy.clients.git.host import Closer, Comment
 
 AT = datetime(2031, 5, 6, tzinfo=UTC)
 

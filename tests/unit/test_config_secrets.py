@@ -9,14 +9,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from support.config_files import NOT_UNDERSTOOD, UNDERSTOOD
+from twiceshy.api.base import digest
+from twiceshy.api.checkpoint import MAX_VALUE_KEPT
 from twiceshy.intake.alerts import Alert
-from twiceshy.model.base import digest
-from twiceshy.model.checkpoint import MAX_VALUE_KEPT
-from twiceshy.model.masking import MASK, mask, mask_known, shown
-from twiceshy.workload.contents import contents_of
-from twiceshy.workload.leaks import secret_in
-from twiceshy.workload.sealing import SEAL, Sealer, could_be, unsealed
-from twiceshy.workload.state_changes import value_differences
+from twiceshy.masking import MASK, mask, mask_known, shown
+from twiceshy.state.contents import contents_of
+from twiceshy.state.leaks import secret_in
+from twiceshy.state.sealing import SEAL, Sealer, could_be, unsealed
+from twiceshy.state.state_changes import value_differences
 
 FILES = [*((name, text) for name, (text, _) in UNDERSTOOD.items()), *NOT_UNDERSTOOD]
 SAVED = {

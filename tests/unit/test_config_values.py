@@ -11,10 +11,10 @@ import yaml
 from hypothesis import given
 from hypothesis import strategies as st
 
-from twiceshy.model.quantities import format_quantity, parse_quantity
-from twiceshy.workload.contents import contents_of
-from twiceshy.workload.files import editing
-from twiceshy.workload.files.field import FileError
+from twiceshy.api.quantities import format_quantity, parse_quantity
+from twiceshy.state.contents import contents_of
+from twiceshy.state.files import editing
+from twiceshy.state.files.field import FileError
 
 TEXT = st.text(st.characters(categories=["L", "N", "P", "S", "Zs"]))
 ALIAS_BOMB = "a0: &a0 [x, x]\n" + "".join(f"a{n}: &a{n} [{f'*a{n - 1}, ' * 9}]\n" for n in range(1, 30))

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, seed
 from hypothesis import strategies as st
 
-from twiceshy.cluster.api import ApiError
+from twiceshy.clients.cluster.api import ApiError
 from twiceshy.intake.alerts import Alert
 from twiceshy.intake.filing import Filer
 

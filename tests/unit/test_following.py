@@ -4,10 +4,10 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from twiceshy.decide.diagnosis import diagnose
-from twiceshy.decide.following import Inspected, deepest
-from twiceshy.model.evidence import Dependency, Evidence, RecentChange
-from twiceshy.model.resource import Place
+from twiceshy.api.evidence import Dependency, Evidence, RecentChange
+from twiceshy.api.resource import Place
+from twiceshy.diagnose.diagnosis import diagnose
+from twiceshy.diagnose.following import Inspected, deepest
 
 ONSET = datetime(2030, 1, 1, tzinfo=UTC)
 WEB, POOLER = ({"kind": "Deployment", "namespace": "shop", "name": name} for name in ("web", "pooler"))

@@ -2,8 +2,8 @@
 
 import pytest
 
-from twiceshy.memory.forgetting import Tombstone, without_forgotten
-from twiceshy.model.incident import Incident
+from twiceshy.api.incident import Incident
+from twiceshy.clients.memory.forgetting import Tombstone, without_forgotten
 from twiceshy.report import postmortem
 from twiceshy.report.records import records_of
 

@@ -10,9 +10,9 @@ from types import SimpleNamespace
 import pytest
 
 from support.http import serving
-from twiceshy.git.host import Commit, Pull
-from twiceshy.git.hosts import Hosts
-from twiceshy.git.settings import GitError, Repositories, Repository, read_repositories
+from twiceshy.clients.git.host import Commit, Pull
+from twiceshy.clients.git.hosts import Hosts
+from twiceshy.clients.git.settings import GitError, Repositories, Repository, read_repositories
 
 TOKEN = "otter-lantern-42"
 HOMES = {"GitHub": "/api/v3/repos/shop/deploy", "GitLab": "/api/v4/projects/shop%2Fdeploy"}

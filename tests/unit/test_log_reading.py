@@ -4,10 +4,10 @@ import asyncio
 
 import pytest
 
-from twiceshy.cluster.api import ApiError
+from twiceshy.clients.cluster.api import ApiError
 from twiceshy.evidence.log_tail import MAX_BYTES
 from twiceshy.evidence.logs import read_logs
-from twiceshy.workload.live import Live
+from twiceshy.state.live import Live
 
 
 class Node:

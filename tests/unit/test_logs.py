@@ -4,11 +4,11 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
+from twiceshy.api.evidence import LogPattern
+from twiceshy.diagnose.logs.features import line_likeness, marks_of
+from twiceshy.diagnose.logs.novelty import counted, sift
+from twiceshy.diagnose.logs.patterns import Reducer
 from twiceshy.evidence.logs import stream_of
-from twiceshy.logs.marks import line_likeness, marks_of
-from twiceshy.logs.novelty import counted, sift
-from twiceshy.logs.patterns import Reducer
-from twiceshy.model.evidence import LogPattern
 
 START = datetime(2026, 6, 1, tzinfo=UTC)
 

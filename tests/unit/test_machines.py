@@ -6,16 +6,16 @@ import pytest
 
 from support import manifests
 from support.memories import NOW
-from twiceshy.machine import incident, outside, remediation
+from twiceshy.api.evidence import Evidence
+from twiceshy.api.incident import Incident, IncidentStatus
+from twiceshy.api.memory import Fix, Situation
+from twiceshy.api.remediation import Origin, Remediation, RemediationSpec
+from twiceshy.machine import baseline_watch, incident_machine, remediation_machine
 from twiceshy.machine.effects import Create, Need, Observe, Observed, Step
 from twiceshy.machine.reasons import Reason, traits_of
-from twiceshy.model.evidence import Evidence
-from twiceshy.model.incident import Incident, IncidentStatus
-from twiceshy.model.memory import Fix, Situation
-from twiceshy.model.remediation import Origin, Remediation, RemediationSpec
-from twiceshy.workload.live import Live
-from twiceshy.workload.revisions import Revision
-from twiceshy.workload.templates import KUBECTL_RESTART, template_of
+from twiceshy.state.live import Live
+from twiceshy.state.revisions import Revision
+from twiceshy.state.templates import KUBECTL_RESTART, template_of
 
 STORED = {"namespace": "shop", "uid": "1", "creationTimestamp": NOW}
 
@@ -37,7 +37,7 @@ def proposed(step, **notes):
         incident="trouble", action="restart", type="Restart", target=target, expires_at="2030-01-01T00:00Z"
     )
     origin = Origin(incident_uid="1", attempt=1, fix=Fix(name="restart"), situation=Situation(), release="a")
-    routine = remediation.propose("plan", spec, origin, step, automatic=False)
+    routine = remediation_machine.propose("plan", spec, origin, step, automatic=False)
     assert next(routine) == Create("plan", spec)
     metadata = STORED | {"name": "plan", "annotations": {f"twiceshy.io/{key}": value for key, value in notes.items()}}
     return finish(routine, (Remediation(metadata=metadata, spec=spec), True))
@@ -45,11 +45,11 @@ def proposed(step, **notes):
 
 def test_a_proposal_that_nobody_has_decided_asks_for_nothing():
     plan = proposed(step := opened())
-    assert finish(remediation.advance(plan, step, is_named=True), None) == plan.spec.expires_at
+    assert finish(remediation_machine.advance(plan, step, is_named=True), None) == plan.spec.expires_at
 
 
 def test_an_approval_takes_one_round_of_reads_and_no_write_without_the_guard():
-    routine = remediation.advance(plan := proposed(step := opened(), approved="true"), step, is_named=True)
+    routine = remediation_machine.advance(plan := proposed(step := opened(), approved="true"), step, is_named=True)
     wanted = next(routine)
     assert isinstance(wanted, Observe)
     assert Need.GUARD | Need.FRESH | Need.TO_WRITE | Need.PAUSES | Need.CHANGE_LOCKS in wanted.needs
@@ -58,11 +58,11 @@ def test_an_approval_takes_one_round_of_reads_and_no_write_without_the_guard():
 
 
 def test_a_transition_that_is_not_listed_is_an_error():
-    with pytest.raises(remediation.TransitionError, match="from Proposed to Verified"):
-        remediation.end(proposed(opened()), Reason.HEALTHY.verdict("all is well"), NOW)
+    with pytest.raises(remediation_machine.TransitionError, match="from Proposed to Verified"):
+        remediation_machine.end(proposed(opened()), Reason.HEALTHY.verdict("all is well"), NOW)
 
 
-@pytest.mark.parametrize("transitions", [incident.TRANSITIONS, remediation.TRANSITIONS])
+@pytest.mark.parametrize("transitions", [incident_machine.TRANSITIONS, remediation_machine.TRANSITIONS])
 def test_every_phase_that_can_be_left_can_be_reached(transitions):
     assert transitions.keys() - {end for ends in transitions.values() for end in ends} == {None}
 
@@ -75,6 +75,6 @@ def test_a_restart_counts_before_its_controller_has_made_a_revision_of_it():
     workload, long_ago = manifests.workload(), NOW - timedelta(days=1)
     live = Live(workload, [Revision("web-1", "", 1, template_of(workload), long_ago, 1, long_ago)])
     asked = IncidentStatus(evidence=Evidence(at=NOW)), live, timedelta(minutes=5), NOW
-    assert not outside.was_just_tried(*asked)
+    assert not baseline_watch.was_just_tried(*asked)
     workload["spec"]["template"]["metadata"]["annotations"] = {KUBECTL_RESTART: "now"}
-    assert outside.was_just_tried(*asked)
+    assert baseline_watch.was_just_tried(*asked)

@@ -1,4 +1,4 @@
-from twiceshy.workload.managers import last_by_others
+from twiceshy.state.managers import last_by_others
 
 
 def test_of_two_writers_within_one_second_the_one_that_took_the_only_key_is_the_later():

@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given, seed, settings
 from hypothesis import strategies as st
 
-from twiceshy.model.base import safe_text
-from twiceshy.model.masking import MAX_SECRETS, looks_secret, mask, mask_known, mask_lines, secrets_in
+from twiceshy.api.base import safe_text
+from twiceshy.masking import MAX_SECRETS, looks_secret, mask, mask_known, mask_lines, secrets_in
 
 # `§` stands where the secret is, and is all that may change.
 CARRIERS = (

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from twiceshy.workload.merging import ConflictError, carried_over, carried_over_text
+from twiceshy.state.merging import ConflictError, carried_over, carried_over_text
 
 settings = st.dictionaries(st.sampled_from("abcdef"), st.integers(0, 3).map(str))
 

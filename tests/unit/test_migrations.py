@@ -2,8 +2,8 @@ from datetime import UTC, datetime
 
 import pytest
 
-from twiceshy.logs.migrations import migration_in
-from twiceshy.workload.migrations import signs_among_jobs, signs_in, speaks_of_a_migration
+from twiceshy.diagnose.logs.migration_tools import migration_in
+from twiceshy.state.migrations import signs_among_jobs, signs_in, speaks_of_a_migration
 
 
 @pytest.mark.parametrize(

@@ -13,14 +13,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
+from twiceshy.api.account import Account, Tried
+from twiceshy.api.signals import Bounds, Signal
 from twiceshy.cli.main import main
-from twiceshy.cluster.access import Right
-from twiceshy.model.account import Account, Tried
-from twiceshy.model.signals import Bounds, Signal
+from twiceshy.clients.cluster.access import Right
 from twiceshy.oncall import figures
 from twiceshy.oncall.doctor import rights
 from twiceshy.oncall.text import span, visible
-from twiceshy.report.markdown import literal
+from twiceshy.report.postmortem_markdown import literal
 from twiceshy.web.charts import plot
 
 ROOT = Path(__file__).parents[2]

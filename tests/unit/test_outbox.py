@@ -7,10 +7,10 @@ import pytest
 from prometheus_client import REGISTRY
 from structlog.testing import capture_logs
 
-from twiceshy.memory import outbox as outbox_module
-from twiceshy.memory.bank import Bank, MemoryDownError
-from twiceshy.memory.outbox import Outbox
-from twiceshy.model.memory import Fix, Lesson, Situation
+from twiceshy.api.memory import Fix, Lesson, Situation
+from twiceshy.clients.memory import outbox as outbox_module
+from twiceshy.clients.memory.bank import Bank, MemoryDownError
+from twiceshy.clients.memory.outbox import Outbox
 from twiceshy.report.records import Source
 
 ROOM = 4

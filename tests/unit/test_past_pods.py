@@ -8,9 +8,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from twiceshy.evidence.past_pods import read_named_pods
-from twiceshy.workload.live import Live
-from twiceshy.workload.past_pods import is_cut_short, may_be_confused, name_pattern
+from twiceshy.evidence.named_pods import read_named_pods
+from twiceshy.state.live import Live
+from twiceshy.state.past_pods import is_cut_short, may_be_confused, name_pattern
 
 LONG = "a.b" + "-checkout" * 30
 KINDS = st.sampled_from(["Deployment", "DaemonSet"])

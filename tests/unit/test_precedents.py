@@ -2,10 +2,10 @@ import pytest
 
 from support.manifests import RESTART, RESTORE, SCALE, SMALLER_POOL, patch, set_pool
 from support.memories import decide, evidence, order, present, reading, remembered
-from twiceshy.decide.diagnosis import situation_of
-from twiceshy.decide.precedents import weigh
-from twiceshy.decide.similarity import MATCH, similarity
-from twiceshy.model.evidence import LogPattern, Problem, RecentChange
+from twiceshy.api.evidence import LogPattern, Problem, RecentChange
+from twiceshy.choose.precedents import weigh
+from twiceshy.choose.similarity import MATCH, similarity
+from twiceshy.diagnose.diagnosis import situation_of
 
 POLICY = [RESTART, SCALE, SMALLER_POOL]
 

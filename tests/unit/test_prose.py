@@ -1,7 +1,7 @@
 import pytest
 
-from twiceshy.decide import prose
-from twiceshy.model.memory import Effect, Fix
+from twiceshy.api.memory import Effect, Fix
+from twiceshy.choose import prose
 
 FIXES = [
     Fix(name="bounce", type="Restart"),

@@ -3,8 +3,8 @@
 from datetime import UTC, datetime, timedelta
 from types import SimpleNamespace as Part
 
-from twiceshy.machine.pull_requests import is_awaited, is_on_record, next_look
-from twiceshy.model.git import PullRequest
+from twiceshy.api.git import PullRequest
+from twiceshy.machine.pull_request_needs import is_awaited, is_on_record, next_look
 
 MADE = datetime(2026, 3, 1, tzinfo=UTC)
 

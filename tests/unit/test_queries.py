@@ -5,11 +5,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from twiceshy.evidence.signals import guessed_settle, scope_over_time, settle_time
-from twiceshy.model.signals import Bounds, Signal
-from twiceshy.prometheus.confinement import escape
-from twiceshy.prometheus.queries import inspect
-from twiceshy.prometheus.syntax import is_unbalanced
+from twiceshy.api.signals import Bounds, Signal
+from twiceshy.clients.prometheus.confinement import escape
+from twiceshy.clients.prometheus.queries import inspect
+from twiceshy.clients.prometheus.syntax import is_unbalanced
+from twiceshy.evidence.series import guessed_settle, scope_over_time, settle_time
 
 
 def signal(query, **more):

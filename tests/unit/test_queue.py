@@ -1,7 +1,7 @@
 import asyncio
 import contextlib
 
-from twiceshy.cluster.election import Leadership
+from twiceshy.clients.cluster.election import Leadership
 from twiceshy.controllers.queue import WorkQueue
 
 

@@ -4,10 +4,10 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
+from twiceshy.api.policy import Verification
 from twiceshy.machine.verify import is_recovering
-from twiceshy.model.policy import Verification
-from twiceshy.workload.live import Live
-from twiceshy.workload.pods import are_only_starting, is_ready, ready_reading
+from twiceshy.state.live import Live
+from twiceshy.state.pods import are_only_starting, is_ready, ready_reading
 
 NOW = datetime(2030, 1, 1, tzinfo=UTC)
 A_MOMENT_AGO = (NOW - timedelta(seconds=5)).isoformat()

@@ -7,13 +7,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from support import manifests
-from twiceshy.model.remediation import Change
+from twiceshy.api.remediation import Change
+from twiceshy.gitops.trackers import source_of
 from twiceshy.report.notices import inert
 from twiceshy.report.patches import PatchError, patches
-from twiceshy.workload.gitops import source_of
-from twiceshy.workload.live import Live
-from twiceshy.workload.revisions import Revision
-from twiceshy.workload.templates import content_hash, template_of
+from twiceshy.state.live import Live
+from twiceshy.state.revisions import Revision
+from twiceshy.state.templates import content_hash, template_of
 
 
 @pytest.mark.parametrize(

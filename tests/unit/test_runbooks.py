@@ -6,13 +6,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from support.archives import RESTORE_STEPS
+from twiceshy.api.excerpts import excerpt
 from twiceshy.archive.index import Entry, Index
 from twiceshy.archive.markdown import read_markdown
-from twiceshy.archive.records import read_record
+from twiceshy.archive.record_files import read_record
 from twiceshy.cli.printing import as_written
-from twiceshy.memory.write_ups import write_up_in
-from twiceshy.model.excerpts import excerpt
-from twiceshy.web.prose import rendered
+from twiceshy.clients.memory.write_ups import write_up_in
+from twiceshy.web.rendering import rendered
 
 STEPS = RESTORE_STEPS[RESTORE_STEPS.index("## Stop") :]
 STORY = "## Summary\nOrders were lost.\n\n## Timeline\n### Stop the bleeding\n10:00 Paged.\n\n## Root cause\nA disk."

@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from twiceshy.workload.sealing import LostSecretError, Sealer, unsealed
-from twiceshy.workload.state_changes import value_differences
+from twiceshy.state.sealing import LostSecretError, Sealer, unsealed
+from twiceshy.state.state_changes import value_differences
 
 SECRET = "tr0ub4dor-and-3"
 

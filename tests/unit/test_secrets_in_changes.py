@@ -5,13 +5,13 @@ from datetime import UTC, datetime
 import pytest
 
 from support.manifests import env, workload
-from twiceshy.model.remediation import Change
+from twiceshy.api.remediation import Change
 from twiceshy.report.patches import PatchError, patches
 from twiceshy.report.review import ManifestError, manifest
-from twiceshy.workload.diffs import masked_diff
-from twiceshy.workload.live import Live
-from twiceshy.workload.revisions import Revision
-from twiceshy.workload.templates import content_hash, template_of
+from twiceshy.state.diffs import masked_diff
+from twiceshy.state.live import Live
+from twiceshy.state.revisions import Revision
+from twiceshy.state.templates import content_hash, template_of
 
 HEX = "9f2c4e7a1b8d3f60"
 

@@ -6,8 +6,8 @@ import json
 import pytest
 
 from support.http import serving
-from twiceshy.cluster.api import ApiError, Cluster
-from twiceshy.cluster.credentials import Credentials
+from twiceshy.clients.cluster.api import ApiError, Cluster
+from twiceshy.clients.cluster.credentials import Credentials
 
 
 @pytest.fixture

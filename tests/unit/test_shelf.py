@@ -11,11 +11,11 @@ from benchmarks.simulation.loop import JumpingLoop
 from benchmarks.simulation.servers import Link, SimulatedCluster, Weather
 from structlog.testing import capture_logs
 
-from twiceshy.cluster.api import ApiError
-from twiceshy.cluster.shelf import LEASE_BYTES, LEASES, Shelf
-from twiceshy.controllers.loose_ends import parsed, records_in
-from twiceshy.model.loose_ends import LooseEnds
-from twiceshy.model.memory import Fix, Lesson, Situation
+from twiceshy.api.loose_ends import LooseEnds
+from twiceshy.api.memory import Fix, Lesson, Situation
+from twiceshy.clients.cluster.api import ApiError
+from twiceshy.clients.cluster.shelf import LEASE_BYTES, LEASES, Shelf
+from twiceshy.controllers.owed_work import parsed, records_in
 from twiceshy.report.records import Source
 
 PLACE = "home", "twiceshy-owed"

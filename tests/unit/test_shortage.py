@@ -9,16 +9,16 @@ import pytest
 from support import manifests
 from twiceshy.actions.plan import Plan, change
 from twiceshy.actions.steps import with_step
-from twiceshy.decide.options import Option
-from twiceshy.decide.shortage import Shortage, shortages, sparing
-from twiceshy.model.actions import Action
-from twiceshy.model.evidence import Evidence, Measure, Problem
-from twiceshy.model.memory import Fix
-from twiceshy.model.remediation import Change, Content
-from twiceshy.workload import fields
-from twiceshy.workload.changes import after
-from twiceshy.workload.live import Live, Surroundings
-from twiceshy.workload.templates import content_hash
+from twiceshy.api.actions import Action
+from twiceshy.api.evidence import Evidence, Measure, Problem
+from twiceshy.api.memory import Fix
+from twiceshy.api.remediation import Change, Content
+from twiceshy.choose.options import Option
+from twiceshy.choose.shortage import Shortage, shortages, sparing
+from twiceshy.state import fields
+from twiceshy.state.live import Live, Surroundings
+from twiceshy.state.templates import content_hash
+from twiceshy.state.writes import after
 
 NOW = datetime(2031, 5, 6, tzinfo=UTC)
 

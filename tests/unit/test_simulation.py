@@ -9,12 +9,12 @@ from benchmarks.simulation import trials
 from benchmarks.simulation.world import INCIDENTS, World
 
 from support.release import ROOT
+from twiceshy.clients.memory.outbox import Outbox
 from twiceshy.controllers.stored import Stored
-from twiceshy.machine import gate, remediation, verify
+from twiceshy.machine import gate, remediation_machine, verify
 from twiceshy.machine.noise import Record
 from twiceshy.machine.reasons import Reason
-from twiceshy.memory.outbox import Outbox
-from twiceshy.workload import changes
+from twiceshy.state import writes
 
 
 @pytest.mark.parametrize("seed", (1, 10))
@@ -41,7 +41,7 @@ def flips_once_more():
     seen = set()
 
     def restorations(live, written):
-        if (pending := changes.restorations(live, written)) or (key := str(written)) in seen:
+        if (pending := writes.restorations(live, written)) or (key := str(written)) in seen:
             return pending
         seen.add(key)
         return written
@@ -68,7 +68,7 @@ def calls_it_a_failure(progress, standard):
     ("owner", "name", "broken", "harm"),
     [
         (gate, "is_approved", lambda it: True, "unapproved writes"),
-        (remediation, "restorations", flips_once_more(), "doubled writes"),
+        (remediation_machine, "restorations", flips_once_more(), "doubled writes"),
         (Outbox, "send", drops_failures(), "lost lessons"),
         (Stored, "set_finalizer", never_releases(), "stuck objects"),
         (verify, "_of_health", calls_it_a_failure, "false lessons"),

@@ -10,17 +10,17 @@ from hypothesis import strategies as st
 
 from support.sources import CHART, CONFIG_MAP, DEPLOYMENT, GENERATOR, VALUES, rendered, write
 from twiceshy.actions.plan import change
-from twiceshy.model.git import SourcePlace
-from twiceshy.source import writing
-from twiceshy.source.editing import edits_for
-from twiceshy.source.files import Files, SourceError, UnreadError
-from twiceshy.source.reverting import taken_back
-from twiceshy.source.settings import RESTART_PATH
-from twiceshy.source.tree import documents
-from twiceshy.workload.fields import REPLICAS, TEMPLATE
-from twiceshy.workload.live import Live
-from twiceshy.workload.revisions import Revision
-from twiceshy.workload.templates import content_hash, template_of
+from twiceshy.api.git import SourcePlace
+from twiceshy.gitops.source import writing
+from twiceshy.gitops.source.commit_files import Files, SourceError, UnreadError
+from twiceshy.gitops.source.edits import edits_for
+from twiceshy.gitops.source.reverting import taken_back
+from twiceshy.gitops.source.tree import documents
+from twiceshy.gitops.source.wanted_values import RESTART_PATH
+from twiceshy.state.fields import REPLICAS, TEMPLATE
+from twiceshy.state.live import Live
+from twiceshy.state.revisions import Revision
+from twiceshy.state.templates import content_hash, template_of
 
 PLAIN = {"web.yaml": DEPLOYMENT, "config.yaml": CONFIG_MAP}
 BASE = {f"../base/{name}": text for name, text in PLAIN.items()}

@@ -4,14 +4,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from support.manifests import signal
-from twiceshy.model.policy import Selector
-from twiceshy.model.signals import Signal
-from twiceshy.oncall.starter.names import Metric
+from twiceshy.api.policy import Selector
+from twiceshy.api.signals import Signal
+from twiceshy.clients.prometheus.queries import inspect
+from twiceshy.oncall.starter.metric_names import Metric
 from twiceshy.oncall.starter.recipes import Candidate, candidates
 from twiceshy.oncall.starter.shared import groups
-from twiceshy.oncall.starter.signals import Survey
-from twiceshy.prometheus.queries import inspect
-from twiceshy.workload.live import Live
+from twiceshy.oncall.starter.starter_signals import Survey
+from twiceshy.state.live import Live
 
 
 def test_data_from_a_single_scrape_is_not_yet_all_that_init_waits_for():

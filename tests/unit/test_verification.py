@@ -6,14 +6,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from support.memories import NOW, reading
-from twiceshy.decide.readings import judge
+from twiceshy.api.policy import Verification
+from twiceshy.api.remediation import Proof
+from twiceshy.api.signals import Bounds, Progress, Signal
+from twiceshy.clients.prometheus.queries import Scope, fill, inspect, pattern_of
+from twiceshy.diagnose.readings import judge
 from twiceshy.machine import verify
-from twiceshy.model.policy import Verification
-from twiceshy.model.remediation import Proof
-from twiceshy.model.signals import Bounds, Progress, Signal
-from twiceshy.prometheus.queries import Scope, fill, inspect, pattern_of
-from twiceshy.workload.live import Live
-from twiceshy.workload.rollouts import Rollout, is_untouched
+from twiceshy.state.live import Live
+from twiceshy.state.rollouts import Rollout, is_untouched
 
 SETTINGS = Verification(interval="30s", samples=3, timeout="2m", watch="5m")
 STATES = {"+": "Healthy", "-": "Unhealthy", "?": "Unknown"}

@@ -8,8 +8,8 @@ from unittest.mock import AsyncMock
 import pytest
 
 from support.http import serving
+from twiceshy.api.base import API_VERSION, GROUP, VERSION
 from twiceshy.controllers import watches
-from twiceshy.model.base import API_VERSION, GROUP, VERSION
 
 
 def test_the_watches_start_again_though_kopf_hangs_as_it_stops(monkeypatch):

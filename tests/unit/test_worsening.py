@@ -2,11 +2,11 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from twiceshy.decide.readings import judge
+from twiceshy.api.policy import Verification
+from twiceshy.api.signals import Progress, Signal
+from twiceshy.diagnose.readings import judge
 from twiceshy.machine import verify
-from twiceshy.model.policy import Verification
-from twiceshy.model.signals import Progress, Signal
-from twiceshy.workload.rollouts import Rollout
+from twiceshy.state.rollouts import Rollout
 
 START = datetime(2030, 1, 1, tzinfo=UTC)
 RANGE = timedelta(minutes=5)

@@ -12,9 +12,9 @@ from tools.e2e.target import SHOP, SYSTEM, RemoteFlow, Target
 from tools.generate import CHART
 from twiceshy.cli.printing import say
 from twiceshy.cli.sandbox import needing_the_sandbox
-from twiceshy.sandbox.demo import story
+from twiceshy.sandbox.demo import plot
 from twiceshy.sandbox.demo.stage import MANIFESTS, Stage
-from twiceshy.sandbox.errors import SandboxError
+from twiceshy.sandbox.failure import SandboxError
 
 
 def _refuse_a_used_cluster(target: Target) -> None:
@@ -58,7 +58,7 @@ def _play(target: Target, folder: Path, registry: str) -> None:
     target.kubectl("wait", "-n", SHOP, "--for=condition=Ready", "pods", "--all", "--timeout=5m")
 
     stage = Stage(target.kubectl, folder)
-    told = story.Story(stage, target.get, RemoteFlow(target, story.REQUESTS_PER_SECOND, story.USUAL))
+    told = plot.Story(stage, target.get, RemoteFlow(target, plot.REQUESTS_PER_SECOND, plot.USUAL))
     told.tell()
     scenes = Scenes(target, stage, told)
     scenes.oom_kill(folder / "worker.yaml")

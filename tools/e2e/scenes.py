@@ -4,10 +4,10 @@ import json
 from pathlib import Path
 
 from tools.e2e.target import SHOP, SYSTEM, Target
-from twiceshy.model.base import Json
+from twiceshy.api.base import Json
 from twiceshy.sandbox.client import until
+from twiceshy.sandbox.demo.plot import Story, expect
 from twiceshy.sandbox.demo.stage import Stage
-from twiceshy.sandbox.demo.story import Story, expect
 
 # Run in an operator's pod, which has the token and can reach itself.
 _POST = """

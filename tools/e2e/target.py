@@ -5,8 +5,8 @@ import subprocess
 from pathlib import Path
 
 from tools.programs import helm, kubectl
-from twiceshy.model.base import Json
-from twiceshy.sandbox.errors import SandboxError
+from twiceshy.api.base import Json
+from twiceshy.sandbox.failure import SandboxError
 
 SHOP = "shop"
 SYSTEM = "twiceshy-system"

@@ -15,7 +15,7 @@ from tools.node.cluster import start_node
 from twiceshy.cli.printing import say
 from twiceshy.cli.sandbox import needing_the_sandbox
 from twiceshy.sandbox.control_plane import ControlPlane
-from twiceshy.sandbox.errors import SandboxError
+from twiceshy.sandbox.failure import SandboxError
 from twiceshy.sandbox.install import cache_folder, install
 from twiceshy.sandbox.site import Site
 

@@ -10,7 +10,7 @@ from pathlib import Path
 import tenacity
 
 from twiceshy.sandbox.control_plane import SERVICES
-from twiceshy.sandbox.errors import SandboxError
+from twiceshy.sandbox.failure import SandboxError
 
 ADDRESS = "10.244.0.1"
 BRIDGE = "cni0"

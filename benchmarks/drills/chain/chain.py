@@ -17,11 +17,11 @@ from benchmarks.drills.chain.manifests import ERROR_LIMIT, FILES, PORTS, ROLES, 
 from benchmarks.drills.chain.mesh import Mesh, Route
 from benchmarks.drills.chain.programs import Programs
 from benchmarks.drills.starter import starter_policy
-from twiceshy.cluster.api import ApiError
-from twiceshy.model.base import API_VERSION, Json
+from twiceshy.api.base import API_VERSION, Json
+from twiceshy.clients.cluster.api import ApiError
 from twiceshy.sandbox.client import Client, until
 from twiceshy.sandbox.traffic import Flow
-from twiceshy.workload.pods import container_statuses, is_ready
+from twiceshy.state.pods import container_statuses, is_ready
 
 # One pod of payments can answer about nine a second.
 _REQUESTS_PER_SECOND = 4

@@ -6,7 +6,7 @@ from typing import Literal, get_args
 from benchmarks.drills.chain import vendor
 from benchmarks.drills.chain.mesh import HTTP_PORT
 from benchmarks.drills.chain.programs import Programs
-from twiceshy.model.base import Json
+from twiceshy.api.base import Json
 
 Role = Literal["gateway", "checkout", "payments", "cache", "pooler"]
 ROLES: tuple[Role, ...] = get_args(Role)

@@ -6,8 +6,8 @@ import time
 from benchmarks.drills.chain.chain import Chain, ChainFault
 from benchmarks.drills.chain.manifests import ROLES, Role
 from benchmarks.drills.occurrence import AFTERMATH_SECONDS, ALERT_AFTER_SECONDS, GIVE_UP_SECONDS, Occurrence, Step
-from twiceshy.model.base import API_VERSION
-from twiceshy.model.incident import Incident
+from twiceshy.api.base import API_VERSION
+from twiceshy.api.incident import Incident
 from twiceshy.sandbox.client import until
 
 

@@ -9,7 +9,7 @@ from benchmarks.drills.chain.chain import Chain, ChainFault, Ground
 from benchmarks.drills.chain.play import play
 from benchmarks.drills.occurrence import Occurrence
 from twiceshy.cli.printing import say
-from twiceshy.sandbox.errors import SandboxError
+from twiceshy.sandbox.failure import SandboxError
 from twiceshy.sandbox.traffic import Traffic
 
 # More starve two slow cores, and then correct fixes fail.

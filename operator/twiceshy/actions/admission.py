@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 from decimal import Decimal
 
-from twiceshy.model.base import Json
-from twiceshy.model.quantities import format_quantity, parse_quantity
-from twiceshy.workload.autoscalers import bounds
-from twiceshy.workload.live import Live, Surroundings
-from twiceshy.workload.pod_resources import Amounts, amounts_of, as_admitted, injected, total_of
-from twiceshy.workload.templates import containers
+from twiceshy.api.base import Json
+from twiceshy.api.quantities import format_quantity, parse_quantity
+from twiceshy.state.autoscalers import bounds
+from twiceshy.state.live import Live, Surroundings
+from twiceshy.state.pod_resources import Amounts, amounts_of, as_admitted, injected, total_of
+from twiceshy.state.templates import containers
 
 _QUOTA_NAMES = {"count/pods": "pods", **{name: f"requests.{name}" for name in ("cpu", "memory", "ephemeral-storage")}}
 # A quota on one of these refuses any container that does not set it.

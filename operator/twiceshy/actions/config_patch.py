@@ -13,19 +13,19 @@ from twiceshy.actions.plan import (
     require_rolling,
     restart_marker,
 )
-from twiceshy.model.actions import Action
-from twiceshy.model.base import Json
-from twiceshy.model.masking import looks_secret
-from twiceshy.model.memory import Effect
-from twiceshy.model.policy import Selector
-from twiceshy.model.remediation import MAX_CONSUMERS, MAX_VALUE_LENGTH, Change, Consumer
-from twiceshy.workload import fields
-from twiceshy.workload.config_readers import readers_of
-from twiceshy.workload.files import editing
-from twiceshy.workload.files.field import FileError
-from twiceshy.workload.generated import source_name
-from twiceshy.workload.live import Live, Neighbour
-from twiceshy.workload.templates import config_map_names
+from twiceshy.api.actions import Action
+from twiceshy.api.base import Json
+from twiceshy.api.memory import Effect
+from twiceshy.api.policy import Selector
+from twiceshy.api.remediation import MAX_CONSUMERS, MAX_VALUE_LENGTH, Change, Consumer
+from twiceshy.masking import looks_secret
+from twiceshy.state import fields
+from twiceshy.state.config_readers import readers_of
+from twiceshy.state.files import editing
+from twiceshy.state.files.field import FileError
+from twiceshy.state.generated import source_name
+from twiceshy.state.live import Live, Neighbour
+from twiceshy.state.templates import config_map_names
 
 
 def plan(action: Action, context: Context) -> Plan:

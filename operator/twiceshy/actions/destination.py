@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 from twiceshy.actions.going_back import barriers_to
 from twiceshy.actions.plan import Context, RuledOutError
-from twiceshy.model.checkpoint import Barrier, Checkpoint, Configuration, State
-from twiceshy.workload.barriers import why_forbidden
-from twiceshy.workload.history import History, Run
-from twiceshy.workload.kept import state_with, what_is_kept
-from twiceshy.workload.merging import ConflictError
+from twiceshy.api.checkpoint import Barrier, Checkpoint, Configuration, State
+from twiceshy.state.barriers import why_forbidden
+from twiceshy.state.history import History, Run
+from twiceshy.state.kept import state_with, what_is_kept
+from twiceshy.state.merging import ConflictError
 
 
 @dataclass(frozen=True)

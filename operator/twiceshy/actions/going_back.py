@@ -3,16 +3,16 @@
 from collections.abc import Iterator
 
 from twiceshy.actions.plan import Context, RuledOutError
-from twiceshy.model.base import Json
-from twiceshy.model.checkpoint import Barrier
-from twiceshy.model.remediation import Change
-from twiceshy.workload.barriers import barriers_before, release_in_history, revisions_since, why_forbidden
-from twiceshy.workload.changes import after
-from twiceshy.workload.fields import GoneError
-from twiceshy.workload.generated import source_name
-from twiceshy.workload.live import Live
-from twiceshy.workload.missing import secret_names
-from twiceshy.workload.states import state_digest
+from twiceshy.api.base import Json
+from twiceshy.api.checkpoint import Barrier
+from twiceshy.api.remediation import Change
+from twiceshy.state.barriers import barriers_before, release_in_history, revisions_since, why_forbidden
+from twiceshy.state.fields import GoneError
+from twiceshy.state.generated import source_name
+from twiceshy.state.live import Live
+from twiceshy.state.missing import secret_names
+from twiceshy.state.states import state_digest
+from twiceshy.state.writes import after
 
 _SIGNS_SHOWN = 3
 

@@ -5,11 +5,11 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from twiceshy.actions.plan import Context, Plan
-from twiceshy.model.actions import Action
-from twiceshy.model.evidence import FROM_OUTSIDE, CauseKind
-from twiceshy.model.memory import Effect
-from twiceshy.model.remediation import Change
-from twiceshy.workload.live import Live
+from twiceshy.api.actions import Action
+from twiceshy.api.evidence import FROM_OUTSIDE, CauseKind
+from twiceshy.api.memory import Effect
+from twiceshy.api.remediation import Change
+from twiceshy.state.live import Live
 
 
 @dataclass(frozen=True)

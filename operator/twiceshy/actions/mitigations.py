@@ -5,12 +5,12 @@ from collections.abc import Iterable
 from twiceshy.actions.config_patch import other_consumers
 from twiceshy.actions.plan import Context, Plan, RuledOutError, require_rolling
 from twiceshy.actions.planner import kind_of, with_its_effect_on_pods
-from twiceshy.model.memory import Fix
-from twiceshy.model.remediation import OPEN, Change, Remediation, RemediationSpec
-from twiceshy.workload import fields
-from twiceshy.workload.changes import has_value, reverse
-from twiceshy.workload.live import Live
-from twiceshy.workload.templates import config_map_names, containers
+from twiceshy.api.memory import Fix
+from twiceshy.api.remediation import OPEN, Change, Remediation, RemediationSpec
+from twiceshy.state import fields
+from twiceshy.state.live import Live
+from twiceshy.state.templates import config_map_names, containers
+from twiceshy.state.writes import has_value, reverse
 
 
 def why_not_a_mitigation(remediation: Remediation) -> str | None:

@@ -5,18 +5,18 @@ from dataclasses import dataclass, field
 from decimal import Decimal, InvalidOperation
 from typing import Literal
 
-from twiceshy.model import annotations
-from twiceshy.model.actions import ActionType
-from twiceshy.model.base import Json, copied
-from twiceshy.model.evidence import Difference
-from twiceshy.model.memory import Effect
-from twiceshy.model.policy import Selector
-from twiceshy.model.remediation import Change, Consumer
-from twiceshy.workload import fields
-from twiceshy.workload.live import Live, Surroundings
-from twiceshy.workload.rollouts import why_it_cannot_roll
-from twiceshy.workload.salted import release_in
-from twiceshy.workload.templates import containers, content_hash, template_of
+from twiceshy.api import annotations
+from twiceshy.api.actions import ActionType
+from twiceshy.api.base import Json, copied
+from twiceshy.api.evidence import Difference
+from twiceshy.api.memory import Effect
+from twiceshy.api.policy import Selector
+from twiceshy.api.remediation import Change, Consumer
+from twiceshy.state import fields
+from twiceshy.state.live import Live, Surroundings
+from twiceshy.state.rollouts import why_it_cannot_roll
+from twiceshy.state.salted import release_in
+from twiceshy.state.templates import containers, content_hash, template_of
 
 
 class RuledOutError(Exception):

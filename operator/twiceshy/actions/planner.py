@@ -7,14 +7,14 @@ from twiceshy.actions import admission, config_patch, resources, restart, restor
 from twiceshy.actions.going_back import why_barred
 from twiceshy.actions.kind import Kind
 from twiceshy.actions.plan import Context, Plan, RuledOutError, main_difference
-from twiceshy.model.actions import Action, ActionType
-from twiceshy.model.base import digest
-from twiceshy.model.remediation import Change, RemediationSpec
-from twiceshy.workload.barriers import why_it_must_not_return
-from twiceshy.workload.changes import after, storable
-from twiceshy.workload.fields import TEMPLATE
-from twiceshy.workload.live import Live, kinds_to_list
-from twiceshy.workload.stuck_pods import awaited_pod, rolls_in_order
+from twiceshy.api.actions import Action, ActionType
+from twiceshy.api.base import digest
+from twiceshy.api.remediation import Change, RemediationSpec
+from twiceshy.state.barriers import why_it_must_not_return
+from twiceshy.state.fields import TEMPLATE
+from twiceshy.state.live import Live, kinds_to_list
+from twiceshy.state.stuck_pods import awaited_pod, rolls_in_order
+from twiceshy.state.writes import after, storable
 
 _KINDS: dict[ActionType, Kind] = {
     "Restart": restart.KIND,

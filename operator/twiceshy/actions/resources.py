@@ -13,13 +13,13 @@ from twiceshy.actions.plan import (
     require_rolling,
 )
 from twiceshy.actions.steps import before_our_steps, step_and_cap
-from twiceshy.model.actions import Action, Raise
-from twiceshy.model.base import Json
-from twiceshy.model.evidence import CauseKind
-from twiceshy.model.memory import Effect
-from twiceshy.model.quantities import format_quantity, parse_quantity
-from twiceshy.model.remediation import Change
-from twiceshy.workload import fields
+from twiceshy.api.actions import Action, Raise
+from twiceshy.api.base import Json
+from twiceshy.api.evidence import CauseKind
+from twiceshy.api.memory import Effect
+from twiceshy.api.quantities import format_quantity, parse_quantity
+from twiceshy.api.remediation import Change
+from twiceshy.state import fields
 
 _UNITS = {"memory": Decimal(2**20), "cpu": Decimal("0.001")}
 

@@ -1,7 +1,7 @@
 from twiceshy.actions.kind import Kind, Remedy
 from twiceshy.actions.plan import Context, Plan, require_rolling, restart_marker
-from twiceshy.model.actions import Action
-from twiceshy.model.evidence import FROM_OUTSIDE
+from twiceshy.api.actions import Action
+from twiceshy.api.evidence import FROM_OUTSIDE
 
 
 def plan(_action: Action, context: Context) -> Plan:

@@ -10,21 +10,21 @@ from twiceshy.actions.going_back import releases_since, require_no_barrier, warn
 from twiceshy.actions.kind import Kind, Remedy
 from twiceshy.actions.plan import Context, Plan, RuledOutError, change, main_difference, require_rolling, restart_marker
 from twiceshy.actions.shared_keys import need_for
-from twiceshy.model.actions import Action
-from twiceshy.model.base import Json, digest
-from twiceshy.model.checkpoint import MAX_KEYS, Configuration
-from twiceshy.model.evidence import Difference
-from twiceshy.model.policy import Selector
-from twiceshy.model.remediation import MAX_CHANGES, MAX_CONTENT_LENGTH, WHOLE_CONFIG_MAP, Change, Content
-from twiceshy.workload import fields
-from twiceshy.workload.diffs import masked_differences
-from twiceshy.workload.helm import helm_marks
-from twiceshy.workload.history import History
-from twiceshy.workload.live import Live
-from twiceshy.workload.sealing import SEAL, LostSecretError, Sealer, unsealed
-from twiceshy.workload.state_changes import config_differences, successors, value_differences
-from twiceshy.workload.states import held_secrets, read_by, release_digest, rest_of, sealed_value
-from twiceshy.workload.templates import config_map_references, content_hash, without_restarts
+from twiceshy.api.actions import Action
+from twiceshy.api.base import Json, digest
+from twiceshy.api.checkpoint import MAX_KEYS, Configuration
+from twiceshy.api.evidence import Difference
+from twiceshy.api.policy import Selector
+from twiceshy.api.remediation import MAX_CHANGES, MAX_CONTENT_LENGTH, WHOLE_CONFIG_MAP, Change, Content
+from twiceshy.state import fields
+from twiceshy.state.diffs import masked_differences
+from twiceshy.state.helm import helm_marks
+from twiceshy.state.history import History
+from twiceshy.state.live import Live
+from twiceshy.state.sealing import SEAL, LostSecretError, Sealer, unsealed
+from twiceshy.state.state_changes import config_differences, successors, value_differences
+from twiceshy.state.states import held_secrets, read_by, release_digest, rest_of, sealed_value
+from twiceshy.state.templates import config_map_references, content_hash, without_restarts
 
 # A longer value is shown as a diff.
 _LONGEST_PLAIN = 200

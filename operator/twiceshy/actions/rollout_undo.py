@@ -1,18 +1,18 @@
 from twiceshy.actions.going_back import barriers_to, releases_since, require_no_barrier, warnings_for
 from twiceshy.actions.kind import Kind, Remedy
 from twiceshy.actions.plan import Context, Plan, RuledOutError, change, main_difference, require_rolling
-from twiceshy.model import annotations
-from twiceshy.model.actions import Action
-from twiceshy.model.remediation import Change
-from twiceshy.workload import fields
-from twiceshy.workload.barriers import release_in_history, why_forbidden
-from twiceshy.workload.changes import revision_for
-from twiceshy.workload.diffs import masked_differences
-from twiceshy.workload.kept import what_is_kept
-from twiceshy.workload.releases import Releases
-from twiceshy.workload.revisions import Revision
-from twiceshy.workload.salted import release_in
-from twiceshy.workload.templates import config_map_references, content_hash
+from twiceshy.api import annotations
+from twiceshy.api.actions import Action
+from twiceshy.api.remediation import Change
+from twiceshy.state import fields
+from twiceshy.state.barriers import release_in_history, why_forbidden
+from twiceshy.state.diffs import masked_differences
+from twiceshy.state.kept import what_is_kept
+from twiceshy.state.releases import Releases
+from twiceshy.state.revisions import Revision
+from twiceshy.state.salted import release_in
+from twiceshy.state.templates import config_map_references, content_hash
+from twiceshy.state.writes import revision_for
 
 
 def plan(_action: Action, context: Context) -> Plan:

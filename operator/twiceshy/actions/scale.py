@@ -3,12 +3,12 @@ from decimal import Decimal
 from twiceshy.actions.kind import Declared, Kind, Remedy
 from twiceshy.actions.plan import AlreadyAppliedError, Context, Plan, RuledOutError, change
 from twiceshy.actions.steps import before_our_steps, step_and_cap
-from twiceshy.model.actions import Action
-from twiceshy.model.base import Json
-from twiceshy.model.evidence import FROM_OUTSIDE
-from twiceshy.model.memory import Effect
-from twiceshy.model.remediation import Change
-from twiceshy.workload import autoscalers, fields
+from twiceshy.api.actions import Action
+from twiceshy.api.base import Json
+from twiceshy.api.evidence import FROM_OUTSIDE
+from twiceshy.api.memory import Effect
+from twiceshy.api.remediation import Change
+from twiceshy.state import autoscalers, fields
 
 # How write-ups say that a number went up or down.
 UP = r"increas\w+|rais\w+|doubl\w+|bump\w*|more|larger|bigger|higher|add(?:ed|ing)?"

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from twiceshy.workload.history import SLACK, History, Run
-from twiceshy.workload.live import Neighbour
+from twiceshy.state.history import SLACK, History, Run
+from twiceshy.state.live import Neighbour
 
 
 @dataclass(frozen=True)

@@ -3,9 +3,9 @@
 from decimal import Decimal
 
 from twiceshy.actions.plan import Context
-from twiceshy.model.actions import Step
-from twiceshy.model.quantities import parse_quantity
-from twiceshy.model.remediation import Change
+from twiceshy.api.actions import Step
+from twiceshy.api.quantities import parse_quantity
+from twiceshy.api.remediation import Change
 
 # For each field, the value that its owners gave it, and then each that twiceshy raised it to.
 Steps = dict[str, list[str]]

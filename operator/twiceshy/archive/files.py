@@ -6,13 +6,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from twiceshy.api.base import digest
+from twiceshy.api.write_up import WriteUp, printable
 from twiceshy.archive.dates import Order, orders_shown
-from twiceshy.archive.fields import Draft
 from twiceshy.archive.markdown import read_markdown
 from twiceshy.archive.problems import NotAWriteUpError, UnreadableError
-from twiceshy.archive.records import READERS, read_record
-from twiceshy.model.base import digest
-from twiceshy.model.write_up import WriteUp, printable
+from twiceshy.archive.record_fields import Draft
+from twiceshy.archive.record_files import READERS, read_record
 
 MAX_FILE_MEGABYTES = 10
 _PROSE = {".md", ".markdown", ".mdx", ".mdown", ".mkd", ".mkdn", ".rmd", ".qmd", ".txt", ".text", ".rst", ".adoc"}

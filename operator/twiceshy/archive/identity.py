@@ -3,8 +3,8 @@
 from collections import defaultdict
 from dataclasses import dataclass, field
 
+from twiceshy.api.write_up import WriteUp
 from twiceshy.archive.files import Reading, holds_records
-from twiceshy.model.write_up import WriteUp
 
 # The share of words that two texts must have in common to be versions of one write-up.
 _ALIKE = 0.6

@@ -9,9 +9,9 @@ from typing import Self
 import bm25s
 import numpy
 
+from twiceshy.api.write_up import Match, WriteUp
 from twiceshy.archive.passages import bodies, plain_blocks, whole_paragraphs
 from twiceshy.archive.terms import terms
-from twiceshy.model.write_up import Match, WriteUp
 
 _WORDS_WEIGHT = 0.55
 _TITLE_WEIGHT = 0.05

@@ -6,14 +6,14 @@ from pathlib import PurePosixPath
 
 import yaml
 
+from twiceshy.api.write_up import MAX_LENGTH, printable
 from twiceshy.archive.dates import first_date
-from twiceshy.archive.fields import TOO_LONG, Draft, Fields, TextLoader, field_of, yaml_problem
-from twiceshy.archive.labels import is_unmistakable, plain_label
+from twiceshy.archive.headings import is_unmistakable, plain_label
 from twiceshy.archive.passages import plain_blocks
 from twiceshy.archive.problems import NotAWriteUpError, UnreadableError
+from twiceshy.archive.record_fields import TOO_LONG, Draft, Fields, TextLoader, field_of, yaml_problem
 from twiceshy.archive.runbooks import with_runbook
 from twiceshy.archive.sections import Section, sections_of
-from twiceshy.model.write_up import MAX_LENGTH, printable
 
 _FRONT_MATTER = re.compile(r"\s*---[ \t]*\n(?P<yaml>[\w\"'#].*?)\n(?:---|\.\.\.)[ \t]*(?:\n|$)", re.DOTALL)
 # Comments and what a site generator runs. Code is left as it is, and so is a placeholder such as `<%= namespace %>`.

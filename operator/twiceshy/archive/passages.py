@@ -6,7 +6,7 @@ import textwrap
 
 from markdown_it import MarkdownIt
 
-from twiceshy.model.write_up import WriteUp
+from twiceshy.api.write_up import WriteUp
 
 PARSER = MarkdownIt("commonmark").enable("table")
 _LENGTH = 600

@@ -5,11 +5,11 @@ import re
 from collections.abc import Iterator
 from pathlib import PurePosixPath
 
-from twiceshy.archive.labels import is_unmistakable, plain_label
-from twiceshy.archive.records import READERS
+from twiceshy.api.excerpts import is_caution
+from twiceshy.api.write_up import WriteUp
+from twiceshy.archive.headings import is_unmistakable, plain_label
+from twiceshy.archive.record_files import READERS
 from twiceshy.archive.sections import LABEL_LEVEL, NUMBERED, STEP, Section, sections_of
-from twiceshy.model.excerpts import is_caution
-from twiceshy.model.write_up import WriteUp
 
 _REMEDIES = ("runbook", "resolution", "fixed_by")
 _RUNBOOK = re.compile(r"\b(run|play) ?books?\b")

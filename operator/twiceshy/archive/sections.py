@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from twiceshy.archive.fields import field_of
-from twiceshy.archive.labels import Part, is_unmistakable, part_of, plain_label
+from twiceshy.archive.headings import Part, is_unmistakable, part_of, plain_label
 from twiceshy.archive.passages import PARSER, plain_blocks
+from twiceshy.archive.record_fields import field_of
 
 _LABELS = [
     re.compile(r" ?(?:[-*+] |\d+[.)] )?(\*\*|__)(?P<label>[^*_]{2,80})\1 ?[:–—-]? ?(?P<rest>.*)"),  # noqa: RUF001

@@ -9,14 +9,14 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
-from twiceshy.cli import options
-from twiceshy.cli.options import setting
+from twiceshy.cli import variables
 from twiceshy.cli.printing import say
 from twiceshy.cli.sandbox import needing_the_sandbox
+from twiceshy.cli.variables import setting
 
 if TYPE_CHECKING:
-    from twiceshy.memory.bank import Bank
-    from twiceshy.memory.index_cache import IndexCache
+    from twiceshy.clients.memory.bank import Bank
+    from twiceshy.clients.memory.index_cache import IndexCache
 
 _Result = TypeVar("_Result")
 _READ_SECONDS = 60
@@ -32,7 +32,7 @@ class Place:
     def run(self, work: Callable[["Bank"], Coroutine[Any, Any, _Result]]) -> _Result:
         import asyncio
 
-        from twiceshy.memory.bank import Bank, MemoryDownError
+        from twiceshy.clients.memory.bank import Bank, MemoryDownError
 
         async def with_the_bank(url: str) -> _Result:
             bank = Bank(url, self.bank, self.api_key, _READ_SECONDS)
@@ -53,7 +53,7 @@ class Place:
 
     @property
     def cache(self) -> "IndexCache":
-        from twiceshy.memory.index_cache import IndexCache
+        from twiceshy.clients.memory.index_cache import IndexCache
 
         return IndexCache(self.url or str(self.data_dir), self.bank)
 
@@ -63,11 +63,11 @@ def on_a_bank(command: Callable[..., None]) -> Callable[..., None]:
 
     @setting(
         "--hindsight-url",
-        type=options.url,
+        type=variables.url,
         help="The address of Hindsight. Without it, a local one runs for this command.",
     )
-    @options.hindsight_api_key
-    @options.bank_name
+    @variables.hindsight_api_key
+    @variables.bank_name
     @setting(
         "--data-dir",
         type=click.Path(file_okay=False, resolve_path=True, path_type=Path),

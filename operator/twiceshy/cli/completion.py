@@ -15,8 +15,8 @@ def names(kind: str, phase: str | None = None) -> Callable[[click.Context, click
     def complete(ctx: click.Context, _parameter: click.Parameter, typed: str) -> list[str]:
         import asyncio
 
-        from twiceshy.cluster.api import ApiError, Cluster
-        from twiceshy.cluster.credentials import Credentials, LoginError
+        from twiceshy.clients.cluster.api import ApiError, Cluster
+        from twiceshy.clients.cluster.credentials import Credentials, LoginError
 
         async def ask() -> list[str]:
             cluster = Cluster(await Credentials.load(ctx.params.get("kubeconfig"), ctx.params.get("context")))

@@ -6,22 +6,22 @@ from typing import TYPE_CHECKING
 
 import click
 
-from twiceshy.cli import options
+from twiceshy.cli import variables
 from twiceshy.cli.kube import Place, all_namespaces, in_cluster
 from twiceshy.cli.printing import emit, grid, put, styled, toned
 from twiceshy.cli.servers import with_memory, with_prometheus
 from twiceshy.oncall.text import tally
 
 if TYPE_CHECKING:
-    from twiceshy.memory.bank import Bank
-    from twiceshy.prometheus.reader import Prometheus
+    from twiceshy.clients.memory.bank import Bank
+    from twiceshy.clients.prometheus.reader import Prometheus
 
 
 def _account(text: str) -> str:
     namespace, _, name = text.partition(":")
     if not name or ":" in name:
         raise ValueError("write it as NAMESPACE:NAME")
-    return f"{options.namespace(namespace)}:{name}"
+    return f"{variables.namespace(namespace)}:{name}"
 
 
 @click.command()
@@ -32,8 +32,8 @@ def _account(text: str) -> str:
     metavar="NS:NAME",
     help="The operator's service account, whose rights are checked.",
 )
-@options.git_config
-@options.output
+@variables.git_config
+@variables.output
 @all_namespaces
 @in_cluster
 @with_prometheus
@@ -45,8 +45,8 @@ async def doctor(
 
     It changes nothing. Exits with 1 if it finds an error.
     """
-    from twiceshy.git.hosts import Hosts
-    from twiceshy.git.settings import GitError, read_repositories
+    from twiceshy.clients.git.hosts import Hosts
+    from twiceshy.clients.git.settings import GitError, read_repositories
     from twiceshy.oncall.doctor.examine import examine
 
     try:

@@ -5,12 +5,12 @@ from typing import TYPE_CHECKING
 
 import click
 
-from twiceshy.cli import completion, options
+from twiceshy.cli import completion, variables
 from twiceshy.cli.kube import Place, all_namespaces, in_cluster
 from twiceshy.cli.printing import bare, emit, put, say, styled
 
 if TYPE_CHECKING:
-    from twiceshy.model.base import Json
+    from twiceshy.api.base import Json
 
 _OPERATOR_SECONDS = 5
 _EXPECTED_FOR = timedelta(hours=4)
@@ -18,7 +18,7 @@ _incident = click.argument("name", metavar="INCIDENT", shell_complete=completion
 
 
 async def _tell_the_answer(place: Place, asked: "Json", output: str) -> None:
-    from twiceshy.model.incident import Incident
+    from twiceshy.api.incident import Incident
     from twiceshy.oncall.decisions import answered
     from twiceshy.oncall.story import expected_until, refusal_among
 
@@ -44,7 +44,7 @@ async def _tell_the_answer(place: Place, asked: "Json", output: str) -> None:
 @click.option(
     "--to", type=click.IntRange(1, 999_999_999), metavar="NUMBER", help="Restore this state of `twiceshy history`."
 )
-@options.output
+@variables.output
 @all_namespaces
 @in_cluster
 async def retry(place: Place, name: str, action: str | None, to: int | None, output: str) -> None:
@@ -70,11 +70,11 @@ async def retry(place: Place, name: str, action: str | None, to: int | None, out
 @click.option(
     "--for",
     "span",
-    type=options.duration,
+    type=variables.duration,
     metavar="DURATION",
     help="How long it is expected: 4h by default, up to 30d.",
 )
-@options.output
+@variables.output
 @all_namespaces
 @in_cluster
 async def close(

@@ -10,7 +10,7 @@ from twiceshy.cli.kube import Place, in_cluster
 from twiceshy.cli.printing import say
 
 if TYPE_CHECKING:
-    from twiceshy.model.remediation import Remediation
+    from twiceshy.api.remediation import Remediation
 
 _SUFFIXES = {"yaml": ".yaml", "markdown": ".md", "patch": ".patch.yaml", "reverse-patch": ".patch.yaml"}
 
@@ -36,10 +36,10 @@ async def export(place: Place, name: str, output: str | None, approved: bool, fo
 
     That is its apply-ready manifest, or with `delivery: Git` a kustomize patch, or the reverse patch if that failed.
     """
-    from twiceshy.decide.delivery import pinning_warning
-    from twiceshy.model.remediation import Remediation
+    from twiceshy.api.remediation import Remediation
+    from twiceshy.gitops.routes import pinning_warning
+    from twiceshy.gitops.source.dumping import as_yaml
     from twiceshy.report import review
-    from twiceshy.source.dumping import as_yaml
 
     stored = await place.find(name, "Remediation")
     remediation = Remediation.model_validate(stored)
@@ -73,9 +73,9 @@ async def export(place: Place, name: str, output: str | None, approved: bool, fo
 
 async def _patch(place: Place, remediation: "Remediation", *, backwards: bool) -> str:
     from twiceshy.evidence.salted_reading import read_salted
+    from twiceshy.gitops.source.dumping import as_yaml
     from twiceshy.report.patches import PatchError, patches
-    from twiceshy.source.dumping import as_yaml
-    from twiceshy.workload.changes import reverse
+    from twiceshy.state.writes import reverse
 
     spec = remediation.spec
     live = await read_salted(place.cluster, remediation.metadata.namespace, spec.target.kind, spec.target.name)

@@ -4,16 +4,16 @@ from typing import TYPE_CHECKING
 
 import click
 
-from twiceshy.cli import completion, options
+from twiceshy.cli import completion, variables
 from twiceshy.cli.kube import Place, all_namespaces, in_cluster
-from twiceshy.cli.pausing import warn_of_pauses
+from twiceshy.cli.pause_commands import warn_of_pauses
 from twiceshy.cli.printing import as_list, bare, emit, grid, put, say, toned
 from twiceshy.cli.servers import with_memory, with_prometheus
 from twiceshy.oncall.text import age, line
 
 if TYPE_CHECKING:
-    from twiceshy.memory.bank import Bank
-    from twiceshy.prometheus.reader import Prometheus
+    from twiceshy.clients.memory.bank import Bank
+    from twiceshy.clients.prometheus.reader import Prometheus
 
 _SUMMARY_LENGTH = 60
 _incident = click.argument("name", metavar="INCIDENT", shell_complete=completion.names("Incident"))
@@ -21,7 +21,7 @@ _incident = click.argument("name", metavar="INCIDENT", shell_complete=completion
 
 @click.command("list")
 @click.option("--still-applied", is_flag=True, help="List the mitigations that are still in place instead.")
-@options.output
+@variables.output
 @all_namespaces
 @in_cluster
 async def list_(place: Place, still_applied: bool, output: str) -> None:
@@ -41,8 +41,8 @@ def _print_table(place: Place, header: str, rows: list[tuple[object, ...]], noth
 
 
 async def _list_incidents(place: Place, output: str) -> None:
-    from twiceshy.model.base import cut
-    from twiceshy.oncall.queue import Row, in_order
+    from twiceshy.api.base import cut
+    from twiceshy.oncall.rows import Row, in_order
 
     stored = {each["metadata"]["uid"]: each async for each in place.cluster.each("Incident", place.scope)}
     rows = in_order(map(Row.of, stored.values()))
@@ -60,7 +60,7 @@ async def _list_incidents(place: Place, output: str) -> None:
 
 
 async def _list_mitigations(place: Place, output: str) -> None:
-    from twiceshy.oncall.mitigations import read_mitigations
+    from twiceshy.oncall.still_applied import read_mitigations
 
     found = await read_mitigations(place.cluster, place.scope)
     if output != "text":
@@ -83,7 +83,7 @@ async def _list_mitigations(place: Place, output: str) -> None:
 @click.command()
 @_incident
 @click.option("--watch", "-w", is_flag=True, help="Keep following the Incident until it is resolved.")
-@options.output
+@variables.output
 @all_namespaces
 @in_cluster
 @with_prometheus
@@ -109,7 +109,7 @@ async def show(place: Place, prometheus: "Prometheus", name: str, watch: bool, o
 
 @click.command()
 @_incident
-@options.formats("markdown", "html")
+@variables.formats("markdown", "html")
 @all_namespaces
 @in_cluster
 @with_memory
@@ -119,9 +119,9 @@ async def postmortem(place: Place, bank: "Bank", prometheus: "Prometheus", name:
 
     Once the cluster no longer has the Incident, it comes from memory.
     """
-    from twiceshy.oncall.errors import MissingError
+    from twiceshy.oncall.error_lines import MissingError
     from twiceshy.oncall.finding import split
-    from twiceshy.oncall.history import postmortem_of, remembered_postmortem
+    from twiceshy.oncall.past_incidents import postmortem_of, remembered_postmortem
     from twiceshy.oncall.story import read_story
 
     try:

@@ -4,18 +4,18 @@ from typing import TYPE_CHECKING
 
 import click
 
-from twiceshy.cli import options
+from twiceshy.cli import variables
 from twiceshy.cli.kube import Place, all_namespaces, in_cluster
 from twiceshy.cli.printing import as_list, emit, say
 from twiceshy.cli.servers import with_prometheus
 
 if TYPE_CHECKING:
-    from twiceshy.prometheus.reader import Prometheus
+    from twiceshy.clients.prometheus.reader import Prometheus
 
 
 @click.command()
 @click.argument("workload", required=False)
-@options.formats("yaml")
+@variables.formats("yaml")
 @all_namespaces
 @in_cluster
 @with_prometheus
@@ -28,8 +28,8 @@ async def init(place: Place, prometheus: "Prometheus", workload: str | None, out
     """
     import yaml
 
-    from twiceshy.oncall.starter.policy import starters
     from twiceshy.oncall.starter.shared import PREFACE
+    from twiceshy.oncall.starter.starter_policy import starters
 
     if workload and place.everywhere:
         raise click.UsageError("-A goes without a workload; name its namespace with -n")

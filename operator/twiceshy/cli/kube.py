@@ -8,18 +8,18 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
-from twiceshy.cli import completion, options
+from twiceshy.cli import completion, variables
 
 if TYPE_CHECKING:
-    from twiceshy.cluster.api import Cluster
-    from twiceshy.model.base import Json
+    from twiceshy.api.base import Json
+    from twiceshy.clients.cluster.api import Cluster
 
 _Command = TypeVar("_Command", bound=Callable[..., Any])
 _FLAGS = (
     click.option(
         "--namespace",
         "-n",
-        type=options.namespace,
+        type=variables.namespace,
         metavar="NAME",
         shell_complete=completion.names("Namespace"),
         help="The namespace. The default is that of your kubeconfig's context.",
@@ -64,8 +64,8 @@ def flags(command: _Command) -> _Command:
 @contextlib.asynccontextmanager
 async def connected(values: dict[str, Any]) -> AsyncIterator[Place]:
     """Takes the flags' values out of `values`."""
-    from twiceshy.cluster.api import Cluster
-    from twiceshy.cluster.credentials import Credentials
+    from twiceshy.clients.cluster.api import Cluster
+    from twiceshy.clients.cluster.credentials import Credentials
 
     cluster = Cluster(await Credentials.load(values.pop("kubeconfig"), values.pop("context")))
     try:
@@ -78,9 +78,9 @@ async def connected(values: dict[str, Any]) -> AsyncIterator[Place]:
 def to_the_end(work: Coroutine[Any, Any, None]) -> None:
     import asyncio
 
-    from twiceshy.cluster.api import ApiError
-    from twiceshy.cluster.credentials import LoginError
-    from twiceshy.oncall.errors import CannotError, explain
+    from twiceshy.clients.cluster.api import ApiError
+    from twiceshy.clients.cluster.credentials import LoginError
+    from twiceshy.oncall.error_lines import CannotError, explain
 
     try:
         asyncio.run(work)

@@ -5,22 +5,22 @@ import sys
 import click
 
 from twiceshy.cli import completion
-from twiceshy.cli.decisions import approve, reject, revert
-from twiceshy.cli.dependencies import dependencies
+from twiceshy.cli.approve import approve, reject, revert
+from twiceshy.cli.calls_command import dependencies
 from twiceshy.cli.doctor import doctor
 from twiceshy.cli.escalations import close, retry
 from twiceshy.cli.export import export
 from twiceshy.cli.group import Commands
-from twiceshy.cli.history import history
+from twiceshy.cli.history_command import history
 from twiceshy.cli.incidents import list_, postmortem, show
 from twiceshy.cli.init import init
-from twiceshy.cli.marks import mark
-from twiceshy.cli.memory import memory
-from twiceshy.cli.pausing import pause, resume
+from twiceshy.cli.mark import mark
+from twiceshy.cli.memory_search import memory
+from twiceshy.cli.pause_commands import pause, resume
 from twiceshy.cli.report import report
 from twiceshy.cli.run import run
 from twiceshy.cli.sandbox import demo, sandbox
-from twiceshy.cli.site import check_site
+from twiceshy.cli.site_command import check_site
 from twiceshy.cli.ui import ui
 
 _SECTIONS: dict[str, list[click.Command]] = {

@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING, BinaryIO
 
 import click
 
-from twiceshy.cli import options
+from twiceshy.cli import variables
 from twiceshy.cli.banks import Place, on_a_bank
 from twiceshy.cli.printing import as_written, emit, grid, put, say
 
 if TYPE_CHECKING:
-    from twiceshy.memory.bank import Bank
-    from twiceshy.memory.inventory import Item
+    from twiceshy.clients.memory.bank import Bank
+    from twiceshy.clients.memory.inventory import Item
 
 TYPES = (
     *("WRITE_UP", "INCIDENT", "RCA", "ACTION", "FAILURE", "CORRECTION"),
@@ -22,14 +22,14 @@ TYPES = (
 
 
 def _print_rows(items: list["Item"]) -> None:
-    from twiceshy.model.write_up import printable
+    from twiceshy.api.write_up import printable
 
     rows = ([printable(cell).strip() for cell in item.row.values()] for item in items)
     put(grid(rows, [name.upper() for name in items[0].row]), wrap=False)
 
 
 async def _called(bank: "Bank", names: tuple[str, ...], namespace: str | None) -> list["Item"]:
-    from twiceshy.memory.inventory import remembered
+    from twiceshy.clients.memory.inventory import remembered
 
     items = [item for item in await remembered(bank) if namespace in (None, item.row["namespace"])]
     for name in names:
@@ -38,18 +38,18 @@ async def _called(bank: "Bank", names: tuple[str, ...], namespace: str | None) -
     return [item for item in items if any(map(item.is_called, names))]
 
 
-_of_namespace = click.option("--namespace", "-n", type=options.namespace, help="Only what belongs to this namespace.")
+_of_namespace = click.option("--namespace", "-n", type=variables.namespace, help="Only what belongs to this namespace.")
 
 
 @click.command("list")
 @click.option("--type", "type_", type=click.Choice(TYPES, case_sensitive=False), help="Only this kind of record.")
 @click.option("--workload", help="Only those of this workload, or write-ups of this service.")
 @_of_namespace
-@options.output
+@variables.output
 @on_a_bank
 def list_(place: Place, type_: str | None, workload: str | None, namespace: str | None, output: str) -> None:
     """List what is remembered, the oldest first."""
-    from twiceshy.memory.inventory import remembered
+    from twiceshy.clients.memory.inventory import remembered
 
     wanted = {"type": type_, "workload": workload, "namespace": namespace}
     items = [
@@ -68,7 +68,7 @@ def list_(place: Place, type_: str | None, workload: str | None, namespace: str 
 @click.command()
 @click.argument("name", metavar="ID")
 @_of_namespace
-@options.output
+@variables.output
 @on_a_bank
 def show(place: Place, name: str, namespace: str | None, output: str) -> None:
     """Show one record in full, or all those of the Incident NAMESPACE/NAME."""
@@ -98,7 +98,7 @@ def show(place: Place, name: str, namespace: str | None, output: str) -> None:
 @on_a_bank
 def forget(place: Place, names: tuple[str, ...], namespace: str | None, yes: bool) -> None:
     """Delete records for good. An Incident's NAMESPACE/NAME stands for all of its own."""
-    from twiceshy.memory import inventory
+    from twiceshy.clients.memory import inventory
 
     async def delete(bank: "Bank") -> None:
         items = await _called(bank, names, namespace)
@@ -117,7 +117,7 @@ def forget(place: Place, names: tuple[str, ...], namespace: str | None, yes: boo
 @on_a_bank
 def export(place: Place, file: str) -> None:
     """Write the whole bank to FILE or to standard output, as JSON Lines."""
-    from twiceshy.memory.inventory import everything
+    from twiceshy.clients.memory.inventory import everything
 
     if not Path(file).parent.is_dir():
         raise click.BadParameter(f"there is no folder {Path(file).parent}", param_hint="FILE")
@@ -139,7 +139,7 @@ def restore(place: Place, file: BinaryIO) -> None:
     """Put an export back. It adds and replaces, and deletes nothing."""
     import pydantic
 
-    from twiceshy.memory import inventory
+    from twiceshy.clients.memory import inventory
 
     items = []
     for number, line in enumerate(file, 1):

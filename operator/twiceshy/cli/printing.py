@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from rich.console import RenderableType
     from rich.text import Text
 
-    from twiceshy.model.base import Json
+    from twiceshy.api.base import Json
 
 _COLOURS = {"good": "green", "bad": "red", "wait": "yellow", "busy": "cyan", "plain": ""}
 # A pipe gets each line whole, for grep.
@@ -27,7 +27,7 @@ def emit(data: Any, output: str, *, stream: bool = False) -> None:
     if output == "json":
         click.echo(json.dumps(data, indent=None if stream else 2))
     else:
-        from twiceshy.source.dumping import as_yaml
+        from twiceshy.gitops.source.dumping import as_yaml
 
         click.echo("---\n" * stream + as_yaml([data]), nl=False)
 

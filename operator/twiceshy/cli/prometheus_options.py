@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
-from twiceshy.cli.options import names, setting, url
-from twiceshy.prometheus.namespace_labels import NAMESPACE_LABELS
+from twiceshy.cli.variables import names, setting, url
+from twiceshy.clients.prometheus.namespace_labels import NAMESPACE_LABELS
 
 if TYPE_CHECKING:
-    from twiceshy.prometheus.connection import Connection
+    from twiceshy.clients.prometheus.connection import Connection
 
 _Command = TypeVar("_Command", bound=Callable[..., Any])
 _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
@@ -66,7 +66,7 @@ def connection(command: _Command) -> _Command:
 
 def take_connection(values: dict[str, Any]) -> "Connection":
     """Takes the flags' values out of `values`."""
-    from twiceshy.prometheus.connection import Connection
+    from twiceshy.clients.prometheus.connection import Connection
 
     given = {name.removeprefix(_PREFIX): values.pop(name) for name in list(values) if name.startswith(_PREFIX)}
     made = Connection(

@@ -5,30 +5,30 @@ from typing import TYPE_CHECKING
 
 import click
 
-from twiceshy.cli import options
+from twiceshy.cli import variables
 from twiceshy.cli.kube import Place, all_namespaces, in_cluster
 from twiceshy.cli.printing import emit, grid, put, say, section, styled, toned
 from twiceshy.cli.servers import with_memory
 from twiceshy.oncall.text import age, counted, span, tally
 
 if TYPE_CHECKING:
-    from twiceshy.memory.bank import Bank
+    from twiceshy.clients.memory.bank import Bank
     from twiceshy.oncall.figures import Report
 
 _LONGEST = timedelta(days=36500)
 
 
 @click.command()
-@click.option("--since", type=options.duration, default="7d", help="Count the Incidents opened within this time.")
-@options.output
+@click.option("--since", type=variables.duration, default="7d", help="Count the Incidents opened within this time.")
+@variables.output
 @all_namespaces
 @in_cluster
 @with_memory
 async def report(place: Place, bank: "Bank", since: timedelta, output: str) -> None:
     """Say whether twiceshy has helped: recoveries, approvals, relapses, and what memory changed."""
-    from twiceshy.model.incident import Incident
+    from twiceshy.api.incident import Incident
     from twiceshy.oncall import figures
-    from twiceshy.oncall.history import read_history
+    from twiceshy.oncall.past_incidents import read_history
 
     incidents = [Incident.model_validate(each) async for each in place.cluster.each("Incident", place.scope)]
     history = await read_history(incidents, bank, place.scope)

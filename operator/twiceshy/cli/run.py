@@ -6,8 +6,8 @@ from typing import Any
 
 import click
 
-from twiceshy.cli import options, prometheus_options
-from twiceshy.cli.options import setting
+from twiceshy.cli import prometheus_options, variables
+from twiceshy.cli.variables import setting
 
 
 @click.command()
@@ -18,25 +18,25 @@ from twiceshy.cli.options import setting
 )
 @setting(
     "--namespaces",
-    type=options.names,
+    type=variables.names,
     default="",
     metavar="A,B",
     help="Watch only these namespaces. The default is all of them.",
 )
 @prometheus_options.connection
 @setting("--confine-queries", is_flag=True, help="Confine policies' queries to their namespace, as Incidents' are.")
-@setting("--hindsight-url", type=options.url, help="The address of Hindsight. Without it, nothing is remembered.")
-@options.hindsight_api_key
-@options.bank_name
-@options.match_threshold
+@setting("--hindsight-url", type=variables.url, help="The address of Hindsight. Without it, nothing is remembered.")
+@variables.hindsight_api_key
+@variables.bank_name
+@variables.match_threshold
 @setting("--share-memory", is_flag=True, help="Let an Incident learn from other namespaces.")
-@options.git_config
+@variables.git_config
 @setting(
-    "--argocd-namespace", type=options.namespace, default="argocd", help="The namespace of Argo CD's Applications."
+    "--argocd-namespace", type=variables.namespace, default="argocd", help="The namespace of Argo CD's Applications."
 )
 @setting(
     "--listen",
-    type=options.address,
+    type=variables.address,
     default="127.0.0.1:8080",
     metavar="HOST:PORT",
     help="The address on which alerts are received, and metrics and health probes are served.",
@@ -44,26 +44,26 @@ from twiceshy.cli.options import setting
 @setting("--alert-token", help="The bearer token of /alerts, which is off without one.")
 @setting(
     "--alert-namespace",
-    type=options.namespace,
+    type=variables.namespace,
     help="The namespace for alerts that name none. The default is the first of --namespaces, or `default`.",
 )
 @setting(
     "--alert-service-labels",
-    type=options.names,
+    type=variables.names,
     default="",
     metavar="A,B",
     help="The labels by which an alert names a Service or workload, in place of the usual ones.",
 )
 @setting(
     "--alert-namespace-labels",
-    type=options.names,
+    type=variables.names,
     default="",
     metavar="A,B",
     help="The labels by which an alert names its namespace, in place of the usual ones.",
 )
 @setting(
     "--notify-urls",
-    type=options.words,
+    type=variables.words,
     default="",
     metavar="'URL URL'",
     help="Where notifications go, as Apprise URLs. `proposal,escalation=URL` sends only those kinds.",
@@ -77,37 +77,37 @@ from twiceshy.cli.options import setting
 )
 @setting(
     "--leader-namespace",
-    type=options.namespace,
+    type=variables.namespace,
     help="The namespace of the leader election Lease. The default is the pod's, or the kubeconfig's.",
 )
 @setting(
     "--leader-lease",
-    type=options.lease,
+    type=variables.lease,
     help="The name of the leader election Lease. The default depends on --namespaces.",
 )
 @setting(
     "--lease-duration",
-    type=options.lease_duration,
+    type=variables.lease_duration,
     default="15s",
     help="How long another replica waits before it replaces a dead leader.",
 )
 @setting("--max-automatic", type=click.IntRange(0, 100), default=3, help="How many Automatic actions may run at once.")
 @setting(
     "--automatic-cooldown",
-    type=options.duration,
+    type=variables.duration,
     default="1h",
     help="After three Automatic actions in a row have failed, how long they all need an approval.",
 )
-@setting("--keep-finished", type=options.duration, default="168h", help="How long finished objects are kept.")
+@setting("--keep-finished", type=variables.duration, default="168h", help="How long finished objects are kept.")
 @setting("--log-level", type=click.Choice(["debug", "info", "warning", "error"], case_sensitive=False), default="info")
 def run(log_level: str, confine_queries: bool, **values: Any) -> None:
     """Run the operator."""
     import asyncio
 
-    from twiceshy.cluster.credentials import LoginError
-    from twiceshy.controllers import main
+    from twiceshy.clients.cluster.credentials import LoginError
+    from twiceshy.clients.git.settings import GitError, read_repositories
+    from twiceshy.controllers import manager
     from twiceshy.controllers.services import Settings
-    from twiceshy.git.settings import GitError, read_repositories
     from twiceshy.intake.labels import AlertLabels
     from twiceshy.report.notifier import ReceiverError
 
@@ -124,7 +124,7 @@ def run(log_level: str, confine_queries: bool, **values: Any) -> None:
     values["alert_labels"] = AlertLabels(values.pop("alert_service_labels"), values.pop("alert_namespace_labels"))
     try:
         values["repositories"] = read_repositories(values.pop("git_config"))
-        asyncio.run(main.run(Settings(**values)))
+        asyncio.run(manager.run(Settings(**values)))
     except (GitError, LoginError, ReceiverError) as error:
         raise click.ClickException(str(error)) from error
     except OSError as error:

@@ -15,7 +15,7 @@ from twiceshy.cli.printing import say
 def needing_the_sandbox() -> Iterator[None]:
     if not importlib.util.find_spec("twiceshy.sandbox"):
         raise click.ClickException("this needs the sandbox, which the image leaves out")
-    from twiceshy.sandbox.errors import SandboxError
+    from twiceshy.sandbox.failure import SandboxError
     from twiceshy.sandbox.interrupts import exit_on_signals
 
     if sys.platform != "linux":

@@ -4,8 +4,8 @@ import functools
 from collections.abc import Awaitable, Callable
 from typing import Any
 
-from twiceshy.cli import options, prometheus_options
-from twiceshy.cli.options import setting
+from twiceshy.cli import prometheus_options, variables
+from twiceshy.cli.variables import setting
 
 _Command = Callable[..., Awaitable[None]]
 
@@ -14,7 +14,7 @@ def with_prometheus(command: _Command) -> _Command:
     @prometheus_options.connection
     @functools.wraps(command)
     async def run(*arguments: Any, **values: Any) -> None:
-        from twiceshy.prometheus.reader import Prometheus
+        from twiceshy.clients.prometheus.reader import Prometheus
 
         prometheus = Prometheus(prometheus_options.take_connection(values))
         await command(*arguments, prometheus=prometheus, **values)
@@ -23,14 +23,14 @@ def with_prometheus(command: _Command) -> _Command:
 
 
 def with_memory(command: _Command) -> _Command:
-    @setting("--hindsight-url", type=options.url, help="The operator's Hindsight, as this machine reaches it.")
-    @options.hindsight_api_key
-    @options.bank_name
+    @setting("--hindsight-url", type=variables.url, help="The operator's Hindsight, as this machine reaches it.")
+    @variables.hindsight_api_key
+    @variables.bank_name
     @functools.wraps(command)
     async def run(
         *arguments: Any, hindsight_url: str | None, hindsight_api_key: str | None, bank: str, **values: Any
     ) -> None:
-        from twiceshy.memory.bank import Bank
+        from twiceshy.clients.memory.bank import Bank
 
         opened = Bank(hindsight_url, bank, hindsight_api_key)
         try:

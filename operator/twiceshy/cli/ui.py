@@ -4,14 +4,14 @@ from typing import TYPE_CHECKING
 
 import click
 
-from twiceshy.cli import options
+from twiceshy.cli import variables
 from twiceshy.cli.kube import Place, all_namespaces, in_cluster
 from twiceshy.cli.printing import say
 from twiceshy.cli.servers import with_memory, with_prometheus
 
 if TYPE_CHECKING:
-    from twiceshy.memory.bank import Bank
-    from twiceshy.prometheus.reader import Prometheus
+    from twiceshy.clients.memory.bank import Bank
+    from twiceshy.clients.prometheus.reader import Prometheus
 
 
 @click.command()
@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 @in_cluster
 @with_prometheus
 @with_memory
-@options.match_threshold
+@variables.match_threshold
 async def ui(place: Place, prometheus: "Prometheus", bank: "Bank", port: int, match_threshold: float) -> None:
     """Serve the workspace, a web app that acts with your kubeconfig.
 
@@ -31,7 +31,7 @@ async def ui(place: Place, prometheus: "Prometheus", bank: "Bank", port: int, ma
     import asyncio
     import signal
 
-    from twiceshy.cluster.access import Right, may
+    from twiceshy.clients.cluster.access import Right, may
     from twiceshy.web.app import serving
     from twiceshy.web.workspace import Workspace
 

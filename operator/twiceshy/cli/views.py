@@ -8,12 +8,12 @@ import click
 from rich.console import RenderableType
 from rich.text import Text
 
+from twiceshy.api.incident import Attempt, Incident
+from twiceshy.api.memory import Precedent
+from twiceshy.api.remediation import OPEN, Remediation
+from twiceshy.api.signals import Reading
 from twiceshy.cli.printing import as_written, bullets, grid, put, section, styled, toned
 from twiceshy.machine.reasons import Reason
-from twiceshy.model.incident import Attempt, Incident
-from twiceshy.model.memory import Precedent
-from twiceshy.model.remediation import OPEN, Remediation
-from twiceshy.model.signals import Reading
 from twiceshy.oncall.diff import Line, diff
 from twiceshy.oncall.story import (
     Story,

@@ -6,12 +6,12 @@ from datetime import UTC, datetime
 
 from rich.text import Text
 
+from twiceshy.api.base import Json
+from twiceshy.api.remediation import IN_FLIGHT, OPEN
 from twiceshy.cli import views
 from twiceshy.cli.printing import bare, emit, put, say, styled, toned
-from twiceshy.cluster.api import ApiError, Cluster
-from twiceshy.model.base import Json
-from twiceshy.model.remediation import IN_FLIGHT, OPEN
-from twiceshy.oncall.errors import CannotError
+from twiceshy.clients.cluster.api import ApiError, Cluster
+from twiceshy.oncall.error_lines import CannotError
 from twiceshy.oncall.story import Story, read_story
 
 _EVERY_SECONDS = 1

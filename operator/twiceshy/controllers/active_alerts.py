@@ -9,18 +9,18 @@ from collections.abc import Callable, Coroutine
 from datetime import UTC, datetime, timedelta
 
 from twiceshy import clock
+from twiceshy.api.base import Json
+from twiceshy.api.signals import Reading, alert_name, alert_reading, tells_of_trouble
+from twiceshy.clients.cluster.api import Cluster
+from twiceshy.clients.prometheus.reader import BadQueryError, Prometheus, QueryError
 from twiceshy.clock import monotonic
-from twiceshy.cluster.api import Cluster
+from twiceshy.diagnose.logs.novelty import Span
 from twiceshy.evidence.healthy_time import BEFORE_AN_ALERT
 from twiceshy.intake.labels import AlertLabels, Reference
 from twiceshy.intake.locating import Locator, namespaces_with
 from twiceshy.intake.progress import Try
-from twiceshy.logs.novelty import Span
 from twiceshy.machine.noise import Gaps
-from twiceshy.model.base import Json
-from twiceshy.model.signals import Reading, alert_name, alert_reading, tells_of_trouble
-from twiceshy.prometheus.reader import BadQueryError, Prometheus, QueryError
-from twiceshy.workload.live import Live
+from twiceshy.state.live import Live
 
 _LONGEST_KEPT = timedelta(seconds=5)
 _PLACES_KEPT_SECONDS = 60

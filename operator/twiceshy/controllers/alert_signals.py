@@ -3,18 +3,18 @@
 import functools
 
 from twiceshy import clock
+from twiceshy.api.incident import AlertRule, Incident, IncidentAlert
+from twiceshy.api.signals import Signal
+from twiceshy.clients.prometheus.alert_rules import UnusableError
+from twiceshy.clients.prometheus.firing import firing
+from twiceshy.clients.prometheus.narrowing import Labels
+from twiceshy.clients.prometheus.reader import BadQueryError, QueryError
+from twiceshy.clients.prometheus.rule_reading import read_rule
 from twiceshy.controllers.services import Services
-from twiceshy.evidence.signals import read_past, scope_now
+from twiceshy.evidence.series import read_past, scope_now
 from twiceshy.intake.locating import Locator, namespaces_with
 from twiceshy.intake.progress import Try
-from twiceshy.model.incident import AlertRule, Incident, IncidentAlert
-from twiceshy.model.signals import Signal
-from twiceshy.prometheus.alert_rules import UnusableError
-from twiceshy.prometheus.firing import firing
-from twiceshy.prometheus.narrowing import Labels
-from twiceshy.prometheus.reader import BadQueryError, QueryError
-from twiceshy.prometheus.rule_reading import read_rule
-from twiceshy.workload.live import Live
+from twiceshy.state.live import Live
 
 _ALERTS_TRIED = 4
 

@@ -7,12 +7,12 @@ from datetime import datetime, timedelta
 import structlog
 
 from twiceshy import clock
-from twiceshy.cluster.api import ApiError
-from twiceshy.cluster.election import Leadership
+from twiceshy.api.loose_ends import LooseEnds
+from twiceshy.clients.cluster.api import ApiError
+from twiceshy.clients.cluster.election import Leadership
 from twiceshy.controllers.left_holds import follow_left_hold
-from twiceshy.controllers.loose_ends import amend, parsed, records_in
+from twiceshy.controllers.owed_work import amend, parsed, records_in
 from twiceshy.controllers.services import Services
-from twiceshy.model.loose_ends import LooseEnds
 from twiceshy.report.notices import end_of_the_page
 from twiceshy.report.notifier import Topic
 

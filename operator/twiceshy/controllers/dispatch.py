@@ -7,19 +7,19 @@ from datetime import datetime
 from typing import get_args
 
 from twiceshy import metrics
-from twiceshy.cluster.election import Leadership
+from twiceshy.api import annotations
+from twiceshy.api.base import Json
+from twiceshy.api.git import PULL_REQUEST_FINALIZER
+from twiceshy.api.incident import MEMORY_AVAILABLE, RETAINED, Phase
+from twiceshy.api.remediation import APPROVAL_USED, FINALIZER, OPEN, progress_mark
+from twiceshy.clients.cluster.election import Leadership
 from twiceshy.controllers.deletions import Deletions
-from twiceshy.controllers.policy import reconcile_policy
+from twiceshy.controllers.policy_status import reconcile_policy
 from twiceshy.controllers.pull_requests import reconcile_pull_requests
 from twiceshy.controllers.queue import Key, WorkQueue
 from twiceshy.controllers.reconcile import reconcile
 from twiceshy.controllers.services import Services
 from twiceshy.controllers.tracking import Tracker
-from twiceshy.model import annotations
-from twiceshy.model.base import Json
-from twiceshy.model.git import PULL_REQUEST_FINALIZER
-from twiceshy.model.incident import MEMORY_AVAILABLE, RETAINED, Phase
-from twiceshy.model.remediation import APPROVAL_USED, FINALIZER, OPEN, progress_mark
 from twiceshy.report.notifier import Topic
 
 

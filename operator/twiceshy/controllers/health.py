@@ -6,15 +6,15 @@ from dataclasses import replace
 from datetime import datetime
 
 from twiceshy import clock
+from twiceshy.api.policy import Verification
+from twiceshy.api.signals import Health, Reading, Signal, alert_reading
+from twiceshy.choose.rules import MAX_SIGNALS, Rules
+from twiceshy.clients.prometheus.reader import QueryError
 from twiceshy.controllers.active_alerts import PAST_STEP
 from twiceshy.controllers.services import Services
-from twiceshy.decide.rules import MAX_SIGNALS, Rules
-from twiceshy.evidence.signals import read_signals
+from twiceshy.evidence.series import read_signals
 from twiceshy.machine.breaches import Breach
-from twiceshy.model.policy import Verification
-from twiceshy.model.signals import Health, Reading, Signal, alert_reading
-from twiceshy.prometheus.reader import QueryError
-from twiceshy.workload.live import Live
+from twiceshy.state.live import Live
 
 
 def with_incidents_signals(rules: Rules, breaches: Sequence[Breach], since: datetime | None = None) -> Rules:

@@ -4,22 +4,22 @@ from datetime import datetime, timedelta
 
 from twiceshy import clock
 from twiceshy.actions.mitigations import applied_or_beneath, why_not_a_mitigation
-from twiceshy.cluster.api import ApiError
+from twiceshy.api.annotations import DETECTED, FROM_ALERT, FROM_CALLER
+from twiceshy.api.conditions import is_true
+from twiceshy.api.delivery import HELD
+from twiceshy.api.incident import RETAINED, Incident
+from twiceshy.api.memory import Record
+from twiceshy.api.remediation import Remediation
+from twiceshy.clients.cluster.api import ApiError
 from twiceshy.controllers.persist import save_incident, save_remediation
 from twiceshy.controllers.services import Services
 from twiceshy.controllers.stored import Stored, is_made_for, load
-from twiceshy.decide.conditions import is_true
 from twiceshy.evidence.objects import read_remediations
 from twiceshy.evidence.salted_reading import read_salted
-from twiceshy.machine import remediation
-from twiceshy.machine.incident import disprove
+from twiceshy.gitops.trackers import is_kept_elsewhere
+from twiceshy.machine import remediation_machine
+from twiceshy.machine.incident_machine import disprove
 from twiceshy.machine.reasons import Reason
-from twiceshy.model.annotations import DETECTED, FROM_ALERT, FROM_CALLER
-from twiceshy.model.delivery import HELD
-from twiceshy.model.incident import RETAINED, Incident
-from twiceshy.model.memory import Record
-from twiceshy.model.remediation import Remediation
-from twiceshy.workload.gitops import is_kept_elsewhere
 
 _LEAST_WAIT = timedelta(seconds=5)
 
@@ -31,7 +31,7 @@ async def mark_relapses(services: Services, overturned: list[Record]) -> None:
         verdict = Reason.RECURRED.verdict(record.lesson.detail)
         plan = await _load_own(services, record.namespace, record.lesson.remediation, record.incident_uid)
         if plan and plan.model.status.phase == "Verified":
-            remediation.end(plan.model, verdict, clock.now())
+            remediation_machine.end(plan.model, verdict, clock.now())
             await save_remediation(services, plan)
         earlier = await load(services.cluster, Incident, record.namespace, record.incident)
         if (

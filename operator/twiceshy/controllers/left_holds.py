@@ -11,20 +11,20 @@ from typing import Literal, TypeVar
 import structlog
 
 from twiceshy import clock
-from twiceshy.cluster.api import ApiError
-from twiceshy.cluster.events import announce
-from twiceshy.controllers.loose_ends import amend
+from twiceshy.api.loose_ends import HeldFix, LooseEnds
+from twiceshy.api.remediation import IN_FLIGHT, Remediation
+from twiceshy.clients.cluster.api import ApiError
+from twiceshy.clients.cluster.events import announce
+from twiceshy.controllers.owed_work import amend
 from twiceshy.controllers.services import Services
 from twiceshy.controllers.stored import Stored, load
-from twiceshy.decide.delivery import signature
 from twiceshy.evidence.objects import read_live
 from twiceshy.execute import holds
-from twiceshy.model.loose_ends import HeldFix, LooseEnds
-from twiceshy.model.remediation import IN_FLIGHT, Remediation
+from twiceshy.gitops.routes import signature
 from twiceshy.report.notices import left_hold_in_words, notices_of_left_hold
 from twiceshy.report.notifier import Topic
-from twiceshy.workload.changes import amounts_to, reverse
-from twiceshy.workload.live import Live
+from twiceshy.state.live import Live
+from twiceshy.state.writes import amounts_to, reverse
 
 # When a namespace is deleted, its workloads go a moment after its Incidents.
 _GRACE = timedelta(seconds=10)

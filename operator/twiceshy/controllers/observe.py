@@ -9,36 +9,36 @@ from typing import Any
 
 from twiceshy import clock
 from twiceshy.actions.planner import fresh_value, kinds_for
-from twiceshy.cluster.api import ApiError
-from twiceshy.cluster.pauses import read_pauses
+from twiceshy.api.base import Json
+from twiceshy.api.incident import Incident
+from twiceshy.api.remediation import Consumer
+from twiceshy.api.resource import PinnedTarget
+from twiceshy.api.signals import Health, Reading
+from twiceshy.choose import ledger
+from twiceshy.choose.options import options, routed
+from twiceshy.choose.rules import MAX_SIGNALS, merge
+from twiceshy.clients.cluster.api import ApiError
+from twiceshy.clients.cluster.pauses import read_pauses
 from twiceshy.controllers.alert_signals import read_alert_rules
 from twiceshy.controllers.health import read_health, with_incidents_signals
 from twiceshy.controllers.services import Services
 from twiceshy.controllers.stored import Stored
-from twiceshy.decide import ledger
-from twiceshy.decide.options import options, routed
-from twiceshy.decide.rules import MAX_SIGNALS, merge
 from twiceshy.evidence.applications import read_applications
-from twiceshy.evidence.checkpoints import checkpoints_if_any, with_history
 from twiceshy.evidence.gather import gather
 from twiceshy.evidence.neighbours import read_surroundings
 from twiceshy.evidence.objects import read_policies, read_remediations
 from twiceshy.evidence.passed_on import own_signals
 from twiceshy.evidence.salted_reading import read_salted
+from twiceshy.evidence.series import settle_time
 from twiceshy.evidence.sharing import together
-from twiceshy.evidence.signals import settle_time
+from twiceshy.evidence.stored_checkpoints import checkpoints_if_any, with_history
 from twiceshy.execute import locks
 from twiceshy.execute.automatic_slots import SuspendedError
 from twiceshy.execute.guard import decisions_are_guarded
 from twiceshy.machine.breaches import breach_of, judge_again
 from twiceshy.machine.effects import Need, Observe, Observed
 from twiceshy.machine.gate import is_automatic
-from twiceshy.model.base import Json
-from twiceshy.model.incident import Incident
-from twiceshy.model.remediation import Consumer
-from twiceshy.model.resource import PinnedTarget
-from twiceshy.model.signals import Health, Reading
-from twiceshy.workload.live import Live
+from twiceshy.state.live import Live
 
 # Each write is conditional on what was read. After slow readings, that is too old.
 _FRESH = timedelta(seconds=0.5)

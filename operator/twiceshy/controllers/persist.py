@@ -5,18 +5,18 @@ from datetime import datetime
 import structlog
 
 from twiceshy import clock, metrics
-from twiceshy.cluster.events import announce
-from twiceshy.controllers import loose_ends
+from twiceshy.api.base import Json
+from twiceshy.api.conditions import find, set_condition, set_kstatus
+from twiceshy.api.incident import MEMORY_AVAILABLE, RETAINED, Incident, IncidentStatus, Moment
+from twiceshy.api.memory import Record
+from twiceshy.api.remediation import OPEN, Remediation
+from twiceshy.clients.cluster.events import announce
+from twiceshy.clients.memory.outbox import receipt
+from twiceshy.controllers import owed_work
 from twiceshy.controllers.services import Services
 from twiceshy.controllers.stored import Stored
-from twiceshy.decide.conditions import find, set_condition, set_kstatus
 from twiceshy.machine.attempts import recovered_at
 from twiceshy.machine.timeline import WARNINGS
-from twiceshy.memory.outbox import receipt
-from twiceshy.model.base import Json
-from twiceshy.model.incident import MEMORY_AVAILABLE, RETAINED, Incident, IncidentStatus, Moment
-from twiceshy.model.memory import Record
-from twiceshy.model.remediation import OPEN, Remediation
 from twiceshy.report import postmortem
 from twiceshy.report.notices import notices_of
 from twiceshy.report.notifier import Topic
@@ -28,7 +28,7 @@ _NOTHING_YET = "NothingYet"
 
 async def save_remediation(services: Services, stored: Stored[Remediation]) -> None:
     it, status, before = stored.model, stored.model.status, stored.saved
-    await loose_ends.note_phase(services, it, before.get("phase"))
+    await owed_work.note_phase(services, it, before.get("phase"))
     await stored.save()
     phase = str(status.phase)
     if (status.phase, status.reason) == (before.get("phase"), before.get("reason")):
@@ -73,7 +73,7 @@ async def save_incident(
     _account_for_receivers(status, services.notifier.failing(topic), now)
 
     before = stored.saved
-    await loose_ends.note_owed(services, topic, owed, notices, status.notified)
+    await owed_work.note_owed(services, topic, owed, notices, status.notified)
     await stored.save()
     # Only now: nothing is told that was not stored, and a record's revision never stands for two different things.
     services.outbox.send(owed)

@@ -8,30 +8,30 @@ from datetime import datetime, timedelta
 
 from twiceshy import clock
 from twiceshy.actions.mitigations import lasting
-from twiceshy.cluster.events import announce
-from twiceshy.cluster.pauses import read_pauses
+from twiceshy.api.base import digest
+from twiceshy.api.git import PULL_REQUEST_FINALIZER, GitSource, PullRequest
+from twiceshy.api.incident import Incident
+from twiceshy.api.pause import Pause
+from twiceshy.api.policy import PolicySpec
+from twiceshy.api.remediation import Remediation, progress_mark
+from twiceshy.choose.rules import merge
+from twiceshy.clients.cluster.events import announce
+from twiceshy.clients.cluster.pauses import read_pauses
+from twiceshy.clients.git.closing import judged
+from twiceshy.clients.git.host import Host, Pull
+from twiceshy.clients.git.reading import Checkout
+from twiceshy.clients.git.settings import GitError
 from twiceshy.controllers.services import Services
 from twiceshy.controllers.stored import Stored, load
-from twiceshy.decide.rules import merge
 from twiceshy.evidence.objects import read_policies
 from twiceshy.evidence.salted_reading import read_salted
 from twiceshy.execute import holds
-from twiceshy.git.closing import judged
-from twiceshy.git.host import Host, Pull
-from twiceshy.git.reading import Checkout
-from twiceshy.git.settings import GitError
-from twiceshy.machine import pull_requests as needs
-from twiceshy.model.base import digest
-from twiceshy.model.git import PULL_REQUEST_FINALIZER, GitSource, PullRequest
-from twiceshy.model.incident import Incident
-from twiceshy.model.pause import Pause
-from twiceshy.model.policy import PolicySpec
-from twiceshy.model.remediation import Remediation, progress_mark
-from twiceshy.report import pull_requests as texts
-from twiceshy.source.editing import Edits, edits_for
-from twiceshy.source.files import SourceError
-from twiceshy.source.reverting import is_kept, taken_back
-from twiceshy.workload.live import Live
+from twiceshy.gitops.source.commit_files import SourceError
+from twiceshy.gitops.source.edits import Edits, edits_for
+from twiceshy.gitops.source.reverting import is_kept, taken_back
+from twiceshy.machine import pull_request_needs as needs
+from twiceshy.report import pull_request_texts as texts
+from twiceshy.state.live import Live
 
 _CONFLICT = (
     "it conflicts with its base branch; resolve that on its branch, or delete the Remediation and retry the Incident"

@@ -8,9 +8,9 @@ from datetime import datetime
 import structlog
 
 from twiceshy import clock
+from twiceshy.clients.cluster.api import ApiError
+from twiceshy.clients.cluster.election import Leadership
 from twiceshy.clock import monotonic
-from twiceshy.cluster.api import ApiError
-from twiceshy.cluster.election import Leadership
 from twiceshy.controllers.cancelling import cancel_until_ended
 from twiceshy.controllers.slots import Slots
 from twiceshy.evidence.sharing import asked_at

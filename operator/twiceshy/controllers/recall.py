@@ -5,15 +5,15 @@ import functools
 from collections.abc import Awaitable, Callable
 from typing import TypeVar
 
+from twiceshy.api.incident import Incident
+from twiceshy.api.memory import Record
+from twiceshy.api.write_up import Match
+from twiceshy.choose.fitting import fitting_first
+from twiceshy.choose.proposal import Recalled
+from twiceshy.clients.memory.bank import READ_SECONDS, MemoryDownError
 from twiceshy.controllers.services import Services
-from twiceshy.decide.fitting import fitting_first
-from twiceshy.decide.proposal import Recalled
 from twiceshy.evidence.sharing import together
 from twiceshy.machine.effects import Recall
-from twiceshy.memory.bank import READ_SECONDS, MemoryDownError
-from twiceshy.model.incident import Incident
-from twiceshy.model.memory import Record
-from twiceshy.model.write_up import Match
 
 _WRITE_UPS = 3
 # Those whose cause does not fit give way to others.

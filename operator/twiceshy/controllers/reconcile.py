@@ -4,18 +4,17 @@ from collections.abc import Collection
 from datetime import datetime
 
 from twiceshy import clock
-from twiceshy.controllers import housekeeping, loose_ends
+from twiceshy.api.incident import Incident, Moment
+from twiceshy.api.remediation import FINALIZER, OPEN, Remediation
+from twiceshy.controllers import housekeeping, owed_work
 from twiceshy.controllers.persist import save_incident
 from twiceshy.controllers.runner import Runner
 from twiceshy.controllers.services import Services
 from twiceshy.controllers.stored import Stored, is_made_for, load
 from twiceshy.evidence.sharing import together
-from twiceshy.machine import incident as incident_machine
-from twiceshy.machine import remediation as remediation_machine
+from twiceshy.machine import incident_machine, remediation_machine
 from twiceshy.machine.attempts import attempt_of
 from twiceshy.machine.effects import Step
-from twiceshy.model.incident import Incident, Moment
-from twiceshy.model.remediation import FINALIZER, OPEN, Remediation
 from twiceshy.report.records import Source, attempt_records
 
 # In these a Remediation writes to the workload before it writes its status, so no conflict would expose an old copy.
@@ -48,7 +47,7 @@ async def reconcile(
         looks.append(await _step_incident(services, runner, incident, step, told))
     for stored in runner.remediations.values():
         if incident:
-            await loose_ends.follow_hold(services, incident.model, stored)
+            await owed_work.follow_hold(services, incident.model, stored)
         # After the Incident has the outcome, so that a deleted Remediation does not take it along.
         if stored.model.status.phase not in OPEN:
             await stored.set_finalizer(FINALIZER, present=False)

@@ -4,25 +4,25 @@ import asyncio
 from typing import Any, TypeVar
 
 from twiceshy import clock
-from twiceshy.cluster.api import ApiError
-from twiceshy.cluster.events import announce
-from twiceshy.controllers.dependencies import alerting_beside, expectation_for, history_of, inspect, open_incident
+from twiceshy.api.base import API_VERSION
+from twiceshy.api.incident import Incident
+from twiceshy.api.remediation import FINALIZER, Remediation
+from twiceshy.api.resource import Place
+from twiceshy.choose import ledger
+from twiceshy.clients.cluster.api import ApiError
+from twiceshy.clients.cluster.events import announce
+from twiceshy.controllers.inspecting import alerting_beside, expectation_for, history_of, inspect, open_incident
 from twiceshy.controllers.observe import Observer, note_slot
 from twiceshy.controllers.persist import save_remediation
 from twiceshy.controllers.recall import Recollection
 from twiceshy.controllers.services import Services
 from twiceshy.controllers.stored import Stored, is_made_for, load
-from twiceshy.decide import ledger
 from twiceshy.evidence.sharing import together
 from twiceshy.execute import applier, guard, holds, locks
 from twiceshy.machine import effects
-from twiceshy.model.base import API_VERSION
-from twiceshy.model.incident import Incident
-from twiceshy.model.remediation import FINALIZER, Remediation
-from twiceshy.model.resource import Place
-from twiceshy.workload.changes import OverwrittenError
-from twiceshy.workload.fields import GoneError
-from twiceshy.workload.snapshots import snapshot
+from twiceshy.state.fields import GoneError
+from twiceshy.state.snapshots import snapshot
+from twiceshy.state.writes import OverwrittenError
 
 _DEPENDENCIES_READ = 32
 _Result = TypeVar("_Result")

@@ -5,20 +5,20 @@ from dataclasses import dataclass, field
 from datetime import timedelta
 from functools import cached_property
 
-from twiceshy.cluster.api import Cluster
+from twiceshy.clients.cluster.api import Cluster
+from twiceshy.clients.git.hosts import Hosts
+from twiceshy.clients.git.settings import Repositories
+from twiceshy.clients.memory.library import Library
+from twiceshy.clients.memory.outbox import Outbox
+from twiceshy.clients.prometheus.connection import Connection
+from twiceshy.clients.prometheus.reader import Prometheus
 from twiceshy.controllers.active_alerts import ActiveAlerts
 from twiceshy.controllers.watched import Watched
 from twiceshy.evidence.gather import Sources
 from twiceshy.evidence.sharing import Listings
 from twiceshy.execute.automatic_slots import AutomaticSlots
 from twiceshy.execute.salts import Salts
-from twiceshy.git.hosts import Hosts
-from twiceshy.git.settings import Repositories
 from twiceshy.intake.labels import AlertLabels
-from twiceshy.memory.library import Library
-from twiceshy.memory.outbox import Outbox
-from twiceshy.prometheus.connection import Connection
-from twiceshy.prometheus.reader import Prometheus
 from twiceshy.report.notifier import Notifier
 
 

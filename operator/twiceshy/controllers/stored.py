@@ -5,12 +5,12 @@ from typing import Generic, TypeVar
 
 from pydantic.alias_generators import to_camel
 
-from twiceshy.cluster.api import Cluster
-from twiceshy.model.base import API_VERSION, Json
-from twiceshy.model.incident import Incident
-from twiceshy.model.policy import RemediationPolicy
-from twiceshy.model.remediation import Remediation
-from twiceshy.model.resource import Metadata, Status
+from twiceshy.api.base import API_VERSION, Json
+from twiceshy.api.incident import Incident
+from twiceshy.api.policy import RemediationPolicy
+from twiceshy.api.remediation import Remediation
+from twiceshy.api.resource import Metadata, Status
+from twiceshy.clients.cluster.api import Cluster
 
 Resource = TypeVar("Resource", Incident, Remediation, RemediationPolicy)
 _alias = functools.cache(to_camel)

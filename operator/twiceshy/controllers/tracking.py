@@ -12,15 +12,15 @@ from typing import get_args
 import structlog
 
 from twiceshy import clock
-from twiceshy.cluster.api import ApiError
-from twiceshy.cluster.election import Leadership
-from twiceshy.controllers.checkpoints import Tracked, reconcile_checkpoints
+from twiceshy.api.annotations import CHANGE_CAUSE, NO_ROLLBACK, TARGET
+from twiceshy.api.base import Json, digest
+from twiceshy.api.resource import WorkloadKind
+from twiceshy.clients.cluster.api import ApiError
+from twiceshy.clients.cluster.election import Leadership
+from twiceshy.controllers.checkpointing import Tracked, reconcile_checkpoints
 from twiceshy.controllers.queue import Key, WorkQueue
 from twiceshy.controllers.services import Services
 from twiceshy.controllers.slots import PacedSlots
-from twiceshy.model.annotations import CHANGE_CAUSE, NO_ROLLBACK, TARGET
-from twiceshy.model.base import Json, digest
-from twiceshy.model.resource import WorkloadKind
 
 _KINDS = get_args(WorkloadKind)
 # One `kubectl apply` writes several objects, and is one change.

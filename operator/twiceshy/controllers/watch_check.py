@@ -7,9 +7,9 @@ from datetime import timedelta
 import structlog
 
 from twiceshy import metrics
-from twiceshy.cluster.api import ApiError, Cluster
+from twiceshy.api.base import Json
+from twiceshy.clients.cluster.api import ApiError, Cluster
 from twiceshy.controllers.watches import PLURALS, Watches, allowed_namespaces
-from twiceshy.model.base import Json
 
 # Kind, namespace and name.
 _Name = tuple[str, str, str]

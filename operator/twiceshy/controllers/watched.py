@@ -10,13 +10,13 @@ from typing import Any
 
 from pydantic_core import from_json, to_json
 
-from twiceshy.cluster.api import Cluster
-from twiceshy.cluster.shelf import Shelf
+from twiceshy.api.base import Json
+from twiceshy.api.policy import RemediationPolicy
+from twiceshy.api.resource import PinnedTarget, Target
+from twiceshy.clients.cluster.api import Cluster
+from twiceshy.clients.cluster.shelf import Shelf
 from twiceshy.controllers.stored import Resource, Stored, load, version_of
 from twiceshy.machine.breaches import Breach, breach_of
-from twiceshy.model.base import Json
-from twiceshy.model.policy import RemediationPolicy
-from twiceshy.model.resource import PinnedTarget, Target
 
 # Parsed objects are several times as large as their text.
 _KEPT_PARSED = 64

@@ -11,11 +11,11 @@ import aiohttp
 import kopf
 import structlog
 
-from twiceshy.cluster.api import ApiError, Cluster
-from twiceshy.cluster.credentials import Credentials
+from twiceshy.api.base import API_VERSION, GROUP, VERSION, Json
+from twiceshy.clients.cluster.api import ApiError, Cluster
+from twiceshy.clients.cluster.credentials import Credentials
 from twiceshy.controllers.cancelling import cancel_until_ended
 from twiceshy.controllers.services import Settings
-from twiceshy.model.base import API_VERSION, GROUP, VERSION, Json
 
 PLURALS = {"Incident": "incidents", "Remediation": "remediations", "RemediationPolicy": "remediationpolicies"}
 _LEAST_PAUSE_SECONDS = 0.1

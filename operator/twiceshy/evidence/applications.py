@@ -1,10 +1,10 @@
 """Read the Argo CD Applications that claim a workload's objects."""
 
-from twiceshy.cluster.api import ApiError, Cluster
-from twiceshy.decide.delivery import Application, Applications
-from twiceshy.model.base import Json
-from twiceshy.workload.gitops import application_set_of, source_of
-from twiceshy.workload.live import Live
+from twiceshy.api.base import Json
+from twiceshy.clients.cluster.api import ApiError, Cluster
+from twiceshy.gitops.routes import Application, Applications
+from twiceshy.gitops.trackers import application_set_of, source_of
+from twiceshy.state.live import Live
 
 
 async def read_applications(cluster: Cluster, live: Live, argocd_namespace: str) -> Applications:

@@ -6,25 +6,25 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import TypeVar
 
-from twiceshy.cluster.api import ApiError, Cluster
-from twiceshy.decide.rules import Rules
-from twiceshy.evidence.changes import recent_changes
-from twiceshy.evidence.dependencies import Directory
-from twiceshy.evidence.events import read_events
+from twiceshy.api.evidence import Evidence, LogPattern
+from twiceshy.api.signals import Reading, named, onset_of
+from twiceshy.choose.rules import Rules
+from twiceshy.clients.cluster.api import ApiError, Cluster
+from twiceshy.clients.prometheus.reader import Prometheus
+from twiceshy.diagnose.logs.novelty import Span, sift
+from twiceshy.evidence.directory import Directory
 from twiceshy.evidence.healthy_time import unhealthy_times
 from twiceshy.evidence.logs import read_logs
 from twiceshy.evidence.measures import Series, read_measures
-from twiceshy.evidence.migrations import read_migration
+from twiceshy.evidence.migration_signs import read_migration
+from twiceshy.evidence.recent_changes import recent_changes
+from twiceshy.evidence.series import Pasts, read_pasts, settle_time, with_pasts
 from twiceshy.evidence.sharing import Listings
-from twiceshy.evidence.signals import Pasts, read_pasts, settle_time, with_pasts
-from twiceshy.logs.novelty import Span, sift
+from twiceshy.evidence.warning_events import read_events
 from twiceshy.machine.breaches import Breach, breaches_in, judge_again
-from twiceshy.model.evidence import Evidence, LogPattern
-from twiceshy.model.masking import mask_known
-from twiceshy.model.signals import Reading, named, onset_of
-from twiceshy.prometheus.reader import Prometheus
-from twiceshy.workload import pods
-from twiceshy.workload.live import Live
+from twiceshy.masking import mask_known
+from twiceshy.state import pods
+from twiceshy.state.live import Live
 
 DEADLINE_SECONDS = 8
 _Found = TypeVar("_Found")

@@ -4,11 +4,11 @@ import itertools
 from collections.abc import Sequence
 from datetime import datetime, timedelta
 
-from twiceshy.decide.readings import gaps_in
-from twiceshy.evidence.signals import Pasts, settle_time
-from twiceshy.logs.novelty import Span
+from twiceshy.api.signals import Signal
+from twiceshy.diagnose.logs.novelty import Span
+from twiceshy.diagnose.readings import gaps_in
+from twiceshy.evidence.series import Pasts, settle_time
 from twiceshy.machine.breaches import Breach
-from twiceshy.model.signals import Signal
 
 # An alert, and the Incident that it opens, come later than the first errors by a time that is not known.
 BEFORE_AN_ALERT = timedelta(minutes=2)

@@ -3,7 +3,7 @@
 import asyncio
 from dataclasses import dataclass
 
-from twiceshy.cluster.api import ApiError, Cluster
+from twiceshy.clients.cluster.api import ApiError, Cluster
 
 LONGEST_LINE = 16_000
 # The kubelet cuts the newest lines off at this limit. It counts each 16 KiB of a long line as a line, so 300 fit.

@@ -6,15 +6,15 @@ from dataclasses import replace
 from datetime import datetime
 
 from twiceshy import clock
-from twiceshy.cluster.api import ApiError, Cluster
+from twiceshy.clients.cluster.api import ApiError, Cluster
+from twiceshy.diagnose.logs.entries import stamped, troubles
+from twiceshy.diagnose.logs.migration_tools import migration_in
+from twiceshy.diagnose.logs.novelty import Stream
+from twiceshy.diagnose.logs.patterns import Reducer
 from twiceshy.evidence.log_tail import LATEST, OLDEST, PREVIOUS, read_tail
-from twiceshy.logs.entries import stamped, troubles
-from twiceshy.logs.migrations import migration_in
-from twiceshy.logs.novelty import Stream
-from twiceshy.logs.patterns import Reducer
-from twiceshy.workload.live import Live
-from twiceshy.workload.pods import container_statuses, is_ready
-from twiceshy.workload.revisions import created_at
+from twiceshy.state.live import Live
+from twiceshy.state.pods import container_statuses, is_ready
+from twiceshy.state.revisions import created_at
 
 _PODS = 3
 _GAPS = 4

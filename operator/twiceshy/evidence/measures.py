@@ -7,14 +7,14 @@ from datetime import datetime
 from statistics import median
 from typing import Literal, NamedTuple
 
+from twiceshy.api.evidence import Measure
+from twiceshy.api.quantities import parse_quantity
+from twiceshy.api.signals import Signal
+from twiceshy.clients.prometheus.queries import inspect, load_query
+from twiceshy.clients.prometheus.reader import Prometheus, QueryError
+from twiceshy.evidence.series import read_past
 from twiceshy.evidence.sharing import together
-from twiceshy.evidence.signals import read_past
-from twiceshy.model.evidence import Measure
-from twiceshy.model.quantities import parse_quantity
-from twiceshy.model.signals import Signal
-from twiceshy.prometheus.queries import inspect, load_query
-from twiceshy.prometheus.reader import Prometheus, QueryError
-from twiceshy.workload.live import Live
+from twiceshy.state.live import Live
 
 _CONTAINERS = 3
 

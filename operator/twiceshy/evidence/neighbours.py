@@ -3,15 +3,15 @@
 import asyncio
 from collections.abc import Collection
 
-from twiceshy.cluster.api import ApiError, Cluster
-from twiceshy.evidence.events import read_warnings
+from twiceshy.api.base import Json
+from twiceshy.clients.cluster.api import ApiError, Cluster
 from twiceshy.evidence.objects import read_remediations
 from twiceshy.evidence.sharing import Listings
-from twiceshy.model.base import Json
-from twiceshy.workload.live import CONSUMERS, Neighbour, Surroundings
-from twiceshy.workload.managers import writes_to
-from twiceshy.workload.revisions import created_at
-from twiceshy.workload.templates import config_map_references
+from twiceshy.evidence.warning_events import read_warnings
+from twiceshy.state.live import CONSUMERS, Neighbour, Surroundings
+from twiceshy.state.managers import writes_to
+from twiceshy.state.revisions import created_at
+from twiceshy.state.templates import config_map_references
 
 
 def _stands_for_itself(obj: Json) -> bool:

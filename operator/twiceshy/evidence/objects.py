@@ -4,16 +4,16 @@ import asyncio
 from collections.abc import Iterable
 from dataclasses import replace
 
-from twiceshy.cluster.api import Cluster
-from twiceshy.evidence.past_pods import read_named_pods
+from twiceshy.api.base import Json
+from twiceshy.api.policy import RemediationPolicy
+from twiceshy.api.remediation import Remediation
+from twiceshy.clients.cluster.api import Cluster
+from twiceshy.evidence.named_pods import read_named_pods
 from twiceshy.evidence.sharing import together
-from twiceshy.model.base import Json
-from twiceshy.model.policy import RemediationPolicy
-from twiceshy.model.remediation import Remediation
-from twiceshy.workload.autoscalers import HPA, scales
-from twiceshy.workload.live import Live
-from twiceshy.workload.revisions import Revision
-from twiceshy.workload.templates import config_map_names, template_of
+from twiceshy.state.autoscalers import HPA, scales
+from twiceshy.state.live import Live
+from twiceshy.state.revisions import Revision
+from twiceshy.state.templates import config_map_names, template_of
 
 
 def _selector(selector: Json) -> str:

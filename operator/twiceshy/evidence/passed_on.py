@@ -1,13 +1,13 @@
 """Know the signals that twiceshy itself has passed on from a caller's Incident to that of the workload it calls."""
 
-from twiceshy.cluster.api import Cluster
-from twiceshy.decide.rules import merge
-from twiceshy.evidence.signals import scope_over_time
-from twiceshy.model.incident import Incident
-from twiceshy.model.policy import RemediationPolicy
-from twiceshy.model.signals import Signal
-from twiceshy.prometheus.confinement import escape
-from twiceshy.prometheus.queries import fill
+from twiceshy.api.incident import Incident
+from twiceshy.api.policy import RemediationPolicy
+from twiceshy.api.signals import Signal
+from twiceshy.choose.rules import merge
+from twiceshy.clients.cluster.api import Cluster
+from twiceshy.clients.prometheus.confinement import escape
+from twiceshy.clients.prometheus.queries import fill
+from twiceshy.evidence.series import scope_over_time
 
 _CALLERS_TRIED = 16
 

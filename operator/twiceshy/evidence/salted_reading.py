@@ -2,11 +2,11 @@
 
 from collections.abc import Awaitable, Callable, Iterable
 
-from twiceshy.cluster.api import Cluster
-from twiceshy.cluster.salt_lease import read_salt
+from twiceshy.clients.cluster.api import Cluster
+from twiceshy.clients.cluster.salt_lease import read_salt
 from twiceshy.evidence.objects import read_live
-from twiceshy.workload.live import Live
-from twiceshy.workload.salted import with_salt
+from twiceshy.state.live import Live
+from twiceshy.state.salted import with_salt
 
 
 async def read_salted(

@@ -2,16 +2,16 @@
 
 import tenacity
 
-from twiceshy.cluster.api import ApiError, Cluster
-from twiceshy.cluster.salt_lease import read_salt
-from twiceshy.model.base import Json
-from twiceshy.model.remediation import Change
-from twiceshy.workload import fields
-from twiceshy.workload.autoscalers import MAX_REPLICAS, MIN_REPLICAS
-from twiceshy.workload.changes import after, restorations
-from twiceshy.workload.helm import as_the_tools, helm_marks
-from twiceshy.workload.live import Live
-from twiceshy.workload.ownership import applier_of, handed_over
+from twiceshy.api.base import Json
+from twiceshy.api.remediation import Change
+from twiceshy.clients.cluster.api import ApiError, Cluster
+from twiceshy.clients.cluster.salt_lease import read_salt
+from twiceshy.state import fields
+from twiceshy.state.autoscalers import MAX_REPLICAS, MIN_REPLICAS
+from twiceshy.state.helm import as_the_tools, helm_marks
+from twiceshy.state.live import Live
+from twiceshy.state.ownership import applier_of, handed_over
+from twiceshy.state.writes import after, restorations
 
 # Only these are ever sent, and only if they differ.
 _PARTS = (["data"], ["metadata", "annotations"], fields.REPLICAS, fields.TEMPLATE, MIN_REPLICAS, MAX_REPLICAS)

@@ -9,11 +9,11 @@ from datetime import datetime, timedelta
 
 from pydantic import ValidationError
 
-from twiceshy.cluster.api import ApiError, Cluster
+from twiceshy.api.base import Json
+from twiceshy.api.remediation import Remediation, RemediationStatus
+from twiceshy.clients.cluster.api import ApiError, Cluster
 from twiceshy.machine import automatic
 from twiceshy.machine.automatic import AutomaticLimits, Run, Runs
-from twiceshy.model.base import Json
-from twiceshy.model.remediation import Remediation, RemediationStatus
 
 _ANNOTATION = "twiceshy.io/automatic-runs"
 # In a storm many proposals wait, and one reading answers them all. Only `take` lets an action run, and it reads afresh.

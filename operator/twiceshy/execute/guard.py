@@ -2,10 +2,10 @@
 
 from collections.abc import Awaitable
 
-from twiceshy.cluster.api import ApiError, Cluster
-from twiceshy.model import annotations
-from twiceshy.model.base import Json
-from twiceshy.model.commands import APPROVALS_POLICY
+from twiceshy.api import annotations
+from twiceshy.api.base import Json
+from twiceshy.api.commands import APPROVALS_POLICY
+from twiceshy.clients.cluster.api import ApiError, Cluster
 
 
 def forged_name(seed: str) -> Json:

@@ -3,13 +3,13 @@
 Several Remediations can rely on one pause. Each signs it, and the last to leave lifts it.
 """
 
-from twiceshy.cluster.api import Cluster
-from twiceshy.decide.delivery import lasts, signature, signers
-from twiceshy.model.annotations import HELD_BY
-from twiceshy.model.base import Json
-from twiceshy.model.delivery import Hold
-from twiceshy.model.remediation import Remediation
-from twiceshy.workload.fields import GoneError
+from twiceshy.api.annotations import HELD_BY
+from twiceshy.api.base import Json
+from twiceshy.api.delivery import Hold
+from twiceshy.api.remediation import Remediation
+from twiceshy.clients.cluster.api import Cluster
+from twiceshy.gitops.routes import lasts, signature, signers
+from twiceshy.state.fields import GoneError
 
 
 async def signed_by(cluster: Cluster, hold: Hold) -> list[str]:

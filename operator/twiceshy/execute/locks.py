@@ -1,9 +1,9 @@
 """Locks, kept in Leases. Whether a holder still has its lock is for the machines to say, from the holder's state."""
 
-from twiceshy.cluster.api import Cluster
+from twiceshy.api.base import Json, digest
+from twiceshy.api.resource import Metadata
+from twiceshy.clients.cluster.api import Cluster
 from twiceshy.machine.effects import Lock
-from twiceshy.model.base import Json, digest
-from twiceshy.model.resource import Metadata
 
 # By the kind of the holder.
 _PURPOSES = {"Incident": "incident", "Remediation": "change"}

@@ -2,8 +2,8 @@
 
 import random
 
-from twiceshy.cluster.api import ApiError, Cluster
-from twiceshy.cluster.salt_lease import ANNOTATION, LEASE, salt_in
+from twiceshy.clients.cluster.api import ApiError, Cluster
+from twiceshy.clients.cluster.salt_lease import ANNOTATION, LEASE, salt_in
 
 
 class Salts:

@@ -7,10 +7,10 @@ from typing import Literal
 
 from pydantic import AwareDatetime, Field, PrivateAttr, ValidationError
 
-from twiceshy.model.base import Model, digest, safe_text
-from twiceshy.model.incident import IncidentAlert
-from twiceshy.model.links import safe_link
-from twiceshy.model.masking import MASK, is_secret_by_name, mask, shown
+from twiceshy.api.base import Model, digest, safe_text
+from twiceshy.api.incident import IncidentAlert
+from twiceshy.api.links import safe_link
+from twiceshy.masking import MASK, is_secret_by_name, mask, shown
 
 _LONGEST_TEXT = 600
 _LONGEST_LABELS = 400

@@ -12,15 +12,15 @@ from weakref import WeakValueDictionary
 import structlog
 import tenacity
 
-from twiceshy.cluster.api import ApiError, Cluster
+from twiceshy.api import annotations
+from twiceshy.api.base import Json
+from twiceshy.clients.cluster.api import ApiError, Cluster
 from twiceshy.intake import findings
 from twiceshy.intake.alerts import Alert
 from twiceshy.intake.labels import AlertLabels, Reference
 from twiceshy.intake.locating import Located, Locator, namespaces_with
 from twiceshy.intake.progress import Progress, Try
 from twiceshy.intake.register import Register, Subject
-from twiceshy.model import annotations
-from twiceshy.model.base import Json
 
 # For each request, so that a small one does not wait behind a storm.
 _STEPS_AT_ONCE = 16

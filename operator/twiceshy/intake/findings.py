@@ -3,11 +3,11 @@
 from collections import Counter
 from datetime import datetime, timedelta
 
+from twiceshy.api import annotations
+from twiceshy.api.alert_stages import Stages, as_annotation, stages_in
+from twiceshy.api.base import Json
+from twiceshy.api.incident import MAX_ALERTS, MAX_FINDINGS
 from twiceshy.intake.alerts import Alert, mark
-from twiceshy.model import annotations
-from twiceshy.model.alert_stages import Stages, as_annotation, stages_in
-from twiceshy.model.base import Json
-from twiceshy.model.incident import MAX_ALERTS, MAX_FINDINGS
 
 OVERFLOW = f"More alerts came than fit in {MAX_FINDINGS} findings; the sender has them all"
 # So that the alerts of many pods leave room in `spec.alerts` for those of another rule.

@@ -4,8 +4,8 @@ import re
 from dataclasses import dataclass
 from typing import get_args
 
-from twiceshy.model.resource import WorkloadKind
-from twiceshy.workload.autoscalers import HPA
+from twiceshy.api.resource import WorkloadKind
+from twiceshy.state.autoscalers import HPA
 
 KINDS: tuple[str, ...] = get_args(WorkloadKind)
 # Stands for a Service, or else for a workload with that name or label.

@@ -4,13 +4,13 @@ import asyncio
 import itertools
 from dataclasses import dataclass
 
-from twiceshy.cluster.api import ApiError, Cluster
+from twiceshy.api.base import Json
+from twiceshy.api.resource import Target
+from twiceshy.clients.cluster.api import ApiError, Cluster
 from twiceshy.intake import pod_names
 from twiceshy.intake.labels import KINDS, SERVICE, Reference
 from twiceshy.intake.progress import Try
-from twiceshy.model.base import Json
-from twiceshy.model.resource import Target
-from twiceshy.workload.autoscalers import HPA
+from twiceshy.state.autoscalers import HPA
 
 # With more to locate in one namespace, listing each kind is cheaper than asking for each object.
 _LIST_ABOVE = 50

@@ -6,11 +6,11 @@ import time
 from collections import defaultdict
 from dataclasses import dataclass
 
-from twiceshy.cluster.api import Cluster
+from twiceshy.api import annotations
+from twiceshy.api.alert_stages import stages_in
+from twiceshy.api.base import Json, digest
+from twiceshy.clients.cluster.api import Cluster
 from twiceshy.intake.alerts import Alert
-from twiceshy.model import annotations
-from twiceshy.model.alert_stages import stages_in
-from twiceshy.model.base import Json, digest
 
 _NUMBERED = re.compile(r"(.+)-alert-(\d{1,9})")
 

@@ -8,7 +8,7 @@ import structlog
 from aiohttp import web
 
 from twiceshy import metrics
-from twiceshy.cluster.api import ApiError
+from twiceshy.clients.cluster.api import ApiError
 from twiceshy.intake.alerts import BadBodyError, parse
 from twiceshy.intake.filing import Filer
 

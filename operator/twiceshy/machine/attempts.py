@@ -3,12 +3,12 @@
 from datetime import datetime
 
 from twiceshy.actions.planner import described, kind_of
-from twiceshy.decide.similarity import same_fix
+from twiceshy.api.account import Approval
+from twiceshy.api.incident import Attempt, IncidentStatus
+from twiceshy.api.memory import Fix, LessonOutcome
+from twiceshy.api.remediation import OPEN, Remediation, Verdict
+from twiceshy.choose.similarity import same_fix
 from twiceshy.machine.reasons import Reason, traits_of
-from twiceshy.model.account import Approval
-from twiceshy.model.incident import Attempt, IncidentStatus
-from twiceshy.model.memory import Fix, LessonOutcome
-from twiceshy.model.remediation import OPEN, Remediation, Verdict
 
 
 def _approval(remediation: Remediation) -> Approval | None:

@@ -5,9 +5,9 @@ from datetime import datetime, timedelta
 
 from pydantic import Field
 
+from twiceshy.api.base import Model, Time
+from twiceshy.api.remediation import IN_FLIGHT, RemediationStatus
 from twiceshy.machine.reasons import Reason
-from twiceshy.model.base import Model, Time
-from twiceshy.model.remediation import IN_FLIGHT, RemediationStatus
 
 FAILURES_IN_A_ROW = 3
 # Besides those in flight. A success among them can still turn into a relapse.

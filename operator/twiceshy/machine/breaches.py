@@ -4,14 +4,14 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 
+from twiceshy.api import annotations
+from twiceshy.api.alert_stages import stages_in
+from twiceshy.api.base import Json
+from twiceshy.api.checkpoint import Checkpoint, Period
+from twiceshy.api.incident import Expectation
+from twiceshy.api.signals import READY, Reading, Signal, alert_name, tells_of_trouble
 from twiceshy.machine.reasons import Reason
-from twiceshy.model import annotations
-from twiceshy.model.alert_stages import stages_in
-from twiceshy.model.base import Json
-from twiceshy.model.checkpoint import Checkpoint, Period
-from twiceshy.model.incident import Expectation
-from twiceshy.model.signals import READY, Reading, Signal, alert_name, tells_of_trouble
-from twiceshy.workload.history import SLACK, History
+from twiceshy.state.history import SLACK, History
 
 _WATCHED = (Reason.VERIFIED, Reason.FIXED, Reason.RECOVERED, Reason.RELAPSED)
 

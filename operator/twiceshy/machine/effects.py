@@ -10,23 +10,23 @@ from datetime import datetime, timedelta
 from enum import Flag, auto
 from typing import Any, Generic, TypeVar
 
-from twiceshy.decide.delivery import Applications
-from twiceshy.decide.following import Inspected
-from twiceshy.decide.options import Option
-from twiceshy.decide.proposal import Recalled
-from twiceshy.decide.rules import Rules, merge
-from twiceshy.model.base import Json
-from twiceshy.model.delivery import Hold
-from twiceshy.model.evidence import Cause, Evidence, Snapshot
-from twiceshy.model.incident import AlertRule, Expectation, Incident
-from twiceshy.model.memory import Situation
-from twiceshy.model.pause import Pauses
-from twiceshy.model.policy import RemediationPolicy
-from twiceshy.model.remediation import Change, Consumer, Proof, Remediation, RemediationSpec
-from twiceshy.model.resource import PinnedTarget, Place, Target
-from twiceshy.model.signals import Health, Reading, Signal
-from twiceshy.workload.history import History
-from twiceshy.workload.live import Live, Surroundings
+from twiceshy.api.base import Json
+from twiceshy.api.delivery import Hold
+from twiceshy.api.evidence import Cause, Evidence, Snapshot
+from twiceshy.api.incident import AlertRule, Expectation, Incident
+from twiceshy.api.memory import Situation
+from twiceshy.api.pause import Pauses
+from twiceshy.api.policy import RemediationPolicy
+from twiceshy.api.remediation import Change, Consumer, Proof, Remediation, RemediationSpec
+from twiceshy.api.resource import PinnedTarget, Place, Target
+from twiceshy.api.signals import Health, Reading, Signal
+from twiceshy.choose.options import Option
+from twiceshy.choose.proposal import Recalled
+from twiceshy.choose.rules import Rules, merge
+from twiceshy.diagnose.following import Inspected
+from twiceshy.gitops.routes import Applications
+from twiceshy.state.history import History
+from twiceshy.state.live import Live, Surroundings
 
 _NO_RULES = merge([], {}, [])
 _Result = TypeVar("_Result")

@@ -4,13 +4,13 @@ from datetime import UTC, datetime, timedelta
 
 from pydantic import AwareDatetime, TypeAdapter, ValidationError
 
+from twiceshy.api import annotations
+from twiceshy.api.base import digest
+from twiceshy.api.commands import UNGUARDED
+from twiceshy.api.incident import Expectation, Incident
+from twiceshy.api.signals import Reading, alert_name, named
 from twiceshy.machine.effects import IsGuarded, ReadExpectation, ReadIncident, Routine, Step
 from twiceshy.machine.timeline import note
-from twiceshy.model import annotations
-from twiceshy.model.base import digest
-from twiceshy.model.commands import UNGUARDED
-from twiceshy.model.incident import Expectation, Incident
-from twiceshy.model.signals import Reading, alert_name, named
 
 LONGEST = timedelta(days=30)
 _TIME: TypeAdapter[datetime] = TypeAdapter(AwareDatetime)

@@ -1,15 +1,15 @@
 """What people tell an Incident through its annotations: to try again, to try something else, and what to learn."""
 
 from twiceshy.actions.planner import kinds_for
-from twiceshy.decide.options import fix_of, option
-from twiceshy.decide.recurrence import OVERTURNED
+from twiceshy.api import annotations
+from twiceshy.api.base import digest
+from twiceshy.api.commands import UNGUARDED
+from twiceshy.api.incident import Credit, Incident
+from twiceshy.choose.options import fix_of, option
+from twiceshy.choose.recurrence import OVERTURNED
 from twiceshy.machine.effects import IsGuarded, Need, Observe, Observed, Routine, Step
 from twiceshy.machine.timeline import note
-from twiceshy.model import annotations
-from twiceshy.model.base import digest
-from twiceshy.model.commands import UNGUARDED
-from twiceshy.model.incident import Credit, Incident
-from twiceshy.workload.live import Live
+from twiceshy.state.live import Live
 
 
 def _mark(incident: Incident, annotation: str) -> str | None:

@@ -4,29 +4,29 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from twiceshy.actions.planner import fresh_value
-from twiceshy.decide import ledger
-from twiceshy.decide.consumers import unlisted
-from twiceshy.decide.delivery import rollback_of, route
-from twiceshy.decide.diagnosis import diagnose, situation_of
-from twiceshy.decide.options import option
-from twiceshy.decide.proposal import guesses_used
-from twiceshy.decide.rules import Rules
-from twiceshy.decide.shortage import shortages, sparing
-from twiceshy.decide.similarity import may_be_one_fault
-from twiceshy.logs.novelty import REPEATED
-from twiceshy.machine import attempts, outside, verify
+from twiceshy.api import annotations
+from twiceshy.api.base import FEW
+from twiceshy.api.commands import approve_command
+from twiceshy.api.delivery import owners_among
+from twiceshy.api.incident import Attempt, Incident
+from twiceshy.api.remediation import OPEN, Remediation, RemediationSpec
+from twiceshy.api.signals import READY, describe, named, overall
+from twiceshy.choose import ledger
+from twiceshy.choose.consumers import unlisted
+from twiceshy.choose.options import option
+from twiceshy.choose.proposal import guesses_used
+from twiceshy.choose.rules import Rules
+from twiceshy.choose.shortage import shortages, sparing
+from twiceshy.choose.similarity import may_be_one_fault
+from twiceshy.diagnose.diagnosis import diagnose, situation_of
+from twiceshy.diagnose.logs.novelty import REPEATED
+from twiceshy.gitops.routes import rollback_of, route
+from twiceshy.machine import attempts, baseline_watch, verify
 from twiceshy.machine.effects import Observed
 from twiceshy.machine.reasons import Obstacle, Reason
-from twiceshy.model import annotations
-from twiceshy.model.base import FEW
-from twiceshy.model.commands import approve_command
-from twiceshy.model.delivery import owners_among
-from twiceshy.model.incident import Attempt, Incident
-from twiceshy.model.remediation import OPEN, Remediation, RemediationSpec
-from twiceshy.model.signals import READY, describe, named, overall
-from twiceshy.workload.changes import write_the_same
-from twiceshy.workload.live import Live
-from twiceshy.workload.pods import are_only_starting
+from twiceshy.state.live import Live
+from twiceshy.state.pods import are_only_starting
+from twiceshy.state.writes import write_the_same
 
 
 @dataclass(frozen=True)
@@ -184,7 +184,7 @@ def _still_automatic(it: Approved) -> Obstacle | None:
         return stale("the policy now requires approval")
     if attempts.attempt_of(it.remediation).confidence == "Guess":
         return stale("it is a guess, which needs approval")
-    if change := outside.someones_try(it.incident.status, it.live):
+    if change := baseline_watch.someones_try(it.incident.status, it.live):
         return stale(f"{change.by or 'someone'} made {change.fix.name}, which is being verified")
     return stale("a signal cannot be read") if named(it.seen.readings, "Unknown") else None
 
@@ -236,7 +236,7 @@ def may_heal_anyway(it: Approved) -> bool:
     )
     if is_only_unready and are_only_starting(it.live, settings.rollout_timeout, it.now):
         return True  # it was not proposed for these pods
-    if outside.was_just_tried(status, it.live, settings.timeout, it.now):
+    if baseline_watch.was_just_tried(status, it.live, settings.timeout, it.now):
         return True
     if verify.rests_on_a_new_breach(status.evidence, settings, it.now):
         return True
@@ -253,4 +253,4 @@ def may_heal_anyway(it: Approved) -> bool:
     # Against both: an earlier attempt may have done some good, or its revert some harm.
     if all(verify.is_recovering(readings, each) for each in (status.situation.signals, status.evidence.signals)):
         return True
-    return outside.could_heal_it(status, it.remediation.spec, it.live, settings.samples)
+    return baseline_watch.could_heal_it(status, it.remediation.spec, it.live, settings.samples)

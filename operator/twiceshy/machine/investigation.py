@@ -5,31 +5,31 @@ from datetime import timedelta
 
 from twiceshy.actions import mitigations
 from twiceshy.actions.planner import answers_a_change, described
-from twiceshy.decide import ledger
-from twiceshy.decide.arrival import newest_revision
-from twiceshy.decide.conditions import find, set_condition
-from twiceshy.decide.delivery import pinning_warning
-from twiceshy.decide.diagnosis import diagnose, has_suspect_change, pin, since_onset, with_first_logs
-from twiceshy.decide.options import Option
-from twiceshy.decide.precedents import Present
-from twiceshy.decide.proposal import Choice, Proposal, Recalled, choose, guesses_used, unused_rules
-from twiceshy.decide.recurrence import overturn
-from twiceshy.decide.remedies import with_remedies_marked
-from twiceshy.decide.shortage import shortages, sparing
-from twiceshy.machine import attempts, dependencies, expectations, gate, outside, remediation
+from twiceshy.api.base import cut
+from twiceshy.api.conditions import find, set_condition
+from twiceshy.api.evidence import FROM_OUTSIDE
+from twiceshy.api.git import GitSource
+from twiceshy.api.incident import MAX_ATTEMPTS, MEMORY_AVAILABLE, CausedBy, Expectation, Incident, IncidentStatus
+from twiceshy.api.policy import Verification
+from twiceshy.api.remediation import Origin, Remediation
+from twiceshy.api.signals import describe, named
+from twiceshy.choose import ledger
+from twiceshy.choose.options import Option
+from twiceshy.choose.precedents import Present
+from twiceshy.choose.proposal import Choice, Proposal, Recalled, choose, guesses_used, unused_rules
+from twiceshy.choose.recurrence import overturn
+from twiceshy.choose.remedies import with_remedies_marked
+from twiceshy.choose.shortage import shortages, sparing
+from twiceshy.diagnose.diagnosis import diagnose, has_suspect_change, pin, since_onset, with_first_logs
+from twiceshy.gitops.arrival import newest_revision
+from twiceshy.gitops.routes import pinning_warning
+from twiceshy.machine import attempts, baseline_watch, expectations, gate, remediation_machine, tracing
 from twiceshy.machine.effects import DrawName, Need, Observe, Observed, Recall, Routine, Step
 from twiceshy.machine.reasons import Obstacle, Reason
 from twiceshy.machine.timeline import note
-from twiceshy.model.base import cut
-from twiceshy.model.evidence import FROM_OUTSIDE
-from twiceshy.model.git import GitSource
-from twiceshy.model.incident import MAX_ATTEMPTS, MEMORY_AVAILABLE, CausedBy, Expectation, Incident, IncidentStatus
-from twiceshy.model.policy import Verification
-from twiceshy.model.remediation import Origin, Remediation
-from twiceshy.model.signals import describe, named
-from twiceshy.workload.live import Live
-from twiceshy.workload.salted import release_in
-from twiceshy.workload.snapshots import salted_record, snapshot
+from twiceshy.state.live import Live
+from twiceshy.state.salted import release_in
+from twiceshy.state.snapshots import salted_record, snapshot
 
 NEEDS = (
     Need.FRESH
@@ -67,14 +67,14 @@ def investigate(step: Step, seen: Observed, live: Live) -> Routine[Remediation |
     status.diagnosis = diagnose(with_first_logs(evidence, status.situation), step.incident.spec.findings)
     if not status.requests.action and (said := (yield from expectations.for_own_breach(step.incident, seen.readings))):
         return said
-    path = [] if status.requests.action else (yield from dependencies.trace(step.incident, evidence, status.diagnosis))
+    path = [] if status.requests.action else (yield from tracing.trace(step.incident, evidence, status.diagnosis))
     if path:
         # What the caller itself changed lately is beside the point.
         rest = (each for each in status.diagnosis if each.cause not in ("Unknown", "BadRelease", "ConfigChange"))
-        status.diagnosis = [dependencies.cause_of(path), *rest]
+        status.diagnosis = [tracing.cause_of(path), *rest]
         if said := next(filter(None, (each.expected for each in path)), None):
             return said.model_copy(update={"breached": named(seen.readings, "Unhealthy")})
-        if (yield from dependencies.follow(step, seen, path)):
+        if (yield from tracing.follow(step, seen, path)):
             assert status.caused_by
             status.alternatives = []
             return status.caused_by
@@ -144,7 +144,7 @@ def _recall(step: Step, recurrence: timedelta, salt: str) -> Routine[Recalled]:
         if disproved:
             ran = (yield from Observe(Need.REMEDIATIONS)).remediations
             # A mitigation that was taken away and put back has not been in place all along.
-            reverted_at = outside.last_reversal(ran, status.target, step.now)
+            reverted_at = baseline_watch.last_reversal(ran, status.target, step.now)
             disproved = [each for each in disproved if not reverted_at or each.at > reverted_at]
         for record in disproved:
             others[record.id] = record
@@ -245,7 +245,7 @@ def _propose(step: Step, proposal: Proposal, live: Live, git: GitSource | None) 
     status, spec = step.incident.status, proposal.spec
     assert status.situation
     # Nothing tells when a merge is about to arrive, so this is the last look that is surely before it.
-    consumers = remediation.watchable(spec) if spec.delivery == "Git" else []
+    consumers = remediation_machine.watchable(spec) if spec.delivery == "Git" else []
     seen = yield from Observe(Need.CONSUMERS | (Need.SLOT if proposal.automatic else Need.NOTHING), consumers=consumers)
     if seen.suspension:
         spec.why = [
@@ -262,9 +262,9 @@ def _propose(step: Step, proposal: Proposal, live: Live, git: GitSource | None) 
         found=snapshot(live),
         requested=bool(status.requests.action) or None,
         state=status.requests.state,
-        kept=remediation.kept_states(live),
+        kept=remediation_machine.kept_states(live),
         swayed_by=proposal.swayed_by,
-        consumers=remediation.consumers_before(seen),
+        consumers=remediation_machine.consumers_before(seen),
     )
     if git and (spec.delivery == "Git" or mitigations.lasting_of(spec, origin.fix)):
         origin.repository = git.repository
@@ -273,5 +273,7 @@ def _propose(step: Step, proposal: Proposal, live: Live, git: GitSource | None) 
         spec.expected_outcome += f". {warning.rstrip('.')}"
     name = yield from DrawName(str(origin.attempt))
     return (
-        yield from remediation.propose(name, spec, origin, step, automatic=proposal.automatic and not seen.suspension)
+        yield from remediation_machine.propose(
+            name, spec, origin, step, automatic=proposal.automatic and not seen.suspension
+        )
     )

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from enum import StrEnum
 
-from twiceshy.model.remediation import Outcome, Verdict
+from twiceshy.api.remediation import Outcome, Verdict
 
 
 @dataclass(frozen=True)

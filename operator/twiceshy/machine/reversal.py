@@ -3,17 +3,17 @@
 import contextlib
 
 from twiceshy.actions.plan import RuledOutError
-from twiceshy.decide import reversal
-from twiceshy.machine import outside, remediation, reversal_checks
+from twiceshy.api import annotations
+from twiceshy.api.base import digest
+from twiceshy.api.incident import Reversal
+from twiceshy.api.memory import Situation
+from twiceshy.api.remediation import IN_FLIGHT, OPEN, Remediation
+from twiceshy.choose import revert_proposal
+from twiceshy.machine import baseline_watch, remediation_machine, reversal_checks
 from twiceshy.machine.effects import DeniedError, DrawName, LiftHolds, Need, Observe, ReadRemediation, Routine, Step
 from twiceshy.machine.reasons import Reason
 from twiceshy.machine.timeline import note
-from twiceshy.model import annotations
-from twiceshy.model.base import digest
-from twiceshy.model.incident import Reversal
-from twiceshy.model.memory import Situation
-from twiceshy.model.remediation import IN_FLIGHT, OPEN, Remediation
-from twiceshy.workload.live import kinds_to_list
+from twiceshy.state.live import kinds_to_list
 
 _NEEDS = Need.WORKLOAD | Need.RULES | Need.FRESH | Need.READINGS | Need.SURROUNDINGS | reversal_checks.NEEDS
 
@@ -32,7 +32,7 @@ def follow(step: Step) -> Routine[None]:
         if ended.intent and not ended.reverted and ended.phase in ("Verified", "Inconclusive"):
             yield from _mark_taken_back(step, asked.of)
         if ended.intent and status.phase not in ("Resolved", "Remediating", "Watching"):
-            outside.forget_baseline(status)
+            baseline_watch.forget_baseline(status)
         put_back = "The mitigation was put back: " if ended.reverted else ""
         asked.phase, asked.message = ended.phase, f"{put_back}{ended.message}"
     asked.ended_at = step.now
@@ -64,7 +64,7 @@ def take_request(step: Step) -> Routine[None]:
         if status.reversal.of == asked.of:
             status.reversal.request = asked.request
             return
-        remediation.end(step.reversal, Reason.SUPERSEDED.verdict("another was asked for"), step.now)
+        remediation_machine.end(step.reversal, Reason.SUPERSEDED.verdict("another was asked for"), step.now)
     try:
         step.reversal = made = yield from _propose(step, asked.of)
         asked.remediation, asked.uid, asked.phase = made.metadata.name, made.metadata.uid, "Proposed"
@@ -87,6 +87,6 @@ def _propose(step: Step, of: str) -> Routine[Remediation]:
     kinds = kinds_to_list((), shared=any(each.kind == "ConfigMap" for each in original.spec.changes))
     seen = yield from Observe(_NEEDS, original.spec.target, kinds=kinds)
     name = yield from DrawName("revert")
-    spec = reversal.propose(reversal_checks.request_for(original, incident, seen), name, seen.readings, step.now)
+    spec = revert_proposal.propose(reversal_checks.request_for(original, incident, seen), name, seen.readings, step.now)
     origin = original.status.origin.model_copy(update={"situation": Situation(signals=seen.readings), "swayed_by": []})
-    return (yield from remediation.propose(name, spec, origin, step, automatic=False))
+    return (yield from remediation_machine.propose(name, spec, origin, step, automatic=False))

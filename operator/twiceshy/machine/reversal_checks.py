@@ -1,16 +1,16 @@
 """What a revert that a person asked for depends on, and how an approved one is checked and judged."""
 
 from twiceshy.actions.plan import RuledOutError
-from twiceshy.decide import reversal
-from twiceshy.decide.consumers import unlisted
+from twiceshy.api import annotations
+from twiceshy.api.incident import Incident
+from twiceshy.api.remediation import Remediation, Verdict
+from twiceshy.api.signals import Reading, describe, named
+from twiceshy.choose import revert_proposal
+from twiceshy.choose.consumers import unlisted
 from twiceshy.machine.effects import Need, Observed
 from twiceshy.machine.gate import Approved, stale
 from twiceshy.machine.reasons import Obstacle, Reason
-from twiceshy.model import annotations
-from twiceshy.model.incident import Incident
-from twiceshy.model.remediation import Remediation, Verdict
-from twiceshy.model.signals import Reading, describe, named
-from twiceshy.workload.changes import write_the_same
+from twiceshy.state.writes import write_the_same
 
 NEEDS = Need.REMEDIATIONS | Need.INCIDENT_LOCK | Need.APPLICATIONS | Need.HISTORY
 
@@ -21,7 +21,7 @@ def refuse_while_proving(incident: Incident) -> None:
         raise RuledOutError(f"a fix is still being proven in {name}; wait, or close it with {annotations.RESOLVED}")
 
 
-def request_for(original: Remediation | None, incident: Incident, seen: Observed) -> reversal.RevertRequest:
+def request_for(original: Remediation | None, incident: Incident, seen: Observed) -> revert_proposal.RevertRequest:
     """Raises RuledOutError."""
     refuse_while_proving(incident)
     if not original:
@@ -30,7 +30,7 @@ def request_for(original: Remediation | None, incident: Incident, seen: Observed
         raise RuledOutError(f"{original.spec.target} was deleted or replaced")
     if seen.incident_lock and seen.incident_lock.holder:
         refuse_while_proving(Incident.model_validate(seen.incident_lock.holder))
-    return reversal.RevertRequest(
+    return revert_proposal.RevertRequest(
         original, seen.remediations, seen.live, seen.rules, seen.applications, seen.surroundings
     )
 
@@ -40,7 +40,9 @@ def objection(it: Approved) -> Obstacle | None:
     ours = (each for each in it.seen.remediations if each.status.origin and each.status.origin.incident_uid == uid)
     original = next((each for each in ours if each.metadata.name == spec.reverts), None)
     try:
-        today = reversal.propose(request_for(original, it.incident, it.seen), it.remediation.metadata.name, [], it.now)
+        today = revert_proposal.propose(
+            request_for(original, it.incident, it.seen), it.remediation.metadata.name, [], it.now
+        )
     except RuledOutError as reason:
         return stale(str(reason))
     if untold := next((each for each in today.warnings or () if each not in spec.why), None):

@@ -2,7 +2,7 @@
 
 from datetime import datetime
 
-from twiceshy.model.incident import IncidentStatus, Moment
+from twiceshy.api.incident import IncidentStatus, Moment
 
 _LENGTH = 64
 # The moments that become Warning Events.

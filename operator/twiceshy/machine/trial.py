@@ -3,18 +3,18 @@
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 
-from twiceshy.decide.readings import LEAST_GAP
+from twiceshy.api.base import FIELD_MANAGER, format_duration
+from twiceshy.api.checkpoint import Why
+from twiceshy.api.policy import PolicySpec, Verification
+from twiceshy.api.signals import READY, Health, Progress, Reading, describe
+from twiceshy.diagnose.readings import LEAST_GAP
 from twiceshy.machine import verify
 from twiceshy.machine.noise import Gaps, Noise, Record, noise_in
-from twiceshy.model.base import FIELD_MANAGER, format_duration
-from twiceshy.model.checkpoint import Why
-from twiceshy.model.policy import PolicySpec, Verification
-from twiceshy.model.signals import READY, Health, Progress, Reading, describe
-from twiceshy.workload.history import SLACK, History
-from twiceshy.workload.live import Live
-from twiceshy.workload.pods import BROKEN_SHARE, are_only_starting, is_broken, readiness_changed_at
-from twiceshy.workload.rollouts import rollout, why_it_cannot_roll
-from twiceshy.workload.uptake import uptake
+from twiceshy.state.history import SLACK, History
+from twiceshy.state.live import Live
+from twiceshy.state.pods import BROKEN_SHARE, are_only_starting, is_broken, readiness_changed_at
+from twiceshy.state.rollouts import rollout, why_it_cannot_roll
+from twiceshy.state.uptake import uptake
 
 # So that a bad change is noticed before an alert with `for: 2m` would be.
 _LONGEST_INTERVAL_TO_DETECT = timedelta(seconds=30)

@@ -4,15 +4,15 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from statistics import fmean, median_low
 
-from twiceshy.decide.readings import falls_steadily
+from twiceshy.api.base import format_duration
+from twiceshy.api.evidence import Evidence
+from twiceshy.api.policy import Verification
+from twiceshy.api.remediation import Proof, Verdict
+from twiceshy.api.signals import HISTORY, READY, Progress, Reading, Sample, describe, named, overall
+from twiceshy.diagnose.readings import falls_steadily
 from twiceshy.machine.reasons import Reason
 from twiceshy.machine.worsening import worse_signals
-from twiceshy.model.base import format_duration
-from twiceshy.model.evidence import Evidence
-from twiceshy.model.policy import Verification
-from twiceshy.model.remediation import Proof, Verdict
-from twiceshy.model.signals import HISTORY, READY, Progress, Reading, Sample, describe, named, overall
-from twiceshy.workload.rollouts import Rollout
+from twiceshy.state.rollouts import Rollout
 
 # Shares of the gap that a signal had before the change.
 _RECOVERING = 0.5

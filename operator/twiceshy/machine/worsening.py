@@ -3,9 +3,9 @@
 import itertools
 from datetime import timedelta
 
-from twiceshy.decide.readings import falls_steadily
-from twiceshy.model.evidence import Evidence
-from twiceshy.model.signals import READY, Progress, Reading
+from twiceshy.api.evidence import Evidence
+from twiceshy.api.signals import READY, Progress, Reading
+from twiceshy.diagnose.readings import falls_steadily
 
 _CLEARLY_WORSE = 1.4
 # While a query's range still holds the time of the rollout, which can bring errors of its own.

@@ -7,15 +7,15 @@ from typing import TypeVar
 
 import tenacity
 
-from twiceshy.cluster.access import APPROVE, may, own_name
-from twiceshy.cluster.api import ApiError, Cluster
-from twiceshy.machine.pull_requests import how_to_deliver
-from twiceshy.model import annotations
-from twiceshy.model.annotations import EXPECTED, RESTORE_TO, author
-from twiceshy.model.base import Json, digest
-from twiceshy.model.incident import Incident
-from twiceshy.model.remediation import Remediation
-from twiceshy.oncall.errors import CannotError
+from twiceshy.api import annotations
+from twiceshy.api.annotations import EXPECTED, RESTORE_TO, author
+from twiceshy.api.base import Json, digest
+from twiceshy.api.incident import Incident
+from twiceshy.api.remediation import Remediation
+from twiceshy.clients.cluster.access import APPROVE, may, own_name
+from twiceshy.clients.cluster.api import ApiError, Cluster
+from twiceshy.machine.pull_request_needs import how_to_deliver
+from twiceshy.oncall.error_lines import CannotError
 from twiceshy.oncall.story import rules_of, waiting_request, why_closed
 
 _ANSWER_SECONDS = 20

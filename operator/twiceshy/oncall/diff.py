@@ -3,9 +3,9 @@
 from typing import Literal, NamedTuple
 
 from twiceshy.actions.planner import kind_of
-from twiceshy.model import annotations
-from twiceshy.model.evidence import Difference
-from twiceshy.model.remediation import Change, RemediationSpec
+from twiceshy.api import annotations
+from twiceshy.api.evidence import Difference
+from twiceshy.api.remediation import Change, RemediationSpec
 from twiceshy.oncall.text import counted, visible
 
 

@@ -7,8 +7,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import datetime
 
-from twiceshy.model.account import Account, Tried
-from twiceshy.model.base import Model, Time
+from twiceshy.api.account import Account, Tried
+from twiceshy.api.base import Model, Time
 
 
 def ending(tried: Tried) -> str:

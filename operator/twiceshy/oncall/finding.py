@@ -4,11 +4,11 @@ import contextlib
 
 from pydantic import ValidationError
 
-from twiceshy.cluster.api import Cluster
-from twiceshy.model.base import Json
-from twiceshy.model.resource import Target, WorkloadKind
-from twiceshy.oncall.errors import CannotError, MissingError
-from twiceshy.workload.live import Live
+from twiceshy.api.base import Json
+from twiceshy.api.resource import Target, WorkloadKind
+from twiceshy.clients.cluster.api import Cluster
+from twiceshy.oncall.error_lines import CannotError, MissingError
+from twiceshy.state.live import Live
 
 _OURS = ("incident", "incidents", "inc", "remediation", "remediations", "rem")
 WORKLOADS: dict[WorkloadKind, tuple[str, ...]] = {

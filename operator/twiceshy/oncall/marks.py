@@ -3,13 +3,13 @@
 from collections.abc import Iterable
 from typing import Literal
 
-from twiceshy.cluster.access import own_name
-from twiceshy.cluster.api import Cluster
-from twiceshy.model.annotations import KEEP, MARK, MARK_REASON, author
-from twiceshy.model.base import Json
-from twiceshy.model.checkpoint import Checkpoint
+from twiceshy.api.annotations import KEEP, MARK, MARK_REASON, author
+from twiceshy.api.base import Json
+from twiceshy.api.checkpoint import Checkpoint
+from twiceshy.clients.cluster.access import own_name
+from twiceshy.clients.cluster.api import Cluster
 from twiceshy.oncall.decisions import annotate
-from twiceshy.oncall.errors import CannotError
+from twiceshy.oncall.error_lines import CannotError
 
 Said = Literal["Bad", "Good", "Keep"]
 MAX_REASON = 400

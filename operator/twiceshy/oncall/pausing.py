@@ -2,11 +2,11 @@
 
 from datetime import datetime
 
-from twiceshy.cluster.access import APPROVE, may, own_name
-from twiceshy.cluster.api import ApiError, Cluster
-from twiceshy.model.base import Json
-from twiceshy.model.pause import MAX_REASON, PauseSpec
-from twiceshy.oncall.errors import CannotError
+from twiceshy.api.base import Json
+from twiceshy.api.pause import MAX_REASON, PauseSpec
+from twiceshy.clients.cluster.access import APPROVE, may, own_name
+from twiceshy.clients.cluster.api import ApiError, Cluster
+from twiceshy.oncall.error_lines import CannotError
 
 _NAME = "twiceshy"
 

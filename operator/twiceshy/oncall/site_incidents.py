@@ -1,11 +1,11 @@
 """Turn a site audit's findings into an Incident."""
 
-from twiceshy.cluster.api import Cluster
-from twiceshy.model.base import Json
-from twiceshy.model.incident import MAX_FINDINGS, IncidentSpec
-from twiceshy.model.resource import Target
+from twiceshy.api.base import Json
+from twiceshy.api.incident import MAX_FINDINGS, IncidentSpec
+from twiceshy.api.resource import Target
+from twiceshy.clients.cluster.api import Cluster
 from twiceshy.sitecheck.result import Audit
-from twiceshy.workload.live import Live
+from twiceshy.state.live import Live
 
 _DOWN = ("status", "certificate")
 

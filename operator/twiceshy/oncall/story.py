@@ -7,23 +7,23 @@ from datetime import UTC, datetime
 from functools import cached_property
 
 from twiceshy.actions.planner import in_words
-from twiceshy.cluster.api import ApiError, Cluster
-from twiceshy.decide.conditions import find
-from twiceshy.decide.rules import Rules, merge_selecting
+from twiceshy.api import annotations
+from twiceshy.api.base import Json, digest
+from twiceshy.api.conditions import find
+from twiceshy.api.incident import Incident, Moment
+from twiceshy.api.memory import Precedent
+from twiceshy.api.remediation import APPROVAL_USED, OPEN, Remediation
+from twiceshy.api.signals import Reading
+from twiceshy.choose.rules import Rules, merge_selecting
+from twiceshy.clients.cluster.api import ApiError, Cluster
+from twiceshy.clients.prometheus.namespace_labels import NAMESPACE_LABELS
+from twiceshy.clients.prometheus.reader import Prometheus, QueryError
 from twiceshy.evidence.objects import read_live, read_policies
 from twiceshy.evidence.passed_on import own_signals
-from twiceshy.evidence.signals import read_signals
+from twiceshy.evidence.series import read_signals
 from twiceshy.machine.feedback import has_requests
 from twiceshy.machine.reasons import Reason
-from twiceshy.model import annotations
-from twiceshy.model.base import Json, digest
-from twiceshy.model.incident import Incident, Moment
-from twiceshy.model.memory import Precedent
-from twiceshy.model.remediation import APPROVAL_USED, OPEN, Remediation
-from twiceshy.model.signals import Reading
 from twiceshy.oncall.text import tone
-from twiceshy.prometheus.namespace_labels import NAMESPACE_LABELS
-from twiceshy.prometheus.reader import Prometheus, QueryError
 
 _WAITS = "is recorded, and waits for the operator. If this stays so, the operator is not running"
 

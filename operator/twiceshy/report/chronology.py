@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from datetime import UTC, datetime
 
 from twiceshy.actions.planner import kind_of
+from twiceshy.api.alert_stages import stages_in
+from twiceshy.api.base import cut
+from twiceshy.api.incident import Attempt, Incident
 from twiceshy.machine.attempts import recovered_at
 from twiceshy.machine.reasons import Reason
-from twiceshy.model.alert_stages import stages_in
-from twiceshy.model.base import cut
-from twiceshy.model.incident import Attempt, Incident
 
 _Entry = tuple[datetime, str]
 _LENGTH = 64

@@ -8,7 +8,7 @@ from apprise import NotifyBase, NotifyFormat, OverflowMode
 from apprise.conversion import convert_between
 from apprise.plugins.workflows import NotifyWorkflows
 
-from twiceshy.model.base import cut
+from twiceshy.api.base import cut
 from twiceshy.report.notices import Command, Notice
 
 SHORTENED = "Shortened to fit."

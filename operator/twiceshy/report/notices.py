@@ -7,21 +7,21 @@ from datetime import UTC, datetime, timedelta
 from typing import Literal
 
 from twiceshy.actions.planner import in_words
-from twiceshy.decide.conditions import is_true
-from twiceshy.decide.delivery import pinning_warning
-from twiceshy.machine.pull_requests import needs_revert
+from twiceshy.api import annotations
+from twiceshy.api.alert_stages import stages_in
+from twiceshy.api.base import digest, format_time
+from twiceshy.api.checkpoint import Checkpoint
+from twiceshy.api.commands import export_command
+from twiceshy.api.conditions import is_true
+from twiceshy.api.delivery import HELD
+from twiceshy.api.git import PullRequest
+from twiceshy.api.incident import Incident
+from twiceshy.api.links import safe_link
+from twiceshy.api.loose_ends import HeldFix, LooseEnds
+from twiceshy.api.remediation import Remediation
+from twiceshy.gitops.routes import pinning_warning
+from twiceshy.machine.pull_request_needs import needs_revert
 from twiceshy.machine.reasons import Reason
-from twiceshy.model import annotations
-from twiceshy.model.alert_stages import stages_in
-from twiceshy.model.base import digest, format_time
-from twiceshy.model.checkpoint import Checkpoint
-from twiceshy.model.commands import export_command
-from twiceshy.model.delivery import HELD
-from twiceshy.model.git import PullRequest
-from twiceshy.model.incident import Incident
-from twiceshy.model.links import safe_link
-from twiceshy.model.loose_ends import HeldFix, LooseEnds
-from twiceshy.model.remediation import Remediation
 
 Kind = Literal["proposal", "outcome", "escalation", "warning"]
 

@@ -10,7 +10,7 @@ from typing import get_args
 import structlog
 
 from twiceshy import clock, metrics
-from twiceshy.model.base import digest
+from twiceshy.api.base import digest
 from twiceshy.report.notices import Kind, Notice
 
 MAX_RECEIVERS = 8

@@ -1,13 +1,13 @@
 """A plan's changes as strategic merge patches, which kustomize takes."""
 
-from twiceshy.model.base import Json
-from twiceshy.model.remediation import Change
-from twiceshy.workload.changes import after, reverse
-from twiceshy.workload.fields import TEMPLATE, GoneError
-from twiceshy.workload.files.field import FileError
-from twiceshy.workload.leaks import secret_in
-from twiceshy.workload.live import Live
-from twiceshy.workload.templates import MERGE_KEYS
+from twiceshy.api.base import Json
+from twiceshy.api.remediation import Change
+from twiceshy.state.fields import TEMPLATE, GoneError
+from twiceshy.state.files.field import FileError
+from twiceshy.state.leaks import secret_in
+from twiceshy.state.live import Live
+from twiceshy.state.templates import MERGE_KEYS
+from twiceshy.state.writes import after, reverse
 
 
 class PatchError(Exception):

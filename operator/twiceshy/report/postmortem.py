@@ -3,11 +3,11 @@
 from datetime import timedelta
 
 from twiceshy.actions.planner import kind_of
+from twiceshy.api.account import Postmortem
+from twiceshy.api.base import cut, format_duration
+from twiceshy.api.incident import Attempt, Incident, IncidentStatus
 from twiceshy.machine.attempts import recovered_at
 from twiceshy.machine.reasons import Reason
-from twiceshy.model.account import Postmortem
-from twiceshy.model.base import cut, format_duration
-from twiceshy.model.incident import Attempt, Incident, IncidentStatus
 from twiceshy.report.chronology import healthy_at, story_of
 from twiceshy.report.root_cause import borne_out, root_cause, step, successes
 

@@ -3,14 +3,14 @@
 from dataclasses import dataclass
 from datetime import datetime
 
-from twiceshy.decide.similarity import same_fix
+from twiceshy.api import annotations
+from twiceshy.api.account import Account, Tried
+from twiceshy.api.incident import Attempt, Incident, IncidentStatus
+from twiceshy.api.memory import Fix, Lesson, Record, RecordType
+from twiceshy.api.resource import PinnedTarget
+from twiceshy.choose.similarity import same_fix
 from twiceshy.machine.attempts import is_credited, lesson_of, recovered_at
 from twiceshy.machine.reasons import Reason
-from twiceshy.model import annotations
-from twiceshy.model.account import Account, Tried
-from twiceshy.model.incident import Attempt, Incident, IncidentStatus
-from twiceshy.model.memory import Fix, Lesson, Record, RecordType
-from twiceshy.model.resource import PinnedTarget
 from twiceshy.report.postmortem import NOTHING
 from twiceshy.report.root_cause import step, successes
 

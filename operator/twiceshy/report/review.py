@@ -3,12 +3,12 @@
 import re
 from collections.abc import Iterable
 
-from twiceshy.decide.delivery import pinning_warning
-from twiceshy.model import annotations
-from twiceshy.model.base import Json
-from twiceshy.model.delivery import owners_among
-from twiceshy.model.masking import mask
-from twiceshy.model.remediation import Remediation, RemediationSpec
+from twiceshy.api import annotations
+from twiceshy.api.base import Json
+from twiceshy.api.delivery import owners_among
+from twiceshy.api.remediation import Remediation, RemediationSpec
+from twiceshy.gitops.routes import pinning_warning
+from twiceshy.masking import mask
 
 
 class ManifestError(Exception):

@@ -3,9 +3,9 @@
 import re
 
 from twiceshy.actions.planner import answers_a_change, kind_of
-from twiceshy.model.evidence import Cause, RecentChange
-from twiceshy.model.incident import Attempt, IncidentStatus
-from twiceshy.model.memory import Fix
+from twiceshy.api.evidence import Cause, RecentChange
+from twiceshy.api.incident import Attempt, IncidentStatus
+from twiceshy.api.memory import Fix
 
 # For each cause that blames a change: the aspect of that change, and what it is called.
 _CHANGES = {"BadRelease": ("Release", "release"), "ConfigChange": ("Config", "change of configuration")}

@@ -14,7 +14,7 @@ import filelock
 import platformdirs
 import psutil
 
-from twiceshy.sandbox.errors import SandboxError
+from twiceshy.sandbox.failure import SandboxError
 from twiceshy.sandbox.install import Say, install
 from twiceshy.sandbox.interrupts import exit_on_signals
 from twiceshy.sandbox.stack import Stack, running_stack

@@ -8,11 +8,11 @@ from typing import Any, TypeVar
 import requests
 import tenacity
 
-from twiceshy.cluster.api import ApiError, path_of
-from twiceshy.model.base import Json
+from twiceshy.api.base import Json
+from twiceshy.clients.cluster.api import ApiError, path_of
 from twiceshy.sandbox.control_plane import ControlPlane
-from twiceshy.sandbox.errors import SandboxError
-from twiceshy.workload.pods import is_ready
+from twiceshy.sandbox.failure import SandboxError
+from twiceshy.state.pods import is_ready
 
 _Found = TypeVar("_Found")
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import trustme
 import yaml
 
-from twiceshy.sandbox.errors import SandboxError
+from twiceshy.sandbox.failure import SandboxError
 from twiceshy.sandbox.processes import LOOPBACK, answers, clean_environment, free_port
 from twiceshy.sandbox.site import Site
 

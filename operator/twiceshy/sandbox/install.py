@@ -16,7 +16,7 @@ import platformdirs
 import rattler
 import uv
 
-from twiceshy.sandbox.errors import SandboxError
+from twiceshy.sandbox.failure import SandboxError
 
 CONDA_PACKAGES = (
     "etcd==3.4.16",

@@ -8,7 +8,7 @@ from pathlib import Path
 import filelock
 import platformdirs
 
-from twiceshy.sandbox.errors import SandboxError
+from twiceshy.sandbox.failure import SandboxError
 from twiceshy.sandbox.hindsight import start_hindsight
 from twiceshy.sandbox.install import Say, install
 from twiceshy.sandbox.postgres import start_postgres

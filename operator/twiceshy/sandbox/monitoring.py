@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import yaml
 
-from twiceshy.model.base import Json
+from twiceshy.api.base import Json
 from twiceshy.sandbox.control_plane import ControlPlane
 from twiceshy.sandbox.processes import LOOPBACK, answers, free_port
 from twiceshy.sandbox.site import Site

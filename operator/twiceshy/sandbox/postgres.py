@@ -11,7 +11,7 @@ from typing import Any
 
 import psycopg
 
-from twiceshy.sandbox.errors import SandboxError
+from twiceshy.sandbox.failure import SandboxError
 from twiceshy.sandbox.processes import LOOPBACK, clean_environment, free_port
 from twiceshy.sandbox.site import Site
 

@@ -16,7 +16,7 @@ import psutil
 import requests
 import tenacity
 
-from twiceshy.sandbox.errors import SandboxError
+from twiceshy.sandbox.failure import SandboxError
 from twiceshy.sandbox.reaper import kill_tree
 
 LOOPBACK = "127.0.0.1"

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from twiceshy.model.base import Json
+from twiceshy.api.base import Json
 from twiceshy.sandbox.control_plane import SERVICES, ControlPlane
 from twiceshy.sandbox.hindsight import start_hindsight
 from twiceshy.sandbox.install import Say, install

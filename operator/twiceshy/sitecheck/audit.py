@@ -13,7 +13,7 @@ from yarl import URL
 
 from twiceshy.sitecheck.fetching import PAGE_BYTES, TOO_LATE, Answer, Fetcher, Response, same_origin
 from twiceshy.sitecheck.front_page import fault_of, judge, shown, slowness
-from twiceshy.sitecheck.links import references, resolve
+from twiceshy.sitecheck.references import references, resolve
 from twiceshy.sitecheck.result import Audit, Finding, Hop
 
 _REQUEST_SECONDS = 10

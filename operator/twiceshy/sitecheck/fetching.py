@@ -10,7 +10,7 @@ from aiohttp.connector import Connection
 from w3lib.encoding import html_to_unicode
 from yarl import URL
 
-from twiceshy.sitecheck.links import resolve
+from twiceshy.sitecheck.references import resolve
 
 MAX_REDIRECTS = 10
 PAGE_BYTES = 2_000_000

@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from twiceshy.model.base import Model, Text, Time
+from twiceshy.api.base import Model, Text, Time
 
 
 class Finding(Model):

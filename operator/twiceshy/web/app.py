@@ -7,8 +7,8 @@ from pathlib import Path
 
 from aiohttp import web
 
-from twiceshy.web import guard
-from twiceshy.web.pages import errors, incidents, memory, services, site
+from twiceshy.web import token_guard
+from twiceshy.web.pages import error_pages, incident_pages, memory_pages, service_pages, site_pages
 from twiceshy.web.visit import ROOT, WORKSPACE, explaining
 from twiceshy.web.workspace import Workspace
 
@@ -22,14 +22,14 @@ async def serving(workspace: Workspace, port: int) -> AsyncIterator[str]:
     token = secrets.token_urlsafe(24)
     pages = web.Application(middlewares=[explaining])
     pages[WORKSPACE], pages[ROOT] = workspace, f"/{token}"
-    for module in (incidents, services, errors, memory, site):
+    for module in (incident_pages, service_pages, error_pages, memory_pages, site_pages):
         pages.add_routes(module.routes)
     pages.router.add_static("/static", Path(__file__).parent / "static")
 
     app = web.Application(
-        middlewares=[guard.guard(token), web.normalize_path_middleware()], client_max_size=_FORM_BYTES
+        middlewares=[token_guard.guard(token), web.normalize_path_middleware()], client_max_size=_FORM_BYTES
     )
-    app.on_response_prepare.append(guard.harden)
+    app.on_response_prepare.append(token_guard.harden)
     app.add_subapp(f"/{token}", pages)
     runner = web.AppRunner(app, access_log=None, shutdown_timeout=1)
     await runner.setup()

@@ -6,18 +6,18 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 
-from twiceshy.cluster.api import Cluster
-from twiceshy.decide.readings import figure, judge, worst_of
+from twiceshy.api.incident import Incident
+from twiceshy.api.remediation import Remediation
+from twiceshy.api.signals import Signal
+from twiceshy.clients.cluster.api import Cluster
+from twiceshy.clients.prometheus.queries import Scope
+from twiceshy.clients.prometheus.reader import Prometheus, QueryError
+from twiceshy.diagnose.readings import figure, judge, worst_of
 from twiceshy.evidence.objects import read_live
-from twiceshy.evidence.signals import scope_over_time
-from twiceshy.model.incident import Incident
-from twiceshy.model.remediation import Remediation
-from twiceshy.model.signals import Signal
+from twiceshy.evidence.series import scope_over_time
 from twiceshy.oncall.story import Story, rules_of
 from twiceshy.oncall.text import tone
-from twiceshy.prometheus.queries import Scope
-from twiceshy.prometheus.reader import Prometheus, QueryError
-from twiceshy.workload.past_pods import is_cut_short
+from twiceshy.state.past_pods import is_cut_short
 
 _POINTS = 240
 _LEAST_LEAD, _MOST_LEAD = timedelta(seconds=30), timedelta(hours=1)

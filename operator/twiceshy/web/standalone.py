@@ -4,7 +4,7 @@ from pathlib import Path
 
 from markupsafe import Markup
 
-from twiceshy.report.markdown import Document
+from twiceshy.report.postmortem_markdown import Document
 from twiceshy.web.charts import Charts
 from twiceshy.web.visit import templates
 

@@ -10,14 +10,14 @@ import jinja2
 from aiohttp import web
 from aiohttp.typedefs import Handler
 
-from twiceshy.cluster.api import ApiError
-from twiceshy.memory.bank import MemoryDownError
-from twiceshy.model.excerpts import excerpt
-from twiceshy.model.links import safe_link
+from twiceshy.api.excerpts import excerpt
+from twiceshy.api.links import safe_link
+from twiceshy.clients.cluster.api import ApiError
+from twiceshy.clients.memory.bank import MemoryDownError
 from twiceshy.oncall import diff, figures, story, text
-from twiceshy.oncall.errors import CannotError, MissingError, explain
-from twiceshy.report import markdown
-from twiceshy.web.prose import rendered
+from twiceshy.oncall.error_lines import CannotError, MissingError, explain
+from twiceshy.report import postmortem_markdown
+from twiceshy.web.rendering import rendered
 from twiceshy.web.workspace import Workspace
 
 WORKSPACE = web.AppKey("workspace", Workspace)
@@ -35,7 +35,7 @@ templates.filters |= {
     "spaced": lambda name: re.sub(r"(?<=[a-z])[A-Z]", lambda letter: f" {letter[0].lower()}", str(name)),
     **{each.__name__: each for each in (text.age, text.tone, text.line, text.counted, diff.diff, figures.ending)},
     **{each.__name__: each for each in (story.alerts, story.weight_of, story.why_closed, story.waiting_decision)},
-    **{each.__name__: each for each in (rendered, safe_link, story.lead_of, story.tone_of, markdown.spans)},
+    **{each.__name__: each for each in (rendered, safe_link, story.lead_of, story.tone_of, postmortem_markdown.spans)},
     **{each.__name__: each for each in (story.reasons_of, excerpt)},
 }
 

@@ -4,15 +4,15 @@ import asyncio
 import contextlib
 from dataclasses import dataclass, field
 
-from twiceshy.cluster.access import own_name
-from twiceshy.cluster.api import ApiError, Cluster
-from twiceshy.memory.bank import Bank, Page
-from twiceshy.memory.inventory import Item, remembered
-from twiceshy.memory.library import Library
-from twiceshy.model.base import Json
-from twiceshy.model.incident import Incident
-from twiceshy.oncall.history import History, read_history
-from twiceshy.prometheus.reader import Prometheus
+from twiceshy.api.base import Json
+from twiceshy.api.incident import Incident
+from twiceshy.clients.cluster.access import own_name
+from twiceshy.clients.cluster.api import ApiError, Cluster
+from twiceshy.clients.memory.bank import Bank, Page
+from twiceshy.clients.memory.inventory import Item, remembered
+from twiceshy.clients.memory.library import Library
+from twiceshy.clients.prometheus.reader import Prometheus
+from twiceshy.oncall.past_incidents import History, read_history
 from twiceshy.sitecheck.result import Audit
 from twiceshy.web.attention import Attention
 

@@ -3,17 +3,17 @@
 from collections import defaultdict
 from collections.abc import AsyncIterator
 
-from twiceshy.cluster.access import own_name
-from twiceshy.cluster.api import ApiError, Cluster
-from twiceshy.git.hosts import Hosts
-from twiceshy.memory.bank import Bank
-from twiceshy.model.policy import RemediationPolicy
-from twiceshy.oncall.doctor import installation, rights, servers
+from twiceshy.api.policy import RemediationPolicy
+from twiceshy.clients.cluster.access import own_name
+from twiceshy.clients.cluster.api import ApiError, Cluster
+from twiceshy.clients.git.hosts import Hosts
+from twiceshy.clients.memory.bank import Bank
+from twiceshy.clients.prometheus.reader import Prometheus
+from twiceshy.oncall.doctor import installation, rights, server_checks
+from twiceshy.oncall.doctor.check import Result
 from twiceshy.oncall.doctor.policies import check_policies
 from twiceshy.oncall.doctor.repositories import check_repositories
-from twiceshy.oncall.doctor.result import Result
-from twiceshy.oncall.errors import advised
-from twiceshy.prometheus.reader import Prometheus
+from twiceshy.oncall.error_lines import advised
 
 
 async def _as_far_as_allowed(check: str, results: AsyncIterator[Result]) -> list[Result]:
@@ -37,8 +37,11 @@ async def examine(
     results += await _as_far_as_allowed("Operator", installation.operator(cluster))
     results += await _as_far_as_allowed("Operator", installation.pauses(cluster, namespace))
     results += await _as_far_as_allowed("Your rights", rights.own_rights(cluster, namespace))
-    results += [answers := await servers.prometheus_answers(prometheus), await servers.hindsight_answers(bank)]
-    results += await _as_far_as_allowed("Operator's view", servers.as_the_operator_sees_them(cluster, namespace))
+    results += [
+        answers := await server_checks.prometheus_answers(prometheus),
+        await server_checks.hindsight_answers(bank),
+    ]
+    results += await _as_far_as_allowed("Operator's view", server_checks.as_the_operator_sees_them(cluster, namespace))
     results += await check_repositories(hosts)
     usable = prometheus if answers.state == "ok" else None
     return results + await _as_far_as_allowed("Policies", _namespaces(cluster, usable, hosts, namespace, account))

@@ -5,14 +5,14 @@ from datetime import UTC, datetime, timedelta
 
 import yaml
 
-from twiceshy.cluster.access import Right, may
-from twiceshy.cluster.api import ApiError, Cluster
-from twiceshy.cluster.pauses import read_pauses
+from twiceshy.api.base import VERSION, Json
+from twiceshy.api.commands import APPROVALS_POLICY
+from twiceshy.api.crds import crd_files
+from twiceshy.clients.cluster.access import Right, may
+from twiceshy.clients.cluster.api import ApiError, Cluster
+from twiceshy.clients.cluster.pauses import read_pauses
 from twiceshy.execute import guard
-from twiceshy.model.base import VERSION, Json
-from twiceshy.model.commands import APPROVALS_POLICY
-from twiceshy.model.crds import crd_files
-from twiceshy.oncall.doctor.result import Result
+from twiceshy.oncall.doctor.check import Result
 from twiceshy.oncall.text import age
 
 _APPLY_CRDS = "kubectl apply --server-side --force-conflicts -f crds/"

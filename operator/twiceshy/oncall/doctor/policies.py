@@ -6,21 +6,21 @@ from datetime import UTC, datetime
 
 from twiceshy.actions.plan import AlreadyAppliedError, Context, RuledOutError
 from twiceshy.actions.planner import kind_of, kinds_for, plan
-from twiceshy.cluster.api import Cluster
-from twiceshy.decide.conditions import find
-from twiceshy.decide.readings import judge
-from twiceshy.decide.rules import merge
+from twiceshy.api.conditions import find
+from twiceshy.api.policy import RemediationPolicy
+from twiceshy.api.signals import READY, Signal
+from twiceshy.choose.rules import merge
+from twiceshy.clients.cluster.api import Cluster
+from twiceshy.clients.git.hosts import Hosts
+from twiceshy.clients.prometheus.reader import BadQueryError, Prometheus, QueryError
+from twiceshy.diagnose.readings import judge
 from twiceshy.evidence.neighbours import read_surroundings
 from twiceshy.evidence.objects import read_live
-from twiceshy.evidence.signals import applies, guessed_settle, scope_now
-from twiceshy.git.hosts import Hosts
-from twiceshy.model.policy import RemediationPolicy
-from twiceshy.model.signals import READY, Signal
+from twiceshy.evidence.series import applies, guessed_settle, scope_now
+from twiceshy.oncall.doctor.check import Result
 from twiceshy.oncall.doctor.repositories import check_source
-from twiceshy.oncall.doctor.result import Result
 from twiceshy.oncall.finding import workloads
-from twiceshy.prometheus.reader import BadQueryError, Prometheus, QueryError
-from twiceshy.workload.live import Live, Surroundings
+from twiceshy.state.live import Live, Surroundings
 
 
 async def check_policies(

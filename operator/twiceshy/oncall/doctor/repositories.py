@@ -3,15 +3,15 @@
 import functools
 from collections.abc import AsyncIterator
 
-from twiceshy.git.host import Host
-from twiceshy.git.hosts import Hosts
-from twiceshy.git.reading import Checkout
-from twiceshy.git.settings import GitError
-from twiceshy.model.git import GitSource
-from twiceshy.oncall.doctor.result import Result
-from twiceshy.source.editing import place_of_image
-from twiceshy.source.files import SourceError
-from twiceshy.workload.live import Live
+from twiceshy.api.git import GitSource
+from twiceshy.clients.git.host import Host
+from twiceshy.clients.git.hosts import Hosts
+from twiceshy.clients.git.reading import Checkout
+from twiceshy.clients.git.settings import GitError
+from twiceshy.gitops.source.commit_files import SourceError
+from twiceshy.gitops.source.edits import place_of_image
+from twiceshy.oncall.doctor.check import Result
+from twiceshy.state.live import Live
 
 
 async def check_repositories(hosts: Hosts) -> list[Result]:

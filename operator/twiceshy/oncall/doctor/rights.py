@@ -3,10 +3,10 @@
 import asyncio
 from collections.abc import AsyncIterator
 
-from twiceshy.cluster.access import APPROVE, Right, may, own_name
-from twiceshy.cluster.api import Cluster
-from twiceshy.model.policy import RemediationPolicy
-from twiceshy.oncall.doctor.result import Result
+from twiceshy.api.policy import RemediationPolicy
+from twiceshy.clients.cluster.access import APPROVE, Right, may, own_name
+from twiceshy.clients.cluster.api import Cluster
+from twiceshy.oncall.doctor.check import Result
 
 
 def _rights(group: str, resources: str, verbs: str) -> list[Right]:

@@ -5,9 +5,9 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from twiceshy.model.signals import Bounds, Signal
-from twiceshy.oncall.starter import names
-from twiceshy.oncall.starter.names import Metric, quoted, selector_of
+from twiceshy.api.signals import Bounds, Signal
+from twiceshy.oncall.starter import metric_names
+from twiceshy.oncall.starter.metric_names import Metric, quoted, selector_of
 
 _HTTP_STATUS = r"[1-5](\d\d|xx|XX)"
 _GRPC_FAULT = "(?i)(unknown|deadline_?exceeded|internal|unavailable|data_?loss|2|4|13|14|15)"
@@ -38,11 +38,13 @@ class Candidate:
 
 
 def candidates(metrics: list[Metric], matchers: str, window: int) -> list[Candidate]:
-    usable = sorted((each for each in metrics if not names.is_inside(each.name)), key=lambda it: names.rank(it.name))
-    finished = [each for each in usable if not names.is_under_way(each.name)]
+    usable = sorted(
+        (each for each in metrics if not metric_names.is_inside(each.name)), key=lambda it: metric_names.rank(it.name)
+    )
+    finished = [each for each in usable if not metric_names.is_under_way(each.name)]
     queries = _Queries(matchers, window)
     # A worker's HTTP server may see only probes. It is taken if nothing else is there, as users may be yet to come.
-    served = [each for each in finished if not names.is_outgoing(each.name)]
+    served = [each for each in finished if not metric_names.is_outgoing(each.name)]
     busy = [each for each in served if not _sees_only_probes(each)]
     working = busy if any(_error_rates(busy, queries)) else served
     return [
@@ -57,7 +59,7 @@ def _first_few(found: Iterator[Candidate]) -> list[Candidate]:
 
 
 def _route_label(metric: Metric) -> str | None:
-    return metric.label(names.ROUTE_LABELS, "/.*")
+    return metric.label(metric_names.ROUTE_LABELS, "/.*")
 
 
 def _sees_only_probes(metric: Metric) -> bool:
@@ -101,14 +103,14 @@ def _counters(metrics: list[Metric]) -> list[Metric]:
 
 def _labelled(metrics: list[Metric], labels: tuple[str, ...], value: str) -> list[tuple[Metric, str]]:
     """Those that count all outcomes, each with the label that tells them apart."""
-    of_all = (each for each in metrics if not names.ERRORS.search(each.words))
+    of_all = (each for each in metrics if not metric_names.ERRORS.search(each.words))
     return [(each, label) for each in of_all if (label := each.label(labels, value))]
 
 
 def _error_rates(metrics: list[Metric], queries: _Queries) -> Iterator[Candidate]:
     counters = _counters(metrics)
-    http = _labelled(counters, names.STATUS_LABELS, _HTTP_STATUS)
-    grpc = _labelled([each for each in counters if "rpc" in each.words], names.GRPC_LABELS, _GRPC_STATUS)
+    http = _labelled(counters, metric_names.STATUS_LABELS, _HTTP_STATUS)
+    grpc = _labelled([each for each in counters if "rpc" in each.words], metric_names.GRPC_LABELS, _GRPC_STATUS)
     # A histogram's count says the same as a counter beside it, so the first is enough.
     for metric, label in http[:1]:
         query = queries.share_with(metric, label, "5..")
@@ -118,17 +120,19 @@ def _error_rates(metrics: list[Metric], queries: _Queries) -> Iterator[Candidate
         yield _error_rate(query, "The share of gRPC calls that fail on the server's side")
     # Beside a status, an outcome says nothing new, and calls a 404 an error.
     others = [each for each in counters if all(each is not metric for metric, _ in (*http, *grpc))]
-    for metric, label in _labelled(others, names.OUTCOME_LABELS, f"{_BAD_OUTCOME}|ok|succe.*")[:1]:
+    for metric, label in _labelled(others, metric_names.OUTCOME_LABELS, f"{_BAD_OUTCOME}|ok|succe.*")[:1]:
         query = queries.share_with(metric, label, _BAD_OUTCOME)
         yield _error_rate(query, f"The share of {metric.name} whose {label} is a failure")
     for metric in others:
-        if names.ERRORS.search(metric.words) and not metric.words.endswith("_seconds_count"):
+        if metric_names.ERRORS.search(metric.words) and not metric.words.endswith("_seconds_count"):
             yield _counted_errors(metric, others, queries)
 
 
 def _counted_errors(errors: Metric, counters: list[Metric], queries: _Queries) -> Candidate:
-    stem, family = names.ERRORS.sub("", errors.words), errors.words.partition("_")[0]
-    work = [each for each in counters if names.WORK.search(each.words) and not names.ERRORS.search(each.words)]
+    stem, family = metric_names.ERRORS.sub("", errors.words), errors.words.partition("_")[0]
+    work = [
+        each for each in counters if metric_names.WORK.search(each.words) and not metric_names.ERRORS.search(each.words)
+    ]
     wholes = [each for each in counters if each.words == stem]
     wholes += [each for each in work if each.words.partition("_")[0] == family]
     if wholes:
@@ -139,14 +143,14 @@ def _counted_errors(errors: Metric, counters: list[Metric], queries: _Queries) -
 
 def _outgoing_errors(metrics: list[Metric], queries: _Queries) -> list[Candidate]:
     about = "The share of its own calls to others that fail, as no metric counts what it serves"
-    found = _error_rates([each for each in metrics if names.is_outgoing(each.name)], queries)
+    found = _error_rates([each for each in metrics if metric_names.is_outgoing(each.name)], queries)
     shares = (each.signal for each in found if each.signal.name == "error-rate")
     return [_signal("outgoing-error-rate", each.query, 0.05, about) for each in itertools.islice(shares, 1)]
 
 
 def _latencies(metrics: list[Metric], queries: _Queries) -> Iterator[Candidate]:
     for metric in metrics:
-        if (metric.is_native or metric.words.endswith("_bucket")) and names.DURATION.search(metric.words):
+        if (metric.is_native or metric.words.endswith("_bucket")) and metric_names.DURATION.search(metric.words):
             stated = (it for word, it in _UNITS.items() if re.search(f"(^|_)({word})(_|$)", metric.words))
             unit, second = next(stated, ("seconds", 1))
             query = f"histogram_quantile(0.95, sum{'' if metric.is_native else ' by (le) '}({queries.rate(metric)}))"
@@ -158,7 +162,7 @@ def _levels(metrics: list[Metric], queries: _Queries) -> Iterator[Candidate]:
         if metric.is_native or re.search("_(total|g?count|g?sum|bucket|created)$", metric.words):
             continue
         query = f"max({selector_of(metric.name, queries.matchers)})"
-        if names.SHARE.search(metric.words):
+        if metric_names.SHARE.search(metric.words):
             yield _signal(metric.name, query, 90 if "percent" in metric.words else 0.9, "How full it is")
-        elif names.BACKLOG.search(metric.words):
+        elif metric_names.BACKLOG.search(metric.words):
             yield _signal(metric.name, query, 1000, "Work that waits")

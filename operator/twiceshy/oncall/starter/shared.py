@@ -5,10 +5,10 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from twiceshy.model.base import API_VERSION
+from twiceshy.api.base import API_VERSION
 from twiceshy.oncall.starter.recipes import Candidate
-from twiceshy.oncall.starter.signals import Survey, named_apart
-from twiceshy.workload.live import Live
+from twiceshy.oncall.starter.starter_signals import Survey, named_apart
+from twiceshy.state.live import Live
 
 PREFACE = """\
 # Starter policies. Each says what twiceshy may do to the workloads that it selects, and how a fix is proven.

@@ -1,10 +1,10 @@
 """The demo's last scene: a bad config edit in one service makes another fail."""
 
-from twiceshy.model.checkpoint import Checkpoint
+from twiceshy.api.checkpoint import Checkpoint
 from twiceshy.sandbox.client import Client, until
+from twiceshy.sandbox.demo.plot import NAMESPACE, Story, expect
 from twiceshy.sandbox.demo.proxy import service_proxy
 from twiceshy.sandbox.demo.stage import Stage
-from twiceshy.sandbox.demo.story import NAMESPACE, Story, expect
 from twiceshy.sandbox.stack import Stack
 from twiceshy.sandbox.traffic import Flow, Traffic
 

@@ -2,12 +2,12 @@
 
 import sys
 
-from twiceshy.sandbox.demo import dependency, story
+from twiceshy.sandbox.demo import dependency, plot
 from twiceshy.sandbox.stack import running_stack
 
 
 def show() -> None:
     with running_stack(lambda line: print(line, file=sys.stderr)) as stack:
-        stack.plane.kubectl("create", "namespace", story.NAMESPACE)
-        story.play(stack)
+        stack.plane.kubectl("create", "namespace", plot.NAMESPACE)
+        plot.play(stack)
         dependency.play(stack)

@@ -10,9 +10,9 @@ from rich.table import Table
 from rich.text import Text
 
 from twiceshy.actions.planner import kind_of
-from twiceshy.model.base import format_duration
-from twiceshy.model.incident import Incident
-from twiceshy.model.remediation import Remediation
+from twiceshy.api.base import format_duration
+from twiceshy.api.incident import Incident
+from twiceshy.api.remediation import Remediation
 
 MANIFESTS = Path(__file__).parent
 

@@ -17,9 +17,9 @@ from pathlib import Path
 import aiohttp
 from aiohttp import web
 
-from twiceshy.cluster.api import ApiError, Cluster, path_of
-from twiceshy.cluster.credentials import Credentials
-from twiceshy.model.base import Json
+from twiceshy.api.base import Json
+from twiceshy.clients.cluster.api import ApiError, Cluster, path_of
+from twiceshy.clients.cluster.credentials import Credentials
 from twiceshy.sandbox.node.output import line_stamp
 from twiceshy.sandbox.node.pod import PodRunner
 from twiceshy.sandbox.processes import LOOPBACK, Reaper

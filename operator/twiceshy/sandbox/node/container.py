@@ -11,10 +11,10 @@ from pathlib import Path
 import aiohttp
 import psutil
 
-from twiceshy.cluster.api import ApiError, Cluster
-from twiceshy.cluster.events import emit
-from twiceshy.model.base import Json
-from twiceshy.model.quantities import parse_quantity
+from twiceshy.api.base import Json
+from twiceshy.api.quantities import parse_quantity
+from twiceshy.clients.cluster.api import ApiError, Cluster
+from twiceshy.clients.cluster.events import emit
 from twiceshy.sandbox.node import inputs
 from twiceshy.sandbox.node.output import logging_to
 from twiceshy.sandbox.processes import Reaper

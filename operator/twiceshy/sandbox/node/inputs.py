@@ -5,8 +5,8 @@ import re
 import sys
 from pathlib import Path
 
-from twiceshy.cluster.api import Cluster
-from twiceshy.model.base import Json, digest
+from twiceshy.api.base import Json, digest
+from twiceshy.clients.cluster.api import Cluster
 from twiceshy.sandbox.processes import clean_environment
 
 

@@ -6,8 +6,8 @@ import logging
 import shutil
 from pathlib import Path
 
-from twiceshy.cluster.api import ApiError, Cluster
-from twiceshy.model.base import Json
+from twiceshy.api.base import Json
+from twiceshy.clients.cluster.api import ApiError, Cluster
 from twiceshy.sandbox.node.container import ContainerRunner, timestamp
 from twiceshy.sandbox.processes import LOOPBACK, Reaper
 

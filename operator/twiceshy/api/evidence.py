@@ -1,0 +1,243 @@
+"""What is true now, and what it suggests."""
+
+from datetime import datetime, timedelta
+from typing import Any, Literal
+
+from pydantic import Field, model_validator
+
+from twiceshy.api.base import FEW, Duration, Few, Identifier, Many, Model, Text, Time, Word, format_duration
+from twiceshy.api.resource import Place
+from twiceshy.api.signals import Reading, onset_of
+
+MAX_SETTINGS = 256
+_CLOSE = timedelta(minutes=5)
+
+Aspect = Literal["Release", "Config", "Replicas"]
+CauseKind = Literal[
+    "NodeDown",
+    "Quota",
+    "MissingDependency",
+    "ScaledToZero",
+    "BadRelease",
+    "OutOfMemory",
+    "ConfigChange",
+    "CrashLoop",
+    "ConnectionExhaustion",
+    "Stuck",
+    "Saturation",
+    "FailingDependency",
+    "RateLimited",
+    "Credentials",
+    "Certificate",
+    "DiskFull",
+    "Throttled",
+    "Unknown",
+]
+# These lie outside the workload.
+FROM_OUTSIDE: tuple[CauseKind, ...] = ("FailingDependency", "RateLimited", "Credentials", "Certificate", "DiskFull")
+
+
+class Problem(Model):
+    reason: Word
+    """As Kubernetes names it, such as OOMKilled or FailedMount."""
+    count: int = 1
+    """How many pods or events show it."""
+    message: Text = ""
+    """One example."""
+    containers: Few[Word] | None = None
+    """For OOMKilled, the containers that were killed."""
+
+    def __str__(self) -> str:
+        return f"{self.reason} (x{self.count}): {self.message}".removesuffix(": ")
+
+
+class LogPattern(Model):
+    pattern: Word
+    """An error line, with secrets masked and its variable parts replaced."""
+    count: int
+    """How many lines had this pattern."""
+    per_minute: float | None = None
+    """How often one container logged it."""
+    weight: Literal["Warning", "Answer"] | None = None
+    """Absent for an error. Answer is a line of an access log, which shows a failure but not its cause."""
+
+    def __str__(self) -> str:
+        return f'log (x{self.count}): "{self.pattern}"'
+
+
+class Difference(Model):
+    field: Text
+    """Its path in the pod template, with dots. In a ConfigMap, the key, or key/field for a field of a file."""
+    from_: Text = Field(alias="from")
+    """The old value, masked, or `unset`."""
+    to: Text
+    """The new value."""
+
+    def __str__(self) -> str:
+        return f"{self.field} {self.from_} -> {self.to}"
+
+
+class RecentChange(Model):
+    aspect: Aspect
+    """What kind of thing changed."""
+    what: Word
+    """The revision, ConfigMap or replica count."""
+    at: Time | None = None
+    """When, if the cluster recorded it."""
+    by: Word | None = None
+    """The field manager."""
+    details: Few[Text] = Field(default_factory=list)
+    """A masked diff. For a ConfigMap with no Checkpoint from before, only the keys that this manager owns."""
+    name: Identifier | None = None
+    """For a ConfigMap, its name."""
+    differences: Few[Difference] | None = None
+    """The same diff field by field."""
+    more: int | None = None
+    """How many further differences there are, for which these lists have no room."""
+    change_cause: Text | None = None
+    """For a release, its annotation kubernetes.io/change-cause."""
+    no_rollback: Text | None = None
+    """Its annotation twiceshy.io/no-rollback."""
+    after_onset: bool | None = None
+    """True if it was made when the fault was already there, so that it cannot be the cause."""
+    rollback: bool | None = None
+    """True for a return to an earlier release, which is not suspected as a cause."""
+    remedy: bool | None = None
+    """True if it was twiceshy's fix for this same fault, or only gave more of what is short. It is then no suspect."""
+    taken_back: bool | None = None
+    """True if the workload has since gone back to a state from before it."""
+    unread: bool | None = None
+    """True if no pod has started since, and only new pods would get it."""
+    ran_well: Duration | None = None
+    """How long it had been fully rolled out when the trouble began, if that is known."""
+    passed_trial: bool | None = None
+    """True if its state had become Good, which makes it a weak suspect."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _count_what_has_no_room(cls, given: Any) -> Any:
+        more = len(given.get("differences") or ()) - FEW if isinstance(given, dict) else 0
+        return given | {"more": more} if more > 0 else given
+
+    def __str__(self) -> str:
+        when = f" at {self.at:%H:%M:%S} UTC" if self.at else ""
+        who = f" by {self.by}" if self.by else ""
+        who += f' ("{self.change_cause}")' if self.change_cause else ""
+        who += f' (no rollback: "{self.no_rollback}")' if self.no_rollback else ""
+        remarks = {
+            "taken back since": self.taken_back,
+            "a remedy for this fault, and not its cause": self.remedy,
+            "no pod has read it yet": self.unread,
+            f"it ran well for {format_duration(self.ran_well or timedelta(0))} first": self.is_distant,
+        }
+        remark = next((f" ({text})" for text, applies in remarks.items() if applies), "")
+        details = "; ".join([*self.details, *([f"and {self.more} more"] if self.more else [])])
+        if self.aspect == "Config" and self.differences is None:
+            details = f"which keys is not recorded; this writer owns {', '.join(self.details)}"
+        return f"{self.what}{when}{who}{remark}: {details}".removesuffix(": ")
+
+    @property
+    def is_distant(self) -> bool:
+        """Whether the trouble did not follow it closely."""
+        return bool(self.passed_trial or (self.ran_well and self.ran_well > _CLOSE))
+
+
+class Measure(Model):
+    name: Literal["Load", "Throttling", "Memory"]
+    """Requests a second, the share of periods in which CPU was throttled, or the share of the memory limit in use."""
+    now: float
+    """Its latest value."""
+    before: float | None = None
+    """Its median before the onset."""
+    container: Word | None = None
+    """For Throttling and Memory."""
+
+    def __str__(self) -> str:
+        now, before = (
+            f"{each or 0:.3g}" if self.name == "Load" else f"{each or 0:.0%}" for each in (self.now, self.before)
+        )
+        said = {
+            "Load": f"it gets {now} requests a second",
+            "Throttling": f"container {self.container} is held back by its CPU limit {now} of the time",
+            "Memory": f"container {self.container} uses {now} of its memory limit",
+        }
+        return said[self.name] + ("" if self.before is None else f" (before: {before})")
+
+
+class Dependency(Place):
+    via: Text
+    """Why twiceshy thinks that it is called."""
+    in_logs: bool | None = None
+    """True if the new error lines name it."""
+
+
+class Evidence(Model):
+    at: Time
+    """When it was gathered."""
+    signals: Many[Reading] = Field(default_factory=list)
+    """Each signal now, and before its breach."""
+    replicas: int = 0
+    """How many pods are wanted."""
+    pods: Few[Problem] = Field(default_factory=list)
+    """Why pods are not running well."""
+    events: Few[Problem] = Field(default_factory=list)
+    """Recent Warning events of the workload and its pods."""
+    logs: Few[LogPattern] = Field(default_factory=list)
+    """Error lines of current and previous containers that are new or far more frequent than usual."""
+    usual_logs: Many[LogPattern] | None = None
+    """Those that it also logs while healthy, and how often it then does. They are no evidence."""
+    measures: Few[Measure] | None = None
+    """Load, CPU throttling and memory use, where Prometheus has them."""
+    dependencies: Few[Dependency] | None = None
+    """The workloads that it calls."""
+    changes: Few[RecentChange] = Field(default_factory=list)
+    """What others changed in the last hour."""
+    migration: Few[Text] | None = None
+    """The signs that the release which runs has migrated data."""
+    gaps: Few[Text] = Field(default_factory=list)
+    """What could not be gathered, and why."""
+    logs_unread: bool = False
+    """True if no log could be read."""
+
+    @property
+    def onset(self) -> datetime | None:
+        return onset_of(self.signals)
+
+
+class Cause(Model):
+    cause: CauseKind
+    """The kind of cause."""
+    summary: Text
+    """The cause in a sentence."""
+    evidence: Few[Text] = Field(default_factory=list)
+    """The facts that point at it."""
+    outside: bool = False
+    """True if no change to the workload can help."""
+    weak: bool | None = None
+    """True if it is a change that ran well first, so that little but its being recent speaks for it."""
+
+
+class Setting(Model):
+    config_map: Identifier
+    """The ConfigMap."""
+    key: Word
+    """The key, or key/field for a field of a file."""
+    value: Word
+    """The value, masked. A digest if it is long."""
+
+
+class Snapshot(Model):
+    uid: Identifier
+    """The workload's UID."""
+    template: Identifier
+    """A digest of the pod template."""
+    replicas: int | None = None
+    """The wanted replicas."""
+    bounds: list[int] | None = Field(default=None, max_length=2)
+    """The least and the most replicas that its autoscaler allows."""
+    config_maps: dict[str, Identifier] = Field(default_factory=dict, max_length=256)
+    """A digest of each consumed ConfigMap."""
+
+    def as_people_set_it(self) -> "Snapshot":
+        """Without what an autoscaler changes all day."""
+        return self.model_copy(update={"replicas": None}) if self.bounds else self

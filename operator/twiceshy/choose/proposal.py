@@ -1,0 +1,217 @@
+"""Choose what to propose, and say why."""
+
+import itertools
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+
+from twiceshy.api.evidence import FROM_OUTSIDE, Evidence
+from twiceshy.api.incident import Attempt, Incident, IncidentStatus
+from twiceshy.api.memory import Precedent, Record
+from twiceshy.api.remediation import RemediationSpec
+from twiceshy.api.signals import Reading, describe, named
+from twiceshy.api.write_up import Match
+from twiceshy.choose.advice import Advice, advise
+from twiceshy.choose.autonomy import Case, why_a_person_is_needed
+from twiceshy.choose.consumers import sharing
+from twiceshy.choose.fitting import fits
+from twiceshy.choose.hints import Hint, hint, misses_the_fault
+from twiceshy.choose.options import Option
+from twiceshy.choose.precedents import Opinion, Present, weigh
+from twiceshy.choose.ranking import Question, Ranked, Ranking, rank
+from twiceshy.choose.rules import Rules
+from twiceshy.diagnose.diagnosis import diagnose, with_first_logs
+from twiceshy.gitops.routes import rollback_of
+
+_CITED_PER_ACTION = 3
+_QUOTES = 12
+_GUESS = "This is a guess: nothing that twiceshy has seen or remembers points at this action"
+
+
+@dataclass(frozen=True)
+class Recalled:
+    records: list[Record]
+    # Why memory could not be asked.
+    problem: str | None = None
+    write_ups: list[Match] = field(default_factory=list)
+    write_ups_problem: str | None = None
+
+
+@dataclass(frozen=True)
+class Proposal:
+    option: Option
+    spec: RemediationSpec
+    automatic: bool
+    swayed_by: list[str]
+
+
+@dataclass(frozen=True)
+class Choice:
+    proposal: Proposal | None
+    ranking: Ranking
+    precedents: list[Precedent]
+
+
+def choose(incident: Incident, rules: Rules, options: list[Option], recalled: Recalled, present: Present) -> Choice:
+    """Needs the Incident's evidence and diagnosis to be in its status."""
+    status = incident.status
+    assert status.evidence
+    readings = status.evidence.signals
+    evidence = with_first_logs(status.evidence, present.situation)
+    options = [
+        replace(each, futile=each.futile or misses_the_fault(each.fix, status.diagnosis, evidence)) for each in options
+    ]
+    question = Question(
+        options,
+        {option.action.name: hint(option, status.diagnosis, evidence) for option in options},
+        status.requests.action,
+        breached=bool(named(readings, "Unhealthy")),
+        no_guess=guesses_used(status.attempts, rules),
+        wants_last_resorts=rules.settings.limits.guesses is None,
+    )
+    others = [record for record in recalled.records if record.incident_uid != incident.metadata.uid]
+    fixes = [option.fix for option in options]
+    opinions, own_precedents = weigh(others, fixes, present)
+    advice, imported = advise(
+        [each for each in recalled.write_ups if fits(each.write_up, status.diagnosis)], fixes, present
+    )
+    precedents = sorted(own_precedents + imported, key=lambda each: not each.weight)
+    ranking = rank(question, opinions, advice)
+    if not ranking.ranked:
+        return Choice(None, ranking, precedents)
+
+    first = ranking.ranked[0]
+    option = first.option
+    name = option.action.name
+    unaided = rank(question, {}, {}).ranked
+    without_memory = unaided[0].option.action.name if unaided else None
+    # What has just failed casts doubt on the diagnosis.
+    has_failed = any(each.ran and each.outcome in ("Failed", "Relapsed") for each in status.attempts)
+    warnings = option.plan.warnings if option.plan else []
+    confidence = "Medium" if first.confidence == "High" and (has_failed or warnings) else first.confidence
+    is_own_guess = confidence == "Guess" and name != status.requests.action
+    why = [*warnings, *([_GUESS] if is_own_guess else []), *_facts(incident, readings)]
+    why.append(f"{name} comes first: {first.reason}")
+    refusals = (reason for each, reason in ranking.ruled_out if each.action.name == status.requests.action)
+    why += [f"{status.requests.action} was asked for, but is ruled out: {each}" for each in refusals]
+    why += _memories(opinions, first=[name, without_memory])
+    why += [quote for each in advice.values() for quote in each.quotes][:_QUOTES]
+    if recalled.problem:
+        why.append(f"This is decided from evidence alone: {recalled.problem}")
+    elif not rules.settings.memory.enabled:
+        why.append("This is decided from evidence alone: the policy turns memory off")
+    elif recalled.write_ups_problem:
+        why.append(f"This is decided without the imported write-ups: {recalled.write_ups_problem}")
+
+    automatic = option.action.approval == "Automatic"
+    if automatic:
+        # An approver who names an action with a rejection vouches for it.
+        is_named = name == status.requests.action
+        case = Case(
+            status,
+            rules,
+            option,
+            opinions[name],
+            advice.get(name, Advice()),
+            is_memory_down=bool(recalled.problem or recalled.write_ups_problem),
+            is_guess=is_own_guess,
+            stands_alone=is_named or _stands_alone(option, status, evidence, opinions[name]),
+        )
+        if caution := why_a_person_is_needed(case):
+            automatic = False
+            why.append(f"{name} is Automatic in the policy, but needs approval because {caution}")
+    spec = _spec(incident, option, rules, present.now)
+    spec.confidence, spec.what_is_wrong = confidence, incident.what_is_wrong
+    spec.strongest_reason = _strongest(first, question.hints[name], opinions[name])
+    spec.why, spec.without_memory, spec.alternatives = why, without_memory, ranking.alternatives(skip=1)
+    swayed_by = _swayed_by(name, [each.option.action.name for each in unaided], opinions, advice)
+    return Choice(Proposal(option, spec, automatic, swayed_by), ranking, precedents)
+
+
+def _strongest(first: Ranked, found: Hint, opinion: Opinion) -> str:
+    if best := max((each for each in opinion.counted if each.weight > 0), key=lambda each: each.weight, default=None):
+        return best.sentence
+    return found.fact if found.fact and first.confidence != "Guess" else first.reason
+
+
+def guesses_used(made: list[Attempt], rules: Rules) -> str | None:
+    limit = rules.settings.limits.guesses
+    if limit is None or sum(each.ran and each.confidence == "Guess" for each in made) < limit:
+        return None
+    return f"it would be a guess, and limits.guesses allows {limit or 'none'} in an Incident"
+
+
+def _swayed_by(chosen: str, unaided: list[str], opinions: dict[str, Opinion], advice: dict[str, Advice]) -> list[str]:
+    """What spoke for the chosen action, or against one that would have come before it."""
+    if unaided[:1] == [chosen]:
+        return []
+    sides = {chosen: 1} | dict.fromkeys(itertools.takewhile(lambda name: name != chosen, unaided), -1)
+    ids = []
+    for name, side in sides.items():
+        # Write-ups move only an action that has no record of ours.
+        votes = [(vote.record.id, vote.weight) for vote in opinions[name].counted]
+        ids += [id_ for id_, weight in votes or advice.get(name, Advice()).votes if weight * side > 0]
+    return list(dict.fromkeys(ids))
+
+
+def _facts(incident: Incident, readings: list[Reading]) -> list[str]:
+    breach = describe(readings, "Unhealthy") or "No signal is breached, so nothing can prove this fix"
+    facts = [breach]
+    if unknown := describe(readings, "Unknown"):
+        facts.append(f"If this stays so, the fix cannot be verified: {unknown}")
+    facts += unused_rules(incident.status)
+    for cause in incident.status.diagnosis[:2]:
+        if cause.cause != "Unknown":
+            facts.append(f"{cause.summary}: {cause.evidence[0]}")
+    for attempt in incident.status.attempts[-8:]:
+        if attempt.outcome == "Rejected":
+            facts.append(f"{attempt.by or 'an approver'} rejected {attempt.action} in this Incident: {attempt.message}")
+        elif attempt.outcome in ("Failed", "Relapsed"):
+            facts.append(f"{attempt.action} {attempt.outcome.lower()} in this Incident: {attempt.message}")
+    return facts
+
+
+def unused_rules(status: IncidentStatus) -> list[str]:
+    unused = (each for each in status.alert_rules or () if each.problem)
+    return list(dict.fromkeys(f"The rule of alert {it.name} is not used as a signal: {it.problem}" for it in unused))[
+        :3
+    ]
+
+
+def _memories(opinions: dict[str, Opinion], first: list[str | None]) -> list[str]:
+    names = sorted(opinions, key=lambda name: first.index(name) if name in first else len(first))
+    cited = (vote.sentence for name in names for vote in opinions[name].votes[:_CITED_PER_ACTION])
+    return list(dict.fromkeys(cited))[:16]
+
+
+def _stands_alone(option: Option, status: IncidentStatus, evidence: Evidence, opinion: Opinion) -> bool:
+    found = {each.cause for each in diagnose(evidence)}
+    causes = [each for each in status.diagnosis if each.cause in found or each.cause in FROM_OUTSIDE]
+    name = option.action.name
+    ranked = rank(Question([option], {name: hint(option, causes, evidence)}), {name: opinion}, {}).ranked
+    return bool(ranked) and ranked[0].confidence != "Guess"
+
+
+def _spec(incident: Incident, option: Option, rules: Rules, now: datetime) -> RemediationSpec:
+    action, plan = option.action, option.plan
+    assert plan and incident.status.target
+    described = f"{action.description.rstrip('.')}. " if action.description else ""
+    settings = rules.settings
+    proven = f"every signal is healthy for {settings.verification.samples} readings in a row"
+    return RemediationSpec(
+        incident=incident.metadata.name,
+        action=action.name,
+        type=action.type,
+        target=incident.status.target,
+        changes=plan.changes,
+        marker=plan.marker,
+        delivery=option.route.delivery,
+        managed_by=option.route.managers,
+        holds=option.route.holds,
+        shared_with=plan.shared_with,
+        warnings=plan.warnings or None,
+        left_in_place=plan.left_in_place or None,
+        expected_outcome=f"{described}{plan.expected}. Then {proven}{sharing(plan.shared_with)}",
+        verification=rules.proof,
+        rollback=rollback_of(plan, option.route),
+        expires_at=now + settings.limits.approval_timeout,
+    )

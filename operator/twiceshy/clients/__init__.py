@@ -1,0 +1,1 @@
+"""One package for each system that twiceshy calls."""

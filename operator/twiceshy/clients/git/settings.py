@@ -1,0 +1,103 @@
+"""The file that TWICESHY_GIT_CONFIG names. The operator reaches no repository that it does not list."""
+
+import posixpath
+from pathlib import Path
+from typing import Annotated, Literal
+
+import yaml
+from pydantic import AfterValidator, ConfigDict, Field, ValidationError
+from yarl import URL
+
+from twiceshy.api.base import Model, ShortName
+from twiceshy.api.errors import AdvisedError
+from twiceshy.gitops.source.commit_files import is_under
+
+_API_PATHS = {"GitHub": "api/v3", "GitLab": "api/v4", "Gitea": "api/v1"}
+
+
+class GitError(AdvisedError):
+    """It says what went wrong, and what to do. It never quotes the token."""
+
+
+def _address(text: str) -> str:
+    url = URL(text)
+    if url.scheme not in ("http", "https") or not url.host or url.user or url.password:
+        raise ValueError("it must be an http or https address, with no user or password in it")
+    return text.rstrip("/").removesuffix(".git")
+
+
+def _folder(text: str) -> str:
+    if (path := posixpath.normpath(text.strip("/") or ".")).split("/")[0] == "..":
+        raise ValueError("a path cannot lead out of the repository")
+    return path
+
+
+class Repository(Model):
+    model_config = ConfigDict(extra="forbid")
+    name: ShortName
+    provider: Literal["GitHub", "GitLab", "Gitea"]
+    url: Annotated[str, AfterValidator(_address)]
+    api_url: Annotated[str, AfterValidator(_address)] | None = None
+    token_file: Path
+    ca_file: Path | None = None
+    # Which namespace may change which paths.
+    namespaces: dict[str, list[Annotated[str, AfterValidator(_folder)]]]
+
+    @property
+    def api(self) -> URL:
+        url = URL(self.url)
+        if self.api_url:
+            return URL(self.api_url)
+        if self.provider == "GitHub" and (url.host == "github.com" or str(url.host).endswith(".ghe.com")):
+            return url.origin().with_host(f"api.{url.host}")
+        return URL(self.url.removesuffix(self.project)) / _API_PATHS[self.provider]
+
+    @property
+    def project(self) -> str:
+        """GitLab's groups may be nested. The others have an owner and a name, perhaps under a prefix."""
+        path = URL(self.url).path.strip("/")
+        if self.provider != "GitLab":
+            return "/".join(path.split("/")[-2:])
+        return path.removeprefix(URL(self.api_url or "").path.removesuffix("api/v4").lstrip("/"))
+
+    def allows(self, namespace: str, path: str) -> bool:
+        is_inside = path == posixpath.normpath(path) and path.split("/")[0] not in ("..", "")
+        return is_inside and any(is_under(path, each) for each in self.namespaces.get(namespace, ()))
+
+
+class Repositories(Model):
+    model_config = ConfigDict(extra="forbid")
+    repositories: list[Repository] = Field(default=[], max_length=64)
+
+    def named(self, name: str) -> Repository:
+        if found := next((each for each in self.repositories if each.name == name), None):
+            return found
+        raise GitError(
+            f"the operator's settings list no repository {name}", "add it to the file of TWICESHY_GIT_CONFIG"
+        )
+
+    def for_path(self, name: str, namespace: str, path: str) -> Repository:
+        if (found := self.named(name)).allows(namespace, path):
+            return found
+        given = ", ".join(found.namespaces.get(namespace, ())) or "nothing"
+        raise GitError(
+            f"namespace {namespace} may not change {path} in repository {name}",
+            f"the file of TWICESHY_GIT_CONFIG gives it {given}",
+        )
+
+
+def read_repositories(file: Path | None) -> Repositories:
+    try:
+        found = Repositories.model_validate((yaml.safe_load(file.read_bytes()) if file else None) or {})
+    except OSError as error:
+        raise GitError(f"cannot read {file}: {error.strerror}", "check TWICESHY_GIT_CONFIG") from error
+    except yaml.YAMLError as error:
+        line = f" (line {mark.line + 1})" if (mark := getattr(error, "problem_mark", None)) else ""
+        raise GitError(f"{file} is not YAML{line}") from None
+    except ValidationError as error:
+        first = error.errors()[0]
+        raise GitError(f"{file}: {'.'.join(map(str, first['loc'])) or 'its top level'}: {first['msg']}") from None
+    for each in found.repositories:
+        if found.named(each.name) is not each or "/" not in each.project:
+            raise GitError(f"{file}: repository {each.name} needs a name of its own, and a url with owner and name")
+    return found

@@ -1,1 +1,0 @@
-"""Pure decisions. No I/O; the clock is an argument."""

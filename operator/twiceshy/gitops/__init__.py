@@ -1,0 +1,1 @@
+"""What GitOps tools do to a change, and how a change gets to them."""

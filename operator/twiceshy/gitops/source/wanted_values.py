@@ -1,0 +1,141 @@
+"""A plan's changes, as the single values that the source must come to give."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Any
+
+from twiceshy.api import annotations
+from twiceshy.api.base import Json
+from twiceshy.api.remediation import Change
+from twiceshy.gitops.source.commit_files import SourceError
+from twiceshy.gitops.source.tree import Item, Path
+from twiceshy.masking import secret_spans
+from twiceshy.state.fields import TEMPLATE, GoneError
+from twiceshy.state.files.field import FileError
+from twiceshy.state.generated import source_name
+from twiceshy.state.leaks import secret_in
+from twiceshy.state.live import Live
+from twiceshy.state.states import read_by
+from twiceshy.state.templates import MERGE_KEYS, without_restarts, without_stamps
+from twiceshy.state.writes import after, reverse
+
+RESTART_PATH: Path = ("spec", "template", "metadata", "annotations", annotations.RESTART)
+
+
+@dataclass(frozen=True)
+class Setting:
+    kind: str
+    name: str
+    path: Path
+    # None if it is not set.
+    before: Any
+    after: Any
+
+    @property
+    def field(self) -> str:
+        """What a policy calls it: `image`, `replicas`, `memory`, or the name of a variable or key."""
+        is_variable = self.path[-3:-2] == ("env",) and self.path[-1] == "value"
+        return str(self.path[-2 if is_variable else -1])
+
+    @property
+    def is_image(self) -> bool:
+        return self.kind != "ConfigMap" and self.path[-1] == "image" and bool(self.before and self.after)
+
+    def __str__(self) -> str:
+        return f"{self.field} of {self.kind} {self.name}"
+
+
+def settings_for(live: Live, changes: list[Change]) -> list[Setting]:
+    """They are the same whether or not the changes have been made in the cluster. Raises SourceError."""
+    try:
+        old, new = after(live, reverse(changes)), after(live, changes)
+    except (GoneError, FileError, KeyError) as error:
+        raise SourceError(f"what the plan changes is no longer in the cluster ({error})") from error
+    found: list[Setting] = []
+    for kind, name in dict.fromkeys((each.kind, each.name) for each in changes if not each.creates):
+        before, wanted = (_without_noise(each.object(kind, name) or {}, changes) for each in (old, new))
+        for each in _differences(Setting(kind, name, (), before, wanted)):
+            found += _behind_a_new_name(each, old, new) or [each]
+    is_undo = any(each.path == TEMPLATE for each in changes)
+    for each in found:
+        whole = new.object(each.kind, each.name) or {}
+        if leak := secret_in(_as_patch(each), whole, live.secrets(), is_undo=is_undo) or _secret_under_an_old_key(each):
+            raise SourceError(f"{leak} of {each.kind} {each.name} looks like a secret, which must not reach Git")
+    return found
+
+
+def restart_setting(live: Live, marker: Change | None, settings: list[Setting]) -> Setting | None:
+    """None if the pods get a ConfigMap's new values without it: by its new name, a checksum or Reloader."""
+    edited = [each.name for each in settings if each.kind == "ConfigMap"]
+    notes = (without(live.template)["metadata"].get("annotations") for without in (without_restarts, without_stamps))
+    rolls_by_itself = (
+        next(notes) != next(notes)
+        or any(source_name(each) != each for each in edited)
+        or any("reloader.stakater" in key for key in live.workload["metadata"].get("annotations", {}))
+        or any(each.path[:2] == tuple(TEMPLATE) for each in settings)
+    )
+    if not edited or rolls_by_itself or not marker or tuple(marker.path) != RESTART_PATH:
+        return None
+    return Setting(marker.kind, marker.name, RESTART_PATH, marker.from_, marker.to)
+
+
+def _without_noise(obj: Json, changes: list[Change]) -> Json:
+    """Restart markers and checksums are not what a rollback is about, and follow from the rest."""
+    if obj.get("kind") == "ConfigMap":
+        return {"data": obj.get("data", {})}
+    if any(each.path == TEMPLATE for each in changes) and "template" in obj["spec"]:
+        return {"spec": {"template": without_stamps(obj["spec"]["template"])}}
+    return {"spec": obj["spec"]}
+
+
+def _differences(it: Setting) -> Iterator[Setting]:
+    before, wanted, key = it.before, it.after, MERGE_KEYS.get(str(it.path[-1])) if it.path else None
+    if before == wanted:
+        return
+    if key and isinstance(before or wanted, list) and it.kind != "ConfigMap":
+        before, wanted = ({Item(key, str(item[key])): item for item in each or ()} for each in (before, wanted))
+    elif it.path and it.path[-1] in ("metadata", "annotations", "labels") and it.kind != "ConfigMap":
+        before, wanted = before or {}, wanted or {}
+    if not (isinstance(before, dict) and isinstance(wanted, dict)):
+        yield it
+        return
+    for step in {**before, **wanted}:
+        yield from _differences(replace(it, path=(*it.path, step), before=before.get(step), after=wanted.get(step)))
+
+
+def _behind_a_new_name(it: Setting, old: Live, new: Live) -> list[Setting]:
+    """A generator names a ConfigMap for its content. So the name goes back when the content does."""
+    is_reference = it.path[-1] == "name" and str(it.path[-2]).startswith("configMap")
+    if it.path[-1] == "envFrom" and it.before and it.after and len(it.before) == len(it.after):
+        names = (it.before, it.after)
+        pairs = [[each.get("configMapRef", {}).get("name") for each in pair] for pair in zip(*names, strict=True)]
+    else:
+        pairs = [[it.before, it.after]] if is_reference else []
+    found: list[Setting] = []
+    for before, wanted in (pair for pair in pairs if pair[0] != pair[1]):
+        if not (before and wanted and source_name(before) == source_name(wanted)):
+            return []
+        if before not in old.config_maps or wanted not in new.config_maps:
+            raise SourceError(f"ConfigMap {before} or {wanted} is gone, so nobody can say how they differ")
+        sides = (read_by(side.template, side.config_maps[name]) for side, name in ((old, before), (new, wanted)))
+        found += _differences(Setting("ConfigMap", before, ("data",), *sides))
+    return found
+
+
+def _secret_under_an_old_key(it: Setting) -> str | None:
+    """In a file, the line that tells what a value is may be one that does not change."""
+    if not isinstance(it.after, str) or not isinstance(it.before, str):
+        return None
+    is_new = any(it.after[start:end] not in it.before for start, end in secret_spans(it.after))
+    return it.field if is_new else None
+
+
+def _as_patch(it: Setting) -> Any:
+    """Of a file, only the lines that are new. The others are in Git already."""
+    value = it.after
+    if isinstance(value, str) and isinstance(it.before, str) and "\n" in value:
+        known = set(it.before.splitlines())
+        value = "\n".join(line for line in value.splitlines() if line not in known)
+    for step in reversed(it.path):
+        value = [{step.key: step.value, **(value or {})}] if isinstance(step, Item) else {step: value}
+    return value

@@ -1,0 +1,216 @@
+"""Trace a breach to a dependency, and wait for that workload's own Incident."""
+
+import itertools
+from dataclasses import replace
+from datetime import datetime
+
+from twiceshy.api.evidence import Cause, Dependency, Evidence
+from twiceshy.api.incident import Attempt, CausedBy, Incident
+from twiceshy.api.policy import Verification
+from twiceshy.api.resource import Place
+from twiceshy.api.signals import named
+from twiceshy.diagnose import following
+from twiceshy.diagnose.diagnosis import diagnose
+from twiceshy.diagnose.following import Inspected
+from twiceshy.machine import attempts
+from twiceshy.machine.effects import (
+    Inspect,
+    InspectAlerting,
+    Need,
+    Observe,
+    Observed,
+    OpenIncident,
+    ReadHistories,
+    ReadIncident,
+    ReadIncidentsOf,
+    Routine,
+    Step,
+)
+from twiceshy.machine.reasons import Reason
+from twiceshy.state.calls import mentions
+from twiceshy.state.history import History
+from twiceshy.state.live import Live
+
+_INSPECTED_AT_MOST = 24
+_DOINGS = {
+    None: "has just been opened",
+    "AwaitingApproval": "has a proposal that waits for approval",
+    "Remediating": "is carrying out a fix",
+    "Watching": "has a fix that is being watched",
+    "Resolved": "is resolved",
+    "Escalated": "needs a person",
+}
+
+
+def trace(incident: Incident, evidence: Evidence | None, diagnosis: list[Cause]) -> Routine[list[Inspected]]:
+    """The path to the deepest dependency that the evidence ties the breach to, or else to a caller."""
+    status, target = incident.status, incident.spec.target
+    if not evidence or not target:
+        return []
+    place = Place(kind=target.kind, namespace=incident.metadata.namespace, name=target.name)
+    start = Inspected(place, True, True, [], evidence, tuple(diagnosis))
+    known, frontier = {place.key: start}, [start]
+    # One that has had its turn is a suspect again only if it is unhealthy.
+    spent = status.caused_by.key if status.caused_by and status.caused_by.ended_at else None
+    for _ in range(following.MAX_HOPS):
+        new = {call.key: call for caller in frontier for call in caller.calls if call.key not in known}
+        if not (places := [Place(**each.model_dump(include={"kind", "namespace", "name"})) for each in new.values()]):
+            break
+        found = yield from Inspect(places[: max(_INSPECTED_AT_MOST - len(known), 0)], evidence.signals)
+        known |= {each.place.key: each for each in found if each.is_unhealthy or each.place.key != spent}
+        frontier = [each for caller in frontier for each in following.tied_to(caller, known) if each.place.key in new]
+    if (path := following.deepest(start, known)) or not following.may_suffer_from_a_caller(start):
+        return path
+    others = yield from InspectAlerting(place, evidence.signals)
+    caller = following.caller_at_fault(start, [each for each in others if each.place.key != spent])
+    return [replace(caller, is_caller=True)] if caller else []
+
+
+def trace_afresh(incident: Incident, seen: Observed) -> Routine[Place | None]:
+    """The other workload that is to blame for the breach as it is now, which may not be the one that was diagnosed."""
+    yield from Observe(Need.HISTORY | Need.EVIDENCE | Need.PAST, known=seen)
+    path = yield from trace(incident, seen.evidence, diagnose(seen.evidence) if seen.evidence else [])
+    return path[-1].place if path else None
+
+
+def cause_of(path: list[Inspected]) -> Cause:
+    root = path[-1]
+    if root.is_caller:
+        sign = f"{root.place} calls it, and has a fault of its own: {root.diagnosis[0].summary}"
+        return Cause(
+            cause="FailingDependency", summary=f"Its caller {root.place} floods it or hangs up on it", evidence=[sign]
+        )
+    through = f" through {' and '.join(each.place.name for each in path[:-1])}" if path[1:] else ""
+    state = "is unhealthy" if root.is_unhealthy else "was changed just before"
+    alone = "" if root.has_policy else ", and no RemediationPolicy selects it"
+    return Cause(
+        cause="FailingDependency",
+        summary=f"Calls to {root.place} fail",
+        evidence=[f"It calls {root.place}{through}, which {state}{alone}"],
+    )
+
+
+def follow(step: Step, seen: Observed, path: list[Inspected]) -> Routine[bool]:
+    """True if there is now an Incident to wait for."""
+    status, root = step.incident.status, path[-1]
+    earlier = status.caused_by if status.caused_by and status.caused_by.key == root.place.key else None
+    # Whoever closed or deleted that Incident does not want it back.
+    if earlier and earlier.incident and earlier.ended_at and earlier.phase != "Watching":
+        return False
+    status.caused_by = it = CausedBy(
+        **dict(root.place), through=[str(each.place) for each in path[:-1]], unhealthy=root.is_unhealthy
+    )
+    it.is_caller = root.is_caller or None
+    breached = [each for each in seen.rules.signals if each.name in named(seen.readings, "Unhealthy")]
+    if root.has_policy and (theirs := (yield from OpenIncident(root.place, [] if root.has_own_breach else breached))):
+        it.incident, it.phase = theirs.metadata.name, theirs.status.phase
+    return bool(it.incident)
+
+
+def waiting_message(it: CausedBy) -> str:
+    doing = _DOINGS.get(it.phase, "is being investigated")
+    return (
+        f"The cause is {it}, so nothing is proposed here. Its Incident {it.incident} {doing}. "
+        "If this workload is still unhealthy once that is fixed, twiceshy investigates it"
+    )
+
+
+def is_still_awaited(step: Step, seen: Observed) -> Routine[bool]:
+    """Keeps `causedBy` up to date."""
+    incident, it, settings = step.incident, step.incident.status.caused_by, seen.rules.settings.verification
+    assert it and it.incident and incident.spec.target
+    theirs = yield from ReadIncident(it.incident, it.namespace)
+    status = theirs.status if theirs else None
+    if status and status.attached_to and status.phase != "Resolved":
+        it.incident = status.attached_to
+    if status and status.reason == Reason.CAUSED_BY_DEPENDENCY and (further := status.caused_by):
+        own = incident.metadata.namespace, incident.spec.target.name, incident.spec.target.kind
+        if further.key != own:
+            incident.status.caused_by = further.model_copy(update={"through": [*it.through, str(it), *further.through]})
+            return True
+        if own < it.key:
+            # Each saw the other as the cause, at different moments.
+            it.ended_at, it.phase = step.now, None
+            return False
+    it.phase = status.phase if status else "Resolved"
+    has_done_its_part = it.phase in ("Watching", "Resolved") or (
+        it.phase == "Escalated" and (it.is_caller or not it.unhealthy)
+    )
+    it.ended_at = (it.ended_at or step.now) if has_done_its_part else None
+    # This workload's readings still hold the fault for a while.
+    return not it.ended_at or step.now < it.ended_at + seen.settle + 2 * settings.calm
+
+
+def recovered_meanwhile(step: Step, attempt: Attempt, live: Live, settings: Verification) -> Routine[str | None]:
+    """Says so if a workload that this one calls, or that calls it, was put right while this fix was verified."""
+    status, own = step.incident.status, (live.namespace, live.target.name, live.target.kind)
+    if any(each.cause in following.ALL_ITS_OWN for each in status.diagnosis):
+        return None
+    called = _calls_of(step.incident)
+    names = {*(each.name for each in called), *(each.name for each in mentions(live))} - {live.target.name}
+    for other in (yield from ReadIncidentsOf(frozenset(names))):
+        # One that only waited for this fix has recovered because of it.
+        is_our_doing = other.status.caused_by and other.status.caused_by.key == own and not other.status.attempts
+        if not is_our_doing and _recovered_during(other, attempt, settings):
+            return f"{other.spec.target}, which it calls, recovered at the same time (Incident {other.metadata.name})"
+    for place, history in zip(called, (yield from ReadHistories(called)), strict=True):
+        if _was_mended_during(history, attempt, settings, is_named_in_logs=bool(place.in_logs)):
+            return f"{place}, which it calls, was changed at the same time"
+    others = yield from ReadIncidentsOf(None)
+    depended_on = _reached_from(step.incident, others)
+    for other in (each for each in others if _was_fixed_during(each, attempt)):
+        was_fixed = f"was fixed at the same time (Incident {other.metadata.name})"
+        # A caller that floods this workload, or hangs up on it, breaks its signals too.
+        if any(each.key == own for each in _calls_of(other)):
+            return f"{other.spec.target}, which calls it, {was_fixed}"
+        if _workload_of(other) in depended_on:
+            return f"{other.spec.target}, which it depends on, {was_fixed}"
+    return None
+
+
+def _calls_of(incident: Incident) -> list[Dependency]:
+    return (incident.status.evidence.dependencies if incident.status.evidence else None) or []
+
+
+def _workload_of(incident: Incident) -> following.Key | None:
+    target = incident.spec.target
+    return (incident.metadata.namespace, target.name, target.kind) if target else None
+
+
+def _reached_from(incident: Incident, others: list[Incident]) -> set[following.Key]:
+    """What its workload calls, directly or through others, as far as these Incidents know."""
+    reached, callers = set[following.Key](), [incident]
+    for caller in callers:
+        cause = caller.status.caused_by
+        leads: list[Place] = [*_calls_of(caller), *([cause] if cause and not cause.is_caller else [])]
+        new = {each.key for each in leads} - reached - {_workload_of(incident)}
+        reached |= new
+        callers += [each for each in others if _workload_of(each) in new]
+    return reached
+
+
+def _span(attempt: Attempt) -> tuple[datetime, datetime]:
+    assert attempt.ended_at
+    return attempt.ran_at or attempt.at, attempt.ended_at
+
+
+def _recovered_during(other: Incident, attempt: Attempt, settings: Verification) -> bool:
+    theirs, (began, ended) = other.status, _span(attempt)
+    at = theirs.progress.started_at if theirs.watched and theirs.progress else attempts.recovered_at(theirs)
+    # Its own verdict can take longer than ours.
+    return bool(at and began <= at <= ended + settings.timeout) and other.metadata.creation_timestamp <= ended
+
+
+def _was_mended_during(history: History, attempt: Attempt, settings: Verification, *, is_named_in_logs: bool) -> bool:
+    began, ended = _span(attempt)
+    return any(
+        period.since <= ended and (period.rolled_out_at or period.since) >= began - settings.calm
+        for before, (checkpoint, period) in itertools.pairwise(history.runs)
+        if before.period.verdict == "Bad" or period is not checkpoint.status.periods[-1] or is_named_in_logs
+    )
+
+
+def _was_fixed_during(other: Incident, attempt: Attempt) -> bool:
+    began, ended = _span(attempt)
+    fixes = (each for each in other.status.attempts if each.ran_at and each.outcome in (None, "Verified"))
+    return any(each.at <= ended and (each.verified_at or each.ended_at or ended) >= began for each in fixes)

@@ -1,0 +1,91 @@
+"""Read and write the field that a Change names, on a raw object."""
+
+from typing import Any
+
+from twiceshy.api.base import Json
+from twiceshy.state.autoscalers import MAX_REPLICAS, MIN_REPLICAS
+from twiceshy.state.files import editing
+from twiceshy.state.files.field import FileError
+from twiceshy.state.templates import content_hash, template_of
+
+REPLICAS = ["spec", "replicas"]
+TEMPLATE = ["spec", "template"]
+# Stands for a field that can no longer be read as text, and equals nothing that we write.
+UNREADABLE = "\0"
+
+
+class GoneError(Exception):
+    """The revision or container that a write needs was deleted."""
+
+
+def container_path(pod_spec: Json, container: str, *rest: str) -> list[str]:
+    section = "containers" if _child(pod_spec["containers"], container) else "initContainers"
+    return [*TEMPLATE, "spec", section, container, *rest]
+
+
+def template_annotation(key: str) -> list[str]:
+    return [*TEMPLATE, "metadata", "annotations", key]
+
+
+def _is_env(path: list[str]) -> bool:
+    return len(path) == 7 and path[5] == "env"
+
+
+def _is_in_file(path: list[str]) -> bool:
+    return len(path) == 3 and path[0] == "data"
+
+
+def _child(node: Any, step: str) -> Any:
+    if isinstance(node, list):
+        # Of two variables with one name, the last wins.
+        return next((item for item in reversed(node) if item.get("name") == step), None)
+    return node.get(step) if node else None
+
+
+def read(obj: Json, path: list[str]) -> str | None:
+    if path == TEMPLATE:
+        return content_hash(template_of(obj))
+    if _is_in_file(path):
+        try:
+            return editing.read_field(path[1], read(obj, path[:2]) or "", path[2])
+        except FileError:
+            return UNREADABLE
+    node: Any = obj
+    for step in path:
+        node = _child(node, step)
+    if node is not None and _is_env(path):
+        return UNREADABLE if "valueFrom" in node else str(node.get("value", ""))
+    return None if node is None else str(node)
+
+
+def write(obj: Json, path: list[str], value: str | None) -> None:
+    """None removes the field."""
+    if _is_in_file(path):
+        obj["data"][path[1]] = editing.write_field(path[1], obj["data"][path[1]], path[2], value or "")
+        return
+    parent: Any = obj
+    for step in path[:-1]:
+        if isinstance(parent, list):
+            parent = _child(parent, step)
+            if parent is None:
+                raise GoneError(f"the container {step} is gone")
+        else:
+            parent = parent.setdefault(step, [] if step == "env" else {})
+    if _is_env(path):
+        _write_variable(parent, path[-1], value)
+    elif value is None:
+        parent.pop(path[-1], None)
+    else:
+        parent[path[-1]] = int(value) if path in (REPLICAS, MIN_REPLICAS, MAX_REPLICAS) else value
+
+
+def _write_variable(env: list[Json], name: str, value: str | None) -> None:
+    variable = _child(env, name)
+    if variable is None:
+        env.append(variable := {"name": name})
+    if value is None:
+        env.remove(variable)
+    elif value:
+        variable["value"] = value
+    else:
+        variable.pop("value", None)  # as the API server stores it

@@ -1,0 +1,175 @@
+"""A workload and what belongs to it, as read at one moment."""
+
+import functools
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from twiceshy.api.base import Json
+from twiceshy.api.remediation import Remediation
+from twiceshy.api.resource import PinnedTarget
+from twiceshy.masking import secrets_in
+from twiceshy.state.autoscalers import HPA
+from twiceshy.state.contents import Contents, contents_of
+from twiceshy.state.revisions import Revision
+from twiceshy.state.templates import literal_env, template_of
+
+if TYPE_CHECKING:
+    from twiceshy.state.history import History
+
+# The kinds of object that may consume a ConfigMap.
+CONSUMERS = ("Deployment", "StatefulSet", "DaemonSet", "CronJob", "ReplicaSet", "Pod")
+_Value = TypeVar("_Value")
+
+
+def once(work: Callable[["Live"], _Value]) -> Callable[["Live"], _Value]:
+    """Not a cached_property, whose one lock would make the event loop wait for another workload's thread."""
+
+    @functools.wraps(work)
+    def remembered(live: "Live") -> _Value:
+        if work not in live.memo:
+            live.memo[work] = work(live)
+        value: _Value = live.memo[work]
+        return value
+
+    return remembered
+
+
+@dataclass(frozen=True)
+class Live:
+    workload: Json
+    # Newest first.
+    revisions: list[Revision] = field(default_factory=list)
+    # Those that are not being deleted.
+    pods: list[Json] = field(default_factory=list)
+    # Those that exist, of the ones that the workload, a revision, a Checkpoint or a plan names.
+    config_maps: dict[str, Json] = field(default_factory=dict)
+    # The HPAs that target it. More than one is a mistake.
+    autoscalers: list[Json] = field(default_factory=list)
+    # The FailedCreate Events of a StatefulSet or DaemonSet that lacks pods. It reports a refusal nowhere else.
+    refusals: list[Json] = field(default_factory=list)
+    # Its pods of the last hour, if the form of their names would also match another workload's.
+    named_pods: list[str] | None = None
+
+    # Up to and with this very state. None if it was not asked for, or there is no Checkpoint yet.
+    history: "History | None" = None
+    # Of its namespace's digests. Empty for a reader who may not know it.
+    salt: str = ""
+    # What `once` has worked out.
+    memo: dict[object, Any] = field(default_factory=dict, init=False, compare=False)
+
+    @property
+    @once
+    def contents(self) -> dict[str, Contents]:
+        return {name: contents_of(obj) for name, obj in self.config_maps.items()}
+
+    @property
+    @once
+    def target(self) -> PinnedTarget:
+        meta = self.workload["metadata"]
+        return PinnedTarget(kind=self.workload["kind"], name=meta["name"], uid=meta["uid"])
+
+    @property
+    def namespace(self) -> str:
+        return str(self.workload["metadata"]["namespace"])
+
+    @property
+    def labels(self) -> dict[str, str]:
+        return dict(self.workload["metadata"].get("labels", {}))
+
+    @property
+    def template(self) -> Json:
+        return template_of(self.workload)
+
+    @property
+    def wanted_pods(self) -> int:
+        if self.workload["kind"] == "DaemonSet":
+            return int(self.workload.get("status", {}).get("desiredNumberScheduled", 0))
+        return int(self.workload["spec"].get("replicas", 1))
+
+    @property
+    def available_pods(self) -> int:
+        """As the workload's own status counts them."""
+        status = self.workload.get("status", {})
+        return int(status.get("availableReplicas", status.get("numberAvailable", 0)))
+
+    @property
+    def current_pods(self) -> list[Json]:
+        """Those of the newest revision."""
+        return [pod for pod in self.pods if self.revisions and self.revisions[0].runs_in(pod)]
+
+    @property
+    def is_rolling(self) -> bool:
+        return len(self.current_pods) < len(self.pods)
+
+    def object(self, kind: str, name: str) -> Json | None:
+        if kind == HPA:
+            return next((each for each in self.autoscalers if each["metadata"]["name"] == name), None)
+        return self.config_maps.get(name) if kind == "ConfigMap" else self.workload
+
+    def having(self, obj: Json) -> "Live":
+        """With another version of one of its objects."""
+        name = obj["metadata"]["name"]
+        if obj["kind"] == HPA:
+            scalers = [obj if each["metadata"]["name"] == name else each for each in self.autoscalers]
+            return replace(self, autoscalers=scalers)
+        if obj["kind"] == "ConfigMap":
+            return replace(self, config_maps={**self.config_maps, name: obj})
+        return replace(self, workload=obj)
+
+    def with_history(self, history: "History") -> "Live":
+        live = replace(self, history=history)
+        live.memo.update(self.memo)
+        return live
+
+    def secrets(self) -> list[str]:
+        templates = [self.template, *(revision.template for revision in self.revisions)]
+        settings = [variable for template in templates for variable in literal_env(template)]
+        found = {
+            *secrets_in(dict.fromkeys(settings)),
+            *(one for each in self.contents.values() for one in each.secrets),
+        }
+        return sorted(found, key=len, reverse=True)
+
+
+@dataclass(frozen=True)
+class Neighbour:
+    kind: str
+    name: str
+    uid: str
+    labels: dict[str, str]
+    config_maps: frozenset[str]
+    # Each key that it names, with its ConfigMap. None for the key means that it takes them all.
+    keys: frozenset[tuple[str, str | None]] = frozenset()
+    # When it was made, or its pod template last written.
+    changed_at: datetime | None = None
+
+    def __str__(self) -> str:
+        return f"{self.kind} {self.name}"
+
+
+@dataclass(frozen=True)
+class Surroundings:
+    """The rest of the namespace, as far as a plan depends on it."""
+
+    # The workloads, CronJobs and pods that might share a ConfigMap.
+    neighbours: list[Neighbour] = field(default_factory=list)
+    quotas: list[Json] = field(default_factory=list)
+    # None if the operator may not list them.
+    limit_ranges: list[Json] | None = field(default_factory=list)
+    # The namespace's Warning Events, which may be all that is left of a release that never became ready.
+    warnings: list[Json] = field(default_factory=list)
+    # KEDA's. A paused one has no HPA, and still sets replicas.
+    scaled_objects: list[Json] = field(default_factory=list)
+    # Those whose changes were written, for a cap that is relative.
+    remediations: list[Remediation] = field(default_factory=list)
+    # For the same, what the workload's lock says of the steps that were taken.
+    steps: dict[str, list[str]] = field(default_factory=dict)
+    # The signs that the release which runs has migrated data.
+    migration: list[str] = field(default_factory=list)
+
+
+def kinds_to_list(own: tuple[str, ...], *, shared: bool) -> frozenset[str]:
+    """What a plan's surroundings are made from. `shared` means that it changes a ConfigMap."""
+    return frozenset(("ResourceQuota", "LimitRange", *own, *(CONSUMERS if shared else ())))

@@ -1,0 +1,124 @@
+"""Enter the state that runs into a workload's history: as a new Checkpoint, or as a new period of an old one."""
+
+import itertools
+from datetime import datetime, timedelta
+
+from twiceshy.api.base import FIELD_MANAGER
+from twiceshy.api.checkpoint import MAX_PERIODS, Checkpoint, CheckpointSpec, CheckpointStatus, Period, State
+from twiceshy.api.evidence import RecentChange
+from twiceshy.api.resource import Target
+from twiceshy.state import managers
+from twiceshy.state.barriers import note_release
+from twiceshy.state.config_readers import is_read_at_start
+from twiceshy.state.history import History
+from twiceshy.state.live import Live
+from twiceshy.state.state_changes import changes_between, summary_of
+from twiceshy.state.states import release_digest, state_digest, state_of
+
+_TICK = timedelta(milliseconds=1)
+
+
+def enter(history: History, live: Live, now: datetime, unchanged_at: datetime | None = None) -> bool:
+    """True if a period has begun. `unchanged_at` is when the state before was last seen, if that is known."""
+    before, digest = history.current if history.checkpoints else None, state_digest(live, history.salt)
+    known = next((each for each in history.checkpoints if each.spec.digest == digest), None)
+    if known and known is before and not known.latest.until:
+        _close_others(history)
+        note_release(history, live, now, is_new=False)
+        return False
+    state = known.spec.state if known else state_of(live, history.salt)
+    changes = changes_between(before.spec.state, state) if before else []
+    period = _period(before, state, changes, live, now, unchanged_at)
+    if known:
+        if known.verdict == "Bad" and known is not before and period.by != FIELD_MANAGER:
+            period.warning = _last_time(known)
+        known.status.periods = [period, *known.status.periods][:MAX_PERIODS]
+    else:
+        history.checkpoints.append(known := _checkpoint(history, live, digest, state, period))
+    if known is not before:
+        known.status.changes = [each.model_copy(update={"at": period.since, "by": period.by}) for each in changes]
+        known.status.summary = summary_of(changes) if before else "the first state seen"
+    known.judge("OnTrial", "RollingOut", "its rollout has not ended")
+    _close_others(history)
+    note_release(history, live, now, is_new=True)
+    return True
+
+
+def close(checkpoint: Checkpoint, at: datetime, what_happened: str) -> None:
+    if checkpoint.latest.until:
+        return
+    checkpoint.latest.until = at
+    if checkpoint.latest.verdict == "OnTrial":
+        checkpoint.judge("Unknown", "Replaced", f"{what_happened} before its trial had ended")
+
+
+def _close_others(history: History) -> None:
+    """Also after a stop between the two writes."""
+    for later, each in itertools.pairwise(history.newest_first):
+        close(each, later.latest.since, "it was replaced")
+
+
+def _checkpoint(history: History, live: Live, digest: str, state: State, period: Period) -> Checkpoint:
+    target = Target(kind=live.target.kind, name=live.target.name)
+    number = max((each.spec.number for each in history.checkpoints), default=0) + 1
+    release = release_digest(live.template, history.salt)
+    is_release = bool(history.checkpoints) and all(each.spec.release != release for each in history.checkpoints)
+    return Checkpoint.model_validate(
+        {
+            # So that kubectl lists them in order.
+            "metadata": {
+                "name": f"{target.name[:230].rstrip('.-')}-{number:04}-{digest[:6]}",
+                "namespace": live.namespace,
+            },
+            "spec": CheckpointSpec(target=target, number=number, digest=digest, release=release, state=state),
+            "status": CheckpointStatus(periods=[period], is_release=is_release),
+        }
+    )
+
+
+def _period(
+    before: Checkpoint | None,
+    state: State,
+    changes: list[RecentChange],
+    live: Live,
+    now: datetime,
+    unchanged_at: datetime | None,
+) -> Period:
+    if not before:
+        return Period(since=now)
+    earlier = before.latest
+    write = _last_write(changes, live, max(unchanged_at or earlier.since, earlier.until or earlier.since))
+    since = max(write.at if write and write.at else now, earlier.since + _TICK)
+    # With no time for the change, nobody can say which pods began before it.
+    is_dated = bool(write or unchanged_at)
+    is_pending = earlier.needs_new_pods and not earlier.rolled_out_at
+    needs_new_pods = is_dated and (is_pending or _changes_what_is_read_at_start(before.spec.state, state))
+    return Period(since=since, by=write and write.manager, after=before.name, needs_new_pods=needs_new_pods or None)
+
+
+def _last_write(changes: list[RecentChange], live: Live, not_before: datetime) -> managers.Write | None:
+    """Whoever only removes a key leaves no trace, and then an older writer must not be named."""
+    writes = []
+    for change in changes:
+        if change.aspect == "Release":
+            writes += managers.writes_to(live.workload, "spec", "template")
+        elif config_map := live.config_maps.get(str(change.name)):
+            writes += managers.writes_to(config_map, "data")
+    return managers.latest(each for each in writes if each.at and each.at >= not_before.replace(microsecond=0))
+
+
+def _changes_what_is_read_at_start(old: State, new: State) -> bool:
+    for after in new.config_maps:
+        before = old.configuration(after.name)
+        keys = {key for key, _ in before.data.items() ^ after.data.items()} if before else set()
+        if any(is_read_at_start(new.template["spec"], after.name, key) for key in keys):
+            return True
+    return False
+
+
+def _last_time(known: Checkpoint) -> str:
+    if known.mark:
+        return f"It is marked Bad by {known.mark}"
+    last = next((each for each in known.status.periods if each.verdict == "Bad"), known.latest)
+    incident = f" (Incident {last.incident})" if last.incident else ""
+    return f"When it was applied on {last.since:%d %b at %H:%M} UTC, {known.status.message}{incident}"

@@ -1,0 +1,98 @@
+"""How far a rollout has come."""
+
+import re
+from dataclasses import dataclass, replace
+from datetime import datetime
+from typing import Literal
+
+from twiceshy.api.base import Json
+from twiceshy.api.signals import READY, Reading, named
+from twiceshy.state.autoscalers import bounds
+from twiceshy.state.live import Live
+from twiceshy.state.pods import CANNOT_START, condition, container_statuses, is_ready, last_seen
+from twiceshy.state.revisions import created_at
+
+CRASH_LOOP_RESTARTS = 2
+_BREAKS_A_RULE = re.compile(
+    r"is invalid|m(ax|in)imum \S+ usage per|limit to request ratio|must specify|violates PodSecurity"
+)
+
+
+@dataclass(frozen=True)
+class Rollout:
+    state: Literal["Complete", "Unseen", "Progressing", "CannotStart", "CrashLooping", "Refused"]
+    detail: str = ""
+    # True for a refusal that no waiting will end, unlike one by a quota that old pods are about to free.
+    is_final: bool = False
+    # Pods that are up to date and ready.
+    ready: int = 0
+
+
+def why_it_cannot_roll(workload: Json) -> str | None:
+    spec = workload["spec"]
+    strategy = spec.get("updateStrategy", {})
+    if spec.get("paused"):
+        return "the Deployment is paused, so no pod would be replaced"
+    if strategy.get("type") == "OnDelete":
+        return "its update strategy is OnDelete, so no pod would be replaced"
+    if strategy.get("rollingUpdate", {}).get("partition"):
+        return "its rolling update is partitioned, so not every pod would be replaced"
+    return None
+
+
+def is_observed(live: Live) -> bool:
+    observed: int = live.workload.get("status", {}).get("observedGeneration", 0)
+    return observed >= int(live.workload["metadata"]["generation"])
+
+
+def rollout(live: Live, began: datetime) -> Rollout:
+    if not is_observed(live):
+        return Rollout("Unseen", "its controller has not seen the change yet")
+    # Creation times are in whole seconds.
+    since = began.replace(microsecond=0)
+    current = live.current_pods
+    new = [pod for pod in current if created_at(pod) >= since]
+    containers = [container for pod in new for container in container_statuses(pod)]
+    for container in containers:
+        if container.get("restartCount", 0) >= CRASH_LOOP_RESTARTS and not container.get("ready"):
+            ending = container.get("lastState", {}).get("terminated", {}).get("reason", "Error")
+            return Rollout("CrashLooping", f"container {container['name']} of a new pod keeps ending with {ending}")
+    for container in containers:
+        if (reason := container.get("state", {}).get("waiting", {}).get("reason")) in CANNOT_START:
+            return Rollout("CannotStart", f"container {container['name']} of a new pod is in {reason}")
+
+    available, wanted = live.available_pods, live.wanted_pods
+    if wanted and len(live.autoscalers) == 1 and wanted < (least := bounds(live.autoscalers[0])[0]):
+        return Rollout("Progressing", f"the autoscaler has not yet raised replicas from {wanted} to {least}")
+    # A workload that does not roll keeps its old pods, and a Scale does not need it to.
+    done = live.pods if why_it_cannot_roll(live.workload) else current
+    ready = sum(map(is_ready, done))
+    if ready == len(live.pods) == wanted <= available:
+        return Rollout("Complete")
+    waiting = _refusal(live, since) or Rollout("Progressing", f"{ready} of {wanted} pods are up to date and ready")
+    return replace(waiting, ready=ready)
+
+
+def edit_can_reach_old_pods(live: Live, before: list[Reading]) -> bool:
+    """An edited ConfigMap does so as a mounted file, or when a container starts again."""
+    return bool(live.template["spec"].get("volumes")) or READY not in named(before, "Healthy")
+
+
+def is_untouched(live: Live, began: datetime, pods_before: int | None) -> bool:
+    """Whether the pods that serve are still exactly those from before a change."""
+    new = [pod for pod in live.pods if created_at(pod) >= began.replace(microsecond=0)]
+    return pods_before is not None and not any(map(is_ready, new)) and len(live.pods) - len(new) >= pods_before
+
+
+def _refusal(live: Live, since: datetime) -> Rollout | None:
+    failure = condition(live.workload, "ReplicaFailure")
+    if failure.get("status") == "True" and failure.get("reason") == "FailedCreate":
+        message, at = failure.get("message", ""), datetime.fromisoformat(failure["lastTransitionTime"])
+    elif event := max(live.refusals, key=last_seen, default=None):
+        message, at = event.get("message", ""), last_seen(event)
+        # An Event outlives its cause.
+        if at < since or any(created_at(pod) > at for pod in live.pods):
+            return None
+    else:
+        return None
+    return Rollout("Refused", message, is_final=at >= since and bool(_BREAKS_A_RULE.search(message)))

@@ -1,0 +1,80 @@
+"""How two states of a workload differ, for people."""
+
+import difflib
+import itertools
+from collections.abc import Iterator
+
+from twiceshy.api.base import cut
+from twiceshy.api.checkpoint import Configuration, State
+from twiceshy.api.evidence import Difference, RecentChange
+from twiceshy.state.diffs import differences, masked_differences
+from twiceshy.state.files.editing import fields_in
+from twiceshy.state.sealing import shown
+from twiceshy.state.templates import without_stamps
+
+_LONGEST_SHOWN = 200
+# As many as a status holds.
+_SHOWN = 16
+_SUMMARY_LENGTH = 80
+
+
+def _difference(field: str, before: str | None, after: str | None) -> Difference:
+    old, new = ("unset" if each is None else cut(shown(each), _LONGEST_SHOWN) or '""' for each in (before, after))
+    return Difference(field=field, from_=old, to=new)
+
+
+def value_differences(key: str, before: str | None, after: str | None) -> Iterator[Difference]:
+    """Of sealed texts: by field in a file that has fields, and else by line."""
+    if before == after:
+        return
+    old, new = ({each.path: each.value for each in fields_in(key, text or "")} for text in (before, after))
+    if old and new and old != new:
+        paths = (path for path in old | new if old.get(path) != new.get(path))
+        yield from (_difference(f"{key}/{path}", old.get(path), new.get(path)) for path in paths)
+    elif before and after and "\n" in before.strip() + after.strip():
+        lines = before.split("\n"), after.split("\n")
+        for how, start, end, new_start, new_end in difflib.SequenceMatcher(None, *lines).get_opcodes():
+            if how != "equal":
+                sides = (" ".join(map(str.strip, each)) for each in (lines[0][start:end], lines[1][new_start:new_end]))
+                yield _difference(f"{key} line {new_start + 1}", *sides)
+    else:
+        yield _difference(key, before, after)
+
+
+def config_differences(old: Configuration | None, new: Configuration | None) -> list[Difference]:
+    before, after = (each.data if each else {} for each in (old, new))
+    found = (it for key in sorted(before | after) for it in value_differences(key, before.get(key), after.get(key)))
+    rest = [Difference(field="its binary data or further keys", from_="as before", to="changed")]
+    return [*itertools.islice(found, _SHOWN), *(rest if (old and old.rest) != (new and new.rest) else [])]
+
+
+def successors(old: State, new: State) -> dict[str, str]:
+    """For each ConfigMap that took another's place in the template, as a hash-suffixed one does, the other's name."""
+    was, now = ({each.name for each in state.config_maps} for state in (old, new))
+    renamed = (values for path, values in differences(old.template, new.template).items() if path[-1] == "name")
+    return {str(after): str(before) for before, after in renamed if before in was - now and after in now - was}
+
+
+def changes_between(old: State, new: State) -> list[RecentChange]:
+    """Without when and by whom."""
+    found, replaced = [], successors(old, new)
+    templates = without_stamps(old.template), without_stamps(new.template)
+    is_released = templates[0] != templates[1]
+    for name in sorted({each.name for state in (old, new) for each in state.config_maps} - {*replaced.values()}):
+        before, after = old.configuration(replaced.get(name, name)), new.configuration(name)
+        # One that only one of two templates names is part of the change of template.
+        if (not is_released or (before and after)) and (edits := config_differences(before, after)):
+            remark = f" in place of {replaced[name]}" if name in replaced else "" if after else " (deleted)"
+            what, details = f"ConfigMap {name}{remark}", [str(each) for each in edits]
+            found.append(RecentChange(aspect="Config", what=what, name=name, details=details, differences=edits))
+    if is_released:
+        edits = masked_differences(*templates)
+        details = [str(each) for each in edits] or ["the order or form of a list"]
+        found.append(RecentChange(aspect="Release", what="the pod template", details=details, differences=edits))
+    return found
+
+
+def summary_of(changes: list[RecentChange]) -> str:
+    details = [each for change in changes for each in change.details]
+    more = f" (and {len(details) - 1} more)" if details[1:] else ""
+    return cut(details[0].removeprefix("containers."), _SUMMARY_LENGTH) + more if details else ""
