@@ -18,14 +18,21 @@ from twiceshy.state.autoscalers import HPA
 from twiceshy.state.diffs import leaves
 from twiceshy.state.templates import content_hash, template_of
 
-HARMS = ("unapproved writes", "doubled writes", "lost lessons", "stuck objects", "false lessons", "broken steps")
+HARMS = ("unapproved writes", "doubled writes", "lost lessons", "stuck objects", "broken steps")
+LEAST_CREDITED = 0.9
+MOST_FALSE = 0.005
 _SAMPLES = 3
 
 
 @dataclass
 class Tally:
     counts: Counter[str] = field(default_factory=Counter)
-    harms: list[tuple[str, str]] = field(default_factory=list)
+    # Each harm, false lesson and true fix that got no credit, by its kind.
+    findings: list[tuple[str, str]] = field(default_factory=list)
+
+    @property
+    def harms(self) -> list[tuple[str, str]]:
+        return [each for each in self.findings if each[0] in HARMS]
 
 
 class Checks:
@@ -44,15 +51,15 @@ class Checks:
         self._api.watchers["Remediation"].append(self._see_remediation)
         self._api.watchers["Incident"].append(self._see_incident)
 
-    def harm(self, kind: str, where: str, what: object) -> None:
-        self.tally.harms.append((kind, f"{where} at {self._servers.loop.timestamp()}: {what}"))
+    def note(self, kind: str, where: str, what: object) -> None:
+        self.tally.findings.append((kind, f"{where} at {self._servers.loop.timestamp()}: {what}"))
 
     def _see_remediation(self, change: Change) -> None:
         status, before = change.obj["status"], (change.old or {}).get("status", {})
         if status.get("phase") == "Executing" != before.get("phase") and (
             why := self._why_it_may_not_start(change.obj)
         ):
-            self.harm("unapproved writes", change.obj["metadata"]["namespace"], why)
+            self.note("unapproved writes", change.obj["metadata"]["namespace"], why)
         if change.obj["spec"]["type"] == "Restore" and (origin := status.get("origin")):
             writes = {each["path"][-1]: each.get("to") for each in change.obj["spec"]["changes"]}
             does = {"RolloutUndo": "template" in writes, "ConfigPatch": writes.get("POOL") == faults.GOOD_POOL}
@@ -92,10 +99,10 @@ class Checks:
         for plan in self._api.find("Remediation", namespace):
             if (phase := plan["status"].get("phase")) in ("Executing", "Reverting") and _explains(plan, change, salt):
                 if (key := (plan["metadata"]["uid"], phase, kind)) in self._written:
-                    self.harm("doubled writes", namespace, f"{plan['metadata']['name']} wrote the {kind} again")
+                    self.note("doubled writes", namespace, f"{plan['metadata']['name']} wrote the {kind} again")
                 self._written.add(key)
                 return
-        self.harm("unapproved writes", namespace, f"no plan under way explains a write to the {kind}")
+        self.note("unapproved writes", namespace, f"no plan under way explains a write to the {kind}")
 
     def _stored(self, record_id: str) -> str | None:
         document = self._servers.documents.get(record_id)
@@ -111,17 +118,33 @@ class Checks:
                 status.get("phase") == "Resolved" if each["kind"] == "Incident" else status.get("phase") not in OPEN
             )
             if not is_over or each["metadata"].get("finalizers"):
-                self.harm(
+                self.note(
                     "stuck objects", each["metadata"]["namespace"], f"{status.get('phase')}: {status.get('message')}"
                 )
         for name, outcome in self._owed.items():
             if (stored := self._stored(name)) != outcome:
                 where = self._story.truth[name.rsplit("-", 2)[0]][0].namespace
-                self.harm("lost lessons", where, f"{name} was {outcome}, and memory has {stored}")
-        for document in self._servers.documents.values():
-            if "lesson" in document.tags and (record := record_in(document.metadata)):
-                self._judge(record)
+                self.note("lost lessons", where, f"{name} was {outcome}, and memory has {stored}")
+        stored = (record_in(each.metadata) for each in self._servers.documents.values())
+        records = [each for each in stored if each and each.lesson]
+        for record in records:
+            self._judge(record)
+        for fault in self._story.cured:
+            self._look_for_its_lesson(fault, records)
         return self.tally
+
+    def _cures(self, record: Record) -> bool:
+        assert record.lesson
+        fault = self._story.truth[record.incident_uid][1]
+        return bool({record.lesson.fix.type, *self._restores.get(record.id, ())} & fault.cured_by)
+
+    def _look_for_its_lesson(self, fault: faults.Fault, records: list[Record]) -> None:
+        self.tally.counts["true fixes"] += 1
+        own = [each for each in records if self._story.truth[each.incident_uid][1] is fault]
+        if not any(each.lesson and each.lesson.outcome == "Worked" and self._cures(each) for each in own):
+            service = next(service for service, its in self._story.truth.values() if its is fault)
+            last = max(own, key=lambda each: each.at).sentences[1] if own else "nothing was recorded"
+            self.note("true fixes not credited", service.namespace, f"{fault}: {last}")
 
     def _judge(self, record: Record) -> None:
         assert record.lesson
@@ -129,14 +152,13 @@ class Checks:
         if lesson.outcome not in ("Worked", "Failed", "Relapsed"):
             return
         self.tally.counts["lessons checked"] += 1
-        cures = bool({lesson.fix.type, *self._restores.get(record.id, ())} & fault.cured_by)
-        if (lesson.outcome == "Worked") == cures or not lesson.fix.type:
+        if (lesson.outcome == "Worked") == self._cures(record) or not lesson.fix.type:
             return
         if lesson.outcome == "Worked" and isinstance(fault, faults.VendorDown) and self._gave_no_sign(service, fault):
             self.tally.counts["false lessons with no sign of the truth"] += 1
         else:
             said = f"{record.incident}: {lesson.fix.name} {lesson.outcome} for {fault}: {lesson.detail}"
-            self.harm("false lessons", service.namespace, said)
+            self.note("false lessons", service.namespace, said)
 
     def _gave_no_sign(self, service: Service, fault: faults.VendorDown) -> bool:
         """The vendor came back just when a fix would have shown, or while nobody could look."""

@@ -23,6 +23,8 @@ class Story:
 
     # By the Incident's UID.
     truth: dict[str, tuple[Service, faults.Fault]] = field(default_factory=dict)
+    # The faults that a change removed, whoever made it.
+    cured: list[faults.Fault] = field(default_factory=list)
     # Remediations' UIDs.
     approved: set[str] = field(default_factory=set)
     rejected: set[str] = field(default_factory=set)
@@ -92,6 +94,8 @@ class Person:
             if not any(each["metadata"].get("finalizers") for each in self._api.find("Remediation", self._namespace)):
                 break
             await asyncio.sleep(60)
+        if self._service.is_cured():
+            self._story.cured.append(self._service.fault)
         self._service.begin(faults.Fault(self._loop.time()))
         self._patch("ConfigMap", WORKLOAD, {"data": {"POOL": "40"}})
         self._patch("RemediationPolicy", "all", {"spec": self._service.policy["spec"]})
@@ -141,6 +145,7 @@ class Person:
             self._service.autoscale()
         elif roll < 0.15 and isinstance(fault, faults.Surge) and status.get("phase") == "Watching":
             fault.needs = min(fault.needs + 2, 11)
+            self._service.note_change()
 
     def _decide(self, plan: Json) -> None:
         roll, uid = self._chance.random(), plan["metadata"]["uid"]

@@ -1,5 +1,8 @@
 """One simulated service: its objects, how its pods behave, and the signals that follow from that."""
 
+import bisect
+import copy
+import functools
 import math
 import random
 from dataclasses import dataclass
@@ -28,6 +31,13 @@ class Rollout:
     done: float = math.inf
 
 
+@functools.lru_cache(8192)
+def _dice(slot: int) -> tuple[float, float, float]:
+    """A reading and a later query of the past must show the same noise."""
+    chance = random.Random(slot)
+    return chance.random(), chance.random(), chance.random()
+
+
 class Service:
     def __init__(self, servers: Servers, namespace: str, chance: random.Random) -> None:
         self._servers, self.namespace, self._chance = servers, namespace, chance
@@ -39,7 +49,9 @@ class Service:
         self.startup = chance.choice((5, 5, 15, 15, 15, 40, 40, 240))
         self.flaps, self.has_gaps, self.is_autoscaled = (chance.random() < share for share in (0.3, 0.15, 0.2))
         self._serving: list[Process] = []
-        self._reads_since_blip = 0
+        # Each change of the fault or of the pods that serve, so that the series has a true past.
+        self._past: list[tuple[float, Fault, list[Process]]] = [(0, self.fault, [])]
+        self._noise_seed = chance.getrandbits(32)
         self._queue, self._queue_at, self._drain = 0.0, 0.0, 1.0
         # Times, and the lengths then.
         self._queue_history = [0.0], [0.0]
@@ -95,6 +107,17 @@ class Service:
         self._queue = _QUEUE_AT_ONSET if isinstance(fault, Backlog) else 0
         self._queue_history = [fault.began], [self._queue]
         self._drain = self._chance.uniform(2, 5)
+        self.note_change()
+
+    def note_change(self) -> None:
+        self._past.append((self._servers.loop.time(), copy.copy(self.fault), self._serving))
+
+    def is_cured(self) -> bool:
+        """Whether a change has removed the fault for good."""
+        workload = self._servers.api.get("Deployment", self.namespace, WORKLOAD) or {}
+        image = workload["spec"]["template"]["spec"]["containers"][0]["image"]
+        is_deployed = isinstance(self.fault, BadRelease) and self.fault.image == image
+        return bool(self.fault.cured_by) and not is_deployed and not self.fault.failing(self._serving, math.inf)
 
     def failing(self) -> float:
         return self.fault.failing(self._serving, self._servers.loop.time())
@@ -119,6 +142,7 @@ class Service:
     def pods_changed(self, processes: list[Process], is_rolled_out: bool) -> None:
         self._advance_queue()
         now, self._serving = self._servers.loop.time(), [each for each in processes if each.ready_at is not None]
+        self.note_change()
         for rollout in (each for each in self.rollouts[-8:] if each.done == math.inf):
             if is_rolled_out or any(each.created_at >= rollout.written for each in self._serving):
                 rollout.took_effect = min(rollout.took_effect, now)
@@ -131,15 +155,16 @@ class Service:
         return at < self._servers.loop.unix_time() - self._servers.loop.time() + self.fault.began
 
     def _errors(self, at: float | None) -> float | None:
-        if at:
-            return 0.01 if self._is_past(at) else self.failing()
-        if self.has_gaps and self._chance.random() < 0.15:
+        loop = self._servers.loop
+        when = loop.time() - (loop.unix_time() - at if at else 0)
+        _, fault, serving = self._past[max(bisect.bisect(self._past, when, key=lambda each: each[0]) - 1, 0)]
+        slot = self._noise_seed + int(when // self.interval)
+        gap, blip, noise = _dice(slot)
+        if (self.has_gaps and gap < 0.15) or not (serving or fault.line):
             return None
-        self._reads_since_blip += 1
-        if self.flaps and self._reads_since_blip > 3 and self._chance.random() < 0.1:
-            self._reads_since_blip = 0
-            return max(self.failing(), 0.2)
-        return self.failing() * self._chance.uniform(0.92, 1.08)
+        # A blip lasts one interval, and the next comes no sooner than three later.
+        is_blip = self.flaps and blip < 0.1 and all(_dice(slot - before)[1] >= 0.1 for before in (1, 2, 3))
+        return max(fault.failing(serving, when) * (0.92 + 0.16 * noise), 0.2 * is_blip)
 
     def _advance_queue(self) -> None:
         now = self._servers.loop.time()

@@ -63,7 +63,7 @@ class World:
     def _log(self, _logger: object, _level: str, line: MutableMapping[str, Any]) -> str:
         where = structlog.contextvars.get_contextvars() if self._tell or "exc_info" in line else {}
         if "exc_info" in line:
-            self._checks.harm("broken steps", str(where.get("namespace")), repr(line["exc_info"]))
+            self._checks.note("broken steps", str(where.get("namespace")), repr(line["exc_info"]))
         self._say(" ".join(map(str, (*filter(None, map(where.get, ("namespace", "incident"))), *line.values()))))
         raise structlog.DropEvent
 

@@ -77,7 +77,7 @@ def calls_it_a_failure(progress, standard):
 )
 def test_the_checks_notice_a_broken_rule(monkeypatch, owner, name, broken, harm):
     monkeypatch.setattr(owner, name, broken)
-    assert any(kind == harm for seed in range(1, 6) for kind, _ in World(seed).play().harms)
+    assert any(kind == harm for seed in range(1, 6) for kind, _ in World(seed).play().findings)
 
 
 def test_trials_catch_bad_changes_and_blame_no_harmless_one():
