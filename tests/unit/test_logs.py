@@ -1,5 +1,6 @@
 """What is made of log lines in the usual formats."""
 
+import json
 from datetime import UTC, datetime, timedelta
 
 import pytest
@@ -164,3 +165,98 @@ def test_the_date_makes_no_other_pattern():
 @pytest.mark.parametrize("line", ["ERROR WORKER TIMEOUT (pid:12)", "ERROR http://localhost:15001/a", "ERROR web:8080"])
 def test_what_only_looks_like_another_host_is_none(line):
     assert not marks_of(patterns(line)[0]).hosts
+
+
+SAID = "ERROR save: disk gone"
+THROWN = "ERROR save: IOError: disk gone"
+KIND = {"type": "IOError", "message": "disk gone"}
+OTEL = [{"key": f"exception.{key}", "value": {"stringValue": text}} for key, text in KIND.items()]
+TRACE = 'Traceback (most recent call last):\n  File "a.py", line 1\nIOError: disk gone'
+LOGGERS = {
+    "slog": ('time=2026-06-01T10:00:00Z level=ERROR msg=save err="disk gone"', SAID),
+    "zap": ({"level": "error", "caller": "a/b.go:1", "msg": "save", "error": "disk gone"}, SAID),
+    "zerolog": ({"level": "error", "error": "disk gone", "message": "save"}, SAID),
+    "logrus": ({"error": "disk gone", "level": "error", "msg": "save"}, SAID),
+    "tracing": ({"level": "ERROR", "fields": {"message": "save", "error": "disk gone"}, "target": "a::b"}, SAID),
+    "pino": ({"level": 50, "hostname": "a", "err": KIND, "req": {"headers": {"cookie": "c"}}, "msg": "save"}, THROWN),
+    "winston": ({"level": "error", "message": "save", "stack": "IOError: disk gone\n    at f (a.js:1:1)"}, THROWN),
+    "bunyan": ({"name": "a", "level": 50, "err": {"name": "IOError", "message": "disk gone"}, "msg": "save"}, THROWN),
+    "structlog": (
+        {"event": "save", "level": "error", "exception": [{"exc_type": "IOError", "exc_value": "disk gone"}]},
+        THROWN,
+    ),
+    "python-json-logger": ({"levelname": "ERROR", "message": "save", "exc_info": TRACE}, THROWN),
+    "loguru": (
+        {
+            "text": "a | save",
+            "record": {
+                "exception": {"type": "IOError", "value": "disk gone", "traceback": True},
+                "level": {"name": "ERROR", "no": 40},
+                "message": "save",
+            },
+        },
+        THROWN,
+    ),
+    "logstash-logback": (
+        {"message": "save", "level": "ERROR", "stack_trace": "IOError: disk gone\n\tat a.B.c(B.java:1)"},
+        THROWN,
+    ),
+    "log4j2": (
+        {
+            "level": "ERROR",
+            "message": "save",
+            "thrown": {"name": "IOError", "message": "disk gone", "extendedStackTrace": [{"class": "B"}]},
+        },
+        THROWN,
+    ),
+    "ECS": ({"log.level": "ERROR", "message": "save", "error.type": "IOError", "error.message": "disk gone"}, THROWN),
+    "Spring Boot": ({"log": {"level": "ERROR", "logger": "a.B"}, "message": "save", "error": KIND}, THROWN),
+    ".NET": ({"EventId": 1, "LogLevel": "Error", "Message": "save", "Exception": "IOError: disk gone"}, THROWN),
+    "Serilog": ({"@mt": "save", "@l": "Error", "@x": "IOError: disk gone"}, THROWN),
+    "Semantic Logger": (
+        {"level": "error", "message": "save", "exception": {"name": "IOError", "message": "disk gone"}},
+        THROWN,
+    ),
+    "Monolog": (
+        {
+            "message": "save",
+            "context": {"exception": {"class": "IOError", "message": "disk gone", "code": 0}},
+            "level": 400,
+            "level_name": "ERROR",
+        },
+        THROWN,
+    ),
+    "LoggerJSON": ({"severity": "error", "message": "save", "metadata": {"error": "disk gone"}}, SAID),
+    "OpenTelemetry": ({"severityNumber": 17, "body": {"stringValue": "save"}, "attributes": OTEL}, THROWN),
+    "Google Cloud": ({"severity": "ERROR", "jsonPayload": {"message": "save", "error": "disk gone"}}, SAID),
+    "Docker": ({"log": json.dumps({"level": "error", "msg": "save", "err": KIND}) + "\n", "stream": "stderr"}, THROWN),
+    "Fluent Bit": ("\n".join(json.dumps({"log": each}) for each in TRACE.split("\n")), "IOError: disk gone"),
+    "a message that is JSON": ({"message": json.dumps({"level": "error", "msg": "save", "err": KIND})}, THROWN),
+}
+
+
+@pytest.mark.parametrize("logger", LOGGERS)
+def test_a_logger_loses_neither_message_nor_exception(logger):
+    line, expected = LOGGERS[logger]
+    assert patterns(line if isinstance(line, str) else json.dumps(line)) == [expected]
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        '{"request":"GET /assets/error.svg HTTP/2.0","status":CODE,"upstream_status":CODE}',
+        '{"method":"GET","path":"/error","response_code":CODE,"response_flags":"-","upstream_host":"a:80"}',
+        '{"level":"error","msg":"handled request","request":{"method":"GET","uri":"/error"},"status":CODE}',
+        '{"DownstreamStatus":CODE,"RequestMethod":"GET","RequestPath":"/error","level":"info","msg":""}',
+        '{"severity":"ERROR","httpRequest":{"requestMethod":"GET","requestUrl":"/error","status":CODE}}',
+    ],
+    ids=["nginx", "Envoy", "Caddy", "Traefik", "Google Cloud"],
+)
+def test_an_access_log_is_judged_by_its_status(line):
+    assert patterns(line.replace("CODE", "200")) == []
+    assert patterns(line.replace("CODE", "502")) == ["answered with status 502"]
+
+
+@pytest.mark.parametrize("line", ['{"job":"retry-failed","took":3}', '{"@mt":"retrying {Count} failed items"}'])
+def test_a_word_in_a_structured_line_makes_no_error(line):
+    assert patterns(line) == []

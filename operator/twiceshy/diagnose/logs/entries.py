@@ -6,6 +6,7 @@ from datetime import datetime
 from typing import NamedTuple
 
 from twiceshy.diagnose.logs import structured, traces
+from twiceshy.diagnose.logs.fields import unwrapped
 from twiceshy.diagnose.logs.levels import Entry, Level, answer, level_named
 
 # As the kubelet puts it before each line.
@@ -61,11 +62,15 @@ def troubles(log: str) -> Iterator[Trouble]:
             yield Trouble(at, level, entry.text)
 
 
-def _grouped(log: str) -> Iterator[tuple[datetime | None, list[str]]]:
-    began, lines = None, list[str]()
+def _lines(log: str) -> Iterator[tuple[datetime | None, str]]:
     for raw in log.split("\n"):
         at, line = stamped(raw.rstrip())
-        line = _COLOUR.sub("", line)
+        yield from ((at, _COLOUR.sub("", each)) for each in unwrapped(line))
+
+
+def _grouped(log: str) -> Iterator[tuple[datetime | None, list[str]]]:
+    began, lines = None, list[str]()
+    for at, line in _lines(log):
         if lines and not _has_its_own_level(line) and traces.continues(line, lines):
             lines.append(line)
             continue
