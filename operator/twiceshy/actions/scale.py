@@ -9,6 +9,7 @@ from twiceshy.api.evidence import FROM_OUTSIDE
 from twiceshy.api.memory import Effect
 from twiceshy.api.remediation import Change
 from twiceshy.state import autoscalers, fields
+from twiceshy.state.targets.target_registry import kind_of
 
 # How write-ups say that a number went up or down.
 UP = r"increas\w+|rais\w+|doubl\w+|bump\w*|more|larger|bigger|higher|add(?:ed|ing)?"
@@ -19,8 +20,8 @@ _REPLICAS = r"(?: \w+){0,3} (?:replicas?|pods|instances)"
 def plan(action: Action, context: Context) -> Plan:
     assert action.scale
     live = context.live
-    if live.target.kind == "DaemonSet":
-        raise RuledOutError("a DaemonSet has no replica count")
+    if not kind_of(live.workload).scales:
+        raise RuledOutError(f"a {live.target.kind} has no replica count")
     autoscaler = _autoscaler(context)
     least, most = autoscalers.bounds(autoscaler) if autoscaler else (0, 0)
     # An autoscaler moves replicas all through a surge. The bounds that were approved must not move with it.

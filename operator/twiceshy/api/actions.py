@@ -1,6 +1,6 @@
 """The actions that a policy can allow."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Literal, get_args
 
 from pydantic import Field, WithJsonSchema
 
@@ -98,7 +98,7 @@ class Action(Model):
     """Automatic falls back to Required when memory is down or has a recent failure or rejection for this fault."""
     on_failure: Literal["Revert", "Keep"] = "Revert"
     """Whether a change that fails verification is taken back."""
-    kinds: list[WorkloadKind] | None = Field(default=None, min_length=1, max_length=3)
+    kinds: list[WorkloadKind] | None = Field(default=None, min_length=1, max_length=len(get_args(WorkloadKind)))
     """Allowed only for these kinds of workload."""
     when_breached: list[ShortName] = Field(default=[], max_length=16)
     """Allowed only while all of these signals are breached."""

@@ -41,7 +41,7 @@ class Content(Model):
 
 
 class Change(Model):
-    kind: Literal["ConfigMap", "Deployment", "StatefulSet", "DaemonSet", "HorizontalPodAutoscaler"]
+    kind: Literal["ConfigMap", WorkloadKind, "HorizontalPodAutoscaler"]
     """The object's kind."""
     name: ObjectName
     """The object's name."""

@@ -6,6 +6,7 @@ from pydantic import Field
 
 from twiceshy.api.base import Identifier, Model, ObjectName, Text, Time, Word, schema
 
+# The CRDs list these. Each has an adapter in state/targets, which this layer may not import.
 WorkloadKind = Literal["Deployment", "StatefulSet", "DaemonSet"]
 
 

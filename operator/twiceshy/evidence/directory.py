@@ -15,6 +15,7 @@ from twiceshy.diagnose.logs.symptoms import symptom_of
 from twiceshy.evidence.sharing import together
 from twiceshy.state.calls import Mention, meanings, mentions
 from twiceshy.state.live import Live
+from twiceshy.state.targets.target_registry import REVISIONS
 
 _KINDS: tuple[WorkloadKind, ...] = get_args(WorkloadKind)
 _MAX_NAMESPACES = 8
@@ -54,9 +55,8 @@ class Directory:
         labels = ",".join(f"{key}={value}" for key, value in sorted(selector.items()))
 
         async def read() -> list[Place]:
-            kinds = ("ReplicaSet", "ControllerRevision")
             found = await together(
-                *(self._listed(it, namespace, metadata_only=True, labelSelector=labels) for it in kinds)
+                *(self._listed(it, namespace, metadata_only=True, labelSelector=labels) for it in REVISIONS)
             )
             owners = (
                 owner for listed in found for each in listed for owner in each["metadata"].get("ownerReferences", [])

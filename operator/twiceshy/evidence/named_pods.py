@@ -5,6 +5,7 @@ import re
 from twiceshy.clients.cluster.api import Cluster
 from twiceshy.state.live import Live
 from twiceshy.state.past_pods import is_cut_short, may_be_confused
+from twiceshy.state.targets.target_registry import TARGETS
 
 _MAX_EARLIER = 200
 # As the controllers of ReplicaSets and DaemonSets word it. The API server keeps these Events for an hour.
@@ -27,7 +28,7 @@ async def read_named_pods(cluster: Cluster, live: Live) -> list[str] | None:
 
 
 async def _has_a_double(cluster: Cluster, live: Live) -> bool:
-    for kind in ("Deployment", "DaemonSet"):
+    for kind in (each.name for each in TARGETS.values() if each.pod_names != "Numbered"):
         async for each in cluster.each(kind, live.namespace, metadata_only=True, resourceVersion="0"):
             name, is_other = each["metadata"]["name"], each["metadata"]["uid"] != live.target.uid
             if is_other and is_cut_short(kind, name) and may_be_confused(live.target.name, name):

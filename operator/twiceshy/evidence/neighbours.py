@@ -11,17 +11,20 @@ from twiceshy.evidence.warning_events import read_warnings
 from twiceshy.state.live import CONSUMERS, Neighbour, Surroundings
 from twiceshy.state.managers import writes_to
 from twiceshy.state.revisions import created_at
+from twiceshy.state.targets.target_registry import POD_OWNERS, REVISIONS, TARGETS
 from twiceshy.state.templates import config_map_references
 
 
 def _stands_for_itself(obj: Json) -> bool:
     """Whatever no listed kind stands for counts by itself: bare pods, Jobs' pods, another controller's ReplicaSets."""
     owners = {owner["kind"] for owner in obj["metadata"].get("ownerReferences", [])}
-    if obj["kind"] == "ReplicaSet":
-        return bool(obj["spec"].get("replicas")) and "Deployment" not in owners
+    if obj["kind"] in REVISIONS:
+        return bool(obj["spec"].get("replicas")) and not any(
+            TARGETS[it].revisions.owns_pods for it in owners & TARGETS.keys()
+        )
     if obj["kind"] == "Pod":
         ended = obj["status"].get("phase") in ("Failed", "Succeeded")
-        return not ended and not owners & {"ReplicaSet", "StatefulSet", "DaemonSet"}
+        return not ended and owners.isdisjoint(POD_OWNERS)
     return True
 
 

@@ -13,6 +13,7 @@ from twiceshy.evidence.sharing import together
 from twiceshy.state.autoscalers import HPA, scales
 from twiceshy.state.live import Live
 from twiceshy.state.revisions import Revision
+from twiceshy.state.targets.target_registry import TARGETS, kind_of
 from twiceshy.state.templates import config_map_names, template_of
 
 
@@ -40,7 +41,7 @@ async def read_config_maps(cluster: Cluster, namespace: str, names: set[str]) ->
 
 async def _autoscalers(cluster: Cluster, workload: Json, **listing: str) -> list[Json]:
     namespace = workload["metadata"]["namespace"]
-    found = [] if workload["kind"] == "DaemonSet" else await cluster.find(HPA, namespace, **listing)
+    found = await cluster.find(HPA, namespace, **listing) if kind_of(workload).scales else []
     return [each for each in found if scales(each, workload)]
 
 
@@ -54,9 +55,7 @@ async def read_live(
     uid, selector = workload["metadata"]["uid"], _selector(workload["spec"]["selector"])
     consumed = {*config_map_names(template_of(workload)["spec"]), *also}
     history, pods, config_maps, scalers = await asyncio.gather(
-        cluster.find(
-            "ReplicaSet" if kind == "Deployment" else "ControllerRevision", namespace, labelSelector=selector, **listing
-        ),
+        cluster.find(TARGETS[kind].revisions.name, namespace, labelSelector=selector, **listing),
         cluster.find("Pod", namespace, labelSelector=selector, **listing),
         read_config_maps(cluster, namespace, consumed),
         _autoscalers(cluster, workload, **listing),
@@ -70,7 +69,7 @@ async def read_live(
     earlier = {name for revision in revisions for name in config_map_names(revision.template["spec"])} - consumed
     config_maps |= await read_config_maps(cluster, namespace, earlier)
     live = Live(workload, revisions, pods, config_maps, scalers)
-    if kind != "Deployment" and len(live.current_pods) < live.wanted_pods:
+    if TARGETS[kind].refusals_in == "Events" and len(live.current_pods) < live.wanted_pods:
         refused = f"involvedObject.uid={uid},reason=FailedCreate"
         live = replace(live, refusals=await cluster.find("Event", namespace, fieldSelector=refused))
     if (named_pods := await read_named_pods(cluster, live)) is not None:

@@ -2,12 +2,11 @@
 
 import re
 from dataclasses import dataclass
-from typing import get_args
 
-from twiceshy.api.resource import WorkloadKind
 from twiceshy.state.autoscalers import HPA
+from twiceshy.state.targets.target_registry import POD_OWNERS, TARGETS
 
-KINDS: tuple[str, ...] = get_args(WorkloadKind)
+KINDS: tuple[str, ...] = tuple(TARGETS)
 # Stands for a Service, or else for a workload with that name or label.
 SERVICE = "Service"
 _NAME = re.compile(r"[a-z0-9]([-a-z0-9.]{0,251}[a-z0-9])?")
@@ -55,7 +54,8 @@ class AlertLabels:
         typed = [kind for kind in KINDS if kind.lower() == labels.get("workload_type", kind).lower()]
         found = [each for kind in KINDS for each in named(kind, kind.lower(), *_in_open_telemetry(kind))]
         found += [each for kind in typed for each in named(kind, "workload", "destination_workload")]
-        found += named(HPA, "horizontalpodautoscaler", "hpa") + named("ReplicaSet", "replicaset")
+        found += named(HPA, "horizontalpodautoscaler", "hpa")
+        found += [each for kind in POD_OWNERS if kind not in KINDS for each in named(kind, kind.lower())]
         # Beside any of those, or beside exported_*, `pod` is the exporter's own.
         exporter = found or "exported_namespace" in labels or _names_an_exporter(labels)
         spellings = ("exported_pod", *(() if exporter else ("pod", "kubernetes_pod_name", *_in_open_telemetry("Pod"))))

@@ -11,6 +11,8 @@ from twiceshy.intake import pod_names
 from twiceshy.intake.labels import KINDS, SERVICE, Reference
 from twiceshy.intake.progress import Try
 from twiceshy.state.autoscalers import HPA
+from twiceshy.state.targets.target_kind import TargetKind
+from twiceshy.state.targets.target_registry import POD_OWNERS, TARGETS
 
 # With more to locate in one namespace, listing each kind is cheaper than asking for each object.
 _LIST_ABOVE = 50
@@ -105,13 +107,14 @@ class Locator:
 
     async def _maker_of(self, gone_pod: str) -> Located:
         """What exists under the very name that the pod's was made from beats a Deployment that only fits its form."""
-        makers = [("StatefulSet", name) for name in pod_names.stateful_sets(gone_pod)]
+        makers = [(it.name, name) for it in _naming_pods("Numbered") for name in pod_names.stateful_sets(gone_pod)]
         if prefix := pod_names.prefix_of(gone_pod):
-            makers += await self._with_prefix("ReplicaSet", prefix) + await self._with_prefix("DaemonSet", prefix)
+            for owner in dict.fromkeys(it.pod_owner.name for it in _naming_pods("Hashed", "Suffixed")):
+                makers += await self._with_prefix(owner, prefix)
         fitting = await self._existing(makers)
         if prefix and not fitting:
-            for start in pod_names.deployment_prefixes(prefix):
-                fitting |= await self._existing(await self._with_prefix("Deployment", start))
+            for kind, start in itertools.product(_naming_pods("Hashed"), pod_names.deployment_prefixes(prefix)):
+                fitting |= await self._existing(await self._with_prefix(kind.name, start))
         if len(fitting) > 1:
             return Located(problem=f"pod {gone_pod} is gone, and its name fits {' and '.join(sorted(fitting))}")
         return next(iter(fitting.values()), Located())
@@ -146,8 +149,16 @@ class Locator:
         return self._listed[kind]
 
 
+def _naming_pods(*forms: str) -> list[TargetKind]:
+    return [kind for kind in TARGETS.values() if kind.pod_names in forms]
+
+
 def _parents_in(kind: str, obj: Json) -> tuple[Reference, ...]:
     parents: list[Json] = [obj["spec"]["scaleTargetRef"]] if kind == HPA else obj["metadata"].get("ownerReferences", [])
-    followed = (*KINDS, "ReplicaSet") if kind == "Pod" else KINDS
-    ours = (each for each in parents if each["kind"] in followed and each.get("apiVersion", "apps").startswith("apps"))
+    followed = {**TARGETS, **POD_OWNERS} if kind == "Pod" else TARGETS
+    ours = (
+        each
+        for each in parents
+        if (it := followed.get(each["kind"])) and each.get("apiVersion", it.group).startswith(it.group)
+    )
     return tuple((each["kind"], each["name"]) for each in ours)

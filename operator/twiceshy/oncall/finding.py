@@ -5,17 +5,13 @@ import contextlib
 from pydantic import ValidationError
 
 from twiceshy.api.base import Json
-from twiceshy.api.resource import Target, WorkloadKind
+from twiceshy.api.resource import Target
 from twiceshy.clients.cluster.api import Cluster
 from twiceshy.oncall.error_lines import CannotError, MissingError
 from twiceshy.state.live import Live
+from twiceshy.state.targets.target_registry import TARGETS
 
 _OURS = ("incident", "incidents", "inc", "remediation", "remediations", "rem")
-WORKLOADS: dict[WorkloadKind, tuple[str, ...]] = {
-    "Deployment": ("deploy", "deployment", "deployments"),
-    "StatefulSet": ("sts", "statefulset", "statefulsets"),
-    "DaemonSet": ("ds", "daemonset", "daemonsets"),
-}
 
 
 def split(reference: str, namespace: str | None) -> tuple[str | None, str]:
@@ -50,14 +46,15 @@ async def incident_of(cluster: Cluster, stored: Json) -> Json:
 
 async def workloads(cluster: Cluster, namespace: str | None) -> list[Live]:
     """Without their pods or anything else of theirs."""
-    found = [Live(each) for kind in WORKLOADS async for each in cluster.each(kind, namespace)]
+    found = [Live(each) for kind in TARGETS async for each in cluster.each(kind, namespace)]
     return sorted(found, key=lambda each: (each.namespace, each.target.name))
 
 
 def workloads_meant(reference: str) -> list[Target]:
     """By KIND/NAME, or by NAME alone."""
     lead, _, name = reference.rpartition("/")
-    kinds = [kind for kind, names in WORKLOADS.items() if not lead or lead.partition(".")[0].lower() in names]
+    typed = lead.partition(".")[0].lower()
+    kinds = [kind for kind, it in TARGETS.items() if not lead or typed in (*it.spellings, it.plural)]
     with contextlib.suppress(ValidationError):
         if meant := [Target(kind=kind, name=name) for kind in kinds]:
             return meant

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from twiceshy.api.annotations import DEPENDS_ON
 from twiceshy.state.live import Live, once
 from twiceshy.state.states import read_by
+from twiceshy.state.targets.target_registry import TARGETS
 from twiceshy.state.templates import config_map_names, containers
 
 _LABEL = r"[a-z0-9](?:[a-z0-9-]{0,61}[a-z0-9])?"
@@ -81,9 +82,7 @@ def _annotated(live: Live) -> Iterator[Mention]:
 
 
 _KINDS = {
-    **dict.fromkeys(("deployment", "deploy"), "Deployment"),
-    **dict.fromkeys(("statefulset", "sts"), "StatefulSet"),
-    **dict.fromkeys(("daemonset", "ds"), "DaemonSet"),
+    **{spelling: kind.name for kind in TARGETS.values() for spelling in kind.spellings},
     **dict.fromkeys(("service", "svc"), "Service"),
 }
 

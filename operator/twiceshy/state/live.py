@@ -13,13 +13,14 @@ from twiceshy.masking import secrets_in
 from twiceshy.state.autoscalers import HPA
 from twiceshy.state.contents import Contents, contents_of
 from twiceshy.state.revisions import Revision
+from twiceshy.state.targets.target_registry import POD_OWNERS, TARGETS, kind_of
 from twiceshy.state.templates import literal_env, template_of
 
 if TYPE_CHECKING:
     from twiceshy.state.history import History
 
 # The kinds of object that may consume a ConfigMap.
-CONSUMERS = ("Deployment", "StatefulSet", "DaemonSet", "CronJob", "ReplicaSet", "Pod")
+CONSUMERS = tuple(dict.fromkeys((*TARGETS, "CronJob", *POD_OWNERS, "Pod")))
 _Value = TypeVar("_Value")
 
 
@@ -84,15 +85,12 @@ class Live:
 
     @property
     def wanted_pods(self) -> int:
-        if self.workload["kind"] == "DaemonSet":
-            return int(self.workload.get("status", {}).get("desiredNumberScheduled", 0))
-        return int(self.workload["spec"].get("replicas", 1))
+        return kind_of(self.workload).wanted_pods(self.workload)
 
     @property
     def available_pods(self) -> int:
         """As the workload's own status counts them."""
-        status = self.workload.get("status", {})
-        return int(status.get("availableReplicas", status.get("numberAvailable", 0)))
+        return kind_of(self.workload).available_pods(self.workload)
 
     @property
     def current_pods(self) -> list[Json]:

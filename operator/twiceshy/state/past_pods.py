@@ -1,5 +1,7 @@
 """Match the names of the pods that a workload has had, and those of no other."""
 
+from twiceshy.state.targets.target_registry import TARGETS
+
 # The API server cuts a generated name to this length, and then adds five characters.
 _STEM = 58
 _SUFFIX = "[b-df-hj-np-tv-xz24-9]{5}"
@@ -14,10 +16,11 @@ def _stem(name: str) -> str:
 
 def name_pattern(kind: str, name: str) -> str:
     """`[.]` needs no backslash, so it means the same inside any kind of quotes."""
-    if kind == "StatefulSet":
+    form = TARGETS[kind].pod_names
+    if form == "Numbered":
         return name.replace(".", "[.]") + "-[0-9]+"
     room = _STEM - len(_stem(name))
-    if kind == "DaemonSet" or not room:
+    if form == "Suffixed" or not room:
         template_hash = ""
     elif room > _LONGEST_HASH:
         template_hash = f"{_HASH}{{{_SHORTEST_HASH},{_LONGEST_HASH}}}-"
@@ -31,9 +34,9 @@ def name_pattern(kind: str, name: str) -> str:
 
 def is_cut_short(kind: str, name: str) -> bool:
     """Whether so little of its pods' names is left that another workload's may look the same."""
-    return kind != "StatefulSet" and _STEM - len(_stem(name)) <= _SHORTEST_HASH
+    return TARGETS[kind].pod_names != "Numbered" and _STEM - len(_stem(name)) <= _SHORTEST_HASH
 
 
 def may_be_confused(name: str, other: str) -> bool:
-    """Of two Deployments or DaemonSets whose names are cut short."""
+    """Both workloads must have pods whose names are cut short."""
     return _stem(name).startswith(_stem(other)) or _stem(other).startswith(_stem(name))

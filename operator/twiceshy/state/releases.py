@@ -15,6 +15,7 @@ from twiceshy.state.live import Live
 from twiceshy.state.pods import condition, is_ready, last_seen
 from twiceshy.state.revisions import Revision, created_at
 from twiceshy.state.salted import release_in
+from twiceshy.state.targets.target_registry import kind_of
 from twiceshy.state.templates import containers, content_hash, without_stamps
 
 _START_FAILURES = ("BackOff", "Failed", "FailedCreate", "FailedMount", "FailedScheduling")
@@ -87,8 +88,8 @@ class Releases:
         replaced = min((each.created for each in self._live.revisions if each.created > revision.created), default=None)
         if not replaced or revision.reused:
             return False
-        is_deployment = self._live.target.kind == "Deployment"
-        prefix = f"{revision.name if is_deployment else self._live.target.name}-"[:_LONGEST_PREFIX]
+        is_hashed = kind_of(self._live.workload).pod_names == "Hashed"
+        prefix = f"{revision.name if is_hashed else self._live.target.name}-"[:_LONGEST_PREFIX]
         for event in self._warnings:
             about, began = event["involvedObject"], created_at(event)
             name = about.get("name", "")

@@ -6,7 +6,10 @@ from functools import cached_property
 
 from twiceshy.api.base import Json
 from twiceshy.state import managers
+from twiceshy.state.targets.target_registry import TARGETS, revision_kind_of
 from twiceshy.state.templates import release_of, template_of
+
+_POD_LABELS = [kind.revisions.pod_label for kind in TARGETS.values()]
 
 
 def created_at(obj: Json) -> datetime:
@@ -33,16 +36,9 @@ class Revision:
     def of(cls, obj: Json) -> "Revision":
         meta, created = obj["metadata"], created_at(obj)
         notes = meta.get("annotations", {})
-        is_replica_set = obj["kind"] == "ReplicaSet"
-        writes = managers.writes_to(obj, "spec" if is_replica_set else "revision")
-        written = max([created, *(each.at for each in writes if each.at)])
-        if is_replica_set:
-            number = int(notes.get("deployment.kubernetes.io/revision", 0))
-            earliest = notes.get("deployment.kubernetes.io/revision-history", "").partition(",")[0]
-            first_number: int | None = int(earliest) if earliest.isdecimal() else number
-        else:
-            number = obj["revision"]
-            first_number = None if written > created else number
+        kind = revision_kind_of(obj)
+        written = max([created, *(each.at for each in managers.writes_to(obj, kind.rolled_field) if each.at)])
+        number, first_number = kind.numbers(obj, written > created)
         return cls(meta["name"], meta["uid"], number, template_of(obj), created, first_number, written, notes)
 
     @cached_property
@@ -55,7 +51,7 @@ class Revision:
 
     def runs_in(self, pod: Json) -> bool:
         labels = pod["metadata"].get("labels", {})
-        return self.name.endswith(labels.get("pod-template-hash") or labels.get("controller-revision-hash", ""))
+        return self.name.endswith(next(filter(None, map(labels.get, _POD_LABELS)), ""))
 
     def was_rolled_to_after(self, other: "Revision") -> bool:
         """Whether its latest rollout came after the other's first."""

@@ -11,6 +11,7 @@ from twiceshy.state.autoscalers import bounds
 from twiceshy.state.live import Live
 from twiceshy.state.pods import CANNOT_START, condition, container_statuses, is_ready, last_seen
 from twiceshy.state.revisions import created_at
+from twiceshy.state.targets.target_registry import kind_of
 
 CRASH_LOOP_RESTARTS = 2
 _BREAKS_A_RULE = re.compile(
@@ -29,15 +30,7 @@ class Rollout:
 
 
 def why_it_cannot_roll(workload: Json) -> str | None:
-    spec = workload["spec"]
-    strategy = spec.get("updateStrategy", {})
-    if spec.get("paused"):
-        return "the Deployment is paused, so no pod would be replaced"
-    if strategy.get("type") == "OnDelete":
-        return "its update strategy is OnDelete, so no pod would be replaced"
-    if strategy.get("rollingUpdate", {}).get("partition"):
-        return "its rolling update is partitioned, so not every pod would be replaced"
-    return None
+    return kind_of(workload).why_it_cannot_roll(workload)
 
 
 def is_observed(live: Live) -> bool:

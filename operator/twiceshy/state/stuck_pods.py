@@ -8,11 +8,11 @@ from twiceshy.state.live import Live
 from twiceshy.state.pods import CANNOT_START, condition, container_statuses, is_ready, readiness_changed_at
 from twiceshy.state.revisions import created_at
 from twiceshy.state.rollouts import CRASH_LOOP_RESTARTS, is_observed, why_it_cannot_roll
+from twiceshy.state.targets.target_registry import kind_of
 
 
 def rolls_in_order(workload: Json) -> bool:
-    is_ordered = workload["kind"] == "StatefulSet" and workload["spec"].get("podManagementPolicy") != "Parallel"
-    return is_ordered and not why_it_cannot_roll(workload)
+    return kind_of(workload).is_ordered(workload) and not why_it_cannot_roll(workload)
 
 
 def _in_order(live: Live) -> list[Json | None]:
@@ -33,7 +33,7 @@ def blocking_pod(live: Live) -> Json | None:
     if not rolls_in_order(live.workload) or not is_observed(live) or not (pod := awaited_pod(live)):
         return None
     wanted = live.workload["status"].get("updateRevision")
-    return pod if pod["metadata"]["labels"].get("controller-revision-hash") != wanted else None
+    return pod if pod["metadata"]["labels"].get(kind_of(live.workload).revisions.pod_label) != wanted else None
 
 
 def stuck_pod(live: Live, began: datetime, settings: Verification, now: datetime) -> Json | None:

@@ -16,6 +16,7 @@ from twiceshy import metrics
 from twiceshy.api.base import API_VERSION, FIELD_MANAGER, Json
 from twiceshy.clients.cluster.credentials import Credentials, LoginError
 from twiceshy.clock import monotonic
+from twiceshy.state.targets.target_registry import REVISIONS, TARGETS
 
 TIMEOUT_SECONDS = 15
 # How long one call waits in all for a server that sheds load.
@@ -34,11 +35,7 @@ RESOURCES = {
     "Pod": ("v1", "pods"),
     "ResourceQuota": ("v1", "resourcequotas"),
     "Service": ("v1", "services"),
-    "ControllerRevision": ("apps/v1", "controllerrevisions"),
-    "DaemonSet": ("apps/v1", "daemonsets"),
-    "Deployment": ("apps/v1", "deployments"),
-    "ReplicaSet": ("apps/v1", "replicasets"),
-    "StatefulSet": ("apps/v1", "statefulsets"),
+    **{kind.name: (kind.api_version, kind.plural) for kind in (*TARGETS.values(), *REVISIONS.values())},
     "CronJob": ("batch/v1", "cronjobs"),
     "HorizontalPodAutoscaler": ("autoscaling/v2", "horizontalpodautoscalers"),
     "ScaledObject": ("keda.sh/v1alpha1", "scaledobjects"),

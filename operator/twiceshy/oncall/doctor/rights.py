@@ -7,10 +7,15 @@ from twiceshy.api.policy import RemediationPolicy
 from twiceshy.clients.cluster.access import APPROVE, Right, may, own_name
 from twiceshy.clients.cluster.api import Cluster
 from twiceshy.oncall.doctor.check import Result
+from twiceshy.state.targets.target_registry import REVISIONS, TARGETS
 
 
 def _rights(group: str, resources: str, verbs: str) -> list[Right]:
     return [Right(verb, resource, group) for resource in resources.split() for verb in verbs.split()]
+
+
+def _on_targets(verbs: str) -> list[Right]:
+    return [each for kind in TARGETS.values() for each in _rights(kind.group, kind.plural, verbs)]
 
 
 OPERATOR = [
@@ -19,9 +24,12 @@ OPERATOR = [
     *_rights("twiceshy.io", "incidents remediations", "get list watch create patch delete"),
     *_rights("twiceshy.io", "incidents/status remediations/status remediationpolicies/status", "patch"),
     *_rights("twiceshy.io", "checkpoints", "get list create patch delete record"),
-    *_rights("apps", "deployments statefulsets daemonsets", "get list watch"),
-    *_rights("apps", "replicasets", "get list"),
-    *_rights("apps", "controllerrevisions", "list"),
+    *_on_targets("get list watch"),
+    *(
+        each
+        for it in REVISIONS.values()
+        for each in _rights(it.group, it.plural, "get list" if it.owns_pods else "list")
+    ),
     *_rights("autoscaling", "horizontalpodautoscalers", "get list"),
     *_rights("keda.sh", "scaledobjects", "list"),
     *_rights("batch", "cronjobs", "list"),
@@ -33,7 +41,7 @@ OPERATOR = [
     *_rights("coordination.k8s.io", "leases", "get create patch"),
 ]
 REMEDIATOR = [
-    *_rights("apps", "deployments statefulsets daemonsets", "patch"),
+    *_on_targets("patch"),
     *_rights("", "configmaps", "patch create"),
     *_rights("autoscaling", "horizontalpodautoscalers", "patch"),
     *_rights("", "pods", "delete"),

@@ -29,6 +29,7 @@ from twiceshy.oncall.text import line
 from twiceshy.state.autoscalers import bounds
 from twiceshy.state.config_readers import readers_of
 from twiceshy.state.live import Live
+from twiceshy.state.targets.target_registry import TARGETS, kind_of
 from twiceshy.state.templates import config_map_names
 
 # Labels that a release does not change.
@@ -72,7 +73,8 @@ async def starters(
     )
     if not any(each.namespace in names for each in everything):
         where = f"namespace {namespace}" if namespace else "the cluster"
-        raise CannotError(f"{where} has no Deployment, StatefulSet or DaemonSet; pick another with -n")
+        *others, last = TARGETS
+        raise CannotError(f"{where} has no {', '.join(others)} or {last}; pick another with -n")
     made: list[Starter] = []
     for name in names:
         made += await _for_a_namespace(cluster, prometheus, [each for each in everything if each.namespace == name])
@@ -245,13 +247,11 @@ def _actions(live: Live) -> Iterator[str]:
     yield "  - {name: restore, type: Restore}"
     yield "  - {name: restart, type: Restart}"
     yield "  - {name: rollback, type: RolloutUndo}"
-    if live.target.kind != "DaemonSet":
+    if (kind := kind_of(live.workload)).scales:
         most = max(2 * live.wanted_pods, 2, *(bounds(each)[1] for each in live.autoscalers))
         by = min(max(1, live.wanted_pods // 2), 1000)
         entry = f"- {{name: scale-up, type: Scale, scale: {{by: {by}, max: {min(most, 10000)}}}}}"
-        yield (
-            f"  {entry}" if live.target.kind == "Deployment" else f"  # Only if it can take more members:\n  # {entry}"
-        )
+        yield (f"  # Only if it can take more members:\n  # {entry}" if kind.has_members else f"  {entry}")
     for container in live.template["spec"]["containers"][:1]:
         for resource in ("memory", "cpu"):
             if limit := parse_quantity(container.get("resources", {}).get("limits", {}).get(resource, "0")):
