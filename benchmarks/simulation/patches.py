@@ -3,22 +3,19 @@
 from collections.abc import Iterator
 from typing import Any
 
+import jsonpatch
+
 from twiceshy.api.base import Json
 from twiceshy.clients.cluster.api import ApiError
 
 
 def json_patched(obj: Json, operations: list[Json]) -> Json:
-    """Only `add` and `remove`, and only two levels deep, as the operator sends them."""
-    for operation in operations:
-        _, part, *rest = operation["path"].split("/")
-        if operation["op"] == "remove":
-            if rest[0] not in obj[part]:
-                raise ApiError(422, "the server rejected our request due to an error in our request")
-            obj = obj | {part: dict(obj[part])}
-            del obj[part][rest[0]]
-        else:
-            obj = obj | {part: obj.get(part, {}) | {rest[0]: operation["value"]} if rest else operation["value"]}
-    return obj
+    """Only two levels are copied, because the operator's paths go no deeper and a deep copy is slow."""
+    copy = {key: dict(part) if isinstance(part, dict) else part for key, part in obj.items()}
+    try:
+        return dict(jsonpatch.apply_patch(copy, operations, in_place=True))
+    except (jsonpatch.JsonPatchException, jsonpatch.JsonPointerException) as error:
+        raise ApiError(422, "the server rejected our request due to an error in our request") from error
 
 
 def merged(old: Any, patch: Any, *, by_name: bool = False) -> Any:

@@ -1,7 +1,6 @@
 """Nothing that twiceshy stores shows a password, or lets a reader test a guess of one."""
 
 import json
-from collections import OrderedDict
 
 import pytest
 
@@ -12,6 +11,7 @@ from twiceshy.api import annotations
 from twiceshy.api.base import digest
 from twiceshy.api.remediation import Remediation
 from twiceshy.report.patches import patches
+from twiceshy.state import contents
 from twiceshy.state.contents import contents_of
 from twiceshy.state.live import Live
 from twiceshy.state.revisions import Revision
@@ -154,7 +154,7 @@ def test_checkpoints_of_an_earlier_release_are_cleaned_and_can_be_restored(shop,
     with monkeypatch.context() as earlier:
         earlier.setattr("twiceshy.state.sealing.hidden_in", lambda *_: [])
         earlier.setattr("twiceshy.masking.positions.find", lambda *_: [])
-        earlier.setattr("twiceshy.state.contents._versions", OrderedDict())
+        earlier.setattr(contents, "_study", contents._study.__wrapped__)
         earlier.setattr("twiceshy.controllers.checkpointing.SEALING", {})
         earlier.setattr("twiceshy.controllers.checkpoint_upgrade.is_stale", lambda _: False)
         proven(shop, RESTORE, config=files, mounted=True)

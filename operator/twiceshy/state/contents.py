@@ -4,9 +4,10 @@ import hashlib
 import itertools
 import re
 import threading
-from collections import OrderedDict
 from collections.abc import Iterator
 from dataclasses import dataclass
+
+from cachetools import LRUCache, cached
 
 from twiceshy.api.base import Json, digest
 from twiceshy.api.checkpoint import MAX_VALUE_KEPT
@@ -37,21 +38,8 @@ class Contents:
     secrets: list[str]
 
 
-_versions: OrderedDict[tuple[str, str], Contents] = OrderedDict()
-_versions_lock = threading.Lock()
-
-
 def contents_of(config_map: Json) -> Contents:
-    # Not by resourceVersion, which a dry run's result shares with the stored object.
-    version = config_map["metadata"]["name"], _fingerprint(config_map)
-    with _versions_lock:
-        found = _versions.pop(version, None)
-    found = found or _study(config_map, version[1])
-    with _versions_lock:
-        _versions[version] = found
-        if len(_versions) > _VERSIONS_KEPT:
-            _versions.popitem(last=False)
-    return found
+    return _study(config_map, _fingerprint(config_map))
 
 
 def _fingerprint(config_map: Json) -> str:
@@ -63,6 +51,12 @@ def _fingerprint(config_map: Json) -> str:
     return FINGERPRINT_PREFIX + hashed.hexdigest()[:12]
 
 
+# The key is not the resourceVersion, which a dry run's result shares with the stored object.
+@cached(
+    LRUCache(_VERSIONS_KEPT),
+    key=lambda config_map, fingerprint: (config_map["metadata"]["name"], fingerprint),
+    lock=threading.Lock(),
+)
 def _study(config_map: Json, fingerprint: str) -> Contents:
     meta, found = config_map["metadata"], list(itertools.islice(_values(config_map), MAX_SETTINGS + 1))
     values, hidden = {key: value for key, value, _ in found}, {key for key, _, is_hidden in found if is_hidden}

@@ -6,8 +6,9 @@ also holds across a reload, in a second tab and without scripts.
 """
 
 import secrets
-from collections import OrderedDict
 from dataclasses import dataclass
+
+from cachetools import LRUCache
 
 from twiceshy.oncall.story import Story, why_closed
 
@@ -34,7 +35,7 @@ class _Shown:
 class Attention:
     def __init__(self) -> None:
         # By name, because a page goes on to show an Incident that was made again.
-        self._shown: OrderedDict[tuple[str, str], _Shown] = OrderedDict()
+        self._shown: LRUCache[tuple[str, str], _Shown] = LRUCache(_INCIDENTS_KEPT)
 
     def code_for(self, story: Story) -> str | None:
         """What must be typed before anything is decided. What an Incident offers at first sight needs none."""
@@ -48,11 +49,9 @@ class Attention:
 
     def _look(self, story: Story) -> _Shown:
         meta, offer = story.incident.metadata, _offer(story)
-        shown = self._shown.pop((meta.namespace, meta.name), None) or _Shown(offer)
+        shown = self._shown.get((meta.namespace, meta.name)) or _Shown(offer)
         if shown.offer != offer:
             code = "".join(map(secrets.choice, (_LETTERS, _DIGITS) * 2))
             shown = _Shown(offer, code if offer else None)
         self._shown[meta.namespace, meta.name] = shown
-        if len(self._shown) > _INCIDENTS_KEPT:
-            self._shown.popitem(last=False)
         return shown

@@ -2,10 +2,10 @@
 
 import asyncio
 import contextlib
-from collections import OrderedDict
 from collections.abc import Awaitable, Callable
 
 import structlog
+from cachetools import FIFOCache
 
 from twiceshy import metrics
 from twiceshy.api.memory import Record
@@ -25,12 +25,6 @@ def receipt(record: Record) -> str:
     return f"{record.id}@{record.revision}"
 
 
-def _remember(receipts: OrderedDict[str, None], records: list[Record]) -> None:
-    receipts.update(dict.fromkeys(map(receipt, records)))
-    while len(receipts) > _RECEIPTS_KEPT:
-        receipts.popitem(last=False)
-
-
 class Outbox:
     """Keeps a record until it is stored.
 
@@ -47,8 +41,8 @@ class Outbox:
         # A Hindsight can be named only at the next start, so without one nothing is worth holding.
         self._room = MAX_WAITING if bank.url else 0
         self._pending: dict[str, Record] = {}
-        self._receipts: OrderedDict[str, None] = OrderedDict()
-        self._dropped: OrderedDict[str, None] = OrderedDict()
+        self._receipts: FIFOCache[str, None] = FIFOCache(_RECEIPTS_KEPT)
+        self._dropped: FIFOCache[str, None] = FIFOCache(_RECEIPTS_KEPT)
         self._work = asyncio.Event()
         self._storing = asyncio.Lock()
         self.problem: str | None = None
@@ -130,7 +124,7 @@ class Outbox:
             self._on_news()
 
     def _mark_stored(self, batch: list[Record]) -> None:
-        _remember(self._receipts, batch)
+        self._receipts.update(dict.fromkeys(map(receipt, batch)))
         for record in batch:
             if self._pending.get(record.id) is record:
                 del self._pending[record.id]
@@ -138,7 +132,7 @@ class Outbox:
     def _account_for(self, dropped: list[Record], why: str) -> None:
         if not dropped:
             return
-        _remember(self._dropped, dropped)
+        self._dropped.update(dict.fromkeys(map(receipt, dropped)))
         metrics.RECORDS_DROPPED.inc(len(dropped))
         structlog.get_logger().warning(
             "records were let go, and are sent again when Hindsight can take them",
