@@ -174,7 +174,7 @@ class Service:
         app = {
             "name": "app",
             "image": f"{self.name}:1",
-            "command": ["python", "-m", "twiceshy.sandbox.apps.storefront"],
+            "command": ["python", str(Path(__file__).with_name("apps") / "storefront.py")],
             "envFrom": [{"configMapRef": {"name": self._settings_name}}, {"secretRef": {"name": self.name}}],
             "ports": [{"containerPort": 8080}],
             "readinessProbe": {"httpGet": {"path": "/healthz", "port": 8080}, "periodSeconds": 2},

@@ -9,8 +9,8 @@ from pathlib import Path
 from urllib.request import urlopen
 
 import prometheus_client
+from consumer import Consumer  # type: ignore[import-not-found]  # a pod runs this file as a script
 
-from twiceshy.sandbox.apps.consumer import Consumer
 from twiceshy.sandbox.apps.web import log, serve
 
 _WORKERS = 2

@@ -1,0 +1,1 @@
+"""What the storefront's pods run."""
