@@ -20,6 +20,8 @@ SECRET = "tr0ub4dor-and-3"
         ("app.json", json.dumps({"pool": 4, "db": {"password": SECRET}}), '"pool": 4'),
         ("app.yaml", f"pool: 4\r\nauth:\r\n  token: {SECRET}\r\n", "pool: 4\r\n"),
         ("app.yaml", f"pool: 4\npassword: |\n  {SECRET}\n", "pool: 4"),
+        ("app.properties", f"\ufeffpassword={SECRET}\npool=4\n", "pool=4"),
+        (".env", f"POOL=4\n\ufeffPASSWORD={SECRET}\n", "POOL=4"),
         ("app.properties", f"\ufeffpool=4\nspring.datasource.password={SECRET}\n", "pool=4"),
         (".env", f'POOL=4\nexport API_KEY="{SECRET}"\n', "POOL=4"),
         ("redis.conf", f"maxclients 100\nrequirepass {SECRET}\n", "maxclients 100"),

@@ -163,6 +163,13 @@ def test_a_bad_edit_is_taken_back_to_the_letter(tmp_path, case):
     assert edited(as_windows_saves(bad), live, changes) == as_windows_saves(good)
 
 
+def test_a_file_that_is_one_value_is_read_and_written_with_its_byte_order_mark():
+    files = Files(".", ["a.json"], {"a.json": "\ufeff{}"})
+    assert (files.read("a.json"), files.read_whole("a.json")) == ("{}", "\ufeff{}")
+    files.write("a.json", "\ufeff[]", is_whole=True)
+    assert files.edited == {"a.json": "\ufeff[]"}
+
+
 @pytest.mark.parametrize(
     "holder",
     [

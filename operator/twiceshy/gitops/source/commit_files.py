@@ -3,6 +3,8 @@
 import posixpath
 from dataclasses import dataclass, field
 
+from twiceshy.state.files.byte_order_mark import split_mark
+
 
 class SourceError(Exception):
     """The change cannot be made in the source. The message says why and what to do, and quotes no secret."""
@@ -26,6 +28,14 @@ class Files:
     edited: dict[str, str] = field(default_factory=dict)
 
     def read(self, path: str) -> str | None:
+        """Leaves out a byte order mark, which `write` puts back."""
+        text = self.read_whole(path)
+        return text and split_mark(text)[1]
+
+    def write(self, path: str, text: str, *, is_whole: bool) -> None:
+        self.edited[path] = text if is_whole else split_mark(self.read_whole(path) or "")[0] + text
+
+    def read_whole(self, path: str) -> str | None:
         if path not in self.texts:
             if is_under(path, self.root) and path not in self.names:
                 return None

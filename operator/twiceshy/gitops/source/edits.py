@@ -84,7 +84,7 @@ class _Editor:
             for _ in range(_EDITS_EACH):
                 if not (place := next(iter(self.open_places(part)), None)):
                     break
-                self.files.edited[place.file] = _checked(place, part).edit()
+                self.files.write(place.file, _checked(place, part).edit(), is_whole=place.is_whole_file)
                 self.edits.places.append(str(place))
                 self.edits.remarks += [it for it in self._side_effects(place) if it not in self.edits.remarks]
 

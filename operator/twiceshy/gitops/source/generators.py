@@ -22,7 +22,7 @@ def places_in(files: Files, kustomization: Document, entry: Node, setting: Setti
     for source in (each.value for each in entry.items("files")):
         name, _, path = source.rpartition("=")
         file = beside(kustomization.file, path)
-        if (name or posixpath.basename(path)) == key and (text := files.read(file)) is not None:
+        if (name or posixpath.basename(path)) == key and (text := files.read_whole(file)) is not None:
             node = next(each for each in entry.items("files") if each.value == source)
             yield _whole_file(kustomization, node, file, text, setting)
     env_files = [beside(kustomization.file, each.value) for each in (*entry.items("envs"), entry.get("env")) if each]
@@ -68,12 +68,12 @@ def _whole_file(kustomization: Document, node: Node, file: str, text: str, setti
     place = Place(file, 1, setting.field, text == setting.before, text == setting.after, lambda: str(setting.after))
     if setting.after is None:
         return replace(place, file=kustomization.file, edit=lambda: writing.remove(kustomization.text, node))
-    return place
+    return replace(place, is_whole_file=True)
 
 
 def _in_env_file(file: str, text: str, key: str, setting: Setting) -> Place:
     """kustomize takes all after the = as it stands, quotes and # too."""
-    line = re.search(rf"^[\ufeff \t]*{re.escape(key)}=(?P<value>[^\r\n]*)(\r?\n)?", text, re.MULTILINE)
+    line = re.search(rf"^[ \t]*{re.escape(key)}=(?P<value>[^\r\n]*)(\r?\n)?", text, re.MULTILINE)
     obstacle = _NOT_ONE_LINE if re.search(r"[\r\n]", setting.after or "") else None
     value, newline = line["value"] if line else None, writing.newline_of(text)
 

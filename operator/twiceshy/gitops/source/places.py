@@ -30,6 +30,8 @@ class Place:
     obstacle: str | None = None
     # Other objects that an edit here changes too, as Kind/name.
     shared_with: tuple[str, ...] = ()
+    # The value is all of the file, including a byte order mark.
+    is_whole_file: bool = False
 
     def __str__(self) -> str:
         return f"{self.file}:{self.line} ({self.key})"

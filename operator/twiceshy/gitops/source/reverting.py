@@ -4,6 +4,7 @@ import difflib
 
 from twiceshy.gitops.source.commit_files import SourceError, is_yaml
 from twiceshy.gitops.source.tree import documents
+from twiceshy.state.files.byte_order_mark import split_mark
 
 
 def taken_back(file: str, before: str, edited: str, now: str) -> str:
@@ -36,6 +37,7 @@ def is_kept(file: str, before: str, edited: str, now: str) -> bool:
 
 def _address(file: str, lines: list[str], number: int) -> tuple[str, ...]:
     """Of the value on that line. Another object in the file may have the very same lines."""
+    lines = [split_mark(first)[1] for first in lines[:1]] + lines[1:]
     start = sum(map(len, lines[:number]))
     end = start + sum(map(len, lines[number : number + 1]))
     found = (

@@ -90,7 +90,6 @@ class Node:
 @functools.lru_cache(64)
 def documents(text: str, start: int = 0, end: int | None = None) -> tuple[Node, ...]:
     """None if it is no YAML, as a chart's template is not."""
-    start += text.startswith("\ufeff", start)
     try:
         return tuple(_built(text, start, yaml.parse(as_yaml(_NOT_UTF8.sub("\ufffd", text[start:end])), LOADER)))
     except yaml.YAMLError:

@@ -13,7 +13,7 @@ def newline_of(text: str) -> str:
 
 
 def _line_start(text: str, at: int) -> int:
-    return max(text.rfind("\n", 0, at) + 1, text.startswith("\ufeff"))
+    return text.rfind("\n", 0, at) + 1
 
 
 def _line_end(text: str, at: int) -> int:

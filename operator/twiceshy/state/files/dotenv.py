@@ -5,7 +5,7 @@ import re
 from twiceshy.state.files.field import Field, FileError, check_count
 
 _ENTRY = re.compile(
-    r"""[\s\ufeff]*+(?:(?:export[ \t]++)?(?P<key>[\w.-]++)[ \t]*+=(?:[ \t]++(?![#\r\n]|\Z))?"""
+    r"""\s*+(?:(?:export[ \t]++)?(?P<key>[\w.-]++)[ \t]*+=(?:[ \t]++(?![#\r\n]|\Z))?"""
     r"""(?P<value>"(?:[^"\\]++|\\.)*+"|'[^']*+'|(?P<unclosed>["'])|(?:\S++|[ \t]++(?=[^\s#]))*+))?"""
     r"(?P<rest>[^\r\n]*+)",
     re.DOTALL,

@@ -3,9 +3,11 @@
 import functools
 import re
 from collections.abc import Callable
+from dataclasses import replace
 from typing import NamedTuple
 
 from twiceshy.state.files import dotenv, nested, properties
+from twiceshy.state.files.byte_order_mark import split_mark
 from twiceshy.state.files.field import MAX_FIELDS, Field, FileError
 
 
@@ -32,11 +34,18 @@ def format_of(name: str) -> Format:
     return format_named_by(name) or _NESTED
 
 
+def _read(name: str, text: str, limit: int) -> list[Field]:
+    """The spans count a byte order mark, though the format's reader does not see it."""
+    mark, body = split_mark(text)
+    found = format_of(name).fields(body, limit)
+    return [replace(it, span=slice(it.span.start + 1, it.span.stop + 1)) for it in found] if mark else found
+
+
 # A file is read again at each look while its patch is verified, before and after the change.
 @functools.lru_cache(16)
 def _parsed(name: str, text: str) -> tuple[Field, ...] | str:
     try:
-        return tuple(format_of(name).fields(text, MAX_FIELDS)) or "it holds no fields"
+        return tuple(_read(name, text, MAX_FIELDS)) or "it holds no fields"
     except FileError as error:
         return str(error)
 
@@ -55,7 +64,7 @@ def is_file(name: str, text: str) -> bool:
 def fields_in(name: str, text: str, limit: int = MAX_FIELDS) -> list[Field]:
     """None if it is no file of a known format, or cannot be read as one."""
     try:
-        return format_of(name).fields(text, limit) if is_file(name, text) else []
+        return _read(name, text, limit) if is_file(name, text) else []
     except FileError:
         return []
 

@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterable
 from twiceshy.masking.positions import holds_logins
 from twiceshy.masking.values import Span, is_quantity
 from twiceshy.state.files import directives, elements, literals, pairs
+from twiceshy.state.files.byte_order_mark import MARK, split_mark
 from twiceshy.state.files.editing import fields_in, format_named_by
 
 _Reader = Callable[[str, str], Iterable[Span] | None]
@@ -37,7 +38,7 @@ _LOGIN_IN_A_URL = re.compile(r"://[^\s:/@]{0,256}+:(\$[a-z][A-Za-z]{0,40}+)@")
 
 def _plain(text: str) -> str:
     """With one kind of line end and of space. Every character keeps its place."""
-    return text.replace("\r\n", " \n").replace("\r", "\n").replace("\ufeff", " ").replace("\xa0", " ")
+    return text.replace("\r\n", " \n").replace("\r", "\n").replace(MARK, " ").replace("\xa0", " ")
 
 
 def _is_one_line(text: str) -> bool:
@@ -94,7 +95,7 @@ def _holds_a_file_with_one(path: str, value: str) -> bool:
 
 def hidden_in(name: str, text: str) -> list[Span] | None:
     """Where a ConfigMap's value has secrets that masking may not find. None if its format is not understood."""
-    name, body = _AFTER_THE_ENDING.sub("", name.lower()), _plain(text.removeprefix("\ufeff"))
+    name, body = _AFTER_THE_ENDING.sub("", name.lower()), _plain(split_mark(text)[1])
     if not body.strip() or (is_quantity(body.strip()) and not holds_logins(name, body)):
         return []
     reader = _reader_of(name, body)

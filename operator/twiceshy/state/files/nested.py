@@ -98,13 +98,10 @@ def as_yaml(text: str) -> str:
 
 
 def fields(text: str, limit: int) -> list[Field]:
-    # The parser does not count a byte order mark.
-    body = text.removeprefix("\ufeff")
-    shift = len(text) - len(body)
     documents: list[_Document] = []
     values = 0
     try:
-        for count, event in enumerate(yaml.parse(as_yaml(body), LOADER)):
+        for count, event in enumerate(yaml.parse(as_yaml(text), LOADER)):
             if isinstance(event, yaml.DocumentStartEvent):
                 values += len(documents[-1].found) if documents else 0
                 documents.append(_Document(len(documents)))
@@ -112,13 +109,13 @@ def fields(text: str, limit: int) -> list[Field]:
                 documents[-1].open.pop()
             elif isinstance(event, yaml.NodeEvent):
                 assert event.start_mark and event.end_mark
-                documents[-1].take(event, slice(event.start_mark.index + shift, event.end_mark.index + shift))
+                documents[-1].take(event, slice(event.start_mark.index, event.end_mark.index))
                 # Empty collections cost work too. A value takes about five events.
                 check_count(max(values + len(documents[-1].found), count // 5), limit)
     except yaml.YAMLError as error:
         # The parser's own message quotes the file.
         mark = getattr(error, "problem_mark", None)
-        where = f" (line {min(mark.line + 1, len(body.splitlines()))})" if mark else ""
+        where = f" (line {min(mark.line + 1, len(text.splitlines()))})" if mark else ""
         raise FileError(f"it is not JSON or YAML{where}, and its name ends in neither .properties nor .env") from None
     return [each for document in documents for each in document.fields()]
 

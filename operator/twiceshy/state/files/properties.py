@@ -8,7 +8,7 @@ _BREAK = r"(?:\r\n|[\r\n])"
 _GAP = rf"(?:[ \t\f]|\\{_BREAK})*+"
 _ESCAPE = rf"\\(?:{_BREAK}[ \t\f]*+|.|\Z)"
 _ENTRY = re.compile(
-    rf"[ \t\f\r\n\ufeff]*+(?:(?P<comment>[#!][^\r\n]*+)"
+    rf"[ \t\f\r\n]*+(?:(?P<comment>[#!][^\r\n]*+)"
     rf"|(?P<key>(?:[^\\=: \t\f\r\n]++|{_ESCAPE})*+){_GAP}[=:]?{_GAP}(?P<value>(?:[^\\\r\n]++|{_ESCAPE})*+))",
     re.DOTALL,
 )
