@@ -53,7 +53,7 @@ class ActiveAlerts:
         return [alert_reading(name, is_firing=name in firing) for name in names]
 
     async def past_of(self, live: Live, alert: Reading, end: datetime, interval: timedelta) -> Gaps:
-        """As a signal's past: 1 while it was active. Raises QueryError."""
+        """Gives the alert's past as a series that is 1 while it was active. Raises QueryError."""
         step = max(1, round(interval.total_seconds()))
         times = range(int(end.timestamp()) - step * _PAST_POINTS, int(end.timestamp()) + 1, step)
         start, end = (datetime.fromtimestamp(each, UTC) for each in (times[0], times[-1]))

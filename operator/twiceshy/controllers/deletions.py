@@ -28,11 +28,11 @@ class Deletions:
     def __init__(self, services: Services, leadership: Leadership) -> None:
         self._services, self._leadership = services, leadership
         self._news = asyncio.Event()
-        # By the key of the loose ends.
-        self._looked_at: dict[str, datetime] = {}
+        # Both of these use the key of the loose ends.
+        self._reconciled_at: dict[str, datetime] = {}
         self._forbidden_since: dict[str, datetime] = {}
 
-    def look(self) -> None:
+    def wake(self) -> None:
         self._news.set()
 
     async def run(self) -> None:
@@ -49,7 +49,7 @@ class Deletions:
     async def _go_through(self) -> None:
         cluster, shelf, log = self._services.cluster, self._services.watched.shelf, structlog.get_logger()
         texts = await shelf.read(cluster)
-        for times in (self._looked_at, self._forbidden_since):
+        for times in (self._reconciled_at, self._forbidden_since):
             for key in times.keys() - texts.keys():
                 del times[key]
         for key, text in texts.items():
@@ -71,8 +71,8 @@ class Deletions:
         if copy and copy.uid == ends.uid:
             return
         # News of records and pages can come every second, and is no reason to read the cluster again.
-        if is_due := now >= self._looked_at.get(ends.key, now - _INTERVAL) + _INTERVAL:
-            self._looked_at[ends.key] = now
+        if is_due := now >= self._reconciled_at.get(ends.key, now - _INTERVAL) + _INTERVAL:
+            self._reconciled_at[ends.key] = now
         if not ends.gone_at and not (is_due and await self._is_gone(ends, now)):
             return
         topic, gone_at = Topic(ends.namespace, ends.name, ends.uid), ends.gone_at or now

@@ -67,14 +67,14 @@ class Dispatcher:
         key = obj["metadata"]["namespace"], obj["metadata"]["name"]
         if deleted:
             self._services.watched.forget(kind, *key)
-            self.deletions.look()
+            self.deletions.wake()
         # What a step wrote itself needs no further step.
         is_news = deleted or self._services.watched.see(kind, obj, is_leader=self._leadership.is_leader())
         see = {"Incident": self._see_incident, "Remediation": self._see_remediation}.get(kind, self._see_policy)
         if incident := see(key, obj, deleted, is_news):
-            self.look_at(incident)
+            self.enqueue(incident)
 
-    def look_at(self, incident: Key) -> None:
+    def enqueue(self, incident: Key) -> None:
         if incident in self._seen or incident in self._unfinished:
             self._incidents.add(incident)
         else:
@@ -83,19 +83,19 @@ class Dispatcher:
             self._in_doubt.discard(incident)
 
     def notifier_has_news(self, topic: Topic) -> None:
-        self.deletions.look()
+        self.deletions.wake()
         if topic.workload:
             self.tracker.look_at((topic.namespace, topic.workload))
         else:
-            self.look_at((topic.namespace, topic.name))
+            self.enqueue((topic.namespace, topic.name))
 
     def memory_has_news(self) -> None:
-        self.deletions.look()
+        self.deletions.wake()
         for key in sorted(self._waiting_for_memory):
             self._incidents.add(key)
 
     def forget(self, kind: str, namespace: str, name: str) -> None:
-        """For a deletion that no watch told of."""
+        """Handles a deletion that no watch reported."""
         if kind == "Incident":
             self.see(kind, {"metadata": {"namespace": namespace, "name": name}}, True)
         self._services.watched.forget(kind, namespace, name)

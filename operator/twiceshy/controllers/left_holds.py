@@ -51,7 +51,7 @@ async def follow_left_hold(services: Services, ends: LooseEnds, fix: HeldFix, go
         return  # it is seen through first, and a revert lifts its hold
     if not fix.lifted_at:
         try:
-            await _look(services, ends, fix, plan, gone_at)
+            await _reconcile(services, ends, fix, plan, gone_at)
         except ApiError as error:
             if not error.denied:
                 raise
@@ -74,7 +74,7 @@ async def follow_left_hold(services: Services, ends: LooseEnds, fix: HeldFix, go
         await amend(services, ends, lambda it: it.replace_fix(fix.uid, None))
 
 
-async def _look(
+async def _reconcile(
     services: Services, ends: LooseEnds, fix: HeldFix, plan: Stored[Remediation] | None, gone_at: datetime
 ) -> None:
     cluster, now, ours = services.cluster, clock.now(), signature(ends.namespace, fix.remediation)

@@ -75,7 +75,7 @@ async def save_incident(
     before = stored.saved
     await owed_work.note_owed(services, topic, owed, notices, status.notified)
     await stored.save()
-    # Only now: nothing is told that was not stored, and a record's revision never stands for two different things.
+    # Sending follows the save, so that all that is sent is stored and a record's revision has one meaning.
     services.outbox.send(owed)
     if notices is not None:
         services.notifier.offer(topic, notices, status.notified)

@@ -84,7 +84,7 @@ def _repository(services: Services, spec: PolicySpec, namespace: str) -> Iterato
 
 
 async def reconcile_policy(services: Services, namespace: str, name: str) -> datetime | None:
-    """Returns when to look again."""
+    """Returns when to reconcile again."""
     stored = await load(services.cluster, RemediationPolicy, namespace, name)
     if not stored:
         return None
@@ -103,7 +103,7 @@ async def reconcile_policy(services: Services, namespace: str, name: str) -> dat
     is_faulty = reason in _FAULTS
     message = "; ".join(each.text for each in findings if each.text and (each.reason in _FAULTS or not is_faulty))
     if ready and reason == was and reason in ("BadQuery", "Unchecked"):
-        # VictoriaMetrics puts the time in its errors, and each new message would bring another look.
+        # VictoriaMetrics puts the time in its errors, and each new message would bring another reconcile.
         message = ready.message
     set_kstatus(policy.status, "Stalled" if is_faulty else "Ready", reason, message, clock.now())
     await stored.save()

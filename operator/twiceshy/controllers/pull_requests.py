@@ -39,17 +39,17 @@ _CONFLICT = (
 
 
 async def reconcile_pull_requests(services: Services, namespace: str, name: str) -> datetime | None:
-    """Gives when to look again."""
+    """Gives when to reconcile again."""
     stored = await load(services.cluster, Remediation, namespace, name)
     if not stored or not (origin := stored.model.status.origin) or not origin.repository:
         return None
     incident = await load(services.cluster, Incident, namespace, stored.model.spec.incident)
     owner = incident.model if incident and incident.model.metadata.uid == origin.incident_uid else None
-    return await _Look(services, stored, owner).run()
+    return await _Reconcile(services, stored, owner).run()
 
 
 @dataclass
-class _Look:
+class _Reconcile:
     services: Services
     stored: Stored[Remediation]
     incident: Incident | None
@@ -112,7 +112,7 @@ class _Look:
     async def _begin(
         self, request: PullRequest, make: Callable[[PullRequest], Awaitable[None]], *, should_open: bool
     ) -> None:
-        """An earlier look may have opened it, and not lived to say so. It stored where before it wrote."""
+        """An earlier reconcile may have opened it, and not lived to say so. It stored where before it wrote."""
         if request.base and (found := await self._host(request).pull_from(self._branch(request), request.base)):
             await self._take_in(request, found)
         elif should_open:

@@ -49,7 +49,7 @@ class WorkQueue:
         self._wanted[key].set()
 
     def drop(self, key: Key) -> None:
-        """For an object that is gone. A leader's work ends by itself; a standby's would wait for ever."""
+        """Forgets an object that is gone. A leader's work ends by itself; a standby's would wait for ever."""
         if not self._leadership.is_leader() and key in self._tasks:
             self._tasks.pop(key).cancel()
             del self._wanted[key]

@@ -24,7 +24,7 @@ _WRITING = ("Executing", "Reverting")
 async def reconcile(
     services: Services, namespace: str, name: str, unfinished: Collection[str], *, nudged: bool, afresh: bool
 ) -> datetime | None:
-    """`unfinished` names the Remediations that claim this Incident. Gives when to look again."""
+    """`unfinished` names the Remediations that claim this Incident. Gives when to reconcile again."""
     incident, remediations = await _load(services, namespace, name, unfinished, afresh=afresh)
     named = _named_by(incident.model) if incident else {}
     is_in_doubt = any(
@@ -37,14 +37,14 @@ async def reconcile(
     ):
         return await reconcile(services, namespace, name, unfinished, nudged=nudged, afresh=True)
 
-    runner, looks = Runner(services, namespace, incident), []
+    runner, due = Runner(services, namespace, incident), []
     runner.remediations = {each.model.metadata.name: each for each in remediations}
     step = Step(incident.model if incident else None, clock.now(), nudged, memory_problem=services.outbox.problem)
     told = list(incident.model.status.timeline) if incident else []
     for stored in remediations:
-        looks.append(await _step_remediation(services, runner, stored, step, named))
+        due.append(await _step_remediation(services, runner, stored, step, named))
     if incident:
-        looks.append(await _step_incident(services, runner, incident, step, told))
+        due.append(await _step_incident(services, runner, incident, step, told))
     for stored in runner.remediations.values():
         if incident:
             await owed_work.follow_hold(services, incident.model, stored)
@@ -52,7 +52,7 @@ async def reconcile(
         if stored.model.status.phase not in OPEN:
             await stored.set_finalizer(FINALIZER, present=False)
         services.watched.give_back(stored)
-    return min(filter(None, looks), default=None)
+    return min(filter(None, due), default=None)
 
 
 def _named_by(incident: Incident) -> dict[str, str]:

@@ -40,7 +40,7 @@ class Slots:
 
 
 class PacedSlots(Slots):
-    """For work in the background: it starts at a steady pace, and waits a little for work that matters more."""
+    """Background work starts at a steady pace, and waits a little for work that matters more."""
 
     def __init__(self, count: int, spacing: float, must_yield: Callable[[], bool]) -> None:
         super().__init__(count)

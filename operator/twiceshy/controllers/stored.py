@@ -101,5 +101,5 @@ async def load(cluster: Cluster, kind: type[Resource], namespace: str, name: str
 
 
 def is_made_for(remediation: Remediation, incident_uid: str) -> bool:
-    """As against a copy that has taken its name."""
+    """Tells the Remediation that was made for this Incident from a copy that has taken its name."""
     return bool(remediation.status.origin and remediation.status.origin.incident_uid == incident_uid)

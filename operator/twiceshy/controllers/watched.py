@@ -26,10 +26,10 @@ _OVER = ("Watching", "Resolved", "Escalated")
 @dataclass
 class Copy:
     uid: str
-    # For an Incident: the workload's name.
+    # An Incident's copy has the name of its workload.
     workload: str | None
     workload_kind: str | None
-    # As the watch last brought it.
+    # This is the phase that the watch last reported.
     phase: str | None = None
     breach: Breach | None = None
     # The latest that the watch has brought, or that a step has read or written.
@@ -38,7 +38,7 @@ class Copy:
     heard: int = 0
     # Of `version`. None while a step has the object, or has left it parsed.
     text: bytes | None = None
-    # For an Incident: times that would each cost a write if they were in status.
+    # An Incident's copy keeps these times, because each would cost a write in its status.
     quiet_until: datetime | None = None
     related_at: datetime | None = None
     # How many of the successes that it overturned are known to say so.
@@ -89,7 +89,7 @@ class Watched:
         return [name for name, copy in copies if workloads is None or copy.workload in workloads]
 
     def phases_of(self, namespace: str, workload: str) -> set[str | None]:
-        """Of the workload's Incidents."""
+        """Gives the phases of the workload's Incidents."""
         return {copy.phase for copy in self._copies["Incident", namespace].values() if copy.workload == workload}
 
     def breaches_of(self, namespace: str, target: Target | PinnedTarget) -> list[Breach]:
@@ -102,7 +102,7 @@ class Watched:
         return list(dict.fromkeys((it.workload_kind, it.workload) for it in copies if it.workload and it.workload_kind))
 
     async def take(self, cluster: Cluster, kind: type[Resource], namespace: str, name: str) -> Stored[Resource] | None:
-        """For one step alone. It is read from the API server if there is no copy of the latest version."""
+        """Lends the object to one step. It is read from the API server if there is no copy of the latest version."""
         if copy := self.copy_of(kind.__name__, namespace, name):
             parsed = self._parsed.pop(copy.uid, None)
             if parsed and version_of(parsed.raw) == copy.version:
@@ -112,7 +112,7 @@ class Watched:
         return await load(cluster, kind, namespace, name)
 
     def give_back(self, stored: Stored[Any]) -> None:
-        """After a step that stored all that it changed."""
+        """Takes the object back from a step that stored all that it changed."""
         if (copy := self._copy_for(stored)) and copy.version <= version_of(stored.raw):
             copy.version, copy.text, self._parsed[copy.uid] = version_of(stored.raw), None, stored
         if len(self._parsed) > _KEPT_PARSED:

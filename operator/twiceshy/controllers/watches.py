@@ -113,7 +113,7 @@ class Watches(threading.Thread):
                 registry=self._registry(cluster.credentials),
                 settings=_kopf_settings(),
                 standalone=True,
-                # Or kopf asks for the user's name, and a pod's user has none.
+                # Without an identity, kopf asks for the user's name, and a pod's user has none.
                 identity=cast(Any, "twiceshy"),
                 clusterwide=not self.namespaces,
                 namespaces=self.namespaces,

@@ -115,7 +115,7 @@ def rollback_of(plan: Plan, way: Route) -> str:
 
 
 def pinning_warning(spec: RemediationSpec) -> str | None:
-    """For wherever an exported patch is offered."""
+    """Gives the warning to show wherever an exported patch is offered."""
     if not any(each.path == TEMPLATE for each in spec.changes):
         return None
     return (

@@ -22,7 +22,7 @@ from twiceshy.intake.locating import Located, Locator, namespaces_with
 from twiceshy.intake.progress import Progress, Try
 from twiceshy.intake.register import Register, Subject
 
-# For each request, so that a small one does not wait behind a storm.
+# The limit holds for each request, so that a small one does not wait behind a storm.
 _STEPS_AT_ONCE = 16
 _ALWAYS_FIRING = ("Watchdog", "DeadMansSwitch", "InfoInhibitor")
 
@@ -33,7 +33,7 @@ _Result = TypeVar("_Result")
 
 @dataclass
 class Receipt:
-    # As namespace/name.
+    # Each Incident is written as namespace/name.
     incidents: list[str] = field(default_factory=list)
     # Alerts of namespaces that this operator does not serve, those that tell of no trouble, and old news.
     ignored: int = 0

@@ -10,7 +10,7 @@ from twiceshy.api.incident import MAX_ALERTS, MAX_FINDINGS
 from twiceshy.intake.alerts import Alert, mark
 
 OVERFLOW = f"More alerts came than fit in {MAX_FINDINGS} findings; the sender has them all"
-# So that the alerts of many pods leave room in `spec.alerts` for those of another rule.
+# This limit makes the alerts of many pods leave room in `spec.alerts` for those of another rule.
 _ENTRIES_OF_ONE_NAME = 3
 # A resolved Incident goes on answering for its alerts this long: they lag behind a fix, and are sent more than once.
 _ECHO = timedelta(hours=1)

@@ -29,7 +29,7 @@ Reference = tuple[str, str]
 
 @dataclass(frozen=True)
 class AlertLabels:
-    """Each is empty for the usual ones."""
+    """An empty field stands for the usual labels."""
 
     services: tuple[str, ...] = ()
     namespaces: tuple[str, ...] = ()
@@ -45,7 +45,7 @@ class AlertLabels:
         return name if _NAME.fullmatch(name) else None
 
     def references(self, labels: dict[str, str]) -> tuple[Reference, ...]:
-        """As kind and name, best first."""
+        """Gives the kind and name of each object that the labels name, best first."""
 
         def named(kind: str, *keys: str) -> list[Reference]:
             spellings = (*keys, *(f"exported_{key}" for key in keys))

@@ -20,7 +20,7 @@ _NAME_LABELS = ("app.kubernetes.io/name", "app")
 
 
 async def namespaces_with(cluster: Cluster, named: tuple[Reference, ...], served: tuple[str, ...]) -> list[str]:
-    """For an alert that names no namespace, as one of Sloth's does not: those that have what it names."""
+    """Finds the namespaces that have what an alert names. Some alerts, such as Sloth's, name no namespace."""
     for kind, name in (each for each in named if each[0] in (SERVICE, *KINDS)):
         kinds = (SERVICE, *KINDS) if kind == SERVICE else (kind,)
         try:
@@ -46,7 +46,7 @@ class Located:
 
 
 class Locator:
-    """For one namespace and one request. It reads each object once."""
+    """A Locator serves one request in one namespace, and reads each object once."""
 
     def __init__(self, cluster: Cluster, namespace: str, this_try: Try, lookups: int) -> None:
         self._cluster, self._namespace, self._try = cluster, namespace, this_try

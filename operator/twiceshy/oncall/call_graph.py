@@ -32,7 +32,7 @@ def _place(live: Live) -> Place:
 
 
 class _Whole(Directory):
-    """For every workload at once, one listing of them is less work than a search for each Service."""
+    """Lists all workloads once, which for a whole graph is less work than a search for each Service."""
 
     def __init__(self, cluster: Cluster) -> None:
         self._read: dict[Hashable, asyncio.Task[Any]] = {}

@@ -45,13 +45,13 @@ async def incident_of(cluster: Cluster, stored: Json) -> Json:
 
 
 async def workloads(cluster: Cluster, namespace: str | None) -> list[Live]:
-    """Without their pods or anything else of theirs."""
+    """Reads only the workloads, without their pods or anything else of theirs."""
     found = [Live(each) for kind in TARGETS async for each in cluster.each(kind, namespace)]
     return sorted(found, key=lambda each: (each.namespace, each.target.name))
 
 
 def workloads_meant(reference: str) -> list[Target]:
-    """By KIND/NAME, or by NAME alone."""
+    """The reference is KIND/NAME, or NAME alone."""
     lead, _, name = reference.rpartition("/")
     typed = lead.partition(".")[0].lower()
     kinds = [kind for kind, it in TARGETS.items() if not lead or typed in (*it.spellings, it.plural)]

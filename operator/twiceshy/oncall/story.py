@@ -149,7 +149,7 @@ def waiting_request(incident: Incident) -> str | None:
 
 
 def expected_until(incident: Incident) -> datetime | None:
-    """Only while its errors are still expected."""
+    """Gives None unless the Incident's errors are still expected."""
     expected = incident.status.expected
     return expected.until if expected and expected.until > datetime.now(UTC) else None
 
@@ -200,7 +200,7 @@ def alerts(incident: Incident) -> list[str]:
     asked = status.reversal
     failed = asked and (not asked.remediation or asked.phase == "Failed")
     is_unmet = annotations.EXPECTED in incident.metadata.annotations and not status.expected
-    # Only while little has happened since.
+    # A refusal is shown only while it is among the last entries of the timeline.
     refusal = refusal_among(status.timeline[-2:]) if status.phase != "Resolved" or is_unmet else None
     if status.expected and (until := expected_until(incident)):
         breached, by = ", ".join(status.expected.breached), status.expected.by or "a person"

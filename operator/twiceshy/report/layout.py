@@ -13,7 +13,7 @@ from twiceshy.report.notices import Command, Notice
 
 SHORTENED = "Shortened to fit."
 _SHORTEST_LINE = 120
-# For what Apprise puts around a title that shares the body's room.
+# Apprise's markup takes this much room around a title that shares the body's limit.
 _TITLE_MARKUP = 16
 # Apprise says 1,000, but Teams takes a card of 28 KB. In JSON, our text can double.
 _TEAMS_BYTES = 12_000

@@ -27,13 +27,13 @@ class Topic:
     namespace: str
     name: str
     uid: str
-    # For a Checkpoint, its workload as Kind/name. Otherwise it is an Incident.
+    # A Checkpoint's topic has its workload as Kind/name. An Incident's has none.
     workload: str | None = None
 
 
 class Receiver:
     def __init__(self, number: int, setting: str) -> None:
-        # Only here: it takes a second and 40 MiB, which an operator with no receiver should not pay.
+        # The import takes a second and 40 MiB, which an operator with no receiver should not pay.
         import apprise
         from apprise.plugins.pagerduty import NotifyPagerDuty
 

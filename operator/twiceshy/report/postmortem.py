@@ -145,7 +145,7 @@ def _prevention(status: IncidentStatus) -> list[str]:
 
 
 def _lessons(status: IncidentStatus) -> list[str]:
-    """For each action, the last word on it."""
+    """Gives the latest lesson about each action."""
     signs = [each.name for each in status.situation.signals if each.state == "Unhealthy"] if status.situation else []
     when = (
         f"When {' and '.join(signs[:3])} of {status.target} {'break' if signs[1:] else 'breaks'} like this"

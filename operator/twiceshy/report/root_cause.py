@@ -7,7 +7,7 @@ from twiceshy.api.evidence import Cause, RecentChange
 from twiceshy.api.incident import Attempt, IncidentStatus
 from twiceshy.api.memory import Fix
 
-# For each cause that blames a change: the aspect of that change, and what it is called.
+# This maps each cause that blames a change to the aspect of that change and its name.
 _CHANGES = {"BadRelease": ("Release", "release"), "ConfigChange": ("Config", "change of configuration")}
 
 

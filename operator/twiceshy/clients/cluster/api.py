@@ -48,7 +48,7 @@ RESOURCES = {
     "Checkpoint": (API_VERSION, "checkpoints"),
     "Pause": (API_VERSION, "pauses"),
     "ClusterPause": (API_VERSION, "clusterpauses"),
-    # For the on-call tools and the sandbox. The operator needs no right to these.
+    # Only the on-call tools and the sandbox use the rest. The operator needs no right to them.
     "CustomResourceDefinition": ("apiextensions.k8s.io/v1", "customresourcedefinitions"),
     "ValidatingAdmissionPolicy": ("admissionregistration.k8s.io/v1", "validatingadmissionpolicies"),
     "ValidatingAdmissionPolicyBinding": ("admissionregistration.k8s.io/v1", "validatingadmissionpolicybindings"),
@@ -155,7 +155,7 @@ class Cluster:
         return str(page["metadata"]["resourceVersion"])
 
     async def changes(self, kind: str, namespace: str | None, version: str) -> AsyncIterator[tuple[Json, bool]]:
-        """For ever, the metadata of each object that is written, and whether it is deleted. Raises ApiError."""
+        """Yields the metadata of each written object, and whether it is deleted, without end. Raises ApiError."""
         url, headers = self.credentials.server + path_of(kind, namespace), {"Accept": _ONE_METADATA}
         query = {"watch": "true", "allowWatchBookmarks": "true", "timeoutSeconds": str(_WATCH_SECONDS)}
         timeout = aiohttp.ClientTimeout(_WATCH_SECONDS + TIMEOUT_SECONDS, connect=TIMEOUT_SECONDS)

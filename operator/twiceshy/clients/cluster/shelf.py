@@ -33,7 +33,7 @@ class Shelf:
         self._was_refused, self._retry_at = False, 0.0
         self._writing: str | None = None
         self._texts: dict[str, str] = {}
-        # For each Lease, the size of each text in it.
+        # Each entry has the sizes of the texts in one Lease.
         self._sizes: list[dict[str, int]] = []
         self._unstored: dict[str, str] = {}
         self._turn = asyncio.Lock()

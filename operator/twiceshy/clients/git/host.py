@@ -31,7 +31,7 @@ class Comment(NamedTuple):
 class Closer(NamedTuple):
     name: str
     at: datetime
-    # As far as the host says so.
+    # An account counts as a bot only if the host says so.
     is_bot: bool
 
 
@@ -52,7 +52,7 @@ class Pull:
 
 
 def step(name: str) -> str:
-    """As one step of a URL's path."""
+    """Quotes the name as one segment of a URL's path."""
     return quote(name, safe="")
 
 

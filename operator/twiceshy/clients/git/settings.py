@@ -40,7 +40,7 @@ class Repository(Model):
     api_url: Annotated[str, AfterValidator(_address)] | None = None
     token_file: Path
     ca_file: Path | None = None
-    # Which namespace may change which paths.
+    # This maps each namespace to the paths that it may change.
     namespaces: dict[str, list[Annotated[str, AfterValidator(_folder)]]]
 
     @property

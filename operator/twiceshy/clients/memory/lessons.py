@@ -9,12 +9,12 @@ from twiceshy.clients.memory.bank import PAGE, Bank, Page
 from twiceshy.clients.memory.store import lesson_tag, record_in
 from twiceshy.clock import monotonic
 
-# Of one namespace, or of all if memory is shared. Older ones are found by meaning.
+# This many lessons are kept of one namespace, or of all if memory is shared. Older ones are found by meaning.
 NEWEST = 5000
 _KEPT_IN_ALL = 2 * NEWEST
-# More than one, because concurrent writes need not end in the order of their times.
+# A glance reads several lessons, because concurrent writes need not end in the order of their times.
 _GLANCE = 8
-# One that ends later still is missed by a glance, so this long after any change the whole list is compared.
+# A glance misses a write that ends later still, so this long after any change the whole list is compared.
 _DOUBT_SECONDS = 600
 
 
@@ -33,12 +33,12 @@ class Lessons:
         self._copies: OrderedDict[str, _Copy] = OrderedDict()
 
     async def newest(self, namespace: str | None) -> list[Record]:
-        """With no namespace, of all."""
+        """With no namespace, it gives the lessons of all namespaces."""
         tag = lesson_tag(namespace)
         copy = self._copies[tag] = self._copies.pop(tag, _Copy())
         glance = await self._bank.page([tag], _GLANCE)
         async with copy.lock:
-            # With some slack, or a full copy would be read again for each new lesson.
+            # The limit has some slack, or a full copy would be read again for each new lesson.
             is_whole = _take_in(copy, glance) and len(copy.documents) <= self._newest * 1.1
             if not is_whole or monotonic() > copy.compare_at:
                 await self._read_all(tag, copy)
@@ -47,7 +47,7 @@ class Lessons:
         return [record for _, record in copy.documents.values() if record]
 
     async def older(self, namespace: str | None, like: str) -> list[Record]:
-        """Those closest in meaning, if `newest` had to leave some out."""
+        """Gives the lessons closest in meaning, if `newest` had to leave some out."""
         copy = self._copies.get(tag := lesson_tag(namespace))
         if not copy or copy.total <= len(copy.documents):
             return []

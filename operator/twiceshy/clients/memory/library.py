@@ -91,7 +91,7 @@ class Library:
         return found if version == self._version else await self.search(query, namespace, limit)
 
     async def search(self, query: str, namespace: str | None, limit: int) -> list[Match]:
-        """As of the last refresh. With no namespace, in everything."""
+        """Searches the index of the last refresh. With no namespace, it searches all of them."""
         query, index = safe_prose(query[:QUERY_LENGTH]), self._index
         if not index or not re.search(r"[^\W_]", query):
             return []

@@ -60,7 +60,7 @@ class Store:
         await self._bank.retain(items)
 
     async def forget(self, records: list[Record]) -> None:
-        """Also what its Incident's other records quote of each. A runbook goes with the fix that it gives."""
+        """Also removes what the Incident's other records quote of each. A runbook goes with the fix that it gives."""
         for uid in dict.fromkeys(each.incident_uid for each in records):
             own, stored = [each for each in records if each.incident_uid == uid], await self.tagged(f"incident:{uid}")
             if any(each.lesson and each.lesson.outcome in ("Worked", "Credited") for each in own):

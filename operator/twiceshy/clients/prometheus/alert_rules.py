@@ -19,7 +19,7 @@ from twiceshy.clients.prometheus.thresholds import Measure
 _LONGEST_WINDOW = timedelta(minutes=30)
 _MAX_SIGNALS = 4
 _LONGEST_QUERY = 4096
-# As `Writer.further`.
+# This is the type of `Writer.further`.
 Further = Callable[[str, str, Labels], Matchers]
 
 

@@ -74,7 +74,7 @@ def _arms(node: Any, given: Matchers) -> list[list[Term]]:
 
 
 def _adds_labels(node: Any) -> bool:
-    """As in `(errors > 1) * on (pod) group_left (team) info`."""
+    """Recognises a join that only adds labels, as in `(errors > 1) * on (pod) group_left (team) info`."""
     is_join = _operator(node) == "*" and node.modifier and node.modifier.matching
     return bool(is_join) and any(map(is_comparison, syntax.nodes(node.lhs)))
 

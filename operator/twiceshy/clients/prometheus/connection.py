@@ -44,7 +44,7 @@ def _secret(path: Path) -> str:
 
 @dataclass
 class _Bearer(requests.auth.AuthBase):
-    """As `auth` and not as a header, which a ~/.netrc would replace."""
+    """Passes the token as `auth`, because a ~/.netrc would replace a plain header."""
 
     token: str
 

@@ -87,9 +87,9 @@ def sides(node: Any, given: Matchers) -> tuple[Matchers, Matchers]:
 class Writer:
     """A matcher is given to each selector from which its label reaches the result. Raises ValueError."""
 
-    # For a recorded series and all that is asked of it: the rule's expression, and the labels that the rule adds.
+    # Takes a recorded series and all that is asked of it. Gives its rule's expression and the labels that it adds.
     recorded: Callable[[str, Matchers, Labels], tuple[Any, Labels] | None]
-    # For a metric, its selector so far and the doubtful labels: the further matchers that it must have.
+    # Takes a metric, its selector so far and the doubtful labels. Gives the further matchers that it must have.
     further: Callable[[str, str, Labels], Matchers]
     # Labels that rules have set. Where series have them too, they hold throughout, as a server's external labels do.
     doubtful: Labels = field(default_factory=dict)

@@ -90,7 +90,7 @@ def _lookback(tree: Any) -> timedelta:
 
 
 def _lookback_at_most(query: str) -> timedelta:
-    """As if each duration in the text were nested in the one before."""
+    """Adds up the query's durations, as if each were nested in the one before."""
     total = 0.0
     for span in _STATED_SPAN.finditer(syntax.bare(query)):
         steps, duration = span["steps"], span["duration"]

@@ -126,7 +126,7 @@ class Prometheus:
         return [float(series["value"][1]) for series in data["result"]]
 
     async def series(self, query: str, scope: Scope) -> list[Json]:
-        """As Prometheus gives them, with their labels."""
+        """Returns the series as Prometheus gives them, with their labels."""
         return list((await self._ask("custom_query", query, scope))["result"])
 
     async def history(

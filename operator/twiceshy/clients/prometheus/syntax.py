@@ -65,7 +65,7 @@ def parse(query: str) -> Any:
 
 
 def parse_exactly(query: str) -> Any:
-    """For a query as the server has written it. Raises ValueError."""
+    """Parses a query as the server has written it. Raises ValueError."""
     parse(query)
     return _tree(query)
 

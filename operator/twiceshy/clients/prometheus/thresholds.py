@@ -128,7 +128,7 @@ class Threshold:
     measure: Measure
     # True if it holds while there is enough of something, or too much.
     is_high: bool
-    # For a count of failures: the same count of every outcome.
+    # If the measure counts failures, this one counts every outcome.
     whole: Measure | None = None
 
     @property

@@ -72,7 +72,7 @@ class Build:
     files: Files
     layers: list[Document]
     setting: Setting
-    # As the cluster has it.
+    # This is the object as the cluster has it.
     obj: Json
     namespace: str
 
@@ -176,7 +176,7 @@ class Build:
             yield from (replace(each, doubt=doubt) for each in found)
 
     def _in_operation(self, patch: Document, operation: Node) -> Iterator[Place]:
-        """Of a JSON patch."""
+        """Finds the setting in one operation of a JSON patch."""
         setting, value = self.setting, operation.get("value")
         if not value or operation.text("op") not in ("add", "replace"):
             return
@@ -188,7 +188,7 @@ class Build:
 
 
 def _inner_names(layer: Document, names: set[str]) -> set[str]:
-    """As they are before it adds its prefix and suffix."""
+    """Gives the names as they are before the layer adds its prefix and suffix."""
     prefix, suffix = layer.root.text("namePrefix"), layer.root.text("nameSuffix")
     return {
         it.removeprefix(prefix).removesuffix(suffix) for it in names if it.startswith(prefix) and it.endswith(suffix)

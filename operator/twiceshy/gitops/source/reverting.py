@@ -36,7 +36,7 @@ def is_kept(file: str, before: str, edited: str, now: str) -> bool:
 
 
 def _address(file: str, lines: list[str], number: int) -> tuple[str, ...]:
-    """Of the value on that line. Another object in the file may have the very same lines."""
+    """Locates the value on that line. Another object in the file may have the very same lines."""
     lines = [split_mark(first)[1] for first in lines[:1]] + lines[1:]
     start = sum(map(len, lines[:number]))
     end = start + sum(map(len, lines[number : number + 1]))

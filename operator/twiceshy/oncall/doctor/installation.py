@@ -44,7 +44,7 @@ async def crds(cluster: Cluster, namespace: str) -> AsyncIterator[Result]:
 
 
 async def _is_served(cluster: Cluster, kind: str, namespace: str | None) -> bool:
-    """As far as the caller can tell."""
+    """Says whether the API server serves the kind, as far as the caller's rights show."""
     try:
         await cluster.find(kind, namespace, limit="1")
     except ApiError as error:

@@ -14,7 +14,7 @@ from twiceshy.clients.prometheus.reader import BadQueryError, Prometheus
 from twiceshy.oncall.starter import metric_names
 from twiceshy.oncall.starter.metric_names import Metric, quoted, selector_of
 
-# As the usual scrape configurations and OpenTelemetry name a pod. The first with any metric of the app's own is taken.
+# Scrape configurations and OpenTelemetry name a pod in these ways. The first that finds the app's metrics is taken.
 _MATCHERS = (
     'namespace="$namespace",pod=~"$pods"',
     'kubernetes_namespace="$namespace",kubernetes_pod_name=~"$pods"',

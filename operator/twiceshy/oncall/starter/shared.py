@@ -20,7 +20,7 @@ PREFACE = """\
 # guesses: how many actions that no evidence speaks for may be tried before a person is asked.
 """
 _STEP = "{byPercent: 50, maxPercent: 200}"
-# As many as a selector takes for one label.
+# A selector takes this many values for one label.
 _MAX_VALUES = 64
 # A key, and its values.
 _Label = tuple[str, set[str]]

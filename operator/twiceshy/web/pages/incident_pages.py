@@ -162,7 +162,7 @@ async def signal_charts(visit: Visit) -> web.Response:
 
 
 async def _document(visit: Visit) -> tuple[Document, bool]:
-    """And whether the cluster still has its Incident."""
+    """Gives the document, and whether the cluster still has its Incident."""
     namespace, name, uid = visit.at["namespace"], visit.at["name"], visit.query.get("uid")
     stored = await visit.cluster.get("Incident", namespace, name)
     if stored and uid in (None, stored["metadata"]["uid"]):

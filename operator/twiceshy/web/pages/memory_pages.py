@@ -82,7 +82,7 @@ class Influence:
                     self._by_id[id_].append((account, tried))
 
     def of(self, item: Item) -> list[tuple[Account, Tried]]:
-        # As status would hold the id. Two namespaces can each have a write-up with it.
+        # The id is cut and masked as a status would hold it. Two namespaces can each have a write-up with it.
         found = self._by_id.get(safe_text(item.row["id"], 253), [])
         return [each for each in found if not item.write_up or item.write_up.namespace in (None, each[0].namespace)]
 
