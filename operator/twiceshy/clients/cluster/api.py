@@ -16,6 +16,7 @@ from twiceshy import metrics
 from twiceshy.api.base import API_VERSION, FIELD_MANAGER, Json
 from twiceshy.clients.cluster.credentials import Credentials, LoginError
 from twiceshy.clock import monotonic
+from twiceshy.state.targets.target_registry import REVISIONS, TARGETS
 
 TIMEOUT_SECONDS = 15
 # How long one call waits in all for a server that sheds load.
@@ -34,11 +35,7 @@ RESOURCES = {
     "Pod": ("v1", "pods"),
     "ResourceQuota": ("v1", "resourcequotas"),
     "Service": ("v1", "services"),
-    "ControllerRevision": ("apps/v1", "controllerrevisions"),
-    "DaemonSet": ("apps/v1", "daemonsets"),
-    "Deployment": ("apps/v1", "deployments"),
-    "ReplicaSet": ("apps/v1", "replicasets"),
-    "StatefulSet": ("apps/v1", "statefulsets"),
+    **{kind.name: (kind.api_version, kind.plural) for kind in (*TARGETS.values(), *REVISIONS.values())},
     "CronJob": ("batch/v1", "cronjobs"),
     "HorizontalPodAutoscaler": ("autoscaling/v2", "horizontalpodautoscalers"),
     "ScaledObject": ("keda.sh/v1alpha1", "scaledobjects"),
@@ -51,7 +48,7 @@ RESOURCES = {
     "Checkpoint": (API_VERSION, "checkpoints"),
     "Pause": (API_VERSION, "pauses"),
     "ClusterPause": (API_VERSION, "clusterpauses"),
-    # For the on-call tools and the sandbox. The operator needs no right to these.
+    # Only the on-call tools and the sandbox use the rest. The operator needs no right to them.
     "CustomResourceDefinition": ("apiextensions.k8s.io/v1", "customresourcedefinitions"),
     "ValidatingAdmissionPolicy": ("admissionregistration.k8s.io/v1", "validatingadmissionpolicies"),
     "ValidatingAdmissionPolicyBinding": ("admissionregistration.k8s.io/v1", "validatingadmissionpolicybindings"),
@@ -158,7 +155,7 @@ class Cluster:
         return str(page["metadata"]["resourceVersion"])
 
     async def changes(self, kind: str, namespace: str | None, version: str) -> AsyncIterator[tuple[Json, bool]]:
-        """For ever, the metadata of each object that is written, and whether it is deleted. Raises ApiError."""
+        """Yields the metadata of each written object, and whether it is deleted, without end. Raises ApiError."""
         url, headers = self.credentials.server + path_of(kind, namespace), {"Accept": _ONE_METADATA}
         query = {"watch": "true", "allowWatchBookmarks": "true", "timeoutSeconds": str(_WATCH_SECONDS)}
         timeout = aiohttp.ClientTimeout(_WATCH_SECONDS + TIMEOUT_SECONDS, connect=TIMEOUT_SECONDS)
