@@ -87,5 +87,65 @@ def test_a_correction_speaks_for_one_action_and_against_another(entry, expected)
     assert prose.recommended(entry, FIXES, "web") == expected
 
 
+@pytest.mark.parametrize(
+    ("sentence", "names"),
+    [
+        ("Do not roll back this change.", "undo"),
+        ("Please don't roll this commit back.", "undo"),
+        ("WARNING: never revert the flag!", "undo"),
+        ("## **Do NOT** roll back", "undo"),
+        ("You must not undo this edit.", "undo"),
+        ("You shouldn't try to restart the pods.", "bounce"),
+        ("This release must not be rolled back.", "undo"),
+        ("Note that the config cannot safely be reverted.", "undo"),
+        ("v2.3 can't be safely rolled back once it has run.", "undo"),
+        ("The pods should never be restarted or scaled up.", "bounce grow"),
+        ("It's not safe to roll back.", "undo"),
+        ("This version is not safe to roll back.", "undo"),
+        ("A rollback is not an option.", "undo"),
+        ("Rolling back would corrupt the ledger.", "undo"),
+        ("Restarts should be avoided.", "bounce"),
+        ("Avoid rollbacks.", "undo"),
+        ("Under no circumstances should you restart the service.", "bounce"),
+        ("Under no circumstances should the release be reverted.", "undo"),
+        ("Do not, under any circumstances, roll back.", "undo"),
+        ("Do not roll back, because the old code may not read the new schema.", "undo"),
+        ("Do not restart unless the database is down.", "bounce"),
+        ("If the migration has run, do not roll back.", "undo"),
+        ("Do not restart, scale up or roll back.", "bounce grow undo"),
+        ("Do not restart, roll back instead.", "bounce"),
+        ("Do not run `kubectl rollout undo`.", "undo"),
+        ("Never lower `DB_POOL_SIZE`.", "smaller-pool"),
+        ("The rows could be in either format, " * 12 + "so you must not roll back this change.", "undo"),
+    ],
+)
+def test_a_prohibition_speaks_against_its_action(sentence, names):
+    assert prose.verdicts(sentence, FIXES, "payment-api") == dict.fromkeys(names.split(), False)
+
+
+@pytest.mark.parametrize(
+    "sentence",
+    [
+        "If you cannot roll back, scale up.",
+        "If it is late and you cannot roll back, scale up.",
+        "Do not restart the database.",
+        "Do not revert the change to the schema.",
+        "The migration must not be rolled back.",
+        "Is it true that we must not roll back?",
+        "Don't be afraid to roll back.",
+        "Do not wait before you restart the pods.",
+        "Do not scale down.",
+        "The pods do not restart by themselves.",
+        "We never restarted the pods.",
+        "To avoid a restart, reload the file.",
+        "It is safe to roll back.",
+        "Avoid rolling nodes that came back.",
+        "Not restarting is dangerous.",
+    ],
+)
+def test_what_only_resembles_a_prohibition_says_nothing(sentence):
+    assert prose.verdicts(sentence, FIXES, "payment-api") == {}
+
+
 def test_a_failed_action_does_not_take_its_commentary_along():
     assert prose.tried("Restarted the pods, before we thought of a rollback", FIXES, "web") == ["bounce"]
