@@ -2,7 +2,7 @@ import pytest
 
 from support.archives import NOTIFICATIONS, THREE, write_json
 from support.commands import Memory
-from support.manifests import RESTART, SCALE, SMALLER_POOL
+from support.manifests import RESTART, SCALE, SMALLER_POOL, logging
 
 STUCK = "Notifications are stuck in the queue"
 NO_HELP = "Restarting the pods did not help."
@@ -20,6 +20,20 @@ def test_an_incident_without_a_target_gets_the_write_up_that_fits_or_none(shop, 
     assert (related.id, related.runbook, related.lesson) == tuple(NOTIFICATIONS[k] for k in ("id", "runbook", "lesson"))
     assert shop.open("other", on=None, summary="A TLS certificate expired").reaches("Escalated").related == []
     assert new_shop().open(on=None, summary=STUCK).reaches("Escalated").related == []
+
+
+def test_a_runbook_that_quotes_the_error_is_related_whatever_else_it_says(shop, bring, tmp_path):
+    quote = "journal segment 7 has a torn trailer"
+    runbook = {"id": "RB-9", "title": "Month-end chores", "runbook": f"Look for:\n\n```\n{quote}\n```\n\nCall finance."}
+    bring(write_json(tmp_path, [*THREE, runbook]))
+    shop.deploy(command=logging("ERROR c.a.books.Writer - journal segment 4411 has a torn trailer"))
+    shop.allow(RESTART)
+    shop.level(1)
+    incident = shop.open(summary="The error rate is high")
+    incident.proposal()
+    first = incident.status.related[0]
+    assert first.id == "RB-9"
+    assert quote in first.passage
 
 
 def test_write_ups_change_the_first_proposal_until_we_know_better(shop, bring, tmp_path):

@@ -76,6 +76,10 @@ class WriteUp(Model):
         return excerpt(text, limit, f"**Only part of this fits here.** Read all of it before you act: {where}")
 
 
+class QuotingWriteUp(WriteUp):
+    """One that was found because it quotes an error of the Incident at hand."""
+
+
 class Related(Model):
     id: Word
     """For `twiceshy memory show`."""

@@ -1,5 +1,6 @@
 """Rank write-ups by meaning and by words, on a scale that one threshold can cut whatever the archive's size."""
 
+import itertools
 import json
 import math
 from dataclasses import dataclass
@@ -9,7 +10,8 @@ from typing import Self
 import bm25s
 import numpy
 
-from twiceshy.api.write_up import Match, WriteUp
+from twiceshy.api.write_up import Match, QuotingWriteUp, WriteUp
+from twiceshy.archive.error_quotes import ErrorLine
 from twiceshy.archive.passages import bodies, plain_blocks, whole_paragraphs
 from twiceshy.archive.terms import terms
 
@@ -18,6 +20,9 @@ _TITLE_WEIGHT = 0.05
 _TITLE_REPEATS = 3
 # Hindsight returns no passage that is less close than 0.3.
 _NOT_RECALLED = 0.25
+# Only this many write-ups are read for each error line.
+_READ_FOR_A_QUOTE = 16
+_QUOTE_SCORE = 1.0
 
 
 @dataclass(frozen=True)
@@ -43,6 +48,9 @@ class Entry:
     @property
     def write_up(self) -> WriteUp:
         return WriteUp.model_validate_json(self.json)
+
+    def is_seen_from(self, namespace: str | None) -> bool:
+        return not namespace or self.namespace in (None, namespace)
 
 
 class Index:
@@ -81,7 +89,7 @@ class Index:
         scores = _WORDS_WEIGHT * self._share_of(wanted)
         for place, entry in enumerate(self._entries):
             scores[place] += closest[place].closeness if place in closest else _NOT_RECALLED
-            if namespace and entry.namespace not in (None, namespace):
+            if not entry.is_seen_from(namespace):
                 scores[place] = -math.inf
 
         scored = []
@@ -95,6 +103,27 @@ class Index:
                 scored.append((score, write_up, closest.get(place)))
         scored.sort(key=lambda each: (-each[0], each[1].id))
         return [self._match(*each, wanted) for each in scored[:limit]]
+
+    def quoting(self, patterns: list[str], *, namespace: str | None) -> list[Match]:
+        """The write-ups that quote one of these error lines, in the order of the lines."""
+        found: dict[str, Match] = {}
+        for line in map(ErrorLine, patterns):
+            entries = self._holding_most(set(terms(" ".join(line.own_words))), namespace)
+            write_ups = [QuotingWriteUp.model_validate_json(entry.json) for entry in entries]
+            for write_up, passage in line.quoted_in(write_ups):
+                prose = "\n".join(plain_blocks(write_up.text))
+                match = Match(write_up=write_up, score=_QUOTE_SCORE, passage=passage, prose=prose)
+                found.setdefault(write_up.key, match)
+        return list(found.values())
+
+    def _holding_most(self, wanted: set[str], namespace: str | None) -> list[Entry]:
+        """BM25 alone would pass over a long runbook that has each word once, so it only settles near ties."""
+        scores = self._share_of(wanted)
+        for term in wanted & self._words.vocab_dict.keys():
+            scores += self._rarity(term) * (self._words.get_scores([term]) > 0)
+        best = numpy.argsort(-scores, kind="stable")[: numpy.count_nonzero(scores)]
+        seen = (entry for place in best if (entry := self._entries[place]).is_seen_from(namespace))
+        return list(itertools.islice(seen, _READ_FOR_A_QUOTE))
 
     def _match(self, score: float, write_up: WriteUp, closest: Recalled | None, wanted: set[str]) -> Match:
         if closest:

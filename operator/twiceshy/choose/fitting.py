@@ -3,7 +3,7 @@
 import re
 
 from twiceshy.api.evidence import FROM_OUTSIDE, Cause, CauseKind
-from twiceshy.api.write_up import Match, WriteUp
+from twiceshy.api.write_up import Match, QuotingWriteUp, WriteUp
 from twiceshy.choose.prose import sentences
 from twiceshy.diagnose.logs.symptoms import symptom_of
 
@@ -36,6 +36,9 @@ def _causes(write_up: WriteUp) -> set[CauseKind]:
 
 def fits(write_up: WriteUp, diagnosis: list[Cause]) -> bool:
     """One whose cause cannot be told is given the benefit of the doubt."""
+    # The very error is better evidence than a cause that was guessed from a few words.
+    if isinstance(write_up, QuotingWriteUp):
+        return True
     theirs = {"FailingDependency" if each in FROM_OUTSIDE[:3] else each for each in _causes(write_up)}
     strong = (each.cause for each in diagnosis if not each.weak and each.cause not in _NO_CAUSE)
     ours = {"FailingDependency" if each in FROM_OUTSIDE[:3] else each for each in strong}

@@ -18,6 +18,7 @@ from twiceshy.machine.effects import Recall
 _WRITE_UPS = 3
 # Those whose cause does not fit give way to others.
 _CANDIDATES = 8
+_ERROR_LINES = 4
 _Found = TypeVar("_Found")
 
 
@@ -67,4 +68,10 @@ class Recollection:
         ):
             found = found + more
         best = {match.write_up.key: match for match in sorted(found, key=lambda each: each.score)}
-        return fitting_first(sorted(best.values(), key=lambda each: -each.score), wanted.diagnosis)[:_WRITE_UPS]
+        # A line of an access log names a path, which a write-up can mention for any reason.
+        errors = [line.pattern for line in situation.logs if line.weight != "Answer"] if situation else []
+        quoting = await library.quoting(errors[:_ERROR_LINES], self._namespace)
+        for match in quoting:
+            match.score = max(match.score, best.pop(match.write_up.key, match).score)
+        others = fitting_first(sorted(best.values(), key=lambda each: -each.score), wanted.diagnosis)
+        return [*quoting, *others][:_WRITE_UPS]

@@ -111,6 +111,12 @@ class Library:
             index.search, query, recalled, namespace=namespace, threshold=self._threshold, limit=limit
         )
 
+    async def quoting(self, patterns: list[str], namespace: str) -> list[Match]:
+        """The write-ups that quote one of these error lines, as of the last refresh. Hindsight is not asked."""
+        if not self._index or not patterns:
+            return []
+        return await asyncio.to_thread(self._index.quoting, patterns, namespace=namespace)
+
     async def _follow_the_bank(self) -> None:
         # A write changes the newest document, and a deletion the count.
         page = await self._bank.page(self._tags, limit=1)
