@@ -115,8 +115,12 @@ spec:
                     description: The ConfigMaps that the template names, as far as they existed.
                     items:
                       properties:
+                        kind:
+                          maxLength: 253
+                          type: string
+                          description: The object's kind. Absent for a ConfigMap.
                         name:
-                          description: The ConfigMap.
+                          description: The object's name.
                           maxLength: 253
                           pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                           type: string
@@ -131,11 +135,39 @@ spec:
                           maxLength: 253
                           type: string
                           description: 'One digest of what is not kept: binary data, and keys past the limit.'
-                      required:
+                      required: &id001
                       - name
                       type: object
                     maxItems: 64
                     type: array
+                  objects:
+                    items:
+                      properties:
+                        kind:
+                          maxLength: 253
+                          type: string
+                          description: The object's kind. Absent for a ConfigMap.
+                        name:
+                          description: The object's name.
+                          maxLength: 253
+                          pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                          type: string
+                        data:
+                          additionalProperties:
+                            type: string
+                          description: "The keys that the pods read. A secret or a very large value is replaced by its digest,\
+                            \ as `__sealed_\u2026__`."
+                          maxProperties: 1024
+                          type: object
+                        rest:
+                          maxLength: 253
+                          type: string
+                          description: 'One digest of what is not kept: binary data, and keys past the limit.'
+                      required: *id001
+                      type: object
+                    maxItems: 64
+                    type: array
+                    description: What matters of the objects of other kinds that belong to it.
                 required:
                 - template
                 type: object
@@ -298,10 +330,14 @@ spec:
                         type: string
                       maxItems: 16
                       type: array
+                    kind:
+                      maxLength: 253
+                      type: string
+                      description: For an object that is no ConfigMap, its kind.
                     name:
                       maxLength: 253
                       type: string
-                      description: For a ConfigMap, its name.
+                      description: For a ConfigMap or another object, its name.
                     differences:
                       items:
                         properties:
@@ -412,6 +448,14 @@ spec:
                 maxItems: 16
                 type: array
                 description: What later releases did that stands in the way of a return to this one.
+              stamps:
+                items:
+                  maxLength: 253
+                  type: string
+                maxItems: 16
+                type: array
+                description: The fields that tools keep changing, such as a timestamp, as known while this state ran. They
+                  make no new one.
               usual:
                 properties:
                   at:

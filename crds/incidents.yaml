@@ -759,10 +759,14 @@ spec:
                             type: string
                           maxItems: 16
                           type: array
+                        kind:
+                          maxLength: 253
+                          type: string
+                          description: For an object that is no ConfigMap, its kind.
                         name:
                           maxLength: 253
                           type: string
-                          description: For a ConfigMap, its name.
+                          description: For a ConfigMap or another object, its name.
                         differences:
                           items:
                             properties:
@@ -835,6 +839,13 @@ spec:
                     maxItems: 16
                     type: array
                     description: The signs that the release which runs has migrated data.
+                  stamps:
+                    items:
+                      maxLength: 253
+                      type: string
+                    maxItems: 16
+                    type: array
+                    description: The fields that tools keep changing, such as a timestamp. They count as no change.
                   gaps:
                     description: What could not be gathered, and why.
                     items:
@@ -1054,6 +1065,20 @@ spec:
                     description: A digest of each consumed ConfigMap.
                     maxProperties: 256
                     type: object
+                  objects:
+                    additionalProperties:
+                      maxLength: 253
+                      type: string
+                    maxProperties: 256
+                    type: object
+                    description: A digest of each other object in its state, by kind/name.
+                  stamps:
+                    items:
+                      maxLength: 253
+                      type: string
+                    maxItems: 16
+                    type: array
+                    description: The keys that these digests leave out, because tools keep changing them.
                 required: &id020
                 - uid
                 - template
@@ -1567,6 +1592,20 @@ spec:
                           description: A digest of each consumed ConfigMap.
                           maxProperties: 256
                           type: object
+                        objects:
+                          additionalProperties:
+                            maxLength: 253
+                            type: string
+                          maxProperties: 256
+                          type: object
+                          description: A digest of each other object in its state, by kind/name.
+                        stamps:
+                          items:
+                            maxLength: 253
+                            type: string
+                          maxItems: 16
+                          type: array
+                          description: The keys that these digests leave out, because tools keep changing them.
                       required: *id020
                       type: object
                       description: The workload as it left it.
@@ -1944,6 +1983,20 @@ spec:
                         description: A digest of each consumed ConfigMap.
                         maxProperties: 256
                         type: object
+                      objects:
+                        additionalProperties:
+                          maxLength: 253
+                          type: string
+                        maxProperties: 256
+                        type: object
+                        description: A digest of each other object in its state, by kind/name.
+                      stamps:
+                        items:
+                          maxLength: 253
+                          type: string
+                        maxItems: 16
+                        type: array
+                        description: The keys that these digests leave out, because tools keep changing them.
                     required: *id020
                     type: object
                     description: The workload then.
@@ -2081,6 +2134,20 @@ spec:
                         description: A digest of each consumed ConfigMap.
                         maxProperties: 256
                         type: object
+                      objects:
+                        additionalProperties:
+                          maxLength: 253
+                          type: string
+                        maxProperties: 256
+                        type: object
+                        description: A digest of each other object in its state, by kind/name.
+                      stamps:
+                        items:
+                          maxLength: 253
+                          type: string
+                        maxItems: 16
+                        type: array
+                        description: The keys that these digests leave out, because tools keep changing them.
                     required: *id020
                     type: object
                     description: The workload after someone else's change, which is being verified.
@@ -2784,6 +2851,20 @@ spec:
                               description: A digest of each consumed ConfigMap.
                               maxProperties: 256
                               type: object
+                            objects:
+                              additionalProperties:
+                                maxLength: 253
+                                type: string
+                              maxProperties: 256
+                              type: object
+                              description: A digest of each other object in its state, by kind/name.
+                            stamps:
+                              items:
+                                maxLength: 253
+                                type: string
+                              maxItems: 16
+                              type: array
+                              description: The keys that these digests leave out, because tools keep changing them.
                           required: *id020
                           type: object
                           description: The workload as the action left it.

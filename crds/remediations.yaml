@@ -129,12 +129,7 @@ spec:
                   properties:
                     kind:
                       description: The object's kind.
-                      enum: &id001
-                      - ConfigMap
-                      - Deployment
-                      - StatefulSet
-                      - DaemonSet
-                      - HorizontalPodAutoscaler
+                      maxLength: 63
                       type: string
                     name:
                       description: The object's name.
@@ -185,7 +180,7 @@ spec:
                             description: The new value.
                             maxLength: 1024
                             type: string
-                        required: &id002
+                        required: &id001
                         - field
                         - from
                         - to
@@ -208,7 +203,7 @@ spec:
                           description: The text to write. A secret in it stands as a digest, and is taken from the live objects.
                       type: object
                       description: For a Restore, the whole template, file or ConfigMap.
-                  required: &id003
+                  required: &id002
                   - kind
                   - name
                   - path
@@ -219,7 +214,7 @@ spec:
                 properties:
                   kind:
                     description: The object's kind.
-                    enum: *id001
+                    maxLength: 63
                     type: string
                   name:
                     description: The object's name.
@@ -270,7 +265,7 @@ spec:
                           description: The new value.
                           maxLength: 1024
                           type: string
-                      required: *id002
+                      required: *id001
                       type: object
                     maxItems: 16
                     type: array
@@ -290,7 +285,7 @@ spec:
                         description: The text to write. A secret in it stands as a digest, and is taken from the live objects.
                     type: object
                     description: For a Restore, the whole template, file or ConfigMap.
-                required: *id003
+                required: *id002
                 type: object
                 description: An annotation written with the changes, which replaces the pods or marks the revision as twiceshy's.
               delivery:
@@ -570,7 +565,7 @@ spec:
                         pattern: ^([0-9]{1,5}(h|m|s)){1,3}$
                         type: string
                     type: object
-                    x-kubernetes-validations: &id014
+                    x-kubernetes-validations: &id013
                     - message: interval must be at least 1s
                       rule: '!has(self.interval) || duration(self.interval) >= duration(''1s'')'
                     - message: timeout must be at least 1s
@@ -695,7 +690,7 @@ spec:
                         maxLength: 253
                         type: string
                       type:
-                        enum: &id004
+                        enum: &id003
                         - Restart
                         - RolloutUndo
                         - Scale
@@ -717,12 +712,12 @@ spec:
                               type: string
                               description: The value written. Absent where any new value will do.
                             direction:
-                              enum: &id005
+                              enum: &id004
                               - Up
                               - Down
                               type: string
                               description: Which way a number moved.
-                          required: &id006
+                          required: &id005
                           - key
                           type: object
                         maxItems: 16
@@ -732,7 +727,7 @@ spec:
                         type: string
                         description: The container whose env or resources it changed, where that is known.
                       amountsTo:
-                        enum: &id007
+                        enum: &id006
                         - Restart
                         - RolloutUndo
                         - Scale
@@ -742,7 +737,7 @@ spec:
                         type: string
                         description: Another type that would have made the very same change, as an undo can be a return to
                           the last Good state.
-                    required: &id008
+                    required: &id007
                     - name
                     type: object
                   situation:
@@ -757,7 +752,7 @@ spec:
                               type: string
                             state:
                               description: Unknown means that it could not be read.
-                              enum: &id009
+                              enum: &id008
                               - Healthy
                               - Unhealthy
                               - Unknown
@@ -774,7 +769,7 @@ spec:
                               type: boolean
                               description: True if it is a share of requests, which is shown in percent.
                             direction:
-                              enum: &id010
+                              enum: &id009
                               - High
                               - Low
                               type: string
@@ -811,7 +806,7 @@ spec:
                               type: string
                               description: When it was first breached after that.
                             alert:
-                              enum: &id011
+                              enum: &id010
                               - Pending
                               - Firing
                               type: string
@@ -822,7 +817,7 @@ spec:
                             pilingUp:
                               type: boolean
                               description: True if it is an amount, and no rate, that has kept growing since its breach.
-                          required: &id012
+                          required: &id011
                           - name
                           - state
                           type: object
@@ -850,13 +845,13 @@ spec:
                               type: number
                               description: How often one container logged it.
                             weight:
-                              enum: &id016
+                              enum: &id015
                               - Warning
                               - Answer
                               type: string
                               description: Absent for an error. Answer is a line of an access log, which shows a failure but
                                 not its cause.
-                          required: &id017
+                          required: &id016
                           - pattern
                           - count
                           type: object
@@ -911,7 +906,21 @@ spec:
                         description: A digest of each consumed ConfigMap.
                         maxProperties: 256
                         type: object
-                    required: &id013
+                      objects:
+                        additionalProperties:
+                          maxLength: 253
+                          type: string
+                        maxProperties: 256
+                        type: object
+                        description: A digest of each other object in its state, by kind/name.
+                      stamps:
+                        items:
+                          maxLength: 253
+                          type: string
+                        maxItems: 16
+                        type: array
+                        description: The keys that these digests leave out, because tools keep changing them.
+                    required: &id012
                     - uid
                     - template
                     type: object
@@ -967,7 +976,7 @@ spec:
                         harmed:
                           description: Readings in a row in which one of those was not.
                           type: integer
-                      required: &id015
+                      required: &id014
                       - kind
                       - name
                       - template
@@ -1010,7 +1019,7 @@ spec:
                         maxLength: 253
                         type: string
                       type:
-                        enum: *id004
+                        enum: *id003
                         type: string
                         description: Absent for a person's change that no action type can make.
                       effects:
@@ -1026,10 +1035,10 @@ spec:
                               type: string
                               description: The value written. Absent where any new value will do.
                             direction:
-                              enum: *id005
+                              enum: *id004
                               type: string
                               description: Which way a number moved.
-                          required: *id006
+                          required: *id005
                           type: object
                         maxItems: 16
                         type: array
@@ -1038,11 +1047,11 @@ spec:
                         type: string
                         description: The container whose env or resources it changed, where that is known.
                       amountsTo:
-                        enum: *id007
+                        enum: *id006
                         type: string
                         description: Another type that would have made the very same change, as an undo can be a return to
                           the last Good state.
-                    required: *id008
+                    required: *id007
                     type: object
                   stop:
                     type: boolean
@@ -1064,7 +1073,7 @@ spec:
                       properties:
                         kind:
                           description: The object's kind.
-                          enum: *id001
+                          maxLength: 63
                           type: string
                         name:
                           description: The object's name.
@@ -1115,7 +1124,7 @@ spec:
                                 description: The new value.
                                 maxLength: 1024
                                 type: string
-                            required: *id002
+                            required: *id001
                             type: object
                           maxItems: 16
                           type: array
@@ -1136,7 +1145,7 @@ spec:
                                 objects.
                           type: object
                           description: For a Restore, the whole template, file or ConfigMap.
-                      required: *id003
+                      required: *id002
                       type: object
                     maxItems: 65
                     type: array
@@ -1150,7 +1159,7 @@ spec:
                           type: string
                         state:
                           description: Unknown means that it could not be read.
-                          enum: *id009
+                          enum: *id008
                           type: string
                         value:
                           maxLength: 253
@@ -1164,7 +1173,7 @@ spec:
                           type: boolean
                           description: True if it is a share of requests, which is shown in percent.
                         direction:
-                          enum: *id010
+                          enum: *id009
                           type: string
                           description: On which side it is out of range.
                         gap:
@@ -1199,7 +1208,7 @@ spec:
                           type: string
                           description: When it was first breached after that.
                         alert:
-                          enum: *id011
+                          enum: *id010
                           type: string
                           description: Set if this is no signal but an alert that is active for the workload.
                         closing:
@@ -1208,7 +1217,7 @@ spec:
                         pilingUp:
                           type: boolean
                           description: True if it is an amount, and no rate, that has kept growing since its breach.
-                      required: *id012
+                      required: *id011
                       type: object
                     maxItems: 64
                     type: array
@@ -1238,7 +1247,21 @@ spec:
                         description: A digest of each consumed ConfigMap.
                         maxProperties: 256
                         type: object
-                    required: *id013
+                      objects:
+                        additionalProperties:
+                          maxLength: 253
+                          type: string
+                        maxProperties: 256
+                        type: object
+                        description: A digest of each other object in its state, by kind/name.
+                      stamps:
+                        items:
+                          maxLength: 253
+                          type: string
+                        maxItems: 16
+                        type: array
+                        description: The keys that these digests leave out, because tools keep changing them.
+                    required: *id012
                     type: object
                     description: The workload as the change leaves it. Anything else means that someone else changed it.
                   verification:
@@ -1281,7 +1304,7 @@ spec:
                         pattern: ^([0-9]{1,5}(h|m|s)){1,3}$
                         type: string
                     type: object
-                    x-kubernetes-validations: *id014
+                    x-kubernetes-validations: *id013
                     description: The timings in force.
                   pods:
                     type: integer
@@ -1325,7 +1348,7 @@ spec:
                         harmed:
                           description: Readings in a row in which one of those was not.
                           type: integer
-                      required: *id015
+                      required: *id014
                       type: object
                     maxItems: 32
                     type: array
@@ -1452,7 +1475,7 @@ spec:
                           type: string
                         state:
                           description: Unknown means that it could not be read.
-                          enum: *id009
+                          enum: *id008
                           type: string
                         value:
                           maxLength: 253
@@ -1466,7 +1489,7 @@ spec:
                           type: boolean
                           description: True if it is a share of requests, which is shown in percent.
                         direction:
-                          enum: *id010
+                          enum: *id009
                           type: string
                           description: On which side it is out of range.
                         gap:
@@ -1501,7 +1524,7 @@ spec:
                           type: string
                           description: When it was first breached after that.
                         alert:
-                          enum: *id011
+                          enum: *id010
                           type: string
                           description: Set if this is no signal but an alert that is active for the workload.
                         closing:
@@ -1510,7 +1533,7 @@ spec:
                         pilingUp:
                           type: boolean
                           description: True if it is an amount, and no rate, that has kept growing since its breach.
-                      required: *id012
+                      required: *id011
                       type: object
                     maxItems: 64
                     type: array
@@ -1563,11 +1586,11 @@ spec:
                       type: number
                       description: How often one container logged it.
                     weight:
-                      enum: *id016
+                      enum: *id015
                       type: string
                       description: Absent for an error. Answer is a line of an access log, which shows a failure but not its
                         cause.
-                  required: *id017
+                  required: *id016
                   type: object
                 maxItems: 16
                 type: array
@@ -1587,7 +1610,7 @@ spec:
                   state:
                     description: Pending until it is opened. NotNeeded if Git seems to have the values, or if nothing waits
                       for it any more.
-                    enum: &id018
+                    enum: &id017
                     - Pending
                     - Open
                     - Merged
@@ -1665,7 +1688,7 @@ spec:
                   state:
                     description: Pending until it is opened. NotNeeded if Git seems to have the values, or if nothing waits
                       for it any more.
-                    enum: *id018
+                    enum: *id017
                     type: string
                   url:
                     maxLength: 2048

@@ -125,8 +125,8 @@ class Checks:
             if (stored := self._stored(name)) != outcome:
                 where = self._story.truth[name.rsplit("-", 2)[0]][0].namespace
                 self.note("lost lessons", where, f"{name} was {outcome}, and memory has {stored}")
-        stored = (record_in(each.metadata) for each in self._servers.documents.values())
-        records = [each for each in stored if each and each.lesson]
+        found = (record_in(each.metadata) for each in self._servers.documents.values())
+        records = [each for each in found if each and each.lesson]
         for record in records:
             self._judge(record)
         for fault in self._story.cured:

@@ -67,7 +67,7 @@ def test_a_finding_alone_cannot_set_off_an_automatic_action(shop):
     shop.deploy()
     shop.allow(SCALE | UNATTENDED)
     shop.level(1)
-    plan = shop.open(findings=["All workers are busy"]).proposal()
+    plan = shop.open(findings=["The request queue is full"]).proposal()
     assert (plan.spec.confidence, why_it_waits(plan)) == ("Medium", "only what the Incident itself says speaks for it")
 
 

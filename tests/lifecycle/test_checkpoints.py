@@ -136,7 +136,7 @@ def test_a_release_that_passed_its_trial_is_a_weak_suspect(shop):
     shop.release(image="web:2")
     shop.state_is("Good", number=2)
     shop.level(1)
-    incident = shop.open(findings=["All workers are busy"])
+    incident = shop.open(findings=["The request queue is full"])
     assert incident.proposal().spec.action == "scale"
     assert [(each.cause, each.weak) for each in incident.status.diagnosis] == [
         ("Saturation", None),
@@ -234,6 +234,16 @@ def test_old_states_go_but_the_last_good_one_stays(shop):
     proven(shop, RESTORE, mounted=True)
     shop.change_policy(verification={"watch": "1h"})
     for number in range(2, 14):
-        edit(shop, POOL=str(number))
+        edit(shop, **{f"KEY_{number}": "on"})
         shop.state_is("OnTrial", number=number)
     shop.until(lambda: [each.spec.number for each in shop.checkpoints()] == [1, *range(4, 14)], "the oldest to go")
+
+
+def test_a_key_that_a_person_removes_while_a_fix_runs_is_not_recorded_as_twiceshys_change(shop):
+    proven(shop, SCALE, config={"POOL": "40", "MODE": "fast"}, mounted=True)
+    shop.change_policy(verification={"interval": "20s"})
+    shop.level(1)
+    (incident := shop.open()).proposal().runs()
+    incident.reaches("Remediating")
+    edit(shop, MODE=None)
+    assert shop.until(lambda: shop.checkpoints()[1:], "its Checkpoint")[0].latest.by is None

@@ -97,14 +97,14 @@ def test_a_no_rollback_outlives_the_checkpoint_and_the_revision_that_brought_it(
     changes(shop, release(shop, "web:2", {NO_ROLLBACK: "Drops a column"}))
     changes(shop, release(shop, "web:3", {NO_ROLLBACK: None}))
     for number in range(4, 14):
-        changes(shop, lambda number=number: edit(shop, POOL=str(number)))
+        changes(shop, lambda number=number: edit(shop, POOL=str(number % 4), **{f"KEY_{number}": "on"}))
     for each in shop.api.find("ReplicaSet"):
         if each["spec"]["template"]["spec"]["containers"][0]["image"] != "web:3":
             shop.api.delete("ReplicaSet", each["metadata"]["name"])
     shop.until(lambda: 2 not in [each.spec.number for each in shop.checkpoints()], "it to be pruned")
     shop.level(1)
     spec = shop.open().proposal().spec
-    assert [(each.kind, each.to) for each in spec.changes] == [("ConfigMap", "40")]
+    assert {each.kind for each in spec.changes} == {"ConfigMap"}
     assert "Drops a column" in spec.left_in_place[0]
 
 

@@ -50,7 +50,7 @@ def stored(shop):
 def as_a_viewer_reads_it(shop):
     """Who may read the workload, but not the salt."""
     revisions = sorted(map(Revision.of, shop.api.find("ReplicaSet")), key=lambda each: -each.number)
-    return Live(shop.api.get("Deployment", "web"), revisions, config_maps={"web": shop.api.get("ConfigMap", "web")})
+    return Live(shop.api.get("Deployment", "web"), revisions).having(shop.api.get("ConfigMap", "web"))
 
 
 def test_an_edit_beside_passwords_that_stand_by_position_is_taken_back(shop):

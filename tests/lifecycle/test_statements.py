@@ -86,7 +86,7 @@ def test_marked_states_are_not_pruned(shop):
     proven(shop, RESTORE, mounted=True)
     never_again_good(shop)
     for number in range(2, 16):
-        edit(shop, POOL=str(number))
+        edit(shop, **{f"KEY_{number}": "on"})
         shop.state_is("OnTrial", number=number)
         if number == 4:
             mark(shop, 4, keep="Sized for the sale")

@@ -60,7 +60,7 @@ def _stored(obj):
 
 def live(replicas=1, pool="40"):
     config_map = _stored(manifests.config_map("web", {"POOL": pool}))
-    return Live(_stored(manifests.workload(replicas=replicas)), config_maps={"web": config_map})
+    return Live(_stored(manifests.workload(replicas=replicas))).having(config_map)
 
 
 def decide(actions, records=(), seen=None, *, workload=None, problem=None, **recalled):

@@ -87,5 +87,5 @@ MOUNT = {"name": "config", "mountPath": "/etc/app"}
 def test_whether_a_container_gets_a_key_of_a_config_map(container, reads):
     workload = manifests.workload(**container)
     workload["spec"]["template"]["spec"]["volumes"] = [{"name": "config", "configMap": {"name": "web"}}]
-    live = Live(workload, config_maps={name: {"data": {"POOL": "40"}} for name in ("web", "other")})
-    assert readers_of(live, "web", "POOL").containers == (["app"] if reads else [])
+    live = Live(workload).having(*(manifests.config_map(name, {"POOL": "40"}) for name in ("web", "other")))
+    assert readers_of(live.template, live.config_maps, "web", "POOL").containers == (["app"] if reads else [])

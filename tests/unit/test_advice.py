@@ -31,7 +31,7 @@ def test_failed_actions_and_corrections_are_precedents():
 
 
 def test_prose_yields_to_clear_evidence_but_a_listed_failure_does_not():
-    stuck = seen("WARN consumer has made no progress for <n> seconds")
+    stuck = seen("WARN consumer is stuck")
     assert order(decide(POLICY, seen=stuck, write_ups=found(NO_HELP)))[0] == "restart"
     assert order(decide(POLICY, seen=stuck, write_ups=found(failed_actions=["restart"])))[-1] == "restart"
 

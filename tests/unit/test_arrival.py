@@ -27,7 +27,7 @@ def live(*history, maps):
     found = {
         name: {"kind": "ConfigMap", "metadata": {"name": name, "uid": name}, "data": {"A": maps[name]}} for name in maps
     }
-    return Live(deployment(history[0]), revisions, [], found)
+    return Live(deployment(history[0]), revisions).having(*found.values())
 
 
 @pytest.mark.parametrize(

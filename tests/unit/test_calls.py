@@ -10,7 +10,7 @@ from twiceshy.state.live import Live
 def named(notes=None, config=None, **container):
     workload = manifests.workload(mounted=True, **container)
     workload["metadata"] |= {"namespace": "shop", "uid": "1", "annotations": notes or {}}
-    live = Live(workload, config_maps={"web": manifests.config_map("web", config or {})})
+    live = Live(workload).having(manifests.config_map("web", config or {}))
     return {(each.namespace, each.name) for each in mentions(live)}
 
 

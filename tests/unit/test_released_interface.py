@@ -20,4 +20,8 @@ def test_nothing_that_was_released_has_gone(commit, tmp_path):
     released = interface(unpack(commit, tmp_path))
     kinds = {"field", "command", "flag", "choice", "variable", "chart", "annotation", "route"}
     assert {name.split()[0] for name in released} == kinds
-    assert released - interface(ROOT) == set()
+    today = interface(ROOT)
+    # A field that no longer lists its values takes any.
+    listed = {name.partition(" may be ")[0] for name in today if " may be " in name}
+    gone = (name.partition(" may be ") for name in released - today)
+    assert ["".join(each) for each in gone if not each[1] or each[0] in listed] == []

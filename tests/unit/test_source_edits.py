@@ -70,7 +70,9 @@ def plan(folder, good, bad):
     """The workload after the bad edit, and the changes that take that back."""
     (old, old_maps), (now, maps) = objects(folder / "good", good), objects(folder / "bad", bad)
     at = datetime.now(UTC)
-    live = Live(now, [Revision("web", "", 1, template_of(each), at, 1, at) for each in (now, old)], [], old_maps | maps)
+    live = Live(now, [Revision("web", "", 1, template_of(each), at, 1, at) for each in (now, old)]).having(
+        *(old_maps | maps).values()
+    )
     changes = [
         change(now, REPLICAS, str(old["spec"]["replicas"])),
         change(now, TEMPLATE, content_hash(template_of(old))),

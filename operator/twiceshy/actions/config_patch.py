@@ -69,7 +69,7 @@ def plan(action: Action, context: Context) -> Plan:
 
 def _require_read(live: Live, config_map: str, key: str) -> list[str]:
     """Says which containers will not see it, if only some will."""
-    readers = readers_of(live, config_map, key)
+    readers = readers_of(live.template, live.config_maps, config_map, key)
     if readers.containers:
         return [f"Not every container will see {key}: {each}" for each in readers.overrides]
     if readers.overrides:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from twiceshy.actions.going_back import barriers_to
 from twiceshy.actions.plan import Context, RuledOutError
-from twiceshy.api.checkpoint import Barrier, Checkpoint, Configuration, State
+from twiceshy.api.checkpoint import Barrier, Checkpoint, Part, State
 from twiceshy.state.barriers import why_forbidden
 from twiceshy.state.history import History, Run
 from twiceshy.state.kept import state_with, what_is_kept
@@ -49,7 +49,7 @@ def destination(context: Context, history: History) -> Destination:
     undone = [each for each in since if not any(each.period is it.period for it in kept)]
     if not forbidden:
         return Destination(good, state, undone, barriers, left)
-    state = State(template=history.current.spec.state.template, config_maps=state.config_maps)
+    state = State.of(history.current.spec.state.template, state.parts.values())
     edits = [run for run in undone if any(each.aspect == "Config" for each in history.changes_of(run))]
     return Destination(good, state, edits, [], [f"the release stays, because {forbidden}", *left], forbidden)
 
@@ -71,11 +71,11 @@ def _only_configuration(history: History, good: Checkpoint) -> State:
     now = history.current.spec
     first = next(each.checkpoint for each in history.since(good) if each.checkpoint.spec.release == now.release)
 
-    def restored(running: Configuration) -> Configuration:
-        earlier, brought = (each.spec.state.configuration(running.name) for each in (good, first))
+    def restored(running: Part) -> Part:
+        earlier, brought = (each.spec.state.parts.get(running.ref) for each in (good, first))
         if not earlier:
             return running
         needed = {key: value for key, value in running.data.items() if not brought or key in brought.data}
         return running.model_copy(update={"data": needed | earlier.data})
 
-    return State(template=now.state.template, config_maps=[restored(each) for each in now.state.config_maps])
+    return State.of(now.state.template, map(restored, now.state.parts.values()))

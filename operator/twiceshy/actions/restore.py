@@ -12,19 +12,26 @@ from twiceshy.actions.plan import Context, Plan, RuledOutError, change, main_dif
 from twiceshy.actions.shared_keys import need_for
 from twiceshy.api.actions import Action
 from twiceshy.api.base import Json, digest
-from twiceshy.api.checkpoint import MAX_KEYS, Configuration
+from twiceshy.api.checkpoint import MAX_KEYS, Part
 from twiceshy.api.evidence import Difference
 from twiceshy.api.policy import Selector
 from twiceshy.api.remediation import MAX_CHANGES, MAX_CONTENT_LENGTH, WHOLE_CONFIG_MAP, Change, Content
-from twiceshy.state import fields
+from twiceshy.api.resource import CONFIG_MAP, Ref
+from twiceshy.state import fields, stamps
 from twiceshy.state.diffs import masked_differences
 from twiceshy.state.helm import helm_marks
 from twiceshy.state.history import History
+from twiceshy.state.kinds.object_registry import OBJECTS
 from twiceshy.state.live import Live
 from twiceshy.state.sealing import SEAL, LostSecretError, Sealer, unsealed
 from twiceshy.state.state_changes import config_differences, successors, value_differences
-from twiceshy.state.states import held_secrets, read_by, release_digest, rest_of, sealed_value
-from twiceshy.state.templates import config_map_references, content_hash, without_restarts
+from twiceshy.state.states import held_secrets, read_by, rest_of, sealed_value
+from twiceshy.state.templates import (
+    config_map_references,
+    content_hash,
+    without_restarts,
+    without_stamps,
+)
 
 # A longer value is shown as a diff.
 _LONGEST_PLAIN = 200
@@ -86,9 +93,10 @@ def _warnings(to: Destination, context: Context, history: History) -> Iterator[s
 
 
 def _marker(changes: list[Change], context: Context) -> Change | None:
-    """A ConfigMap's values reach every pod only if all are new."""
-    is_edited = any(each.kind == "ConfigMap" and not each.creates for each in changes)
-    return restart_marker(context) if is_edited or changes[-1].path != fields.TEMPLATE else None
+    """The values that pods are given reach every pod only if all are new. A new template does that by itself."""
+    given = [each for each in changes if each.kind in OBJECTS and OBJECTS[each.kind].rolls_pods]
+    is_needed = any(not each.creates for each in given) or (given and changes[-1].path != fields.TEMPLATE)
+    return restart_marker(context) if is_needed else None
 
 
 class _Return:
@@ -101,18 +109,26 @@ class _Return:
         self.left, self.warnings = list(to.left), list[str]()
 
     def changes(self) -> Iterator[Change]:
-        """ConfigMaps first, so that new pods find them."""
-        for wanted in self._to.state.config_maps:
-            found = self._live.config_maps.get(wanted.name)
+        """The objects come first, so that new pods find them."""
+        for ref, wanted in self._to.state.parts.items():
+            found = self._live.objects.get(ref)
             if wanted.rest != (rest_of(self._template, found, self._history.salt) if found else None):
-                raise RuledOutError(f"ConfigMap {wanted.name} had binary data or too many keys, which are not kept")
+                raise RuledOutError(f"{ref.kind} {ref.name} had binary data or too many keys, which are not kept")
             yield from self._edits(wanted, found) if found else [self._creation(wanted)]
-        if release_digest(self._live.template, self._history.salt) != self._release():
+        if self._changes_the_template():
             yield self._earlier_template()
 
-    def _release(self) -> str:
-        known = (each.spec.release for each in self._history.checkpoints if each.spec.state.template == self._template)
-        return next(known, None) or release_digest(self._clear(self._template, "the pod template"), self._history.salt)
+    def _changes_the_template(self) -> bool:
+        history, running = self._history, self._history.current.spec
+        if without_stamps(self._template, self._live.stamps) == without_stamps(
+            running.state.template, self._live.stamps
+        ):
+            return False
+        # One release can be sealed in two ways, since what counts as a secret depends on its configuration.
+        known = (each.spec.release for each in history.checkpoints if each.spec.state.template == self._template)
+        return (
+            next(known, None) or history.release_of(self._clear(self._template, "the pod template"))
+        ) != running.release
 
     def _is_needed(self, name: str, key: str, *, is_removed: bool) -> bool:
         others = [each for each in self._context.surroundings.neighbours if each.uid != self._live.target.uid]
@@ -120,15 +136,16 @@ class _Return:
             (self.left if need.is_left else self.warnings).append(need.said)
         return bool(need and need.is_left)
 
-    def _edits(self, wanted: Configuration, found: Json) -> Iterator[Change]:
+    def _edits(self, wanted: Part, found: Json) -> Iterator[Change]:
         now = dict(list(read_by(self._template, found).items())[:MAX_KEYS])
-        for key in sorted(now.keys() | wanted.data.keys()):
+        ref, section = wanted.ref, OBJECTS[wanted.ref.kind].section
+        for key in sorted((now.keys() | wanted.data.keys()) - stamps.keys_of(ref, self._live.stamps)):
             before, to = now.get(key), wanted.data.get(key)
             sealed = None if before is None else sealed_value(self._sealer, key, before)
-            place = f"{key} of ConfigMap {wanted.name}"
+            place = f"{key} of {ref.kind} {ref.name}"
             if sealed == to or self._clear(to, place) == before:
                 continue
-            if self._is_needed(wanted.name, key, is_removed=to is None):
+            if ref.kind == CONFIG_MAP and self._is_needed(wanted.name, key, is_removed=to is None):
                 continue
             self._require_editable(found)
             if not {*SEAL.findall(sealed or "")} <= {*SEAL.findall(to or "")}:
@@ -136,24 +153,27 @@ class _Return:
                     f"{place} now holds a secret or a very large value, which a revert could not put back"
                 )
             if all(_is_plain(each) for each in (sealed, to)):
-                yield change(found, ["data", key], to)
+                yield change(found, [section, key], to)
             else:
                 content = Content(from_=sealed, to=to)
-                yield _whole(wanted.name, ["data", key], content, list(value_differences(key, sealed, to)))
+                yield _whole(wanted.ref, [section, key], content, list(value_differences(key, sealed, to)))
 
-    def _require_editable(self, config_map: Json) -> None:
-        name, context = config_map["metadata"]["name"], self._context
-        if config_map.get("immutable"):
-            raise RuledOutError(f"ConfigMap {name} is immutable")
-        require_consumers_selected(name, self._live, context.surroundings.neighbours, [context.selector])
+    def _require_editable(self, obj: Json) -> None:
+        ref, context = Ref.of(obj), self._context
+        if why := OBJECTS[ref.kind].why_unwritable(obj):
+            raise RuledOutError(f"{ref.kind} {ref.name} {why}")
+        if ref.kind == CONFIG_MAP:
+            require_consumers_selected(ref.name, self._live, context.surroundings.neighbours, [context.selector])
 
-    def _creation(self, wanted: Configuration) -> Change:
+    def _creation(self, wanted: Part) -> Change:
+        if wanted.kind:
+            raise RuledOutError(f"{wanted.kind} {wanted.name} is gone, and twiceshy cannot make it again")
         self._clear(wanted.data, f"ConfigMap {wanted.name}, which is gone,")
         now = self._history.current.spec.state
         later = {before: after for after, before in successors(self._to.state, now).items()}
         content = Content(to=json.dumps(wanted.data, sort_keys=True))
-        differences = config_differences(now.configuration(later.get(wanted.name, "")), wanted)
-        return _whole(wanted.name, WHOLE_CONFIG_MAP, content, differences)
+        differences = config_differences(now.parts.get(later.get(wanted.ref, wanted.ref)), wanted)
+        return _whole(wanted.ref, WHOLE_CONFIG_MAP, content, differences)
 
     def _earlier_template(self) -> Change:
         live = self._live
@@ -163,9 +183,7 @@ class _Return:
                 f"the selector of {live.target} has changed since, and would not match the earlier pods"
             )
         for each in config_map_references(wanted["spec"]):
-            if not (
-                each.get("optional") or each["name"] in live.config_maps or self._to.state.configuration(each["name"])
-            ):
+            if not each.get("optional") and Ref(CONFIG_MAP, each["name"]) not in (*live.objects, *self._to.state.parts):
                 raise RuledOutError(f"the earlier pod template needs ConfigMap {each['name']}, which is gone")
         sides = (self._sealer.template(without_restarts(live.template)), self._template)
         before, to = (json.dumps(each, sort_keys=True) for each in sides)
@@ -192,9 +210,9 @@ def _is_plain(sealed: str | None) -> bool:
     return sealed is None or (len(sealed) <= _LONGEST_PLAIN and sealed.isprintable() and not SEAL.search(sealed))
 
 
-def _whole(name: str, path: list[str], content: Content, differences: list[Difference]) -> Change:
+def _whole(ref: Ref, path: list[str], content: Content, differences: list[Difference]) -> Change:
     before, to = (None if text is None else digest(text) for text in (content.from_, content.to))
-    return Change(kind="ConfigMap", name=name, path=path, from_=before, to=to, content=content).describe(differences)
+    return Change(kind=ref.kind, name=ref.name, path=path, from_=before, to=to, content=content).describe(differences)
 
 
 def _may_edit_config(live: Live) -> bool:

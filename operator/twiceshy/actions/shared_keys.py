@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from twiceshy.api.resource import CONFIG_MAP, Ref
 from twiceshy.state.history import SLACK, History, Run
 from twiceshy.state.live import Neighbour
 
@@ -46,4 +47,4 @@ def need_for(
 
 def _changed(history: History, run: Run, name: str, key: str) -> bool:
     states = (each.spec.state for each in (history.named(run.period.after), run.checkpoint) if each)
-    return len({it.data.get(key) if (it := each.configuration(name)) else None for each in states}) > 1
+    return len({it.data.get(key) if (it := each.parts.get(Ref(CONFIG_MAP, name))) else None for each in states}) > 1

@@ -1,5 +1,6 @@
 """Checkpoint: one state that a workload has run, and how that went."""
 
+from collections.abc import Iterable
 from typing import Annotated, Literal, NamedTuple
 
 from pydantic import Field, WithJsonSchema
@@ -7,7 +8,7 @@ from pydantic import Field, WithJsonSchema
 from twiceshy.api import annotations
 from twiceshy.api.base import Few, Identifier, Json, Many, Model, ObjectName, Text, Time, Word, digest, safe_text
 from twiceshy.api.evidence import LogPattern, RecentChange
-from twiceshy.api.resource import PinnedTarget, Target
+from twiceshy.api.resource import CONFIG_MAP, PinnedTarget, Ref, Target
 from twiceshy.api.signals import Reading
 
 Verdict = Literal["OnTrial", "Good", "Bad", "Unknown"]
@@ -25,7 +26,7 @@ Why = Literal[
     "Replaced",
 ]
 MAX_PERIODS = 8
-MAX_CONFIG_MAPS = 64
+MAX_PARTS = 64
 MAX_KEYS = 1024
 MAX_VALUE_KEPT = 32 * 1024
 
@@ -35,23 +36,38 @@ def history_label(target: Target | PinnedTarget) -> str:
     return f"{target.name[:50].rstrip('.-')}-{digest([target.kind, target.name], 8)}"
 
 
-class Configuration(Model):
+class Part(Model):
+    kind: Identifier | None = None
+    """The object's kind. Absent for a ConfigMap."""
     name: ObjectName
-    """The ConfigMap."""
+    """The object's name."""
     data: dict[str, str] = Field(default_factory=dict, max_length=MAX_KEYS)
     """The keys that the pods read. A secret or a very large value is replaced by its digest, as `__sealed_…__`."""
     rest: Identifier | None = None
     """One digest of what is not kept: binary data, and keys past the limit."""
 
+    @property
+    def ref(self) -> Ref:
+        return Ref(self.kind or CONFIG_MAP, self.name)
+
 
 class State(Model):
     template: Annotated[Json, WithJsonSchema({"type": "object", "x-kubernetes-preserve-unknown-fields": True})]
     """The pod template, without restart markers. Whatever might be a secret is replaced by its digest."""
-    config_maps: list[Configuration] = Field(default_factory=list, max_length=MAX_CONFIG_MAPS)
+    config_maps: list[Part] = Field(default_factory=list, max_length=MAX_PARTS)
     """The ConfigMaps that the template names, as far as they existed."""
+    objects: list[Part] | None = Field(default=None, max_length=MAX_PARTS)
+    """What matters of the objects of other kinds that belong to it."""
 
-    def configuration(self, name: str) -> Configuration | None:
-        return next((each for each in self.config_maps if each.name == name), None)
+    @classmethod
+    def of(cls, template: Json, parts: Iterable[Part]) -> "State":
+        known = sorted(parts, key=lambda each: each.ref)
+        others = [each for each in known if each.kind] or None
+        return cls(template=template, config_maps=[each for each in known if not each.kind], objects=others)
+
+    @property
+    def parts(self) -> dict[Ref, Part]:
+        return {each.ref: each for each in (*self.config_maps, *(self.objects or ()))}
 
 
 class CheckpointSpec(Model):
@@ -139,6 +155,8 @@ class CheckpointStatus(Model):
     """When that was added, if the state was running already."""
     barriers: Few[Barrier] | None = None
     """What later releases did that stands in the way of a return to this one."""
+    stamps: Few[Identifier] | None = None
+    """The fields that tools keep changing, such as a timestamp, as known while this state ran. They make no new one."""
     usual: Usual | None = None
     """How it looks while it is healthy."""
     notified: list[Identifier] = Field(default_factory=list, max_length=64)

@@ -6,7 +6,7 @@ from typing import Any, Literal
 from pydantic import Field, model_validator
 
 from twiceshy.api.base import FEW, Duration, Few, Identifier, Many, Model, Text, Time, Word, format_duration
-from twiceshy.api.resource import Place
+from twiceshy.api.resource import CONFIG_MAP, Place, Ref
 from twiceshy.api.signals import Reading, onset_of
 
 MAX_SETTINGS = 256
@@ -88,8 +88,10 @@ class RecentChange(Model):
     """The field manager."""
     details: Few[Text] = Field(default_factory=list)
     """A masked diff. For a ConfigMap with no Checkpoint from before, only the keys that this manager owns."""
+    kind: Identifier | None = None
+    """For an object that is no ConfigMap, its kind."""
     name: Identifier | None = None
-    """For a ConfigMap, its name."""
+    """For a ConfigMap or another object, its name."""
     differences: Few[Difference] | None = None
     """The same diff field by field."""
     more: int | None = None
@@ -135,6 +137,11 @@ class RecentChange(Model):
         if self.aspect == "Config" and self.differences is None:
             details = f"which keys is not recorded; this writer owns {', '.join(self.details)}"
         return f"{self.what}{when}{who}{remark}: {details}".removesuffix(": ")
+
+    @property
+    def ref(self) -> Ref | None:
+        """None for a change of the workload itself."""
+        return Ref(self.kind or CONFIG_MAP, self.name) if self.name else None
 
     @property
     def is_distant(self) -> bool:
@@ -194,6 +201,8 @@ class Evidence(Model):
     """What others changed in the last hour."""
     migration: Few[Text] | None = None
     """The signs that the release which runs has migrated data."""
+    stamps: Few[Identifier] | None = None
+    """The fields that tools keep changing, such as a timestamp. They count as no change."""
     gaps: Few[Text] = Field(default_factory=list)
     """What could not be gathered, and why."""
     logs_unread: bool = False
@@ -237,6 +246,15 @@ class Snapshot(Model):
     """The least and the most replicas that its autoscaler allows."""
     config_maps: dict[str, Identifier] = Field(default_factory=dict, max_length=256)
     """A digest of each consumed ConfigMap."""
+    objects: dict[str, Identifier] | None = Field(default=None, max_length=256)
+    """A digest of each other object in its state, by kind/name."""
+    stamps: Few[Identifier] | None = None
+    """The keys that these digests leave out, because tools keep changing them."""
+
+    @property
+    def parts(self) -> dict[Ref, str]:
+        others = {Ref(*name.split("/")): text for name, text in (self.objects or {}).items()}
+        return {Ref(CONFIG_MAP, name): text for name, text in self.config_maps.items()} | others
 
     def as_people_set_it(self) -> "Snapshot":
         """Without what an autoscaler changes all day."""

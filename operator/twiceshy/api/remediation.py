@@ -11,7 +11,7 @@ from twiceshy.api.evidence import Difference, LogPattern, Snapshot
 from twiceshy.api.git import PullRequest
 from twiceshy.api.memory import Fix, Situation
 from twiceshy.api.policy import Verification
-from twiceshy.api.resource import Metadata, PinnedTarget, Status, WorkloadKind
+from twiceshy.api.resource import Metadata, PinnedTarget, Ref, Status, WorkloadKind
 from twiceshy.api.signals import Progress, Reading, Signal
 
 Outcome = Literal["Verified", "Failed", "Relapsed", "Rejected", "Inconclusive", "Overwritten", "Withdrawn", "Blocked"]
@@ -41,7 +41,7 @@ class Content(Model):
 
 
 class Change(Model):
-    kind: Literal["ConfigMap", WorkloadKind, "HorizontalPodAutoscaler"]
+    kind: Annotated[str, Field(max_length=63)]
     """The object's kind."""
     name: ObjectName
     """The object's name."""
@@ -61,6 +61,10 @@ class Change(Model):
     """How many further differences there are, for which these lists have no room."""
     content: Content | None = None
     """For a Restore, the whole template, file or ConfigMap."""
+
+    @property
+    def ref(self) -> Ref:
+        return Ref(self.kind, self.name)
 
     @property
     def creates(self) -> bool:
@@ -193,6 +197,11 @@ class RemediationSpec(Model):
     def config_maps(self) -> list[str]:
         """Those that it changes."""
         return [each.name for each in self.changes if each.kind == "ConfigMap"]
+
+    @property
+    def written(self) -> set[Ref]:
+        """The objects that it writes besides its target."""
+        return {each.ref for each in self.writes} - {Ref(self.target.kind, self.target.name)}
 
     @property
     def writes(self) -> list[Change]:

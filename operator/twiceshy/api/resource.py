@@ -1,13 +1,28 @@
 """What the three kinds share."""
 
-from typing import Annotated, ClassVar, Literal
+from typing import Annotated, ClassVar, Literal, NamedTuple
 
 from pydantic import Field
 
-from twiceshy.api.base import Identifier, Model, ObjectName, Text, Time, Word, schema
+from twiceshy.api.base import Identifier, Json, Model, ObjectName, Text, Time, Word, schema
 
 # The CRDs list these. Each has an adapter in state/targets, which this layer may not import.
 WorkloadKind = Literal["Deployment", "StatefulSet", "DaemonSet"]
+CONFIG_MAP = "ConfigMap"
+
+
+class Ref(NamedTuple):
+    """An object in a workload's namespace."""
+
+    kind: str
+    name: str
+
+    @classmethod
+    def of(cls, obj: Json) -> "Ref":
+        return cls(obj["kind"], obj["metadata"]["name"])
+
+    def __str__(self) -> str:
+        return f"{self.kind}/{self.name}"
 
 
 class Metadata(Model):

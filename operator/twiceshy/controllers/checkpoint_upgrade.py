@@ -1,11 +1,10 @@
 """Store again, with their secrets sealed as today, the Checkpoints that an earlier release wrote."""
 
 import asyncio
-from dataclasses import replace
 
 from twiceshy.api.base import Json
 from twiceshy.controllers.services import Services
-from twiceshy.evidence.objects import read_config_maps
+from twiceshy.evidence.objects import read_objects
 from twiceshy.evidence.stored_checkpoints import history_in
 from twiceshy.state.live import Live
 from twiceshy.state.resealing import SEALING, is_stale, reseal
@@ -17,9 +16,9 @@ async def resealed(services: Services, namespace: str, stored: list[Json], live:
         return stored
     cluster, live = services.cluster, live or Live({})
     history = history_in(stored, await services.salts.of(cluster, namespace, services.chance))
-    names = {config.name for each in history.checkpoints for config in each.spec.state.config_maps}
-    more = await read_config_maps(cluster, namespace, names - live.config_maps.keys())
-    await asyncio.to_thread(reseal, history, stale, replace(live, config_maps=live.config_maps | more))
+    refs = {ref for each in history.checkpoints for ref in each.spec.state.parts}
+    more = await read_objects(cluster, namespace, refs - live.objects.keys())
+    await asyncio.to_thread(reseal, history, stale, live.having(*more.values()))
     written = []
     for before, checkpoint in zip(stored, history.checkpoints, strict=True):
         parts = {

@@ -11,6 +11,7 @@ from twiceshy import clock
 from twiceshy.api import annotations
 from twiceshy.api.base import FIELD_MANAGER, Json, digest, format_time
 from twiceshy.api.checkpoint import Checkpoint, Usual, history_label
+from twiceshy.api.remediation import IN_FLIGHT
 from twiceshy.api.resource import Target
 from twiceshy.api.signals import Health, named, overall
 from twiceshy.choose.rules import Rules, merge
@@ -25,7 +26,7 @@ from twiceshy.diagnose.logs.novelty import Stream, counted
 from twiceshy.evidence.healthy_time import unhealthy_times
 from twiceshy.evidence.logs import read_logs
 from twiceshy.evidence.migration_signs import read_migration
-from twiceshy.evidence.objects import read_live, read_policies
+from twiceshy.evidence.objects import read_live, read_policies, read_remediations
 from twiceshy.evidence.series import read_gaps, read_pasts, settle_time
 from twiceshy.evidence.sharing import accept_older_listings
 from twiceshy.evidence.stored_checkpoints import history_in, read_checkpoints
@@ -34,12 +35,15 @@ from twiceshy.machine.breaches import Breach, judge_again
 from twiceshy.machine.noise import Gaps
 from twiceshy.report.notices import warnings_of
 from twiceshy.report.notifier import Topic
+from twiceshy.state import stamps
 from twiceshy.state.barriers import note_migration
 from twiceshy.state.history import History
+from twiceshy.state.kinds.object_registry import named_in
 from twiceshy.state.live import Live
 from twiceshy.state.periods import close, enter
 from twiceshy.state.resealing import SEALING
-from twiceshy.state.templates import config_map_names
+from twiceshy.state.salted import with_salt
+from twiceshy.state.snapshots import drift
 from twiceshy.state.uptake import uptake
 
 _USUAL_KEEPS = timedelta(days=1)
@@ -54,8 +58,9 @@ class Tracked:
 
     # Changes with whatever of the workload could make a new state.
     mark: str | None = None
-    config_maps: frozenset[str] = frozenset()
-    looked_at: datetime | None = None
+    # As Kind/name.
+    objects: frozenset[str] = frozenset()
+    reconciled_at: datetime | None = None
     trial: trials.Trial | None = None
     awaits_pods: bool = False
     is_breached: bool = False
@@ -82,26 +87,39 @@ async def reconcile_checkpoints(services: Services, namespace: str, workload: st
     stored = await resealed(services, namespace, stored, live)
     store = _Store(services, stored)
     if not live or not rules.policies:
-        tracked.config_maps, tracked.trial, tracked.awaits_pods = frozenset(), None, False
+        tracked.objects, tracked.trial, tracked.awaits_pods = frozenset(), None, False
         return await _let_go(services, store, "no policy selected it any more" if live else "its workload was deleted")
-    tracked.config_maps = frozenset(config_map_names(live.template["spec"]))
+    tracked.objects = frozenset(map(str, named_in(live.template) | live.parts.keys()))
     history = history_in(stored, await services.salts.of(cluster, namespace, services.chance, afresh=not stored))
-    is_new = await asyncio.to_thread(enter, history, live, began, tracked.looked_at)
+    is_new = await asyncio.to_thread(enter, history, live, began, tracked.reconciled_at)
     current = history.current
-    if is_new and not current.latest.by and "Remediating" in services.watched.phases_of(namespace, name):
-        # What we write on a tool's object is handed over to it, and leaves no trace of us.
+    if is_new and not current.latest.by and await _is_our_write(services, with_salt(live, history.salt)):
         current.latest.by, current.latest.warning = FIELD_MANAGER, None
     if is_new:
         # At once, however long Prometheus takes.
         await store.save(history, live)
-    tracked.looked_at = began
+    tracked.reconciled_at = began
     again = await _judge(services, tracked, history, live, rules)
     await store.save(history, live)
     for each in (surplus := history.surplus()):
         await cluster.delete(store.stored[each.name])
     versions = (each["metadata"]["resourceVersion"] for each in store.stored.values())
     tracked.version = None if surplus else max(versions, key=int, default=None)
-    return again
+    # Nothing tells when a counter stops.
+    return min(again, clock.now() + stamps.STILL) if stamps.of_objects(history.stamps) else again
+
+
+async def _is_our_write(services: Services, live: Live) -> bool:
+    """A removal leaves no trace of its author, and nor does what twiceshy hands over to a GitOps tool."""
+    if "Remediating" not in services.watched.phases_of(live.namespace, live.target.name):
+        return False
+    for it in await read_remediations(services.cluster, live.namespace):
+        status = it.status
+        if it.spec.target == live.target and status.phase in IN_FLIGHT and status.intent and status.origin:
+            expected = status.origin.found if status.phase == "Reverting" else status.intent.expected
+            if expected and all(each.aspect == "Replicas" for each in drift(expected, live)):
+                return True
+    return False
 
 
 async def _judge(services: Services, tracked: Tracked, history: History, live: Live, rules: Rules) -> datetime:

@@ -85,7 +85,7 @@ class Dispatcher:
     def notifier_has_news(self, topic: Topic) -> None:
         self.deletions.wake()
         if topic.workload:
-            self.tracker.look_at((topic.namespace, topic.workload))
+            self.tracker.enqueue((topic.namespace, topic.workload))
         else:
             self.enqueue((topic.namespace, topic.name))
 
@@ -123,7 +123,7 @@ class Dispatcher:
         """An Incident with signals of its own can show that a verdict was wrong."""
         copy = self._services.watched.copy_of("Incident", *incident)
         if copy and copy.breach and copy.breach.adds_to_health and copy.phase:
-            self.tracker.look_again((incident[0], f"{copy.workload_kind}/{copy.workload}"))
+            self.tracker.enqueue_if_tracked((incident[0], f"{copy.workload_kind}/{copy.workload}"))
 
     def _see_remediation(self, key: Key, obj: Json, deleted: bool, is_news: bool) -> Key | None:
         self._see_pull_requests(key, None if deleted else obj)

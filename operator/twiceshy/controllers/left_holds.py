@@ -81,8 +81,8 @@ async def _reconcile(
     if not (lasting := [each for each in fix.holds if ours in await holds.signed_by(cluster, each)]):
         fix.lifted_at = now
         return
-    fix.holds, config_maps = lasting, plan.model.spec.config_maps if plan else ()
-    live = await _unless_forbidden(read_live(cluster, ends.namespace, fix.target.kind, fix.target.name, config_maps))
+    fix.holds, written = lasting, plan.model.spec.written if plan else ()
+    live = await _unless_forbidden(read_live(cluster, ends.namespace, fix.target.kind, fix.target.name, written))
     if live is not False and (why := _why_needless(fix, plan.model if plan else None, live)):
         await holds.withdraw(cluster, lasting, ours)
         fix.lifted_at, fix.lifted_because = now, why

@@ -12,7 +12,7 @@ from twiceshy.actions.planner import fresh_value, kinds_for
 from twiceshy.api.base import Json
 from twiceshy.api.incident import Incident
 from twiceshy.api.remediation import Consumer
-from twiceshy.api.resource import PinnedTarget
+from twiceshy.api.resource import PinnedTarget, Ref
 from twiceshy.api.signals import Health, Reading
 from twiceshy.choose import ledger
 from twiceshy.choose.options import options, routed
@@ -38,7 +38,9 @@ from twiceshy.execute.guard import decisions_are_guarded
 from twiceshy.machine.breaches import breach_of, judge_again
 from twiceshy.machine.effects import Need, Observe, Observed
 from twiceshy.machine.gate import is_automatic
+from twiceshy.state.autoscalers import HPA
 from twiceshy.state.live import Live
+from twiceshy.state.upgrades import upgrade_incident, upgrade_remediation
 
 # Each write is conditional on what was read. After slow readings, that is too old.
 _FRESH = timedelta(seconds=0.5)
@@ -103,7 +105,7 @@ class Observer:
         assert self._seen.live
         return self._seen.live
 
-    async def _read_live(self, kind: str, name: str, also: Iterable[str] = ()) -> Live | None:
+    async def _read_live(self, kind: str, name: str, also: Iterable[Ref] = ()) -> Live | None:
         services, is_first_look = self._services, bool(self._incident and not self._incident.model.status.target)
         salting = partial(services.salts.of, self._cluster, self._namespace, services.chance, afresh=is_first_look)
         return await read_salted(self._cluster, self._namespace, kind, name, also, salting)
@@ -112,14 +114,23 @@ class Observer:
         target = self._wanted.target
         assert target
         plan = self._wanted.remediation
-        also = plan.spec.config_maps if plan else []
+        also = plan.spec.written if plan else ()
         reads: list[Awaitable[Any]] = [self._read_live(target.kind, target.name, also)]
         if Need.HISTORY in self._needs:
             reads.append(checkpoints_if_any(self._cluster, self._namespace, target))
         live, *stored = await together(*reads)
         self._seen.live = None if live and isinstance(target, PinnedTarget) and live.target != target else live
-        if stored and self._seen.live:
+        if not self._seen.live:
+            return
+        incident = self._incident.model if self._incident else None
+        if stored:
             await self._history(stored[0])
+        elif incident and incident.status.evidence:
+            self._seen.live = self._live.with_stamps({*self._live.stamps, *(incident.status.evidence.stamps or ())})
+        if incident:
+            upgrade_incident(incident, self._live)
+        if plan:
+            upgrade_remediation(plan, self._live)
 
     async def _history(self, stored: list[Json] | None = None) -> None:
         services, live = self._services, self._live
@@ -216,8 +227,8 @@ class Observer:
 
     async def _change_locks(self) -> None:
         live, it = self._live, self._wanted.remediation
-        changed = set(it.spec.config_maps) if it else set()
-        objects = [live.workload, *(live.config_maps[name] for name in sorted(changed & live.config_maps.keys()))]
+        changed = (ref for ref in sorted(it.spec.written if it else ()) if ref.kind != HPA)
+        objects = [live.workload, *filter(None, map(live.objects.get, changed))]
         reads = (locks.read(self._cluster, each, "Remediation", it.metadata if it else None) for each in objects)
         self._seen.change_locks = await together(*reads)
 

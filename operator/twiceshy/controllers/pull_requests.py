@@ -228,7 +228,7 @@ class _Reconcile:
 
     async def _workload(self) -> tuple[Live | None, PolicySpec]:
         cluster, namespace, spec = self.services.cluster, self.it.metadata.namespace, self.it.spec
-        live = await read_salted(cluster, namespace, spec.target.kind, spec.target.name, spec.config_maps)
+        live = await read_salted(cluster, namespace, spec.target.kind, spec.target.name, spec.written)
         return live, merge(await read_policies(cluster, namespace), live.labels if live else {}, []).settings
 
     def _host(self, request: PullRequest) -> Host:

@@ -14,6 +14,7 @@ from twiceshy.clients.memory.bank import READ_SECONDS, MemoryDownError
 from twiceshy.controllers.services import Services
 from twiceshy.evidence.sharing import together
 from twiceshy.machine.effects import Recall
+from twiceshy.state.upgrades import upgraded_record
 
 _WRITE_UPS = 3
 # Those whose cause does not fit give way to others.
@@ -48,7 +49,7 @@ class Recollection:
             records, problem = await _or_problem(lessons)
         if not write_ups_problem:
             write_ups, write_ups_problem = await _or_problem(functools.partial(self._with_signs, write_ups, wanted))
-        return Recalled(records, problem, write_ups, write_ups_problem)
+        return Recalled([upgraded_record(each, wanted.salt) for each in records], problem, write_ups, write_ups_problem)
 
     async def _newest(self) -> list[Record]:
         return await self._services.outbox.newest_lessons(self._namespace) if self._with_lessons else []

@@ -155,8 +155,8 @@ class Runner:
                 await applier.apply(cluster, live, changes)
             case effects.HandOver(live, changes):
                 await applier.hand_over(cluster, live, changes)
-            case effects.RestoreConfigMaps(changes):
-                await applier.restore_config_maps(cluster, self._namespace, changes)
+            case effects.RestoreObjects(changes):
+                await applier.restore_objects(cluster, self._namespace, changes)
             case effects.DeletePod(live, pod):
                 # The copy may be late, and the pod may have recovered since.
                 await cluster.delete(pod, if_unchanged=True)

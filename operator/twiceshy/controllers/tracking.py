@@ -1,4 +1,4 @@
-"""Follow the workloads that policies select, and their ConfigMaps, so that each change gets a look.
+"""Follow the workloads that policies select, and their objects, so that each change is reconciled.
 
 Only metadata is watched, and only names are kept, so a large cluster costs little. kopf would hold whole objects.
 """
@@ -14,19 +14,20 @@ import structlog
 from twiceshy import clock
 from twiceshy.api.annotations import CHANGE_CAUSE, NO_ROLLBACK, TARGET
 from twiceshy.api.base import Json, digest
-from twiceshy.api.resource import WorkloadKind
+from twiceshy.api.resource import Ref, WorkloadKind
 from twiceshy.clients.cluster.api import ApiError
 from twiceshy.clients.cluster.election import Leadership
 from twiceshy.controllers.checkpointing import Tracked, reconcile_checkpoints
 from twiceshy.controllers.queue import Key, WorkQueue
 from twiceshy.controllers.services import Services
 from twiceshy.controllers.slots import PacedSlots
+from twiceshy.state.kinds.object_registry import OBJECTS
 
 _KINDS = get_args(WorkloadKind)
 # One `kubectl apply` writes several objects, and is one change.
 _GATHERING_SECONDS = 1
-_LOOKS_AT_ONCE = 8
-_SECONDS_BETWEEN_LOOKS = 0.05
+_RECONCILES_AT_ONCE = 8
+_SECONDS_BETWEEN_RECONCILES = 0.05
 _MAX_PAUSE_SECONDS = 20
 
 
@@ -36,17 +37,17 @@ class Tracker:
     def __init__(self, services: Services, leadership: Leadership, must_yield: Callable[[], bool]) -> None:
         self._services, self._leadership = services, leadership
         self._tracked: dict[Key, Tracked] = {}
-        # By namespace and ConfigMap.
+        # By namespace, and Kind/name of the object.
         self._readers: dict[Key, set[Key]] = defaultdict(set)
         self._gathering: set[Key] = set()
-        # For each look that is under way, the ConfigMaps written since it began. It may turn out to read them.
+        # For each reconcile that is under way, the objects written since it began. It may turn out to read them.
         self._written_meanwhile: dict[Key, set[Key]] = {}
         self._policies: dict[Key, object] = {}
         # The namespaces, or None for all, in which Checkpoints can be kept.
         self._scopes: set[str | None] = set()
         self._urgent: set[Key] = set()
-        slots = PacedSlots(_LOOKS_AT_ONCE, _SECONDS_BETWEEN_LOOKS, must_yield)
-        self._looks = WorkQueue("workload", self._look, leadership, self._urgent, slots)
+        slots = PacedSlots(_RECONCILES_AT_ONCE, _SECONDS_BETWEEN_RECONCILES, must_yield)
+        self._reconciles = WorkQueue("workload", self._reconcile, leadership, self._urgent, slots)
         self._surveys = WorkQueue("survey", self._survey, leadership)
 
     async def run(self, namespaces: tuple[str, ...]) -> None:
@@ -56,15 +57,15 @@ class Tracker:
     async def close(self) -> None:
         self._gathering.clear()
         await self._surveys.close()
-        await self._looks.close()
+        await self._reconciles.close()
 
-    def look_at(self, key: Key) -> None:
+    def enqueue(self, key: Key) -> None:
         self._tracked.setdefault(key, Tracked()).next_reading_at = None
-        self._looks.add(key)
+        self._reconciles.add(key)
 
-    def look_again(self, key: Key) -> None:
+    def enqueue_if_tracked(self, key: Key) -> None:
         if key in self._tracked:
-            self.look_at(key)
+            self.enqueue(key)
 
     def see_policy(self, key: Key, policy: Json | None) -> None:
         mark = policy and (policy["metadata"]["uid"], policy["metadata"].get("generation"))
@@ -78,7 +79,8 @@ class Tracker:
         while True:
             try:
                 await cluster.newest_version("Checkpoint", scope)
-                versions = {kind: await cluster.newest_version(kind, scope) for kind in (*_KINDS, "ConfigMap")}
+                recorded = (each.name for each in OBJECTS.values() if each.is_recorded)
+                versions = {kind: await cluster.newest_version(kind, scope) for kind in (*_KINDS, *recorded)}
                 await self._catch_up(scope)
                 pause, said = 0.5, None
                 watches = [asyncio.create_task(self._watch(kind, scope, each)) for kind, each in versions.items()]
@@ -110,7 +112,7 @@ class Tracker:
         self._scopes.add(scope)
         for key, version in versions.items():
             self._tracked.setdefault(key, Tracked(version=str(version)))
-            self.look_at(key)
+            self.enqueue(key)
         for namespace in sorted({key[0] for key in (*self._policies, *self._tracked) if scope in (None, key[0])}):
             self._surveys.add((namespace, ""))
 
@@ -121,7 +123,7 @@ class Tracker:
             async for each in self._services.cluster.each(kind, namespace, metadata_only=True):
                 workload = namespace, f"{kind}/{each['metadata']['name']}"
                 if workload in self._tracked or self._is_selected(each["metadata"]):
-                    self.look_at(workload)
+                    self.enqueue(workload)
                     self._tracked[workload].mark = _mark(each["metadata"])
 
     def _is_selected(self, meta: Json) -> bool:
@@ -130,8 +132,8 @@ class Tracker:
 
     async def _watch(self, kind: str, scope: str | None, version: str) -> None:
         async for meta, deleted in self._services.cluster.changes(kind, scope, version):
-            if kind == "ConfigMap":
-                self._see_config_map((meta["namespace"], meta["name"]))
+            if kind in OBJECTS:
+                self._see_object((meta["namespace"], str(Ref(kind, meta["name"]))))
                 continue
             key, mark = (meta["namespace"], f"{kind}/{meta['name']}"), None if deleted else _mark(meta)
             if key not in self._tracked and (deleted or not self._is_selected(meta)):
@@ -142,17 +144,17 @@ class Tracker:
                 self._gather(key, is_change=tracked.mark != mark)
             tracked.mark = mark
 
-    def _see_config_map(self, config_map: Key) -> None:
+    def _see_object(self, obj: Key) -> None:
         for written in self._written_meanwhile.values():
-            written.add(config_map)
-        for key in sorted(self._readers.get(config_map, ())):
+            written.add(obj)
+        for key in sorted(self._readers.get(obj, ())):
             self._gather(key, is_change=True)
 
     def _gather(self, key: Key, *, is_change: bool) -> None:
         def due() -> None:
             if key in self._gathering:
                 self._gathering.remove(key)
-                self._looks.add(key)
+                self._reconciles.add(key)
 
         if is_change:
             self._urgent.add(key)
@@ -160,26 +162,26 @@ class Tracker:
             self._gathering.add(key)
             asyncio.get_running_loop().call_later(_GATHERING_SECONDS, due)
 
-    async def _look(self, key: Key) -> datetime | None:
+    async def _reconcile(self, key: Key) -> datetime | None:
         if not self._scopes & {None, key[0]} or key in self._gathering:
             return None
         tracked = self._tracked.setdefault(key, Tracked())
         is_known = tracked.version and key not in self._urgent
         if is_known and tracked.next_reading_at and clock.now() < tracked.next_reading_at:
             return tracked.next_reading_at
-        read_before, self._written_meanwhile[key] = tracked.config_maps, set()
+        read_before, self._written_meanwhile[key] = tracked.objects, set()
         self._urgent.discard(key)
         try:
             again = await reconcile_checkpoints(self._services, *key, tracked)
         finally:
-            self._index(key, read_before, tracked.config_maps)
-            if self._written_meanwhile.pop(key) & {(key[0], name) for name in tracked.config_maps}:
+            self._index(key, read_before, tracked.objects)
+            if self._written_meanwhile.pop(key) & {(key[0], name) for name in tracked.objects}:
                 self._gather(key, is_change=True)
         if tracked.is_breached:
             self._urgent.add(key)
         if not again:
             del self._tracked[key]
-            self._index(key, tracked.config_maps, frozenset())
+            self._index(key, tracked.objects, frozenset())
         return again
 
     def _index(self, key: Key, before: frozenset[str], now: frozenset[str]) -> None:

@@ -16,7 +16,7 @@ from twiceshy.masking import MASK, looks_secret, mask_known
 from twiceshy.state.diffs import differences, masked_diff
 from twiceshy.state.live import Live
 from twiceshy.state.salted import release_in
-from twiceshy.state.snapshots import drift, settings_of, snapshot
+from twiceshy.state.snapshots import as_seen_by, drift, settings_of, snapshot
 from twiceshy.state.templates import exact_hash, without_stamps
 
 _LONGEST_SHOWN = 200
@@ -50,6 +50,7 @@ class OutsideChange:
 
 
 def notice(baseline: Baseline, live: Live) -> OutsideChange | None:
+    live = as_seen_by(baseline.snapshot, live)
     drifts = drift(baseline.snapshot, live, baseline.at)
     if not drifts:
         return None
@@ -154,7 +155,7 @@ def _rollout(baseline: Baseline, live: Live) -> _Part:
     old = next((each for each in live.revisions if salted(exact_hash(each.template), each.salt) == was), None)
     if old is None or live.target.uid != baseline.snapshot.uid:
         return _Part(Fix(name="a new deployment"), [f"{live.target} was deployed afresh"])
-    changed = differences(without_stamps(old.template), without_stamps(live.template))
+    changed = differences(*(without_stamps(each, live.stamps) for each in (old.template, live.template)))
     diff = masked_diff(old.template, live.template)
     if not changed:
         return _Part(Fix(name="a restart", type="Restart"), ["the pods were restarted"], {})

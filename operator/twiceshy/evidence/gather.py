@@ -123,5 +123,6 @@ async def gather(
         dependencies=called or None,
         changes=changes,
         migration=migration or None,
+        stamps=sorted(live.stamps) or None,
         gaps=gaps,
     )

@@ -2,6 +2,7 @@
 
 from collections.abc import Awaitable, Callable, Iterable
 
+from twiceshy.api.resource import Ref
 from twiceshy.clients.cluster.api import Cluster
 from twiceshy.clients.cluster.salt_lease import read_salt
 from twiceshy.evidence.objects import read_live
@@ -14,7 +15,7 @@ async def read_salted(
     namespace: str,
     kind: str,
     name: str,
-    also: Iterable[str] = (),
+    also: Iterable[Ref] = (),
     salting: Callable[[], Awaitable[str]] | None = None,
 ) -> Live | None:
     """Whoever stores a digest of it must give `salting`, which makes the salt if there is none."""

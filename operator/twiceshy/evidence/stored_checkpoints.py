@@ -1,7 +1,6 @@
 """Read a workload's Checkpoints."""
 
 import asyncio
-from dataclasses import replace
 from datetime import datetime
 
 from twiceshy.api.annotations import HISTORY_OF
@@ -9,7 +8,7 @@ from twiceshy.api.base import Json
 from twiceshy.api.checkpoint import Checkpoint, history_label
 from twiceshy.api.resource import PinnedTarget, Target
 from twiceshy.clients.cluster.api import ApiError, Cluster
-from twiceshy.evidence.objects import read_config_maps
+from twiceshy.evidence.objects import read_objects
 from twiceshy.state.history import History
 from twiceshy.state.live import Live
 from twiceshy.state.periods import enter
@@ -46,9 +45,9 @@ async def with_history(cluster: Cluster, live: Live, stored: list[Json], salt: s
         await asyncio.to_thread(reseal, history, stale, live)
     await asyncio.to_thread(enter, history, live, now)
     # Of every state, because a mark, a request or a new verdict can make any the one to go back to.
-    names = {each.name for checkpoint in history.checkpoints for each in checkpoint.spec.state.config_maps}
-    if not (more := await read_config_maps(cluster, live.namespace, names - live.config_maps.keys())):
+    refs = {ref for checkpoint in history.checkpoints for ref in checkpoint.spec.state.parts}
+    if not (more := await read_objects(cluster, live.namespace, refs - live.objects.keys())):
         return live.with_history(history)
-    live = replace(live, config_maps=live.config_maps | more, history=history)
+    live = live.having(*more.values()).with_history(history)
     await asyncio.to_thread(lambda: live.contents)
     return live

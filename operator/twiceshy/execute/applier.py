@@ -7,14 +7,13 @@ from twiceshy.api.remediation import Change
 from twiceshy.clients.cluster.api import ApiError, Cluster
 from twiceshy.clients.cluster.salt_lease import read_salt
 from twiceshy.state import fields
-from twiceshy.state.autoscalers import MAX_REPLICAS, MIN_REPLICAS
 from twiceshy.state.helm import as_the_tools, helm_marks
+from twiceshy.state.kinds.object_registry import OBJECTS
 from twiceshy.state.live import Live
 from twiceshy.state.ownership import applier_of, handed_over
 from twiceshy.state.writes import after, restorations
 
-# Only these are ever sent, and only if they differ.
-_PARTS = (["data"], ["metadata", "annotations"], fields.REPLICAS, fields.TEMPLATE, MIN_REPLICAS, MAX_REPLICAS)
+_OF_A_WORKLOAD = (["metadata", "annotations"], fields.REPLICAS, fields.TEMPLATE)
 
 
 async def write(cluster: Cluster, live: Live, changes: list[Change], *, dry_run: bool) -> Live:
@@ -27,7 +26,9 @@ async def write(cluster: Cluster, live: Live, changes: list[Change], *, dry_run:
             body = {"metadata": {"name": name, **helm_marks(live.workload)}, "data": wanted["data"]}
             live = live.having(await cluster.create(kind, live.namespace, body, dry_run=dry_run))
             continue
-        parts = {"/" + "/".join(part): _at(wanted, part) for part in _PARTS if _at(wanted, part) != _at(before, part)}
+        # Only these are ever sent, and only if they differ.
+        writable = [[OBJECTS[kind].section]] if kind in OBJECTS else _OF_A_WORKLOAD
+        parts = {"/" + "/".join(part): _at(wanted, part) for part in writable if _at(wanted, part) != _at(before, part)}
         live = live.having(await cluster.replace_if_unchanged(before, parts, dry_run=dry_run))
     return live
 
@@ -63,12 +64,11 @@ async def _hand_over(cluster: Cluster, known: Json, whole_template: bool) -> Non
         await cluster.replace_if_unchanged(obj, {"/metadata/managedFields": entries})
 
 
-async def restore_config_maps(cluster: Cluster, namespace: str, changes: list[Change]) -> None:
-    """For a plan whose workload went in mid-write. Others may read its ConfigMaps."""
-    ours = [change for change in changes if change.kind == "ConfigMap"]
-    found = {name: await cluster.get("ConfigMap", namespace, name) for name in {change.name for change in ours}}
-    config_maps = {name: obj for name, obj in found.items() if obj}
-    live = Live({}, config_maps=config_maps, salt=await read_salt(cluster, namespace))
+async def restore_objects(cluster: Cluster, namespace: str, changes: list[Change]) -> None:
+    """For a plan whose workload went in mid-write. Others may rely on its objects."""
+    ours = [change for change in changes if change.kind in OBJECTS and OBJECTS[change.kind].is_recorded]
+    found = [await cluster.get(ref.kind, namespace, ref.name) for ref in {change.ref for change in ours}]
+    live = Live({}, salt=await read_salt(cluster, namespace)).having(*filter(None, found))
     await apply(cluster, live, restorations(live, ours))
 
 

@@ -56,5 +56,7 @@ def came_with_more(spec: RemediationSpec, origin: Origin, live: Live) -> bool:
     if any(each.aspect != "Release" and not each.by_autoscaler for each in drifts):
         return True
     before = next((each.template for each in live.revisions if each.name == origin.revision), None)
-    changed = differences(without_stamps(before or without.template), without_stamps(without.template))
+    changed = differences(
+        *(without_stamps(each, live.stamps) for each in (before or without.template, without.template))
+    )
     return not before or any(path[:2] != ("metadata", "annotations") for path in changed)

@@ -3,7 +3,6 @@
 from datetime import datetime, timedelta
 
 from twiceshy.actions.planner import kind_of
-from twiceshy.api.digests import salted
 from twiceshy.api.evidence import MAX_SETTINGS, Evidence
 from twiceshy.api.incident import MAX_ATTEMPTS, Attempt, Baseline, IncidentStatus
 from twiceshy.api.remediation import Remediation, RemediationSpec, Verdict
@@ -25,7 +24,7 @@ from twiceshy.state.releases import Releases
 from twiceshy.state.revisions import created_at
 from twiceshy.state.rollouts import edit_can_reach_old_pods, is_observed, is_untouched, rollout, why_it_cannot_roll
 from twiceshy.state.salted import release_in
-from twiceshy.state.snapshots import migrate, salted_settings, settings_of, snapshot
+from twiceshy.state.snapshots import settings_of, snapshot
 from twiceshy.state.templates import KUBECTL_RESTART, content_hash, exact_hash
 
 # A gap that has shrunk or grown by less than this factor is not worth a write.
@@ -52,17 +51,6 @@ def _note_readings(status: IncidentStatus, live: Live, readings: list[Reading]) 
     assert baseline
     baseline.signals, baseline.pods, baseline.rolling = readings, len(live.pods), live.is_rolling or None
     baseline.blip = verify.is_only_a_blip(status.progress) or None
-
-
-def migrate_baseline(status: IncidentStatus, live: Live) -> None:
-    if baseline := status.baseline:
-        if (release := salted(baseline.release, live.salt)) != baseline.release:
-            baseline.release, baseline.settings = release, salted_settings(baseline.settings, live)
-        migrate(baseline.seen, live, status.progress.started_at if status.progress else baseline.at)
-        if renewed := migrate(baseline.snapshot, live, baseline.at):
-            others = [each for each in baseline.settings if each.config_map not in renewed]
-            today = [each for each in settings_of(live) if each.config_map in renewed]
-            baseline.settings = [*others, *today][:MAX_SETTINGS]
 
 
 def _noticed(status: IncidentStatus, live: Live) -> OutsideChange | None:

@@ -168,6 +168,8 @@ class Recall(Request[Recalled]):
     situation: Situation | None
     diagnosis: list[Cause]
     with_lessons: bool = True
+    # The lessons of earlier releases hold digests that are not salted yet.
+    salt: str = ""
 
 
 @dataclass
@@ -319,7 +321,7 @@ class HandOver(Effect[None]):
 
 
 @dataclass
-class RestoreConfigMaps(Effect[None]):
+class RestoreObjects(Effect[None]):
     """For a workload that is gone."""
 
     changes: list[Change]

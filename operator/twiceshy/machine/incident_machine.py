@@ -43,7 +43,7 @@ from twiceshy.machine.timeline import note
 from twiceshy.state.live import Live
 from twiceshy.state.pods import are_only_starting
 from twiceshy.state.rollouts import rollout
-from twiceshy.state.snapshots import autoscaled, drift, interference, migrate, snapshot
+from twiceshy.state.snapshots import autoscaled, drift, interference, snapshot
 from twiceshy.state.writes import has_value
 
 # An Incident that is attached to another shows that one's phase, whichever it is.
@@ -357,7 +357,6 @@ def _look(step: Step, seen: Observed) -> Routine[Obstacle | None]:
     status.alert_rules = seen.alert_rules or status.alert_rules
     if len(seen.rules.signals) > MAX_SIGNALS:
         return Obstacle(Reason.TOO_MANY_SIGNALS, f"Its policies have more than {MAX_SIGNALS} signals in all")
-    _migrate(incident, live)
 
     if (yield from _follows_another(step, seen, live)):
         feedback.dismiss_requests(incident)
@@ -371,14 +370,6 @@ def _look(step: Step, seen: Observed) -> Routine[Obstacle | None]:
     else:
         yield from _open(step, seen, live)
     return None
-
-
-def _migrate(incident: Incident, live: Live) -> None:
-    """Bring the fingerprints that the first release stored up to date, or they would all look like changes."""
-    migrate(incident.status.found, live, incident.metadata.creation_timestamp)
-    for attempt in incident.status.attempts:
-        migrate(attempt.left, live, attempt.ended_at or attempt.at)
-    baseline_watch.migrate_baseline(incident.status, live)
 
 
 # A workload has one active Incident. Others attach to it and end with it.

@@ -29,7 +29,7 @@ from twiceshy.machine.reasons import Obstacle, Reason
 from twiceshy.machine.timeline import note
 from twiceshy.state.live import Live
 from twiceshy.state.salted import release_in
-from twiceshy.state.snapshots import salted_record, snapshot
+from twiceshy.state.snapshots import snapshot
 
 NEEDS = (
     Need.FRESH
@@ -129,7 +129,7 @@ def _choose(step: Step, seen: Observed, options: list[Option], recalled: Recalle
 def _recall(step: Step, recurrence: timedelta, salt: str) -> Routine[Recalled]:
     """It also tells memory when this Incident disproves an earlier success."""
     meta, status = step.incident.metadata, step.incident.status
-    recalled = yield from Recall(status.situation, status.diagnosis)
+    recalled = yield from Recall(status.situation, status.diagnosis, salt=salt)
     _keep_related(step, recalled)
     if recalled.problem:
         set_condition(status, MEMORY_AVAILABLE, False, "Unavailable", recalled.problem, step.now)
@@ -137,7 +137,7 @@ def _recall(step: Step, recurrence: timedelta, salt: str) -> Routine[Recalled]:
     set_condition(status, MEMORY_AVAILABLE, True, "Recalled", "", step.now)
     # What this Incident has already overturned may not be in memory yet.
     known = (*recalled.records, *status.overturned)
-    others = {each.id: salted_record(each, salt) for each in known if each.incident_uid != meta.uid}
+    others = {each.id: each for each in known if each.incident_uid != meta.uid}
     if status.found and status.situation and status.target:
         present = Present(meta.namespace, status.target, "", status.situation, meta.creation_timestamp)
         disproved = overturn(list(others.values()), meta.name, present, status.found, recurrence, status.diagnosis)

@@ -31,7 +31,7 @@ from twiceshy.diagnose.logs.novelty import is_among
 from twiceshy.diagnose.readings import last_known
 from twiceshy.gitops import arrival
 from twiceshy.gitops.routes import owner_warning, way_of
-from twiceshy.machine import baseline_watch, gate, pull_request_needs, reversal_checks, tracing, verify
+from twiceshy.machine import gate, pull_request_needs, reversal_checks, tracing, verify
 from twiceshy.machine.effects import (
     Create,
     DeletePod,
@@ -46,7 +46,7 @@ from twiceshy.machine.effects import (
     Observed,
     PlaceHolds,
     Reserve,
-    RestoreConfigMaps,
+    RestoreObjects,
     Routine,
     Step,
     TakeSlot,
@@ -59,7 +59,7 @@ from twiceshy.state.fields import GoneError
 from twiceshy.state.live import Live, Surroundings, kinds_to_list
 from twiceshy.state.missing import what_new_pods_lack
 from twiceshy.state.rollouts import edit_can_reach_old_pods, is_untouched, rollout
-from twiceshy.state.snapshots import Drift, autoscaled, drift, interference, migrate, migrated_origin, snapshot
+from twiceshy.state.snapshots import Drift, autoscaled, drift, interference, snapshot
 from twiceshy.state.stuck_pods import blocking_pod, stuck_pod
 from twiceshy.state.writes import OverwrittenError, has_value, restorations, reverse, unwritten
 
@@ -273,19 +273,9 @@ def _reject(it: Remediation, step: Step) -> Routine[None]:
 
 def _observe(it: Remediation, needs: Need, shared_with: Sequence[Consumer] = ()) -> Routine[Observed]:
     """Of the very workload that it was made for."""
-    spec, status = it.spec, it.status
+    spec = it.spec
     kinds = kinds_to_list(kind_of(spec.type).lists, shared=bool(spec.config_maps or spec.left_in_place))
-    seen = yield from Observe(needs, spec.target, it, spec.verification, kinds, shared_with)
-    if seen.live and status.origin:
-        status.origin = migrated_origin(status.origin, seen.live, it.metadata.creation_timestamp)
-    if seen.live and status.intent:
-        progress = status.progress
-        migrate(
-            status.intent.expected,
-            seen.live,
-            (progress.read_at or progress.started_at) if progress else status.intent.at,
-        )
-    return seen
+    return (yield from Observe(needs, spec.target, it, spec.verification, kinds, shared_with))
 
 
 def kept_states(live: Live) -> list[int] | None:
@@ -332,7 +322,6 @@ def _start(it: Remediation, step: Step) -> Routine[Obstacle | Live | None]:
         seen.surroundings = replace(seen.surroundings, remediations=seen.remediations, steps=steps)
     if evidence := seen.evidence or step.incident.status.evidence:
         seen.surroundings = replace(seen.surroundings, migration=evidence.migration or [])
-    baseline_watch.migrate_baseline(step.incident.status, live)
     approved = gate.Approved(it, step.incident, live, seen, step.now)
     check = reversal_checks.objection if spec.reverts else gate.objection
     if obstacle := gate.wait_for_turn(it, seen) or check(approved):
@@ -436,7 +425,7 @@ def _executing(it: Remediation, step: Step, tried: Live | None = None) -> Routin
         if it.spec.holds:
             yield from PlaceHolds(it)
         if not (live := tried or (yield from _observe(it, Need.WORKLOAD)).live):
-            yield from RestoreConfigMaps(changes)
+            yield from RestoreObjects(changes)
             yield from LiftHolds(it)
             end(it, _target_gone(it), step.now)
             return None

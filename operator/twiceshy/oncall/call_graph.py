@@ -9,10 +9,10 @@ from twiceshy.api.evidence import Dependency
 from twiceshy.api.resource import Place
 from twiceshy.clients.cluster.api import ApiError, Cluster
 from twiceshy.evidence.directory import Directory
-from twiceshy.evidence.objects import read_config_maps
+from twiceshy.evidence.objects import read_objects
 from twiceshy.oncall.finding import workloads
+from twiceshy.state.kinds.object_registry import named_in
 from twiceshy.state.live import Live
-from twiceshy.state.templates import config_map_names
 
 
 class Call(NamedTuple):
@@ -66,8 +66,8 @@ async def read_calls(cluster: Cluster, namespace: str | None) -> list[Call]:
     directory = _Whole(cluster)
 
     async def calls_of(live: Live) -> list[Call]:
-        config_maps = await read_config_maps(cluster, live.namespace, config_map_names(live.template["spec"]))
-        found = await directory.dependencies_of(Live(live.workload, config_maps=config_maps), [])
+        named = await read_objects(cluster, live.namespace, named_in(live.template))
+        found = await directory.dependencies_of(live.having(*named.values()), [])
         return [Call(_place(live), each) for each in sorted(found, key=lambda each: each.key)]
 
     callers = await (directory.workloads(namespace) if namespace else workloads(cluster, None))

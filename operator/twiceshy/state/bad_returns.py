@@ -16,7 +16,7 @@ from twiceshy.state.writes import after, reverse
 
 def _outline(state: State) -> tuple[str, ...]:
     """Its release and its settings. Secrets are left out, because a person's commands lack the salt of the digests."""
-    data = {each.name: each.data for each in state.config_maps}
+    data = {str(ref): each.data for ref, each in state.parts.items()}
     return tuple(SEAL.sub("", json.dumps(each, sort_keys=True)) for each in (without_stamps(state.template), data))
 
 

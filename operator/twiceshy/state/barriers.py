@@ -14,7 +14,7 @@ from twiceshy.state.history import History
 from twiceshy.state.live import Live
 from twiceshy.state.migrations import signs_in
 from twiceshy.state.revisions import Revision
-from twiceshy.state.states import release_digest
+from twiceshy.state.templates import release_digest, without_stamps
 
 _LONGEST_NOTE = 400
 # A script may annotate the workload first, and then set its image.
@@ -84,7 +84,9 @@ def _in_order(barriers: Iterable[Barrier]) -> list[Barrier]:
 
 
 def release_in_history(live: Live, template: Json) -> str:
-    return release_digest(template, live.history.salt if live.history else "")
+    return (
+        live.history.release_of(template) if live.history else release_digest(without_stamps(template, live.stamps), "")
+    )
 
 
 def revisions_since(live: Live, release: str) -> list[Revision]:

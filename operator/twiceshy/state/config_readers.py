@@ -3,8 +3,7 @@
 from dataclasses import dataclass
 
 from twiceshy.api.base import Json
-from twiceshy.state.live import Live
-from twiceshy.state.templates import containers
+from twiceshy.state.templates import config_map_references, containers
 
 
 @dataclass(frozen=True)
@@ -15,10 +14,10 @@ class Readers:
     overrides: list[str]
 
 
-def readers_of(live: Live, config_map: str, key: str) -> Readers:
-    spec, found = live.template["spec"], Readers([], [])
+def readers_of(template: Json, config_maps: dict[str, Json], config_map: str, key: str) -> Readers:
+    spec, found = template["spec"], Readers([], [])
     for container in containers(spec):
-        overrides = [_override(live, container, *each) for each in _variables(container, config_map, key)]
+        overrides = [_override(config_maps, container, *each) for each in _variables(container, config_map, key)]
         if None in overrides or _is_mounted(spec, container, config_map, key):
             found.containers.append(container["name"])
         elif overrides:
@@ -36,6 +35,11 @@ def is_read_at_start(pod_spec: Json, config_map: str, key: str) -> bool:
     return any(map(reads, containers(pod_spec)))
 
 
+def is_mounted_whole(pod_spec: Json, config_map: str) -> bool:
+    """Whether a kubelet may bring an edit of it to pods that run already."""
+    return any(each["name"] == config_map for each in config_map_references({"volumes": pod_spec.get("volumes", [])}))
+
+
 def _variables(container: Json, config_map: str, key: str) -> list[tuple[str, int]]:
     """Each variable that the key would become, with its place among `envFrom` and then `env`. Later places win."""
     sources, found = container.get("envFrom", []), []
@@ -49,7 +53,7 @@ def _variables(container: Json, config_map: str, key: str) -> list[tuple[str, in
     return found
 
 
-def _override(live: Live, container: Json, name: str, place: int) -> str | None:
+def _override(config_maps: dict[str, Json], container: Json, name: str, place: int) -> str | None:
     """A Secret may override it too, but the operator reads none."""
     for later in [*container.get("envFrom", []), *container.get("env", [])][place + 1 :]:
         if f"$({name})" in later.get("value", ""):
@@ -57,7 +61,7 @@ def _override(live: Live, container: Json, name: str, place: int) -> str | None:
         if later.get("name") == name:
             return f"sets {name} in its own env, which wins"
         other, prefix = later.get("configMapRef", {}).get("name"), later.get("prefix", "")
-        if name.startswith(prefix) and name[len(prefix) :] in live.config_maps.get(other, {}).get("data", {}):
+        if name.startswith(prefix) and name[len(prefix) :] in config_maps.get(other, {}).get("data", {}):
             return f"takes {name} from ConfigMap {other}, which comes later in envFrom and wins"
     return None
 

@@ -3,9 +3,9 @@
 from typing import Any
 
 from twiceshy.api.base import Json
-from twiceshy.state.autoscalers import MAX_REPLICAS, MIN_REPLICAS
 from twiceshy.state.files import editing
 from twiceshy.state.files.field import FileError
+from twiceshy.state.kinds.object_registry import OBJECTS
 from twiceshy.state.templates import content_hash, template_of
 
 REPLICAS = ["spec", "replicas"]
@@ -55,7 +55,8 @@ def read(obj: Json, path: list[str]) -> str | None:
         node = _child(node, step)
     if node is not None and _is_env(path):
         return UNREADABLE if "valueFrom" in node else str(node.get("value", ""))
-    return None if node is None else str(node)
+    to_text = kind.to_text if (kind := OBJECTS.get(obj.get("kind", ""))) else str
+    return None if node is None else to_text(node)
 
 
 def write(obj: Json, path: list[str], value: str | None) -> None:
@@ -75,8 +76,10 @@ def write(obj: Json, path: list[str], value: str | None) -> None:
         _write_variable(parent, path[-1], value)
     elif value is None:
         parent.pop(path[-1], None)
+    elif kind := OBJECTS.get(obj.get("kind", "")):
+        parent[path[-1]] = kind.from_text(value)
     else:
-        parent[path[-1]] = int(value) if path in (REPLICAS, MIN_REPLICAS, MAX_REPLICAS) else value
+        parent[path[-1]] = int(value) if path == REPLICAS else value
 
 
 def _write_variable(env: list[Json], name: str, value: str | None) -> None:

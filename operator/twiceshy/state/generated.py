@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable
-from dataclasses import replace
 
 from twiceshy.api.base import copied
 from twiceshy.state.live import Live
@@ -32,4 +31,4 @@ def under_earlier_names(live: Live, names: Iterable[str]) -> Live:
             reference["name"] = name if reference["name"] == successor else reference["name"]
         known = config_maps.get(name, config_maps[successor])
         config_maps[name] = config_maps[successor] | {"metadata": known["metadata"] | {"name": name}}
-    return replace(live, workload=workload, config_maps=config_maps)
+    return live.having(workload, *config_maps.values())

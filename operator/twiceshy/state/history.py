@@ -7,8 +7,9 @@ from typing import NamedTuple
 from twiceshy.api.base import Json
 from twiceshy.api.checkpoint import Checkpoint, Period, Verdict
 from twiceshy.api.evidence import RecentChange
+from twiceshy.state.sealing import Sealer
 from twiceshy.state.state_changes import changes_between
-from twiceshy.state.states import release_digest
+from twiceshy.state.templates import release_digest, without_stamps
 
 # How long a change stays a suspect.
 RECENT = timedelta(hours=1)
@@ -50,6 +51,10 @@ class History:
     def current(self) -> Checkpoint:
         """The one that runs, or that ran last."""
         return max(self.checkpoints, key=lambda each: each.latest.since)
+
+    @property
+    def stamps(self) -> frozenset[str]:
+        return frozenset((self.current.status.stamps or ()) if self.checkpoints else ())
 
     @property
     def newest_first(self) -> list[Checkpoint]:
@@ -101,11 +106,12 @@ class History:
 
     def changes_of(self, run: Run) -> list[RecentChange]:
         checkpoint, period = run
-        if period is checkpoint.latest:
+        before = self.named(period.after)
+        # What is stored may be older than the knowledge of a stamp.
+        if period is checkpoint.latest and not (before and self.stamps):
             found = checkpoint.status.changes
         else:
-            before = self.named(period.after)
-            between = changes_between(before.spec.state, checkpoint.spec.state) if before else []
+            between = changes_between(before.spec.state, checkpoint.spec.state, self.stamps) if before else []
             found = [each.model_copy(update={"at": period.since, "by": period.by}) for each in between]
         notes = {"change_cause": checkpoint.status.change_cause, "no_rollback": checkpoint.status.no_rollback}
         return [each.model_copy(update=notes) if each.aspect == "Release" else each for each in found]
@@ -118,15 +124,24 @@ class History:
             path = [*path, run] if place is None else path[: place + 1]
         return path
 
+    def release_of(self, template: Json) -> str:
+        """A template that differs from a recorded one only by stamps is of that one's release."""
+        own = release_digest(template, self.salt)
+        if not self.stamps or any(each.spec.release == own for each in self.checkpoints):
+            return own
+        bare = without_stamps(Sealer(self.salt, ()).template(template), self.stamps)
+        same = (each for each in self.newest_first if without_stamps(each.spec.state.template, self.stamps) == bare)
+        return next((each.spec.release for each in same), own)
+
     def had_the_breach(self, template: Json) -> bool:
         """Whether a breach that still lasts was already there when this template last ran."""
-        release = release_digest(template, self.salt)
+        release = self.release_of(template)
         ends = [it.latest.until for it in self.checkpoints if it.spec.release == release and it.latest.until]
         return bool(ends) and any(each < max(ends) - SLACK for each in self.breached_at)
 
     def verdict_of(self, template: Json) -> Verdict:
         """A template that ran well with any configuration is Good."""
-        release = release_digest(template, self.salt)
+        release = self.release_of(template)
         same = (each for each in self.checkpoints if each.spec.release == release)
         verdicts = {"Bad" if self.marked_bad(each) else each.verdict for each in same}
         return "Good" if "Good" in verdicts else "Bad" if "Bad" in verdicts else "Unknown"

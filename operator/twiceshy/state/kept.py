@@ -1,32 +1,36 @@
 """The changes that people have marked to be kept, carried over to the earlier state that a Restore goes to."""
 
-from twiceshy.api.checkpoint import Configuration, State
+from twiceshy.api.checkpoint import Part, State
+from twiceshy.api.resource import Ref
 from twiceshy.state.generated import source_name
 from twiceshy.state.history import History, Run
+from twiceshy.state.kinds.object_registry import OBJECTS, named_in
 from twiceshy.state.merging import carried_over, carried_over_text
 from twiceshy.state.state_changes import summary_of
-from twiceshy.state.templates import config_map_names, without_stamps
+from twiceshy.state.templates import without_stamps
 
 
 def state_with(before: State, kept: State, onto: State) -> State:
-    """Raises ConflictError."""
+    """`onto`, with the change from `before` to `kept` made in it. Raises ConflictError."""
     template = carried_over(without_stamps(before.template), without_stamps(kept.template), onto.template)
-    config_maps = []
-    for name in sorted(config_map_names(template["spec"])):
-        old, new, wanted = (_version_of(name, each) for each in (before, kept, onto))
+    parts = []
+    for ref in named_in(template) | {each for each in onto.parts | kept.parts if not OBJECTS[each.kind].named_by}:
+        old, new, wanted = (_version_of(ref, each) for each in (before, kept, onto))
         if old and new and wanted:
-            values = (each.data for each in (old, new, wanted))
+            data = _values_with(*(each.data for each in (old, new, wanted)))
             rest = wanted.rest if old.rest == new.rest else new.rest
-            config_maps.append(Configuration(name=name, data=_values_with(*values), rest=rest))
-        elif found := onto.configuration(name) or kept.configuration(name):
-            config_maps.append(found)
-    return State(template=template, config_maps=config_maps)
+            parts.append(Part(kind=wanted.kind, name=ref.name, data=data, rest=rest))
+        elif found := onto.parts.get(ref) or kept.parts.get(ref):
+            parts.append(found)
+    return State.of(template, parts)
 
 
-def _version_of(name: str, state: State) -> Configuration | None:
+def _version_of(ref: Ref, state: State) -> Part | None:
     """A generated ConfigMap has another name in each state."""
-    alike = (each for each in state.config_maps if source_name(each.name) == source_name(name))
-    return state.configuration(name) or next(alike, None)
+    alike = (
+        it for its, it in state.parts.items() if (its.kind, source_name(its.name)) == (ref.kind, source_name(ref.name))
+    )
+    return state.parts.get(ref) or next(alike, None)
 
 
 def _values_with(before: dict[str, str], kept: dict[str, str], onto: dict[str, str]) -> dict[str, str]:

@@ -1,23 +1,22 @@
 """A workload and what belongs to it, as read at one moment."""
 
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 from datetime import datetime
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
 
 from twiceshy.api.base import Json
 from twiceshy.api.remediation import Remediation
-from twiceshy.api.resource import PinnedTarget
+from twiceshy.api.resource import CONFIG_MAP, PinnedTarget, Ref
 from twiceshy.masking import secrets_in
 from twiceshy.state.autoscalers import HPA
 from twiceshy.state.contents import Contents, contents_of
+from twiceshy.state.history import History
+from twiceshy.state.kinds.object_registry import OBJECTS, named_in
 from twiceshy.state.revisions import Revision
 from twiceshy.state.targets.target_registry import POD_OWNERS, TARGETS, kind_of
 from twiceshy.state.templates import literal_env, template_of
-
-if TYPE_CHECKING:
-    from twiceshy.state.history import History
 
 # The kinds of object that may consume a ConfigMap.
 CONSUMERS = tuple(dict.fromkeys((*TARGETS, "CronJob", *POD_OWNERS, "Pod")))
@@ -44,21 +43,43 @@ class Live:
     revisions: list[Revision] = field(default_factory=list)
     # Those that are not being deleted.
     pods: list[Json] = field(default_factory=list)
-    # Those that exist, of the ones that the workload, a revision, a Checkpoint or a plan names.
-    config_maps: dict[str, Json] = field(default_factory=dict)
-    # The HPAs that target it. More than one is a mistake.
-    autoscalers: list[Json] = field(default_factory=list)
+    # The objects that belong to it, and those that exist of the ones that a revision, a Checkpoint or a plan names.
+    objects: dict[Ref, Json] = field(default_factory=dict)
     # The FailedCreate Events of a StatefulSet or DaemonSet that lacks pods. It reports a refusal nowhere else.
     refusals: list[Json] = field(default_factory=list)
     # Its pods of the last hour, if the form of their names would also match another workload's.
     named_pods: list[str] | None = None
 
     # Up to and with this very state. None if it was not asked for, or there is no Checkpoint yet.
-    history: "History | None" = None
+    history: History | None = None
     # Of its namespace's digests. Empty for a reader who may not know it.
     salt: str = ""
+    # The fields that are known to be stamps by how they behave.
+    stamps: frozenset[str] = frozenset()
     # What `once` has worked out.
     memo: dict[object, Any] = field(default_factory=dict, init=False, compare=False)
+
+    @property
+    @once
+    def config_maps(self) -> dict[str, Json]:
+        return {ref.name: obj for ref, obj in self.objects.items() if ref.kind == CONFIG_MAP}
+
+    @property
+    def autoscalers(self) -> list[Json]:
+        """More than one is a mistake."""
+        return [obj for ref, obj in self.objects.items() if ref.kind == HPA]
+
+    @property
+    @once
+    def parts(self) -> dict[Ref, Json]:
+        """The objects that are part of its state."""
+        named = named_in(self.template)
+        return {
+            ref: obj
+            for ref, obj in sorted(self.objects.items())
+            if (kind := OBJECTS.get(ref.kind)) and kind.is_recorded
+            if (kind.belongs_to(obj, self.workload) if kind.belongs_to else ref in named)
+        }
 
     @property
     @once
@@ -102,24 +123,24 @@ class Live:
         return len(self.current_pods) < len(self.pods)
 
     def object(self, kind: str, name: str) -> Json | None:
-        if kind == HPA:
-            return next((each for each in self.autoscalers if each["metadata"]["name"] == name), None)
-        return self.config_maps.get(name) if kind == "ConfigMap" else self.workload
+        return self.workload if self._is_itself(Ref(kind, name)) else self.objects.get(Ref(kind, name))
 
-    def having(self, obj: Json) -> "Live":
-        """With another version of one of its objects."""
-        name = obj["metadata"]["name"]
-        if obj["kind"] == HPA:
-            scalers = [obj if each["metadata"]["name"] == name else each for each in self.autoscalers]
-            return replace(self, autoscalers=scalers)
-        if obj["kind"] == "ConfigMap":
-            return replace(self, config_maps={**self.config_maps, name: obj})
-        return replace(self, workload=obj)
+    def having(self, *objects: Json) -> "Live":
+        """With these objects, in place of any that it has under their names."""
+        found = {Ref.of(each): each for each in objects}
+        workload = next((found.pop(ref) for ref in list(found) if self._is_itself(ref)), self.workload)
+        return replace(self, workload=workload, objects=self.objects | found)
 
-    def with_history(self, history: "History") -> "Live":
+    def _is_itself(self, ref: Ref) -> bool:
+        return bool(self.workload) and Ref.of(self.workload) == ref
+
+    def with_history(self, history: History) -> "Live":
         live = replace(self, history=history)
         live.memo.update(self.memo)
-        return live
+        return live.with_stamps(self.stamps | history.stamps)
+
+    def with_stamps(self, stamps: Iterable[str]) -> "Live":
+        return self if (known := frozenset(stamps)) == self.stamps else replace(self, stamps=known)
 
     def secrets(self) -> list[str]:
         templates = [self.template, *(revision.template for revision in self.revisions)]

@@ -1,6 +1,7 @@
 """Who wrote a field, and when, as managedFields tells it."""
 
 import itertools
+import json
 from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -36,6 +37,30 @@ def writes_to(obj: Json, *path: str) -> list[Write]:
             fields = [key[2:] for key in itertools.islice(owned, _MAX_FIELDS) if key.startswith("f:")]
             writes.append(Write(entry.get("manager", ""), at, fields, entry.get("subresource"), _size(owned)))
     return writes
+
+
+def owners_in_template(workload: Json, fields: list[str]) -> list[Write]:
+    """The writers of the pod template that own one of these fields, as a diff names them."""
+
+    def owns(tree: Json, rest: str) -> bool:
+        # A list that is not merged by name is owned as a whole.
+        names = {
+            key[2:] if key[0] == "f" else json.loads(key[2:]).get("name"): it
+            for key, it in tree.items()
+            if key[:2] in ("f:", "k:")
+        }
+        steps = ((str(name), child) for name, child in names.items())
+        is_whole = not names or None in names
+        return is_whole or any(
+            name == rest or (rest.startswith(f"{name}.") and owns(child, rest[len(name) + 1 :]))
+            for name, child in steps
+        )
+
+    paths = [each if each.startswith("metadata.") else f"spec.{each}" for each in fields]
+    entries = workload["metadata"].get("managedFields", [])
+    trees = ((each, each.get("fieldsV1", {}).get("f:spec", {}).get("f:template")) for each in entries)
+    owning = [entry for entry, tree in trees if tree and (not paths or any(owns(tree, each) for each in paths))]
+    return writes_to({"metadata": {"managedFields": owning}}, "spec", "template")
 
 
 def by_others(obj: Json, *path: str) -> list[Write]:

@@ -3,17 +3,17 @@
 import itertools
 from datetime import datetime, timedelta
 
-from twiceshy.api.base import FIELD_MANAGER
+from twiceshy.api.base import FEW, FIELD_MANAGER
 from twiceshy.api.checkpoint import MAX_PERIODS, Checkpoint, CheckpointSpec, CheckpointStatus, Period, State
 from twiceshy.api.evidence import RecentChange
-from twiceshy.api.resource import Target
-from twiceshy.state import managers
+from twiceshy.api.resource import Ref, Target
+from twiceshy.state import managers, stamps
 from twiceshy.state.barriers import note_release
-from twiceshy.state.config_readers import is_read_at_start
 from twiceshy.state.history import History
+from twiceshy.state.kinds.object_registry import OBJECTS
 from twiceshy.state.live import Live
-from twiceshy.state.state_changes import changes_between, summary_of
-from twiceshy.state.states import release_digest, state_digest, state_of
+from twiceshy.state.state_changes import changes_between, key_in, summary_of
+from twiceshy.state.states import state_digest, state_of
 
 _TICK = timedelta(milliseconds=1)
 
@@ -21,13 +21,15 @@ _TICK = timedelta(milliseconds=1)
 def enter(history: History, live: Live, now: datetime, unchanged_at: datetime | None = None) -> bool:
     """True if a period has begun. `unchanged_at` is when the state before was last seen, if that is known."""
     before, digest = history.current if history.checkpoints else None, state_digest(live, history.salt)
-    known = next((each for each in history.checkpoints if each.spec.digest == digest), None)
+    if before:
+        before.status.stamps = _stamps(history, live, now) or None
+    learned, known = history.stamps, _known(history, live, digest)
     if known and known is before and not known.latest.until:
         _close_others(history)
         note_release(history, live, now, is_new=False)
         return False
     state = known.spec.state if known else state_of(live, history.salt)
-    changes = changes_between(before.spec.state, state) if before else []
+    changes = changes_between(before.spec.state, state, learned) if before else []
     period = _period(before, state, changes, live, now, unchanged_at)
     if known:
         if known.verdict == "Bad" and known is not before and period.by != FIELD_MANAGER:
@@ -35,6 +37,7 @@ def enter(history: History, live: Live, now: datetime, unchanged_at: datetime | 
         known.status.periods = [period, *known.status.periods][:MAX_PERIODS]
     else:
         history.checkpoints.append(known := _checkpoint(history, live, digest, state, period))
+    known.status.stamps = sorted(learned) or None
     if known is not before:
         known.status.changes = [each.model_copy(update={"at": period.since, "by": period.by}) for each in changes]
         known.status.summary = summary_of(changes) if before else "the first state seen"
@@ -42,6 +45,36 @@ def enter(history: History, live: Live, now: datetime, unchanged_at: datetime | 
     _close_others(history)
     note_release(history, live, now, is_new=True)
     return True
+
+
+def _stamps(history: History, live: Live, now: datetime) -> list[str]:
+    states = [(period.since, checkpoint.spec.state) for checkpoint, period in history.runs]
+    deploys = {
+        each.spec.release: (each.status.periods[-1].since, each.spec.state.template) for each in history.checkpoints
+    }
+    found = {*stamps.in_deploys(sorted(deploys.values(), key=lambda each: each[0])), *stamps.in_objects(states, now)}
+    return sorted(found | {each for each in history.stamps | live.stamps if not _has_stopped(each, live, now)})[:FEW]
+
+
+def _has_stopped(stamp: str, live: Live, now: datetime) -> bool:
+    """Whether a key that was taken for a counter no longer behaves as one."""
+    kind, name, key = stamp.split("/", 2)
+    if kind == "template":
+        return False
+    if not (obj := live.parts.get(Ref(kind, name))):
+        return True
+    section = OBJECTS[kind].section
+    is_moving = any(each.at and now - each.at < stamps.STILL for each in managers.writes_to(obj, section, key))
+    return not is_moving and not stamps.as_a_time(str(obj.get(section, {}).get(key)))
+
+
+def _known(history: History, live: Live, digest: str) -> Checkpoint | None:
+    """The Checkpoint of the state that runs. Several may be, if they were made before a stamp was known."""
+    same = [each for each in history.checkpoints if each.spec.digest == digest]
+    if learned := history.stamps:
+        state = stamps.unstamped(state_of(live, history.salt), learned)
+        same += [each for each in history.newest_first if stamps.unstamped(each.spec.state, learned) == state]
+    return min(same, key=lambda each: (each is not history.current, each.verdict != "Good"), default=None)
 
 
 def close(checkpoint: Checkpoint, at: datetime, what_happened: str) -> None:
@@ -61,7 +94,7 @@ def _close_others(history: History) -> None:
 def _checkpoint(history: History, live: Live, digest: str, state: State, period: Period) -> Checkpoint:
     target = Target(kind=live.target.kind, name=live.target.name)
     number = max((each.spec.number for each in history.checkpoints), default=0) + 1
-    release = release_digest(live.template, history.salt)
+    release = history.release_of(live.template)
     is_release = bool(history.checkpoints) and all(each.spec.release != release for each in history.checkpoints)
     return Checkpoint.model_validate(
         {
@@ -92,28 +125,27 @@ def _period(
     # With no time for the change, nobody can say which pods began before it.
     is_dated = bool(write or unchanged_at)
     is_pending = earlier.needs_new_pods and not earlier.rolled_out_at
-    needs_new_pods = is_dated and (is_pending or _changes_what_is_read_at_start(before.spec.state, state))
+    needs_new_pods = is_dated and (is_pending or _changes_what_is_read_at_start(before.spec.state, state, changes))
     return Period(since=since, by=write and write.manager, after=before.name, needs_new_pods=needs_new_pods or None)
 
 
 def _last_write(changes: list[RecentChange], live: Live, not_before: datetime) -> managers.Write | None:
-    """Whoever only removes a key leaves no trace, and then an older writer must not be named."""
+    """Only the owner of a changed field is named. Whoever only removes a field leaves no trace."""
     writes = []
     for change in changes:
-        if change.aspect == "Release":
-            writes += managers.writes_to(live.workload, "spec", "template")
-        elif config_map := live.config_maps.get(str(change.name)):
-            writes += managers.writes_to(config_map, "data")
+        fields = [each.field for each in change.differences or ()]
+        if not change.ref:
+            writes += managers.owners_in_template(live.workload, fields)
+        elif obj := live.objects.get(change.ref):
+            section = OBJECTS[change.ref.kind].section
+            writes += [it for each in fields for it in managers.writes_to(obj, section, key_in(each))]
     return managers.latest(each for each in writes if each.at and each.at >= not_before.replace(microsecond=0))
 
 
-def _changes_what_is_read_at_start(old: State, new: State) -> bool:
-    for after in new.config_maps:
-        before = old.configuration(after.name)
-        keys = {key for key, _ in before.data.items() ^ after.data.items()} if before else set()
-        if any(is_read_at_start(new.template["spec"], after.name, key) for key in keys):
-            return True
-    return False
+def _changes_what_is_read_at_start(old: State, new: State, changes: list[RecentChange]) -> bool:
+    edits = ((each.ref, key_in(it.field)) for each in changes if each.ref for it in each.differences or ())
+    spec = new.template["spec"]
+    return any(ref in old.parts and OBJECTS[ref.kind].is_read_at_start(spec, ref.name, key) for ref, key in edits)
 
 
 def _last_time(known: Checkpoint) -> str:

@@ -41,7 +41,7 @@ class Releases:
     def __init__(self, live: Live, warnings: Sequence[Json] = ()) -> None:
         self._live, self._warnings = live, warnings
         self._unstamped = {
-            salted(content_hash(each.template), each.salt): digest(without_stamps(each.template))
+            salted(content_hash(each.template), each.salt): digest(without_stamps(each.template, live.stamps))
             for each in live.revisions
         }
         self._oldest_first = sorted(live.revisions, key=lambda each: (each.created, each.first_number or 0))

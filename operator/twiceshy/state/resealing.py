@@ -89,7 +89,7 @@ def _without_values(change: RecentChange, state: State) -> RecentChange:
     """The state before is gone, and with it the file that would tell which of the old values were secrets."""
     if change.aspect != "Config":
         return change
-    config = state.configuration(str(change.name))
+    config = state.parts.get(change.ref) if change.ref else None
     amounts = {key for key, text in (config.data.items() if config else ()) if is_quantity(text)}
     differences = [
         each if each.field in amounts else Difference(field=each.field, from_=MASK, to=MASK)

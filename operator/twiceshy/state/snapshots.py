@@ -6,21 +6,29 @@ from datetime import datetime
 from twiceshy.api.base import Json
 from twiceshy.api.digests import salted
 from twiceshy.api.evidence import Aspect, Setting, Snapshot
-from twiceshy.api.memory import Record
-from twiceshy.api.remediation import Origin
-from twiceshy.state import autoscalers, managers
-from twiceshy.state.contents import FINGERPRINT_PREFIX
+from twiceshy.api.resource import CONFIG_MAP, Ref
+from twiceshy.state import autoscalers, managers, stamps
+from twiceshy.state.contents import contents_of
+from twiceshy.state.kinds.object_registry import OBJECTS
 from twiceshy.state.live import Live, once
-from twiceshy.state.templates import config_map_names, exact_hash
+from twiceshy.state.templates import exact_hash
 
 
 @once
-def _consumed(live: Live) -> list[str]:
-    return sorted(config_map_names(live.template["spec"]) & live.config_maps.keys())
+def _without_stamps(live: Live) -> dict[Ref, Json]:
+    def bare(obj: Json, section: str, keys: set[str]) -> Json:
+        return (
+            obj | {section: {key: it for key, it in obj.get(section, {}).items() if key not in keys}} if keys else obj
+        )
+
+    return {
+        ref: bare(obj, OBJECTS[ref.kind].section, stamps.keys_of(ref, live.stamps)) for ref, obj in live.parts.items()
+    }
 
 
 def settings_of(live: Live) -> list[Setting]:
-    return salted_settings([each for name in _consumed(live) for each in live.contents[name].settings], live)
+    config_maps = (obj for ref, obj in _without_stamps(live).items() if ref.kind == CONFIG_MAP)
+    return salted_settings([each for obj in config_maps for each in contents_of(obj).settings], live)
 
 
 def salted_settings(settings: list[Setting], live: Live) -> list[Setting]:
@@ -32,56 +40,29 @@ def salted_settings(settings: list[Setting], live: Live) -> list[Setting]:
 
 @once
 def snapshot(live: Live) -> Snapshot:
+    parts = {
+        ref: OBJECTS[ref.kind].fingerprint(live.template, obj) for ref, obj in list(_without_stamps(live).items())[:256]
+    }
     bare = Snapshot(
         uid=live.target.uid,
         template=exact_hash(live.template),
         replicas=live.workload["spec"].get("replicas"),
         bounds=list(autoscalers.bounds(live.autoscalers[0])) if live.autoscalers else None,
-        config_maps={name: live.contents[name].fingerprint for name in _consumed(live)[:256]},
+        config_maps={ref.name: text for ref, text in parts.items() if ref.kind == CONFIG_MAP},
+        objects={str(ref): salted(text, live.salt) for ref, text in parts.items() if ref.kind != CONFIG_MAP} or None,
+        stamps=stamps.of_objects(live.stamps) or None,
     )
-    return bare.model_copy(update=_salted_parts(bare, live.salt))
+    return bare.model_copy(update=salted_parts(bare, live.salt))
 
 
-def _salted_parts(it: Snapshot, salt: str) -> Json:
+def as_seen_by(earlier: Snapshot, live: Live) -> Live:
+    """Two snapshots compare only if they leave out the same stamps."""
+    return live.with_stamps((live.stamps - {*stamps.of_objects(live.stamps)}) | {*(earlier.stamps or ())})
+
+
+def salted_parts(it: Snapshot, salt: str) -> Json:
     config_maps = {name: salted(fingerprint, salt) for name, fingerprint in it.config_maps.items()}
     return {"template": salted(it.template, salt), "config_maps": config_maps}
-
-
-def migrate(stored: Snapshot | None, live: Live, taken_at: datetime) -> set[str]:
-    """Salt what earlier releases left bare.
-
-    Also replace the first release's fingerprints, for each ConfigMap that nobody has written since. Names those.
-    """
-    if not stored:
-        return set()
-    renewed = {
-        name: live.contents[name].fingerprint
-        for name, fingerprint in stored.config_maps.items()
-        if not fingerprint.startswith(FINGERPRINT_PREFIX) and name in live.config_maps
-        if not any(each.at and each.at > taken_at for each in managers.by_others(live.config_maps[name], "data"))
-    }
-    stored.config_maps.update(renewed)
-    for part, value in _salted_parts(stored, live.salt).items():
-        if getattr(stored, part) != value:
-            setattr(stored, part, value)
-    return set(renewed)
-
-
-def migrated_origin(origin: Origin, live: Live, made_at: datetime) -> Origin:
-    """The very same object unless it has changed, since only a new origin is saved."""
-    found = origin.found and origin.found.model_copy(deep=True)
-    migrate(found, live, made_at)
-    today = origin.model_copy(update={"found": found, "release": salted(origin.release, live.salt)})
-    return origin if today == origin else today
-
-
-def salted_record(record: Record, salt: str) -> Record:
-    """A lesson of an earlier release holds bare digests, which would match nothing."""
-    if not (lesson := record.lesson):
-        return record
-    left = lesson.left and lesson.left.model_copy(update=_salted_parts(lesson.left, salt))
-    update = {"release": lesson.release and salted(lesson.release, salt), "left": left}
-    return record.model_copy(update={"lesson": lesson.model_copy(update=update)})
 
 
 @dataclass(frozen=True)
@@ -90,6 +71,8 @@ class Drift:
     what: str
     manager: str | None
     by_autoscaler: bool = False
+    # The object, if it is not the workload itself.
+    ref: Ref | None = None
 
     def __str__(self) -> str:
         return f"{self.manager or 'someone'} changed {self.what}"
@@ -102,7 +85,7 @@ def drift(expected: Snapshot, live: Live, since: datetime | None = None) -> list
         write = managers.last_by_others(obj, *path, since=since) if obj else None
         return write.manager if write else None
 
-    if (now := snapshot(live)) == expected:
+    if (now := snapshot(as_seen_by(expected, live))) == expected:
         return []
     if now.uid != expected.uid:
         return [Drift("Release", f"{live.target} by replacing it", who(live.workload, "spec"))]
@@ -118,11 +101,14 @@ def drift(expected: Snapshot, live: Live, since: datetime | None = None) -> list
         what = f"replicas from {expected.replicas} to {now.replicas}"
         by_autoscaler = autoscalers.set_the_replicas(live.autoscalers, live.workload)
         found.append(Drift("Replicas", what, who(live.workload, "spec", "replicas"), by_autoscaler))
-    # A ConfigMap that only one of two templates names is part of the change of template.
-    for name in _consumed(live) if found and found[0].aspect == "Release" else now.config_maps | expected.config_maps:
-        before = expected.config_maps.get(name)
-        if now.config_maps.get(name) != before and (before or now.template == expected.template):
-            found.append(Drift("Config", f"ConfigMap {name}", who(live.config_maps.get(name), "data")))
+    # An object that only one of two templates names is part of the change of template.
+    before, after = expected.parts, now.parts
+    for ref in sorted(
+        before.keys() | after.keys() if now.template == expected.template else before.keys() & after.keys()
+    ):
+        if before.get(ref) != after.get(ref):
+            by = who(live.objects.get(ref), OBJECTS[ref.kind].section)
+            found.append(Drift("Config", f"{ref.kind} {ref.name}", by, ref=ref))
     return found
 
 

@@ -2,15 +2,17 @@
 
 import difflib
 import itertools
-from collections.abc import Iterator
+import re
+from collections.abc import Collection, Iterator
 
 from twiceshy.api.base import cut
-from twiceshy.api.checkpoint import Configuration, State
+from twiceshy.api.checkpoint import Part, State
 from twiceshy.api.evidence import Difference, RecentChange
+from twiceshy.api.resource import Ref
 from twiceshy.state.diffs import differences, masked_differences
 from twiceshy.state.files.editing import fields_in
 from twiceshy.state.sealing import shown
-from twiceshy.state.templates import without_stamps
+from twiceshy.state.stamps import unstamped
 
 _LONGEST_SHOWN = 200
 # As many as a status holds.
@@ -41,34 +43,43 @@ def value_differences(key: str, before: str | None, after: str | None) -> Iterat
         yield _difference(key, before, after)
 
 
-def config_differences(old: Configuration | None, new: Configuration | None) -> list[Difference]:
+def key_in(field: str) -> str:
+    """The key that a difference in an object is in."""
+    return re.split("[/ ]", field)[0]
+
+
+def config_differences(old: Part | None, new: Part | None) -> list[Difference]:
     before, after = (each.data if each else {} for each in (old, new))
     found = (it for key in sorted(before | after) for it in value_differences(key, before.get(key), after.get(key)))
     rest = [Difference(field="its binary data or further keys", from_="as before", to="changed")]
     return [*itertools.islice(found, _SHOWN), *(rest if (old and old.rest) != (new and new.rest) else [])]
 
 
-def successors(old: State, new: State) -> dict[str, str]:
-    """For each ConfigMap that took another's place in the template, as a hash-suffixed one does, the other's name."""
-    was, now = ({each.name for each in state.config_maps} for state in (old, new))
-    renamed = (values for path, values in differences(old.template, new.template).items() if path[-1] == "name")
-    return {str(after): str(before) for before, after in renamed if before in was - now and after in now - was}
+def successors(old: State, new: State) -> dict[Ref, Ref]:
+    """For each object that took another's place in the template, as a hash-suffixed ConfigMap does, that other."""
+    gone, added = old.parts.keys() - new.parts.keys(), new.parts.keys() - old.parts.keys()
+    renamed = {values for path, values in differences(old.template, new.template).items() if path[-1] == "name"}
+    return {
+        later: ref for later in added for ref in gone if ref.kind == later.kind and (ref.name, later.name) in renamed
+    }
 
 
-def changes_between(old: State, new: State) -> list[RecentChange]:
-    """Without when and by whom."""
-    found, replaced = [], successors(old, new)
-    templates = without_stamps(old.template), without_stamps(new.template)
-    is_released = templates[0] != templates[1]
-    for name in sorted({each.name for state in (old, new) for each in state.config_maps} - {*replaced.values()}):
-        before, after = old.configuration(replaced.get(name, name)), new.configuration(name)
-        # One that only one of two templates names is part of the change of template.
+def changes_between(old: State, new: State, stamps: Collection[str] = ()) -> list[RecentChange]:
+    """A change is the difference of two states. These do not say when it was made, or by whom."""
+    old, new = unstamped(old, stamps), unstamped(new, stamps)
+    found, replaced, is_released = [], successors(old, new), old.template != new.template
+    for ref in sorted((old.parts | new.parts).keys() - replaced.values()):
+        before, after = old.parts.get(replaced.get(ref, ref)), new.parts.get(ref)
+        # An object that only one of two templates names is part of the change of template.
         if (not is_released or (before and after)) and (edits := config_differences(before, after)):
-            remark = f" in place of {replaced[name]}" if name in replaced else "" if after else " (deleted)"
-            what, details = f"ConfigMap {name}{remark}", [str(each) for each in edits]
-            found.append(RecentChange(aspect="Config", what=what, name=name, details=details, differences=edits))
+            remark = f" in place of {replaced[ref].name}" if ref in replaced else "" if after else " (deleted)"
+            change = RecentChange(
+                aspect="Config", what=f"{ref.kind} {ref.name}{remark}", name=ref.name, differences=edits
+            )
+            change.kind, change.details = (after or old.parts[ref]).kind, [str(each) for each in edits]
+            found.append(change)
     if is_released:
-        edits = masked_differences(*templates)
+        edits = masked_differences(old.template, new.template)
         details = [str(each) for each in edits] or ["the order or form of a list"]
         found.append(RecentChange(aspect="Release", what="the pod template", details=details, differences=edits))
     return found

@@ -1,70 +1,64 @@
-"""A workload's state: its pod template, and what that reads of ConfigMaps."""
+"""A workload's state: its pod template, and what matters of each object that belongs to it."""
 
 from twiceshy.api.base import Json, digest
-from twiceshy.api.checkpoint import MAX_CONFIG_MAPS, MAX_KEYS, MAX_VALUE_KEPT, Configuration, State
+from twiceshy.api.checkpoint import MAX_KEYS, MAX_PARTS, MAX_VALUE_KEPT, Part, State
+from twiceshy.api.resource import CONFIG_MAP, Ref
+from twiceshy.state.kinds.object_registry import OBJECTS
 from twiceshy.state.live import Live, once
 from twiceshy.state.sealing import Sealer
-from twiceshy.state.templates import config_map_names, config_map_references, without_restarts, without_stamps
+from twiceshy.state.templates import release_digest, without_restarts
 
 # Of all values together. The longest are left out first.
 _KEPT_IN_ALL = 128 * 1024
 
 
-def read_by(template: Json, config_map: Json, section: str = "data") -> dict[str, str]:
-    """The values that the template's pods are given."""
-    data: dict[str, str] = config_map.get(section, {})
-    keys: set[str] = set()
-    for each in config_map_references(template["spec"]):
-        if each["name"] == config_map["metadata"]["name"]:
-            keys |= {each["key"]} if "key" in each else {item["key"] for item in each.get("items", [])} or data.keys()
-    # The API server gives them in order, and a set would shuffle them.
-    return {key: data[key] for key in sorted(data) if key in keys}
+def read_by(template: Json, obj: Json) -> dict[str, str]:
+    """What matters of an object to the template's pods."""
+    return OBJECTS[obj["kind"]].part(template, obj)
 
 
-def _consumed(live: Live) -> list[Json]:
-    names = sorted(config_map_names(live.template["spec"]) & live.config_maps.keys())
-    return [live.config_maps[name] for name in names[:MAX_CONFIG_MAPS]]
-
-
-def release_digest(template: Json, salt: str) -> str:
-    return digest([salt, without_stamps(template)], 16)
+def _recorded(live: Live) -> dict[Ref, Json]:
+    return dict(list(live.parts.items())[:MAX_PARTS])
 
 
 def state_digest(live: Live, salt: str) -> str:
     """Of the clear values, so that it does not change with what a later version takes for a secret."""
     read = {
-        each["metadata"]["name"]: [read_by(live.template, each, section) for section in ("data", "binaryData")]
-        for each in _consumed(live)
+        ref.name if ref.kind == CONFIG_MAP else str(ref): [read_by(live.template, obj), _opaque(live.template, obj)]
+        for ref, obj in _recorded(live).items()
     }
     return digest([live.target.kind, release_digest(live.template, salt), salt, read], 16)
 
 
-def rest_of(template: Json, config_map: Json, salt: str) -> str | None:
+def _opaque(template: Json, obj: Json) -> dict[str, str]:
+    return OBJECTS[obj["kind"]].opaque(template, obj)
+
+
+def rest_of(template: Json, obj: Json, salt: str) -> str | None:
     """The digest of what no Checkpoint keeps."""
-    rest = [
-        *read_by(template, config_map, "binaryData").items(),
-        *list(read_by(template, config_map).items())[MAX_KEYS:],
-    ]
+    rest = [*_opaque(template, obj).items(), *list(read_by(template, obj).items())[MAX_KEYS:]]
     return digest([salt, rest], 16) if rest else None
 
 
 def state_of(live: Live, salt: str) -> State:
-    sealer, room = Sealer(salt, live.secrets()), _KEPT_IN_ALL
-    found = {
-        each["metadata"]["name"]: Configuration(name=each["metadata"]["name"], rest=rest_of(live.template, each, salt))
-        for each in _consumed(live)
+    sealer, room, objects = Sealer(salt, live.secrets()), _KEPT_IN_ALL, _recorded(live)
+    parts = {
+        ref: Part(
+            kind=None if ref.kind == CONFIG_MAP else ref.kind, name=ref.name, rest=rest_of(live.template, obj, salt)
+        )
+        for ref, obj in objects.items()
     }
     values = [
-        (name, key, text)
-        for name in found
-        for key, text in list(read_by(live.template, live.config_maps[name]).items())[:MAX_KEYS]
+        (ref, key, text)
+        for ref, obj in objects.items()
+        for key, text in list(read_by(live.template, obj).items())[:MAX_KEYS]
     ]
-    for name, key, text in sorted(values, key=lambda each: len(each[2])):
+    for ref, key, text in sorted(values, key=lambda each: len(each[2])):
         room -= len(text)
-        found[name].data[key] = sealed_value(sealer, key, text) if room >= 0 else sealer.whole(text)
+        parts[ref].data[key] = sealed_value(sealer, key, text) if room >= 0 else sealer.whole(text)
         # A seal can be longer than its secret.
-        room -= max(len(found[name].data[key]) - len(text), 0)
-    return State(template=sealer.template(without_restarts(live.template)), config_maps=list(found.values()))
+        room -= max(len(parts[ref].data[key]) - len(text), 0)
+    return State.of(sealer.template(without_restarts(live.template)), parts.values())
 
 
 def sealed_value(sealer: Sealer, key: str, text: str) -> str:

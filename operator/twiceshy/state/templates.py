@@ -4,6 +4,7 @@ A template can hold a password, so its hash must be `salted` before it is stored
 """
 
 import re
+from collections.abc import Collection
 
 from twiceshy.api import annotations
 from twiceshy.api.base import Json, copied, digest
@@ -92,16 +93,23 @@ def is_a_stamp_variable(name: str) -> bool:
     return bool(_STAMP_VARIABLE.search(name))
 
 
-def without_stamps(template: Json) -> Json:
+def without_stamps(template: Json, learned: Collection[str] = ()) -> Json:
     """What decides how a pod behaves. Going back to a template that differs only by a stamp is a restart."""
     bare = without_restarts(template)
     for section in ("annotations", "labels"):
-        if kept := {key: text for key, text in bare["metadata"].pop(section, {}).items() if not _STAMP.search(key)}:
+        notes = bare["metadata"].pop(section, {}).items()
+        kept = {key: text for key, text in notes if not (_STAMP.search(key) or f"template/{section}/{key}" in learned)}
+        if kept:
             bare["metadata"][section] = kept
     for container in containers(bare["spec"]):
-        if env := [item for item in container.pop("env", []) if not is_a_stamp_variable(item["name"])]:
-            container["env"] = env
+        env = (item for item in container.pop("env", []) if f"template/env/{item['name']}" not in learned)
+        if settings := [item for item in env if not is_a_stamp_variable(item["name"])]:
+            container["env"] = settings
     return bare
+
+
+def release_digest(template: Json, salt: str) -> str:
+    return digest([salt, without_stamps(template)], 16)
 
 
 def literal_env(template: Json) -> list[tuple[str, str]]:

@@ -123,7 +123,8 @@ def amounts_to(live: Live, change: Change, value: str | None) -> bool:
     if (is_exact := has_value(live, change, value)) or change.path != fields.TEMPLATE:
         return is_exact
     try:
-        return not differences(without_stamps(_template(live, change, value)), without_stamps(live.template))
+        sides = _template(live, change, value), live.template
+        return not differences(*(without_stamps(each, live.stamps) for each in sides))
     except fields.GoneError:
         return False
 

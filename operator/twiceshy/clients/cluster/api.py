@@ -16,6 +16,7 @@ from twiceshy import metrics
 from twiceshy.api.base import API_VERSION, FIELD_MANAGER, Json
 from twiceshy.clients.cluster.credentials import Credentials, LoginError
 from twiceshy.clock import monotonic
+from twiceshy.state.kinds.object_registry import OBJECTS
 from twiceshy.state.targets.target_registry import REVISIONS, TARGETS
 
 TIMEOUT_SECONDS = 15
@@ -29,7 +30,6 @@ _ONE_METADATA = _ONLY_METADATA.replace("List", "")
 _WATCH_SECONDS = 300
 
 RESOURCES = {
-    "ConfigMap": ("v1", "configmaps"),
     "Event": ("v1", "events"),
     "LimitRange": ("v1", "limitranges"),
     "Pod": ("v1", "pods"),
@@ -37,7 +37,7 @@ RESOURCES = {
     "Service": ("v1", "services"),
     **{kind.name: (kind.api_version, kind.plural) for kind in (*TARGETS.values(), *REVISIONS.values())},
     "CronJob": ("batch/v1", "cronjobs"),
-    "HorizontalPodAutoscaler": ("autoscaling/v2", "horizontalpodautoscalers"),
+    **{kind.name: (kind.api_version, kind.plural) for kind in OBJECTS.values()},
     "ScaledObject": ("keda.sh/v1alpha1", "scaledobjects"),
     "Application": ("argoproj.io/v1alpha1", "applications"),
     "ApplicationSet": ("argoproj.io/v1alpha1", "applicationsets"),

@@ -274,7 +274,7 @@ def _settings(live: Live) -> Iterator[tuple[str, str, str]]:
         (f"configMap: {json.dumps(name)}", key, value)
         for name in sorted(config_map_names(spec) & live.config_maps.keys())
         for key, value in live.config_maps[name].get("data", {}).items()
-        if readers_of(live, name, key).containers
+        if readers_of(live.template, live.config_maps, name, key).containers
     ]
     for container in spec["containers"]:
         found += [

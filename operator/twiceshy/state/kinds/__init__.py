@@ -1,0 +1,1 @@
+"""One adapter for each kind of object that belongs to a workload."""
