@@ -365,6 +365,15 @@ spec:
                     more:
                       type: integer
                       description: How many further differences there are, for which these lists have no room.
+                    state:
+                      type: integer
+                      description: The number of the Checkpoint that it led to.
+                    failingPods:
+                      enum:
+                      - OnlyNew
+                      - OldToo
+                      type: string
+                      description: For a release, whether only the pods that came after it fail, or older ones too.
                     changeCause:
                       maxLength: 1024
                       type: string
@@ -378,14 +387,15 @@ spec:
                       description: True if it was made when the fault was already there, so that it cannot be the cause.
                     rollback:
                       type: boolean
-                      description: True for a return to an earlier release, which is not suspected as a cause.
+                      description: True for a return to an earlier state that may have been a reply to this fault. It is then
+                        no suspect.
                     remedy:
                       type: boolean
                       description: True if it was twiceshy's fix for this same fault, or only gave more of what is short.
                         It is then no suspect.
                     takenBack:
                       type: boolean
-                      description: True if the workload has since gone back to a state from before it.
+                      description: True if all that it changed is as it was before.
                     unread:
                       type: boolean
                       description: True if no pod has started since, and only new pods would get it.
@@ -525,7 +535,7 @@ spec:
                           format: date-time
                           maxLength: 40
                           type: string
-                          description: When it was first breached after that.
+                          description: When it was first breached after that, or first read if it was never healthy.
                         alert:
                           enum:
                           - Pending
@@ -534,7 +544,7 @@ spec:
                           description: Set if this is no signal but an alert that is active for the workload.
                         closing:
                           type: boolean
-                          description: True if it was already moving steadily toward health.
+                          description: Only earlier releases wrote it.
                         pilingUp:
                           type: boolean
                           description: True if it is an amount, and no rate, that has kept growing since its breach.

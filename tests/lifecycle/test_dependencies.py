@@ -8,13 +8,13 @@ from support.manifests import RESTART, SCALE, UNDO, logging
 FIXES = (RESTART, SCALE, UNDO)
 
 
-def calling(shop, name, callee, *, host=None, wait=True):
+def calling(shop, name, callee, *, host=None, wait=True, breached=True):
     """A workload behind a Service, which logs that its calls fail."""
     host = host or callee
     line = f"ERROR GET http://{host}:8080/pay failed with status 503"
     shop.deploy(name, config={"NEXT_URL": f"http://{host}:8080"}, command=logging(line), wait=wait)
     shop.api.create(manifests.service(name))
-    shop.level(1, on=name)
+    shop.level(int(breached), on=name)
 
 
 def badly_released(shop, name="payments", *, breached=True):
@@ -47,7 +47,7 @@ def test_three_alerts_with_one_cause_give_one_proposal_and_one_lesson(shop):
     assert callers[0].status.caused_by.through == [f"Deployment {shop.namespace}/checkout"]
     plan = root.proposal()
     shop.open("payments", on="payments").until(lambda it: it.attached_to == root.name)
-    assert (plan.spec.action, plan.spec.confidence) == ("undo", "High")
+    assert (plan.spec.action, plan.spec.confidence) == ("undo", "Medium")
     shop.heal(plan.runs(), on="payments")
     for each in callers:
         shop.level(0, on=each.name)
@@ -92,14 +92,16 @@ def test_a_dependency_with_no_policy_is_named_in_an_escalation(shop):
 @pytest.mark.parametrize("breached", [False, True])
 @pytest.mark.parametrize("last", ["web", "payments"])
 def test_where_both_were_changed_the_later_change_is_blamed(shop, last, breached):
-    calling(shop, "web", "payments")
-    badly_released(shop, breached=breached)
+    calling(shop, "web", "payments", breached=False)
+    badly_released(shop, breached=False)
     shop.release(image="web:2")
     shop.rolled_out()
     began = shop.seconds()
     shop.until(lambda: shop.seconds() > began + 2, "a later second, since changes are dated to one")
     shop.release(last, image="web:3")
     shop.rolled_out(last)
+    shop.level(1)
+    shop.level(int(breached), on="payments")
     shop.allow(*FIXES)
     shop.open()
     assert shop.until(lambda: targets(shop), "a proposal") == [last]
@@ -149,9 +151,10 @@ def test_a_fix_gets_no_credit_while_a_workload_further_down_the_calls_is_being_f
 
 def test_in_a_cycle_both_name_the_one_that_was_changed(shop):
     calling(shop, "orders", "stock")
-    calling(shop, "stock", "orders")
+    calling(shop, "stock", "orders", breached=False)
     shop.release("stock", image="web:2")
     shop.rolled_out("stock")
+    shop.level(1, on="stock")
     shop.allow(*FIXES)
     stock = shop.open("stock", on="stock")
     assert stock.proposal().spec.action == "undo"
@@ -226,9 +229,10 @@ def test_a_rejection_that_says_stop_escalates(shop):
 def test_a_workload_whose_caller_broke_it_waits_for_that_callers_fix(shop):
     shop.deploy("payments")
     shop.api.create(manifests.service("payments"))
-    calling(shop, "web", "payments")
+    calling(shop, "web", "payments", breached=False)
     shop.release(image="web:2")
     shop.rolled_out()
+    shop.level(1)
     shop.level(1, on="payments")
     shop.allow(*FIXES)
     plan = (caller := shop.open()).proposal()
@@ -270,3 +274,14 @@ def test_a_success_is_not_overturned_by_a_breach_that_comes_from_a_dependency(sh
         f"Calls to Deployment {shop.namespace}/payments fail",
         [],
     )
+
+
+def test_a_workload_that_is_only_known_to_be_ready_does_not_end_the_walk(shop):
+    badly_released(shop)
+    shop.deploy("proxy", config={"NEXT_URL": "http://payments:8080"})
+    shop.api.create(manifests.service("proxy"))
+    calling(shop, "web", "proxy")
+    shop.allow(*FIXES)
+    assert traced(shop, incident := shop.open()).read().spec.target.name == "payments"
+    assert incident.status.caused_by.through == [f"Deployment {shop.namespace}/proxy"]
+    assert incident.status.diagnosis[0].object.name == "payments"

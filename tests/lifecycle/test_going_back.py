@@ -23,13 +23,12 @@ def test_the_undoing_of_one_change_runs_by_itself(shop, action):
     breaks(shop, release(shop, "web:2", {CAUSE: "Faster totals, with no migration"}))
     incident = shop.open()
     plan = incident.proposal()
-    assert (plan.status.decision.automatic, plan.spec.confidence, plan.spec.warnings) == (True, "High", None)
+    assert (plan.status.decision.automatic, plan.spec.confidence, plan.spec.warnings) == (True, "Medium", None)
     assert '("Faster totals, with no migration")' in incident.status.diagnosis[0].evidence[0]
 
 
-@both
-def test_several_releases_are_not_undone_without_a_person(shop, action):
-    proven(shop, action | UNATTENDED)
+def test_an_undo_of_several_releases_waits_for_a_person(shop):
+    proven(shop, UNDO | UNATTENDED)
     never_again_good(shop)
     for number in (2, 3):
         changes(shop, release(shop, f"web:{number}"))
@@ -105,7 +104,7 @@ def test_a_no_rollback_outlives_the_checkpoint_and_the_revision_that_brought_it(
     shop.level(1)
     spec = shop.open().proposal().spec
     assert {each.kind for each in spec.changes} == {"ConfigMap"}
-    assert "Drops a column" in spec.left_in_place[0]
+    assert "Drops a column" in shop.checkpoints()[0].status.barriers[0].text
 
 
 @both

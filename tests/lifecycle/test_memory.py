@@ -44,7 +44,7 @@ def test_a_failure_a_correction_and_a_success_change_the_answer_on_another_workl
     assert "errors is 0.9 " in precedent.present
 
 
-def test_a_fault_that_returns_in_a_new_incident_overturns_the_earlier_success(shop):
+def test_a_fault_that_returns_in_a_new_incident_makes_the_earlier_fix_a_stopgap(shop):
     first = shop.trouble(RESTART, SCALE)
     plan = first.proposal()
     shop.fix(plan)
@@ -55,7 +55,12 @@ def test_a_fault_that_returns_in_a_new_incident_overturns_the_earlier_success(sh
     shop.level(1)
     second = shop.open("again")
 
-    assert second.proposal().spec.action == "scale"
+    spec = second.proposal().spec
+    assert (spec.action, spec.confidence, "restart is a stopgap" in spec.strongest_reason) == (
+        "restart",
+        "Medium",
+        True,
+    )
     plan.reaches("Relapsed")
     second.has("Retained")
     assert shop.lessons() == [("restart", "Relapsed")]

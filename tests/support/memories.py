@@ -1,6 +1,7 @@
 """Builders of situations and remembered lessons, for tests of the pure layers."""
 
 import itertools
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
 from support import manifests
@@ -15,7 +16,10 @@ from twiceshy.choose.options import fix_of, options
 from twiceshy.choose.precedents import Present
 from twiceshy.choose.proposal import Recalled, choose
 from twiceshy.choose.rules import merge
-from twiceshy.diagnose.diagnosis import diagnose, has_suspect_change, situation_of
+from twiceshy.diagnose.blamed_changes import in_question
+from twiceshy.diagnose.diagnosis import diagnose
+from twiceshy.diagnose.situations import situation_of
+from twiceshy.machine.tracing import place_of
 from twiceshy.state.live import Live, Surroundings
 
 NOW = datetime(2026, 6, 1, tzinfo=UTC)
@@ -63,19 +67,27 @@ def live(replicas=1, pool="40"):
     return Live(_stored(manifests.workload(replicas=replicas))).having(config_map)
 
 
-def decide(actions, records=(), seen=None, *, workload=None, problem=None, **recalled):
+def decide(actions, records=(), seen=None, *, workload=None, problem=None, plans=None, limits=None, **recalled):
     """The choice that the operator makes for Deployment shop/web."""
     seen, workload = seen or evidence(), workload or live()
     incident = Incident.model_validate(_stored(manifests.incident()))
-    incident.status.evidence, incident.status.diagnosis, incident.status.target = seen, diagnose(seen), workload.target
-    rules = merge([RemediationPolicy.model_validate(_stored(manifests.policy(*actions)))], workload.labels, [])
+    incident.status.evidence, incident.status.target = seen, workload.target
+    incident.status.diagnosis = diagnose(seen, (), place_of(incident))
+    rules = merge(
+        [RemediationPolicy.model_validate(_stored(manifests.policy(*actions, limits=limits or {})))],
+        workload.labels,
+        [],
+    )
     possible = options(rules, workload, Surroundings(), seen.signals, "123")
+    possible = [
+        replace(it, plan=plan, ruled_out=None) if (plan := (plans or {}).get(it.action.name)) else it for it in possible
+    ]
     return choose(incident, rules, possible, Recalled(list(records), problem, **recalled), present(seen))
 
 
 def present(seen):
     usual = seen.usual_logs or []
-    return Present("shop", live().target, "release", situation_of(seen), NOW, usual, has_suspect_change(seen))
+    return Present("shop", live().target, "release", situation_of(seen), NOW, usual, bool(in_question(seen)))
 
 
 def order(choice):

@@ -61,3 +61,10 @@ def test_an_automatic_action_waits_for_a_person_if_a_write_up_is_against_it_or_c
     assert not decide(policy, write_ups=found(NO_HELP)).proposal.automatic
     assert not decide(policy, [remembered(RESTART, "Worked")], write_ups=found(NO_HELP)).proposal.automatic
     assert not decide(policy, write_ups_problem="still being read").proposal.automatic
+
+
+def test_a_warning_is_quoted_also_if_its_write_up_tells_of_another_cause():
+    write_ups = found("Do not scale up.", root_cause="A bad release dropped a column.")
+    proposal = decide([SCALE | AUTOMATIC], seen=seen("WARN queue is full"), write_ups=write_ups).proposal
+    assert not proposal.automatic
+    assert 'Against scale, the write-up a.md says: "Do not scale up."' in proposal.spec.why

@@ -2,9 +2,12 @@ from datetime import timedelta
 
 import pytest
 
-from support.manifests import MORE_MEMORY, RESTART, SCALE
+from support.manifests import MORE_MEMORY, RESTART, SCALE, UNDO
 from support.memories import NOW, decide, evidence, live, order, reading
+from twiceshy.actions.plan import Plan
 from twiceshy.api.evidence import Difference, LogPattern, Measure, Problem, RecentChange
+from twiceshy.api.remediation import Change
+from twiceshy.api.resource import Place
 from twiceshy.diagnose.diagnosis import diagnose
 
 NEW_SECRET = Difference(field="app.envFrom.0.secretRef.name", from_="old", to="db")
@@ -95,7 +98,9 @@ def test_what_the_alert_says_is_a_sign_but_less_than_the_logs():
     assert diagnose(evidence("ERROR worker is stuck"), findings)[0].cause == "Stuck"
 
 
-@pytest.mark.parametrize("line", ["ERROR api.example.com answered 429", "ERROR pay.example.com:443 connection refused"])
+@pytest.mark.parametrize(
+    "line", ["ERROR https://api.example.com answered 429", "ERROR pay.example.com:443 connection refused"]
+)
 def test_nothing_is_proposed_for_a_vendors_trouble(line):
     choice = decide([RESTART, SCALE, MORE_MEMORY], seen=evidence(line))
     assert not choice.proposal
@@ -108,11 +113,12 @@ def test_a_guess_says_so_first(lines, confidence):
     assert (spec.confidence, spec.why[0].startswith("This is a guess")) == (confidence, not lines)
 
 
-def test_a_release_made_after_the_breach_began_is_not_blamed():
-    signals = [reading(healthy_at=NOW - timedelta(minutes=30))]
-    assert diagnose(evidence(signals=signals, changes=release()))[0].cause == "Unknown"
-    before = release(at=NOW - timedelta(minutes=31))
-    assert diagnose(evidence(signals=signals, changes=before))[0].cause == "BadRelease"
+@pytest.mark.parametrize(("seconds_later", "cause"), [(101, "Unknown"), (10, "Unknown"), (-20, "BadRelease")])
+def test_a_release_made_after_the_breach_began_is_not_blamed(seconds_later, cause):
+    began = NOW - timedelta(minutes=30)
+    signals = [reading(healthy_at=began - timedelta(seconds=30), breached_at=began)]
+    changes = release(at=began + timedelta(seconds=seconds_later))
+    assert diagnose(evidence(signals=signals, changes=changes))[0].cause == cause
 
 
 @pytest.mark.parametrize(
@@ -140,3 +146,121 @@ def test_a_config_change_points_at_the_patch_of_that_key_or_file(config_map, key
     ]
     seen = evidence(changes=[RecentChange(aspect="Config", what="a ConfigMap", name=config_map, at=NOW, details=[key])])
     assert order(decide(actions, seen=seen, workload=workload))[0] == first
+
+
+def change(field, to, seconds=0, *, state=2, name=None, **facts):
+    """One that ran well for so many seconds before the onset."""
+    aspect, ran_well = "Config" if name else "Release", timedelta(seconds=seconds)
+    differences = [Difference(field=field, from_="old", to=to)]
+    known = {"what": f"state {state}", "at": NOW - ran_well, "ran_well": ran_well, "differences": differences}
+    return RecentChange(aspect=aspect, name=name, state=state, **known | facts)
+
+
+def image(seconds=0, **facts):
+    return change("containers.app.image", "web:2.1", seconds, **facts)
+
+
+def unready(*changes, **problems):
+    return evidence(signals=NOT_READY, changes=list(changes), **problems)
+
+
+WEBHOOK = Problem(reason="FailedCreate", message='admission webhook "policy.example.com" denied the request: timeout')
+UNBOUND = Problem(reason="Unschedulable", message="0/1 nodes: pod has unbound immediate PersistentVolumeClaims")
+CLAIM = change("volumes.data.persistentVolumeClaim.claimName", "data")
+SURGE = [Measure(name="Load", now=300, before=30)]
+LAG = [reading("lag", metrics=["kafka_consumergroup_lag"])]
+RETRIES = change("RETRY_LIMIT", "30", 90, name="web", state=1)
+CRASHED = [Problem(reason="Crashed")]
+
+
+def seen_as(cause):
+    marks = {"weak": cause.weak, "corroborated": cause.corroborated, "tied": cause.tied}
+    return " ".join([cause.cause, *(name for name, applies in marks.items() if applies)])
+
+
+@pytest.mark.parametrize(
+    ("seen", "expected"),
+    [
+        (evidence(changes=[image()]), ["BadRelease"]),
+        (evidence(changes=[image(3000)]), ["BadRelease"]),
+        (evidence(changes=[image(1800, passed_trial=True)]), ["BadRelease weak"]),
+        (evidence("ERROR TypeError: x is null", changes=[image()]), ["BadRelease corroborated"]),
+        (evidence("ERROR TypeError: x is null", changes=[image(20)]), ["BadRelease"]),
+        (
+            evidence(changes=[image(600)], pods=[Problem(reason="OOMKilled")]),
+            ["BadRelease", "OutOfMemory corroborated"],
+        ),
+        (evidence(changes=[image(60)], measures=SURGE), ["Saturation corroborated tied", "BadRelease tied"]),
+        (evidence(changes=[image(900)], measures=SURGE), ["Saturation corroborated", "BadRelease weak"]),
+        (
+            evidence(changes=[image(900, failing_pods="OnlyNew")], measures=SURGE),
+            ["BadRelease corroborated", "Saturation corroborated"],
+        ),
+        (unready(image(failing_pods="OldToo"), pods=CRASHED), ["CrashLoop corroborated", "BadRelease weak"]),
+        (unready(image(), events=[WEBHOOK]), ["PodsRefused corroborated", "BadRelease weak"]),
+        (
+            unready(image(failing_pods="OnlyNew"), pods=[NO_SECRET]),
+            ["MissingDependency corroborated", "BadRelease weak"],
+        ),
+        (unready(CLAIM, pods=[UNBOUND]), ["BadRelease corroborated", "MissingDependency corroborated"]),
+        (evidence(changes=[RETRIES, image(80)]), ["BadRelease", "ConfigChange"]),
+        (
+            evidence("ERROR retry limit is too high", changes=[RETRIES, image(80)]),
+            ["ConfigChange corroborated", "BadRelease"],
+        ),
+        (evidence(changes=[change("A", "b", name="web", state=1), image()]), ["ConfigChange tied", "BadRelease tied"]),
+        (
+            evidence(signals=[reading(state="Healthy"), reading("ready", "Healthy")], changes=[image()]),
+            ["BadRelease weak"],
+        ),
+        (evidence(signals=LAG), ["Saturation tied", "Stuck tied"]),
+        (evidence(signals=LAG, measures=[Measure(name="CPU", now=0.001, before=0.4)]), ["Stuck corroborated"]),
+        (evidence("WARN worker is stuck", signals=LAG), ["Stuck"]),
+        (evidence(signals=[reading("slo", metrics=["http_server_active_requests"])]), ["Saturation corroborated"]),
+    ],
+)
+def test_how_the_suspects_rank(seen, expected):
+    assert [seen_as(each) for each in diagnose(seen)] == expected
+
+
+def test_each_cause_names_the_object_that_it_blames():
+    place = Place(kind="Deployment", namespace="shop", name="web")
+    causes = diagnose(unready(RETRIES, image(), pods=[NO_SECRET]), (), place)
+    assert {(it.cause, it.object.kind, it.object.namespace, it.object.name) for it in causes} == {
+        ("MissingDependency", "Secret", "shop", "db"),
+        ("BadRelease", "Deployment", "shop", "web"),
+        ("ConfigChange", "ConfigMap", "shop", "web"),
+    }
+
+
+def undoing(seen):
+    """The choice among a restart, a scale and an undo that would take each release in the evidence back."""
+    differences = [it for each in seen.changes for it in each.differences]
+    undo = Change(kind="Deployment", name="web", path=["spec", "template"], differences=differences)
+    plan = Plan([undo], None, [], "It goes back", "It comes back")
+    return decide([RESTART, SCALE, UNDO], seen=seen, plans={"undo": plan}, limits={"guesses": 0})
+
+
+@pytest.mark.parametrize(
+    ("seen", "proposed"),
+    [
+        (evidence(changes=[image()]), ("undo", "Medium")),
+        (evidence("ERROR TypeError: x is null", changes=[image()]), ("undo", "High")),
+        (
+            evidence("ERROR TypeError: x is null", changes=[image(), change("a.args", "-v", state=3)]),
+            ("undo", "Medium"),
+        ),
+        (unready(image(), events=[WEBHOOK]), None),
+        (unready(CLAIM, pods=[UNBOUND]), ("undo", "High")),
+        (evidence("ERROR write failed: no space left on device", changes=[image(10)]), ("undo", "Medium")),
+        (evidence("ERROR https://pay.example.com/a answered 429", changes=[image(10)]), None),
+    ],
+)
+def test_high_needs_corroboration_and_no_outside_cause_vetoes_the_undoing_of_what_brought_it(seen, proposed):
+    proposal = undoing(seen).proposal
+    assert (proposal and (proposal.spec.action, proposal.spec.confidence)) == proposed
+
+
+def test_words_only_nudge_where_structure_rules_out():
+    assert order(decide([RESTART, SCALE], seen=evidence("WARN queue is full"))) == ["scale", "restart"]
+    assert order(decide([RESTART, SCALE], seen=evidence(measures=SURGE))) == ["scale"]

@@ -1,3 +1,5 @@
+from datetime import timedelta
+
 import pytest
 
 from support.manifests import RESTART, RESTORE, SCALE, SMALLER_POOL, patch, set_pool
@@ -5,7 +7,7 @@ from support.memories import decide, evidence, order, present, reading, remember
 from twiceshy.api.evidence import LogPattern, Problem, RecentChange
 from twiceshy.choose.precedents import weigh
 from twiceshy.choose.similarity import MATCH, similarity
-from twiceshy.diagnose.diagnosis import situation_of
+from twiceshy.diagnose.situations import situation_of
 
 POLICY = [RESTART, SCALE, SMALLER_POOL]
 
@@ -113,12 +115,64 @@ def test_a_rejection_holds_with_one_more_breach_or_an_unrelated_release(lines, b
 
 
 def test_what_fixed_this_very_fault_outranks_taking_back_an_unrelated_release():
-    elsewhere = remembered(RESTORE, "Worked", evidence(CACHE, changes=RELEASE), on="api")
+    elsewhere = remembered(RESTORE, "Worked", evidence(POOL, changes=RELEASE), on="api")
     own, seen = remembered(SCALE, "Worked", evidence(POOL)), evidence(POOL, changes=RELEASE)
-    opinions, _ = weigh([elsewhere], [elsewhere.lesson.fix], present(seen))
-    assert opinions["restore"].score > 0
     opinions, _ = weigh([elsewhere, own], [elsewhere.lesson.fix, own.lesson.fix], present(seen))
-    assert (opinions["restore"].score, opinions["scale"].score > 0) == (0, True)
+    assert 0 < opinions["restore"].score < opinions["scale"].score
+
+
+@pytest.mark.parametrize("outcome", ["Failed", "Rejected"])
+@pytest.mark.parametrize(
+    ("then", "on", "release", "counts"),
+    [
+        ("a", "web", None, True),
+        ("b", "web", None, False),
+        (None, "web", "release", True),
+        (None, "web", "older", False),
+        (None, "api", None, False),
+    ],
+)
+def test_a_lesson_about_taking_a_change_back_is_about_that_change(outcome, then, on, release, counts):
+    seen = evidence(changes=RELEASE)
+    record = remembered(RESTORE, outcome, seen, on=on, release=release)
+    record.lesson.fix.undoes = then
+    opinion = weigh([record], [record.lesson.fix.model_copy(update={"undoes": "a"})], present(seen))[0]["restore"]
+    assert (opinion.score < 0, opinion.tainted) == (counts, counts)
+
+
+def test_a_workloads_own_lessons_come_before_anothers():
+    own = remembered(SMALLER_POOL, "Worked", days_ago=100)
+    elsewhere = [remembered(SMALLER_POOL, "Rejected", on="api"), remembered(SCALE, "Worked", on="api")]
+    spec = decide(POLICY, [own, *elsewhere]).proposal.spec
+    assert (spec.action, own.incident in spec.strongest_reason) == ("smaller-pool", True)
+
+
+def test_what_is_seen_here_is_a_stronger_reason_than_another_workloads_success():
+    seen = evidence("WARN queue is full")
+    assert (
+        "queue is full"
+        in decide(POLICY, [remembered(SCALE, "Worked", seen, on="api")], seen).proposal.spec.strongest_reason
+    )
+
+
+def test_a_rejection_is_void_once_its_own_incident_was_fixed_by_that_action():
+    rejected, worked = remembered(SCALE, "Rejected", days_ago=2), remembered(SCALE, "Worked")
+    assert first(rejected, worked) == "restart"
+    assert first(rejected, worked.model_copy(update={"incident_uid": rejected.incident_uid})) == "scale"
+
+
+def test_a_stopgap_stands_below_a_lasting_fix_and_above_a_guess_and_says_how_long_it_lasted():
+    stopgap = remembered(SCALE, "Relapsed", lasted=timedelta(hours=23))
+    spec = decide(POLICY, [stopgap], limits={"guesses": 0}).proposal.spec
+    assert (spec.action, "came back after 23h" in spec.strongest_reason) == ("scale", True)
+    assert first(stopgap, remembered(SMALLER_POOL, "Worked", days_ago=200, on="api")) == "smaller-pool"
+    assert decide(POLICY, [remembered(SCALE, "Relapsed")], limits={"guesses": 0}).proposal is None
+
+
+def test_a_share_of_the_credit_is_the_lessons_weight():
+    assert (
+        first(remembered(SCALE, "Worked", share=0.6), remembered(SMALLER_POOL, "Worked", days_ago=30)) == "smaller-pool"
+    )
 
 
 def test_noise_that_an_older_release_stored_with_a_lesson_does_not_hide_it():

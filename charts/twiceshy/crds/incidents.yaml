@@ -539,7 +539,7 @@ spec:
                           format: date-time
                           maxLength: 40
                           type: string
-                          description: When it was first breached after that.
+                          description: When it was first breached after that, or first read if it was never healthy.
                         alert:
                           enum: &id010
                           - Pending
@@ -548,7 +548,7 @@ spec:
                           description: Set if this is no signal but an alert that is active for the workload.
                         closing:
                           type: boolean
-                          description: True if it was already moving steadily toward health.
+                          description: Only earlier releases wrote it.
                         pilingUp:
                           type: boolean
                           description: True if it is an amount, and no rate, that has kept growing since its breach.
@@ -668,10 +668,11 @@ spec:
                     items:
                       properties:
                         name:
-                          description: Requests a second, the share of periods in which CPU was throttled, or the share of
+                          description: Requests a second, cores in use, the share of periods with throttled CPU, or that of
                             the memory limit in use.
                           enum:
                           - Load
+                          - CPU
                           - Throttling
                           - Memory
                           type: string
@@ -794,6 +795,15 @@ spec:
                         more:
                           type: integer
                           description: How many further differences there are, for which these lists have no room.
+                        state:
+                          type: integer
+                          description: The number of the Checkpoint that it led to.
+                        failingPods:
+                          enum:
+                          - OnlyNew
+                          - OldToo
+                          type: string
+                          description: For a release, whether only the pods that came after it fail, or older ones too.
                         changeCause:
                           maxLength: 1024
                           type: string
@@ -807,14 +817,15 @@ spec:
                           description: True if it was made when the fault was already there, so that it cannot be the cause.
                         rollback:
                           type: boolean
-                          description: True for a return to an earlier release, which is not suspected as a cause.
+                          description: True for a return to an earlier state that may have been a reply to this fault. It
+                            is then no suspect.
                         remedy:
                           type: boolean
                           description: True if it was twiceshy's fix for this same fault, or only gave more of what is short.
                             It is then no suspect.
                         takenBack:
                           type: boolean
-                          description: True if the workload has since gone back to a state from before it.
+                          description: True if all that it changed is as it was before.
                         unread:
                           type: boolean
                           description: True if no pod has started since, and only new pods would get it.
@@ -894,6 +905,7 @@ spec:
                       - Certificate
                       - DiskFull
                       - Throttled
+                      - PodsRefused
                       - Unknown
                       type: string
                     summary:
@@ -901,19 +913,57 @@ spec:
                       maxLength: 1024
                       type: string
                     evidence:
-                      description: The facts that point at it.
+                      description: The facts that speak for it or against it. Its score is the sum of their weights.
                       items:
                         maxLength: 1024
                         type: string
                       maxItems: 16
                       type: array
+                    object:
+                      properties:
+                        kind:
+                          description: The object's kind.
+                          maxLength: 253
+                          type: string
+                        namespace:
+                          description: Its namespace.
+                          maxLength: 253
+                          type: string
+                        name:
+                          description: Its name.
+                          maxLength: 253
+                          type: string
+                      required:
+                      - kind
+                      - namespace
+                      - name
+                      type: object
+                      description: The object that is blamed.
+                    score:
+                      description: How much speaks for it. One strong fact is worth about 1.
+                      type: number
+                    corroborated:
+                      type: boolean
+                      description: True if more speaks for it than timing, or than the wording of a log line.
+                    tied:
+                      type: boolean
+                      description: True if another cause is about as likely.
+                    state:
+                      type: integer
+                      description: For a change, the number of the Checkpoint that it led to.
+                    fields:
+                      items:
+                        maxLength: 1024
+                        type: string
+                      maxItems: 16
+                      type: array
+                      description: For a change, the fields that it changed, if they are known.
                     outside:
                       description: True if no change to the workload can help.
                       type: boolean
                     weak:
                       type: boolean
-                      description: True if it is a change that ran well first, so that little but its being recent speaks
-                        for it.
+                      description: True if little speaks for it, as for a change that ran well first.
                   required:
                   - cause
                   - summary
@@ -979,14 +1029,14 @@ spec:
                           format: date-time
                           maxLength: 40
                           type: string
-                          description: When it was first breached after that.
+                          description: When it was first breached after that, or first read if it was never healthy.
                         alert:
                           enum: *id010
                           type: string
                           description: Set if this is no signal but an alert that is active for the workload.
                         closing:
                           type: boolean
-                          description: True if it was already moving steadily toward health.
+                          description: Only earlier releases wrote it.
                         pilingUp:
                           type: boolean
                           description: True if it is an amount, and no rate, that has kept growing since its breach.
@@ -1383,6 +1433,10 @@ spec:
                           type: string
                           description: Another type that would have made the very same change, as an undo can be a return
                             to the last Good state.
+                        undoes:
+                          maxLength: 253
+                          type: string
+                          description: For an action that takes a change back, a digest of that change as a diff shows it.
                       required: &id016
                       - name
                       type: object
@@ -1426,6 +1480,10 @@ spec:
                           type: string
                           description: Another type that would have made the very same change, as an undo can be a return
                             to the last Good state.
+                        undoes:
+                          maxLength: 253
+                          type: string
+                          description: For an action that takes a change back, a digest of that change as a diff shows it.
                       required: *id016
                       type: object
                     target:
@@ -1505,14 +1563,14 @@ spec:
                                 format: date-time
                                 maxLength: 40
                                 type: string
-                                description: When it was first breached after that.
+                                description: When it was first breached after that, or first read if it was never healthy.
                               alert:
                                 enum: *id010
                                 type: string
                                 description: Set if this is no signal but an alert that is active for the workload.
                               closing:
                                 type: boolean
-                                description: True if it was already moving steadily toward health.
+                                description: Only earlier releases wrote it.
                               pilingUp:
                                 type: boolean
                                 description: True if it is an amount, and no rate, that has kept growing since its breach.
@@ -1810,14 +1868,14 @@ spec:
                           format: date-time
                           maxLength: 40
                           type: string
-                          description: When it was first breached after that.
+                          description: When it was first breached after that, or first read if it was never healthy.
                         alert:
                           enum: *id010
                           type: string
                           description: Set if this is no signal but an alert that is active for the workload.
                         closing:
                           type: boolean
-                          description: True if it was already moving steadily toward health.
+                          description: Only earlier releases wrote it.
                         pilingUp:
                           type: boolean
                           description: True if it is an amount, and no rate, that has kept growing since its breach.
@@ -2084,14 +2142,14 @@ spec:
                           format: date-time
                           maxLength: 40
                           type: string
-                          description: When it was first breached after that.
+                          description: When it was first breached after that, or first read if it was never healthy.
                         alert:
                           enum: *id010
                           type: string
                           description: Set if this is no signal but an alert that is active for the workload.
                         closing:
                           type: boolean
-                          description: True if it was already moving steadily toward health.
+                          description: Only earlier releases wrote it.
                         pilingUp:
                           type: boolean
                           description: True if it is an amount, and no rate, that has kept growing since its breach.
@@ -2391,6 +2449,10 @@ spec:
                         type: string
                         description: Another type that would have made the very same change, as an undo can be a return to
                           the last Good state.
+                      undoes:
+                        maxLength: 253
+                        type: string
+                        description: For an action that takes a change back, a digest of that change as a diff shows it.
                     required: *id016
                     type: object
                   problem:
@@ -2639,6 +2701,11 @@ spec:
                               type: string
                               description: Another type that would have made the very same change, as an undo can be a return
                                 to the last Good state.
+                            undoes:
+                              maxLength: 253
+                              type: string
+                              description: For an action that takes a change back, a digest of that change as a diff shows
+                                it.
                           required: *id016
                           type: object
                         outcome:
@@ -2656,6 +2723,15 @@ spec:
                           description: The readings, or the person's own words.
                           maxLength: 1024
                           type: string
+                        share:
+                          type: number
+                          description: If other changes could explain the recovery too, this one's share of the credit.
+                        lasted:
+                          maxLength: 20
+                          pattern: ^([0-9]{1,5}(h|m|s)){1,3}$
+                          type: string
+                          description: If it held through its watch and the fault came back later, how long it lasted. It
+                            is then a stopgap.
                         by:
                           maxLength: 253
                           type: string
@@ -2703,6 +2779,11 @@ spec:
                               type: string
                               description: Another type that would have made the very same change, as an undo can be a return
                                 to the last Good state.
+                            undoes:
+                              maxLength: 253
+                              type: string
+                              description: For an action that takes a change back, a digest of that change as a diff shows
+                                it.
                           required: *id016
                           type: object
                         situation:
@@ -2764,14 +2845,14 @@ spec:
                                     format: date-time
                                     maxLength: 40
                                     type: string
-                                    description: When it was first breached after that.
+                                    description: When it was first breached after that, or first read if it was never healthy.
                                   alert:
                                     enum: *id010
                                     type: string
                                     description: Set if this is no signal but an alert that is active for the workload.
                                   closing:
                                     type: boolean
-                                    description: True if it was already moving steadily toward health.
+                                    description: Only earlier releases wrote it.
                                   pilingUp:
                                     type: boolean
                                     description: True if it is an amount, and no rate, that has kept growing since its breach.

@@ -288,6 +288,106 @@ spec:
                 required: *id002
                 type: object
                 description: An annotation written with the changes, which replaces the pods or marks the revision as twiceshy's.
+              restarts:
+                items:
+                  properties:
+                    kind:
+                      description: The object's kind.
+                      maxLength: 63
+                      type: string
+                    name:
+                      description: The object's name.
+                      maxLength: 253
+                      pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                      type: string
+                    path:
+                      description: The field. List items go by name. A third step under a ConfigMap's data is a field of that
+                        file.
+                      items:
+                        maxLength: 253
+                        type: string
+                      maxItems: 12
+                      minItems: 1
+                      type: array
+                    from:
+                      maxLength: 1024
+                      type: string
+                      description: The value now; absent if the field is not set. For a whole template, or with `content`,
+                        its hash.
+                    to:
+                      maxLength: 1024
+                      type: string
+                      description: The value to write.
+                    revision:
+                      type: integer
+                      description: For an undo, the revision that is restored.
+                    diff:
+                      items:
+                        maxLength: 1024
+                        type: string
+                      maxItems: 16
+                      type: array
+                      description: For a whole template, file or ConfigMap, what changes in it, masked.
+                    differences:
+                      items:
+                        properties:
+                          field:
+                            description: Its path in the pod template, with dots. In a ConfigMap, the key, or key/field for
+                              a field of a file.
+                            maxLength: 1024
+                            type: string
+                          from:
+                            description: The old value, masked, or `unset`.
+                            maxLength: 1024
+                            type: string
+                          to:
+                            description: The new value.
+                            maxLength: 1024
+                            type: string
+                        required: *id001
+                        type: object
+                      maxItems: 16
+                      type: array
+                      description: The same, field by field.
+                    more:
+                      type: integer
+                      description: How many further differences there are, for which these lists have no room.
+                    content:
+                      properties:
+                        from:
+                          maxLength: 262144
+                          type: string
+                          description: The text now. Absent if there is none.
+                        to:
+                          maxLength: 262144
+                          type: string
+                          description: The text to write. A secret in it stands as a digest, and is taken from the live objects.
+                      type: object
+                      description: For a Restore, the whole template, file or ConfigMap.
+                  required: *id002
+                  type: object
+                maxItems: 32
+                type: array
+                description: For a Restore of a shared ConfigMap, the markers that restart the other workloads which have
+                  read the value.
+              notRestarted:
+                items:
+                  properties:
+                    kind:
+                      description: Its kind. Only a Deployment, StatefulSet or DaemonSet is watched.
+                      maxLength: 253
+                      type: string
+                    name:
+                      description: Its name.
+                      maxLength: 253
+                      type: string
+                  required: &id003
+                  - kind
+                  - name
+                  type: object
+                maxItems: 64
+                type: array
+                description: The workloads that have read it too, but that twiceshy may not restart.
               delivery:
                 description: 'Direct: twiceshy writes the changes once approved. Git: it waits for them to arrive.'
                 enum:
@@ -382,9 +482,7 @@ spec:
                       description: Its name.
                       maxLength: 253
                       type: string
-                  required:
-                  - kind
-                  - name
+                  required: *id003
                   type: object
                 maxItems: 64
                 type: array
@@ -565,7 +663,7 @@ spec:
                         pattern: ^([0-9]{1,5}(h|m|s)){1,3}$
                         type: string
                     type: object
-                    x-kubernetes-validations: &id013
+                    x-kubernetes-validations: &id014
                     - message: interval must be at least 1s
                       rule: '!has(self.interval) || duration(self.interval) >= duration(''1s'')'
                     - message: timeout must be at least 1s
@@ -690,7 +788,7 @@ spec:
                         maxLength: 253
                         type: string
                       type:
-                        enum: &id003
+                        enum: &id004
                         - Restart
                         - RolloutUndo
                         - Scale
@@ -712,12 +810,12 @@ spec:
                               type: string
                               description: The value written. Absent where any new value will do.
                             direction:
-                              enum: &id004
+                              enum: &id005
                               - Up
                               - Down
                               type: string
                               description: Which way a number moved.
-                          required: &id005
+                          required: &id006
                           - key
                           type: object
                         maxItems: 16
@@ -727,7 +825,7 @@ spec:
                         type: string
                         description: The container whose env or resources it changed, where that is known.
                       amountsTo:
-                        enum: &id006
+                        enum: &id007
                         - Restart
                         - RolloutUndo
                         - Scale
@@ -737,7 +835,11 @@ spec:
                         type: string
                         description: Another type that would have made the very same change, as an undo can be a return to
                           the last Good state.
-                    required: &id007
+                      undoes:
+                        maxLength: 253
+                        type: string
+                        description: For an action that takes a change back, a digest of that change as a diff shows it.
+                    required: &id008
                     - name
                     type: object
                   situation:
@@ -752,7 +854,7 @@ spec:
                               type: string
                             state:
                               description: Unknown means that it could not be read.
-                              enum: &id008
+                              enum: &id009
                               - Healthy
                               - Unhealthy
                               - Unknown
@@ -769,7 +871,7 @@ spec:
                               type: boolean
                               description: True if it is a share of requests, which is shown in percent.
                             direction:
-                              enum: &id009
+                              enum: &id010
                               - High
                               - Low
                               type: string
@@ -804,20 +906,20 @@ spec:
                               format: date-time
                               maxLength: 40
                               type: string
-                              description: When it was first breached after that.
+                              description: When it was first breached after that, or first read if it was never healthy.
                             alert:
-                              enum: &id010
+                              enum: &id011
                               - Pending
                               - Firing
                               type: string
                               description: Set if this is no signal but an alert that is active for the workload.
                             closing:
                               type: boolean
-                              description: True if it was already moving steadily toward health.
+                              description: Only earlier releases wrote it.
                             pilingUp:
                               type: boolean
                               description: True if it is an amount, and no rate, that has kept growing since its breach.
-                          required: &id011
+                          required: &id012
                           - name
                           - state
                           type: object
@@ -845,13 +947,13 @@ spec:
                               type: number
                               description: How often one container logged it.
                             weight:
-                              enum: &id015
+                              enum: &id016
                               - Warning
                               - Answer
                               type: string
                               description: Absent for an error. Answer is a line of an access log, which shows a failure but
                                 not its cause.
-                          required: &id016
+                          required: &id017
                           - pattern
                           - count
                           type: object
@@ -920,7 +1022,7 @@ spec:
                         maxItems: 16
                         type: array
                         description: The keys that these digests leave out, because tools keep changing them.
-                    required: &id012
+                    required: &id013
                     - uid
                     - template
                     type: object
@@ -931,6 +1033,13 @@ spec:
                   state:
                     type: integer
                     description: For a Restore, the number of the Checkpoint that they named.
+                  suspects:
+                    items:
+                      type: integer
+                    maxItems: 16
+                    type: array
+                    description: The numbers of the Checkpoints whose changes a Restore was to take back, if it could leave
+                      the others.
                   kept:
                     items:
                       type: integer
@@ -976,7 +1085,7 @@ spec:
                         harmed:
                           description: Readings in a row in which one of those was not.
                           type: integer
-                      required: &id014
+                      required: &id015
                       - kind
                       - name
                       - template
@@ -1019,7 +1128,7 @@ spec:
                         maxLength: 253
                         type: string
                       type:
-                        enum: *id003
+                        enum: *id004
                         type: string
                         description: Absent for a person's change that no action type can make.
                       effects:
@@ -1035,10 +1144,10 @@ spec:
                               type: string
                               description: The value written. Absent where any new value will do.
                             direction:
-                              enum: *id004
+                              enum: *id005
                               type: string
                               description: Which way a number moved.
-                          required: *id005
+                          required: *id006
                           type: object
                         maxItems: 16
                         type: array
@@ -1047,11 +1156,15 @@ spec:
                         type: string
                         description: The container whose env or resources it changed, where that is known.
                       amountsTo:
-                        enum: *id006
+                        enum: *id007
                         type: string
                         description: Another type that would have made the very same change, as an undo can be a return to
                           the last Good state.
-                    required: *id007
+                      undoes:
+                        maxLength: 253
+                        type: string
+                        description: For an action that takes a change back, a digest of that change as a diff shows it.
+                    required: *id008
                     type: object
                   stop:
                     type: boolean
@@ -1147,7 +1260,7 @@ spec:
                           description: For a Restore, the whole template, file or ConfigMap.
                       required: *id002
                       type: object
-                    maxItems: 65
+                    maxItems: 97
                     type: array
                   baseline:
                     description: The signals just before.
@@ -1159,7 +1272,7 @@ spec:
                           type: string
                         state:
                           description: Unknown means that it could not be read.
-                          enum: *id008
+                          enum: *id009
                           type: string
                         value:
                           maxLength: 253
@@ -1173,7 +1286,7 @@ spec:
                           type: boolean
                           description: True if it is a share of requests, which is shown in percent.
                         direction:
-                          enum: *id009
+                          enum: *id010
                           type: string
                           description: On which side it is out of range.
                         gap:
@@ -1206,18 +1319,18 @@ spec:
                           format: date-time
                           maxLength: 40
                           type: string
-                          description: When it was first breached after that.
+                          description: When it was first breached after that, or first read if it was never healthy.
                         alert:
-                          enum: *id010
+                          enum: *id011
                           type: string
                           description: Set if this is no signal but an alert that is active for the workload.
                         closing:
                           type: boolean
-                          description: True if it was already moving steadily toward health.
+                          description: Only earlier releases wrote it.
                         pilingUp:
                           type: boolean
                           description: True if it is an amount, and no rate, that has kept growing since its breach.
-                      required: *id011
+                      required: *id012
                       type: object
                     maxItems: 64
                     type: array
@@ -1261,7 +1374,7 @@ spec:
                         maxItems: 16
                         type: array
                         description: The keys that these digests leave out, because tools keep changing them.
-                    required: *id012
+                    required: *id013
                     type: object
                     description: The workload as the change leaves it. Anything else means that someone else changed it.
                   verification:
@@ -1304,7 +1417,7 @@ spec:
                         pattern: ^([0-9]{1,5}(h|m|s)){1,3}$
                         type: string
                     type: object
-                    x-kubernetes-validations: *id013
+                    x-kubernetes-validations: *id014
                     description: The timings in force.
                   pods:
                     type: integer
@@ -1348,7 +1461,7 @@ spec:
                         harmed:
                           description: Readings in a row in which one of those was not.
                           type: integer
-                      required: *id014
+                      required: *id015
                       type: object
                     maxItems: 32
                     type: array
@@ -1475,7 +1588,7 @@ spec:
                           type: string
                         state:
                           description: Unknown means that it could not be read.
-                          enum: *id008
+                          enum: *id009
                           type: string
                         value:
                           maxLength: 253
@@ -1489,7 +1602,7 @@ spec:
                           type: boolean
                           description: True if it is a share of requests, which is shown in percent.
                         direction:
-                          enum: *id009
+                          enum: *id010
                           type: string
                           description: On which side it is out of range.
                         gap:
@@ -1522,18 +1635,18 @@ spec:
                           format: date-time
                           maxLength: 40
                           type: string
-                          description: When it was first breached after that.
+                          description: When it was first breached after that, or first read if it was never healthy.
                         alert:
-                          enum: *id010
+                          enum: *id011
                           type: string
                           description: Set if this is no signal but an alert that is active for the workload.
                         closing:
                           type: boolean
-                          description: True if it was already moving steadily toward health.
+                          description: Only earlier releases wrote it.
                         pilingUp:
                           type: boolean
                           description: True if it is an amount, and no rate, that has kept growing since its breach.
-                      required: *id011
+                      required: *id012
                       type: object
                     maxItems: 64
                     type: array
@@ -1586,11 +1699,11 @@ spec:
                       type: number
                       description: How often one container logged it.
                     weight:
-                      enum: *id015
+                      enum: *id016
                       type: string
                       description: Absent for an error. Answer is a line of an access log, which shows a failure but not its
                         cause.
-                  required: *id016
+                  required: *id017
                   type: object
                 maxItems: 16
                 type: array
@@ -1610,7 +1723,7 @@ spec:
                   state:
                     description: Pending until it is opened. NotNeeded if Git seems to have the values, or if nothing waits
                       for it any more.
-                    enum: &id017
+                    enum: &id018
                     - Pending
                     - Open
                     - Merged
@@ -1688,7 +1801,7 @@ spec:
                   state:
                     description: Pending until it is opened. NotNeeded if Git seems to have the values, or if nothing waits
                       for it any more.
-                    enum: *id017
+                    enum: *id018
                     type: string
                   url:
                     maxLength: 2048

@@ -3,15 +3,18 @@
 from collections.abc import Iterator
 
 from twiceshy.actions.plan import Context, RuledOutError
-from twiceshy.api.base import Json
+from twiceshy.api.base import Json, digest
 from twiceshy.api.checkpoint import Barrier
 from twiceshy.api.remediation import Change
 from twiceshy.state.barriers import barriers_before, release_in_history, revisions_since, why_forbidden
+from twiceshy.state.diffs import masked_differences
 from twiceshy.state.fields import GoneError
 from twiceshy.state.generated import source_name
+from twiceshy.state.kinds.object_registry import OBJECTS
 from twiceshy.state.live import Live
 from twiceshy.state.missing import secret_names
 from twiceshy.state.states import state_digest
+from twiceshy.state.templates import without_stamps
 from twiceshy.state.writes import after
 
 _SIGNS_SHOWN = 3
@@ -42,8 +45,18 @@ def why_barred(live: Live, changes: list[Change]) -> str | None:
     """Whether these changes would cross a no-rollback, or end in a state that is marked Bad."""
     if (why := _why_forbidden(live, changes)) or not (history := live.history):
         return why
-    digest = state_digest(_result(live, changes), history.salt)
-    return next((history.why_marked_bad(each) for each in history.checkpoints if each.spec.digest == digest), None)
+    result = state_digest(_result(live, changes), history.salt)
+    return next((history.why_marked_bad(each) for each in history.checkpoints if each.spec.digest == result), None)
+
+
+def what_it_undoes(live: Live, changes: list[Change]) -> str:
+    """The same for any two plans that take the same masked values out of the same objects."""
+    templates = (without_stamps(each.template, live.stamps) for each in (live, _result(live, changes)))
+    values = [(str(live.target), each.field, each.from_) for each in masked_differences(*templates)]
+    for it in (each for each in changes if each.kind in OBJECTS and not each.creates):
+        own = [(each.field, each.from_) for each in it.differences or ()] or [(it.path[-1], str(it.from_))]
+        values += [(source_name(it.name), *each) for each in own]
+    return digest(sorted(values), 16)
 
 
 def releases_since(live: Live, release: str) -> int:

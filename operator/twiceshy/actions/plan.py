@@ -40,6 +40,8 @@ class Context:
     proposed_at_replicas: int | None = None
     # The number of the Checkpoint that a person has asked to go to.
     state: int | None = None
+    # The numbers of the Checkpoints whose changes are the suspects. Without any, the whole last Good state is meant.
+    suspects: tuple[int, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -58,6 +60,15 @@ class Plan:
     # What an approver must know first. With any, it is neither High nor automatic.
     warnings: list[str] = field(default_factory=list)
     left_in_place: list[str] = field(default_factory=list)
+    # Of the other consumers that have read a value which it takes back, the ones that it restarts and the rest.
+    restarts: list[Change] = field(default_factory=list)
+    not_restarted: list[Consumer] = field(default_factory=list)
+    # A digest of the change that it takes back.
+    undoes: str | None = None
+
+    @property
+    def writes(self) -> list[Change]:
+        return [*self.changes, *filter(None, [self.marker]), *self.restarts]
 
 
 def change(obj: Json, path: list[str], to: str | None) -> Change:

@@ -4,7 +4,7 @@ import dataclasses
 from collections.abc import Iterable
 
 from twiceshy.actions import admission, config_patch, resources, restart, restore, rollout_undo, scale
-from twiceshy.actions.going_back import why_barred
+from twiceshy.actions.going_back import what_it_undoes, why_barred
 from twiceshy.actions.kind import Kind
 from twiceshy.actions.plan import Context, Plan, RuledOutError, main_difference
 from twiceshy.api.actions import Action, ActionType
@@ -64,8 +64,10 @@ def plan(action: Action, context: Context) -> Plan:
         raise RuledOutError(f"the policy allows it only for a {' or '.join(action.kinds)}")
     made = kind_of(action.type).plan(action, context)
     made = with_its_effect_on_pods(made, context)
-    if answers_a_change(action.type) and (why := why_barred(context.live, made.changes)):
-        raise RuledOutError(why)
+    if answers_a_change(action.type):
+        if why := why_barred(context.live, made.changes):
+            raise RuledOutError(why)
+        made = dataclasses.replace(made, undoes=what_it_undoes(context.live, made.changes))
     if action.on_failure == "Keep":
         made = dataclasses.replace(made, rollback="The change stays, because the policy says onFailure: Keep")
     elif why := why_it_stays(action.type, made.changes, context.live):

@@ -1,7 +1,7 @@
-"""Go back to the newest Good state that differs from the one that runs: template and ConfigMap keys together."""
+"""Take back the suspect change, or else all since the newest Good state: template and objects together."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from twiceshy.actions.config_patch import other_consumers, require_consumers_selected
@@ -9,7 +9,7 @@ from twiceshy.actions.destination import Destination, destination
 from twiceshy.actions.going_back import releases_since, require_no_barrier, warnings_for
 from twiceshy.actions.kind import Kind, Remedy
 from twiceshy.actions.plan import Context, Plan, RuledOutError, change, main_difference, require_rolling, restart_marker
-from twiceshy.actions.shared_keys import need_for
+from twiceshy.actions.shared_keys import need_for, other_readers, warnings_of_readers
 from twiceshy.api.actions import Action
 from twiceshy.api.base import Json, digest
 from twiceshy.api.checkpoint import MAX_KEYS, Part
@@ -20,7 +20,7 @@ from twiceshy.api.resource import CONFIG_MAP, Ref
 from twiceshy.state import fields, stamps
 from twiceshy.state.diffs import masked_differences
 from twiceshy.state.helm import helm_marks
-from twiceshy.state.history import History
+from twiceshy.state.history import History, Run
 from twiceshy.state.kinds.object_registry import OBJECTS
 from twiceshy.state.live import Live
 from twiceshy.state.sealing import SEAL, LostSecretError, Sealer, unsealed
@@ -52,43 +52,56 @@ def plan(_action: Action, context: Context) -> Plan:
     edited = {each.name for each in changes if each.kind == "ConfigMap" and not each.creates}
     is_an_undo = [each.path for each in changes] == [fields.TEMPLATE]
     stays = "; a ConfigMap that was made again stays" if any(each.creates for each in changes) else ""
+    releases, (restarts, not_restarted) = _releases(to, live, live.history), other_readers(changes, context, to.undone)
     return Plan(
         changes=changes,
         marker=_marker(changes, context),
         effects=[],
-        expected=_expected(to, way.left, changes, live),
+        expected=_expected(to, way.left, changes, live, releases),
         rollback=f"The current template and values are put back, and the pods are replaced again{stays}",
         shared_with=other_consumers(edited, context),
         amounts_to="RolloutUndo" if is_an_undo and not way.left else None,
-        warnings=[*_warnings(to, context, live.history), *way.warnings],
+        warnings=[*_warnings(to, releases, live), *way.warnings, *warnings_of_readers(restarts, not_restarted)],
+        restarts=restarts,
+        not_restarted=not_restarted,
         left_in_place=way.left,
     )
 
 
-def _expected(to: Destination, left: list[str], changes: list[Change], live: Live) -> str:
+def _expected(to: Destination, left: list[str], changes: list[Change], live: Live, releases: int) -> str:
     good, what = to.checkpoint, "The configuration goes" if to.forbidden else "The pods go"
     ran = "ran well" if good.status.verdict == "Good" else "ran"
     said = f"{what} back to the state of Checkpoint {good.name}, which {ran} from {good.latest.since:%d %b %H:%M} UTC"
+    if to.spared:
+        numbers = " and ".join(str(each.checkpoint.spec.number) for each in to.undone)
+        said = f"What came with state {numbers} goes back to how it was in Checkpoint {good.name}"
     is_helms = any(each.creates for each in changes) and helm_marks(live.workload)
     remarks = [
         *([f"{good.mark} marked it Good"] if good.marked == "Good" else []),
+        f"that undoes {releases or 'no'} release{'s' * (releases > 1)}",
         *left[:2],
         *(["a ConfigMap that is made again is marked as the Helm release's"] if is_helms else []),
     ]
     return "; ".join([said, *remarks, "the replica count stays as it is"])
 
 
-def _warnings(to: Destination, context: Context, history: History) -> Iterator[str]:
-    good, live = to.checkpoint, context.live
-    releases = sum(any(each.aspect == "Release" for each in history.changes_of(run)) for run in to.undone)
-    if not to.left:
-        # The operator may have been down for some of them.
-        releases = max(releases, releases_since(live, good.spec.release))
-    changes = max(len(to.undone), releases)
-    yield from warnings_for(to.barriers, changes, 0 if to.forbidden else releases, live, to.state.template)
+def _releases(to: Destination, live: Live, history: History) -> int:
+    def among(runs: Iterable[Run]) -> int:
+        return sum(any(each.aspect == "Release" for each in history.changes_of(run)) for run in runs)
+
+    if to.forbidden or len(to.left) > len(to.spared) or (to.spared and not among(to.undone)):
+        return 0 if to.forbidden else among(to.undone)
+    # The operator may have been down for some of them.
+    later = [each for each in to.spared if each.period.since > to.undone[0].period.since]
+    return max(among(to.undone), releases_since(live, to.checkpoint.spec.release) - among(later))
+
+
+def _warnings(to: Destination, releases: int, live: Live) -> Iterator[str]:
+    good = to.checkpoint
+    yield from warnings_for(to.barriers, max(len(to.undone), releases), releases, live, to.state.template)
     if to.forbidden:
         yield f"It takes back only the configuration, because {to.forbidden}"
-    if good.verdict != "Good":
+    if good.verdict != "Good" and not to.spared:
         yield f"State {good.spec.number} is not known to be Good: {good.status.message}"
 
 

@@ -1,10 +1,16 @@
-"""Whether another workload needs a ConfigMap's key as it is now."""
+"""What a Restore means for the other consumers of a ConfigMap: which keys they need, and who has read a bad one."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
+from twiceshy.actions.plan import Context, change
+from twiceshy.api import annotations
+from twiceshy.api.remediation import Change, Consumer
 from twiceshy.api.resource import CONFIG_MAP, Ref
+from twiceshy.state.fields import template_annotation
 from twiceshy.state.history import SLACK, History, Run
 from twiceshy.state.live import Neighbour
+from twiceshy.state.rollouts import why_it_cannot_roll
 
 
 @dataclass(frozen=True)
@@ -43,6 +49,34 @@ def need_for(
             f"It removes {place}, which {released} reads and may need: that was changed after the key came", False
         )
     return None
+
+
+def other_readers(changes: list[Change], context: Context, undone: list[Run]) -> tuple[list[Change], list[Consumer]]:
+    """The markers that restart each workload whose pods started with a bad value, and those that cannot have one."""
+    history, markers, others = context.live.history, list[Change](), list[Consumer]()
+    assert history
+    edits = [(it.name, it.path[1]) for it in changes if it.kind == CONFIG_MAP and not it.creates]
+    # A pod's start is dated to the second.
+    since = {it: run.period.since - SLACK for run in reversed(undone) for it in edits if _changed(history, run, *it)}
+    for each in sorted(context.surroundings.neighbours, key=str):
+        read = (at for (name, key), at in since.items() if {(name, key), (name, None)} & each.keys)
+        if (
+            each.workload
+            and each.uid != context.live.target.uid
+            and any(each.started_at and each.started_at >= at for at in read)
+        ):
+            if each.may_be_restored and not why_it_cannot_roll(each.workload):
+                markers.append(change(each.workload, template_annotation(annotations.RESTART), context.fresh_value))
+            else:
+                others.append(Consumer(kind=each.kind, name=each.name))
+    return markers, others
+
+
+def warnings_of_readers(restarts: list[Change], others: list[Consumer]) -> Iterator[str]:
+    if restarted := ", ".join(f"{each.kind} {each.name}" for each in restarts):
+        yield f"It also restarts what has read the value that it takes back: {restarted}"
+    if left := ", ".join(map(str, others)):
+        yield f"Restart these yourself, because they have read the value and twiceshy may not: {left}"
 
 
 def _changed(history: History, run: Run, name: str, key: str) -> bool:

@@ -6,12 +6,13 @@ from typing import Any, Literal
 from pydantic import Field, model_validator
 
 from twiceshy.api.base import FEW, Duration, Few, Identifier, Many, Model, Text, Time, Word, format_duration
-from twiceshy.api.resource import CONFIG_MAP, Place, Ref
+from twiceshy.api.resource import CONFIG_MAP, ObjectRef, Place, Ref
 from twiceshy.api.signals import Reading, onset_of
 
 MAX_SETTINGS = 256
 _CLOSE = timedelta(minutes=5)
 
+MeasureName = Literal["Load", "CPU", "Throttling", "Memory"]
 Aspect = Literal["Release", "Config", "Replicas"]
 CauseKind = Literal[
     "NodeDown",
@@ -31,8 +32,10 @@ CauseKind = Literal[
     "Certificate",
     "DiskFull",
     "Throttled",
+    "PodsRefused",
     "Unknown",
 ]
+CHANGES: tuple[CauseKind, ...] = ("BadRelease", "ConfigChange")
 # These lie outside the workload.
 FROM_OUTSIDE: tuple[CauseKind, ...] = ("FailingDependency", "RateLimited", "Credentials", "Certificate", "DiskFull")
 
@@ -96,6 +99,10 @@ class RecentChange(Model):
     """The same diff field by field."""
     more: int | None = None
     """How many further differences there are, for which these lists have no room."""
+    state: int | None = None
+    """The number of the Checkpoint that it led to."""
+    failing_pods: Literal["OnlyNew", "OldToo"] | None = None
+    """For a release, whether only the pods that came after it fail, or older ones too."""
     change_cause: Text | None = None
     """For a release, its annotation kubernetes.io/change-cause."""
     no_rollback: Text | None = None
@@ -103,11 +110,11 @@ class RecentChange(Model):
     after_onset: bool | None = None
     """True if it was made when the fault was already there, so that it cannot be the cause."""
     rollback: bool | None = None
-    """True for a return to an earlier release, which is not suspected as a cause."""
+    """True for a return to an earlier state that may have been a reply to this fault. It is then no suspect."""
     remedy: bool | None = None
     """True if it was twiceshy's fix for this same fault, or only gave more of what is short. It is then no suspect."""
     taken_back: bool | None = None
-    """True if the workload has since gone back to a state from before it."""
+    """True if all that it changed is as it was before."""
     unread: bool | None = None
     """True if no pod has started since, and only new pods would get it."""
     ran_well: Duration | None = None
@@ -150,8 +157,8 @@ class RecentChange(Model):
 
 
 class Measure(Model):
-    name: Literal["Load", "Throttling", "Memory"]
-    """Requests a second, the share of periods in which CPU was throttled, or the share of the memory limit in use."""
+    name: MeasureName
+    """Requests a second, cores in use, the share of periods with throttled CPU, or that of the memory limit in use."""
     now: float
     """Its latest value."""
     before: float | None = None
@@ -161,10 +168,12 @@ class Measure(Model):
 
     def __str__(self) -> str:
         now, before = (
-            f"{each or 0:.3g}" if self.name == "Load" else f"{each or 0:.0%}" for each in (self.now, self.before)
+            f"{each or 0:.3g}" if self.name in ("Load", "CPU") else f"{each or 0:.0%}"
+            for each in (self.now, self.before)
         )
         said = {
             "Load": f"it gets {now} requests a second",
+            "CPU": f"its pods use {now} cores",
             "Throttling": f"container {self.container} is held back by its CPU limit {now} of the time",
             "Memory": f"container {self.container} uses {now} of its memory limit",
         }
@@ -219,11 +228,23 @@ class Cause(Model):
     summary: Text
     """The cause in a sentence."""
     evidence: Few[Text] = Field(default_factory=list)
-    """The facts that point at it."""
+    """The facts that speak for it or against it. Its score is the sum of their weights."""
+    object: ObjectRef | None = None
+    """The object that is blamed."""
+    score: float = 0
+    """How much speaks for it. One strong fact is worth about 1."""
+    corroborated: bool | None = None
+    """True if more speaks for it than timing, or than the wording of a log line."""
+    tied: bool | None = None
+    """True if another cause is about as likely."""
+    state: int | None = None
+    """For a change, the number of the Checkpoint that it led to."""
+    fields: Few[Text] | None = None
+    """For a change, the fields that it changed, if they are known."""
     outside: bool = False
     """True if no change to the workload can help."""
     weak: bool | None = None
-    """True if it is a change that ran well first, so that little but its being recent speaks for it."""
+    """True if little speaks for it, as for a change that ran well first."""
 
 
 class Setting(Model):

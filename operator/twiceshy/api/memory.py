@@ -7,7 +7,7 @@ from pydantic.json_schema import SkipJsonSchema
 
 from twiceshy.api.account import Account, Postmortem
 from twiceshy.api.actions import ActionType
-from twiceshy.api.base import Few, Identifier, Many, Model, Text, Time, Word
+from twiceshy.api.base import Duration, Few, Identifier, Many, Model, Text, Time, Word
 from twiceshy.api.evidence import Aspect, LogPattern, Snapshot
 from twiceshy.api.resource import PinnedTarget
 from twiceshy.api.signals import Reading, describe
@@ -59,6 +59,8 @@ class Fix(Model):
     """The container whose env or resources it changed, where that is known."""
     amounts_to: ActionType | None = None
     """Another type that would have made the very same change, as an undo can be a return to the last Good state."""
+    undoes: Identifier | None = None
+    """For an action that takes a change back, a digest of that change as a diff shows it."""
 
 
 class Lesson(Model):
@@ -68,6 +70,10 @@ class Lesson(Model):
     """How it ended. Watching and Unproven count neither for nor against."""
     detail: Text = ""
     """The readings, or the person's own words."""
+    share: float | None = None
+    """If other changes could explain the recovery too, this one's share of the credit."""
+    lasted: Duration | None = None
+    """If it held through its watch and the fault came back later, how long it lasted. It is then a stopgap."""
     by: Word | None = None
     """Who decided or made the change, if known."""
     by_hand: bool = False

@@ -160,6 +160,10 @@ class RemediationSpec(Model):
     """Exactly what will be written."""
     marker: Change | None = None
     """An annotation written with the changes, which replaces the pods or marks the revision as twiceshy's."""
+    restarts: list[Change] | None = Field(default=None, max_length=MAX_CONSUMERS)
+    """For a Restore of a shared ConfigMap, the markers that restart the other workloads which have read the value."""
+    not_restarted: Many[Consumer] | None = None
+    """The workloads that have read it too, but that twiceshy may not restart."""
     delivery: Delivery = "Direct"
     """Direct: twiceshy writes the changes once approved. Git: it waits for them to arrive."""
     managed_by: Few[Manager] = Field(default_factory=list)
@@ -205,7 +209,7 @@ class RemediationSpec(Model):
 
     @property
     def writes(self) -> list[Change]:
-        return [*self.changes, *([self.marker] if self.marker else [])]
+        return [*self.changes, *filter(None, [self.marker]), *(self.restarts or ())]
 
 
 class Origin(Model):
@@ -227,6 +231,8 @@ class Origin(Model):
     """True if a person asked for this action."""
     state: int | None = None
     """For a Restore, the number of the Checkpoint that they named."""
+    suspects: Few[int] | None = None
+    """The numbers of the Checkpoints whose changes a Restore was to take back, if it could leave the others."""
     kept: Few[int] | None = None
     """The numbers of the Checkpoints whose changes were marked to be kept."""
     swayed_by: Few[Word] = Field(default_factory=list)
@@ -253,7 +259,7 @@ class Decision(Model):
 class Intent(Model):
     at: Time
     """When the change began."""
-    changes: list[Change] = Field(max_length=MAX_CHANGES + 1)
+    changes: list[Change] = Field(max_length=MAX_CHANGES + 1 + MAX_CONSUMERS)
     """What is written, with the values to restore."""
     baseline: Many[Reading]
     """The signals just before."""

@@ -87,6 +87,15 @@ class PinnedTarget(Model):
         return f"{self.kind} {self.name}"
 
 
+class ObjectRef(Model):
+    kind: Identifier
+    """The object's kind."""
+    namespace: Identifier
+    """Its namespace."""
+    name: Identifier
+    """Its name."""
+
+
 class Place(Model):
     kind: WorkloadKind
     """The workload's kind."""
@@ -98,6 +107,10 @@ class Place(Model):
     @property
     def key(self) -> tuple[str, str, str]:
         return self.namespace, self.name, self.kind
+
+    @property
+    def object(self) -> ObjectRef:
+        return ObjectRef(kind=self.kind, namespace=self.namespace, name=self.name)
 
     @property
     def target(self) -> Target:

@@ -89,11 +89,11 @@ class Reading(Model):
     healthy_at: Time | None = None
     """When it had that value."""
     breached_at: Time | None = None
-    """When it was first breached after that."""
+    """When it was first breached after that, or first read if it was never healthy."""
     alert: Literal["Pending", "Firing"] | None = None
     """Set if this is no signal but an alert that is active for the workload."""
     closing: bool | None = None
-    """True if it was already moving steadily toward health."""
+    """Only earlier releases wrote it."""
     piling_up: bool | None = None
     """True if it is an amount, and no rate, that has kept growing since its breach."""
 

@@ -4,17 +4,18 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, time
 
+from twiceshy.api.base import cut
+from twiceshy.api.evidence import Cause
 from twiceshy.api.memory import Fix, Precedent
 from twiceshy.api.write_up import Match, WriteUp
 from twiceshy.choose import prose
+from twiceshy.choose.fitting import fits
 from twiceshy.choose.precedents import Present
+from twiceshy.diagnose.weights import WEIGHTS
 
-# On the scale of the diagnosis's hints, which run from -1 to 1.
-_WORTH = {"Failed": -1.5, "Rejected": -1.5, "Worked": 0.8, "Credited": 0.8, "SaidFailed": -0.4, "SaidWorked": 0.4}
 _LISTED_AS = {"Failed": "lists as failed", "Worked": "lists as the fix", "Rejected": "corrects", "Credited": "corrects"}
-# Each further write-up counts this much of the one before it.
-_FURTHER = 0.5
-_QUOTE_LENGTH = 300
+_LONGEST_ENTRY = 300
+_LONGEST_QUOTE = 700
 
 
 @dataclass
@@ -29,37 +30,46 @@ class Advice:
 def _statements(write_up: WriteUp, text: str, fixes: list[Fix], workload: str) -> Iterator[tuple[str, str, str]]:
     """As action, outcome and quote. Of several on one action, the first is the one that counts."""
     for entry in write_up.failed_actions:
-        yield from ((name, "Failed", entry) for name in prose.tried(entry[:_QUOTE_LENGTH], fixes, workload))
+        yield from ((name, "Failed", entry) for name in prose.tried(entry[:_LONGEST_ENTRY], fixes, workload))
     for entries, good, bad in ((write_up.corrections, "Credited", "Rejected"), (write_up.fixed_by, "Worked", "Failed")):
         for sentence in prose.sentences("\n".join(entries)):
-            for name, is_for in prose.recommended(sentence[:_QUOTE_LENGTH], fixes, workload).items():
+            for name, is_for in prose.recommended(sentence[:_LONGEST_ENTRY], fixes, workload).items():
                 yield name, good if is_for else bad, sentence
     said = [
         (name, "SaidWorked" if worked else "SaidFailed", sentence)
         for sentence in prose.sentences(text)
-        if len(sentence) <= _QUOTE_LENGTH
         for name, worked in prose.verdicts(sentence, fixes, workload).items()
     ]
     yield from sorted(said, key=lambda each: each[1] != "SaidFailed")
 
 
-def advise(matches: list[Match], fixes: list[Fix], present: Present) -> tuple[dict[str, Advice], list[Precedent]]:
-    """The matches come best first."""
+def _worth(outcome: str) -> float:
+    if outcome in _LISTED_AS:
+        return WEIGHTS.listed_as_fix if outcome in ("Worked", "Credited") else WEIGHTS.listed_as_failed
+    return WEIGHTS.mentioned if outcome == "SaidWorked" else -WEIGHTS.mentioned
+
+
+def advise(
+    matches: list[Match], fixes: list[Fix], present: Present, causes: list[Cause]
+) -> tuple[dict[str, Advice], list[Precedent]]:
+    """The matches come best first. One whose cause does not fit has no vote, but its warnings are still heard."""
     advice: dict[str, Advice] = {}
     precedents = []
     for place, match in enumerate(matches):
-        write_up, heard = match.write_up, set()
+        write_up, heard, is_fitting = match.write_up, set(), fits(match.write_up, causes)
         for name, outcome, quote in _statements(write_up, match.prose, fixes, present.target.name):
-            if name in heard:
+            is_for = outcome in ("Worked", "Credited", "SaidWorked")
+            if name in heard or not (is_fitting or outcome == "SaidFailed"):
                 continue
             heard.add(name)
-            weight, own = _WORTH[outcome] * _FURTHER**place, advice.setdefault(name, Advice())
+            weight = is_fitting * _worth(outcome) * (1 - WEIGHTS.each_further_write_up) ** place
+            own = advice.setdefault(name, Advice())
             own.strength += weight
             own.votes.append((write_up.id, weight))
-            own.against |= weight < 0
+            own.against |= not is_for
             says = _LISTED_AS.get(outcome, "says")
-            side = "For" if weight > 0 else "Against"
-            own.quotes.append(f'{side} {name}, the write-up {write_up.id} {says}: "{quote[:_QUOTE_LENGTH]}"')
+            side = "For" if is_for else "Against"
+            own.quotes.append(f'{side} {name}, the write-up {write_up.id} {says}: "{cut(quote, _LONGEST_QUOTE)}"')
             if outcome in _LISTED_AS:
                 precedents.append(
                     Precedent(

@@ -41,6 +41,7 @@ def why_a_person_is_needed(it: Case) -> str | None:
         "a person asked for it": is_asked_for,
         "a person asked to try again": bool(earlier) and status.requests.retried_after == len(earlier),
         "memory is down": it.is_memory_down,
+        "it is only a stopgap": bool(it.opinion.stopgap),
         "it has failed or been rejected before": it.opinion.tainted
         or any(each.action == action.name and each.outcome in _ENDED_BADLY for each in earlier),
         "a write-up speaks against it": it.advice.against,

@@ -1,5 +1,6 @@
 """Which of the policy's actions are possible now. Memory has no say here."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 
@@ -56,14 +57,22 @@ def option(
     fresh: str,
     proposed_at_replicas: int | None = None,
     state: int | None = None,
+    suspects: Sequence[int] = (),
 ) -> Option:
     action = allowed.action
     try:
-        plan = planner.plan(action, Context(live, surroundings, allowed.selector, fresh, proposed_at_replicas, state))
+        plan = planner.plan(
+            action, Context(live, surroundings, allowed.selector, fresh, proposed_at_replicas, state, tuple(suspects))
+        )
     except RuledOutError as reason:
         return Option(action, fix_of(action), ruled_out=str(reason))
     fix = Fix(
-        name=action.name, type=action.type, effects=plan.effects, container=plan.container, amounts_to=plan.amounts_to
+        name=action.name,
+        type=action.type,
+        effects=plan.effects,
+        container=plan.container,
+        amounts_to=plan.amounts_to,
+        undoes=plan.undoes,
     )
     if unmet := _unmet_condition(action, readings):
         return Option(action, fix, ruled_out=unmet)
@@ -71,9 +80,18 @@ def option(
 
 
 def options(
-    rules: Rules, live: Live, surroundings: Surroundings, readings: list[Reading], fresh: str, state: int | None = None
+    rules: Rules,
+    live: Live,
+    surroundings: Surroundings,
+    readings: list[Reading],
+    fresh: str,
+    state: int | None = None,
+    suspects: Sequence[int] = (),
 ) -> list[Option]:
-    return [option(allowed, live, surroundings, readings, fresh, state=state) for allowed in rules.allowed.values()]
+    return [
+        option(allowed, live, surroundings, readings, fresh, state=state, suspects=suspects)
+        for allowed in rules.allowed.values()
+    ]
 
 
 def routed(it: Option, live: Live, rules: Rules, applications: Applications, undone: dict[str, datetime]) -> Option:

@@ -1,27 +1,29 @@
 """Weigh what is remembered for and against each action."""
 
 import heapq
+import math
+from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 
-from twiceshy.actions.planner import answers_a_change, kind_of
+from twiceshy.actions.planner import answers_a_change
+from twiceshy.api.base import format_duration
 from twiceshy.api.evidence import LogPattern
 from twiceshy.api.memory import Fix, Lesson, Precedent, Record, Situation
 from twiceshy.api.resource import PinnedTarget
 from twiceshy.choose.similarity import CLEARLY_FURTHER, MATCH, WARNING_MATCH, is_blank, same_fix, similarity
 from twiceshy.diagnose.logs.novelty import is_among
+from twiceshy.diagnose.weights import WEIGHTS
 
-_WORTH = {"Worked": 1.0, "Credited": 1.0, "Failed": -1.3, "Relapsed": -1.3, "Rejected": -2.5}
+_WORTH = {"Worked": "worked", "Credited": "worked", "Failed": "failed", "Relapsed": "failed", "Rejected": "rejected"}
 _HALF_LIFE = timedelta(days=90)
 _FADED = 0.1
 _WARNS_FOR = timedelta(days=90)
 _SUCCESSES_THAT_CLEAR = 2
-_OTHER_WORKLOAD = 0.8
-_OTHER_NAMESPACE = 0.75
-_OTHER_RELEASE = 0.8
-# Each older vote counts this much of the one after it, so a long record is strong but can still be lost.
-_OLDER = 0.7
+# Many faint successes do not add up to a close one, and another workload's stay below this one's own.
 _MOST_OF_THE_BEST = 1.2
+_JUST_BELOW = 0.9
 # As many as status holds.
 _SHOWN = 16
 # Below this a situation is too unlike to be worth showing as a look-alike.
@@ -40,90 +42,136 @@ class Present:
 
 
 @dataclass(frozen=True)
-class Vote:
-    at: datetime
+class Memory:
+    """One lesson's vote on one action."""
+
     match: float
     weight: float
     record: Record
+    is_own: bool
+
+    @property
+    def lesson(self) -> Lesson:
+        assert self.record.lesson
+        return self.record.lesson
 
     @property
     def sentence(self) -> str:
-        assert self.record.lesson
-        return sentence(self.record, self.record.lesson)
+        return sentence(self.record, self.lesson)
 
 
 @dataclass
 class Opinion:
     # Newest first.
-    votes: list[Vote] = field(default_factory=list)
+    votes: list[Memory] = field(default_factory=list)
     # Whether it lately failed or was rejected for what may be this fault, and has not proven itself since.
     tainted: bool = False
+    ceiling: float = math.inf
 
     @property
-    def counted(self) -> list[Vote]:
-        """From the closest situations alone: what the action did for a similar fault yields to what it did here."""
-        closest = max((vote.match for vote in self.votes), default=0)
-        return [vote for vote in self.votes if vote.match >= closest - CLEARLY_FURTHER]
+    def counted(self) -> list[Memory]:
+        """The workload's own lessons come before another's, and those of this fault before those of a similar one."""
+        votes = self.votes
+        if any(each.is_own and each.match >= MATCH for each in votes):
+            votes = [each for each in votes if each.is_own]
+        closest = max((vote.match for vote in votes), default=0)
+        return [vote for vote in votes if vote.match >= closest - CLEARLY_FURTHER]
 
     @property
-    def warning(self) -> Vote:
+    def stopgap(self) -> Memory | None:
+        """The latest lesson, if the action then held through its watch and the fault came back later."""
+        return next((each for each in self.counted[:1] if each.lesson.lasted is not None), None)
+
+    @property
+    def warning(self) -> Memory:
         """The latest vote against. There is one if the score is below 0."""
         return next(vote for vote in self.counted if vote.weight < 0)
 
     @property
+    def has_failed_here(self) -> bool:
+        """For this fault, as against one that is only similar."""
+        return self.score < 0 and self.warning.match >= MATCH
+
+    @property
     def score(self) -> float:
-        """Many faint successes do not add up to a close one."""
-        total = sum(vote.weight * _OLDER**place for place, vote in enumerate(self.counted))
-        return min(total, _MOST_OF_THE_BEST * max((abs(vote.weight) for vote in self.counted), default=0))
+        """Each older vote counts for less, so a long record is strong but can still be lost."""
+        votes = [] if self.stopgap else self.counted
+        total = sum(vote.weight * (1 - WEIGHTS.each_older_lesson) ** place for place, vote in enumerate(votes))
+        return min(total, self.ceiling, _MOST_OF_THE_BEST * max((abs(vote.weight) for vote in votes), default=0))
+
+
+def _worth(lesson: Lesson) -> float:
+    """A stopgap counts neither for its action nor against it. It only gives it its place."""
+    return 0 if lesson.lasted is not None else float(getattr(WEIGHTS, _WORTH[lesson.outcome])) * (lesson.share or 1)
+
+
+def _lessons(records: list[Record]) -> Iterator[tuple[Record, Lesson]]:
+    """The newest first. A rejection is void once its own Incident was fixed by the action that was rejected."""
+    fixes = defaultdict[str, list[Fix]](list)
+    for record in sorted(records, key=lambda each: (each.at, each.id), reverse=True):
+        if not (lesson := record.lesson) or lesson.outcome not in _WORTH:
+            continue
+        if _WORTH[lesson.outcome] == "worked" or lesson.lasted is not None:
+            fixes[record.incident_uid].append(lesson.fix)
+        if lesson.outcome != "Rejected" or not any(
+            same_fix(lesson.fix, it) for it in fixes.get(record.incident_uid, ())
+        ):
+            yield record, lesson
 
 
 def weigh(records: list[Record], fixes: list[Fix], present: Present) -> tuple[dict[str, Opinion], list[Precedent]]:
     """An opinion of each fix by its name, and the precedents behind them, the weightiest first."""
     opinions = {fix.name: Opinion() for fix in fixes}
     shown = []
-    for record in sorted(records, key=lambda each: (each.at, each.id), reverse=True):
-        lesson = record.lesson
-        if not lesson or lesson.outcome not in _WORTH:
+    for record, lesson in _lessons(records):
+        if (match := _match(lesson, present)) < _LOOK_ALIKE:
             continue
-        match = _match(lesson, present)
-        if match < _LOOK_ALIKE:
-            continue
-        is_here = _same_workload(record, present)
-        strength, note = _strength(record, lesson, match, present, same=is_here)
-        weight = strength * _WORTH[lesson.outcome]
-        for fix in _meant(lesson.fix, fixes, by_hand=lesson.by_hand, is_here=is_here):
+        is_own = _same_workload(record, present)
+        meant = _meant(lesson.fix, fixes, by_hand=lesson.by_hand, is_here=is_own)
+        judged = [_strength(record, lesson, each, match, present) for each in meant or [lesson.fix]]
+        for fix, (strength, _) in zip(meant, judged, strict=False):
             opinion = opinions[fix.name]
-            if _WORTH[lesson.outcome] < 0 and not opinion.tainted:
-                opinion.tainted = _still_warns(record, match, opinion, present)
+            if _WORTH[lesson.outcome] != "worked" and not _is_another_change(record, lesson, fix, present):
+                opinion.tainted = opinion.tainted or _still_warns(record, match, opinion, present)
             if strength:
-                opinion.votes.append(Vote(record.at, match, weight, record))
-        for fix in (
-            _meant(lesson.instead, fixes, by_hand=False, is_here=is_here)
-            if lesson.instead and strength and match >= MATCH
-            else []
-        ):
-            opinions[fix.name].votes.append(Vote(record.at, match, strength, record))
+                opinion.votes.append(Memory(match, strength * _worth(lesson), record, is_own))
+        strength, note = max(judged, key=lambda each: each[0])
+        if lesson.instead and strength and match >= MATCH:
+            for fix in _meant(lesson.instead, fixes, by_hand=False, is_here=is_own):
+                opinions[fix.name].votes.append(Memory(match, strength * WEIGHTS.worked, record, is_own))
+        weight = strength * _worth(lesson)
         shown.append(((-abs(round(weight, 2)), -round(match, 2)), record, lesson, match, weight, note))
-    # What fixed a similar fault yields to what fixed this one.
-    closest = max((vote.match for each in opinions.values() for vote in each.votes if vote.weight > 0), default=0)
-    for each in opinions.values():
-        each.votes = [vote for vote in each.votes if vote.weight < 0 or vote.match >= closest - CLEARLY_FURTHER]
+    _put_the_closest_first(list(opinions.values()))
     first = heapq.nsmallest(_SHOWN, shown, key=lambda each: each[0])
     return opinions, [_precedent(each[1], each[2], present, *each[3:]) for each in first]
 
 
+def _put_the_closest_first(opinions: list[Opinion]) -> None:
+    """What fixed a similar fault yields to what fixed this one, and what fixed another workload to what fixed this."""
+    closest = max((vote.match for each in opinions for vote in each.votes if vote.weight > 0), default=0)
+    for each in opinions:
+        each.votes = [vote for vote in each.votes if vote.weight <= 0 or vote.match >= closest - CLEARLY_FURTHER]
+    own = [each for each in opinions if any(vote.is_own for vote in each.counted)]
+    if (best := max((each.score for each in own), default=0)) > 0:
+        for each in (each for each in opinions if not any(each is it for it in own)):
+            each.ceiling = _JUST_BELOW * best
+
+
 def _match(lesson: Lesson, present: Present) -> float:
-    past, now, fix = lesson.situation, present.situation, lesson.fix
+    past, now = lesson.situation, present.situation
     # The first release kept the everyday noise with each lesson.
     if noise := [each for each in past.logs if is_among(each, present.usual_logs) and not is_among(each, now.logs)]:
         past = past.model_copy(update={"logs": [each for each in past.logs if each not in noise]})
-    match = similarity(past, now)
-    worked_on_such_a_change = _WORTH[lesson.outcome] > 0 and {*past.changed} & {*now.changed}
-    if worked_on_such_a_change and any(kind_of(each).takes_changes_back for each in (fix.type, fix.amounts_to)):
-        # That it worked carries to the next change of its kind, whatever that one makes go wrong, but only just.
-        alike = past.model_copy(update={"logs": now.logs, "pod_reasons": now.pod_reasons})
-        return max(match, MATCH) if similarity(alike, now) >= MATCH else match
-    return match
+    return similarity(past, now)
+
+
+def _is_another_change(record: Record, lesson: Lesson, fix: Fix, present: Present) -> bool:
+    """A lesson about taking a change back is about that change. If it does not say which, its release must tell."""
+    if not answers_a_change(lesson.fix.type, lesson.fix.amounts_to) or not answers_a_change(fix.type):
+        return False
+    if lesson.fix.undoes and fix.undoes:
+        return lesson.fix.undoes != fix.undoes
+    return not _same_workload(record, present) or lesson.release not in (None, present.release)
 
 
 def _still_warns(record: Record, match: float, so_far: Opinion, present: Present) -> bool:
@@ -133,7 +181,7 @@ def _still_warns(record: Record, match: float, so_far: Opinion, present: Present
 
 
 def _meant(past: Fix, fixes: list[Fix], *, by_hand: bool, is_here: bool) -> list[Fix]:
-    loosely = by_hand or not is_here
+    loosely, past = by_hand or not is_here, past.model_copy(update={"undoes": None})
     if not is_here and past.container not in {fix.container for fix in fixes}:
         # Another workload names its containers otherwise.
         past = past.model_copy(update={"container": None})
@@ -146,13 +194,14 @@ def _same_workload(record: Record, present: Present) -> bool:
     return record.namespace == present.namespace and str(record.workload) == str(present.target)
 
 
-def _strength(
-    record: Record, lesson: Lesson, match: float, present: Present, *, same: bool
-) -> tuple[float, str | None]:
-    """`same` says that it was this workload."""
-    is_for = _WORTH[lesson.outcome] > 0
+def _strength(record: Record, lesson: Lesson, fix: Fix, match: float, present: Present) -> tuple[float, str | None]:
+    """The share of its vote that a lesson keeps, and why it loses the rest."""
+    same, is_another_change = _same_workload(record, present), _is_another_change(record, lesson, fix, present)
+    is_for = _WORTH[lesson.outcome] == "worked" or lesson.lasted is not None
     if match < (MATCH if is_for else WARNING_MATCH):
         return 0, "it was only a look-alike, since the evidence differs too much"
+    if is_another_change and _WORTH[lesson.outcome] != "worked":
+        return 0, "it was about taking back another change"
     if is_blank(present.situation) and not same:
         return 0, "it was another workload, and there is no evidence to compare"
     if (
@@ -163,20 +212,17 @@ def _strength(
     ):
         return 0, "it took a change back, and this time nothing has changed"
     age = max(present.now - record.at, timedelta(0))
-    factors = {
-        "": match**2 * 0.5 ** (age / _HALF_LIFE),
-        "another workload": 1 if same else _OTHER_WORKLOAD,
-        "another namespace": 1 if record.namespace == present.namespace else _OTHER_NAMESPACE,
-        "the workload has changed since": _OTHER_RELEASE
-        if same and lesson.release not in (None, present.release)
-        else 1,
+    losses = {
+        "another workload": WEIGHTS.other_workload * (not same),
+        "another namespace": WEIGHTS.other_namespace * (record.namespace != present.namespace),
+        "the workload has changed since": WEIGHTS.other_release
+        * (same and lesson.release not in (None, present.release)),
+        "another change": WEIGHTS.other_change * is_another_change,
     }
-    strength = 1.0
-    for factor in factors.values():
-        strength *= factor
+    strength = match**2 * math.pow(0.5, age / _HALF_LIFE) * math.prod(1 - each for each in losses.values())
     if strength < _FADED:
         return 0, "faded with age"
-    return strength, "; ".join(why for why, factor in factors.items() if why and factor < 1) or None
+    return strength, "; ".join(why for why, loss in losses.items() if loss) or None
 
 
 def sentence(record: Record, lesson: Lesson) -> str:
@@ -187,6 +233,10 @@ def sentence(record: Record, lesson: Lesson) -> str:
         return f"{who} rejected {action} {when}{instead}: {lesson.detail}"
     if lesson.outcome == "Credited":
         return f"{action} was credited with the fix {when}: {lesson.detail}".removesuffix(": ")
+    if lesson.lasted is not None:
+        return (
+            f"{action} is a stopgap: it worked {when}, and the fault came back after {format_duration(lesson.lasted)}"
+        )
     ended = {"Worked": "worked", "Failed": "failed", "Relapsed": "failed (it helped, then the breach returned)"}
     hand = f", done by {lesson.by or 'someone else'}" if lesson.by_hand else ""
     return f"{action} {ended.get(lesson.outcome, 'is unproven')} {when}{hand}: {lesson.detail}"

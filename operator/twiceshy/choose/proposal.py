@@ -1,25 +1,24 @@
 """Choose what to propose, and say why."""
 
 import itertools
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from datetime import datetime
 
 from twiceshy.api.evidence import FROM_OUTSIDE, Evidence
 from twiceshy.api.incident import Attempt, Incident, IncidentStatus
 from twiceshy.api.memory import Precedent, Record
 from twiceshy.api.remediation import RemediationSpec
-from twiceshy.api.signals import Reading, describe, named
+from twiceshy.api.signals import Reading, describe
 from twiceshy.api.write_up import Match
 from twiceshy.choose.advice import Advice, advise
 from twiceshy.choose.autonomy import Case, why_a_person_is_needed
 from twiceshy.choose.consumers import sharing
-from twiceshy.choose.fitting import fits
-from twiceshy.choose.hints import Hint, hint, misses_the_fault
 from twiceshy.choose.options import Option
 from twiceshy.choose.precedents import Opinion, Present, weigh
-from twiceshy.choose.ranking import Question, Ranked, Ranking, rank
+from twiceshy.choose.ranking import Ballot, Question, Ranking, rank
 from twiceshy.choose.rules import Rules
-from twiceshy.diagnose.diagnosis import diagnose, with_first_logs
+from twiceshy.diagnose.diagnosis import diagnose
+from twiceshy.diagnose.situations import with_first_logs
 from twiceshy.gitops.routes import rollback_of
 
 _CITED_PER_ACTION = 3
@@ -57,23 +56,18 @@ def choose(incident: Incident, rules: Rules, options: list[Option], recalled: Re
     assert status.evidence
     readings = status.evidence.signals
     evidence = with_first_logs(status.evidence, present.situation)
-    options = [
-        replace(each, futile=each.futile or misses_the_fault(each.fix, status.diagnosis, evidence)) for each in options
-    ]
     question = Question(
         options,
-        {option.action.name: hint(option, status.diagnosis, evidence) for option in options},
+        status.diagnosis,
+        evidence,
         status.requests.action,
-        breached=bool(named(readings, "Unhealthy")),
         no_guess=guesses_used(status.attempts, rules),
         wants_last_resorts=rules.settings.limits.guesses is None,
     )
     others = [record for record in recalled.records if record.incident_uid != incident.metadata.uid]
     fixes = [option.fix for option in options]
     opinions, own_precedents = weigh(others, fixes, present)
-    advice, imported = advise(
-        [each for each in recalled.write_ups if fits(each.write_up, status.diagnosis)], fixes, present
-    )
+    advice, imported = advise(recalled.write_ups, fixes, present, status.diagnosis)
     precedents = sorted(own_precedents + imported, key=lambda each: not each.weight)
     ranking = rank(question, opinions, advice)
     if not ranking.ranked:
@@ -87,14 +81,14 @@ def choose(incident: Incident, rules: Rules, options: list[Option], recalled: Re
     # What has just failed casts doubt on the diagnosis.
     has_failed = any(each.ran and each.outcome in ("Failed", "Relapsed") for each in status.attempts)
     warnings = option.plan.warnings if option.plan else []
-    confidence = "Medium" if first.confidence == "High" and (has_failed or warnings) else first.confidence
+    confidence = "Medium" if ranking.confidence == "High" and (has_failed or warnings) else ranking.confidence
     is_own_guess = confidence == "Guess" and name != status.requests.action
     why = [*warnings, *([_GUESS] if is_own_guess else []), *_facts(incident, readings)]
     why.append(f"{name} comes first: {first.reason}")
     refusals = (reason for each, reason in ranking.ruled_out if each.action.name == status.requests.action)
     why += [f"{status.requests.action} was asked for, but is ruled out: {each}" for each in refusals]
     why += _memories(opinions, first=[name, without_memory])
-    why += [quote for each in advice.values() for quote in each.quotes][:_QUOTES]
+    why += [quote for it in sorted(advice, key=lambda each: each != name) for quote in advice[it].quotes][:_QUOTES]
     if recalled.problem:
         why.append(f"This is decided from evidence alone: {recalled.problem}")
     elif not rules.settings.memory.enabled:
@@ -121,16 +115,20 @@ def choose(incident: Incident, rules: Rules, options: list[Option], recalled: Re
             why.append(f"{name} is Automatic in the policy, but needs approval because {caution}")
     spec = _spec(incident, option, rules, present.now)
     spec.confidence, spec.what_is_wrong = confidence, incident.what_is_wrong
-    spec.strongest_reason = _strongest(first, question.hints[name], opinions[name])
+    spec.strongest_reason = _strongest(first)
     spec.why, spec.without_memory, spec.alternatives = why, without_memory, ranking.alternatives(skip=1)
     swayed_by = _swayed_by(name, [each.option.action.name for each in unaided], opinions, advice)
     return Choice(Proposal(option, spec, automatic, swayed_by), ranking, precedents)
 
 
-def _strongest(first: Ranked, found: Hint, opinion: Opinion) -> str:
-    if best := max((each for each in opinion.counted if each.weight > 0), key=lambda each: each.weight, default=None):
-        return best.sentence
-    return found.fact if found.fact and first.confidence != "Guess" else first.reason
+def _strongest(first: Ballot) -> str:
+    """What worked on this workload says most, then what was seen here, and only then what worked on another."""
+    successes = sorted(
+        (it for it in first.opinion.counted if it.weight > 0), key=lambda it: (not it.is_own, -it.weight)
+    )
+    cause = first.support.cause if first.support.is_firm and not first.opinion.stopgap else None
+    own = [each.sentence for each in successes if each.is_own]
+    return next(iter([*own, *(cause.evidence if cause else ()), *(each.sentence for each in successes)]), first.reason)
 
 
 def guesses_used(made: list[Attempt], rules: Rules) -> str | None:
@@ -159,9 +157,10 @@ def _facts(incident: Incident, readings: list[Reading]) -> list[str]:
     if unknown := describe(readings, "Unknown"):
         facts.append(f"If this stays so, the fix cannot be verified: {unknown}")
     facts += unused_rules(incident.status)
-    for cause in incident.status.diagnosis[:2]:
-        if cause.cause != "Unknown":
-            facts.append(f"{cause.summary}: {cause.evidence[0]}")
+    causes = [each for each in incident.status.diagnosis if each.cause != "Unknown"]
+    facts += [f"{each.summary}: {each.evidence[0]}" for each in causes[:2]]
+    if causes and causes[0].tied:
+        facts.append("The evidence does not tell these causes apart")
     for attempt in incident.status.attempts[-8:]:
         if attempt.outcome == "Rejected":
             facts.append(f"{attempt.by or 'an approver'} rejected {attempt.action} in this Incident: {attempt.message}")
@@ -187,7 +186,7 @@ def _stands_alone(option: Option, status: IncidentStatus, evidence: Evidence, op
     found = {each.cause for each in diagnose(evidence)}
     causes = [each for each in status.diagnosis if each.cause in found or each.cause in FROM_OUTSIDE]
     name = option.action.name
-    ranked = rank(Question([option], {name: hint(option, causes, evidence)}), {name: opinion}, {}).ranked
+    ranked = rank(Question([option], causes, evidence), {name: opinion}, {}).ranked
     return bool(ranked) and ranked[0].confidence != "Guess"
 
 
@@ -204,13 +203,15 @@ def _spec(incident: Incident, option: Option, rules: Rules, now: datetime) -> Re
         target=incident.status.target,
         changes=plan.changes,
         marker=plan.marker,
+        restarts=plan.restarts or None,
+        not_restarted=plan.not_restarted or None,
         delivery=option.route.delivery,
         managed_by=option.route.managers,
         holds=option.route.holds,
         shared_with=plan.shared_with,
         warnings=plan.warnings or None,
         left_in_place=plan.left_in_place or None,
-        expected_outcome=f"{described}{plan.expected}. Then {proven}{sharing(plan.shared_with)}",
+        expected_outcome=f"{described}{plan.expected}. Then {proven}{sharing(plan.shared_with, plan.restarts)}",
         verification=rules.proof,
         rollback=rollback_of(plan, option.route),
         expires_at=now + settings.limits.approval_timeout,

@@ -1,33 +1,37 @@
-"""Put the possible actions in order, by one score. Memory can never add an action that is not allowed and possible."""
+"""Put the possible actions in order, by the sum of their votes. Memory cannot add an action that is not allowed."""
 
-import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from enum import IntEnum
 
-from twiceshy.actions.planner import answers_a_change
+from twiceshy.actions.planner import answers_a_change, kind_of
+from twiceshy.api.evidence import CHANGES, Cause, Evidence
 from twiceshy.api.remediation import Alternative, Confidence
+from twiceshy.api.signals import named
 from twiceshy.choose.advice import Advice
-from twiceshy.choose.hints import Hint
 from twiceshy.choose.options import Option
 from twiceshy.choose.precedents import Opinion
-from twiceshy.choose.similarity import MATCH
+from twiceshy.choose.support import Support, Vote, killed_elsewhere, support
 
-# Evidence runs from -1 to 1. So a success outranks the strongest evidence only if it is worth more than a half.
-_MEMORY_WORTH = 2
-# Less than this from any one source is no support.
-_SUPPORT = 0.3
-# What a success, or a write-up's own list of what fixed it, must be worth to go against the evidence.
+# What memory's votes must add up to: to be more than a guess, to go against the evidence, and to be sure.
+_FIRM = 0.3
 _OVERRULES = 0.8
 _PROVEN = 1.2
-# Below all that evidence and write-ups can do.
-_LAST_RESORT = -10
+
+
+class Standing(IntEnum):
+    LAST_RESORT = 0
+    GUESS = 1
+    STOPGAP = 2
+    SUPPORTED = 3
+    REQUESTED = 4
 
 
 @dataclass(frozen=True)
 class Question:
     options: list[Option]
-    hints: dict[str, Hint]
+    causes: list[Cause]
+    evidence: Evidence
     requested: str | None = None
-    breached: bool = True
     # Why no more guesses may be carried out, if none may.
     no_guess: str | None = None
     # False if the policy would rather be told "I do not know".
@@ -35,17 +39,88 @@ class Question:
 
 
 @dataclass(frozen=True)
-class Ranked:
+class Ballot:
+    """All that speaks for and against one action."""
+
     option: Option
-    score: float
-    reason: str
-    confidence: Confidence
+    support: Support
+    opinion: Opinion = field(default_factory=Opinion)
+    advice: Advice = field(default_factory=Advice)
+    is_requested: bool = False
+
+    @property
+    def recalled(self) -> Vote:
+        """Write-ups move only an action of which twiceshy has no record of its own."""
+        if stopgap := self.opinion.stopgap:
+            return Vote(0, stopgap.sentence)
+        if (score := self.opinion.score) < 0:
+            similar = "" if self.opinion.has_failed_here else "for a similar fault, "
+            return Vote(score, similar + self.opinion.warning.sentence)
+        weight = score or self.advice.strength
+        said = (
+            "past Incidents like this one speak for it"
+            if score
+            else f"a write-up speaks {'for' if weight > 0 else 'against'} it"
+        )
+        return Vote(weight, said, weight >= _FIRM)
+
+    @property
+    def votes(self) -> list[Vote]:
+        """The weightiest comes first."""
+        return sorted((it for it in (*self.support.votes, self.recalled) if it.weight), key=lambda it: -it.weight)
+
+    @property
+    def score(self) -> float:
+        return round(sum(each.weight for each in self.votes), 6)
+
+    @property
+    def standing(self) -> Standing:
+        if self.is_requested:
+            return Standing.REQUESTED
+        if self.opinion.stopgap:
+            return Standing.STOPGAP
+        if self.opinion.has_failed_here:
+            return Standing.LAST_RESORT
+        return Standing.SUPPORTED if self._is_supported else Standing.GUESS
+
+    @property
+    def _is_supported(self) -> bool:
+        return self.score > 0 and any(each.weight > 0 and each.is_firm for each in self.votes)
+
+    @property
+    def confidence(self) -> Confidence:
+        if self.opinion.stopgap or self.opinion.has_failed_here or not self._is_supported:
+            return "Medium" if self.opinion.stopgap else "Guess"
+        is_proven = self.opinion.score >= _PROVEN and all(each.weight > 0 for each in self.votes)
+        is_in_doubt = self.opinion.tainted or self.advice.against
+        return "High" if (self.support.is_sure or is_proven) and not is_in_doubt else "Medium"
+
+    @property
+    def reason(self) -> str:
+        leads = {
+            Standing.REQUESTED: "a person asked for it",
+            Standing.STOPGAP: f"nothing is known to cure this for good, and {self.recalled.sentence}",
+            Standing.LAST_RESORT: f"a last resort: {self.recalled.sentence}",
+        }
+        unswayed = "the evidence says nothing for or against it, so the order in the policy decides"
+        return leads.get(self.standing) or "; ".join(each.sentence for each in self.votes) or unswayed
 
 
 @dataclass(frozen=True)
 class Ranking:
-    ranked: list[Ranked]
+    ranked: list[Ballot]
     ruled_out: list[tuple[Option, str]]
+
+    @property
+    def confidence(self) -> Confidence:
+        """Of the first. Two actions that take back the same change cast no doubt on each other."""
+        first, *rest = self.ranked
+        rivals = (it for it in rest if not all(answers_a_change(each.option.fix.type) for each in (first, it)))
+        return (
+            "Medium"
+            if first.confidence == "High" and any(it.confidence == "High" for it in rivals)
+            else first.confidence
+        )
 
     def alternatives(self, *, skip: int) -> list[Alternative]:
         placed = [
@@ -55,63 +130,90 @@ class Ranking:
         return placed[skip:] + [Alternative(action=each.action.name, reason=why) for each, why in self.ruled_out]
 
 
-def _judged(option: Option, hint: Hint, opinion: Opinion, advice: Advice) -> Ranked:
-    if (remembered := _MEMORY_WORTH * opinion.score) < 0 and opinion.warning.match < MATCH:
-        score = hint.strength + remembered
-        reason = f"{hint.reason}, but for a similar fault {opinion.warning.sentence}"
-        return Ranked(option, score, reason, "Medium" if score >= _SUPPORT else "Guess")
-    if remembered < 0:
-        return Ranked(option, _LAST_RESORT + remembered, f"a last resort: {opinion.warning.sentence}", "Guess")
-    # Write-ups move only an action of which we have no record of our own.
-    recalled = remembered or advice.strength
-    if remembered >= max(hint.strength, _SUPPORT):
-        reason = "past Incidents like this one speak for it"
-    elif recalled and not remembered:
-        reason = f"{hint.reason}; a write-up speaks {'for' if recalled > 0 else 'against'} it"
-    else:
-        reason = hint.reason if hint.strength or recalled else f"{hint.reason}, so the order in the policy decides"
-    is_sure = (hint.is_sure or (remembered >= _PROVEN and hint.strength >= 0)) and not (
-        opinion.tainted or advice.against
-    )
-    confidence: Confidence = "High" if is_sure else "Medium" if max(hint.strength, recalled) >= _SUPPORT else "Guess"
-    return Ranked(option, hint.strength + recalled, reason, confidence)
+def _is_futile(it: Ballot, _question: Question) -> str | None:
+    return it.option.futile
 
 
-def _why_not(question: Question, it: Ranked, hint: Hint, opinion: Opinion) -> str | None:
-    if it.option.futile:
-        return it.option.futile
-    if opinion.score < 0 and opinion.warning.match >= MATCH and not question.wants_last_resorts:
-        return opinion.warning.sentence
-    if hint.strength < 0 and it.score - hint.strength < _OVERRULES:
-        return hint.reason
-    if not question.breached and not (opinion.score > 0 or (hint.strength > 0 and not opinion.score)):
-        return "no signal is breached, and neither diagnosis nor memory points at it"
+def _takes_no_suspect_back(it: Ballot, _question: Question) -> str | None:
+    is_blind = kind_of(it.option.fix.type).takes_changes_back and not it.support.cause
+    return "no recent change that it would take back can be the cause" if is_blind else None
+
+
+def _leaves_the_obstacle(it: Ballot, question: Question) -> str | None:
+    """Only taking back the change that brought it gets round what the cluster refuses or lacks."""
+    obstacle, cause = next((each for each in question.causes if each.outside), None), it.support.cause
+    if not obstacle or (cause and cause.cause in CHANGES and not cause.weak):
+        return None
+    return f"it would not put this right: {obstacle.evidence[0]}"
+
+
+def _feeds_another_container(it: Ballot, question: Question) -> str | None:
+    fix = it.option.fix
+    killed = killed_elsewhere(fix, question.evidence)
+    if killed and kind_of(fix.type).is_step and [effect.key for effect in fix.effects] == ["memory"]:
+        return f"it gives container {fix.container} more memory, but it is {', '.join(killed)} that runs out"
+    return None
+
+
+def _has_failed_before(it: Ballot, question: Question) -> str | None:
+    return it.recalled.sentence if it.standing == Standing.LAST_RESORT and not question.wants_last_resorts else None
+
+
+def _cannot_cure_it(it: Ballot, _question: Question) -> str | None:
+    cause = it.support.against
+    is_overruled = it.recalled.weight >= _OVERRULES or it.opinion.stopgap
+    return f"the evidence speaks against it: {cause.summary}" if cause and not is_overruled else None
+
+
+def _has_nothing_to_cure(it: Ballot, question: Question) -> str | None:
+    if (
+        named(question.evidence.signals, "Unhealthy")
+        or it.opinion.score > 0
+        or (it.support.is_firm and not it.opinion.score)
+    ):
+        return None
+    return "no signal is breached, and neither diagnosis nor memory points at it"
+
+
+def _is_one_guess_too_many(it: Ballot, question: Question) -> str | None:
     return question.no_guess if it.confidence == "Guess" else None
 
 
+# A person's request overrides each of these.
+_VETOES = (
+    _is_futile,
+    _leaves_the_obstacle,
+    _takes_no_suspect_back,
+    _feeds_another_container,
+    _has_failed_before,
+    _cannot_cure_it,
+    _has_nothing_to_cure,
+    _is_one_guess_too_many,
+)
+
+
 def rank(question: Question, opinions: dict[str, Opinion], advice: dict[str, Advice]) -> Ranking:
-    ranked, ruled_out = [], []
-    # What has gone wrong before must not come first only because the evidence speaks against the rest.
-    possible = (each.action.name for each in question.options if not each.ruled_out and not each.futile)
-    if any(question.hints.get(name, Hint()).strength < 0 for name in possible):
+    ballots = [
+        Ballot(
+            option,
+            support(option, question.causes, question.evidence),
+            opinions.get(name, Opinion()),
+            advice.get(name, Advice()),
+            name == question.requested,
+        )
+        for option in question.options
+        for name in [option.action.name]
+    ]
+    # What has gone wrong before must not come first only because the evidence rules out the rest.
+    if any(it.support.against and not (it.option.ruled_out or it.option.futile) for it in ballots):
         question = replace(question, wants_last_resorts=False)
-    for option in question.options:
-        name = option.action.name
-        opinion, hint = opinions.get(name, Opinion()), question.hints.get(name, Hint())
-        it = _judged(option, hint, opinion, advice.get(name, Advice()))
-        if why := option.ruled_out or (name != question.requested and _why_not(question, it, hint, opinion)):
-            ruled_out.append((option, why))
-        elif name == question.requested:
-            ranked.append(replace(it, score=math.inf, reason="a person asked for it"))
+    ranked, ruled_out = [], []
+    for it in ballots:
+        vetoes = (veto(it, question) for veto in _VETOES if not it.is_requested)
+        if why := it.option.ruled_out or next(filter(None, vetoes), None):
+            ruled_out.append((it.option, why))
         else:
             ranked.append(it)
-    # Where the scores are equal, the policy's order holds.
-    ranked.sort(key=lambda each: -each.score)
-    if ranked[1:] and ranked[0].confidence == "High" and ranked[1].confidence == "High" and not _is_twin(*ranked[:2]):
-        ranked[0] = replace(ranked[0], confidence="Medium")
+    # Where the sums are equal, the plan with fewer warnings comes first, and then the policy's order holds.
+    ranked.sort(key=lambda it: (-it.standing, -it.score, len(it.option.plan.warnings) if it.option.plan else 0))
     return Ranking(ranked, ruled_out)
-
-
-def _is_twin(one: Ranked, other: Ranked) -> bool:
-    """Whether both take back the same change, so that neither casts doubt on the other."""
-    return all(answers_a_change(each.option.fix.type) for each in (one, other))

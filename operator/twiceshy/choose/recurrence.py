@@ -1,4 +1,4 @@
-"""A fault that comes back with its fix still in place shows that the fix did not work."""
+"""A fault that comes back with its fix still in place shows that the fix did not last."""
 
 from datetime import timedelta
 
@@ -6,6 +6,7 @@ from twiceshy.actions.planner import kind_of
 from twiceshy.api.base import format_duration
 from twiceshy.api.evidence import Cause, Snapshot
 from twiceshy.api.memory import Fix, Record
+from twiceshy.api.policy import Verification
 from twiceshy.api.signals import describe
 from twiceshy.choose.precedents import Present
 from twiceshy.choose.similarity import MATCH, similarity
@@ -22,7 +23,7 @@ def may_be_more_load(fix: Fix, causes: list[Cause]) -> bool:
 
 
 def overturn(
-    records: list[Record], incident: str, present: Present, now: Snapshot, window: timedelta, causes: list[Cause]
+    records: list[Record], incident: str, present: Present, now: Snapshot, settings: Verification, causes: list[Cause]
 ) -> list[Record]:
     """The replacements for successes that `incident` disproves. The records must be other Incidents'."""
     breach = describe(present.situation.signals, "Unhealthy")
@@ -35,15 +36,16 @@ def overturn(
             continue
         # That a release or an edit had just happened was true of the first onset only.
         then = lesson.situation.model_copy(update={"changed": present.situation.changed})
-        if present.now - record.at > window or similarity(then, present.situation) < MATCH:
+        if present.now - record.at > settings.recurrence or similarity(then, present.situation) < MATCH:
             continue
         after = format_duration(present.now - record.at)
         detail = f"after {after}, with the fix in place and nothing else changed, {incident} found that {breach}"
+        lasted = max(present.now - record.at, timedelta(0)) + settings.watch if lesson.outcome == "Worked" else None
         update = {
             "type": "FAILURE",
             "revision": record.revision + OVERTURNED,
             "sentences": [f"{lesson.fix.name} relapsed on {record.workload} in {record.namespace}: {detail}."],
-            "lesson": lesson.model_copy(update={"outcome": "Relapsed", "detail": detail}),
+            "lesson": lesson.model_copy(update={"outcome": "Relapsed", "detail": detail, "lasted": lasted}),
         }
         replacements.append(record.model_copy(update=update))
     return replacements

@@ -9,7 +9,7 @@ from twiceshy.api.quantities import parse_quantity
 from twiceshy.api.remediation import Remediation
 from twiceshy.choose.shortage import Shortage
 from twiceshy.choose.similarity import may_be_one_fault
-from twiceshy.diagnose.diagnosis import situation_of
+from twiceshy.diagnose.situations import situation_of
 from twiceshy.gitops import arrival
 from twiceshy.state.generated import source_name
 from twiceshy.state.live import Live

@@ -1,12 +1,13 @@
 """Merge the policies that select a workload into the one set of rules that applies."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from twiceshy.api.actions import Action
 from twiceshy.api.policy import PolicySpec, RemediationPolicy, Selector
 from twiceshy.api.remediation import Proof
 from twiceshy.api.signals import Signal
+from twiceshy.state.live import Neighbour, Surroundings
 
 # One less than a status holds, which leaves room for `ready`.
 MAX_SIGNALS = 63
@@ -85,4 +86,23 @@ def merge_selecting(
         signals=[*signals.values(), *added],
         incident_signals=frozenset(signal.name for signal in added),
         allowed=allowed,
+    )
+
+
+def with_their_rules(around: Surroundings, policies: list[RemediationPolicy], own: Rules) -> Surroundings:
+    """A neighbour is restarted only where twiceshy could have restored it in an Incident of its own."""
+
+    def may_be_restored(it: Neighbour) -> bool:
+        rules = merge(policies, it.labels, [])
+        restores = (
+            each.action for each in rules.allowed.values() if each.action.type == "Restore" and not each.withheld
+        )
+        is_direct = rules.settings.delivery == own.settings.delivery == "Direct"
+        return is_direct and any(not each.kinds or it.kind in each.kinds for each in restores)
+
+    return replace(
+        around,
+        neighbours=[
+            replace(it, may_be_restored=may_be_restored(it)) if it.workload else it for it in around.neighbours
+        ],
     )

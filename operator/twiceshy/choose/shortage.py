@@ -14,7 +14,7 @@ from twiceshy.api.evidence import CauseKind, Evidence
 from twiceshy.api.policy import Selector
 from twiceshy.api.remediation import Change, Content, RemediationSpec
 from twiceshy.choose.options import Option
-from twiceshy.diagnose.signs import causes_by_their_signs
+from twiceshy.diagnose.faults import faults_in
 from twiceshy.state import autoscalers, fields
 from twiceshy.state.diffs import masked_differences
 from twiceshy.state.live import Live, Surroundings
@@ -45,7 +45,7 @@ def shortages(evidence: Evidence, live: Live) -> list[Shortage]:
     is_refused = live.refusals or condition(live.workload, "ReplicaFailure")
     if is_refused or any(each.reason == "Unschedulable" for each in evidence.pods):
         return []
-    causes = (each.cause for each in causes_by_their_signs(evidence, ()) if not each.weak)
+    causes = (each.cause for each in faults_in(evidence) if not each.is_weak)
     killed = [name for each in evidence.pods for name in each.containers or ()]
     lacking = dict.fromkeys(resource for cause in causes for resource in _LACKS.get(cause, ()))
     found = [Shortage("memory", name) for name in killed]

@@ -12,7 +12,7 @@ from twiceshy.api.signals import Reading
 from twiceshy.diagnose.logs.features import line_likeness
 from twiceshy.diagnose.logs.novelty import REPEATED
 from twiceshy.diagnose.logs.symptoms import symptom_of
-from twiceshy.diagnose.signs import telling_lines
+from twiceshy.diagnose.suspect import telling_lines
 
 # A success needs this likeness. A warning carries further.
 MATCH = 0.6
@@ -108,6 +108,8 @@ def _logs(past: Situation, present: Situation) -> float:
 
 def same_fix(past: Fix, present: Fix, *, loosely: bool = False) -> bool:
     """By type and effects, never by name. Loosely, a number that moves the same way is the same change."""
+    if past.undoes and present.undoes and past.undoes != present.undoes:
+        return False
     if (past.amounts_to and past.amounts_to == present.type) or (
         present.amounts_to and present.amounts_to == past.type
     ):

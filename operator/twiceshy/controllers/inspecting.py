@@ -16,11 +16,11 @@ from twiceshy.clients.prometheus.queries import fill
 from twiceshy.controllers.health import read_health, with_incidents_signals, with_onsets
 from twiceshy.controllers.services import Services
 from twiceshy.controllers.stored import load
-from twiceshy.diagnose.diagnosis import diagnose, suspects
+from twiceshy.diagnose.diagnosis import diagnose
 from twiceshy.diagnose.following import Inspected
+from twiceshy.diagnose.recent_changes import recent_changes
 from twiceshy.evidence.gather import gather
 from twiceshy.evidence.objects import read_live
-from twiceshy.evidence.recent_changes import recent_changes
 from twiceshy.evidence.salted_reading import read_salted
 from twiceshy.evidence.series import scope_over_time
 from twiceshy.evidence.stored_checkpoints import checkpoints_if_any, history_in, with_history
@@ -40,11 +40,11 @@ def _is_served(services: Services, place: Place) -> bool:
 
 
 async def inspect(services: Services, place: Place, breach: list[Reading]) -> Inspected | None:
-    """None if it is gone or may not be read. Many callers share one look at what they all call."""
+    """None if it is gone or may not be read. Many callers share one reading of what they all call."""
     if not _is_served(services, place):
         return None
     try:
-        found = await services.listings.share(place.key, lambda: _look(services, place))
+        found = await services.listings.share(place.key, lambda: _read(services, place))
     except ApiError as error:
         if not error.denied:
             raise
@@ -52,12 +52,13 @@ async def inspect(services: Services, place: Place, breach: list[Reading]) -> In
     if not found:
         return None
     live, it = found
-    now = clock.now()
-    timed = Evidence(at=now, signals=breach, changes=await asyncio.to_thread(recent_changes, live, breach, now))
-    return replace(it, changes=[*suspects(timed, "Release"), *suspects(timed, "Config")])
+    if it.is_unhealthy:
+        return it
+    changes = await asyncio.to_thread(recent_changes, live, breach, clock.now())
+    return replace(it, evidence=it.evidence.model_copy(update={"signals": breach, "changes": changes}))
 
 
-async def _look(services: Services, place: Place) -> tuple[Live, Inspected] | None:
+async def _read(services: Services, place: Place) -> tuple[Live, Inspected] | None:
     cluster, namespace, now = services.cluster, place.namespace, clock.now()
     live, stored = await asyncio.gather(
         read_salted(cluster, namespace, place.kind, place.name), checkpoints_if_any(cluster, namespace, place.target)
@@ -83,19 +84,21 @@ async def _look(services: Services, place: Place) -> tuple[Live, Inspected] | No
     # Any rollout makes stock alerts pending.
     alerts = [each for each in alerts if not breached and (each.alert == "Firing" or not live.is_rolling)]
     is_being_fixed = bool(services.watched.phases_of(namespace, place.name) & {"Remediating", "Watching"})
-    it = Inspected(
+    if breached or alerts:
+        known = asyncio.sleep(0, [*readings, *await with_onsets(services, live, alerts)])
+        evidence = await gather(services.sources, live, rules, known, now, breaches=breaches, with_past=True)
+    else:
+        evidence = Evidence(at=now, dependencies=await services.sources.directory.dependencies_of(live, []))
+    return live, Inspected(
         place,
-        bool(rules.policies),
-        bool(breached or alerts),
-        [],
+        evidence,
+        is_unhealthy=bool(breached or alerts),
+        diagnosis=tuple(diagnose(evidence, (), place) if breached or alerts else ()),
+        has_policy=bool(rules.policies),
+        has_signals=any(each.name != READY and each.state == "Healthy" for each in readings),
         is_being_fixed=is_being_fixed,
         expected=expectation_for(services, place, breached or {each.name for each in alerts}),
     )
-    if not it.is_unhealthy:
-        return live, it
-    known = asyncio.sleep(0, [*readings, *await with_onsets(services, live, alerts)])
-    evidence = await gather(services.sources, live, rules, known, now, breaches=breaches, with_past=True)
-    return live, replace(it, evidence=evidence, diagnosis=tuple(diagnose(evidence)))
 
 
 def expectation_for(services: Services, place: Place, breached: set[str]) -> Expectation | None:
@@ -104,7 +107,7 @@ def expectation_for(services: Services, place: Place, breached: set[str]) -> Exp
 
 
 async def alerting_beside(services: Services, place: Place) -> list[Place]:
-    """Those whose Incidents are the latest. Each costs a look, so there are few."""
+    """Those whose Incidents are the latest. Each must be read, so there are few."""
     others = [each for each in services.watched.in_trouble(place.namespace) if each != (place.kind, place.name)]
     if not others or not await services.sources.directory.services(place.namespace):
         return []

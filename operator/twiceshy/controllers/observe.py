@@ -16,7 +16,7 @@ from twiceshy.api.resource import PinnedTarget, Ref
 from twiceshy.api.signals import Health, Reading
 from twiceshy.choose import ledger
 from twiceshy.choose.options import options, routed
-from twiceshy.choose.rules import MAX_SIGNALS, merge
+from twiceshy.choose.rules import MAX_SIGNALS, merge, with_their_rules
 from twiceshy.clients.cluster.api import ApiError
 from twiceshy.clients.cluster.pauses import read_pauses
 from twiceshy.controllers.alert_signals import read_alert_rules
@@ -71,6 +71,8 @@ class Observer:
         await together(self._of_the_workload(), *self._needed(about_to_write | others))
         if Need.TO_WRITE in self._needs and seen.live and clock.now() - began > _FRESH:
             await together(self._workload(), *self._needed(about_to_write))
+        if Need.SURROUNDINGS in self._needs and seen.policies:
+            seen.surroundings = with_their_rules(seen.surroundings, seen.policies, seen.rules)
         seen.has |= self._needs
         return seen
 
@@ -91,7 +93,7 @@ class Observer:
             Need.EVIDENCE if Need.EVIDENCE in self._needs else Need.READINGS: self._signals_and_evidence,
             Need.INCIDENT_LOCK: self._incident_lock,
             Need.CHANGE_LOCKS: self._change_locks,
-            Need.OPTIONS: self._shared_surroundings,
+            Need.FOR_OPTIONS: self._shared_surroundings,
             Need.APPLICATIONS: self._applications,
         }
         await together(*self._needed(reads))
@@ -214,9 +216,10 @@ class Observer:
         undone = ledger.undone_writes(seen.change_locks[0].lease, clock.now())
         migration = (seen.evidence.migration if seen.evidence else None) or []
         around = replace(seen.surroundings, steps=ledger.steps(seen.change_locks[0].lease), migration=migration)
+        around, asked_for = with_their_rules(around, seen.policies, seen.rules), incident.status.requests.state
         # Off the event loop, because a plan may parse a large file.
         possible = await asyncio.to_thread(
-            options, seen.rules, live, around, seen.readings, fresh, incident.status.requests.state
+            options, seen.rules, live, around, seen.readings, fresh, asked_for, self._wanted.suspects
         )
         seen.options = [routed(each, live, seen.rules, seen.applications, undone) for each in possible]
 

@@ -1,22 +1,24 @@
-"""Follow a breach along the calls, to the deepest workload that the evidence ties it to."""
+"""Rank the workloads that a breach leads to along the calls, by the same points as one workload's suspects."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import timedelta
+from functools import cached_property
 
-from twiceshy.api.evidence import FROM_OUTSIDE, Cause, Dependency, Evidence, RecentChange
+from twiceshy.api.evidence import CHANGES, FROM_OUTSIDE, Cause, Dependency, Evidence, RecentChange
 from twiceshy.api.incident import Expectation
 from twiceshy.api.resource import Place
-from twiceshy.diagnose.diagnosis import distance, suspects
+from twiceshy.diagnose.blamed_changes import against_a_closer_change, changes_in, in_question, own_points
+from twiceshy.diagnose.faults import faults_in, has_surged
 from twiceshy.diagnose.logs.features import marks_of
 from twiceshy.diagnose.logs.novelty import REPEATED
-from twiceshy.diagnose.signs import has_surged, telling_lines
+from twiceshy.diagnose.suspect import Point, telling_lines, total
+from twiceshy.diagnose.weights import CLOSE, WEIGHTS
 
 MAX_HOPS = 4
-_CHANGES = ("BadRelease", "ConfigChange")
 # A pool empties when what it connects to fails.
 _OF_A_CALL = ("ConnectionExhaustion", *(each for each in FROM_OUTSIDE if each != "DiskFull"))
 # No dependency brings these about.
-ALL_ITS_OWN = ("NodeDown", "Quota", "MissingDependency", "ScaledToZero", "OutOfMemory")
+ALL_ITS_OWN = ("NodeDown", "Quota", "MissingDependency", "PodsRefused", "ScaledToZero", "OutOfMemory")
 _JUST_BEFORE = timedelta(minutes=2)
 # A caller that was healthy for this long beside an unhealthy dependency does not suffer from it.
 _LONG_BEFORE = timedelta(minutes=10)
@@ -26,144 +28,163 @@ Key = tuple[str, str, str]
 @dataclass(frozen=True)
 class Inspected:
     place: Place
-    has_policy: bool
-    is_unhealthy: bool
-    # Timed against the onset of the breach that is being followed.
-    changes: list[RecentChange]
-    # Only of one that is unhealthy.
-    evidence: Evidence | None = None
+    # For a healthy workload: its dependencies and its changes, which are timed against the breach that is followed.
+    evidence: Evidence
+    is_unhealthy: bool = True
     diagnosis: tuple[Cause, ...] = ()
+    has_policy: bool = True
+    # False if only its pods' readiness says that it is healthy.
+    has_signals: bool = True
     # True if it has an Incident whose fix is under way or has just been made.
     is_being_fixed: bool = False
-    # True if it was reached against the direction of the calls.
-    is_caller: bool = False
     # What a person has said of its present breach.
     expected: Expectation | None = None
 
     @property
     def has_own_breach(self) -> bool:
         """An alert shows trouble, but cannot prove a fix."""
-        return any(it.state == "Unhealthy" and not it.alert for it in (self.evidence.signals if self.evidence else ()))
+        return self.is_unhealthy and any(it.state == "Unhealthy" and not it.alert for it in self.evidence.signals)
 
     @property
-    def causes(self) -> list[str]:
-        return [each.cause for each in self.diagnosis if not each.weak]
-
-    @property
-    def suspect(self) -> RecentChange | None:
-        """The change of its own that the breach followed most closely, if that could be the cause."""
-        if not self.evidence:
-            found = [it for it in self.changes if not it.passed_trial and (it.ran_well or timedelta(0)) <= _JUST_BEFORE]
-        elif any(each in _CHANGES for each in self.causes):
-            found = [*suspects(self.evidence, "Release"), *suspects(self.evidence, "Config")]
-        else:
-            found = []
-        return min(found, key=distance, default=None)
+    def faults(self) -> list[Cause]:
+        return [each for each in self.diagnosis if not each.weak and each.cause not in (*CHANGES, "Unknown")]
 
     @property
     def symptom(self) -> str:
-        return next((each for each in self.causes if each not in _CHANGES), "Unknown")
+        return self.faults[0].cause if self.faults else "Unknown"
+
+    @cached_property
+    def change(self) -> RecentChange | None:
+        """Its likeliest change, if that could be the cause."""
+        if self.is_unhealthy:
+            return next(
+                (it.change for it in changes_in(self.evidence, faults_in(self.evidence)) if not it.is_weak), None
+            )
+        close = (
+            it
+            for it in in_question(self.evidence)
+            if not it.passed_trial and (it.ran_well or timedelta(0)) <= _JUST_BEFORE
+        )
+        return max(close, key=lambda it: total(own_points(it, self.evidence)), default=None)
+
+    @property
+    def has_own_errors(self) -> bool:
+        return any(each.count >= REPEATED for each in telling_lines(self.evidence.logs))
 
     @property
     def calls(self) -> list[Dependency]:
-        """Those that could be at fault."""
-        if not self.evidence or not self.is_unhealthy or any(each in ALL_ITS_OWN for each in self.causes):
+        """Those that could be at fault: the ones that its errors name, or all if they blame nobody else."""
+        called, lines = self.evidence.dependencies or [], telling_lines(self.evidence.logs)
+        if any(each.cause in ALL_ITS_OWN for each in self.faults):
             return []
-        return [each for each in self.evidence.dependencies or () if each.in_logs or self._could_be_any()]
-
-    def _could_be_any(self) -> bool:
-        """Whether it looks as a caller does whose dependency fails, and blames nobody else."""
-        assert self.evidence
-        lines = telling_lines(self.evidence.logs)
-        names_a_host = any(marks_of(each.pattern).hosts for each in lines)
-        if names_a_host or any(each.in_logs for each in self.evidence.dependencies or ()):
-            return False
-        if self.symptom == "Saturation":
-            # A surge passes through to what it calls, unless its own lines say that it cannot keep up.
-            return not (lines and has_surged(self.evidence))
-        return self.symptom in (*_OF_A_CALL, "CrashLoop", "Unknown")
+        if (named := [each for each in called if each.in_logs]) or any(marks_of(it.pattern).hosts for it in lines):
+            return named
+        # A surge passes through to what it calls, unless its own lines say that it cannot keep up.
+        passes_load_on = self.symptom == "Saturation" and not (lines and has_surged(self.evidence))
+        return called if passes_load_on or self.symptom in (*_OF_A_CALL, "CrashLoop", "Unknown") else []
 
 
-def _is_tied(caller: Inspected, call: Dependency, callee: Inspected) -> bool:
-    if callee.is_unhealthy:
-        ours, theirs = (each.evidence.onset if each.evidence else None for each in (caller, callee))
+@dataclass(frozen=True)
+class Blame:
+    # From the first workload that is called to the one that is blamed. Empty if it is the start itself.
+    path: list[Inspected] = field(default_factory=list)
+    points: list[Point] = field(default_factory=list)
+    tied: list[Inspected] = field(default_factory=list)
+    # True if it was reached against the direction of the calls.
+    is_caller: bool = False
+
+
+def _tells_of_the_call(caller: Inspected, call: Dependency) -> bool:
+    return bool(call.in_logs) or caller.symptom in _OF_A_CALL
+
+
+def linked(caller: Inspected, start: Inspected, known: dict[Key, Inspected]) -> list[Inspected]:
+    """The workloads that it calls, as far as the breach may come from them or through them."""
+
+    def is_linked(call: Dependency, callee: Inspected) -> bool:
+        if not callee.is_unhealthy:
+            return _tells_of_the_call(caller, call) or not callee.has_signals
+        ours, theirs = start.evidence.onset, callee.evidence.onset
         return bool(call.in_logs) or not (ours and theirs and ours - theirs > _LONG_BEFORE)
-    if not call.in_logs and caller.symptom not in _OF_A_CALL:
-        return False
-    return bool(callee.suspect) or (callee.is_being_fixed and bool(call.in_logs))
+
+    return [callee for call in caller.calls if (callee := known.get(call.key)) and is_linked(call, callee)]
 
 
-def _is_likelier(caller: Inspected, root: Inspected) -> bool:
-    """A caller's own change can break what it calls, as by flooding it or by hanging up on it."""
-    if not (ours := caller.suspect):
-        return False
-    if theirs := root.suspect:
-        # Of two changes that are as close, that of a workload which is unhealthy itself.
-        is_closer = distance(ours) < distance(theirs) or (distance(ours) == distance(theirs) and not root.is_unhealthy)
-        if not is_closer:
-            return False
-    if root.symptom == "Saturation":
-        # Unless the load comes from outside.
-        return not (caller.evidence and has_surged(caller.evidence))
-    return root.symptom == "Unknown" and not (_has_own_errors(root) and ours.ran_well)
+def _paths(first: Inspected, start: Inspected, known: dict[Key, Inspected]) -> dict[Key, list[Inspected]]:
+    paths, waiting = {first.place.key: list[Inspected]()}, [first]
+    for caller in waiting:
+        for callee in (each for each in linked(caller, start, known) if each.place.key not in paths):
+            paths[callee.place.key] = [*paths[caller.place.key], callee]
+            waiting.append(callee)
+    return paths
 
 
-def _has_own_errors(it: Inspected) -> bool:
-    return any(each.count >= REPEATED for each in telling_lines(it.evidence.logs if it.evidence else []))
+def _calls_to(it: Inspected, others: list[Inspected]) -> list[tuple[Inspected, Dependency]]:
+    return [(each, call) for each in others for call in each.evidence.dependencies or () if call.key == it.place.key]
+
+
+def _is_in_question(it: Inspected, others: list[Inspected]) -> bool:
+    """A workload that looks healthy is a suspect only if a caller's errors point at it, and it was just changed."""
+    calls = [call for caller, call in _calls_to(it, others) if _tells_of_the_call(caller, call)]
+    return it.is_unhealthy or any(it.change or (it.is_being_fixed and each.in_logs) for each in calls)
+
+
+def _of_its_fault(it: Inspected, suspects: list[Inspected]) -> list[Point]:
+    # A caller's change can flood what it calls, unless the load comes from outside.
+    is_flooded = any(caller.change and not has_surged(caller.evidence) for caller, _ in _calls_to(it, suspects))
+    fault = next((each for each in it.faults if not (is_flooded and each.cause == "Saturation")), None)
+    if fault and not (fault.cause in FROM_OUTSIDE and fault.object and fault.object != it.place.object):
+        return [Point(WEIGHTS.own_fault, f"it has a fault of its own: {fault.summary}", bool(fault.corroborated))]
+    has_errors = fault or (it.has_own_errors and not it.faults)
+    return [Point(WEIGHTS.own_errors, "it logs errors of its own")] if has_errors else []
+
+
+def _points(it: Inspected, suspects: list[Inspected], *, is_an_end: bool) -> list[Point]:
+    """They do not depend on whose Incident asks, so that in a cycle of calls all name the same workload."""
+    changes = [each.change for each in suspects if each.change]
+    points = [*own_points(it.change, it.evidence), *against_a_closer_change(it.change, changes)] if it.change else []
+    if is_an_end and it.is_unhealthy:
+        points = max(points, _of_its_fault(it, suspects), key=total)
+        points.append(Point(WEIGHTS.end_of_the_calls, "it is unhealthy, and nothing that it calls explains that"))
+    if naming := next((caller for caller, call in _calls_to(it, suspects) if call.in_logs), None):
+        points.append(Point(WEIGHTS.named_by_caller, f"the errors of {naming.place.name} name it", True))
+    onsets = [each.evidence.onset for each in suspects if each.is_unhealthy and each is not it]
+    if it.is_unhealthy and (ours := it.evidence.onset) and onsets and all(each and ours < each for each in onsets):
+        points.append(Point(WEIGHTS.broke_first, "its breach began first"))
+    return points
+
+
+def blame(start: Inspected, known: dict[Key, Inspected]) -> Blame:
+    """Of the start and the workloads that it depends on."""
+    paths = _paths(start, start, known)
+    reached = [known[key] for key in paths]
+    suspects = [each for each in reached if _is_in_question(each, reached)]
+    reach = {it.place.key: _paths(it, start, known).keys() & {each.place.key for each in suspects} for it in suspects}
+    # From an end, no call leads to a suspect that does not lead back.
+    ends = {key for key in reach if all(key in reach[other] for other in reach[key])}
+    scored = [(it, _points(it, suspects, is_an_end=it.place.key in ends)) for it in suspects]
+    scored.sort(key=lambda each: (-total(each[1]), each[0].place.key not in ends, each[0].place.key))
+    (first, points), *others = scored
+    tied = [
+        it
+        for it, own in others
+        if total(points) - total(own) < CLOSE and it is not start and (it.change or it.place.key in ends)
+    ]
+    return Blame(paths[first.place.key], points, tied)
 
 
 def may_suffer_from_a_caller(it: Inspected) -> bool:
     """Whether nothing of its own explains its breach, unless perhaps a change that ran well at first."""
-    if not it.evidence or it.evidence.pods or (it.suspect and not it.suspect.ran_well):
+    if it.evidence.pods or (it.change and not it.change.ran_well):
         return False
-    return it.symptom == "Saturation" or (it.symptom == "Unknown" and not _has_own_errors(it))
+    return it.symptom == "Saturation" or (it.symptom == "Unknown" and not it.has_own_errors)
 
 
-def caller_at_fault(it: Inspected, others: list[Inspected]) -> Inspected | None:
-    """One that keeps the blame itself, by the very rule that its own Incident follows."""
-
-    def harms(caller: Inspected) -> bool:
-        if not caller.evidence or it.place.key not in (each.key for each in caller.evidence.dependencies or ()):
-            return False
+def blame_a_caller(it: Inspected, others: list[Inspected]) -> Blame:
+    """A caller can flood a workload or hang up on it: after a change, or when its pods are killed in mid-request."""
+    for caller in (each for each, _ in _calls_to(it, others) if each.has_policy and each.is_unhealthy):
         is_killed = any(each.reason == "OOMKilled" for each in caller.evidence.pods)
-        return _is_likelier(caller, it) or (is_killed and it.symptom == "Unknown")
-
-    return next((each for each in others if each.has_policy and harms(each)), None)
-
-
-def tied_to(caller: Inspected, known: dict[Key, Inspected]) -> list[Inspected]:
-    calls = ((call, known.get(call.key)) for call in caller.calls)
-    return [callee for call, callee in calls if callee and _is_tied(caller, call, callee)]
-
-
-def deepest(start: Inspected, known: dict[Key, Inspected]) -> list[Inspected]:
-    """The path to it, without the start. Empty if the start is itself the deepest.
-
-    In a cycle every member must name the same one, or each would wait for the next.
-    """
-
-    def paths_from(first: Inspected) -> dict[Key, list[Inspected]]:
-        paths, waiting = {first.place.key: list[Inspected]()}, [first]
-        for caller in waiting:
-            for callee in (each for each in tied_to(caller, known) if each.place.key not in paths):
-                paths[callee.place.key] = [*paths[caller.place.key], callee]
-                waiting.append(callee)
-        return paths
-
-    paths = paths_from(start)
-    reach = {key: paths_from(known[key]).keys() for key in paths}
-    # From these, no call leads anywhere that does not lead back.
-    ends = [known[key] for key in paths if all(key in reach[other] for other in reach[key])]
-    root = min(
-        ends,
-        key=lambda it: (
-            not it.is_unhealthy,
-            not it.suspect,
-            it.causes[:1] == ["FailingDependency"],
-            it.place.key,
-        ),
-    )
-    path = paths[root.place.key]
-    callers = enumerate([start, *path][:-1])
-    changed = [(distance(it.suspect), place) for place, it in callers if it.suspect and _is_likelier(it, root)]
-    return path[: min(changed)[1]] if changed else path
+        points = _points(caller, [it, caller], is_an_end=is_killed)
+        if (caller.change or is_killed) and total(points) > total(_points(it, [it, caller], is_an_end=True)):
+            return Blame([caller], points, is_caller=True)
+    return Blame()

@@ -16,7 +16,7 @@ LEAST_GAP = 1e-12
 # A trend is steady if it falls this many times as often as it rises, and ends at most at this share of its start.
 _FALLS_PER_RISE = 3
 _LEAST_FALL = 0.98
-_TREND_POINTS = 10
+_TREND_POINTS = 5
 
 
 def _side(value: float, bounds: Bounds) -> Literal["High", "Low"] | None:
@@ -104,7 +104,7 @@ def gaps_in(signal: Signal, history: dict[float, list[float]]) -> list[tuple[dat
 
 
 def with_past(reading: Reading, signal: Signal, history: dict[float, list[float]]) -> Reading:
-    """Add the last healthy value before the breach, and whether the breach is already closing."""
+    """Add the last healthy value before the breach, and whether the breach keeps growing."""
     gaps, past, breached_at = list[float](), {}, None
     for at in sorted(history, reverse=True):
         worst = worst_of(history[at], signal.healthy) if history[at] else math.nan
@@ -112,12 +112,8 @@ def with_past(reading: Reading, signal: Signal, history: dict[float, list[float]
             gaps.insert(0, -_margin(worst, signal.healthy))
             breached_at = datetime.fromtimestamp(at, UTC)
         elif (then := judge(signal, history[at])).state == "Healthy":
-            past = {"before": then.value, "healthy_at": datetime.fromtimestamp(at, UTC), "breached_at": breached_at}
+            past = {"before": then.value, "healthy_at": datetime.fromtimestamp(at, UTC)}
             break
-    # Lately too, or a spike that has settled at a bad level would count.
-    is_closing = len(gaps) >= _TREND_POINTS / 2 and all(
-        falls_steadily(gaps[-n:]) for n in (_TREND_POINTS, _TREND_POINTS // 2)
-    )
     is_an_amount = reading.direction == "High" and not re.search(r"(rate|increase|quantile)\s*\(|/", signal.query)
-    piles_up = is_an_amount and len(set(gaps)) >= _TREND_POINTS / 2 and gaps == sorted(gaps)
-    return reading.model_copy(update=past | {"closing": is_closing or None, "piling_up": piles_up or None})
+    piles_up = is_an_amount and len(set(gaps)) >= _TREND_POINTS and gaps == sorted(gaps)
+    return reading.model_copy(update=past | {"breached_at": breached_at, "piling_up": piles_up or None})

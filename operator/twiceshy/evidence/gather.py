@@ -12,12 +12,12 @@ from twiceshy.choose.rules import Rules
 from twiceshy.clients.cluster.api import ApiError, Cluster
 from twiceshy.clients.prometheus.reader import Prometheus
 from twiceshy.diagnose.logs.novelty import Span, sift
+from twiceshy.diagnose.recent_changes import recent_changes
 from twiceshy.evidence.directory import Directory
 from twiceshy.evidence.healthy_time import unhealthy_times
 from twiceshy.evidence.logs import read_logs
 from twiceshy.evidence.measures import Series, read_measures
 from twiceshy.evidence.migration_signs import read_migration
-from twiceshy.evidence.recent_changes import recent_changes
 from twiceshy.evidence.series import Pasts, read_pasts, settle_time, with_pasts
 from twiceshy.evidence.sharing import Listings
 from twiceshy.evidence.warning_events import read_events

@@ -1,17 +1,18 @@
-"""Load, CPU throttling and memory use, from Prometheus where it has them. No policy needs to name them."""
+"""Load, CPU use, throttling and memory use, from Prometheus where it has them. No policy needs to name them."""
 
 import itertools
 import math
 from collections.abc import Iterator
 from datetime import datetime
 from statistics import median
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
-from twiceshy.api.evidence import Measure
+from twiceshy.api.evidence import Measure, MeasureName
 from twiceshy.api.quantities import parse_quantity
 from twiceshy.api.signals import Signal
 from twiceshy.clients.prometheus.queries import inspect, load_query
 from twiceshy.clients.prometheus.reader import Prometheus, QueryError
+from twiceshy.diagnose.logs.symptoms import is_a_backlog
 from twiceshy.evidence.series import read_past
 from twiceshy.evidence.sharing import together
 from twiceshy.state.live import Live
@@ -20,7 +21,7 @@ _CONTAINERS = 3
 
 
 class Series(NamedTuple):
-    name: Literal["Load", "Throttling", "Memory"]
+    name: MeasureName
     container: str | None
     # By Unix time.
     points: dict[float, float]
@@ -36,6 +37,10 @@ class Series(NamedTuple):
 def _queries(live: Live, signals: list[Signal]) -> Iterator[tuple[Series, str, Signal | None]]:
     loads = ((Series("Load", None, {}), load, each) for each in signals if (load := load_query(each.query)))
     yield from itertools.islice(loads, 1)
+    if any(is_a_backlog(each.name, inspect(each.query).metrics) for each in signals):
+        # It tells a consumer that has stopped from one that has too much to do.
+        used = 'sum(rate(container_cpu_usage_seconds_total{namespace="$namespace",pod=~"$pods",container!=""}[2m]))'
+        yield Series("CPU", None, {}), used, None
     for container in live.template["spec"]["containers"][:_CONTAINERS]:
         name, limits = container["name"], container.get("resources", {}).get("limits", {})
         own = f'{{namespace="$namespace",pod=~"$pods",container="{name}"}}'

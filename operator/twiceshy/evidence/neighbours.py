@@ -1,7 +1,10 @@
 """Read what surrounds a workload."""
 
 import asyncio
+from collections import defaultdict
 from collections.abc import Collection
+from dataclasses import replace
+from datetime import datetime
 
 from twiceshy.api.base import Json
 from twiceshy.clients.cluster.api import ApiError, Cluster
@@ -13,6 +16,7 @@ from twiceshy.state.managers import writes_to
 from twiceshy.state.revisions import created_at
 from twiceshy.state.targets.target_registry import POD_OWNERS, REVISIONS, TARGETS
 from twiceshy.state.templates import config_map_references
+from twiceshy.state.uptake import started_at
 
 
 def _stands_for_itself(obj: Json) -> bool:
@@ -38,7 +42,28 @@ def _neighbour(obj: Json) -> Neighbour:
     writes = (*writes_to(obj, "spec", "template"), *writes_to(obj, "spec", "jobTemplate")) if keys else ()
     changed_at = max([created_at(obj), *(each.at for each in writes if each.at)])
     names = frozenset(name for name, _ in keys)
-    return Neighbour(obj["kind"], meta["name"], meta["uid"], meta.get("labels", {}), names, keys, changed_at)
+    it = Neighbour(obj["kind"], meta["name"], meta["uid"], meta.get("labels", {}), names, keys, changed_at)
+    return replace(it, workload=obj) if keys and it.kind in TARGETS else it
+
+
+class _Starts:
+    """When the pods of each owner last started a container."""
+
+    def __init__(self) -> None:
+        self._owned: dict[str, list[str]] = defaultdict(list)
+        self._pods: dict[str, datetime] = {}
+
+    def see(self, obj: Json) -> None:
+        meta = obj["metadata"]
+        for owner in meta.get("ownerReferences", []):
+            self._owned[owner["uid"]].append(meta["uid"])
+        if obj["kind"] == "Pod" and not meta.get("deletionTimestamp"):
+            self._pods[meta["uid"]] = started_at(obj)
+
+    def latest(self, uid: str) -> datetime | None:
+        owned = self._owned.get(uid, [])
+        below = [*owned, *(each for it in owned for each in self._owned.get(it, []))]
+        return max(filter(None, map(self._pods.get, below)), default=None)
 
 
 async def read_surroundings(
@@ -66,8 +91,13 @@ async def read_surroundings(
             return None  # the first release's roles did not allow it
 
     async def consumers(kind: str) -> list[Neighbour]:
-        return [_neighbour(obj) async for obj in cluster.each(kind, namespace) if _stands_for_itself(obj)]
+        found = []
+        async for obj in cluster.each(kind, namespace):
+            starts.see(obj)
+            found += [_neighbour(obj)] if _stands_for_itself(obj) else []
+        return found
 
+    starts = _Starts()
     quotas, ranges, events, scalers, found = await asyncio.gather(
         whole("ResourceQuota"),
         limit_ranges(),
@@ -76,4 +106,5 @@ async def read_surroundings(
         asyncio.gather(*(consumers(kind) for kind in CONSUMERS if kind in kinds)),
     )
     ran = await read_remediations(cluster, namespace) if "Remediation" in kinds else []
-    return Surroundings([each for listed in found for each in listed], quotas, ranges, events, scalers, ran)
+    neighbours = [replace(each, started_at=starts.latest(each.uid)) for listed in found for each in listed]
+    return Surroundings(neighbours, quotas, ranges, events, scalers, ran)

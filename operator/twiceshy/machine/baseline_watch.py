@@ -10,7 +10,6 @@ from twiceshy.api.resource import PinnedTarget
 from twiceshy.api.signals import Progress, Reading, overall
 from twiceshy.choose.options import fix_of
 from twiceshy.choose.similarity import same_fix
-from twiceshy.diagnose.diagnosis import was_breached_by
 from twiceshy.diagnose.outside_changes import OutsideChange, notice, with_its_history
 from twiceshy.machine import attempts, verify
 from twiceshy.machine.effects import Need, Observe, Observed, Routine, Step
@@ -96,7 +95,9 @@ def was_just_tried(status: IncidentStatus, live: Live, timeout: timedelta, now: 
     tries = [_restarted_at(status.evidence, live, now)]
     if not attempts.has_acted(status):
         releases = Releases(live).latest()[:1]
-        tries += [each.at for each in releases if each.is_rollback or was_breached_by(status.evidence, each.at)]
+        tries += [
+            each.at for each in releases if each.is_rollback or (status.breached_at and each.at > status.breached_at)
+        ]
     return any(live.is_rolling or now - at < timeout for at in tries if at)
 
 

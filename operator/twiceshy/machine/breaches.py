@@ -73,7 +73,7 @@ def breach_of(incident: Json) -> Breach:
 
 def breaches_in(readings: list[Reading]) -> list[Breach]:
     """For an investigation whose findings are not stored yet."""
-    dated = (each for each in readings if each.state == "Unhealthy")
+    dated = (each for each in readings if each.state == "Unhealthy" and each.healthy_at)
     return [Breach("Prometheus", each.breached_at, frozenset([each.name])) for each in dated if each.breached_at]
 
 

@@ -84,6 +84,8 @@ class Need(Flag):
     # Each signal's value before its breach.
     PAST = auto()
     OPTIONS = auto()
+    # A head start for the OPTIONS that will follow.
+    FOR_OPTIONS = auto()
     # With RULES: the rules of alerts that have come since. At any other time, new signals would make a plan stale.
     ALERT_RULES = auto()
     # A head start for the `Recall` that will follow.
@@ -161,6 +163,8 @@ class Observe(Request[Observed]):
     consumers: Sequence[Consumer] = ()
     # An earlier round of this step. Only what it lacks is read, and added to it.
     known: Observed | None = None
+    # For OPTIONS, the numbers of the Checkpoints whose changes a Restore is to take back.
+    suspects: Sequence[int] = ()
 
 
 @dataclass

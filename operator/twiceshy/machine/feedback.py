@@ -64,8 +64,6 @@ def _take_proposal(step: Step, seen: Observed, live: Live, *, is_for_a_state: bo
     status.requests.action, status.requests.state = name, state
     if not state:
         return f"a person asked for {name}"
-    # They were planned for the last Good state.
-    seen.has &= ~Need.OPTIONS
     return f"{notes.get(annotations.author(annotations.RESTORE_TO), 'a person')} asked for {name} to state {state}"
 
 

@@ -18,8 +18,9 @@ from twiceshy.choose.proposal import guesses_used
 from twiceshy.choose.rules import Rules
 from twiceshy.choose.shortage import shortages, sparing
 from twiceshy.choose.similarity import may_be_one_fault
-from twiceshy.diagnose.diagnosis import diagnose, situation_of
+from twiceshy.diagnose.diagnosis import diagnose
 from twiceshy.diagnose.logs.novelty import REPEATED
+from twiceshy.diagnose.situations import situation_of
 from twiceshy.gitops.routes import rollback_of, route
 from twiceshy.machine import attempts, baseline_watch, verify
 from twiceshy.machine.effects import Observed
@@ -124,15 +125,21 @@ def _same_plan(it: Approved) -> Obstacle | None:
     assert origin
     fresh, replicas = fresh_value(origin.incident_uid, origin.attempt), origin.found.replicas if origin.found else None
     today = option(
-        seen.rules.allowed[spec.action], it.live, seen.surroundings, seen.readings, fresh, replicas, origin.state
+        seen.rules.allowed[spec.action],
+        it.live,
+        seen.surroundings,
+        seen.readings,
+        fresh,
+        replicas,
+        origin.state,
+        origin.suspects or (),
     )
     if evidence := it.incident.status.evidence:
         today = sparing(today, it.live, seen.surroundings, shortages(evidence, it.live))
     if not today.plan:
         return stale(f"{spec.action} is no longer possible: {today.ruled_out}")
-    writes = [*today.plan.changes, *filter(None, [today.plan.marker])]
-    if today.action.type != spec.type or not write_the_same(it.live, writes, spec.writes):
-        return stale(f"it would now change {'; '.join(map(str, today.plan.changes))}")
+    if today.action.type != spec.type or not write_the_same(it.live, today.plan.writes, spec.writes):
+        return stale(f"it would now change {'; '.join(map(str, [*today.plan.changes, *today.plan.restarts]))}")
     if untold := _untold(today.plan.warnings, spec):
         return stale(f"there is more to know. {untold}")
     if newcomer := unlisted(spec, today.plan.shared_with):

@@ -439,9 +439,6 @@ def _open(step: Step, seen: Observed, live: Live) -> Routine[None]:
     attempt = yield from baseline_watch.take_in(step, seen, live)
     if attempt and _is_someones_fix(step, attempt, seen):
         return
-    if attempt:
-        # A plan's fresh value goes by its number, and their attempt has just taken one.
-        seen.has &= ~Need.OPTIONS
     if not asked and (theirs := baseline_watch.someones_try(status, live)):
         _stand_back(step, live, f"{theirs.by or 'someone'} made {theirs.fix.name}")
     elif not _has_recovered(step, seen) and _needs_investigating(step, seen, live):

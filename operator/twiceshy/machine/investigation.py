@@ -7,7 +7,7 @@ from twiceshy.actions import mitigations
 from twiceshy.actions.planner import answers_a_change, described
 from twiceshy.api.base import cut
 from twiceshy.api.conditions import find, set_condition
-from twiceshy.api.evidence import FROM_OUTSIDE
+from twiceshy.api.evidence import CHANGES, FROM_OUTSIDE
 from twiceshy.api.git import GitSource
 from twiceshy.api.incident import MAX_ATTEMPTS, MEMORY_AVAILABLE, CausedBy, Expectation, Incident, IncidentStatus
 from twiceshy.api.policy import Verification
@@ -20,7 +20,11 @@ from twiceshy.choose.proposal import Choice, Proposal, Recalled, choose, guesses
 from twiceshy.choose.recurrence import overturn
 from twiceshy.choose.remedies import with_remedies_marked
 from twiceshy.choose.shortage import shortages, sparing
-from twiceshy.diagnose.diagnosis import diagnose, has_suspect_change, pin, since_onset, with_first_logs
+from twiceshy.diagnose.blamed_changes import in_question
+from twiceshy.diagnose.diagnosis import diagnose
+from twiceshy.diagnose.following import Blame
+from twiceshy.diagnose.situations import pin, since_onset, with_first_logs
+from twiceshy.diagnose.weights import CLOSE
 from twiceshy.gitops.arrival import newest_revision
 from twiceshy.gitops.routes import pinning_warning
 from twiceshy.machine import attempts, baseline_watch, expectations, gate, remediation_machine, tracing
@@ -36,7 +40,7 @@ NEEDS = (
     | Need.HISTORY
     | Need.EVIDENCE
     | Need.PAST
-    | Need.OPTIONS
+    | Need.FOR_OPTIONS
     | Need.APPLICATIONS
     | Need.CHANGE_LOCKS
     | Need.MEMORY
@@ -54,37 +58,41 @@ def investigate(step: Step, seen: Observed, live: Live) -> Routine[Remediation |
     evidence = since_onset(seen.evidence, status.evidence)
     short = shortages(evidence, live)
     # Only a fix that came through Git leaves no lock behind.
-    if has_suspect_change(evidence) and (settings.delivery == "Git" or seen.change_locks[0].lease):
+    if in_question(evidence) and (settings.delivery == "Git" or seen.change_locks[0].lease):
         yield from Observe(Need.REMEDIATIONS, known=seen)
     status.evidence = evidence = with_remedies_marked(evidence, live, short, seen.remediations)
     status.onset = status.onset or evidence.onset
     status.breached_at = status.breached_at or min(
-        (it.breached_at for it in evidence.signals if it.breached_at), default=None
+        (it.breached_at for it in evidence.signals if it.breached_at and it.healthy_at), default=None
     )
     status.excused_by = None
     has_acted = attempts.has_acted(status) or bool(status.baseline and status.baseline.seen)
     status.situation = pin(status.situation, evidence, acted=has_acted)
-    status.diagnosis = diagnose(with_first_logs(evidence, status.situation), step.incident.spec.findings)
+    place = tracing.place_of(step.incident)
+    status.diagnosis = diagnose(with_first_logs(evidence, status.situation), step.incident.spec.findings, place)
     if not status.requests.action and (said := (yield from expectations.for_own_breach(step.incident, seen.readings))):
         return said
-    path = [] if status.requests.action else (yield from tracing.trace(step.incident, evidence, status.diagnosis))
-    if path:
+    blamed = (
+        Blame() if status.requests.action else (yield from tracing.trace(step.incident, evidence, status.diagnosis))
+    )
+    if path := blamed.path:
         # What the caller itself changed lately is beside the point.
-        rest = (each for each in status.diagnosis if each.cause not in ("Unknown", "BadRelease", "ConfigChange"))
-        status.diagnosis = [tracing.cause_of(path), *rest]
+        rest = (each for each in status.diagnosis if each.cause not in ("Unknown", *CHANGES))
+        status.diagnosis = [tracing.cause_of(blamed, live.namespace), *rest]
         if said := next(filter(None, (each.expected for each in path)), None):
             return said.model_copy(update={"breached": named(seen.readings, "Unhealthy")})
-        if (yield from tracing.follow(step, seen, path)):
+        if (yield from tracing.follow(step, seen, blamed)):
             assert status.caused_by
             status.alternatives = []
             return status.caused_by
     if named(seen.readings, "Unhealthy") and not has_acted and not path:
         status.found = status.found or snapshot(live)
 
-    recalled = yield from _recall(step, settings.verification.recurrence, live.salt)
+    recalled = yield from _recall(step, settings.verification, live.salt)
+    yield from Observe(Need.OPTIONS, known=seen, suspects=_suspect_states(status))
     options = [replace(each, futile=each.futile or attempts.already_tried(status, each.fix)) for each in seen.options]
     options = [sparing(each, live, seen.surroundings, short) for each in options]
-    usual, follows_a_change = evidence.usual_logs or [], has_suspect_change(evidence)
+    usual, follows_a_change = evidence.usual_logs or [], bool(in_question(evidence))
     present = Present(
         live.namespace, live.target, release_in(live), status.situation, step.now, usual, follows_a_change
     )
@@ -101,9 +109,7 @@ def investigate(step: Step, seen: Observed, live: Live) -> Routine[Remediation |
         )
         status.requests.action = status.requests.state = None
 
-    obstacle = _outside_cause(status, proposal) or (
-        _over_a_limit(step, proposal, seen) if proposal else _nothing(choice, step, seen, live)
-    )
+    obstacle = _over_a_limit(step, proposal, seen) if proposal else _nothing(choice, step, seen, live)
     if obstacle:
         status.alternatives = choice.ranking.alternatives(skip=0)
         return obstacle
@@ -112,6 +118,14 @@ def investigate(step: Step, seen: Observed, live: Live) -> Routine[Remediation |
     made = yield from _propose(step, proposal, live, settings.git)
     status.requests.action = status.requests.state = None
     return made
+
+
+def _suspect_states(status: IncidentStatus) -> list[int]:
+    """The likeliest change, and any that it cannot be told from. None once taking a change back has not been enough."""
+    changes = [each for each in status.diagnosis if each.cause in CHANGES]
+    close = {each.state for each in changes if changes[0].score - each.score < CLOSE}
+    has_failed = any(each.ran and answers_a_change(each.fix.type) for each in status.attempts)
+    return [] if has_failed or None in close else sorted(filter(None, close))
 
 
 def _choose(step: Step, seen: Observed, options: list[Option], recalled: Recalled, present: Present) -> Choice:
@@ -126,7 +140,7 @@ def _choose(step: Step, seen: Observed, options: list[Option], recalled: Recalle
     return other
 
 
-def _recall(step: Step, recurrence: timedelta, salt: str) -> Routine[Recalled]:
+def _recall(step: Step, settings: Verification, salt: str) -> Routine[Recalled]:
     """It also tells memory when this Incident disproves an earlier success."""
     meta, status = step.incident.metadata, step.incident.status
     recalled = yield from Recall(status.situation, status.diagnosis, salt=salt)
@@ -140,7 +154,7 @@ def _recall(step: Step, recurrence: timedelta, salt: str) -> Routine[Recalled]:
     others = {each.id: each for each in known if each.incident_uid != meta.uid}
     if status.found and status.situation and status.target:
         present = Present(meta.namespace, status.target, "", status.situation, meta.creation_timestamp)
-        disproved = overturn(list(others.values()), meta.name, present, status.found, recurrence, status.diagnosis)
+        disproved = overturn(list(others.values()), meta.name, present, status.found, settings, status.diagnosis)
         if disproved:
             ran = (yield from Observe(Need.REMEDIATIONS)).remediations
             # A mitigation that was taken away and put back has not been in place all along.
@@ -169,23 +183,19 @@ def catch_up_with_memory(step: Step) -> Routine[None]:
         needs = Need.RULES | Need.FRESH | (Need.WORKLOAD if status.found else Need.NOTHING)
         seen = yield from Observe(needs, status.target)
         winner = (each.spec.verification for each in seen.policies if [each.metadata.name] == status.policies[:1])
-        yield from _recall(step, next(winner, Verification()).recurrence, seen.live.salt if seen.live else "")
+        yield from _recall(step, next(winner, Verification()), seen.live.salt if seen.live else "")
     is_wanted = status.phase not in ("Remediating", "Watching", "Resolved") and not meta.deletion_timestamp
     is_edited = meta.generation != status.observed_generation and not step.has_recalled
     if is_wanted and (is_edited or not step.related_at or step.now - step.related_at >= RELATED_KEEPS):
         _keep_related(step, (yield from Recall(status.situation, status.diagnosis, with_lessons=False)))
 
 
-def _outside_cause(status: IncidentStatus, proposal: Proposal | None) -> Obstacle | None:
-    """One that a change brought about comes after it, and stands only if nothing can take that change back."""
-    cause = next((each for each in status.diagnosis[: 1 if proposal else None] if each.outside), None)
-    if not cause or status.requests.action:
-        return None
-    return Obstacle(Reason.OUTSIDE_CAUSE, f"No action on the workload can help. {cause.summary}. {cause.evidence[0]}")
-
-
 def _nothing(choice: Choice, step: Step, seen: Observed, live: Live) -> Obstacle:
     status = step.incident.status
+    if cause := next((each for each in status.diagnosis if each.outside), None):
+        return Obstacle(
+            Reason.OUTSIDE_CAUSE, f"No action on the workload can help. {cause.summary}. {cause.evidence[0]}"
+        )
     if not seen.rules.policies:
         labels = ", ".join(f"{key}={value}" for key, value in live.labels.items()) or "none"
         return Obstacle(Reason.NO_POLICY, f"No RemediationPolicy selects {live.target} (its labels: {labels})")
@@ -211,7 +221,7 @@ def _only_guesses(choice: Choice, incident: Incident, seen: Observed, cause: str
     meta, status, ruled_out = incident.metadata, incident.status, choice.ranking.ruled_out
     limit = guesses_used(status.attempts, seen.rules)
     guesses = [each.action.name for each, why in ruled_out if why == limit]
-    follows_a_change = status.evidence and has_suspect_change(status.evidence)
+    follows_a_change = status.evidence and in_question(status.evidence)
     barred = [f"{it.action.name} is ruled out: {why}" for it, why in ruled_out if answers_a_change(it.fix.type)]
     lines = [f"The newest error is {each}" for each in (status.evidence.logs[:1] if status.evidence else ())]
     known = [describe(seen.readings, "Unhealthy"), cause, *(barred[:1] if follows_a_change else lines)]
@@ -262,6 +272,7 @@ def _propose(step: Step, proposal: Proposal, live: Live, git: GitSource | None) 
         found=snapshot(live),
         requested=bool(status.requests.action) or None,
         state=status.requests.state,
+        suspects=_suspect_states(status) or None,
         kept=remediation_machine.kept_states(live),
         swayed_by=proposal.swayed_by,
         consumers=remediation_machine.consumers_before(seen),

@@ -103,6 +103,7 @@ class Reason(StrEnum):
     IMPROVED = "Improved", Traits("Inconclusive", goes_on=True, helped=True)
     STILL_IMPROVING = "StillImproving", Traits("Inconclusive", helped=True, next_step=_RETRY)
     TRACED_ELSEWHERE = "TracedElsewhere", Traits("Inconclusive", goes_on=True)
+    NOT_ALL_RESTARTED = "NotAllRestarted", _UNPROVEN
     UNSTEADY = "Unsteady", _UNPROVEN
     NO_DATA = "NoData", _UNPROVEN
     ADDED_SIGNAL_BREACHED = "AddedSignalBreached", _UNPROVEN

@@ -55,10 +55,13 @@ from twiceshy.machine.effects import (
 from twiceshy.machine.reasons import Obstacle, Reason
 from twiceshy.machine.timeline import note
 from twiceshy.machine.worsening import with_trends
+from twiceshy.state.autoscalers import HPA
 from twiceshy.state.fields import GoneError
+from twiceshy.state.kinds.object_registry import OBJECTS
 from twiceshy.state.live import Live, Surroundings, kinds_to_list
 from twiceshy.state.missing import what_new_pods_lack
-from twiceshy.state.rollouts import edit_can_reach_old_pods, is_untouched, rollout
+from twiceshy.state.pods import is_ready
+from twiceshy.state.rollouts import Rollout, edit_can_reach_old_pods, is_untouched, rollout
 from twiceshy.state.snapshots import Drift, autoscaled, drift, interference, snapshot
 from twiceshy.state.stuck_pods import blocking_pod, stuck_pod
 from twiceshy.state.writes import OverwrittenError, has_value, restorations, reverse, unwritten
@@ -351,7 +354,7 @@ def _start(it: Remediation, step: Step) -> Routine[Obstacle | Live | None]:
 def _traced_elsewhere(step: Step) -> Routine[Obstacle | None]:
     """A dependency's own signals can break later than its caller's."""
     status = step.incident.status
-    path, known = (yield from tracing.trace(step.incident, status.evidence, status.diagnosis)), status.caused_by
+    path, known = (yield from tracing.trace(step.incident, status.evidence, status.diagnosis)).path, status.caused_by
     if not path or not path[-1].is_unhealthy or (known and known.key == path[-1].place.key):
         return None
     return gate.stale(f"{path[-1].place} has turned out to be unhealthy, and is the likelier cause")
@@ -486,6 +489,7 @@ def _look(it: Remediation, intent: Intent, progress: Progress, step: Step) -> Ro
 
     untouched = not progress.counts_from and _has_had_no_effect(it, intent, live)
     rolled, lack = rollout(live, intent.at), None
+    rolled = _with_the_restarted(rolled, it, seen)
     if answers_a_change(spec.type) and rolled.state in ("Progressing", "CannotStart"):
         events = (yield from Observe(Need.SURROUNDINGS, remediation=it, kinds=("Event",))).surroundings.warnings
         lack = what_new_pods_lack(live, events, intent.at)
@@ -507,6 +511,11 @@ def _look(it: Remediation, intent: Intent, progress: Progress, step: Step) -> Ro
         return None
     if verdict.reason in (Reason.STILL_BREACHED, Reason.MADE_IT_WORSE) and autoscaled(intent.expected, live) < 0:
         return (yield from overwritten(it, live, drift(intent.expected, live, intent.at)))
+    if verdict.reason == Reason.STILL_BREACHED and spec.not_restarted:
+        others = ", ".join(map(str, spec.not_restarted))
+        return Reason.NOT_ALL_RESTARTED.verdict(
+            f"restart {others}, whose pods may still have the value; {verdict.message}"
+        )
     if verdict.reason == Reason.MADE_IT_WORSE:
         yield from _keep_new_errors(it, verdict, seen, step)
     if verdict.outcome == "Failed" and shortage.is_still_short(spec, live, step.now, settings.calm):
@@ -516,6 +525,21 @@ def _look(it: Remediation, intent: Intent, progress: Progress, step: Step) -> Ro
         why = progress.coincidence or "another change, or a recovery that may have begun already, could explain it"
         intent.confounded, verdict.message = True, verify.not_attributed(verdict.message, why)
     return verdict
+
+
+def _with_the_restarted(own: Rollout, it: Remediation, seen: Observed) -> Rollout:
+    """A rollout is complete only once the other consumers that the plan restarts have new pods too."""
+    intent, restarted = it.status.intent, {each.ref for each in it.spec.restarts or ()}
+    assert intent
+    pairs = zip(intent.consumers or (), seen.consumers, strict=True)
+    awaited = [
+        found[0] for each, found in pairs if found and (each.kind, each.name) in restarted and READY in each.healthy
+    ]
+    for live in awaited if own.state == "Complete" else ():
+        if (theirs := rollout(live, intent.at)).state != "Complete":
+            ready = sum(map(is_ready, (pod for each in awaited for pod in each.current_pods)))
+            return Rollout("Progressing", f"{live.target}: {theirs.detail}", ready=(intent.pods or 0) + ready)
+    return own
 
 
 def _keep_new_errors(it: Remediation, verdict: Verdict, seen: Observed, step: Step) -> Routine[None]:
@@ -530,8 +554,8 @@ def _keep_new_errors(it: Remediation, verdict: Verdict, seen: Observed, step: St
 
 
 def _has_had_no_effect(it: Remediation, intent: Intent, live: Live) -> bool:
-    is_edited = any(each.kind == "ConfigMap" for each in it.spec.changes)
-    if is_edited and edit_can_reach_old_pods(live, intent.baseline):
+    kinds = [OBJECTS[each.kind] for each in it.spec.changes if each.kind in OBJECTS and each.kind != HPA]
+    if it.spec.restarts or any(not each.rolls_pods or edit_can_reach_old_pods(live, intent.baseline) for each in kinds):
         return False
     return is_untouched(live, intent.at, intent.pods)
 

@@ -1,7 +1,6 @@
 """Trace a breach to a dependency, and wait for that workload's own Incident."""
 
 import itertools
-from dataclasses import replace
 from datetime import datetime
 
 from twiceshy.api.evidence import Cause, Dependency, Evidence
@@ -11,7 +10,8 @@ from twiceshy.api.resource import Place
 from twiceshy.api.signals import named
 from twiceshy.diagnose import following
 from twiceshy.diagnose.diagnosis import diagnose
-from twiceshy.diagnose.following import Inspected
+from twiceshy.diagnose.following import Blame, Inspected
+from twiceshy.diagnose.suspect import total
 from twiceshy.machine import attempts
 from twiceshy.machine.effects import (
     Inspect,
@@ -42,15 +42,19 @@ _DOINGS = {
 }
 
 
-def trace(incident: Incident, evidence: Evidence | None, diagnosis: list[Cause]) -> Routine[list[Inspected]]:
-    """The path to the deepest dependency that the evidence ties the breach to, or else to a caller."""
-    status, target = incident.status, incident.spec.target
-    if not evidence or not target:
-        return []
-    place = Place(kind=target.kind, namespace=incident.metadata.namespace, name=target.name)
-    start = Inspected(place, True, True, [], evidence, tuple(diagnosis))
-    known, frontier = {place.key: start}, [start]
-    # One that has had its turn is a suspect again only if it is unhealthy.
+def place_of(incident: Incident) -> Place:
+    assert incident.spec.target
+    return Place(kind=incident.spec.target.kind, namespace=incident.metadata.namespace, name=incident.spec.target.name)
+
+
+def trace(incident: Incident, evidence: Evidence | None, diagnosis: list[Cause]) -> Routine[Blame]:
+    """The dependency that the evidence blames most, or else a caller."""
+    status = incident.status
+    if not evidence or not incident.spec.target:
+        return Blame()
+    start = Inspected(place_of(incident), evidence, diagnosis=tuple(diagnosis))
+    known, frontier = {start.place.key: start}, [start]
+    # A workload that has had its turn is a suspect again only if it is unhealthy.
     spent = status.caused_by.key if status.caused_by and status.caused_by.ended_at else None
     for _ in range(following.MAX_HOPS):
         new = {call.key: call for caller in frontier for call in caller.calls if call.key not in known}
@@ -58,41 +62,48 @@ def trace(incident: Incident, evidence: Evidence | None, diagnosis: list[Cause])
             break
         found = yield from Inspect(places[: max(_INSPECTED_AT_MOST - len(known), 0)], evidence.signals)
         known |= {each.place.key: each for each in found if each.is_unhealthy or each.place.key != spent}
-        frontier = [each for caller in frontier for each in following.tied_to(caller, known) if each.place.key in new]
-    if (path := following.deepest(start, known)) or not following.may_suffer_from_a_caller(start):
-        return path
-    others = yield from InspectAlerting(place, evidence.signals)
-    caller = following.caller_at_fault(start, [each for each in others if each.place.key != spent])
-    return [replace(caller, is_caller=True)] if caller else []
+        frontier = [it for caller in frontier for it in following.linked(caller, start, known) if it.place.key in new]
+    if (blamed := following.blame(start, known)).path or not following.may_suffer_from_a_caller(start):
+        return blamed
+    others = yield from InspectAlerting(start.place, evidence.signals)
+    return following.blame_a_caller(start, [each for each in others if each.place.key != spent])
 
 
 def trace_afresh(incident: Incident, seen: Observed) -> Routine[Place | None]:
     """The other workload that is to blame for the breach as it is now, which may not be the one that was diagnosed."""
     yield from Observe(Need.HISTORY | Need.EVIDENCE | Need.PAST, known=seen)
-    path = yield from trace(incident, seen.evidence, diagnose(seen.evidence) if seen.evidence else [])
+    diagnosis = diagnose(seen.evidence, (), place_of(incident)) if seen.evidence else []
+    path = (yield from trace(incident, seen.evidence, diagnosis)).path
     return path[-1].place if path else None
 
 
-def cause_of(path: list[Inspected]) -> Cause:
-    root = path[-1]
-    if root.is_caller:
-        sign = f"{root.place} calls it, and has a fault of its own: {root.diagnosis[0].summary}"
-        return Cause(
-            cause="FailingDependency", summary=f"Its caller {root.place} floods it or hangs up on it", evidence=[sign]
-        )
-    through = f" through {' and '.join(each.place.name for each in path[:-1])}" if path[1:] else ""
-    state = "is unhealthy" if root.is_unhealthy else "was changed just before"
-    alone = "" if root.has_policy else ", and no RemediationPolicy selects it"
+def cause_of(blamed: Blame, namespace: str) -> Cause:
+    *way, root = blamed.path
+    if blamed.is_caller:
+        summary = f"Its caller {root.place} floods it or hangs up on it"
+        link = f"{root.place} calls it, and has a fault of its own: {root.diagnosis[0].summary}"
+    else:
+        through = f" through {' and '.join(each.place.name for each in way)}" if way else ""
+        state = "is unhealthy" if root.is_unhealthy else "was changed just before"
+        alone = "" if root.has_policy else ", and no RemediationPolicy selects it"
+        summary, link = f"Calls to {root.place} fail", f"It calls {root.place}{through}, which {state}{alone}"
+    # Of another namespace, only names are passed on.
+    is_near = all(each.place.namespace == namespace for each in blamed.path)
+    facts = [str(each.fact) for each in blamed.points if is_near]
     return Cause(
         cause="FailingDependency",
-        summary=f"Calls to {root.place} fail",
-        evidence=[f"It calls {root.place}{through}, which {state}{alone}"],
+        summary=summary,
+        evidence=[link, *facts, *(f"it is a tie with {each.place}" for each in blamed.tied)],
+        object=root.place.object,
+        score=round(total(blamed.points), 2),
+        corroborated=True,
+        tied=bool(blamed.tied) or None,
     )
 
 
-def follow(step: Step, seen: Observed, path: list[Inspected]) -> Routine[bool]:
+def follow(step: Step, seen: Observed, blamed: Blame) -> Routine[bool]:
     """True if there is now an Incident to wait for."""
-    status, root = step.incident.status, path[-1]
+    status, path, root = step.incident.status, blamed.path, blamed.path[-1]
     earlier = status.caused_by if status.caused_by and status.caused_by.key == root.place.key else None
     # Whoever closed or deleted that Incident does not want it back.
     if earlier and earlier.incident and earlier.ended_at and earlier.phase != "Watching":
@@ -100,7 +111,7 @@ def follow(step: Step, seen: Observed, path: list[Inspected]) -> Routine[bool]:
     status.caused_by = it = CausedBy(
         **dict(root.place), through=[str(each.place) for each in path[:-1]], unhealthy=root.is_unhealthy
     )
-    it.is_caller = root.is_caller or None
+    it.is_caller = blamed.is_caller or None
     breached = [each for each in seen.rules.signals if each.name in named(seen.readings, "Unhealthy")]
     if root.has_policy and (theirs := (yield from OpenIncident(root.place, [] if root.has_own_breach else breached))):
         it.incident, it.phase = theirs.metadata.name, theirs.status.phase

@@ -22,7 +22,7 @@ def diff(spec: RemediationSpec) -> list[Line]:
     for change in spec.writes:
         if (heading := Line("object", f"{change.kind} {change.name}")) not in lines:
             lines.append(heading)
-        lines += _marker(change) if change is spec.marker or kind_of(spec.type).only_rolls else _lines(change)
+        lines += _marker(change) if change not in spec.changes or kind_of(spec.type).only_rolls else _lines(change)
     lines += [Line("object", f"{hold}, first") for hold in spec.holds]
     return [Line(each.side, visible(each.text)) for each in lines]
 

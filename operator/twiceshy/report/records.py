@@ -56,6 +56,7 @@ def attempt_records(source: Source, attempt: Attempt) -> list[Record]:
         fix=attempt.fix,
         outcome=lesson_of(attempt),
         detail=attempt.message,
+        lasted=at - attempt.verified_at if attempt.reason == Reason.RECURRED and attempt.verified_at else None,
         by=attempt.by,
         by_hand=not attempt.remediation,
         instead=attempt.instead,

@@ -38,6 +38,9 @@ def _values_with(before: dict[str, str], kept: dict[str, str], onto: dict[str, s
     return {key: value for key, value in merged.items() if value is not None}
 
 
+def what_it_changed(history: History, run: Run) -> str:
+    return f"state {run.checkpoint.spec.number} ({summary_of(history.changes_of(run))})"
+
+
 def what_is_kept(history: History, run: Run) -> str:
-    checkpoint = run.checkpoint
-    return f"state {checkpoint.spec.number} ({summary_of(history.changes_of(run))}) is kept by {checkpoint.keep}"
+    return f"{what_it_changed(history, run)} is kept by {run.checkpoint.keep}"

@@ -163,6 +163,12 @@ class Neighbour:
     keys: frozenset[tuple[str, str | None]] = frozenset()
     # When it was made, or its pod template last written.
     changed_at: datetime | None = None
+    # When a container of its pods last started.
+    started_at: datetime | None = None
+    # The object itself, if it is of a kind that twiceshy acts on and it consumes a ConfigMap.
+    workload: Json | None = None
+    # True if its own policies let twiceshy restore it, and write to it directly.
+    may_be_restored: bool = False
 
     def __str__(self) -> str:
         return f"{self.kind} {self.name}"

@@ -14,6 +14,7 @@ CANNOT_START = ("ImagePullBackOff", "InvalidImageName", "CreateContainerConfigEr
 BROKEN_SHARE = 0.25
 # The kubelet, too, forgets a crash after this long.
 _FORGIVEN_AFTER = timedelta(minutes=10)
+_STARTING = timedelta(minutes=2)
 
 
 def container_statuses(pod: Json) -> list[Json]:
@@ -105,6 +106,12 @@ def is_broken(ready: Reading, live: Live, settings: Verification, now: datetime)
     if ready.state != "Unhealthy" or (ready.gap or 0) < BROKEN_SHARE:
         return False
     return not any(map(is_ready, live.pods)) or not are_only_starting(live, settings.rollout_timeout, now)
+
+
+def is_failing(pod: Json, now: datetime) -> bool:
+    """As against a pod that may only be starting."""
+    found = _problems_of(pod, now, _STARTING).keys() - {"ContainerCreating", "PodInitializing", "Waiting"}
+    return bool(found - {"NotReady"} or (found and now - readiness_changed_at(pod) > _STARTING))
 
 
 def problems(live: Live, now: datetime, calm: timedelta) -> list[Problem]:

@@ -17,7 +17,7 @@ class Uptake:
     is_complete: bool
 
 
-def _started_at(pod: Json) -> datetime:
+def started_at(pod: Json) -> datetime:
     starts = (each.get("state", {}).get("running", {}).get("startedAt") for each in container_statuses(pod))
     return max([created_at(pod), *map(datetime.fromisoformat, filter(None, starts))])
 
@@ -29,12 +29,12 @@ def uptake(history: History, live: Live) -> Uptake:
         return Uptake(latest.since, is_complete=True)
 
     def has_it(pod: Json) -> bool:
-        at = _started_at(pod)
+        at = started_at(pod)
         # One that is not ready is about to start again, or cannot for want of what was changed.
         return not is_ready(pod) or any(
             (not each.after or each.since - SLACK * (not each.by) <= at) and (not each.until or at < each.until)
             for each in periods
         )
 
-    starts = [max(_started_at(pod), latest.since) for pod in live.pods if has_it(pod)]
+    starts = [max(started_at(pod), latest.since) for pod in live.pods if has_it(pod)]
     return Uptake(min(starts, default=None), len(starts) == len(live.pods))
