@@ -1427,8 +1427,45 @@ spec:
                       that it was given.'
                     type: boolean
                   confounded:
-                    description: True if something else could explain a recovery, which then credits nothing.
+                    description: True if it has too small a share of the credit for a recovery to teach anything.
                     type: boolean
+                  rivals:
+                    items:
+                      description: Something that was done to a workload or its neighbours, by anyone, and that could end
+                        a fault.
+                      properties:
+                        kind:
+                          description: What sort of thing was done.
+                          enum:
+                          - Release
+                          - Edit
+                          - Restart
+                          - MorePods
+                          - Nearby
+                          - Other
+                          type: string
+                        what:
+                          description: What was done, in words.
+                          maxLength: 1024
+                          type: string
+                        since:
+                          description: When it could first have had an effect.
+                          format: date-time
+                          maxLength: 40
+                          type: string
+                        until:
+                          format: date-time
+                          maxLength: 40
+                          type: string
+                          description: By when its effect would have shown. Absent if it had yet to take effect in full.
+                      required:
+                      - kind
+                      - what
+                      - since
+                      type: object
+                    maxItems: 16
+                    type: array
+                    description: What others did to the workload that could also end the fault.
                   consumers:
                     items:
                       properties:
@@ -1577,7 +1614,12 @@ spec:
                   coincidence:
                     maxLength: 1024
                     type: string
-                    description: Why a recovery is not the change's doing, if there is a sign of that.
+                    description: Why the change gets no credit whatever the series show, such as an alert that came with it.
+                  untouchedAt:
+                    format: date-time
+                    maxLength: 40
+                    type: string
+                    description: The last reading at which the change could not have had any effect yet.
                   readings:
                     description: The last reading of each signal.
                     items:
@@ -1654,6 +1696,42 @@ spec:
                 - startedAt
                 type: object
                 description: The verification, or the revert, so far.
+              attribution:
+                properties:
+                  recovery:
+                    properties:
+                      began:
+                        description: The signal that was the last to recover began to improve no earlier than this.
+                        format: date-time
+                        maxLength: 40
+                        type: string
+                      beganBy:
+                        description: It did so no later than this.
+                        format: date-time
+                        maxLength: 40
+                        type: string
+                      healthyAt:
+                        description: When it was healthy again.
+                        format: date-time
+                        maxLength: 40
+                        type: string
+                    required:
+                    - began
+                    - beganBy
+                    - healthyAt
+                    type: object
+                    description: Where the series show the recovery. Absent if they show no lasting breach before it.
+                  share:
+                    description: The fix's share of the credit, from 0 to 1. It teaches a lesson only with more than half.
+                    type: number
+                  doubt:
+                    maxLength: 1024
+                    type: string
+                    description: Why it has less than all.
+                required:
+                - share
+                type: object
+                description: 'Once it is verified: when the recovery began, and its share of the credit.'
               verdict:
                 properties:
                   outcome:

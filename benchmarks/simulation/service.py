@@ -151,9 +151,6 @@ class Service:
 
     # As Prometheus sees it
 
-    def _is_past(self, at: float) -> bool:
-        return at < self._servers.loop.unix_time() - self._servers.loop.time() + self.fault.began
-
     def _errors(self, at: float | None) -> float | None:
         loop = self._servers.loop
         when = loop.time() - (loop.unix_time() - at if at else 0)
@@ -176,11 +173,7 @@ class Service:
 
     def _queue_length(self, at: float | None) -> float:
         if at:
-            ago = self._servers.loop.unix_time() - at
-            return (
-                0
-                if self._is_past(at) or not self._queue
-                else float(numpy.interp(self._queue_at - ago, *self._queue_history))
-            )
+            when = self._servers.loop.time() - (self._servers.loop.unix_time() - at)
+            return float(numpy.interp(when, *self._queue_history, left=0)) * (0.98 + 0.04 * _dice(int(when))[2])
         self._advance_queue()
         return self._queue * self._chance.uniform(0.98, 1.02)

@@ -134,7 +134,7 @@ def test_a_fix_gets_no_credit_while_a_caller_is_being_fixed(shop):
         shop.level(1, on=name)
     shop.open().proposal().runs()
     shop.fix((theirs := shop.open("payments", on="payments")).proposal(), on="payments")
-    assert "which calls it, was fixed at the same time" in theirs.reaches("Resolved", "Recovered").message
+    assert "which calls it, was fixed" in theirs.reaches("Resolved", "Recovered").message
 
 
 def test_a_fix_gets_no_credit_while_a_workload_further_down_the_calls_is_being_fixed(shop):

@@ -13,7 +13,8 @@ def test_values_that_no_pod_has_read_are_not_verified_and_a_release_beside_them_
     shop.api.patch("ConfigMap", "web", {"data": {"POOL": "10"}})
     plan.reaches("Proposed", "WaitingForNewPods")
     shop.release(image="web:2")
-    assert plan.reaches("Verifying").intent.confounded
+    shop.heal(plan)
+    assert "not credited, because other changes arrived" in plan.reaches("Verified").message
 
 
 def test_a_revert_through_git_must_reach_the_pods_before_any_incident_goes_on(shop):

@@ -117,6 +117,7 @@ def test_a_recovery_before_the_first_new_pod_is_verified_but_not_credited(shop):
     shop.allow(RESTART)
     shop.level(1)
     incident = shop.open()
+    shop.lets_pass(3)
     plan = incident.proposal().runs()
     shop.level(0)
     assert "not credited, because the recovery began before" in plan.reaches("Verified").message
@@ -174,6 +175,7 @@ def test_a_restart_by_hand_just_before_the_incident_keeps_the_credit_from_the_ne
     shop.deploy()
     shop.allow(SCALE)
     shop.level(1)
+    shop.lets_pass(3)
     shop.restart()
     shop.rolled_out()
     incident = shop.open()

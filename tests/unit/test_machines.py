@@ -1,21 +1,15 @@
 """The machines alone, with the test in the controller's place."""
 
-from datetime import timedelta
-
 import pytest
 
 from support import manifests
 from support.memories import NOW
-from twiceshy.api.evidence import Evidence
-from twiceshy.api.incident import Incident, IncidentStatus
+from twiceshy.api.incident import Incident
 from twiceshy.api.memory import Fix, Situation
 from twiceshy.api.remediation import Origin, Remediation, RemediationSpec
-from twiceshy.machine import baseline_watch, incident_machine, remediation_machine
+from twiceshy.machine import incident_machine, remediation_machine
 from twiceshy.machine.effects import Create, Need, Observe, Observed, Step
 from twiceshy.machine.reasons import Reason, traits_of
-from twiceshy.state.live import Live
-from twiceshy.state.revisions import Revision
-from twiceshy.state.templates import KUBECTL_RESTART, template_of
 
 STORED = {"namespace": "shop", "uid": "1", "creationTimestamp": NOW}
 
@@ -69,12 +63,3 @@ def test_every_phase_that_can_be_left_can_be_reached(transitions):
 
 def test_a_reason_of_a_later_version_teaches_nothing_and_lets_nothing_go_on():
     assert not any(vars(traits_of("SomethingNew")).values())
-
-
-def test_a_restart_counts_before_its_controller_has_made_a_revision_of_it():
-    workload, long_ago = manifests.workload(), NOW - timedelta(days=1)
-    live = Live(workload, [Revision("web-1", "", 1, template_of(workload), long_ago, 1, long_ago)])
-    asked = IncidentStatus(evidence=Evidence(at=NOW)), live, timedelta(minutes=5), NOW
-    assert not baseline_watch.was_just_tried(*asked)
-    workload["spec"]["template"]["metadata"]["annotations"] = {KUBECTL_RESTART: "now"}
-    assert baseline_watch.was_just_tried(*asked)

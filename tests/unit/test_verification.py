@@ -26,7 +26,7 @@ def read(mark, name="errors"):
     return reading(name, STATES.get(mark, "Unhealthy"), gap=None if mark in ("+", "?") else gap)
 
 
-def play(marks, *, before="-", settle=0, rollouts=(), untouched=0, added=None):
+def play(marks, *, before="-", settle=0, rollouts=(), added=None):
     """One reading every 30 s. Gives the verdict, the number of readings that it took, and the progress."""
 
     def readings(mark):
@@ -36,9 +36,7 @@ def play(marks, *, before="-", settle=0, rollouts=(), untouched=0, added=None):
     for taken, mark in enumerate(marks):
         rollout = rollouts[taken] if taken < len(rollouts) else COMPLETE
         at, wait = NOW + taken * SETTINGS.interval, timedelta(seconds=settle)
-        if verdict := verify.verify(
-            progress, standard, verify.Look(at, readings(mark), rollout, wait, taken < untouched)
-        ):
+        if verdict := verify.verify(progress, standard, verify.Look(at, readings(mark), rollout, wait)):
             return verdict, taken + 1, progress
     return None, len(marks), progress
 
@@ -72,22 +70,6 @@ def rolling(*ready):
 def test_verdicts(marks, options, reason, taken):
     verdict, count, _ = play(list(marks), **options)
     assert (verdict.reason, count) == (reason, taken)
-
-
-@pytest.mark.parametrize(
-    ("marks", "options", "coincidence"),
-    [
-        ("-+++", {"rollouts": rolling(0), "untouched": 1}, None),
-        ("-++++", {"rollouts": rolling(0, 0), "untouched": 2}, verify.EARLY),
-        ("+-+++", {"rollouts": rolling(0, 0), "untouched": 2}, None),
-        ("--+++", {}, None),
-        ("----+++", {}, verify.LATE),
-        ([*range(99, 0, -9), *"+++"], {}, None),
-    ],
-)
-def test_a_recovery_that_comes_too_early_or_too_late_is_not_credited(marks, options, coincidence):
-    verdict, _, progress = play(list(marks), **options)
-    assert (verdict.outcome, progress.coincidence) == ("Verified", coincidence)
 
 
 @given(st.text("+-?", min_size=32, max_size=32), st.integers(0, 3))

@@ -1351,8 +1351,45 @@ spec:
                       description: True once a verified fix has lasted through the watch.
                       type: boolean
                     confounded:
-                      description: True if other changes could explain a recovery.
+                      description: True if other changes could explain a recovery as well as this one.
                       type: boolean
+                    attribution:
+                      properties:
+                        recovery:
+                          properties:
+                            began:
+                              description: The signal that was the last to recover began to improve no earlier than this.
+                              format: date-time
+                              maxLength: 40
+                              type: string
+                            beganBy:
+                              description: It did so no later than this.
+                              format: date-time
+                              maxLength: 40
+                              type: string
+                            healthyAt:
+                              description: When it was healthy again.
+                              format: date-time
+                              maxLength: 40
+                              type: string
+                          required:
+                          - began
+                          - beganBy
+                          - healthyAt
+                          type: object
+                          description: Where the series show the recovery. Absent if they show no lasting breach before it.
+                        share:
+                          description: The fix's share of the credit, from 0 to 1. It teaches a lesson only with more than
+                            half.
+                          type: number
+                        doubt:
+                          maxLength: 1024
+                          type: string
+                          description: Why it has less than all.
+                      required:
+                      - share
+                      type: object
+                      description: 'Once it is verified: when the recovery began, and its share of the credit.'
                     coincidence:
                       type: boolean
                       description: True if a person has said with twiceshy.io/coincidence that its outcome proves nothing.
@@ -1810,7 +1847,12 @@ spec:
                   coincidence:
                     maxLength: 1024
                     type: string
-                    description: Why a recovery is not the change's doing, if there is a sign of that.
+                    description: Why the change gets no credit whatever the series show, such as an alert that came with it.
+                  untouchedAt:
+                    format: date-time
+                    maxLength: 40
+                    type: string
+                    description: The last reading at which the change could not have had any effect yet.
                   readings:
                     description: The last reading of each signal.
                     items:
@@ -2162,10 +2204,47 @@ spec:
                     description: How many pods there were at those readings.
                   rolling:
                     type: boolean
-                    description: True if a rollout was under way at those readings.
+                    description: Only earlier releases wrote it.
                   blip:
                     type: boolean
-                    description: True if every breach in those readings was too new to tell from noise.
+                    description: Only earlier releases wrote it.
+                  rivals:
+                    items:
+                      description: Something that was done to a workload or its neighbours, by anyone, and that could end
+                        a fault.
+                      properties:
+                        kind:
+                          description: What sort of thing was done.
+                          enum:
+                          - Release
+                          - Edit
+                          - Restart
+                          - MorePods
+                          - Nearby
+                          - Other
+                          type: string
+                        what:
+                          description: What was done, in words.
+                          maxLength: 1024
+                          type: string
+                        since:
+                          description: When it could first have had an effect.
+                          format: date-time
+                          maxLength: 40
+                          type: string
+                        until:
+                          format: date-time
+                          maxLength: 40
+                          type: string
+                          description: By when its effect would have shown. Absent if it had yet to take effect in full.
+                      required:
+                      - kind
+                      - what
+                      - since
+                      type: object
+                    maxItems: 16
+                    type: array
+                    description: What had been done to the workload by those readings that could still end the fault.
                   seen:
                     properties:
                       uid:

@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from twiceshy.api.account import Approval, Postmortem
+from twiceshy.api.attribution import Attribution, Intervention
 from twiceshy.api.base import Few, Identifier, Link, Many, Model, Text, Time, Word, rules
 from twiceshy.api.delivery import Hold
 from twiceshy.api.evidence import MAX_SETTINGS, Cause, Evidence, LogPattern, Setting, Snapshot
@@ -102,7 +103,9 @@ class Attempt(Model):
     held: bool = False
     """True once a verified fix has lasted through the watch."""
     confounded: bool = False
-    """True if other changes could explain a recovery."""
+    """True if other changes could explain a recovery as well as this one."""
+    attribution: Attribution | None = None
+    """Once it is verified: when the recovery began, and its share of the credit."""
     coincidence: bool | None = None
     """True if a person has said with twiceshy.io/coincidence that its outcome proves nothing."""
     verified_at: Time | None = None
@@ -158,9 +161,11 @@ class Baseline(Model):
     pods: int | None = None
     """How many pods there were at those readings."""
     rolling: bool | None = None
-    """True if a rollout was under way at those readings."""
+    """Only earlier releases wrote it."""
     blip: bool | None = None
-    """True if every breach in those readings was too new to tell from noise."""
+    """Only earlier releases wrote it."""
+    rivals: Few[Intervention] | None = None
+    """What had been done to the workload by those readings that could still end the fault."""
     seen: Snapshot | None = None
     """The workload after someone else's change, which is being verified."""
 

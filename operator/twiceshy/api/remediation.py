@@ -5,6 +5,7 @@ from typing import Annotated, Literal, get_args
 from pydantic import Field, model_validator
 
 from twiceshy.api.actions import ActionType
+from twiceshy.api.attribution import Attribution, Intervention
 from twiceshy.api.base import Few, Identifier, Json, Many, Model, ObjectName, ShortName, Text, Time, Word, rules
 from twiceshy.api.delivery import Delivery, Hold, Manager
 from twiceshy.api.evidence import Difference, LogPattern, Snapshot
@@ -272,7 +273,9 @@ class Intent(Model):
     keep_on_failure: bool = False
     """True if the policy says onFailure: Keep, or if a container still runs out of the memory that it was given."""
     confounded: bool = False
-    """True if something else could explain a recovery, which then credits nothing."""
+    """True if it has too small a share of the credit for a recovery to teach anything."""
+    rivals: Few[Intervention] | None = None
+    """What others did to the workload that could also end the fault."""
     consumers: list[WatchedConsumer] | None = Field(default=None, max_length=MAX_CONSUMERS)
     """The other workloads that consume a ConfigMap which changes, as they were just before."""
 
@@ -305,6 +308,8 @@ class RemediationStatus(Status):
     """Recorded before the first write."""
     progress: Progress | None = None
     """The verification, or the revert, so far."""
+    attribution: Attribution | None = None
+    """Once it is verified: when the recovery began, and its share of the credit."""
     verdict: Verdict | None = None
     """The outcome that follows the revert."""
     new_errors: Few[LogPattern] | None = None

@@ -205,6 +205,8 @@ class Progress(Model):
     early_alerts: Few[Word] | None = None
     """Those that began with its rollout. The fault or the rollout may have brought them."""
     coincidence: Text | None = None
-    """Why a recovery is not the change's doing, if there is a sign of that."""
+    """Why the change gets no credit whatever the series show, such as an alert that came with it."""
+    untouched_at: Time | None = None
+    """The last reading at which the change could not have had any effect yet."""
     readings: Annotated[list[Reading], Field(max_length=64)] = Field(default_factory=list)
     """The last reading of each signal."""

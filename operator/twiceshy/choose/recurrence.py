@@ -18,8 +18,12 @@ OVERTURNED = 1000
 def may_be_more_load(fix: Fix, causes: list[Cause]) -> bool:
     """Whether a breach that returns after this fix may only mean that the load has outgrown it."""
     added = kind_of(fix.type).meets_load and all(effect.direction == "Up" for effect in fix.effects)
-    # A workload that sheds load also logs timeouts.
-    return added and (not causes or causes[0].cause == "Unknown" or any(it.cause == "Saturation" for it in causes))
+    return added and may_be_load(causes)
+
+
+def may_be_load(causes: list[Cause]) -> bool:
+    """A workload that sheds load also logs timeouts, so any mention of saturation counts."""
+    return not causes or causes[0].cause == "Unknown" or any(each.cause == "Saturation" for each in causes)
 
 
 def overturn(

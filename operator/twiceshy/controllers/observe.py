@@ -29,13 +29,14 @@ from twiceshy.evidence.neighbours import read_surroundings
 from twiceshy.evidence.objects import read_policies, read_remediations
 from twiceshy.evidence.passed_on import own_signals
 from twiceshy.evidence.salted_reading import read_salted
-from twiceshy.evidence.series import settle_time
+from twiceshy.evidence.series import read_series, settle_time
 from twiceshy.evidence.sharing import together
 from twiceshy.evidence.stored_checkpoints import checkpoints_if_any, with_history
 from twiceshy.execute import locks
 from twiceshy.execute.automatic_slots import SuspendedError
 from twiceshy.execute.guard import decisions_are_guarded
 from twiceshy.machine.breaches import breach_of, judge_again
+from twiceshy.machine.credit import span_to_read
 from twiceshy.machine.effects import Need, Observe, Observed
 from twiceshy.machine.gate import is_automatic
 from twiceshy.state.autoscalers import HPA
@@ -91,6 +92,7 @@ class Observer:
             judge_again(seen.live.history, breaches, seen.rules.settings.verification.watch, clock.now())
         reads = {
             Need.EVIDENCE if Need.EVIDENCE in self._needs else Need.READINGS: self._signals_and_evidence,
+            Need.SERIES: self._series,
             Need.INCIDENT_LOCK: self._incident_lock,
             Need.CHANGE_LOCKS: self._change_locks,
             Need.FOR_OPTIONS: self._shared_surroundings,
@@ -193,6 +195,17 @@ class Observer:
             breaches=breaches,
             with_past=with_past,
         )
+
+    async def _series(self) -> None:
+        seen, proof, since, now = (
+            self._seen,
+            self._wanted.proof or self._seen.rules.proof,
+            self._wanted.since,
+            clock.now(),
+        )
+        assert since and proof.settings
+        start, seen.step = span_to_read(since, seen.settle, proof.settings, now)
+        seen.series = await read_series(self._services.prometheus, self._live, proof.signals, start, now, seen.step)
 
     async def _surroundings(self) -> None:
         self._seen.surroundings = await read_surroundings(self._cluster, self._namespace, self._wanted.kinds)

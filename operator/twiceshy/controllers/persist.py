@@ -89,7 +89,7 @@ def _measure(incident: Incident, before: Json, now: datetime) -> None:
     status, opened = incident.status, incident.metadata.creation_timestamp
     if not before.get("attempts") and status.attempts and status.attempts[0].remediation:
         metrics.TIME_TO_PROPOSE.observe((now - opened).total_seconds())
-    if before.get("phase") != "Resolved" and (recovered := recovered_at(status)):
+    if before.get("phase") != "Resolved" == status.phase and (recovered := recovered_at(status)):
         metrics.TIME_TO_RECOVER.observe((recovered - opened).total_seconds())
 
 

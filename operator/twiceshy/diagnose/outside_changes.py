@@ -7,7 +7,6 @@ from datetime import datetime
 from twiceshy.actions.plan import direction
 from twiceshy.actions.planner import kind_of
 from twiceshy.api.base import Json
-from twiceshy.api.digests import salted
 from twiceshy.api.evidence import MAX_SETTINGS
 from twiceshy.api.incident import Baseline
 from twiceshy.api.memory import Effect, Fix
@@ -16,8 +15,8 @@ from twiceshy.masking import MASK, looks_secret, mask_known
 from twiceshy.state.diffs import differences, masked_diff
 from twiceshy.state.live import Live
 from twiceshy.state.salted import release_in
-from twiceshy.state.snapshots import as_seen_by, drift, settings_of, snapshot
-from twiceshy.state.templates import exact_hash, without_stamps
+from twiceshy.state.snapshots import as_seen_by, drift, revision_of, settings_of, snapshot
+from twiceshy.state.templates import without_stamps
 
 _LONGEST_SHOWN = 200
 _Edits = dict[str, tuple[str | None, str | None]]
@@ -151,8 +150,7 @@ def _config_edit(baseline: Baseline, live: Live) -> _Part:
 
 
 def _rollout(baseline: Baseline, live: Live) -> _Part:
-    was = baseline.snapshot.template
-    old = next((each for each in live.revisions if salted(exact_hash(each.template), each.salt) == was), None)
+    old = revision_of(baseline.snapshot, live)
     if old is None or live.target.uid != baseline.snapshot.uid:
         return _Part(Fix(name="a new deployment"), [f"{live.target} was deployed afresh"])
     changed = differences(*(without_stamps(each, live.stamps) for each in (old.template, live.template)))

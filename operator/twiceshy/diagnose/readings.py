@@ -93,14 +93,19 @@ def falls_steadily(gaps: list[float]) -> bool:
     return falls >= _FALLS_PER_RISE * rises and fmean(gaps[-third:]) <= _LEAST_FALL * fmean(gaps[:third])
 
 
-def gaps_in(signal: Signal, history: dict[float, list[float]]) -> list[tuple[datetime, float]]:
-    """By how much it was out of range at each time that it could be read."""
-    worst = ((at, worst_of(values, signal.healthy)) for at, values in sorted(history.items()) if values)
-    return [
-        (datetime.fromtimestamp(at, UTC), max(-_margin(value, signal.healthy), LEAST_GAP) if side else 0)
-        for at, value in worst
-        if (side := _side(value, signal.healthy)) or math.isfinite(value)
-    ]
+def gaps_in(signal: Signal, history: dict[float, list[float]], times: range = range(0)) -> list[tuple[datetime, float]]:
+    """By how much it was out of range at each time that it could be read. At `times`, no data may be a reading too."""
+    # A server may move its points to multiples of the step.
+    answered = {(at - times.start) // times.step for at in history}
+    silent = (at for place, at in enumerate(times) if place not in answered and signal.no_data != "Inconclusive")
+    gaps: dict[float, float] = dict.fromkeys(silent, LEAST_GAP * (signal.no_data == "Unhealthy"))
+    for at, values in history.items():
+        worst = worst_of(values, signal.healthy) if values else math.nan
+        if _side(worst, signal.healthy):
+            gaps[at] = min(max(-_margin(worst, signal.healthy), LEAST_GAP), _WIDEST_GAP)
+        elif math.isfinite(worst):
+            gaps[at] = 0
+    return [(datetime.fromtimestamp(at, UTC), gap) for at, gap in sorted(gaps.items())]
 
 
 def with_past(reading: Reading, signal: Signal, history: dict[float, list[float]]) -> Reading:

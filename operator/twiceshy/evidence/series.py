@@ -86,11 +86,32 @@ async def read_gaps(
     prometheus: Prometheus, live: Live, signals: list[Signal], end: datetime, interval: timedelta
 ) -> dict[str, Gaps]:
     """Each signal as a trial would have read it, up to `end`. Raises QueryError."""
-    scope = scope_over_time(live.namespace, live.target.kind, live.target.name, live)
     step = max(1, round(interval.total_seconds()))
-    start = end - timedelta(seconds=step * _PAST_POINTS)
+    pasts = await _histories(prometheus, live, signals, end - timedelta(seconds=step * _PAST_POINTS), end, step)
+    return {signal.name: readings.gaps_in(signal, past) for signal, past in pasts}
+
+
+async def read_series(
+    prometheus: Prometheus, live: Live, signals: list[Signal], start: datetime, end: datetime, step: timedelta
+) -> dict[str, Gaps]:
+    """Each signal around a change, with the times at which it had no data as its policy reads them."""
+    times = range(int(start.timestamp()), int(end.timestamp()) + 1, step.seconds)
+
+    async def read(signal: Signal) -> dict[str, Gaps]:
+        with contextlib.suppress(QueryError):
+            ((_, past),) = await _histories(prometheus, live, [signal], start.replace(microsecond=0), end, times.step)
+            return {signal.name: readings.gaps_in(signal, past, times)}
+        return {}
+
+    return {name: gaps for each in await together(*map(read, signals)) for name, gaps in each.items()}
+
+
+async def _histories(
+    prometheus: Prometheus, live: Live, signals: list[Signal], start: datetime, end: datetime, step: int
+) -> list[tuple[Signal, dict[float, list[float]]]]:
+    scope = scope_over_time(live.namespace, live.target.kind, live.target.name, live)
     pasts = await together(*(prometheus.history(it.query, scope.for_signal(it), start, end, step) for it in signals))
-    return {signal.name: readings.gaps_in(signal, past) for signal, past in zip(signals, pasts, strict=True)}
+    return list(zip(signals, pasts, strict=True))
 
 
 async def read_past(

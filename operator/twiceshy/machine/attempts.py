@@ -43,6 +43,7 @@ def attempt_of(remediation: Remediation, revision: int = 0) -> Attempt:
         message=status.message or "",
         ended_at=status.ended_at,
         confounded=bool(status.intent and status.intent.confounded),
+        attribution=status.attribution,
         reverted=status.reverted,
         awaits_revert=status.awaits_revert,
         by=(status.decision.by if status.decision else None) or _merger(remediation),
@@ -72,10 +73,14 @@ def has_acted(status: IncidentStatus) -> bool:
     return any(attempt.changed_workload for attempt in status.attempts)
 
 
-def last_is_unjudged(status: IncidentStatus) -> bool:
-    """Whether nothing could say what the latest change did. It may still be at work."""
-    last = next((each for each in reversed(status.attempts) if each.changed_workload), None)
-    return bool(last and last.outcome in ("Overwritten", "Inconclusive") and last.reason != Reason.IMPROVED)
+def repeats_a_failure(status: IncidentStatus, fix: Fix) -> str | None:
+    """Says so if the same change has just failed. Something that twiceshy cannot see must then have helped this one."""
+    alike = (
+        it for it in status.attempts if it.changed_workload and same_fix(it.fix, fix) and not kind_of(fix.type).is_step
+    )
+    if not any(each.reason == Reason.STILL_BREACHED for each in alike):
+        return None
+    return "the same change had just failed, so something else must have helped"
 
 
 def watched_attempt(status: IncidentStatus) -> Attempt | None:
@@ -112,9 +117,21 @@ def already_tried(status: IncidentStatus, fix: Fix) -> str | None:
     return None
 
 
+def healthy_at(attempt: Attempt) -> datetime | None:
+    """When the signals were healthy again, if it was verified. Earlier releases kept only the time of the verdict."""
+    if attempt.attribution and attempt.attribution.recovery:
+        return attempt.attribution.recovery.healthy_at
+    return attempt.verified_at or (attempt.ended_at if attempt.outcome == "Verified" and not attempt.held else None)
+
+
 def recovered_at(status: IncidentStatus) -> datetime | None:
-    """When the recovery began that resolved the Incident. None if it was closed in another way."""
-    if status.phase != "Resolved" or status.reason not in (Reason.FIXED, Reason.RECOVERED, Reason.RELAPSED):
+    """When the workload was healthy again for good. None if the Incident was closed in another way."""
+    is_over = status.phase == "Resolved" and status.reason in (Reason.FIXED, Reason.RECOVERED, Reason.RELAPSED)
+    if not is_over and status.phase != "Watching":
         return None
+    if fix := watched_attempt(status) or next(
+        (it for it in status.attempts if it.held or it.reason == Reason.RECURRED), None
+    ):
+        return healthy_at(fix)
     # Only a recovery that followed a change is watched.
     return status.progress.started_at if status.progress and has_acted(status) else status.since

@@ -25,6 +25,7 @@ from twiceshy.choose.proposal import Recalled
 from twiceshy.choose.rules import Rules, merge
 from twiceshy.diagnose.following import Inspected
 from twiceshy.gitops.routes import Applications
+from twiceshy.machine.noise import Gaps
 from twiceshy.state.history import History
 from twiceshy.state.live import Live, Surroundings
 
@@ -83,6 +84,8 @@ class Need(Flag):
     EVIDENCE = auto()
     # Each signal's value before its breach.
     PAST = auto()
+    # Each signal's series around a change that was made at `since`.
+    SERIES = auto()
     OPTIONS = auto()
     # A head start for the OPTIONS that will follow.
     FOR_OPTIONS = auto()
@@ -132,6 +135,9 @@ class Observed:
     # How long after a rollout every reading holds only data from after it.
     settle: timedelta = timedelta(0)
     evidence: Evidence | None = None
+    # A signal that cannot be read is left out.
+    series: dict[str, Gaps] = field(default_factory=dict)
+    step: timedelta = timedelta(0)
     options: list[Option] = field(default_factory=list)
     surroundings: Surroundings = field(default_factory=Surroundings)
     applications: Applications = field(default_factory=dict)
@@ -165,6 +171,7 @@ class Observe(Request[Observed]):
     known: Observed | None = None
     # For OPTIONS, the numbers of the Checkpoints whose changes a Restore is to take back.
     suspects: Sequence[int] = ()
+    since: datetime | None = None
 
 
 @dataclass

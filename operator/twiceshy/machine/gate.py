@@ -10,7 +10,7 @@ from twiceshy.api.commands import approve_command
 from twiceshy.api.delivery import owners_among
 from twiceshy.api.incident import Attempt, Incident
 from twiceshy.api.remediation import OPEN, Remediation, RemediationSpec
-from twiceshy.api.signals import READY, describe, named, overall
+from twiceshy.api.signals import describe, named, overall
 from twiceshy.choose import ledger
 from twiceshy.choose.consumers import unlisted
 from twiceshy.choose.options import option
@@ -22,11 +22,10 @@ from twiceshy.diagnose.diagnosis import diagnose
 from twiceshy.diagnose.logs.novelty import REPEATED
 from twiceshy.diagnose.situations import situation_of
 from twiceshy.gitops.routes import rollback_of, route
-from twiceshy.machine import attempts, baseline_watch, verify
+from twiceshy.machine import attempts, baseline_watch
 from twiceshy.machine.effects import Observed
 from twiceshy.machine.reasons import Obstacle, Reason
 from twiceshy.state.live import Live
-from twiceshy.state.pods import are_only_starting
 from twiceshy.state.writes import write_the_same
 
 
@@ -217,47 +216,3 @@ _CHECKS = (
 
 def objection(it: Approved) -> Obstacle | None:
     return next((obstacle for check in _CHECKS if (obstacle := check(it))), None)
-
-
-def _has_come_and_gone(it: Approved, breached: set[str]) -> bool:
-    """Whether a signal has lately been healthy with no help. The breach of the moment may then be a blip."""
-    status = it.incident.status
-    if READY in breached and READY in named(it.seen.readings, "Unhealthy"):
-        return False  # the other signals of pods that keep crashing come and go
-    breached -= {READY}
-    if breached and (it.remediation.status.reason == Reason.LOOKS_RECOVERED or verify.is_only_a_blip(status.progress)):
-        return True
-    lately = [*it.seen.readings, *(status.progress.readings if status.progress else ())]
-    return not attempts.has_acted(status) and bool(breached & {*named(lately, "Healthy")})
-
-
-def may_heal_anyway(it: Approved) -> bool:
-    """Whether a recovery has begun already, or has another explanation. The plan runs, but will not be credited."""
-    status, readings, settings = it.incident.status, it.seen.readings, it.seen.rules.settings.verification
-    if not status.situation or not status.evidence:
-        return False
-    if "Unhealthy" not in (overall(readings), overall(status.progress.readings if status.progress else [])):
-        return True  # nobody can say that the fault is still there
-    is_only_unready = named(readings, "Unhealthy") == [READY] and READY not in named(
-        status.situation.signals, "Unhealthy"
-    )
-    if is_only_unready and are_only_starting(it.live, settings.rollout_timeout, it.now):
-        return True  # it was not proposed for these pods
-    if baseline_watch.was_just_tried(status, it.live, settings.timeout, it.now):
-        return True
-    if verify.rests_on_a_new_breach(status.evidence, settings, it.now):
-        return True
-    if _has_come_and_gone(it, {*named(status.situation.signals, "Unhealthy")}):
-        return True
-    is_unjudged = attempts.last_is_unjudged(status)
-    looks = (each for each in (status.evidence, it.seen.evidence) if each)
-    closing = ({bool(each.closing) for each in look.signals if each.state == "Unhealthy"} for look in looks)
-    # After a change that was judged, the trend is only its own, or its revert's.
-    if (is_unjudged or not attempts.has_acted(status)) and {True} in closing:
-        return True
-    if is_unjudged and (it.live.is_rolling or verify.has_partly_recovered(readings, status.situation.signals)):
-        return True
-    # Against both: an earlier attempt may have done some good, or its revert some harm.
-    if all(verify.is_recovering(readings, each) for each in (status.situation.signals, status.evidence.signals)):
-        return True
-    return baseline_watch.could_heal_it(status, it.remediation.spec, it.live, settings.samples)

@@ -7,16 +7,18 @@ from twiceshy.api import annotations
 from twiceshy.api.alert_stages import have_all_resolved
 from twiceshy.api.base import cut
 from twiceshy.api.incident import Attempt, CausedBy, Expectation, Incident, IncidentStatus, Phase
-from twiceshy.api.remediation import IN_FLIGHT, Proof, Remediation, Verdict
+from twiceshy.api.remediation import IN_FLIGHT, Consumer, Proof, Remediation, Verdict
 from twiceshy.api.signals import READY, Progress, Reading, describe, named, overall
 from twiceshy.choose.recurrence import may_be_more_load
 from twiceshy.choose.rules import MAX_SIGNALS
 from twiceshy.machine import (
     attempts,
     baseline_watch,
+    credit,
     expectations,
     feedback,
     hold_status,
+    interventions,
     investigation,
     pull_request_needs,
     remediation_machine,
@@ -177,7 +179,7 @@ def _follow_remediation(step: Step) -> None:
         if current.status.phase not in ("Reverting", "Failed"):
             # The operator stopped after it had stored how the watch ended.
             assert current.status.intent
-            watched.confounded = current.status.intent.confounded
+            watched.confounded, watched.attribution = current.status.intent.confounded, current.status.attribution
             _end_watch(step, Reason(str(current.status.reason)).verdict(str(current.status.message)))
             return
         attempt, watched.revision = watched, watched.revision + 1
@@ -598,46 +600,59 @@ def _watched_remediation(step: Step) -> Remediation | None:
 
 
 def _watching(step: Step, seen: Observed, live: Live) -> Routine[None]:
-    status, proof = step.incident.status, step.incident.status.watched
-    assert proof and proof.settings and status.progress
+    status, proof, progress = step.incident.status, step.incident.status.watched, step.incident.status.progress
+    assert proof and proof.settings and progress
     attempt, ours = attempts.watched_attempt(status), _watched_remediation(step)
-    readings = seen.readings
-    before = status.situation.signals if status.situation else []
-    verdict = verify.watch(status.progress, proof, before, readings, step.now)
     if attempt and ours and pull_request_needs.has_caught_up(ours, live):
         attempt.left = snapshot(live)
     if attempt and attempt.left:
-        has_relapsed = bool(verdict and verdict.outcome == "Relapsed")
         since, scaled = attempt.ended_at or attempt.at, not kind_of(attempt.fix.type).rolls_pods
-        # A breach that returns once the autoscaler has taken pods away says nothing about the fix.
-        is_starved = has_relapsed and autoscaled(attempt.left, live) < 0
-        if (
-            drifts := drift(attempt.left, live, since)
-            if is_starved
-            else interference(attempt.left, live, since, scaled=scaled)
-        ):
-            verdict = yield from remediation_machine.overwritten(ours, live, drifts)
-        elif ours and (yield from _harms_others(step, ours, seen)):
+        drifts = interference(attempt.left, live, since, scaled=scaled)
+        if not remediation_machine.is_still_its_own(ours, drifts, attempt.left, live):
+            _conclude_watch(step, (yield from remediation_machine.overwritten(ours, live, drifts)))
             return
-        elif (
-            verdict
-            and has_relapsed
-            and READY not in named(readings, "Unhealthy")
-            and may_be_more_load(attempt.fix, status.diagnosis)
-        ):
-            verdict = Reason.OUTGROWN.verdict(f"it worked, but the load may have grown since: {verdict.message}")
-        elif verdict and has_relapsed and (other := (yield from tracing.trace_afresh(step.incident, seen))):
-            verdict = Reason.TRACED_ELSEWHERE.verdict(f"the breach returned, but comes from {other}: {verdict.message}")
-        elif (
-            verdict
-            and verdict.reason == Reason.HELD
-            and (why := (yield from tracing.recovered_meanwhile(step, attempt, live, proof.settings)))
-        ):
-            attempt.confounded, verdict.message = True, verify.not_attributed(verdict.message, why)
-    if not verdict:
+        if any(each.aspect == "Release" for each in drifts):
+            # New pods can hide a fault for a while, so the whole watch is needed again.
+            attempt.left.template = snapshot(live).template
+            verify.begin_again(progress, step.now)
+            status.message = f"{attempt.action} is verified; the pods were restarted, so the watch begins again"
+    if not progress.counts_from:
+        rolled = rollout(live, progress.advanced_at or step.now)
+        if rolled.state == "Complete" or verify.has_stalled(progress, rolled, proof.settings, step.now):
+            progress.counts_from = step.now + seen.settle
+    verdict = verify.watch(
+        progress, proof, status.situation.signals if status.situation else [], seen.readings, step.now
+    )
+    if ours and (yield from _harms_others(step, ours, seen)):
         return
+    if verdict and attempt and verdict.outcome == "Relapsed":
+        verdict = yield from _of_a_relapse(step, attempt, verdict, seen, live)
+    elif verdict and attempt and attempt.attribution and verdict.reason == Reason.HELD:
+        # The neighbours' own verdicts can take longer than this one's.
+        restarted = [Consumer(kind=it.kind, name=it.name) for it in (ours and ours.spec.restarts) or ()]
+        others = yield from interventions.nearby(step.incident, live, proof.settings, seen.settle, restarted)
+        attempt.attribution = share = credit.shared(attempt.attribution, attempt.fix, others)
+        attempt.confounded, verdict.message = not share.is_credited, credit.told(verdict.message, share)
+    if verdict:
+        _conclude_watch(step, verdict)
+
+
+def _of_a_relapse(step: Step, attempt: Attempt, verdict: Verdict, seen: Observed, live: Live) -> Routine[Verdict]:
+    """A breach that returns counts against the fix only if nothing else explains it."""
+    if attempt.left and autoscaled(attempt.left, live) < 0:
+        drifts = drift(attempt.left, live, attempt.ended_at or attempt.at)
+        return (yield from remediation_machine.overwritten(_watched_remediation(step), live, drifts))
+    if READY not in named(seen.readings, "Unhealthy") and may_be_more_load(attempt.fix, step.incident.status.diagnosis):
+        return Reason.OUTGROWN.verdict(f"it worked, but the load may have grown since: {verdict.message}")
+    if other := (yield from tracing.trace_afresh(step.incident, seen)):
+        return Reason.TRACED_ELSEWHERE.verdict(f"the breach returned, but comes from {other}: {verdict.message}")
+    return verdict
+
+
+def _conclude_watch(step: Step, verdict: Verdict) -> None:
+    attempt, ours = attempts.watched_attempt(step.incident.status), _watched_remediation(step)
     if attempt and ours and ours.status.intent:
-        ours.status.intent.confounded = attempt.confounded
+        ours.status.intent.confounded, ours.status.attribution = attempt.confounded, attempt.attribution
         remediation_machine.end(ours, verdict, step.now)
     _end_watch(step, verdict)
 

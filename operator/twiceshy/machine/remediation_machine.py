@@ -7,9 +7,11 @@ from datetime import datetime, timedelta
 from twiceshy.actions.going_back import why_barred
 from twiceshy.actions.planner import answers_a_change, kind_of, why_it_stays
 from twiceshy.api import annotations
+from twiceshy.api.attribution import Attribution, Intervention
 from twiceshy.api.base import FEW, cut
 from twiceshy.api.commands import UNGUARDED, approve_command
 from twiceshy.api.conditions import find, set_condition, set_kstatus
+from twiceshy.api.evidence import Snapshot
 from twiceshy.api.memory import Fix
 from twiceshy.api.remediation import (
     APPROVAL_USED,
@@ -27,11 +29,12 @@ from twiceshy.api.remediation import (
 from twiceshy.api.signals import READY, Progress, named
 from twiceshy.choose import consumers, ledger, shortage
 from twiceshy.choose.options import fix_of, option
+from twiceshy.choose.recurrence import may_be_load
 from twiceshy.diagnose.logs.novelty import is_among
 from twiceshy.diagnose.readings import last_known
 from twiceshy.gitops import arrival
 from twiceshy.gitops.routes import owner_warning, way_of
-from twiceshy.machine import gate, pull_request_needs, reversal_checks, tracing, verify
+from twiceshy.machine import attempts, credit, gate, interventions, pull_request_needs, reversal_checks, tracing, verify
 from twiceshy.machine.effects import (
     Create,
     DeletePod,
@@ -61,8 +64,9 @@ from twiceshy.state.kinds.object_registry import OBJECTS
 from twiceshy.state.live import Live, Surroundings, kinds_to_list
 from twiceshy.state.missing import what_new_pods_lack
 from twiceshy.state.pods import is_ready
+from twiceshy.state.revisions import created_at
 from twiceshy.state.rollouts import Rollout, edit_can_reach_old_pods, is_untouched, rollout
-from twiceshy.state.snapshots import Drift, autoscaled, drift, interference, snapshot
+from twiceshy.state.snapshots import Drift, autoscaled, drift, interference, is_a_restart, is_unread, snapshot
 from twiceshy.state.stuck_pods import blocking_pod, stuck_pod
 from twiceshy.state.writes import OverwrittenError, has_value, restorations, reverse, unwritten
 
@@ -343,7 +347,7 @@ def _start(it: Remediation, step: Step) -> Routine[Obstacle | Live | None]:
         pods=len(live.pods),
         verification=seen.rules.settings.verification,
         keep_on_failure=not spec.reverts and _is_kept_on_failure(it, seen),
-        confounded=not spec.reverts and gate.may_heal_anyway(approved),
+        rivals=None if spec.reverts else interventions.under_way(step.incident, seen, step.now, spec.changes) or None,
         consumers=consumers_before(seen),
     )
     _enter(it, "Executing", Reason.APPLYING, "writing the changes", step.now)
@@ -386,14 +390,15 @@ def _await_arrival(it: Remediation, step: Step) -> Routine[datetime | None]:
         baseline = step.incident.status.baseline
         status.stale_revision = arrival.newest_revision(live)
         status.intent = Intent(
-            at=step.now - settings.interval,  # since the last look
+            # It arrived at some time since the last reconcile.
+            at=step.now - settings.interval,
             changes=spec.writes,
-            baseline=baseline.signals if baseline else origin.situation.signals,
+            baseline=last_known(baseline.signals, origin.situation.signals) if baseline else origin.situation.signals,
             expected=snapshot(live),
             pods=baseline.pods if baseline else None,
             verification=settings,
             keep_on_failure=_is_kept_on_failure(it, seen),
-            confounded=arrival.came_with_more(spec, origin, live),
+            rivals=_rivals_at_arrival(it, step, live) or None,
             consumers=origin.consumers,
         )
         status.progress = Progress(started_at=step.now)
@@ -415,6 +420,15 @@ def _await_arrival(it: Remediation, step: Step) -> Routine[datetime | None]:
     if status.stale_revision or arrival.newest_revision(live) != origin.revision:
         status.stale_revision = arrival.newest_revision(live)
     return _stop(it, Obstacle(Reason.WAITING_FOR_GIT, pull_request_needs.how_to_deliver(it)), step.now)
+
+
+def _rivals_at_arrival(it: Remediation, step: Step, live: Live) -> list[Intervention]:
+    assert it.status.origin
+    baseline = step.incident.status.baseline
+    rivals = list(baseline.rivals or ()) if baseline else []
+    if arrival.came_with_more(it.spec, it.status.origin, live):
+        rivals.append(Intervention(kind="Other", what="other changes arrived", since=it.metadata.creation_timestamp))
+    return rivals
 
 
 # Executing
@@ -480,13 +494,16 @@ def _look(it: Remediation, intent: Intent, progress: Progress, step: Step) -> Ro
     seen = yield from _observe(it, Need.WORKLOAD | Need.READINGS | Need.CONSUMERS, intent.consumers or ())
     if not (live := seen.live):
         return _target_gone(it)
-    if drifts := interference(intent.expected, live, intent.at, scaled=not kind.rolls_pods):
+    drifts = interference(intent.expected, live, intent.at, scaled=not kind.rolls_pods)
+    if not is_still_its_own(it, drifts, intent.expected, live):
         return (yield from overwritten(it, live, drifts))
+    if restart := next((each for each in drifts if each.aspect == "Release"), None):
+        what, since = f"{restart.manager or 'someone'} restarted the pods", progress.read_at or intent.at
+        intent.rivals = [*(intent.rivals or ()), Intervention(kind="Restart", what=what, since=since)]
+        intent.expected.template = snapshot(live).template
+        verify.begin_again(progress, step.now)
     if refusal := (yield from _free_rollout(it, live, intent.at, step)):
         return Reason.ROLLOUT_STUCK.verdict(refusal)
-    # Pods that the autoscaler added may be what heals it.
-    intent.confounded |= kind.rolls_pods and autoscaled(intent.expected, live) > 0
-
     untouched = not progress.counts_from and _has_had_no_effect(it, intent, live)
     rolled, lack = rollout(live, intent.at), None
     rolled = _with_the_restarted(rolled, it, seen)
@@ -521,10 +538,36 @@ def _look(it: Remediation, intent: Intent, progress: Progress, step: Step) -> Ro
     if verdict.outcome == "Failed" and shortage.is_still_short(spec, live, step.now, settings.calm):
         intent.keep_on_failure = True
         verdict.message += "; the change is kept, because the container still runs out of memory"
-    if verdict.outcome == "Verified" and (progress.coincidence or intent.confounded) and not spec.reverts:
-        why = progress.coincidence or "another change, or a recovery that may have begun already, could explain it"
-        intent.confounded, verdict.message = True, verify.not_attributed(verdict.message, why)
+    if verdict.outcome == "Verified" and not spec.reverts:
+        it.status.attribution = share = yield from _attribute(it, seen, step)
+        intent.confounded, verdict.message = not share.is_credited, credit.told(verdict.message, share)
     return verdict
+
+
+def is_still_its_own(it: Remediation | None, drifts: list[Drift], expected: Snapshot, live: Live) -> bool:
+    """A restart by someone else, or an edit that no pod has read, leaves a fix to be judged."""
+    if not all(is_a_restart(each, expected, live) or is_unread(each, live) for each in drifts):
+        return False
+    return not (drifts and it) or arrival.is_in_place(it.spec, live)
+
+
+def _attribute(it: Remediation, seen: Observed, step: Step) -> Routine[Attribution]:
+    intent, progress, origin, live = it.status.intent, it.status.progress, it.status.origin, seen.live
+    assert intent and progress and origin and live
+    proof = it.spec.verification.model_copy(update={"settings": intent.verification})
+    yield from Observe(Need.SERIES, remediation=it, proof=proof, known=seen, since=intent.at)
+    rivals, status = list(intent.rivals or ()), step.owner.status if step.owner else None
+    if autoscaled(intent.expected, live) > 0:
+        rivals.append(
+            Intervention(kind="MorePods", what="the autoscaler added pods", since=max(map(created_at, live.pods)))
+        )
+    # An earlier release judged this before the first write.
+    doubted = "a recovery may have begun already" if intent.confounded else None
+    void = doubted or progress.coincidence or (attempts.repeats_a_failure(status, origin.fix) if status else None)
+    claim = credit.Claim(origin.fix, origin.situation, intent.baseline, progress, intent.at, void)
+    return credit.attribute(
+        claim, seen, rivals, intent.verification, may_be_load=may_be_load(status.diagnosis if status else [])
+    )
 
 
 def _with_the_restarted(own: Rollout, it: Remediation, seen: Observed) -> Rollout:

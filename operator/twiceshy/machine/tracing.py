@@ -1,18 +1,13 @@
 """Trace a breach to a dependency, and wait for that workload's own Incident."""
 
-import itertools
-from datetime import datetime
-
-from twiceshy.api.evidence import Cause, Dependency, Evidence
-from twiceshy.api.incident import Attempt, CausedBy, Incident
-from twiceshy.api.policy import Verification
+from twiceshy.api.evidence import Cause, Evidence
+from twiceshy.api.incident import CausedBy, Incident
 from twiceshy.api.resource import Place
 from twiceshy.api.signals import named
 from twiceshy.diagnose import following
 from twiceshy.diagnose.diagnosis import diagnose
 from twiceshy.diagnose.following import Blame, Inspected
 from twiceshy.diagnose.suspect import total
-from twiceshy.machine import attempts
 from twiceshy.machine.effects import (
     Inspect,
     InspectAlerting,
@@ -20,16 +15,11 @@ from twiceshy.machine.effects import (
     Observe,
     Observed,
     OpenIncident,
-    ReadHistories,
     ReadIncident,
-    ReadIncidentsOf,
     Routine,
     Step,
 )
 from twiceshy.machine.reasons import Reason
-from twiceshy.state.calls import mentions
-from twiceshy.state.history import History
-from twiceshy.state.live import Live
 
 _INSPECTED_AT_MOST = 24
 _DOINGS = {
@@ -150,78 +140,3 @@ def is_still_awaited(step: Step, seen: Observed) -> Routine[bool]:
     it.ended_at = (it.ended_at or step.now) if has_done_its_part else None
     # This workload's readings still hold the fault for a while.
     return not it.ended_at or step.now < it.ended_at + seen.settle + 2 * settings.calm
-
-
-def recovered_meanwhile(step: Step, attempt: Attempt, live: Live, settings: Verification) -> Routine[str | None]:
-    """Says so if a workload that this one calls, or that calls it, was put right while this fix was verified."""
-    status, own = step.incident.status, (live.namespace, live.target.name, live.target.kind)
-    if any(each.cause in following.ALL_ITS_OWN for each in status.diagnosis):
-        return None
-    called = _calls_of(step.incident)
-    names = {*(each.name for each in called), *(each.name for each in mentions(live))} - {live.target.name}
-    for other in (yield from ReadIncidentsOf(frozenset(names))):
-        # One that only waited for this fix has recovered because of it.
-        is_our_doing = other.status.caused_by and other.status.caused_by.key == own and not other.status.attempts
-        if not is_our_doing and _recovered_during(other, attempt, settings):
-            return f"{other.spec.target}, which it calls, recovered at the same time (Incident {other.metadata.name})"
-    for place, history in zip(called, (yield from ReadHistories(called)), strict=True):
-        if _was_mended_during(history, attempt, settings, is_named_in_logs=bool(place.in_logs)):
-            return f"{place}, which it calls, was changed at the same time"
-    others = yield from ReadIncidentsOf(None)
-    depended_on = _reached_from(step.incident, others)
-    for other in (each for each in others if _was_fixed_during(each, attempt)):
-        was_fixed = f"was fixed at the same time (Incident {other.metadata.name})"
-        # A caller that floods this workload, or hangs up on it, breaks its signals too.
-        if any(each.key == own for each in _calls_of(other)):
-            return f"{other.spec.target}, which calls it, {was_fixed}"
-        if _workload_of(other) in depended_on:
-            return f"{other.spec.target}, which it depends on, {was_fixed}"
-    return None
-
-
-def _calls_of(incident: Incident) -> list[Dependency]:
-    return (incident.status.evidence.dependencies if incident.status.evidence else None) or []
-
-
-def _workload_of(incident: Incident) -> following.Key | None:
-    target = incident.spec.target
-    return (incident.metadata.namespace, target.name, target.kind) if target else None
-
-
-def _reached_from(incident: Incident, others: list[Incident]) -> set[following.Key]:
-    """What its workload calls, directly or through others, as far as these Incidents know."""
-    reached, callers = set[following.Key](), [incident]
-    for caller in callers:
-        cause = caller.status.caused_by
-        leads: list[Place] = [*_calls_of(caller), *([cause] if cause and not cause.is_caller else [])]
-        new = {each.key for each in leads} - reached - {_workload_of(incident)}
-        reached |= new
-        callers += [each for each in others if _workload_of(each) in new]
-    return reached
-
-
-def _span(attempt: Attempt) -> tuple[datetime, datetime]:
-    assert attempt.ended_at
-    return attempt.ran_at or attempt.at, attempt.ended_at
-
-
-def _recovered_during(other: Incident, attempt: Attempt, settings: Verification) -> bool:
-    theirs, (began, ended) = other.status, _span(attempt)
-    at = theirs.progress.started_at if theirs.watched and theirs.progress else attempts.recovered_at(theirs)
-    # Its own verdict can take longer than ours.
-    return bool(at and began <= at <= ended + settings.timeout) and other.metadata.creation_timestamp <= ended
-
-
-def _was_mended_during(history: History, attempt: Attempt, settings: Verification, *, is_named_in_logs: bool) -> bool:
-    began, ended = _span(attempt)
-    return any(
-        period.since <= ended and (period.rolled_out_at or period.since) >= began - settings.calm
-        for before, (checkpoint, period) in itertools.pairwise(history.runs)
-        if before.period.verdict == "Bad" or period is not checkpoint.status.periods[-1] or is_named_in_logs
-    )
-
-
-def _was_fixed_during(other: Incident, attempt: Attempt) -> bool:
-    began, ended = _span(attempt)
-    fixes = (each for each in other.status.attempts if each.ran_at and each.outcome in (None, "Verified"))
-    return any(each.at <= ended and (each.verified_at or each.ended_at or ended) >= began for each in fixes)

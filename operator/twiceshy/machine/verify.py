@@ -5,7 +5,6 @@ from datetime import datetime, timedelta
 from statistics import fmean, median_low
 
 from twiceshy.api.base import format_duration
-from twiceshy.api.evidence import Evidence
 from twiceshy.api.policy import Verification
 from twiceshy.api.remediation import Proof, Verdict
 from twiceshy.api.signals import HISTORY, READY, Progress, Reading, Sample, describe, named, overall
@@ -15,17 +14,11 @@ from twiceshy.machine.worsening import worse_signals
 from twiceshy.state.rollouts import Rollout
 
 # Shares of the gap that a signal had before the change.
-_RECOVERING = 0.5
 _CLEARLY_BETTER = 0.8
-_UNMOVED = 0.75
 _CLEARLY_WORSE = 1.2
 _WIDEST_SHARE = 1e6
-# With very short intervals, a scrape can take longer than a verdict.
-_LEAST_DELAY = timedelta(seconds=10)
 
 _UNSTEADY = "the signals keep going in and out of their healthy range"
-EARLY = "the recovery began before the change had taken effect"
-LATE = "nothing got better for a while after the change had taken effect, so something else ended the fault"
 
 
 @dataclass(frozen=True)
@@ -70,6 +63,10 @@ def count(progress: Progress, readings: list[Reading], now: datetime, decisive: 
     progress.read_at, progress.readings = now, readings
     if not progress.counts_from or now < progress.counts_from:
         return False
+    if any(each.unanswered for each in readings):
+        # An outage of Prometheus is waited out, for as long as any other doubt.
+        progress.healthy = 0
+        return False
     state = overall(decisive or readings)
     progress.healthy = progress.healthy + 1 if overall(readings) == "Healthy" else 0
     progress.unhealthy += state == "Unhealthy"
@@ -92,20 +89,6 @@ def is_only_a_blip(progress: Progress | None) -> bool:
     return bool(progress and breached and set(breached) <= set(progress.blips or ()))
 
 
-def rests_on_a_new_breach(evidence: Evidence | None, settings: Verification, at: datetime) -> bool:
-    """Whether a blip is all that the evidence shows. It began before the first reading, so only Prometheus saw that."""
-    if not evidence or evidence.logs or evidence.pods:
-        return False
-    onsets = [each.healthy_at for each in evidence.signals if each.state == "Unhealthy"]
-    return bool(onsets) and all(each and at - each < (settings.samples - 1) * settings.interval for each in onsets)
-
-
-def has_done_nothing(progress: Progress, samples: int) -> bool:
-    """Whether a change has had enough readings, and no signal is on its way to health."""
-    known = [each for each in progress.history if each.state != "Unknown"]
-    return progress.unhealthy >= samples and not any(map(_is_on_its_way, _by_signal(known)))
-
-
 def gaps_left(readings: list[Reading], baseline: list[Reading]) -> dict[str, float]:
     """Of each signal that was breached and can be read: the share of its gap that is left."""
     before = {each.name: each.gap for each in baseline if each.state == "Unhealthy"}
@@ -119,15 +102,6 @@ def gaps_left(readings: list[Reading], baseline: list[Reading]) -> dict[str, flo
     return {each.name: share(each) for each in readings if each.name in before and each.state != "Unknown"}
 
 
-def is_recovering(readings: list[Reading], earlier: list[Reading]) -> bool:
-    left = gaps_left(readings, earlier)
-    return bool(left) and len(left) == len(named(earlier, "Unhealthy")) and max(left.values()) <= _RECOVERING
-
-
-def has_partly_recovered(readings: list[Reading], earlier: list[Reading]) -> bool:
-    return any(left <= _RECOVERING for left in gaps_left(readings, earlier).values())
-
-
 def has_stalled(progress: Progress, rollout: Rollout, settings: Verification, now: datetime) -> bool:
     """Whether the rollout has gone `rolloutTimeout` without gaining a ready pod."""
     if rollout.ready > (progress.ready_pods or 0):
@@ -136,7 +110,7 @@ def has_stalled(progress: Progress, rollout: Rollout, settings: Verification, no
 
 
 def verify(progress: Progress, standard: Standard, look: Look) -> Verdict | None:
-    """None while it is too early to say. `progress.coincidence` then tells whether a recovery is the change's doing."""
+    """None while it is too early to say."""
     rollout, decisive = look.rollout, standard.decisive(look.readings)
     harm = [each for each in decisive if each.state == "Unhealthy" and each.name in named(standard.baseline, "Healthy")]
     new_alerts = _new_alerts(progress, look, standard.settings)
@@ -149,8 +123,8 @@ def verify(progress: Progress, standard: Standard, look: Look) -> Verdict | None
         progress.harmed = progress.harmed + 1 if harm else 0
         sample = Sample(at=look.at, state=overall(decisive), left=gaps_left(decisive, standard.baseline))
         progress.history = [*progress.history[1 - HISTORY :], sample]
-    elif not progress.counts_from and look.is_untouched and overall(decisive) != "Unknown":
-        progress.coincidence = EARLY if is_recovering(decisive, standard.decisive(standard.baseline)) else None
+    if look.is_untouched:
+        progress.untouched_at = look.at
     worse = _worse(progress, standard, look)
 
     if rollout.state == "CrashLooping":
@@ -217,23 +191,7 @@ def _of_the_rollout(progress: Progress, settings: Verification, look: Look) -> V
 def _of_health(progress: Progress, standard: Standard) -> Verdict:
     if not named(standard.baseline, "Unhealthy"):
         return Reason.NOTHING_BREACHED.verdict("no signal was breached before, so healthy signals prove nothing")
-    if not progress.coincidence and _came_late(progress, standard.settings):
-        progress.coincidence = LATE
     return Reason.HEALTHY.verdict(describe(progress.readings, "Healthy"))
-
-
-def _came_late(progress: Progress, settings: Verification) -> bool:
-    """Whether the signals stood still for most of the way. A backlog that drains is half gone at half time."""
-    breached = [each for each in progress.history if each.state == "Unhealthy" and each.left]
-    if not breached or not progress.counts_from:
-        return False
-    first, last = breached[0], breached[-1]
-    enough = max(progress.counts_from + max(settings.calm, _LEAST_DELAY), first.at + (last.at - first.at) / 2)
-    return any(
-        all(left >= _UNMOVED * max(first.left.get(name, 1), 1) for name, left in each.left.items())
-        for each in breached
-        if each.at >= enough
-    )
 
 
 def _at_timeout(progress: Progress, standard: Standard, look: Look) -> Verdict | None:
@@ -283,7 +241,7 @@ def _by_signal(samples: list[Sample]) -> list[list[float]]:
 
 
 def _is_on_its_way(shares: list[float]) -> bool:
-    """Or has arrived, but for a blip."""
+    """Whether the signal is getting better, or is healthy but for a blip."""
     return not median_low(shares[-3:]) or not shares[-1] or falls_steadily(shares if shares[2:] else [1, *shares])
 
 
@@ -307,7 +265,9 @@ def watch(
     assert settings
     decisive = Standard(before, settings, proof.added_signals).decisive(readings)
     count(progress, readings, now, decisive)
-    state, end = overall(decisive), progress.started_at + settings.watch
+    if not progress.counts_from or now < progress.counts_from:
+        return None
+    state, end = overall(decisive), progress.counts_from + settings.watch
     progress.harmed = progress.harmed + 1 if state == "Unhealthy" else 0
     if progress.harmed >= settings.samples:
         after = format_duration(now - progress.started_at)
@@ -317,13 +277,19 @@ def watch(
     is_unread = progress.unread * 2 > progress.counted
     if not is_unread and progress.healthy >= (settings.samples if progress.unhealthy else 1):
         return Reason.HELD.verdict(describe(readings, "Healthy"))
-    if now < end + settings.timeout:
+    if now < end + (settings.longest_wait if any(each.unanswered for each in readings) else settings.timeout):
         return None
     if is_unread or state == "Unknown":
         return _mostly_unread(progress)
     if state == "Healthy" and not progress.healthy:
         return _of_added_signals(readings)
     return Reason.UNSTEADY.verdict(_UNSTEADY) if now >= end + settings.longest_wait else None
+
+
+def begin_again(progress: Progress, now: datetime) -> None:
+    """After someone's restart, no reading counts until that rollout has ended."""
+    progress.counts_from, progress.ready_pods, progress.advanced_at = None, None, now
+    progress.healthy = progress.harmed = 0
 
 
 def stage(progress: Progress, settings: Verification, look: Look) -> tuple[Reason, str]:
@@ -342,7 +308,3 @@ def stage(progress: Progress, settings: Verification, look: Look) -> tuple[Reaso
     trouble = describe(look.readings, "Unhealthy") or describe(look.readings, "Unknown")
     parts += [f"{each} since the change" for each in look.alerts or () if each.name not in (progress.old_alerts or ())]
     return Reason.READING, "; ".join(filter(None, (*parts, trouble)))
-
-
-def not_attributed(message: str, why: str | None) -> str:
-    return f"it is not credited, because {why}. {message}" if why else message

@@ -7,7 +7,7 @@ from twiceshy.actions.planner import kind_of
 from twiceshy.api.alert_stages import stages_in
 from twiceshy.api.base import cut
 from twiceshy.api.incident import Attempt, Incident
-from twiceshy.machine.attempts import recovered_at
+from twiceshy.machine.attempts import healthy_at, recovered_at
 from twiceshy.machine.reasons import Reason
 
 _Entry = tuple[datetime, str]
@@ -68,15 +68,11 @@ def _entries(incident: Incident) -> Iterator[_Entry]:
     for attempt in status.attempts:
         yield from _of_attempt(attempt)
     yield from (entry for reason, entry in told if reason != "Retried")
-    if not any(each.held for each in status.attempts) and (at := recovered_at(status)):
+    if status.phase == "Resolved" and not any(each.held for each in status.attempts) and (at := recovered_at(status)):
         along = f", along with {status.caused_by}" if status.caused_by and not status.attempts else ""
         yield at, f"The signals recovered{along}"
     if status.since and status.reason in (Reason.CLOSED_BY_HAND, Reason.ALERTS_RESOLVED):
         yield status.since, str(status.message)
-
-
-def healthy_at(it: Attempt) -> datetime | None:
-    return it.verified_at or (it.ended_at if it.outcome == "Verified" and not it.held else None)
 
 
 def _of_attempt(it: Attempt) -> Iterator[_Entry]:

@@ -6,9 +6,9 @@ from twiceshy.actions.planner import kind_of
 from twiceshy.api.account import Postmortem
 from twiceshy.api.base import cut, format_duration
 from twiceshy.api.incident import Attempt, Incident, IncidentStatus
-from twiceshy.machine.attempts import recovered_at
+from twiceshy.machine.attempts import healthy_at, recovered_at
 from twiceshy.machine.reasons import Reason
-from twiceshy.report.chronology import healthy_at, story_of
+from twiceshy.report.chronology import story_of
 from twiceshy.report.root_cause import borne_out, root_cause, step, successes
 
 NOTHING = "Nothing was recorded."
@@ -96,7 +96,7 @@ def _how_long(incident: Incident) -> str | None:
     if not status.was_breached or not status.since:
         return None
     began, ended = status.onset or incident.metadata.creation_timestamp, recovered_at(status)
-    if not ended and status.phase in ("Watching", "Resolved") and status.attempts:
+    if not ended and status.phase == "Resolved" and status.attempts:
         ended = healthy_at(status.attempts[-1]) if status.attempts[-1].outcome == "Verified" else None
     lasted = format_duration(max((ended or status.since) - began, timedelta(0)))
     if ended:
@@ -161,6 +161,8 @@ def _lessons(status: IncidentStatus) -> list[str]:
             said[it.action] = f"Think twice before {it.action}. {it.by or 'An approver'} rejected it: {it.message}"
         elif it.reason in (Reason.MADE_IT_WORSE, Reason.HARMED_OTHERS):
             said[it.action] = f"Avoid {it.action} for this. It did harm: {it.message}"
+        elif it.reason == Reason.RECURRED:
+            said[it.action] = f"{when}, {it.action} is only a stopgap: {it.message}"
         elif it.outcome in ("Failed", "Relapsed"):
             how = "It did not help" if it.outcome == "Failed" else "It helped only for a while"
             said[it.action] = f"Do not count on {it.action} for this. {how}: {it.message}"

@@ -8,10 +8,13 @@ from twiceshy.api.digests import salted
 from twiceshy.api.evidence import Aspect, Setting, Snapshot
 from twiceshy.api.resource import CONFIG_MAP, Ref
 from twiceshy.state import autoscalers, managers, stamps
+from twiceshy.state.config_readers import is_mounted_whole
 from twiceshy.state.contents import contents_of
 from twiceshy.state.kinds.object_registry import OBJECTS
 from twiceshy.state.live import Live, once
-from twiceshy.state.templates import exact_hash
+from twiceshy.state.revisions import Revision
+from twiceshy.state.templates import exact_hash, without_stamps
+from twiceshy.state.uptake import started_at
 
 
 @once
@@ -122,3 +125,24 @@ def interference(expected: Snapshot, live: Live, since: datetime, *, scaled: boo
     """An autoscaler going about its work is none, unless the fix was to set replicas past it."""
     fought = scaled and not expected.bounds
     return [each for each in drift(expected, live, since) if fought or not each.by_autoscaler]
+
+
+def is_a_restart(it: Drift, expected: Snapshot, live: Live) -> bool:
+    """Whether the pod template differs from the expected one only by what replaces the pods."""
+    if it.aspect != "Release" or live.target.uid != expected.uid or not (old := revision_of(expected, live)):
+        return False
+    return without_stamps(old.template, live.stamps) == without_stamps(live.template, live.stamps)
+
+
+def revision_of(earlier: Snapshot, live: Live) -> Revision | None:
+    return next((it for it in live.revisions if salted(exact_hash(it.template), it.salt) == earlier.template), None)
+
+
+def is_unread(it: Drift, live: Live) -> bool:
+    """Whether it is an edit that no pod can have read, and that no pod is about to."""
+    if not it.ref or not (obj := live.objects.get(it.ref)) or not (kind := OBJECTS[it.ref.kind]).rolls_pods:
+        return False
+    write = managers.last_by_others(obj, kind.section)
+    if not write or not write.at or live.is_rolling or is_mounted_whole(live.template["spec"], it.ref.name):
+        return False
+    return all(started_at(pod) < write.at for pod in live.pods)
