@@ -393,3 +393,45 @@ def test_a_change_made_during_a_blip_that_began_just_before_the_incident_gets_no
     make_the_change(shop, incident, who)
     incident.reaches("Resolved", "Recovered")
     assert lessons(incident) == []
+
+
+def test_a_restart_by_hand_after_its_own_restart_has_failed_teaches_no_success(shop):
+    incident = shop.trouble(RESTART, verification={"timeout": "2s"})
+    assert incident.proposal().runs().outcome().phase == "Failed"
+    incident.reaches("Escalated")
+    incident.until(lambda it: it.baseline)
+    shop.restart()
+    incident.until(lambda it: it.baseline.seen and it.progress.counts_from)
+    shop.level(0)
+    incident.reaches("Resolved", "Recovered")
+    assert lessons(incident) == [("restart", "Failed")]
+
+
+def test_a_restart_by_someone_else_leaves_a_fix_to_be_judged(shop):
+    incident = shop.trouble(SMALLER_POOL, verification={"timeout": "30s"})
+    readings(plan := incident.proposal().runs())
+    shop.restart()
+    plan.until(lambda it: it.intent.rivals)
+    shop.heal(plan)
+    incident.reaches("Resolved", "Fixed")
+    assert lessons(incident) == [("smaller-pool", "Worked")]
+
+
+@pytest.mark.parametrize("meddling", ["restart", "unread edit"])
+def test_a_fix_that_is_being_watched_survives_what_does_not_change_it(shop, meddling):
+    incident = shop.trouble(SCALE, verification={"watch": "15s"})
+    shop.fix(incident.proposal())
+    incident.reaches("Watching")
+    shop.restart() if meddling == "restart" else shop.api.patch("ConfigMap", "web", {"data": {"POOL": "41"}})
+    incident.reaches("Resolved", "Fixed")
+    assert lessons(incident) == [("scale", "Worked")]
+
+
+def test_the_postmortem_dates_the_recovery_by_the_series_and_not_by_the_verdict(shop):
+    incident = shop.trouble(RESTART, verification={"samples": 6})
+    shop.fix(plan := incident.proposal())
+    status = incident.reaches("Resolved", "Fixed")
+    healthy_at = status.attempts[0].attribution.recovery.healthy_at
+    assert healthy_at < plan.status.progress.read_at - timedelta(seconds=3)
+    [line] = [each for each in status.postmortem.timeline if "healthy again" in each]
+    assert f"{healthy_at:%H:%M:%S}" in line

@@ -36,7 +36,7 @@ def play(marks, *, before="-", settle=0, rollouts=(), added=None):
     for taken, mark in enumerate(marks):
         rollout = rollouts[taken] if taken < len(rollouts) else COMPLETE
         at, wait = NOW + taken * SETTINGS.interval, timedelta(seconds=settle)
-        if verdict := verify.verify(progress, standard, verify.Look(at, readings(mark), rollout, wait)):
+        if verdict := verify.verify(progress, standard, verify.Observation(at, readings(mark), rollout, wait)):
             return verdict, taken + 1, progress
     return None, len(marks), progress
 

@@ -20,7 +20,7 @@ def ending(signal, before, value_at, settle=timedelta(0), warming_up=(), **trend
     progress, baseline = Progress(started_at=START), judge(signal, [before]).model_copy(update=trend)
     for seconds in range(0, 3600, 30):
         readings, at = [judge(signal, [value_at(seconds)])], START + timedelta(seconds=seconds)
-        look = verify.Look(at, readings, Rollout("Complete"), settle, warming_up=frozenset(warming_up))
+        look = verify.Observation(at, readings, Rollout("Complete"), settle, warming_up=frozenset(warming_up))
         if verdict := verify.verify(progress, verify.Standard([baseline], Verification()), look):
             return verdict.reason, seconds
     raise AssertionError("no verdict")

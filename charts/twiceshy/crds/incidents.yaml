@@ -1836,7 +1836,7 @@ spec:
                       type: string
                     maxItems: 16
                     type: array
-                    description: The alerts that were active at the first look after the change.
+                    description: The alerts that were active at the first reading after the change.
                   earlyAlerts:
                     items:
                       maxLength: 253

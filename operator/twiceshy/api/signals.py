@@ -201,7 +201,7 @@ class Progress(Model):
     worsening: dict[str, Annotated[list[float], Field(max_length=100)]] | None = Field(default=None, max_length=64)
     """For each signal that is clearly worse than before the change: its gaps since it has been."""
     old_alerts: Few[Word] | None = None
-    """The alerts that were active at the first look after the change."""
+    """The alerts that were active at the first reading after the change."""
     early_alerts: Few[Word] | None = None
     """Those that began with its rollout. The fault or the rollout may have brought them."""
     coincidence: Text | None = None

@@ -87,7 +87,7 @@ def choose(incident: Incident, rules: Rules, options: list[Option], recalled: Re
     why.append(f"{name} comes first: {first.reason}")
     refusals = (reason for each, reason in ranking.ruled_out if each.action.name == status.requests.action)
     why += [f"{status.requests.action} was asked for, but is ruled out: {each}" for each in refusals]
-    why += _memories(opinions, first=[name, without_memory])
+    why += [each for each in _memories(opinions, first=[name, without_memory]) if each not in first.reason]
     why += [quote for it in sorted(advice, key=lambda each: each != name) for quote in advice[it].quotes][:_QUOTES]
     if recalled.problem:
         why.append(f"This is decided from evidence alone: {recalled.problem}")

@@ -64,14 +64,14 @@ class Tracked:
     trial: trials.Trial | None = None
     awaits_pods: bool = False
     is_breached: bool = False
-    # Of the latest write to its Checkpoints. None if a look broke off, so that nobody knows.
+    # Of the latest write to its Checkpoints. None if a reconcile broke off, so that nobody knows.
     version: str | None = "0"
-    # Before this, a look is of use only if something has changed.
+    # Before this, a reconcile is of use only if something has changed.
     next_reading_at: datetime | None = None
 
 
 async def reconcile_checkpoints(services: Services, namespace: str, workload: str, tracked: Tracked) -> datetime | None:
-    """`workload` is Kind/name. Gives when to look again, or None once nothing of it is left to follow."""
+    """`workload` is Kind/name. Gives when to reconcile it again, or None once nothing of it is left to follow."""
     kind, _, name = workload.partition("/")
     cluster, target, began = services.cluster, Target.model_validate({"kind": kind, "name": name}), clock.now()
     # From the API server's cache. Otherwise it may read the whole namespace from etcd to answer each of these.
@@ -141,7 +141,7 @@ async def _judge(services: Services, tracked: Tracked, history: History, live: L
     if not tracked.trial or tracked.trial.since != period.since:
         tracked.trial = trials.Trial.begin(period.since, now)
     trial, interval = tracked.trial, trials.interval_of(policy)
-    # A look that an event brings early must not count as another reading.
+    # A reconcile that an event brings early must not count as another reading.
     if trial.read_at and now < trial.read_at + interval:
         return trial.read_at + interval
     health, was_bad = await _health(services, live, rules, breaches), period.verdict == "Bad"
@@ -150,7 +150,7 @@ async def _judge(services: Services, tracked: Tracked, history: History, live: L
             past = await _pasts(services, live, rules, health, trial, began_at)
             trials.take_past(trial, history, past, policy.verification)
     was_rolling = not period.rolled_out_at
-    trials.advance(trial, history, trials.Look(now, live, health, policy, settle_time(rules.signals)))
+    trials.advance(trial, history, trials.Observation(now, live, health, policy, settle_time(rules.signals)))
     if (was_rolling and period.rolled_out_at) or (period.verdict == "Bad" and not was_bad):
         await _note_migration(services, history, live)
     tracked.next_reading_at = now + interval

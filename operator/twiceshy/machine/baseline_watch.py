@@ -102,8 +102,7 @@ def take_in(step: Step, seen: Observed, live: Live) -> Routine[Attempt | None]:
         if not (verdict := _verify(status, change, seen, live, step.now)):
             return None
         assert baseline and status.progress
-        # It was made at some time since the reading before it was noticed.
-        began = max(status.progress.started_at - seen.rules.settings.verification.interval, baseline.at)
+        began = _made_at(baseline, status.progress.started_at - seen.rules.settings.verification.interval, live)
         series = Need.SERIES if verdict.outcome == "Verified" else Need.NOTHING
         yield from Observe(Need.HISTORY | Need.REMEDIATIONS | series, known=seen, since=began)
         attempt = _attempt(status, with_its_history(change, seen.live or live), verdict, seen, live, step.now, began)
@@ -124,6 +123,13 @@ def take_in(step: Step, seen: Observed, live: Live) -> Routine[Attempt | None]:
     return None
 
 
+def _made_at(baseline: Baseline, reading_before: datetime, live: Live) -> datetime:
+    """A change is noticed late while the operator is down, so the pods that it brought date it too."""
+    first_pod = min(map(created_at, live.current_pods), default=reading_before)
+    has_rolled = _snapshot(baseline, live).template != baseline.snapshot.template and first_pod > baseline.at
+    return max(min(reading_before, first_pod) if has_rolled else reading_before, baseline.at)
+
+
 def _verify(status: IncidentStatus, change: OutsideChange, seen: Observed, live: Live, now: datetime) -> Verdict | None:
     baseline, proof, settings = status.baseline, seen.rules.proof, seen.rules.settings.verification
     assert baseline
@@ -139,14 +145,14 @@ def _verify(status: IncidentStatus, change: OutsideChange, seen: Observed, live:
     has_edit = _snapshot(baseline, live).parts != before.parts
     may_be_read = has_edit and edit_can_reach_old_pods(live, baseline.signals)
     untouched = not may_be_read and is_untouched(live, baseline.at, baseline.pods)
-    look = verify.Look(
+    observed = verify.Observation(
         now, seen.readings, rollout(live, baseline.at), seen.settle, untouched, seen.alerts, seen.warming_up
     )
     # A blip, or a gap in the data, at the last reading before it must not hide the fault.
     before_it = last_known(baseline.signals, status.situation.signals if status.situation else [])
     before_it = before_it if named(before_it, "Unhealthy") or not status.situation else status.situation.signals
     verdict = verify.verify(
-        progress, verify.Standard(with_trends(before_it, status.evidence), settings, proof.added_signals), look
+        progress, verify.Standard(with_trends(before_it, status.evidence), settings, proof.added_signals), observed
     )
     if change.reached_pods:
         return verdict

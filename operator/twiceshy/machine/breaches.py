@@ -18,7 +18,7 @@ _WATCHED = (Reason.VERIFIED, Reason.FIXED, Reason.RECOVERED, Reason.RELAPSED)
 
 @dataclass(frozen=True, slots=True)
 class Breach:
-    """The little of an Incident that is kept at hand for each look at its workload."""
+    """The little of an Incident that is kept at hand for each reconcile of its workload."""
 
     source: str
     began: datetime

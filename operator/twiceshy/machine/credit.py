@@ -64,7 +64,8 @@ def recovery_in(
     """
     runs = [list(run) for breached, run in itertools.groupby(range(len(gaps)), lambda it: gaps[it][1] > 0) if breached]
     lasting = [run for run in runs if not run[0] or len(run) * step > settings.calm - settings.interval]
-    if not (run := lasting[-1] if lasting else max(runs, key=len, default=[]) * is_seen_elsewhere):
+    worst = max(runs, key=lambda run: sum(gaps[it][1] for it in run), default=[])
+    if not (run := lasting[-1] if lasting else worst if is_seen_elsewhere else []):
         return None
     healthy_at = gaps[run[-1] + 1][0]
 

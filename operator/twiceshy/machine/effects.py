@@ -40,15 +40,15 @@ class DeniedError(Exception):
 
 @dataclass
 class Step:
-    """One look at an Incident and the Remediations that it names."""
+    """One reconcile of an Incident and the Remediations that it names."""
 
     # None if it is gone. A Remediation that had started is then seen through without it.
     owner: Incident | None
     # The controller moves it on after each request.
     now: datetime
-    # True if a policy or another Incident has changed, which is worth a look ahead of time.
+    # True if a policy or another Incident has changed, which is worth an early reconcile.
     is_nudged: bool = False
-    # The next look while a proposal waits. In status, each look would be a write.
+    # When to read again while a proposal waits. Keeping that in the status would cost a write each time.
     quiet_until: datetime | None = None
     # When write-ups were last looked for, and whether that was in this step.
     related_at: datetime | None = None

@@ -113,7 +113,7 @@ def take_coincidence(step: Step) -> Routine[None]:
         for name in sorted(names - {each.action for each in changes}):
             ran = ", ".join(dict.fromkeys(each.action for each in changes)) or "nothing"
             note(status, "RequestRefused", f"{name} was not carried out in this Incident; {ran} was", step.now)
-    # At each look, because an attempt that is still being verified has no outcome to take back yet.
+    # This runs at each reconcile, because an attempt that is still being verified has no outcome to take back yet.
     for attempt in (each for each in changes if each.outcome and not status.requests.coincidence_refused):
         if bool(attempt.coincidence) != (attempt.action in names):
             attempt.coincidence = attempt.action in names or None

@@ -18,7 +18,7 @@ _LONGEST_CAUSE = 400
 
 
 def show(step: Step) -> Routine[datetime | None]:
-    """Gives when to look again."""
+    """Gives when to reconcile it again."""
     meta, status = step.incident.metadata, step.incident.status
     intent = step.current.status.intent if step.current else None
     planned = step.current.spec.holds if step.current and intent else []

@@ -128,7 +128,7 @@ def _begin_watch(step: Step, reason: Reason, message: str, proof: Proof) -> None
 
 
 def advance(step: Step) -> Routine[datetime | None]:
-    """After its Remediations have had their step. Gives when to look again."""
+    """After its Remediations have had their step. Gives when to reconcile it again."""
     status = step.incident.status
     if status.phase is None:
         note(status, "Opened", step.incident.spec.summary, step.incident.metadata.creation_timestamp)
@@ -270,7 +270,7 @@ def _close_by_hand(step: Step) -> None:
     _enter(step, "Resolved", Reason.CLOSED_BY_HAND, f"Closed by hand: {said}")
 
 
-# A look at the workload
+# Reading the workload
 
 
 def _work(step: Step) -> Routine[None]:
@@ -658,7 +658,7 @@ def _conclude_watch(step: Step, verdict: Verdict) -> None:
 
 
 def _harms_others(step: Step, ours: Remediation, seen: Observed) -> Routine[bool]:
-    """Whether the watch must not end at this look. A kubelet takes a minute or so to bring others a changed file."""
+    """Whether the watch must not end at this reading. A kubelet takes a minute or so to bring others a changed file."""
     if verdict := remediation_machine.harm_to_others(ours, seen, step.now):
         yield from Observe(Need.CHANGE_LOCKS, remediation=ours, known=seen)
         if not busy_with(seen):

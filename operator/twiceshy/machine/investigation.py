@@ -254,7 +254,7 @@ def _over_a_limit(step: Step, proposal: Proposal, seen: Observed) -> Obstacle | 
 def _propose(step: Step, proposal: Proposal, live: Live, git: GitSource | None) -> Routine[Remediation]:
     status, spec = step.incident.status, proposal.spec
     assert status.situation
-    # Nothing tells when a merge is about to arrive, so this is the last look that is surely before it.
+    # Nothing tells when a merge is about to arrive, so this is the last reading that is surely before it.
     consumers = remediation_machine.watchable(spec) if spec.delivery == "Git" else []
     seen = yield from Observe(Need.CONSUMERS | (Need.SLOT if proposal.automatic else Need.NOTHING), consumers=consumers)
     if seen.suspension:

@@ -20,7 +20,7 @@ class Traits:
     helped: bool = False
     # The plan is approved, and waits for something other than a person.
     is_approved: bool = False
-    # As an escalation it may clear by itself or by an edit elsewhere, so each look investigates again.
+    # As an escalation it may clear by itself or by an edit elsewhere, so each reconcile investigates again.
     may_clear: bool = False
     # A failed change is still in place, or a person has said to stop, so nothing goes on and no Incident takes over.
     keeps_lock: bool = False

@@ -174,7 +174,7 @@ def propose(name: str, spec: RemediationSpec, origin: Origin, step: Step, *, aut
 
 
 def advance(it: Remediation, step: Step, *, is_named: bool) -> Routine[datetime | None]:
-    """Gives when to look again. One that no Incident names never starts, but is seen through if it had."""
+    """Gives when to reconcile it again. One that no Incident names never starts, but is seen through if it had."""
     match it.status.phase:
         case None | "Proposed" if not is_named:
             why = (
@@ -242,7 +242,7 @@ def _denied(error: DeniedError) -> Obstacle:
 
 
 def _stop(it: Remediation, obstacle: Obstacle, now: datetime) -> datetime | None:
-    """End it, or let it wait. Gives when to look again."""
+    """End it, or let it wait. Gives when to reconcile it again."""
     reason, settings = obstacle.reason, it.spec.verification.settings
     if reason.traits.outcome:
         end(it, reason.verdict(obstacle.message), now)
@@ -483,13 +483,13 @@ def _verifying(it: Remediation, step: Step, *, is_named: bool) -> Routine[dateti
         verdict = None
     else:
         try:
-            verdict = yield from _look(it, intent, progress, step)
+            verdict = yield from _check(it, intent, progress, step)
         except DeniedError as error:
             verdict = Reason.FORBIDDEN.verdict(f"the workload cannot be read: {error}")
     return (yield from conclude(it, verdict, step)) if verdict else verify.due_at(progress, intent.verification)
 
 
-def _look(it: Remediation, intent: Intent, progress: Progress, step: Step) -> Routine[Verdict | None]:
+def _check(it: Remediation, intent: Intent, progress: Progress, step: Step) -> Routine[Verdict | None]:
     spec, settings, kind = it.spec, intent.verification, kind_of(it.spec.type)
     seen = yield from _observe(it, Need.WORKLOAD | Need.READINGS | Need.CONSUMERS, intent.consumers or ())
     if not (live := seen.live):
@@ -511,10 +511,10 @@ def _look(it: Remediation, intent: Intent, progress: Progress, step: Step) -> Ro
         events = (yield from Observe(Need.SURROUNDINGS, remediation=it, kinds=("Event",))).surroundings.warnings
         lack = what_new_pods_lack(live, events, intent.at)
         rolled = replace(rolled, state="CannotStart", detail=lack) if lack else rolled
-    look = verify.Look(step.now, seen.readings, rolled, seen.settle, untouched, seen.alerts, seen.warming_up)
+    observed = verify.Observation(step.now, seen.readings, rolled, seen.settle, untouched, seen.alerts, seen.warming_up)
     baseline = with_trends(intent.baseline, step.owner.status.evidence if step.owner else None)
     verdict = verify.verify(
-        progress, verify.Standard(baseline, settings, spec.verification.added_signals, bool(spec.reverts)), look
+        progress, verify.Standard(baseline, settings, spec.verification.added_signals, bool(spec.reverts)), observed
     )
     if verdict and lack:
         message = f"the earlier state cannot run any more, which says nothing against {spec.action}: {lack}"
@@ -524,7 +524,7 @@ def _look(it: Remediation, intent: Intent, progress: Progress, step: Step) -> Ro
     if verdict and spec.reverts:
         verdict = reversal_checks.judge(verdict, seen.readings, intent.baseline)
     if not verdict or (verdict.outcome == "Verified" and is_harm_suspected(it)):
-        _enter(it, "Verifying", *verify.stage(progress, settings, look), step.now)
+        _enter(it, "Verifying", *verify.stage(progress, settings, observed), step.now)
         return None
     if verdict.reason in (Reason.STILL_BREACHED, Reason.MADE_IT_WORSE) and autoscaled(intent.expected, live) < 0:
         return (yield from overwritten(it, live, drift(intent.expected, live, intent.at)))

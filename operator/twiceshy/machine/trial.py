@@ -47,7 +47,7 @@ class Trial:
 
 
 @dataclass(frozen=True)
-class Look:
+class Observation:
     at: datetime
     live: Live
     health: Health
@@ -79,40 +79,40 @@ def take_past(trial: Trial, history: History, past: dict[str, Gaps], settings: V
             trial.breaches_before[name] = noise.breached_since
 
 
-def advance(trial: Trial, history: History, look: Look) -> None:
-    """Take in one look, and give the verdict if it is due."""
-    live, period, settings = look.live, history.current.latest, look.policy.verification
-    elapsed = min(look.at - (trial.read_at or look.at), _WATCHED_INTERVALS * interval_of(look.policy))
+def advance(trial: Trial, history: History, observed: Observation) -> None:
+    """Take in one observation, and give the verdict if it is due."""
+    live, period, settings = observed.live, history.current.latest, observed.policy.verification
+    elapsed = min(observed.at - (trial.read_at or observed.at), _WATCHED_INTERVALS * interval_of(observed.policy))
     if (
         not trial.read_at
-        and _gap(_ready(look), look)
-        and not are_only_starting(live, settings.rollout_timeout, look.at)
+        and _gap(_ready(observed), observed)
+        and not are_only_starting(live, settings.rollout_timeout, observed.at)
     ):
         trial.breaches_before[READY] = None
-    looked_before, trial.read_at = trial.read_at or period.since, look.at
+    read_before, trial.read_at = trial.read_at or period.since, observed.at
     if not live.wanted_pods:
         return _wait(history, "ScaledToZero", "it has no pods, so it cannot be judged")
     if not uptake(history, live).began_at:
-        trial.rollout = Progress(started_at=look.at)
+        trial.rollout = Progress(started_at=observed.at)
         return _wait(history, "WaitingForNewPods", "no pod has it yet, because pods read that only when they start")
     if not period.rolled_out_at:
-        _follow_rollout(trial, history, look, looked_before)
-    counts_from = period.rolled_out_at and period.rolled_out_at + look.settle
-    is_settled = bool(counts_from and look.at >= counts_from)
-    readings = _readings(trial, look, counts_from)
-    gaps = {each.name: _gap(each, look) for each in readings}
-    _count(trial, history, look, readings, is_settled=is_settled)
+        _follow_rollout(trial, history, observed, read_before)
+    counts_from = period.rolled_out_at and period.rolled_out_at + observed.settle
+    is_settled = bool(counts_from and observed.at >= counts_from)
+    readings = _readings(trial, observed, counts_from)
+    gaps = {each.name: _gap(each, observed) for each in readings}
+    _count(trial, history, observed, readings, is_settled=is_settled)
     if not is_settled or not counts_from:
-        trial.moved_at = look.at if period.rolled_out_at else trial.moved_at
+        trial.moved_at = observed.at if period.rolled_out_at else trial.moved_at
         return None
-    is_unread = None in gaps.values() or not look.health.are_alerts_known or gaps.keys() - trial.records.keys()
+    is_unread = None in gaps.values() or not observed.health.are_alerts_known or gaps.keys() - trial.records.keys()
     trial.unread = trial.unread + 1 if is_unread else 0
     if trial.unread >= settings.samples:
         why = describe(readings, "Unknown") or "Prometheus did not answer when asked for alerts or earlier values"
         return None if period.reason == "WaitingForSignals" else _wait(history, "WaitingForSignals", why)
     if trial.unread:
         return None
-    breached = [*(name for name, gap in gaps.items() if gap), *(each.name for each in look.health.alerts)]
+    breached = [*(name for name, gap in gaps.items() if gap), *(each.name for each in observed.health.alerts)]
     if lasting := [each for each in breached if each in trial.breaches_before and not trial.records[each].can_break]:
         # What seemed healthy until now was read without it.
         trial.healthy_for, trial.healthy_readings = timedelta(0), 0
@@ -120,19 +120,19 @@ def advance(trial: Trial, history: History, look: Look) -> None:
     _wait(history, "Reading", f"it will be Good once it has been healthy for {format_duration(settings.watch)}")
     if breached:
         return None
-    trial.moved_at, trial.first_healthy_at = look.at, trial.first_healthy_at or look.at
+    trial.moved_at, trial.first_healthy_at = observed.at, trial.first_healthy_at or observed.at
     trial.healthy_for += elapsed * bool(trial.healthy_readings)
     trial.healthy_readings += 1
     if trial.healthy_for >= settings.watch and trial.healthy_readings >= settings.samples:
-        _pass(history, look)
+        _pass(history, observed)
         if trial.first_healthy_at <= counts_from + settings.timeout:
             _blame_what_it_took_back(trial, history)
     return None
 
 
-def _pass(history: History, look: Look) -> None:
-    current, watch = history.current, format_duration(look.policy.verification.watch)
-    current.latest.passed_at, current.latest.judged_by = look.at, [each.name for each in look.health.readings]
+def _pass(history: History, observed: Observation) -> None:
+    current, watch = history.current, format_duration(observed.policy.verification.watch)
+    current.latest.passed_at, current.latest.judged_by = observed.at, [each.name for each in observed.health.readings]
     only_ready = (
         f"its pods were ready for {watch}, with no alert. It has no signals, so it was judged by readiness alone"
     )
@@ -143,26 +143,26 @@ def _pass(history: History, look: Look) -> None:
         each.status.barriers = None
 
 
-def _readings(trial: Trial, look: Look, counts_from: datetime | None) -> list[Reading]:
+def _readings(trial: Trial, observed: Observation, counts_from: datetime | None) -> list[Reading]:
     """Those that count now. Any rollout makes its pods unready, and stock alerts pending for a while after."""
     if not counts_from:
-        return [each for each in look.health.readings if each.name != READY]
-    is_calm = look.at >= counts_from + look.policy.verification.calm
-    active = {each.name: each for each in look.health.alerts}
+        return [each for each in observed.health.readings if each.name != READY]
+    is_calm = observed.at >= counts_from + observed.policy.verification.calm
+    active = {each.name: each for each in observed.health.alerts}
     ended = [Reading(name=name, state="Healthy") for name in sorted(trial.alerts - active.keys())]
     trial.alerts |= active.keys() & trial.records.keys()
-    return [*look.health.readings, *ended, *(each for each in active.values() if is_calm or each.alert == "Firing")]
+    return [*observed.health.readings, *ended, *(each for each in active.values() if is_calm or each.alert == "Firing")]
 
 
-def _ready(look: Look) -> Reading:
-    return next(each for each in look.health.readings if each.name == READY)
+def _ready(observed: Observation) -> Reading:
+    return next(each for each in observed.health.readings if each.name == READY)
 
 
-def _gap(reading: Reading, look: Look) -> float | None:
+def _gap(reading: Reading, observed: Observation) -> float | None:
     """0 if it is healthy, and None if that is not known."""
     if reading.state != "Unhealthy":
         return 0 if reading.state == "Healthy" else None
-    if reading.name == READY and not is_broken(reading, look.live, look.policy.verification, look.at):
+    if reading.name == READY and not is_broken(reading, observed.live, observed.policy.verification, observed.at):
         return 0
     return max(reading.gap or 0, LEAST_GAP)
 
@@ -182,36 +182,41 @@ def _fail(trial: Trial, history: History, at: datetime, reason: Why, message: st
         current.judge("Bad", reason, message)
 
 
-def _follow_rollout(trial: Trial, history: History, look: Look, looked_before: datetime) -> None:
-    live, period, progress, settings = look.live, history.current.latest, trial.rollout, look.policy.verification
+def _follow_rollout(trial: Trial, history: History, observed: Observation, read_before: datetime) -> None:
+    live, period, progress, settings = (
+        observed.live,
+        history.current.latest,
+        trial.rollout,
+        observed.policy.verification,
+    )
     now = rollout(live, period.since - SLACK)
     progress.harmed = progress.harmed + 1 if now.state in ("CannotStart", "Refused") else 0
-    is_stalled = verify.has_stalled(progress, now, settings, look.at)
+    is_stalled = verify.has_stalled(progress, now, settings, observed.at)
     has_old_pods = live.is_rolling or not uptake(history, live).is_complete
     is_nearly_done = is_stalled and now.ready > (1 - BROKEN_SHARE) * live.wanted_pods
     if not has_old_pods and (now.state == "Complete" or is_nearly_done):
-        # It ended between two looks. Which of two changes is blamed can turn on when.
-        period.rolled_out_at = min(look.at, max([looked_before, *map(readiness_changed_at, live.pods)]))
+        # It ended between two readings. Which of two changes is blamed can turn on when.
+        period.rolled_out_at = min(observed.at, max([read_before, *map(readiness_changed_at, live.pods)]))
     elif has_old_pods and (now.state == "Complete" or why_it_cannot_roll(live.workload)):
-        progress.advanced_at = look.at
+        progress.advanced_at = observed.at
         _wait(history, "WaitingForNewPods", "some of its pods still run the previous state, and nothing replaces them")
     elif now.state == "CrashLooping" or progress.harmed >= settings.samples or is_stalled:
         _fail(trial, history, period.since, "NeverReady", f"it never became ready: {now.detail}")
     else:
-        trial.moved_at = look.at
+        trial.moved_at = observed.at
         _wait(history, "RollingOut", "its rollout has not ended")
 
 
-def _count(trial: Trial, history: History, look: Look, readings: list[Reading], *, is_settled: bool) -> None:
-    samples = look.policy.verification.samples
+def _count(trial: Trial, history: History, observed: Observation, readings: list[Reading], *, is_settled: bool) -> None:
+    samples = observed.policy.verification.samples
     for reading in readings:
-        if not (record := trial.records.get(reading.name)) or (gap := _gap(reading, look)) is None:
+        if not (record := trial.records.get(reading.name)) or (gap := _gap(reading, observed)) is None:
             continue
-        record.take(look.at, gap, samples, is_settled=is_settled)
+        record.take(observed.at, gap, samples, is_settled=is_settled)
         if at := record.broke_at(samples):
             _fail(trial, history, at, "BrokeSignals", f"it became unhealthy during its trial: {reading}")
         elif gap and record.can_break:
-            trial.moved_at = look.at
+            trial.moved_at = observed.at
 
 
 def _blame_what_it_took_back(trial: Trial, history: History) -> None:

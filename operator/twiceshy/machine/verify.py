@@ -41,7 +41,7 @@ class Standard:
 
 
 @dataclass(frozen=True)
-class Look:
+class Observation:
     at: datetime
     readings: list[Reading]
     rollout: Rollout
@@ -50,7 +50,7 @@ class Look:
     is_untouched: bool = False
     # None if they could not be read.
     alerts: list[Reading] | None = None
-    # The signals that count only once they have settled, however bad they look.
+    # The signals that count only once they have settled, however bad they seem.
     warming_up: frozenset[str] = frozenset()
 
 
@@ -109,28 +109,28 @@ def has_stalled(progress: Progress, rollout: Rollout, settings: Verification, no
     return now >= (progress.advanced_at or progress.started_at) + settings.rollout_timeout
 
 
-def verify(progress: Progress, standard: Standard, look: Look) -> Verdict | None:
+def verify(progress: Progress, standard: Standard, observed: Observation) -> Verdict | None:
     """None while it is too early to say."""
-    rollout, decisive = look.rollout, standard.decisive(look.readings)
+    rollout, decisive = observed.rollout, standard.decisive(observed.readings)
     harm = [each for each in decisive if each.state == "Unhealthy" and each.name in named(standard.baseline, "Healthy")]
-    new_alerts = _new_alerts(progress, look, standard.settings)
+    new_alerts = _new_alerts(progress, observed, standard.settings)
     if not progress.counts_from and rollout.state == "Complete":
-        progress.counts_from, progress.harmed = look.at + look.settle, 0
-    is_late = bool(progress.counts_from and look.at >= progress.counts_from + standard.settings.timeout)
+        progress.counts_from, progress.harmed = observed.at + observed.settle, 0
+    is_late = bool(progress.counts_from and observed.at >= progress.counts_from + standard.settings.timeout)
     firing = [each for each in new_alerts if each.alert == "Firing"]
     harm += [each for each in firing if each.name not in (progress.early_alerts or ())]
-    if count(progress, look.readings, look.at, decisive):
+    if count(progress, observed.readings, observed.at, decisive):
         progress.harmed = progress.harmed + 1 if harm else 0
-        sample = Sample(at=look.at, state=overall(decisive), left=gaps_left(decisive, standard.baseline))
+        sample = Sample(at=observed.at, state=overall(decisive), left=gaps_left(decisive, standard.baseline))
         progress.history = [*progress.history[1 - HISTORY :], sample]
-    if look.is_untouched:
-        progress.untouched_at = look.at
-    worse = _worse(progress, standard, look)
+    if observed.is_untouched:
+        progress.untouched_at = observed.at
+    worse = _worse(progress, standard, observed)
 
     if rollout.state == "CrashLooping":
         verdict: Verdict | None = Reason.CRASH_LOOP.verdict(rollout.detail)
     elif not progress.counts_from:
-        verdict = _of_the_rollout(progress, standard.settings, look)
+        verdict = _of_the_rollout(progress, standard.settings, observed)
     elif progress.harmed >= standard.settings.samples:
         verdict = Reason.MADE_IT_WORSE.verdict(f"what was healthy is now broken: {describe(harm, 'Unhealthy')}")
     elif worse:
@@ -141,7 +141,7 @@ def verify(progress: Progress, standard: Standard, look: Look) -> Verdict | None
         verdict = _of_health(progress, standard)
     # A healthy streak that began in time may finish.
     elif is_late and not progress.healthy:
-        verdict = _at_timeout(progress, standard, look)
+        verdict = _at_timeout(progress, standard, observed)
     else:
         return None
     if verdict and verdict.outcome == "Failed":
@@ -149,35 +149,37 @@ def verify(progress: Progress, standard: Standard, look: Look) -> Verdict | None
     return verdict
 
 
-def _new_alerts(progress: Progress, look: Look, settings: Verification) -> list[Reading]:
+def _new_alerts(progress: Progress, observed: Observation, settings: Verification) -> list[Reading]:
     """A pending one only delays the verdict, because any rollout makes stock alerts pending for a while."""
-    if look.alerts is None:
+    if observed.alerts is None:
         return []
     if progress.old_alerts is None:
-        progress.old_alerts = [each.name for each in look.alerts]
-    new = [each for each in look.alerts if each.name not in progress.old_alerts]
+        progress.old_alerts = [each.name for each in observed.alerts]
+    new = [each for each in observed.alerts if each.name not in progress.old_alerts]
     # Rules are evaluated a little after the pods have changed.
-    if not progress.counts_from or look.at < progress.counts_from - max(look.settle - settings.calm, timedelta(0)):
+    if not progress.counts_from or observed.at < progress.counts_from - max(
+        observed.settle - settings.calm, timedelta(0)
+    ):
         progress.early_alerts = [each.name for each in new] or None
     return new
 
 
-def _worse(progress: Progress, standard: Standard, look: Look) -> str:
+def _worse(progress: Progress, standard: Standard, observed: Observation) -> str:
     if not progress.counts_from:
         return ""
-    is_settled, decisive = look.at >= progress.counts_from, standard.decisive(look.readings)
-    readings = [each for each in decisive if is_settled or each.name not in look.warming_up]
-    found = worse_signals(progress, standard.baseline, readings, look.settle, standard.settings.samples)
+    is_settled, decisive = observed.at >= progress.counts_from, standard.decisive(observed.readings)
+    readings = [each for each in decisive if is_settled or each.name not in observed.warming_up]
+    found = worse_signals(progress, standard.baseline, readings, observed.settle, standard.settings.samples)
     return "; ".join(
         f"{now.name} went from {now.shown(before.value)} to {now.shown(now.value)}" for before, now in found
     )
 
 
-def _of_the_rollout(progress: Progress, settings: Verification, look: Look) -> Verdict | None:
-    rollout = look.rollout
-    # An image pull or a quota can fail for a moment, so it takes as many looks as any other verdict.
+def _of_the_rollout(progress: Progress, settings: Verification, observed: Observation) -> Verdict | None:
+    rollout = observed.rollout
+    # An image pull or a quota can fail for a moment, so it takes as many readings as any other verdict.
     progress.harmed = progress.harmed + 1 if rollout.state in ("CannotStart", "Refused") else 0
-    is_lasting, is_late = progress.harmed >= settings.samples, has_stalled(progress, rollout, settings, look.at)
+    is_lasting, is_late = progress.harmed >= settings.samples, has_stalled(progress, rollout, settings, observed.at)
     if rollout.state == "Refused" and (is_late or is_lasting or rollout.is_final):
         return Reason.PODS_REFUSED.verdict(f"new pods are refused: {rollout.detail}")
     if is_lasting:
@@ -194,9 +196,9 @@ def _of_health(progress: Progress, standard: Standard) -> Verdict:
     return Reason.HEALTHY.verdict(describe(progress.readings, "Healthy"))
 
 
-def _at_timeout(progress: Progress, standard: Standard, look: Look) -> Verdict | None:
+def _at_timeout(progress: Progress, standard: Standard, observed: Observation) -> Verdict | None:
     assert progress.counts_from
-    settings, readings, decisive = standard.settings, look.readings, standard.decisive(look.readings)
+    settings, readings, decisive = standard.settings, observed.readings, standard.decisive(observed.readings)
     if progress.unread * 2 > progress.counted:
         return _mostly_unread(progress)
     known = [each for each in progress.history if each.state != "Unknown"]
@@ -207,16 +209,16 @@ def _at_timeout(progress: Progress, standard: Standard, look: Look) -> Verdict |
 
     # Only what was breached before has a gap to close.
     is_tracked = set(named(decisive, "Unhealthy")) <= set(named(standard.baseline, "Unhealthy"))
-    window = [each for each in known if each.at >= look.at - settings.timeout or each in known[-3:]]
+    window = [each for each in known if each.at >= observed.at - settings.timeout or each in known[-3:]]
     is_improving = is_tracked and now == "Unhealthy" and all(map(_is_on_its_way, _by_signal(window)))
     # A signal that has only just broken may be a blip, beside which the others cannot be judged.
     is_plain = now == "Unhealthy" and states == {"Unhealthy"} and not progress.harmed
-    if look.at < progress.counts_from + settings.longest_wait and (
+    if observed.at < progress.counts_from + settings.longest_wait and (
         is_improving or not is_plain or len(recent) < enough
     ):
         return None
 
-    trouble = f"after {format_duration(look.at - progress.started_at)}, {describe(readings, 'Unhealthy')}"
+    trouble = f"after {format_duration(observed.at - progress.started_at)}, {describe(readings, 'Unhealthy')}"
     means = [fmean(each) for each in _by_signal(recent)]
     if is_improving:
         return Reason.STILL_IMPROVING.verdict(f"it is still getting better, but {trouble}")
@@ -292,19 +294,21 @@ def begin_again(progress: Progress, now: datetime) -> None:
     progress.healthy = progress.harmed = 0
 
 
-def stage(progress: Progress, settings: Verification, look: Look) -> tuple[Reason, str]:
+def stage(progress: Progress, settings: Verification, observed: Observation) -> tuple[Reason, str]:
     """How far a verification has come."""
     if not progress.counts_from:
-        return Reason.ROLLING_OUT, f"waiting for the rollout: {look.rollout.detail}"
-    if look.at < progress.counts_from:
+        return Reason.ROLLING_OUT, f"waiting for the rollout: {observed.rollout.detail}"
+    if observed.at < progress.counts_from:
         return (
             Reason.SETTLING,
             f"waiting until {progress.counts_from:%H:%M:%S} UTC, when the queries include no older data",
         )
     parts = [f"{progress.healthy} of {settings.samples} healthy readings in a row"]
-    if look.at >= progress.counts_from + settings.timeout:
+    if observed.at >= progress.counts_from + settings.timeout:
         limit = progress.counts_from + settings.longest_wait
         parts.append(f"it may still recover, so the wait goes on until {limit:%H:%M:%S} UTC at most")
-    trouble = describe(look.readings, "Unhealthy") or describe(look.readings, "Unknown")
-    parts += [f"{each} since the change" for each in look.alerts or () if each.name not in (progress.old_alerts or ())]
+    trouble = describe(observed.readings, "Unhealthy") or describe(observed.readings, "Unknown")
+    parts += [
+        f"{each} since the change" for each in observed.alerts or () if each.name not in (progress.old_alerts or ())
+    ]
     return Reason.READING, "; ".join(filter(None, (*parts, trouble)))

@@ -40,7 +40,7 @@ def _is_worse(now: Reading, before: Reading, factor: float) -> bool:
 def worse_signals(
     progress: Progress, baseline: list[Reading], readings: list[Reading], settle: timedelta, samples: int
 ) -> list[tuple[Reading, Reading]]:
-    """Take in one look after the rollout. Gives each signal that has stayed clearly worse, then and now."""
+    """Take in one reading after the rollout. Gives each signal that has stayed clearly worse, then and now."""
     assert progress.counts_from and progress.read_at
     is_settled, earlier = progress.read_at >= progress.counts_from, {each.name: each for each in baseline}
     enough, rows, found = max(samples, 2), {}, []

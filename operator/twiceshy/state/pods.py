@@ -142,7 +142,7 @@ def _problems_of(pod: Json, now: datetime, calm: timedelta) -> dict[str, str]:
     for container in container_statuses(pod):
         state = container.get("state", {})
         if ending := recent_crash(container, now, calm):
-            # Named by the ending and not by CrashLoopBackOff, which comes and goes between two looks.
+            # Named by the ending and not by CrashLoopBackOff, which comes and goes between two readings.
             reason = "OOMKilled" if ending.get("reason") == "OOMKilled" else "Crashed"
             found[reason] = (
                 f"container {container['name']} ended with {ending.get('reason', 'Error')}, "

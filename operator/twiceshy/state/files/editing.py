@@ -41,7 +41,7 @@ def _read(name: str, text: str, limit: int) -> list[Field]:
     return [replace(it, span=slice(it.span.start + 1, it.span.stop + 1)) for it in found] if mark else found
 
 
-# A file is read again at each look while its patch is verified, before and after the change.
+# A file is read again at each reconcile while its patch is verified, before and after the change.
 @functools.lru_cache(16)
 def _parsed(name: str, text: str) -> tuple[Field, ...] | str:
     try:
