@@ -1793,6 +1793,11 @@ spec:
                 maxLength: 253
                 type: string
                 description: 'Through Git: the newest revision whose pods began before the awaited ConfigMap values were there.'
+              revertedAt:
+                format: date-time
+                maxLength: 40
+                type: string
+                description: When twiceshy saw its revert arrive through Git.
               awaitsRevert:
                 type: boolean
                 description: True if it came through Git and failed, until twiceshy has seen it taken back.

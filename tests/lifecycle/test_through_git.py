@@ -29,3 +29,19 @@ def test_a_revert_through_git_must_reach_the_pods_before_any_incident_goes_on(sh
     assert (incident.status.reason, plan.status.reverted) == ("AwaitingRevert", None)
     shop.release(env=env(ROLL="2"))
     assert plan.until(lambda it: it.reverted)
+
+
+def test_the_revert_of_a_failed_fix_is_no_rival_of_the_next(shop):
+    incident = shop.trouble(SMALLER_POOL, SCALE, delivery="Git", verification={"timeout": "1s"})
+    incident.proposal()
+    shop.api.patch("ConfigMap", "web", {"data": {"POOL": "10"}})
+    shop.release(env=env(ROLL="1"))
+    incident.reaches("Escalated", "AwaitingRevert")
+    shop.change_policy(verification={"timeout": "1m"})
+    shop.lets_pass(2)
+    shop.api.patch("ConfigMap", "web", {"data": {"POOL": "40"}})
+    shop.restart()
+    second = incident.proposal(2)
+    shop.scale(2)
+    shop.heal(second)
+    assert "ConfigMap" not in second.reaches("Verified").message

@@ -1401,6 +1401,11 @@ spec:
                     reverted:
                       type: boolean
                       description: Whether the change was taken back. False means that the revert failed.
+                    revertedAt:
+                      format: date-time
+                      maxLength: 40
+                      type: string
+                      description: When twiceshy saw its revert arrive through Git.
                     awaitsRevert:
                       type: boolean
                       description: True if it came through Git and failed, until twiceshy has seen it taken back.

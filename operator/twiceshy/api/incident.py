@@ -112,6 +112,8 @@ class Attempt(Model):
     """When it was verified, if its watch has ended since."""
     reverted: bool | None = None
     """Whether the change was taken back. False means that the revert failed."""
+    reverted_at: Time | None = None
+    """When twiceshy saw its revert arrive through Git."""
     awaits_revert: bool | None = None
     """True if it came through Git and failed, until twiceshy has seen it taken back."""
     by: Word | None = None

@@ -318,6 +318,8 @@ class RemediationStatus(Status):
     """Whether the change was taken back. False means that the revert failed."""
     stale_revision: Identifier | None = None
     """Through Git: the newest revision whose pods began before the awaited ConfigMap values were there."""
+    reverted_at: Time | None = None
+    """When twiceshy saw its revert arrive through Git."""
     awaits_revert: bool | None = None
     """True if it came through Git and failed, until twiceshy has seen it taken back."""
     pull_request: PullRequest | None = None

@@ -45,6 +45,7 @@ def attempt_of(remediation: Remediation, revision: int = 0) -> Attempt:
         confounded=bool(status.intent and status.intent.confounded),
         attribution=status.attribution,
         reverted=status.reverted,
+        reverted_at=status.reverted_at,
         awaits_revert=status.awaits_revert,
         by=(status.decision.by if status.decision else None) or _merger(remediation),
         changes=described(spec),

@@ -11,6 +11,7 @@ from twiceshy.api.remediation import IN_FLIGHT, Consumer, Proof, Remediation, Ve
 from twiceshy.api.signals import READY, Progress, Reading, describe, named, overall
 from twiceshy.choose.recurrence import may_be_more_load
 from twiceshy.choose.rules import MAX_SIGNALS
+from twiceshy.gitops import arrival
 from twiceshy.machine import (
     attempts,
     baseline_watch,
@@ -503,13 +504,18 @@ def _awaits_revert_through_git(step: Step, live: Live) -> bool:
     status, current = step.incident.status, step.current
     if not current or not (intent := current.status.intent):
         return False
-    if status.reason == Reason.AWAITING_REVERT and remediation_machine.has_been_reverted_in_git(current, live):
+    if status.reason == Reason.AWAITING_REVERT and remediation_machine.has_been_reverted_in_git(
+        current, live, step.now
+    ):
         for attempt in (each for each in status.attempts if each.remediation == current.metadata.name):
-            attempt.reverted, attempt.awaits_revert = True, None
+            attempt.reverted, attempt.reverted_at, attempt.awaits_revert = True, step.now, None
         baseline_watch.forget_baseline(status)
         _enter(step, "Investigating", Reason.REVERT_ARRIVED, "The revert has arrived; waiting for its rollout")
     if status.reason == Reason.AWAITING_REVERT:
         status.message = _how_to_revert(current)
+        # The revert's template is seen a moment before its revision, and must not pass for someone's try at a fix.
+        has_rolled = bool(status.baseline and status.baseline.snapshot.template != snapshot(live).template)
+        return has_rolled and arrival.is_taken_back(current.spec, live)
     if status.reason != Reason.REVERT_ARRIVED or not status.since:
         return False
     # If its pods were not ready before, there is no healthy rollout to wait for.

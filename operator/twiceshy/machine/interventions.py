@@ -31,12 +31,8 @@ def under_way(incident: Incident, seen: Observed, now: datetime, plan: Collectio
     """What was done to the workload since its fault began, and has had no verdict. `plan` is about to be written."""
     status, live, settings = incident.status, seen.live, seen.rules.settings.verification
     assert live
-    since = max(
-        [
-            _fault_began(incident),
-            *(it.ended_at for it in status.attempts if it.ended_at and _was_judged(it.reason) and it.changed_workload),
-        ]
-    )
+    judged = (it for it in status.attempts if _was_judged(it.reason) and it.changed_workload)
+    since = max([_fault_began(incident), *filter(None, (it.reverted_at or it.ended_at for it in judged))])
     is_rolling = (live.is_rolling or not is_observed(live)) and not why_it_cannot_roll(live.workload)
     is_done = not is_rolling and (why_it_cannot_roll(live.workload) or rollout(live, since).state == "Complete")
     shown_by = max(map(readiness_changed_at, live.pods), default=now) + seen.settle + lag(settings) if is_done else None

@@ -719,10 +719,10 @@ def _restore(it: Remediation, intent: Intent, progress: Progress, step: Step) ->
     return rolled.state == "Complete"
 
 
-def has_been_reverted_in_git(it: Remediation, live: Live) -> bool:
+def has_been_reverted_in_git(it: Remediation, live: Live, now: datetime) -> bool:
     spec, status = it.spec, it.status
     if not arrival.is_taken_back(spec, live):
         status.stale_revision = arrival.newest_revision(live)
     elif arrival.has_reached_pods(spec, status.stale_revision, live):
-        status.reverted, status.awaits_revert = True, None
+        status.reverted, status.reverted_at, status.awaits_revert = True, now, None
     return bool(status.reverted)
