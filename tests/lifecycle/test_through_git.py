@@ -43,5 +43,4 @@ def test_the_revert_of_a_failed_fix_is_no_rival_of_the_next(shop):
     shop.restart()
     second = incident.proposal(2)
     shop.scale(2)
-    shop.heal(second)
-    assert "ConfigMap" not in second.reaches("Verified").message
+    assert "Edit" not in [each.kind for each in second.until(lambda it: it.intent).intent.rivals or ()]

@@ -68,3 +68,8 @@ def test_a_warning_is_quoted_also_if_its_write_up_tells_of_another_cause():
     proposal = decide([SCALE | AUTOMATIC], seen=seen("WARN queue is full"), write_ups=write_ups).proposal
     assert not proposal.automatic
     assert 'Against scale, the write-up a.md says: "Do not scale up."' in proposal.spec.why
+
+
+def test_what_a_write_up_lists_as_the_fix_comes_first_and_is_no_guess():
+    choice = decide(POLICY, write_ups=found(fixed_by=["lowered the pool"]))
+    assert (order(choice)[0], choice.proposal.spec.confidence) == ("smaller-pool", "Medium")

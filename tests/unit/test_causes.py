@@ -2,12 +2,13 @@ from datetime import timedelta
 
 import pytest
 
-from support.manifests import MORE_MEMORY, RESTART, SCALE, UNDO
+from support.manifests import MORE_MEMORY, RESTART, SCALE, SMALLER_POOL, UNDO
 from support.memories import NOW, decide, evidence, live, order, reading
 from twiceshy.actions.plan import Plan
 from twiceshy.api.evidence import Difference, LogPattern, Measure, Problem, RecentChange
 from twiceshy.api.remediation import Change
 from twiceshy.api.resource import Place
+from twiceshy.api.write_up import Match, WriteUp
 from twiceshy.diagnose.diagnosis import diagnose
 
 NEW_SECRET = Difference(field="app.envFrom.0.secretRef.name", from_="old", to="db")
@@ -213,6 +214,15 @@ def seen_as(cause):
             evidence(signals=[reading(state="Healthy"), reading("ready", "Healthy")], changes=[image()]),
             ["BadRelease weak"],
         ),
+        (
+            unready(image(), events=[Problem(reason="NodeNotReady")], pods=CRASHED),
+            ["NodeDown corroborated", "CrashLoop corroborated", "BadRelease weak"],
+        ),
+        (
+            evidence("WARN worker is stuck", pods=[Problem(reason="OOMKilled")]),
+            ["OutOfMemory corroborated", "Stuck"],
+        ),
+        (evidence("WARN worker is stuck", pods=CRASHED), ["Stuck", "CrashLoop corroborated"]),
         (evidence(signals=LAG), ["Saturation tied", "Stuck tied"]),
         (evidence(signals=LAG, measures=[Measure(name="CPU", now=0.001, before=0.4)]), ["Stuck corroborated"]),
         (evidence("WARN worker is stuck", signals=LAG), ["Stuck"]),
@@ -264,3 +274,32 @@ def test_high_needs_corroboration_and_no_outside_cause_vetoes_the_undoing_of_wha
 def test_words_only_nudge_where_structure_rules_out():
     assert order(decide([RESTART, SCALE], seen=evidence("WARN queue is full"))) == ["scale", "restart"]
     assert order(decide([RESTART, SCALE], seen=evidence(measures=SURGE))) == ["scale"]
+
+
+def test_a_backlog_alone_says_more_than_a_remark_in_a_write_up():
+    remark = [
+        Match(write_up=WriteUp(id="a.md", source="a.md"), score=0.8, passage="", prose="Lowering the pool fixed it.")
+    ]
+    assert order(decide([SMALLER_POOL, SCALE], seen=evidence(signals=LAG), write_ups=remark)) == [
+        "scale",
+        "smaller-pool",
+    ]
+
+
+def test_a_key_that_the_logs_name_is_no_guess():
+    search_off = {"name": "off", "type": "ConfigPatch", "configPatch": {"configMap": "web", "set": {"SEARCH": "off"}}}
+    workload = live()
+    workload.config_maps["web"]["data"]["SEARCH"] = "on"
+    choice = decide([RESTART, search_off], seen=evidence("ERROR search index is corrupt"), workload=workload)
+    assert (order(choice)[0], choice.proposal.spec.confidence) == ("off", "Medium")
+
+
+def test_wording_puts_an_action_that_cannot_help_last_but_does_not_rule_it_out():
+    choice = decide([RESTART, SMALLER_POOL, SCALE], seen=evidence("WARN worker queue is full"))
+    assert order(choice) == ["scale", "smaller-pool", "restart"]
+
+
+def test_a_weak_suspect_orders_the_guesses():
+    edit = change("POOL", "40", 1800, name="web", passed_trial=True)
+    choice = decide([RESTART, SMALLER_POOL], seen=evidence(changes=[edit]))
+    assert (order(choice)[0], choice.proposal.spec.confidence) == ("smaller-pool", "Guess")

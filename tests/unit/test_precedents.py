@@ -1,3 +1,4 @@
+from dataclasses import replace
 from datetime import timedelta
 
 import pytest
@@ -220,3 +221,12 @@ def test_a_failure_while_another_dependency_was_down_is_not_held_against_an_acti
 )
 def test_a_failure_takes_automatic_away_only_for_that_fault_and_not_for_ever(records, automatic):
     assert decide([RESTART | {"approval": "Automatic"}], records, evidence(POOL)).proposal.automatic == automatic
+
+
+def test_a_restore_that_worked_counts_for_less_when_it_took_back_another_change():
+    seen = evidence(changes=RELEASE)
+    record = remembered(RESTORE, "Worked", seen)
+    record.lesson.fix.undoes = "a"
+    fixes = ([record.lesson.fix.model_copy(update={"undoes": each})] for each in "ab")
+    same, other = (weigh([record], each, replace(present(seen), follows_a_change=True))[0]["restore"] for each in fixes)
+    assert 0 < other.score < same.score

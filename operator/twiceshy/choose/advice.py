@@ -62,7 +62,7 @@ def advise(
             if name in heard or not (is_fitting or outcome == "SaidFailed"):
                 continue
             heard.add(name)
-            weight = is_fitting * _worth(outcome) * (1 - WEIGHTS.each_further_write_up) ** place
+            weight = is_fitting * _worth(outcome) * (1 - WEIGHTS.each_further) ** place
             own = advice.setdefault(name, Advice())
             own.strength += weight
             own.votes.append((write_up.id, weight))

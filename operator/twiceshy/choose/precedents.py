@@ -96,7 +96,7 @@ class Opinion:
     def score(self) -> float:
         """Each older vote counts for less, so a long record is strong but can still be lost."""
         votes = [] if self.stopgap else self.counted
-        total = sum(vote.weight * (1 - WEIGHTS.each_older_lesson) ** place for place, vote in enumerate(votes))
+        total = sum(vote.weight * (1 - WEIGHTS.each_further) ** place for place, vote in enumerate(votes))
         return min(total, self.ceiling, _MOST_OF_THE_BEST * max((abs(vote.weight) for vote in votes), default=0))
 
 
@@ -213,8 +213,8 @@ def _strength(record: Record, lesson: Lesson, fix: Fix, match: float, present: P
         return 0, "it took a change back, and this time nothing has changed"
     age = max(present.now - record.at, timedelta(0))
     losses = {
-        "another workload": WEIGHTS.other_workload * (not same),
-        "another namespace": WEIGHTS.other_namespace * (record.namespace != present.namespace),
+        "another workload": WEIGHTS.elsewhere * (not same),
+        "another namespace": WEIGHTS.elsewhere * (record.namespace != present.namespace),
         "the workload has changed since": WEIGHTS.other_release
         * (same and lesson.release not in (None, present.release)),
         "another change": WEIGHTS.other_change * is_another_change,

@@ -98,7 +98,7 @@ def _in_logs(evidence: Evidence) -> Iterator[_Sign]:
         blames_nobody = symptom.cause == "FailingDependency" and not marks_of(line.pattern).hosts
         is_vague = symptom.is_vague or (blames_nobody and has_surged(evidence))
         is_certain = symptom.is_certain and not is_vague
-        weight = WEIGHTS.certain_lines if is_certain else WEIGHTS.worded_lines * (WEIGHTS.weak_cause if is_vague else 1)
+        weight = WEIGHTS.certain if is_certain else WEIGHTS.worded * (WEIGHTS.weak_cause if is_vague else 1)
         is_most = sum(part for its, part in alike if its.is_certain) >= _MOST
         yield _Sign(symptom.cause, Point(share * weight, line, is_certain and is_most), is_vague)
 
@@ -109,9 +109,9 @@ def _in_the_cluster(evidence: Evidence) -> Iterator[_Sign]:
         if cause := next((kind for kind, pattern in _OUTSIDE.items() if re.search(pattern, said, re.IGNORECASE)), None):
             yield _Sign(cause, Point(WEIGHTS.cluster_says, problem, True))
         elif problem.reason == "OOMKilled":
-            yield _Sign("OutOfMemory", Point(WEIGHTS.killed, problem, True))
+            yield _Sign("OutOfMemory", Point(WEIGHTS.certain, problem, True))
         elif problem.reason == "Crashed":
-            yield _Sign("CrashLoop", Point(WEIGHTS.crashed, problem, True))
+            yield _Sign("CrashLoop", Point(WEIGHTS.hint, problem, True))
             yield from (_Sign("CrashLoop", Point(0, line)) for line in evidence.logs[:3])
     if not evidence.replicas:
         scale = next((each for each in evidence.changes if each.aspect == "Replicas"), "no pods are wanted")
@@ -143,7 +143,7 @@ def _signs(evidence: Evidence, findings: Sequence[str]) -> Iterator[_Sign]:
             yield _Sign(cause, Point(WEIGHTS.measured, measure, True))
     # However many alerts say the same, they are one sign.
     reported = {said.cause: text for text in findings if (said := symptom_of(text[:500])) and not said.is_vague}
-    yield from (_Sign(cause, Point(WEIGHTS.reported, f"reported: {text}")) for cause, text in reported.items())
+    yield from (_Sign(cause, Point(WEIGHTS.hint, f"reported: {text}")) for cause, text in reported.items())
 
 
 def _backlog(evidence: Evidence) -> str | None:
@@ -179,7 +179,7 @@ def faults_in(evidence: Evidence, findings: Sequence[str] = ()) -> list[Suspect]
         signs["Saturation"] = [each for each in signs["Saturation"] if isinstance(each.point.fact, LogPattern)]
     backlog, is_either = _backlog(evidence), not clear & {*_EITHER, *FROM_OUTSIDE}
     for cause in (each for each in _EITHER if backlog and (is_either or signs[each])):
-        signs[cause].append(_Sign(cause, Point(WEIGHTS.backlog, backlog)))
+        signs[cause].append(_Sign(cause, Point(WEIGHTS.hint, backlog)))
     found = []
     for cause, own in signs.items():
         if points := sorted((each.point for each in own), key=lambda each: -each.weight):

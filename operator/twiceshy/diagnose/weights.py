@@ -7,13 +7,10 @@ from dataclasses import dataclass
 class Weights:
     # These speak for a fault. The error lines are worth their weight all together, each by its share.
     cluster_says: float = 2
-    killed: float = 1
-    crashed: float = 0.4
-    certain_lines: float = 1
-    worded_lines: float = 0.5
+    certain: float = 1
     measured: float = 0.7
-    backlog: float = 0.3
-    reported: float = 0.25
+    worded: float = 0.5
+    hint: float = 0.3
     # These speak for or against a change.
     recent: float = 0.3
     just_before: float = 0.8
@@ -43,10 +40,8 @@ class Weights:
     listed_as_failed: float = -1.5
     mentioned: float = 0.4
     # These are the shares of its vote that a lesson or a write-up loses.
-    each_older_lesson: float = 0.3
-    each_further_write_up: float = 0.5
-    other_workload: float = 0.2
-    other_namespace: float = 0.25
+    each_further: float = 0.3
+    elsewhere: float = 0.2
     other_release: float = 0.2
     other_change: float = 0.5
 

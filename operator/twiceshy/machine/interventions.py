@@ -32,7 +32,10 @@ def under_way(incident: Incident, seen: Observed, now: datetime, plan: Collectio
     status, live, settings = incident.status, seen.live, seen.rules.settings.verification
     assert live
     judged = (it for it in status.attempts if _was_judged(it.reason) and it.changed_workload)
-    since = max([_fault_began(incident), *filter(None, (it.reverted_at or it.ended_at for it in judged))])
+    verdicts = [at for it in judged if (at := it.reverted_at or it.ended_at)]
+    since = max([_fault_began(incident), *verdicts])
+    # A rollback is most likely a reply to the fault, even if the series date the fault a little later.
+    replies_since = max([_fault_began(incident) - settings.calm, *verdicts])
     is_rolling = (live.is_rolling or not is_observed(live)) and not why_it_cannot_roll(live.workload)
     is_done = not is_rolling and (why_it_cannot_roll(live.workload) or rollout(live, since).state == "Complete")
     shown_by = max(map(readiness_changed_at, live.pods), default=now) + seen.settle + lag(settings) if is_done else None
@@ -43,8 +46,7 @@ def under_way(incident: Incident, seen: Observed, now: datetime, plan: Collectio
         found.append(Intervention(kind=kind, what=what, since=at, until=until))
 
     for it in (each for each in recent_changes(live, [], now) if not each.taken_back and each.aspect != "Replicas"):
-        # A rollback is most likely a reply to the fault, even if the series date the fault a little later.
-        if it.at and it.at > since - settings.calm * bool(it.rollback) and not _is_overwritten(it, plan):
+        if it.at and it.at > (replies_since if it.rollback else since) and not _is_overwritten(it, plan):
             what = f"{it.by or 'someone'} made a change ({it.what})"
             note(
                 "Edit" if it.ref else "Release",
