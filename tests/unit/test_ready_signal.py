@@ -5,7 +5,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from twiceshy.api.policy import Verification
-from twiceshy.machine.verify import is_recovering
+from twiceshy.machine.verify import gaps_left
 from twiceshy.state.live import Live
 from twiceshy.state.pods import are_only_starting, is_ready, ready_reading
 
@@ -31,8 +31,8 @@ def reading(replicas, pods):
 @pytest.mark.parametrize("replicas", [1, 2, 4])
 @pytest.mark.parametrize(("old", "has_recovered"), [(BETWEEN_KILLS, False), (DOWN, False), (UP, True)])
 def test_only_the_old_pods_can_show_a_recovery_while_the_new_ones_start(replicas, old, has_recovered):
-    before = reading(replicas, [DOWN] * replicas)
-    assert is_recovering(reading(replicas, [old, DOWN] * replicas), before) == has_recovered
+    left = gaps_left(reading(replicas, [old, DOWN] * replicas), reading(replicas, [DOWN] * replicas))
+    assert (left["ready"] <= 0.5) == has_recovered
 
 
 def made(pod, at):

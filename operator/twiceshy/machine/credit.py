@@ -92,10 +92,7 @@ def recovery_of(claim: Claim, seen: Observed, settings: Verification) -> Recover
     is_seen = bool(claim.fault.logs or claim.fault.pod_reasons)
     # The series may still hold pods that are gone, which the readings do not.
     healthy_from = progress.history[-min(progress.healthy, len(progress.history))].at
-    ended = (
-        [*(it for it in series.get(name, ()) if it[0] < healthy_from), (healthy_from, 0.0)]
-        for name in sorted(then | lately)
-    )
+    ended = (_between(series[name], claim.began, healthy_from) for name in sorted(series.keys() & (then | lately)))
     found = [each for gaps in ended if (each := recovery_in(gaps, step, settings, is_seen_elsewhere=is_seen))]
     # Pods that were ready again, or only starting, when the change came are no part of the fault.
     if READY in then & lately and seen.live.pods:
@@ -104,6 +101,13 @@ def recovery_of(claim: Claim, seen: Observed, settings: Verification) -> Recover
         at = at if at + _SECOND > claim.began else min(progress.counts_from - seen.settle, healthy_from)
         found.append(Recovery(began=at, began_by=at + _SECOND, healthy_at=at))
     return max(found, key=lambda it: (it.began_by - it.began <= 2 * lag(settings), it.healthy_at), default=None)
+
+
+def _between(gaps: Gaps, breached_at: datetime, healthy_from: datetime) -> Gaps:
+    """The readings end the series. They also begin one that is too young to show the breach."""
+    earlier = [each for each in gaps if each[0] < healthy_from]
+    is_young = not any(gap or at < breached_at for at, gap in earlier)
+    return [*([(breached_at - _SECOND, 1.0)] if is_young else []), *earlier, (healthy_from, 0.0)]
 
 
 def attribute(
@@ -115,7 +119,8 @@ def attribute(
     since, until = claim.progress.untouched_at or claim.began, claim.progress.counts_from + lag(settings)
     if claim.void or not recovery:
         unseen = "the series show no lasting breach before it, so that may have been noise"
-        return Attribution(recovery=recovery, share=0, doubt=claim.void or unseen)
+        doubt = claim.void or (unseen if seen.series else "no series could be read to date the recovery")
+        return Attribution(recovery=recovery, share=0, doubt=doubt)
     doubts = {
         "the recovery began before the change had taken effect": recovery.began_by < since,
         "nothing got better for a while after it had taken effect, so something else ended the fault": recovery.began
@@ -123,8 +128,8 @@ def attribute(
         "the signals have no data for the time of the recovery": recovery.began < since - 2 * lag(settings)
         or recovery.began_by > until + 2 * lag(settings),
     }
-    doubt = next((why for why, applies in doubts.items() if applies), None)
-    alone = Attribution(recovery=recovery, share=not doubt, doubt=doubt)
+    first = next((why for why, applies in doubts.items() if applies), None)
+    alone = Attribution(recovery=recovery, share=not first, doubt=first)
     return shared(alone, claim.fix, others, may_be_load=may_be_load)
 
 
