@@ -74,3 +74,11 @@ def test_of_two_unhealthy_dependencies_the_evidence_decides(of_b, expected):
 def test_the_dependency_that_an_error_names_comes_before_one_that_is_only_called():
     web, middle = workload("web", calls=["a", "middle"]), workload("middle", names=["z"])
     assert blamed(web, middle, workload("a"), workload("z"))[0] == "z"
+
+
+@pytest.mark.parametrize("began", [0, 1], ids=["together", "the dependency broke first"])
+def test_two_workloads_changes_are_rivals_also_if_their_states_have_one_number(began):
+    ours, theirs = release(2, 1), release(8, 6)
+    ours[0].state = theirs[0].state = 2
+    web, api = workload("web", names=["api"], changes=ours), workload("api", changes=theirs, began=began)
+    assert blamed(web, api)[0] == "web"

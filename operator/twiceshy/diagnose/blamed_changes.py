@@ -44,7 +44,7 @@ def in_question(evidence: Evidence) -> list[RecentChange]:
 
 
 def are_one(change: RecentChange, other: RecentChange) -> bool:
-    """What was applied together is one change, even if it wrote several objects."""
+    """Of one workload's changes, what was applied together is one, even if it wrote several objects."""
     return change is other or (change.state is not None and change.state == other.state)
 
 
@@ -103,7 +103,7 @@ def _is_all_well(evidence: Evidence) -> bool:
 
 
 def against_a_closer_change(change: RecentChange, others: list[RecentChange]) -> list[Point]:
-    later = (it for it in others if not are_one(change, it) and it.at and change.at and it.at > change.at)
+    later = (it for it in others if it.at and change.at and it.at > change.at)
     closer = next((it for it in later if (it.ran_well or timedelta(0)) < (change.ran_well or timedelta(0))), None)
     return [Point(WEIGHTS.closer_rival, f"against it: {closer.what} came closer to the onset")] if closer else []
 
@@ -144,7 +144,7 @@ def changes_in(evidence: Evidence, faults: list[Suspect]) -> list[Suspect]:
     for change in changes:
         points = [
             *own_points(change, evidence),
-            *against_a_closer_change(change, changes),
+            *against_a_closer_change(change, [each for each in changes if not are_one(change, each)]),
             *_against_the_faults(change, evidence, faults),
         ]
         it = Suspect(

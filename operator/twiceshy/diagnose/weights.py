@@ -18,7 +18,7 @@ class Weights:
     named: float = 1.2
     only_new_pods: float = 0.8
     no_rival: float = 0.7
-    closer_rival: float = -0.4
+    closer_rival: float = -0.5
     explained_otherwise: float = -0.9
     # These speak for one workload among those that call each other.
     end_of_the_calls: float = 0.3
