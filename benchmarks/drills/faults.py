@@ -1,5 +1,6 @@
 """The fault families: how each is brought about, and which action removes it."""
 
+import time
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -12,6 +13,8 @@ BACKLOG = "The queue is backing up"
 RESTARTS = "Containers keep restarting"
 NOT_READY = "Pods are not ready"
 SYMPTOM = {ERRORS: "errors", BACKLOG: "backlog", RESTARTS: "pods", NOT_READY: "pods"}
+_SURGE = 3.5
+_USUAL_LOAD_SECONDS = 20
 
 
 @dataclass(frozen=True)
@@ -31,8 +34,14 @@ def _fill_the_pool(service: Service) -> None:
     """The load does it unaided: each new customer takes a connection."""
 
 
+def _carry_the_usual_load(service: Service) -> None:
+    """A surge shows only against the load before it, and this service is a moment old."""
+    time.sleep(_USUAL_LOAD_SECONDS)
+
+
 def _surge(service: Service) -> None:
-    service.flow.per_second *= 3.5
+    _carry_the_usual_load(service)
+    service.flow.per_second *= _SURGE
 
 
 def _surge_that_one_more_pod_meets(service: Service) -> None:
@@ -40,9 +49,10 @@ def _surge_that_one_more_pod_meets(service: Service) -> None:
 
 
 def _surge_after_a_release(service: Service) -> None:
+    _carry_the_usual_load(service)
     service.release(args=["--banner=sale"])
     service.wait_for_rollout()
-    _surge(service)
+    service.flow.per_second *= _SURGE
 
 
 def _surge_after_a_proven_release(service: Service) -> None:
