@@ -203,10 +203,13 @@ def _nothing(choice: Choice, step: Step, seen: Observed, live: Live) -> Obstacle
         reasons = "; ".join(f"{option.action.name}: {why[:240]}" for option, why in choice.ranking.ruled_out)
         cause = next((each for each in status.diagnosis if not each.weak and each.cause != "Unknown"), None)
         known = f"{cause.summary}: {cause.evidence[0]}" if cause else "The cause is not known"
+        limit = guesses_used(status.attempts, seen.rules)
+        guesses = [option.action.name for option, why in choice.ranking.ruled_out if why == limit]
         if cause and cause.cause in FROM_OUTSIDE and choice.ranking.ruled_out:
-            return Obstacle(Reason.OUTSIDE_CAUSE, f"No allowed action can help. {known}")
-        if any(why == guesses_used(status.attempts, seen.rules) for _, why in choice.ranking.ruled_out):
-            return Obstacle(Reason.GUESS_LIMIT, _only_guesses(choice, step.incident, seen, known))
+            unsure = f"Nothing speaks for an allowed action, although you can ask for {' or '.join(guesses)}"
+            return Obstacle(Reason.OUTSIDE_CAUSE, f"{unsure if guesses else 'No allowed action can help'}. {known}")
+        if guesses:
+            return Obstacle(Reason.GUESS_LIMIT, _only_guesses(choice, step.incident, seen, known, guesses))
         return Obstacle(Reason.NO_ACTION_LEFT, f"No allowed action is left. {reasons or 'The policy lists none'}")
     if unknown := describe(seen.readings, "Unknown"):
         return Obstacle(Reason.SIGNALS_UNREADABLE, unknown)
@@ -216,11 +219,9 @@ def _nothing(choice: Choice, step: Step, seen: Observed, live: Live) -> Obstacle
     )
 
 
-def _only_guesses(choice: Choice, incident: Incident, seen: Observed, cause: str) -> str:
+def _only_guesses(choice: Choice, incident: Incident, seen: Observed, cause: str, guesses: list[str]) -> str:
     """What is known, and what can be asked for."""
     meta, status, ruled_out = incident.metadata, incident.status, choice.ranking.ruled_out
-    limit = guesses_used(status.attempts, seen.rules)
-    guesses = [each.action.name for each, why in ruled_out if why == limit]
     follows_a_change = status.evidence and in_question(status.evidence)
     barred = [f"{it.action.name} is ruled out: {why}" for it, why in ruled_out if answers_a_change(it.fix.type)]
     lines = [f"The newest error is {each}" for each in (status.evidence.logs[:1] if status.evidence else ())]
