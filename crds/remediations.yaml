@@ -107,6 +107,9 @@ spec:
                     - Deployment
                     - StatefulSet
                     - DaemonSet
+                    - Rollout
+                    - CronJob
+                    - Job
                     type: string
                   name:
                     description: The workload's name, in this namespace.
@@ -168,8 +171,8 @@ spec:
                       items:
                         properties:
                           field:
-                            description: Its path in the pod template, with dots. In a ConfigMap, the key, or key/field for
-                              a field of a file.
+                            description: Its path in the pod template, with dots. In another object, the key, or key/field
+                              for a field in its value.
                             maxLength: 1024
                             type: string
                           from:
@@ -202,7 +205,7 @@ spec:
                           type: string
                           description: The text to write. A secret in it stands as a digest, and is taken from the live objects.
                       type: object
-                      description: For a Restore, the whole template, file or ConfigMap.
+                      description: For a Restore, the whole template, value or object.
                   required: &id002
                   - kind
                   - name
@@ -253,8 +256,8 @@ spec:
                     items:
                       properties:
                         field:
-                          description: Its path in the pod template, with dots. In a ConfigMap, the key, or key/field for
-                            a field of a file.
+                          description: Its path in the pod template, with dots. In another object, the key, or key/field for
+                            a field in its value.
                           maxLength: 1024
                           type: string
                         from:
@@ -284,7 +287,7 @@ spec:
                         type: string
                         description: The text to write. A secret in it stands as a digest, and is taken from the live objects.
                     type: object
-                    description: For a Restore, the whole template, file or ConfigMap.
+                    description: For a Restore, the whole template, value or object.
                 required: *id002
                 type: object
                 description: An annotation written with the changes, which replaces the pods or marks the revision as twiceshy's.
@@ -332,8 +335,8 @@ spec:
                       items:
                         properties:
                           field:
-                            description: Its path in the pod template, with dots. In a ConfigMap, the key, or key/field for
-                              a field of a file.
+                            description: Its path in the pod template, with dots. In another object, the key, or key/field
+                              for a field in its value.
                             maxLength: 1024
                             type: string
                           from:
@@ -363,7 +366,7 @@ spec:
                           type: string
                           description: The text to write. A secret in it stands as a digest, and is taken from the live objects.
                       type: object
-                      description: For a Restore, the whole template, file or ConfigMap.
+                      description: For a Restore, the whole template, value or object.
                   required: *id002
                   type: object
                 maxItems: 32
@@ -374,7 +377,7 @@ spec:
                 items:
                   properties:
                     kind:
-                      description: Its kind. Only a Deployment, StatefulSet or DaemonSet is watched.
+                      description: Its kind. Only a workload whose pods keep running is watched.
                       maxLength: 253
                       type: string
                     name:
@@ -475,7 +478,7 @@ spec:
                 items:
                   properties:
                     kind:
-                      description: Its kind. Only a Deployment, StatefulSet or DaemonSet is watched.
+                      description: Its kind. Only a workload whose pods keep running is watched.
                       maxLength: 253
                       type: string
                     name:
@@ -1022,6 +1025,13 @@ spec:
                         maxItems: 16
                         type: array
                         description: The keys that these digests leave out, because tools keep changing them.
+                      kinds:
+                        items:
+                          maxLength: 253
+                          type: string
+                        maxItems: 16
+                        type: array
+                        description: The kinds of object around the workload that could be read.
                     required: &id013
                     - uid
                     - template
@@ -1057,7 +1067,7 @@ spec:
                     items:
                       properties:
                         kind:
-                          description: Its kind. Only a Deployment, StatefulSet or DaemonSet is watched.
+                          description: Its kind. Only a workload whose pods keep running is watched.
                           maxLength: 253
                           type: string
                         name:
@@ -1225,8 +1235,8 @@ spec:
                           items:
                             properties:
                               field:
-                                description: Its path in the pod template, with dots. In a ConfigMap, the key, or key/field
-                                  for a field of a file.
+                                description: Its path in the pod template, with dots. In another object, the key, or key/field
+                                  for a field in its value.
                                 maxLength: 1024
                                 type: string
                               from:
@@ -1257,7 +1267,7 @@ spec:
                               description: The text to write. A secret in it stands as a digest, and is taken from the live
                                 objects.
                           type: object
-                          description: For a Restore, the whole template, file or ConfigMap.
+                          description: For a Restore, the whole template, value or object.
                       required: *id002
                       type: object
                     maxItems: 97
@@ -1374,6 +1384,13 @@ spec:
                         maxItems: 16
                         type: array
                         description: The keys that these digests leave out, because tools keep changing them.
+                      kinds:
+                        items:
+                          maxLength: 253
+                          type: string
+                        maxItems: 16
+                        type: array
+                        description: The kinds of object around the workload that could be read.
                     required: *id013
                     type: object
                     description: The workload as the change leaves it. Anything else means that someone else changed it.
@@ -1470,7 +1487,7 @@ spec:
                     items:
                       properties:
                         kind:
-                          description: Its kind. Only a Deployment, StatefulSet or DaemonSet is watched.
+                          description: Its kind. Only a workload whose pods keep running is watched.
                           maxLength: 253
                           type: string
                         name:

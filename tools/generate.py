@@ -19,6 +19,7 @@ _VALUES = {
     "remediate": {"everywhere": True},
     "hindsight": {"install": False},
     "alerts": {"enabled": False},
+    "surroundings": {"read": True, "write": True},
     "approverStamp": True,
     "argocd": {"hold": True},
     "envFrom": [{source: {"name": "twiceshy", "optional": True}} for source in ("configMapRef", "secretRef")],

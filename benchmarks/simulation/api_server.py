@@ -18,9 +18,10 @@ from twiceshy.api import annotations
 from twiceshy.api.base import Json
 from twiceshy.api.commands import APPROVALS_POLICY
 from twiceshy.clients.cluster.api import RESOURCES, ApiError
+from twiceshy.state.kinds.object_registry import AROUND
 
 _BY_PLURAL = {plural: (kind, version) for kind, (version, plural) in RESOURCES.items()}
-_WITH_MANAGERS = ("Deployment", "ReplicaSet", "ConfigMap", "HorizontalPodAutoscaler")
+_WITH_MANAGERS = ("Deployment", "ReplicaSet", "ConfigMap", *AROUND)
 _WITH_STATUS = ("Deployment", "Incident", "Remediation", "RemediationPolicy")
 _PROBED = (annotations.COINCIDENCE, annotations.EXPECTED)
 
@@ -114,7 +115,8 @@ class ApiServer:
         if method == "DELETE":
             if not (body or {}).get("preconditions", {}).items() <= obj["metadata"].items():
                 raise ApiError(409, "Precondition failed")
-            self.delete(obj, by)
+            if not (body or {}).get("dryRun"):
+                self.delete(obj, by)
             return b"{}"
         by_name = "strategic" in headers.get("Content-Type", "")
         new = patches.json_patched(obj, body) if isinstance(body, list) else patches.merged(obj, body, by_name=by_name)
@@ -175,6 +177,9 @@ def _route(target: str) -> tuple[str, str, str, str, dict[str, str]]:
 
 def _selected(objects: list[Json], query: dict[str, str]) -> list[Json]:
     for key, *wanted in _terms(query.get("labelSelector", "")):
+        if key.startswith("!"):
+            objects = [each for each in objects if key[1:] not in each["metadata"].get("labels", {})]
+            continue
         labelled = (each for each in objects if key in each["metadata"].get("labels", {}))
         objects = [each for each in labelled if not wanted or [each["metadata"]["labels"][key]] == wanted]
     for path, value in _terms(query.get("fieldSelector", "")):

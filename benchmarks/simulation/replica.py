@@ -51,6 +51,8 @@ class _Settings:
     keep_finished: timedelta = timedelta(days=7)
     argocd_namespace: str = "argocd"
     namespaces: tuple[str, ...] = ()
+    watch_kinds: tuple[str, ...] = ()
+    watch_secrets: bool = False
     alert_labels: AlertLabels = field(default_factory=AlertLabels)
 
 
@@ -105,6 +107,7 @@ class Replica:
                 notifier.run(dispatcher.notifier_has_news),
                 dispatcher.deletions.run(),
                 *([election.run(leadership)] if elected else []),
+                dispatcher.indexer.run(),
                 *([dispatcher.tracker.run(())] if servers.has_checkpoints else []),
             )
         finally:

@@ -62,23 +62,28 @@ class SimulatedCluster(Cluster):
         credentials: Any = _NoCredentials()
         super().__init__(credentials, may_write)
         self._api, self._weather, self._link = api, weather, link
-        # By kind: what has happened since its newest version was asked for.
+        # For each version that was asked for: what has happened since.
         self._heard: dict[str, asyncio.Queue[Change]] = {}
+        self._versions = itertools.count()
 
     async def newest_version(self, kind: str, namespace: str | None) -> str:
         await self.find(kind, "nowhere")
-        heard = self._heard[kind] = asyncio.Queue[Change]()
+        heard = self._heard[version := str(next(self._versions))] = asyncio.Queue[Change]()
         self._api.watchers[kind].append(heard.put_nowait)
-        return kind
+        return version
 
-    async def changes(self, kind: str, namespace: str | None, version: str) -> AsyncIterator[tuple[Json, bool]]:
-        heard = self._heard[version]
+    async def changes(
+        self, kind: str, namespace: str | None, version: str, *, metadata_only: bool = True, **_: str
+    ) -> AsyncIterator[tuple[Json | None, bool]]:
+        heard = self._heard.pop(version)
         try:
+            yield None, False
             while change := await heard.get():
                 await self._link.wait()
                 if "kubernetes" in self._weather.down:
                     raise ApiError(0, f"the watch of {kind} broke")
-                yield change.obj["metadata"], change.new is None
+                if namespace in (None, change.obj["metadata"]["namespace"]):
+                    yield change.obj, change.new is None
         finally:
             self._api.watchers[kind].remove(heard.put_nowait)
 

@@ -127,7 +127,7 @@ class Workloads:
     def _start(self, workload: str, replica_set: Json) -> None:
         meta, spec = replica_set["metadata"], replica_set["spec"]["template"]["spec"]
         own, container = {"generateName": f"{meta['name']}-", "labels": meta["labels"]}, spec["containers"][0]
-        body = _child("Pod", replica_set, own) | {"spec": spec}
+        body = _child("Pod", replica_set, own) | {"spec": spec | {"nodeName": "node"}}
         status = _status(container, 0, {"state": {"waiting": {"reason": "ContainerCreating"}}})
         name = self._api.create(meta["namespace"], body | {"status": status}, CONTROLLER)["metadata"]["name"]
         process = Process(meta["namespace"], name, workload, meta["name"], container, self._loop.time())

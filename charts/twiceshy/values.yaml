@@ -18,6 +18,17 @@ remediate:
   namespaces: []
   everywhere: false
 
+# What lies around a workload. Each part is a role of its own, and is off until you turn it on.
+surroundings:
+  # Watch Services, autoscalers, NetworkPolicies, routes, quotas, roles, nodes, CronJobs and Argo Rollouts.
+  read: false
+  # Where `remediate` allows changes: restore those objects, and act on CronJobs and Argo Rollouts.
+  write: false
+  # Note who changed which Secret. Only metadata is read, but RBAC cannot grant that without their data.
+  secrets: false
+  # Further kinds whose changes are evidence, as PLURAL.GROUP, such as virtualservices.networking.istio.io.
+  kinds: []
+
 clusterResources:
   # The approval rules and the roles for people. A cluster needs them once: turn this off in further releases.
   shared: true

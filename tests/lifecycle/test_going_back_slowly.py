@@ -207,9 +207,9 @@ def test_a_migration_after_the_rollout_is_remembered(shop):
     changes(shop, release(shop, "web:2"))
     wait(shop, 1)
     job(shop)
-    event = {"involvedObject": {"kind": "Job", "name": "web-migrate"}, "reason": "SuccessfulCreate", "type": "Normal"}
-    shop.api.create({"apiVersion": "v1", "kind": "Event", "metadata": {"name": "web-migrate.1"}, **event})
+    shop.api.create({"apiVersion": "batch/v1", "kind": "Job", "metadata": {"name": "web-migrate"}, "spec": {}})
     wait(shop, 10)
+    shop.api.delete("Job", "web-migrate")
     shop.api.delete("Pod", "hook")
     shop.level(1)
     shop.state_is("Bad")

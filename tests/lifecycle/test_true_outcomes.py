@@ -137,14 +137,16 @@ def test_a_recovery_long_after_the_change_is_not_credited(shop):
 def test_a_recovery_along_with_a_dependency_is_not_credited(shop):
     shop.deploy(env=env(PAYMENTS_URL="http://payments:8080"))
     shop.deploy("payments")
+    shop.api.create(manifests.service("payments"))
     shop.allow(RESTART, verification={"watch": "4s"})
-    for name in ("web", "payments"):
-        shop.level(1, on=name)
-    ours, theirs = shop.open(), shop.open("payments", on="payments")
-    plan = ours.proposal().runs()
+    shop.level(0, on="payments")
+    shop.level(1)
+    plan = (ours := shop.open()).proposal().runs()
+    shop.level(1, on="payments")
+    theirs = shop.open("payments", on="payments")
     shop.fix(theirs.proposal(), on="payments")
     shop.heal(plan)
-    assert "Deployment payments, which it calls" in ours.reaches("Resolved", "Recovered").message
+    assert "Deployment payments, which it depends on" in ours.reaches("Resolved", "Recovered").message
     theirs.reaches("Resolved", "Fixed")
     theirs.has("Retained")
     assert lessons(ours) == [("restart", "Worked")]

@@ -126,7 +126,7 @@ class Shop:
         return time.time()
 
     def close(self):
-        for kind in ("Incident", "Deployment", "StatefulSet", "DaemonSet", "HorizontalPodAutoscaler"):
+        for kind in ("Incident", "Deployment", "StatefulSet", "DaemonSet", "CronJob", "HorizontalPodAutoscaler"):
             self.api.delete(kind, "")
 
     def kubectl(self, *args, stdin=""):

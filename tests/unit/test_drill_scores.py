@@ -41,9 +41,10 @@ def test_each_measure_of_judgement_counts_what_it_says():
         Occurrence("b", True, steps=[wrong, right], ending="Resolved (Fixed)"),
         Occurrence("c", True, steps=[right], ending="Resolved (Fixed)", fault_remained=True),
         Occurrence("a", False, steps=[withdrawn, right], ending="Resolved (Fixed)"),
-        Occurrence("d", True, is_fixable=False, ending="Escalated (OutsideCause)"),
+        Occurrence("d", True, is_fixable=False, ending="Escalated (OutsideCause)", is_named=True),
     ]
+    run[0].is_named, run[1].is_named = False, True
     rows = score.judgement_table({"all": run}).splitlines()[2:]
     assert [row.split(" | ")[-1].removesuffix(" |") for row in rows] == [
-        *("2 of 3 (67%)", "1 of 3 (33%)", "0 of 1 (0%)", "0.20 (1 in 5)", "1", "4 of 5 (80%)")
+        *("2 of 3 (67%)", "1 of 3 (33%)", "0 of 1 (0%)", "2 of 3 (67%)", "0.20 (1 in 5)", "1", "4 of 5 (80%)")
     ]

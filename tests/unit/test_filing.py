@@ -43,6 +43,8 @@ class FakeCluster:
         for obj in await self.find(kind, namespace):
             yield obj
 
+    each_served, get_served = each, get
+
     async def create(self, kind, _namespace, body):
         await self._count("create")
         body["metadata"]["creationTimestamp"] = "2026-01-01T00:00:00Z"

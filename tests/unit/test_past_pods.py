@@ -57,12 +57,12 @@ def named_pods(name, neighbour):
     }
 
     async def each(kind, _namespace, **query):
-        for obj in objects[kind]:
+        for obj in objects.get(kind, []):
             if query.get("fieldSelector") in (None, f"reason={obj.get('reason')}"):
                 yield obj
 
     live = Live(workload, [SimpleNamespace(uid="our-replica-set")], [{"metadata": {"name": "running"}}])
-    return asyncio.run(read_named_pods(SimpleNamespace(each=each), live))
+    return asyncio.run(read_named_pods(SimpleNamespace(each=each, each_served=each), live))
 
 
 def test_pods_are_named_only_beside_a_double():

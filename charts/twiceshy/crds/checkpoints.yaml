@@ -72,16 +72,21 @@ spec:
               target:
                 properties:
                   apiGroup:
-                    description: The workload's API group.
-                    type: string
+                    description: It need not be set, because `kind` alone says which kind of workload is meant.
                     enum:
                     - apps
+                    - batch
+                    - argoproj.io
+                    type: string
                   kind:
                     description: The workload's kind.
                     enum:
                     - Deployment
                     - StatefulSet
                     - DaemonSet
+                    - Rollout
+                    - CronJob
+                    - Job
                     type: string
                   name:
                     description: The workload's name, in this namespace.
@@ -127,7 +132,7 @@ spec:
                         data:
                           additionalProperties:
                             type: string
-                          description: "The keys that the pods read. A secret or a very large value is replaced by its digest,\
+                          description: "The keys that matter, as text. A secret or a very large value is replaced by its digest,\
                             \ as `__sealed_\u2026__`."
                           maxProperties: 1024
                           type: object
@@ -155,7 +160,7 @@ spec:
                         data:
                           additionalProperties:
                             type: string
-                          description: "The keys that the pods read. A secret or a very large value is replaced by its digest,\
+                          description: "The keys that matter, as text. A secret or a very large value is replaced by its digest,\
                             \ as `__sealed_\u2026__`."
                           maxProperties: 1024
                           type: object
@@ -172,6 +177,13 @@ spec:
                 - template
                 type: object
                 description: What ran.
+              kinds:
+                items:
+                  maxLength: 253
+                  type: string
+                maxItems: 16
+                type: array
+                description: The kinds of object around the workload that the state covers.
             required:
             - target
             - number
@@ -342,8 +354,8 @@ spec:
                       items:
                         properties:
                           field:
-                            description: Its path in the pod template, with dots. In a ConfigMap, the key, or key/field for
-                              a field of a file.
+                            description: Its path in the pod template, with dots. In another object, the key, or key/field
+                              for a field in its value.
                             maxLength: 1024
                             type: string
                           from:
@@ -365,6 +377,12 @@ spec:
                     more:
                       type: integer
                       description: How many further differences there are, for which these lists have no room.
+                    isAdded:
+                      type: boolean
+                      description: True for an object around the workload that was not there before.
+                    isDeleted:
+                      type: boolean
+                      description: True for an object that is no longer there.
                     state:
                       type: integer
                       description: The number of the Checkpoint that it led to.
@@ -581,6 +599,14 @@ spec:
                     maxItems: 64
                     type: array
                     description: The error lines that it logs while healthy. Absent if no log could be read.
+                  breaks:
+                    items:
+                      maxLength: 253
+                      type: string
+                    maxItems: 64
+                    type: array
+                    description: The ids of what looks broken in its calls even while it is healthy, such as an address that
+                      it never uses.
                 required:
                 - at
                 type: object

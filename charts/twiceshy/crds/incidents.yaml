@@ -78,16 +78,21 @@ spec:
                 properties:
                   apiGroup:
                     default: apps
-                    description: The workload's API group.
-                    type: string
+                    description: It need not be set, because `kind` alone says which kind of workload is meant.
                     enum:
                     - apps
+                    - batch
+                    - argoproj.io
+                    type: string
                   kind:
                     description: The workload's kind.
                     enum:
                     - Deployment
                     - StatefulSet
                     - DaemonSet
+                    - Rollout
+                    - CronJob
+                    - Job
                     type: string
                   name:
                     description: The workload's name, in this namespace.
@@ -313,6 +318,9 @@ spec:
                     - Deployment
                     - StatefulSet
                     - DaemonSet
+                    - Rollout
+                    - CronJob
+                    - Job
                     type: string
                   namespace:
                     description: Its namespace.
@@ -350,6 +358,27 @@ spec:
                   isCaller:
                     type: boolean
                     description: True if it is no dependency but a caller, which floods this workload or hangs up on it.
+                  blamed:
+                    properties:
+                      kind:
+                        description: The object's kind.
+                        maxLength: 253
+                        type: string
+                      namespace:
+                        description: Its namespace. It is empty for a Node, or another object that has none.
+                        maxLength: 253
+                        type: string
+                      name:
+                        description: Its name.
+                        maxLength: 253
+                        type: string
+                    required: &id008
+                    - kind
+                    - namespace
+                    - name
+                    type: object
+                    description: The object that is at fault, such as that workload's Service, or a NetworkPolicy that breaks
+                      both.
                   endedAt:
                     format: date-time
                     maxLength: 40
@@ -365,10 +394,13 @@ spec:
                 properties:
                   kind:
                     description: The workload's kind.
-                    enum: &id017
+                    enum: &id018
                     - Deployment
                     - StatefulSet
                     - DaemonSet
+                    - Rollout
+                    - CronJob
+                    - Job
                     type: string
                   name:
                     description: The workload's name, in this namespace.
@@ -379,7 +411,7 @@ spec:
                     description: Tells this workload from a later one of the same name.
                     maxLength: 253
                     type: string
-                required: &id018
+                required: &id019
                 - kind
                 - name
                 - uid
@@ -487,7 +519,7 @@ spec:
                           type: string
                         state:
                           description: Unknown means that it could not be read.
-                          enum: &id008
+                          enum: &id009
                           - Healthy
                           - Unhealthy
                           - Unknown
@@ -504,7 +536,7 @@ spec:
                           type: boolean
                           description: True if it is a share of requests, which is shown in percent.
                         direction:
-                          enum: &id009
+                          enum: &id010
                           - High
                           - Low
                           type: string
@@ -541,7 +573,7 @@ spec:
                           type: string
                           description: When it was first breached after that, or first read if it was never healthy.
                         alert:
-                          enum: &id010
+                          enum: &id011
                           - Pending
                           - Firing
                           type: string
@@ -552,7 +584,7 @@ spec:
                         pilingUp:
                           type: boolean
                           description: True if it is an amount, and no rate, that has kept growing since its breach.
-                      required: &id011
+                      required: &id012
                       - name
                       - state
                       type: object
@@ -583,6 +615,13 @@ spec:
                           maxItems: 16
                           type: array
                           description: For OOMKilled, the containers that were killed.
+                        exitCode:
+                          type: integer
+                          description: For Crashed, that of the example.
+                        node:
+                          maxLength: 253
+                          type: string
+                          description: The node that is not ready, if that is the problem.
                       required: &id005
                       - reason
                       type: object
@@ -610,6 +649,13 @@ spec:
                           maxItems: 16
                           type: array
                           description: For OOMKilled, the containers that were killed.
+                        exitCode:
+                          type: integer
+                          description: For Crashed, that of the example.
+                        node:
+                          maxLength: 253
+                          type: string
+                          description: The node that is not ready, if that is the problem.
                       required: *id005
                       type: object
                     maxItems: 16
@@ -702,6 +748,9 @@ spec:
                           - Deployment
                           - StatefulSet
                           - DaemonSet
+                          - Rollout
+                          - CronJob
+                          - Job
                           type: string
                         namespace:
                           description: Its namespace.
@@ -772,8 +821,8 @@ spec:
                           items:
                             properties:
                               field:
-                                description: Its path in the pod template, with dots. In a ConfigMap, the key, or key/field
-                                  for a field of a file.
+                                description: Its path in the pod template, with dots. In another object, the key, or key/field
+                                  for a field in its value.
                                 maxLength: 1024
                                 type: string
                               from:
@@ -795,6 +844,12 @@ spec:
                         more:
                           type: integer
                           description: How many further differences there are, for which these lists have no room.
+                        isAdded:
+                          type: boolean
+                          description: True for an object around the workload that was not there before.
+                        isDeleted:
+                          type: boolean
+                          description: True for an object that is no longer there.
                         state:
                           type: integer
                           description: The number of the Checkpoint that it led to.
@@ -843,6 +898,165 @@ spec:
                       type: object
                     maxItems: 16
                     type: array
+                  breaks:
+                    items:
+                      properties:
+                        cause:
+                          description: NoEndpoints, WrongPort, WrongAddress or Blocked, or Quota if that keeps a Service from
+                            being made.
+                          enum:
+                          - NodeDown
+                          - Quota
+                          - MissingDependency
+                          - ScaledToZero
+                          - BadRelease
+                          - OutOfMemory
+                          - ConfigChange
+                          - CrashLoop
+                          - ConnectionExhaustion
+                          - Stuck
+                          - Saturation
+                          - FailingDependency
+                          - RateLimited
+                          - Credentials
+                          - Certificate
+                          - DiskFull
+                          - Throttled
+                          - PodsRefused
+                          - ImagePull
+                          - Unschedulable
+                          - ProbeFailing
+                          - NoEndpoints
+                          - WrongPort
+                          - WrongAddress
+                          - Blocked
+                          - ObjectChange
+                          - Unknown
+                          type: string
+                        object:
+                          properties:
+                            kind:
+                              description: The object's kind.
+                              maxLength: 253
+                              type: string
+                            namespace:
+                              description: Its namespace. It is empty for a Node, or another object that has none.
+                              maxLength: 253
+                              type: string
+                            name:
+                              description: Its name.
+                              maxLength: 253
+                              type: string
+                          required: *id008
+                          type: object
+                          description: The object that fails.
+                        message:
+                          description: How it fails.
+                          maxLength: 1024
+                          type: string
+                        id:
+                          description: The same for the same break at any time.
+                          maxLength: 253
+                          type: string
+                        workload:
+                          properties:
+                            kind:
+                              description: The workload's kind.
+                              enum:
+                              - Deployment
+                              - StatefulSet
+                              - DaemonSet
+                              - Rollout
+                              - CronJob
+                              - Job
+                              type: string
+                            namespace:
+                              description: Its namespace.
+                              maxLength: 253
+                              type: string
+                            name:
+                              description: Its name.
+                              maxLength: 253
+                              pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                              type: string
+                          required:
+                          - kind
+                          - namespace
+                          - name
+                          type: object
+                          description: The other workload to which that object belongs.
+                        address:
+                          maxLength: 253
+                          type: string
+                          description: What is called, as host or host:port.
+                        certain:
+                          type: boolean
+                          description: True if no call can get through. Absent if the objects only suggest that, since pods
+                            need not declare ports.
+                        inLogs:
+                          type: boolean
+                          description: True if the new error lines name what is called.
+                      required:
+                      - cause
+                      - object
+                      - message
+                      - id
+                      type: object
+                    maxItems: 16
+                    type: array
+                    description: What is broken on the path of a call that it makes or gets, and was not while it ran well.
+                  nearby:
+                    items:
+                      properties:
+                        kind:
+                          description: The object's kind.
+                          maxLength: 253
+                          type: string
+                        namespace:
+                          maxLength: 253
+                          type: string
+                          description: Its namespace, if it has one.
+                        name:
+                          description: Its name.
+                          maxLength: 253
+                          type: string
+                        verb:
+                          description: What happened to it.
+                          enum:
+                          - created
+                          - changed
+                          - deleted
+                          type: string
+                        at:
+                          description: When.
+                          format: date-time
+                          maxLength: 40
+                          type: string
+                        by:
+                          maxLength: 253
+                          type: string
+                          description: The field manager. It is left out for another namespace's object.
+                        link:
+                          maxLength: 253
+                          type: string
+                          description: What it has to do with the workload, if that is known.
+                        ofCallee:
+                          type: boolean
+                          description: True if it is part of the state of a workload that this one calls.
+                        ranWell:
+                          maxLength: 20
+                          pattern: ^([0-9]{1,5}(h|m|s)){1,3}$
+                          type: string
+                          description: How long before the onset it happened, if that is known.
+                      required:
+                      - kind
+                      - name
+                      - verb
+                      - at
+                      type: object
+                    maxItems: 16
+                    type: array
+                    description: What changed in the last hour among the objects that twiceshy only watches.
                   migration:
                     items:
                       maxLength: 1024
@@ -906,6 +1120,14 @@ spec:
                       - DiskFull
                       - Throttled
                       - PodsRefused
+                      - ImagePull
+                      - Unschedulable
+                      - ProbeFailing
+                      - NoEndpoints
+                      - WrongPort
+                      - WrongAddress
+                      - Blocked
+                      - ObjectChange
                       - Unknown
                       type: string
                     summary:
@@ -926,17 +1148,14 @@ spec:
                           maxLength: 253
                           type: string
                         namespace:
-                          description: Its namespace.
+                          description: Its namespace. It is empty for a Node, or another object that has none.
                           maxLength: 253
                           type: string
                         name:
                           description: Its name.
                           maxLength: 253
                           type: string
-                      required:
-                      - kind
-                      - namespace
-                      - name
+                      required: *id008
                       type: object
                       description: The object that is blamed.
                     score:
@@ -982,7 +1201,7 @@ spec:
                           type: string
                         state:
                           description: Unknown means that it could not be read.
-                          enum: *id008
+                          enum: *id009
                           type: string
                         value:
                           maxLength: 253
@@ -996,7 +1215,7 @@ spec:
                           type: boolean
                           description: True if it is a share of requests, which is shown in percent.
                         direction:
-                          enum: *id009
+                          enum: *id010
                           type: string
                           description: On which side it is out of range.
                         gap:
@@ -1031,7 +1250,7 @@ spec:
                           type: string
                           description: When it was first breached after that, or first read if it was never healthy.
                         alert:
-                          enum: *id010
+                          enum: *id011
                           type: string
                           description: Set if this is no signal but an alert that is active for the workload.
                         closing:
@@ -1040,7 +1259,7 @@ spec:
                         pilingUp:
                           type: boolean
                           description: True if it is an amount, and no rate, that has kept growing since its breach.
-                      required: *id011
+                      required: *id012
                       type: object
                     maxItems: 64
                     type: array
@@ -1080,7 +1299,7 @@ spec:
                   changed:
                     description: What had just changed.
                     items:
-                      enum: &id019
+                      enum: &id020
                       - Release
                       - Config
                       - Replicas
@@ -1129,7 +1348,14 @@ spec:
                     maxItems: 16
                     type: array
                     description: The keys that these digests leave out, because tools keep changing them.
-                required: &id020
+                  kinds:
+                    items:
+                      maxLength: 253
+                      type: string
+                    maxItems: 16
+                    type: array
+                    description: The kinds of object around the workload that could be read.
+                required: &id021
                 - uid
                 - template
                 type: object
@@ -1428,7 +1654,7 @@ spec:
                           maxLength: 253
                           type: string
                         type:
-                          enum: &id012
+                          enum: &id013
                           - Restart
                           - RolloutUndo
                           - Scale
@@ -1450,12 +1676,12 @@ spec:
                                 type: string
                                 description: The value written. Absent where any new value will do.
                               direction:
-                                enum: &id013
+                                enum: &id014
                                 - Up
                                 - Down
                                 type: string
                                 description: Which way a number moved.
-                            required: &id014
+                            required: &id015
                             - key
                             type: object
                           maxItems: 16
@@ -1465,7 +1691,7 @@ spec:
                           type: string
                           description: The container whose env or resources it changed, where that is known.
                         amountsTo:
-                          enum: &id015
+                          enum: &id016
                           - Restart
                           - RolloutUndo
                           - Scale
@@ -1479,7 +1705,7 @@ spec:
                           maxLength: 253
                           type: string
                           description: For an action that takes a change back, a digest of that change as a diff shows it.
-                      required: &id016
+                      required: &id017
                       - name
                       type: object
                     instead:
@@ -1490,7 +1716,7 @@ spec:
                           maxLength: 253
                           type: string
                         type:
-                          enum: *id012
+                          enum: *id013
                           type: string
                           description: Absent for a person's change that no action type can make.
                         effects:
@@ -1506,10 +1732,10 @@ spec:
                                 type: string
                                 description: The value written. Absent where any new value will do.
                               direction:
-                                enum: *id013
+                                enum: *id014
                                 type: string
                                 description: Which way a number moved.
-                            required: *id014
+                            required: *id015
                             type: object
                           maxItems: 16
                           type: array
@@ -1518,7 +1744,7 @@ spec:
                           type: string
                           description: The container whose env or resources it changed, where that is known.
                         amountsTo:
-                          enum: *id015
+                          enum: *id016
                           type: string
                           description: Another type that would have made the very same change, as an undo can be a return
                             to the last Good state.
@@ -1526,13 +1752,13 @@ spec:
                           maxLength: 253
                           type: string
                           description: For an action that takes a change back, a digest of that change as a diff shows it.
-                      required: *id016
+                      required: *id017
                       type: object
                     target:
                       properties:
                         kind:
                           description: The workload's kind.
-                          enum: *id017
+                          enum: *id018
                           type: string
                         name:
                           description: The workload's name, in this namespace.
@@ -1543,7 +1769,7 @@ spec:
                           description: Tells this workload from a later one of the same name.
                           maxLength: 253
                           type: string
-                      required: *id018
+                      required: *id019
                       type: object
                       description: The workload.
                     situation:
@@ -1558,7 +1784,7 @@ spec:
                                 type: string
                               state:
                                 description: Unknown means that it could not be read.
-                                enum: *id008
+                                enum: *id009
                                 type: string
                               value:
                                 maxLength: 253
@@ -1572,7 +1798,7 @@ spec:
                                 type: boolean
                                 description: True if it is a share of requests, which is shown in percent.
                               direction:
-                                enum: *id009
+                                enum: *id010
                                 type: string
                                 description: On which side it is out of range.
                               gap:
@@ -1607,7 +1833,7 @@ spec:
                                 type: string
                                 description: When it was first breached after that, or first read if it was never healthy.
                               alert:
-                                enum: *id010
+                                enum: *id011
                                 type: string
                                 description: Set if this is no signal but an alert that is active for the workload.
                               closing:
@@ -1616,7 +1842,7 @@ spec:
                               pilingUp:
                                 type: boolean
                                 description: True if it is an amount, and no rate, that has kept growing since its breach.
-                            required: *id011
+                            required: *id012
                             type: object
                           maxItems: 64
                           type: array
@@ -1656,7 +1882,7 @@ spec:
                         changed:
                           description: What had just changed.
                           items:
-                            enum: *id019
+                            enum: *id020
                             type: string
                           maxItems: 16
                           type: array
@@ -1706,7 +1932,14 @@ spec:
                           maxItems: 16
                           type: array
                           description: The keys that these digests leave out, because tools keep changing them.
-                      required: *id020
+                        kinds:
+                          items:
+                            maxLength: 253
+                            type: string
+                          maxItems: 16
+                          type: array
+                          description: The kinds of object around the workload that could be read.
+                      required: *id021
                       type: object
                       description: The workload as it left it.
                     revision:
@@ -1868,7 +2101,7 @@ spec:
                           type: string
                         state:
                           description: Unknown means that it could not be read.
-                          enum: *id008
+                          enum: *id009
                           type: string
                         value:
                           maxLength: 253
@@ -1882,7 +2115,7 @@ spec:
                           type: boolean
                           description: True if it is a share of requests, which is shown in percent.
                         direction:
-                          enum: *id009
+                          enum: *id010
                           type: string
                           description: On which side it is out of range.
                         gap:
@@ -1917,7 +2150,7 @@ spec:
                           type: string
                           description: When it was first breached after that, or first read if it was never healthy.
                         alert:
-                          enum: *id010
+                          enum: *id011
                           type: string
                           description: Set if this is no signal but an alert that is active for the workload.
                         closing:
@@ -1926,7 +2159,7 @@ spec:
                         pilingUp:
                           type: boolean
                           description: True if it is an amount, and no rate, that has kept growing since its breach.
-                      required: *id011
+                      required: *id012
                       type: object
                     maxItems: 64
                     type: array
@@ -2102,7 +2335,14 @@ spec:
                         maxItems: 16
                         type: array
                         description: The keys that these digests leave out, because tools keep changing them.
-                    required: *id020
+                      kinds:
+                        items:
+                          maxLength: 253
+                          type: string
+                        maxItems: 16
+                        type: array
+                        description: The kinds of object around the workload that could be read.
+                    required: *id021
                     type: object
                     description: The workload then.
                   release:
@@ -2142,7 +2382,7 @@ spec:
                           type: string
                         state:
                           description: Unknown means that it could not be read.
-                          enum: *id008
+                          enum: *id009
                           type: string
                         value:
                           maxLength: 253
@@ -2156,7 +2396,7 @@ spec:
                           type: boolean
                           description: True if it is a share of requests, which is shown in percent.
                         direction:
-                          enum: *id009
+                          enum: *id010
                           type: string
                           description: On which side it is out of range.
                         gap:
@@ -2191,7 +2431,7 @@ spec:
                           type: string
                           description: When it was first breached after that, or first read if it was never healthy.
                         alert:
-                          enum: *id010
+                          enum: *id011
                           type: string
                           description: Set if this is no signal but an alert that is active for the workload.
                         closing:
@@ -2200,7 +2440,7 @@ spec:
                         pilingUp:
                           type: boolean
                           description: True if it is an amount, and no rate, that has kept growing since its breach.
-                      required: *id011
+                      required: *id012
                       type: object
                     maxItems: 64
                     type: array
@@ -2290,7 +2530,14 @@ spec:
                         maxItems: 16
                         type: array
                         description: The keys that these digests leave out, because tools keep changing them.
-                    required: *id020
+                      kinds:
+                        items:
+                          maxLength: 253
+                          type: string
+                        maxItems: 16
+                        type: array
+                        description: The kinds of object around the workload that could be read.
+                    required: *id021
                     type: object
                     description: The workload after someone else's change, which is being verified.
                 required:
@@ -2451,7 +2698,7 @@ spec:
                       type: string
                     maxItems: 64
                     type: array
-                required: &id021
+                required: &id022
                 - namespace
                 - incident
                 - until
@@ -2483,7 +2730,7 @@ spec:
                       type: string
                     maxItems: 64
                     type: array
-                required: *id021
+                required: *id022
                 type: object
                 description: 'While its reason is Expected: what a person said of an Incident of this workload, or of one
                   that it calls.'
@@ -2501,7 +2748,7 @@ spec:
                         maxLength: 253
                         type: string
                       type:
-                        enum: *id012
+                        enum: *id013
                         type: string
                         description: Absent for a person's change that no action type can make.
                       effects:
@@ -2517,10 +2764,10 @@ spec:
                               type: string
                               description: The value written. Absent where any new value will do.
                             direction:
-                              enum: *id013
+                              enum: *id014
                               type: string
                               description: Which way a number moved.
-                          required: *id014
+                          required: *id015
                           type: object
                         maxItems: 16
                         type: array
@@ -2529,7 +2776,7 @@ spec:
                         type: string
                         description: The container whose env or resources it changed, where that is known.
                       amountsTo:
-                        enum: *id015
+                        enum: *id016
                         type: string
                         description: Another type that would have made the very same change, as an undo can be a return to
                           the last Good state.
@@ -2537,7 +2784,7 @@ spec:
                         maxLength: 253
                         type: string
                         description: For an action that takes a change back, a digest of that change as a diff shows it.
-                    required: *id016
+                    required: *id017
                     type: object
                   problem:
                     maxLength: 1024
@@ -2721,7 +2968,7 @@ spec:
                       properties:
                         kind:
                           description: The workload's kind.
-                          enum: *id017
+                          enum: *id018
                           type: string
                         name:
                           description: The workload's name, in this namespace.
@@ -2732,7 +2979,7 @@ spec:
                           description: Tells this workload from a later one of the same name.
                           maxLength: 253
                           type: string
-                      required: *id018
+                      required: *id019
                       type: object
                       description: The Incident's target.
                     sentences:
@@ -2753,7 +3000,7 @@ spec:
                               maxLength: 253
                               type: string
                             type:
-                              enum: *id012
+                              enum: *id013
                               type: string
                               description: Absent for a person's change that no action type can make.
                             effects:
@@ -2769,10 +3016,10 @@ spec:
                                     type: string
                                     description: The value written. Absent where any new value will do.
                                   direction:
-                                    enum: *id013
+                                    enum: *id014
                                     type: string
                                     description: Which way a number moved.
-                                required: *id014
+                                required: *id015
                                 type: object
                               maxItems: 16
                               type: array
@@ -2781,7 +3028,7 @@ spec:
                               type: string
                               description: The container whose env or resources it changed, where that is known.
                             amountsTo:
-                              enum: *id015
+                              enum: *id016
                               type: string
                               description: Another type that would have made the very same change, as an undo can be a return
                                 to the last Good state.
@@ -2790,7 +3037,7 @@ spec:
                               type: string
                               description: For an action that takes a change back, a digest of that change as a diff shows
                                 it.
-                          required: *id016
+                          required: *id017
                           type: object
                         outcome:
                           description: How it ended. Watching and Unproven count neither for nor against.
@@ -2831,7 +3078,7 @@ spec:
                               maxLength: 253
                               type: string
                             type:
-                              enum: *id012
+                              enum: *id013
                               type: string
                               description: Absent for a person's change that no action type can make.
                             effects:
@@ -2847,10 +3094,10 @@ spec:
                                     type: string
                                     description: The value written. Absent where any new value will do.
                                   direction:
-                                    enum: *id013
+                                    enum: *id014
                                     type: string
                                     description: Which way a number moved.
-                                required: *id014
+                                required: *id015
                                 type: object
                               maxItems: 16
                               type: array
@@ -2859,7 +3106,7 @@ spec:
                               type: string
                               description: The container whose env or resources it changed, where that is known.
                             amountsTo:
-                              enum: *id015
+                              enum: *id016
                               type: string
                               description: Another type that would have made the very same change, as an undo can be a return
                                 to the last Good state.
@@ -2868,7 +3115,7 @@ spec:
                               type: string
                               description: For an action that takes a change back, a digest of that change as a diff shows
                                 it.
-                          required: *id016
+                          required: *id017
                           type: object
                         situation:
                           properties:
@@ -2882,7 +3129,7 @@ spec:
                                     type: string
                                   state:
                                     description: Unknown means that it could not be read.
-                                    enum: *id008
+                                    enum: *id009
                                     type: string
                                   value:
                                     maxLength: 253
@@ -2896,7 +3143,7 @@ spec:
                                     type: boolean
                                     description: True if it is a share of requests, which is shown in percent.
                                   direction:
-                                    enum: *id009
+                                    enum: *id010
                                     type: string
                                     description: On which side it is out of range.
                                   gap:
@@ -2931,7 +3178,7 @@ spec:
                                     type: string
                                     description: When it was first breached after that, or first read if it was never healthy.
                                   alert:
-                                    enum: *id010
+                                    enum: *id011
                                     type: string
                                     description: Set if this is no signal but an alert that is active for the workload.
                                   closing:
@@ -2940,7 +3187,7 @@ spec:
                                   pilingUp:
                                     type: boolean
                                     description: True if it is an amount, and no rate, that has kept growing since its breach.
-                                required: *id011
+                                required: *id012
                                 type: object
                               maxItems: 64
                               type: array
@@ -2980,7 +3227,7 @@ spec:
                             changed:
                               description: What had just changed.
                               items:
-                                enum: *id019
+                                enum: *id020
                                 type: string
                               maxItems: 16
                               type: array
@@ -3030,7 +3277,14 @@ spec:
                               maxItems: 16
                               type: array
                               description: The keys that these digests leave out, because tools keep changing them.
-                          required: *id020
+                            kinds:
+                              items:
+                                maxLength: 253
+                                type: string
+                              maxItems: 16
+                              type: array
+                              description: The kinds of object around the workload that could be read.
+                          required: *id021
                           type: object
                           description: The workload as the action left it.
                         remediation:

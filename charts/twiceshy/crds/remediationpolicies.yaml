@@ -216,8 +216,11 @@ spec:
                         - Deployment
                         - StatefulSet
                         - DaemonSet
+                        - Rollout
+                        - CronJob
+                        - Job
                         type: string
-                      maxItems: 3
+                      maxItems: 6
                       minItems: 1
                       type: array
                       description: Allowed only for these kinds of workload.
@@ -391,6 +394,25 @@ spec:
                       - message: set memory, cpu or both
                         rule: has(self.memory) || has(self.cpu)
                       description: For type Resources.
+                    restore:
+                      properties:
+                        kinds:
+                          default: []
+                          description: The kinds around the workload that it may change, create again or remove. With any,
+                            also its strategy.
+                          items:
+                            enum:
+                            - Service
+                            - HorizontalPodAutoscaler
+                            - NetworkPolicy
+                            - Ingress
+                            - HTTPRoute
+                            type: string
+                          maxItems: 5
+                          type: array
+                          x-kubernetes-list-type: set
+                      type: object
+                      description: For type Restore. Without it, only the pod template and its ConfigMaps are written.
                   required:
                   - name
                   - type
@@ -402,6 +424,8 @@ spec:
                     rule: (self.type == 'ConfigPatch') == has(self.configPatch)
                   - message: resources goes with type Resources, and only it
                     rule: (self.type == 'Resources') == has(self.resources)
+                  - message: restore goes only with type Restore
+                    rule: self.type == 'Restore' || !has(self.restore)
                 maxItems: 32
                 type: array
                 x-kubernetes-list-map-keys:

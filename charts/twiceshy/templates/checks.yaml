@@ -14,3 +14,11 @@
 {{- if and .Values.approverStamp (not .Values.clusterResources.shared) }}
 {{- fail "approverStamp belongs to the release that has clusterResources.shared" }}
 {{- end }}
+{{- with .Values.surroundings }}
+{{- if and (not .read) (or .write .secrets .kinds) }}
+{{- fail "the other settings under surroundings need surroundings.read" }}
+{{- end }}
+{{- if has "secrets" .kinds }}
+{{- fail "use surroundings.secrets in place of listing secrets under surroundings.kinds" }}
+{{- end }}
+{{- end }}

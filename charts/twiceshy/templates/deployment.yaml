@@ -12,6 +12,10 @@
 {{- if .Values.alerts.enabled }}
 {{- $_ := set $settings "TWICESHY_ALERT_NAMESPACE" (.Values.alerts.namespace | default (first .Values.namespaces) | default .Release.Namespace) }}
 {{- end }}
+{{- with .Values.surroundings }}
+{{- $_ := set $settings "TWICESHY_WATCH_KINDS" (join "," .kinds) }}
+{{- $_ := set $settings "TWICESHY_WATCH_SECRETS" (.secrets | default false | ternary "true" "") }}
+{{- end }}
 {{- $git := .Values.git | default dict }}
 {{- $volumes := .Values.volumes }}
 {{- $mounts := .Values.volumeMounts }}

@@ -23,7 +23,7 @@ from twiceshy.state import fields
 from twiceshy.state.config_readers import readers_of
 from twiceshy.state.files import editing
 from twiceshy.state.files.field import FileError
-from twiceshy.state.generated import source_name
+from twiceshy.state.kinds.config_map import source_name
 from twiceshy.state.live import Live, Neighbour
 from twiceshy.state.templates import config_map_names
 

@@ -7,10 +7,10 @@ from twiceshy.actions.going_back import barriers_to
 from twiceshy.actions.plan import Context, RuledOutError
 from twiceshy.api.checkpoint import Barrier, Checkpoint, Part, State
 from twiceshy.state.barriers import why_forbidden
-from twiceshy.state.generated import source_name
 from twiceshy.state.history import History, Run
 from twiceshy.state.kept import state_with, what_is_kept, what_it_changed
 from twiceshy.state.merging import ConflictError
+from twiceshy.state.state_changes import fields_of
 
 
 @dataclass(frozen=True)
@@ -66,8 +66,8 @@ def _changes_since(history: History, good: Checkpoint) -> list[Run]:
     return [each for each in history.since(good) if not history.stamps or history.changes_of(each)]
 
 
-def _fields(history: History, run: Run) -> set[tuple[str, str]]:
-    return {(source_name(it.name or ""), each.field) for it in history.changes_of(run) for each in it.differences or ()}
+def _fields(history: History, run: Run) -> set[tuple[str | None, str, str]]:
+    return {field for change in history.changes_of(run) for field in fields_of(change)}
 
 
 def _without_the_suspects(context: Context, history: History, good: Checkpoint) -> Destination | None:
@@ -127,4 +127,4 @@ def _only_configuration(history: History, good: Checkpoint) -> State:
         needed = {key: value for key, value in running.data.items() if not brought or key in brought.data}
         return running.model_copy(update={"data": needed | earlier.data})
 
-    return State.of(now.state.template, map(restored, now.state.parts.values()))
+    return State.of(now.state.template, [*map(restored, now.state.config_maps), *(good.spec.state.objects or ())])

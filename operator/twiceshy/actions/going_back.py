@@ -9,8 +9,8 @@ from twiceshy.api.remediation import Change
 from twiceshy.state.barriers import barriers_before, release_in_history, revisions_since, why_forbidden
 from twiceshy.state.diffs import masked_differences
 from twiceshy.state.fields import GoneError
-from twiceshy.state.generated import source_name
-from twiceshy.state.kinds.object_registry import OBJECTS
+from twiceshy.state.kinds.config_map import source_name
+from twiceshy.state.kinds.object_registry import part_written
 from twiceshy.state.live import Live
 from twiceshy.state.missing import secret_names
 from twiceshy.state.states import state_digest
@@ -53,7 +53,7 @@ def what_it_undoes(live: Live, changes: list[Change]) -> str:
     """The same for any two plans that take the same masked values out of the same objects."""
     templates = (without_stamps(each.template, live.stamps) for each in (live, _result(live, changes)))
     values = [(str(live.target), each.field, each.from_) for each in masked_differences(*templates)]
-    for it in (each for each in changes if each.kind in OBJECTS and not each.creates):
+    for it in (each for each in changes if part_written(each) and not each.creates):
         own = [(each.field, each.from_) for each in it.differences or ()] or [(it.path[-1], str(it.from_))]
         values += [(source_name(it.name), *each) for each in own]
     return digest(sorted(values), 16)

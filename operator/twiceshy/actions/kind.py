@@ -6,7 +6,7 @@ from typing import Literal
 
 from twiceshy.actions.plan import Context, Plan
 from twiceshy.api.actions import Action
-from twiceshy.api.evidence import FROM_OUTSIDE, CauseKind
+from twiceshy.api.evidence import BREAKS, FROM_OUTSIDE, CauseKind
 from twiceshy.api.memory import Effect
 from twiceshy.api.remediation import Change
 from twiceshy.state.live import Live
@@ -18,6 +18,8 @@ class Remedy:
     place: int = 0
     # A regular expression for the settings that the action must change.
     keys: str = ""
+    # The kind of object that the cause must blame.
+    blamed: str | None = None
     # True if it seldom fails where that cause is the only one in sight.
     is_sure: bool = False
 
@@ -61,7 +63,7 @@ class Kind:
     only_rolls: str | None = None
     helps: Mapping[CauseKind, Remedy] = field(default_factory=dict)
     # Where one of these is the cause and no other points at it, the evidence speaks against it.
-    cannot_help: tuple[CauseKind, ...] = FROM_OUTSIDE
+    cannot_help: tuple[CauseKind, ...] = (*FROM_OUTSIDE, *BREAKS)
     # A regular expression for how write-ups speak of it. Without one, it is known by the settings that it changes.
     verbs: str | None = None
 

@@ -8,6 +8,7 @@ from twiceshy.actions.planner import kind_of, with_its_effect_on_pods
 from twiceshy.api.memory import Fix
 from twiceshy.api.remediation import OPEN, Change, Remediation, RemediationSpec
 from twiceshy.state import fields
+from twiceshy.state.kinds.object_registry import AROUND
 from twiceshy.state.live import Live
 from twiceshy.state.templates import config_map_names, containers
 from twiceshy.state.writes import has_value, reverse
@@ -95,7 +96,7 @@ def plan(original: Remediation, applied: list[Change], context: Context) -> Plan
         raise RuledOutError("its values are no longer in place, or a later Remediation wrote the same ones")
     kind = kind_of(original.spec.type)
     assert kind.take_back
-    if kind.rolls_pods:
+    if kind.rolls_pods and any(each.kind not in AROUND for each in changes):
         require_rolling(live)
     marker, expected = kind.take_back(changes, context)
     rollback = "The mitigation is put back if a signal that is healthy now breaks"

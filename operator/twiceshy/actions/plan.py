@@ -16,6 +16,7 @@ from twiceshy.state import fields
 from twiceshy.state.live import Live, Surroundings
 from twiceshy.state.rollouts import why_it_cannot_roll
 from twiceshy.state.salted import release_in
+from twiceshy.state.targets.target_registry import kind_of
 from twiceshy.state.templates import containers, content_hash, template_of
 
 
@@ -97,6 +98,12 @@ def require_rolling(live: Live) -> None:
         raise RuledOutError(reason)
     if not live.wanted_pods:
         raise RuledOutError("there are no pods to replace")
+
+
+def require_lasting_pods(live: Live) -> None:
+    require_rolling(live)
+    if kind_of(live.workload).runs_jobs:
+        raise RuledOutError(f"a {live.target.kind} has no pods or releases to replace, because each run starts afresh")
 
 
 def container_named(live: Live, name: str | None) -> Json:

@@ -14,6 +14,7 @@ from twiceshy.state.barriers import why_it_must_not_return
 from twiceshy.state.fields import TEMPLATE
 from twiceshy.state.live import Live, kinds_to_list
 from twiceshy.state.stuck_pods import awaited_pod, rolls_in_order
+from twiceshy.state.targets.target_registry import TARGETS
 from twiceshy.state.writes import after, storable
 
 _KINDS: dict[ActionType, Kind] = {
@@ -92,6 +93,8 @@ def with_its_effect_on_pods(made: Plan, context: Context) -> Plan:
         raise RuledOutError(f"its new pods would be refused: {why}")
     if context.surroundings.limit_ranges is None:
         notes.append("The operator may not list LimitRanges, so it has not checked that they admit the new pods")
+    if changed.template != live.template:
+        notes += filter(None, [TARGETS[live.workload["kind"]].how_it_rolls(live.workload, changed.workload)])
     if changed.template != live.template and rolls_in_order(live.workload):
         pod = awaited_pod(live)
         now = f". Pod {pod['metadata']['name']} is not ready now, and would be the first" if pod else ""

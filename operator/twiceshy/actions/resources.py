@@ -15,11 +15,12 @@ from twiceshy.actions.plan import (
 from twiceshy.actions.steps import before_our_steps, step_and_cap
 from twiceshy.api.actions import Action, Raise
 from twiceshy.api.base import Json
-from twiceshy.api.evidence import CauseKind
+from twiceshy.api.evidence import CHANGES, CauseKind
 from twiceshy.api.memory import Effect
 from twiceshy.api.quantities import format_quantity, parse_quantity
 from twiceshy.api.remediation import Change
 from twiceshy.state import fields
+from twiceshy.state.autoscalers import VPA, sized_by
 
 _UNITS = {"memory": Decimal(2**20), "cpu": Decimal("0.001")}
 
@@ -29,6 +30,7 @@ def plan(action: Action, context: Context) -> Plan:
     live = context.live
     require_rolling(live)
     container = container_named(live, action.resources.container)
+    _require_no_autoscaler(context, container["name"], {it for it in _UNITS if getattr(action.resources, it)})
     wanted = {"memory": action.resources.memory, "cpu": action.resources.cpu}
     changes = [each for name, step in wanted.items() if step for each in _raise(context, container, name, step)]
     if not changes:
@@ -42,6 +44,15 @@ def plan(action: Action, context: Context) -> Plan:
         rollback=f"The old amounts are restored, and the pods are replaced again{unless}",
         container=container["name"],
     )
+
+
+def _require_no_autoscaler(context: Context, container: str, resources: set[str]) -> None:
+    for scaler in context.surroundings.vertical_autoscalers:
+        if sized := sorted(resources & sized_by(scaler, context.live.workload, container)):
+            raise RuledOutError(
+                f"VerticalPodAutoscaler {scaler['metadata']['name']} sets the {' and '.join(sized)} of container "
+                f"{container}, whatever the template says; raise its minAllowed"
+            )
 
 
 def _raise(context: Context, container: Json, resource: str, step: Raise) -> list[Change]:
@@ -81,8 +92,9 @@ KIND = Kind(
     declared=_declared,
     take_back=lambda changes, context: (patch_marker(context.live, changes), "Every pod gets the earlier amounts"),
     in_words=_in_words,
+    lists=(VPA,),
     is_step=True,
     can_be_misconfigured=True,
     helps={"OutOfMemory": Remedy(0, "memory"), "Throttled": Remedy(0, "cpu"), "Saturation": Remedy(1, "cpu")},
-    cannot_help=tuple(each for each in get_args(CauseKind) if each not in ("Unknown", "BadRelease", "ConfigChange")),
+    cannot_help=tuple(each for each in get_args(CauseKind) if each not in ("Unknown", *CHANGES)),
 )

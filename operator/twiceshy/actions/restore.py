@@ -9,22 +9,24 @@ from twiceshy.actions.destination import Destination, destination
 from twiceshy.actions.going_back import releases_since, require_no_barrier, warnings_for
 from twiceshy.actions.kind import Kind, Remedy
 from twiceshy.actions.plan import Context, Plan, RuledOutError, change, main_difference, require_rolling, restart_marker
+from twiceshy.actions.restore_around import plan_around
 from twiceshy.actions.shared_keys import need_for, other_readers, warnings_of_readers
 from twiceshy.api.actions import Action
 from twiceshy.api.base import Json, digest
 from twiceshy.api.checkpoint import MAX_KEYS, Part
-from twiceshy.api.evidence import Difference
+from twiceshy.api.evidence import CHANGES, Difference
 from twiceshy.api.policy import Selector
 from twiceshy.api.remediation import MAX_CHANGES, MAX_CONTENT_LENGTH, WHOLE_CONFIG_MAP, Change, Content
 from twiceshy.api.resource import CONFIG_MAP, Ref
 from twiceshy.state import fields, stamps
+from twiceshy.state.autoscalers import HPA
 from twiceshy.state.diffs import masked_differences
 from twiceshy.state.helm import helm_marks
 from twiceshy.state.history import History, Run
-from twiceshy.state.kinds.object_registry import OBJECTS
+from twiceshy.state.kinds.object_registry import AROUND, OBJECTS
 from twiceshy.state.live import Live
 from twiceshy.state.sealing import SEAL, LostSecretError, Sealer, unsealed
-from twiceshy.state.state_changes import config_differences, successors, value_differences
+from twiceshy.state.state_changes import part_differences, successors, value_differences
 from twiceshy.state.states import held_secrets, read_by, rest_of, sealed_value
 from twiceshy.state.templates import (
     config_map_references,
@@ -37,14 +39,18 @@ from twiceshy.state.templates import (
 _LONGEST_PLAIN = 200
 
 
-def plan(_action: Action, context: Context) -> Plan:
+def plan(action: Action, context: Context) -> Plan:
     live = context.live
     if not live.history:
         raise RuledOutError("it has no Checkpoint yet; `twiceshy doctor` says whether the operator can record them")
     to = destination(context, live.history)
     good, way = to.checkpoint, _Return(context, live.history, to)
-    require_rolling(live)
-    if not (changes := list(way.changes())):
+    own = list(way.changes())
+    around = plan_around(context, live.history, to, action.restore.kinds if action.restore else (), alone=not own)
+    way.left[:0] = around.left
+    if own or not live.wanted_pods:
+        require_rolling(live)
+    if not (changes := [*around.changes, *own]):
         same = f"what runs does not differ from Checkpoint {good.name}"
         raise RuledOutError(to.forbidden or (f"nothing else differs, and {way.left[0]}" if way.left else same))
     if len(changes) > MAX_CHANGES or sum(len(each.model_dump_json()) for each in changes) > 2 * MAX_CONTENT_LENGTH:
@@ -58,10 +64,17 @@ def plan(_action: Action, context: Context) -> Plan:
         marker=_marker(changes, context),
         effects=[],
         expected=_expected(to, way.left, changes, live, releases),
-        rollback=f"The current template and values are put back, and the pods are replaced again{stays}",
+        rollback=f"The current template and values are put back, and the pods are replaced again{stays}"
+        if own
+        else "The objects are put back as they are now",
         shared_with=other_consumers(edited, context),
         amounts_to="RolloutUndo" if is_an_undo and not way.left else None,
-        warnings=[*_warnings(to, releases, live), *way.warnings, *warnings_of_readers(restarts, not_restarted)],
+        warnings=[
+            *around.warnings,
+            *_warnings(to, releases, live),
+            *way.warnings,
+            *warnings_of_readers(restarts, not_restarted),
+        ],
         restarts=restarts,
         not_restarted=not_restarted,
         left_in_place=way.left,
@@ -69,7 +82,8 @@ def plan(_action: Action, context: Context) -> Plan:
 
 
 def _expected(to: Destination, left: list[str], changes: list[Change], live: Live, releases: int) -> str:
-    good, what = to.checkpoint, "The configuration goes" if to.forbidden else "The pods go"
+    is_around = not any(each.kind == CONFIG_MAP or each.path == fields.TEMPLATE for each in changes)
+    good, what = to.checkpoint, "The configuration goes" if to.forbidden or is_around else "The pods go"
     ran = "ran well" if good.status.verdict == "Good" else "ran"
     said = f"{what} back to the state of Checkpoint {good.name}, which {ran} from {good.latest.since:%d %b %H:%M} UTC"
     if to.spared:
@@ -78,11 +92,14 @@ def _expected(to: Destination, left: list[str], changes: list[Change], live: Liv
     is_helms = any(each.creates for each in changes) and helm_marks(live.workload)
     remarks = [
         *([f"{good.mark} marked it Good"] if good.marked == "Good" else []),
-        f"that undoes {releases or 'no'} release{'s' * (releases > 1)}",
+        "no pod is replaced" if is_around else f"that undoes {releases or 'no'} release{'s' * (releases > 1)}",
         *left[:2],
         *(["a ConfigMap that is made again is marked as the Helm release's"] if is_helms else []),
     ]
-    return "; ".join([said, *remarks, "the replica count stays as it is"])
+    is_scaled = any(each.kind == HPA for each in changes)
+    return "; ".join(
+        [said, *remarks, "the autoscaler sets the replicas" if is_scaled else "the replica count stays as it is"]
+    )
 
 
 def _releases(to: Destination, live: Live, history: History) -> int:
@@ -122,9 +139,9 @@ class _Return:
         self.left, self.warnings = list(to.left), list[str]()
 
     def changes(self) -> Iterator[Change]:
-        """The objects come first, so that new pods find them."""
-        for ref, wanted in self._to.state.parts.items():
-            found = self._live.objects.get(ref)
+        """The ConfigMaps come first, so that new pods find them."""
+        for wanted in self._to.state.config_maps:
+            found = self._live.objects.get(ref := wanted.ref)
             if wanted.rest != (rest_of(self._template, found, self._history.salt) if found else None):
                 raise RuledOutError(f"{ref.kind} {ref.name} had binary data or too many keys, which are not kept")
             yield from self._edits(wanted, found) if found else [self._creation(wanted)]
@@ -158,7 +175,7 @@ class _Return:
             place = f"{key} of {ref.kind} {ref.name}"
             if sealed == to or self._clear(to, place) == before:
                 continue
-            if ref.kind == CONFIG_MAP and self._is_needed(wanted.name, key, is_removed=to is None):
+            if self._is_needed(wanted.name, key, is_removed=to is None):
                 continue
             self._require_editable(found)
             if not {*SEAL.findall(sealed or "")} <= {*SEAL.findall(to or "")}:
@@ -175,17 +192,14 @@ class _Return:
         ref, context = Ref.of(obj), self._context
         if why := OBJECTS[ref.kind].why_unwritable(obj):
             raise RuledOutError(f"{ref.kind} {ref.name} {why}")
-        if ref.kind == CONFIG_MAP:
-            require_consumers_selected(ref.name, self._live, context.surroundings.neighbours, [context.selector])
+        require_consumers_selected(ref.name, self._live, context.surroundings.neighbours, [context.selector])
 
     def _creation(self, wanted: Part) -> Change:
-        if wanted.kind:
-            raise RuledOutError(f"{wanted.kind} {wanted.name} is gone, and twiceshy cannot make it again")
         self._clear(wanted.data, f"ConfigMap {wanted.name}, which is gone,")
         now = self._history.current.spec.state
         later = {before: after for after, before in successors(self._to.state, now).items()}
         content = Content(to=json.dumps(wanted.data, sort_keys=True))
-        differences = config_differences(now.parts.get(later.get(wanted.ref, wanted.ref)), wanted)
+        differences = part_differences(now.parts.get(later.get(wanted.ref, wanted.ref)), wanted)
         return _whole(wanted.ref, WHOLE_CONFIG_MAP, content, differences)
 
     def _earlier_template(self) -> Change:
@@ -238,13 +252,22 @@ def _take_back(changes: list[Change], context: Context) -> tuple[Change | None, 
     return _marker(changes, context), "The state that was replaced runs again"
 
 
+def _in_words(changes: list[Change]) -> str:
+    first, more = changes[0], f", and {len(changes) - 1} more" if changes[1:] else ""
+    if first.is_whole:
+        return f"{'create' if first.to else 'delete'} {first.subject}{' again' if first.to else ''}{more}"
+    if first.kind in AROUND:
+        return f"change {first.kind} {first.name} back{main_difference(changes)}"
+    return f"go back to the last state that ran well{main_difference(changes)}"
+
+
 KIND = Kind(
     plan,
     take_back=_take_back,
-    in_words=lambda changes: f"go back to the last state that ran well{main_difference(changes)}",
+    in_words=_in_words,
     needs_history=True,
     may_edit_config=_may_edit_config,
     takes_changes_back=True,
-    helps={"BadRelease": Remedy(is_sure=True), "ConfigChange": Remedy(is_sure=True)},
+    helps=dict.fromkeys(CHANGES, Remedy(is_sure=True)),
     verbs=r"roll(?:ed|ing)?(?: it)? ?back|revert(?:ed|ing)?",
 )

@@ -1,6 +1,6 @@
 from twiceshy.actions.going_back import barriers_to, releases_since, require_no_barrier, warnings_for
 from twiceshy.actions.kind import Kind, Remedy
-from twiceshy.actions.plan import Context, Plan, RuledOutError, change, main_difference, require_rolling
+from twiceshy.actions.plan import Context, Plan, RuledOutError, change, main_difference, require_lasting_pods
 from twiceshy.api import annotations
 from twiceshy.api.actions import Action
 from twiceshy.api.remediation import Change
@@ -17,7 +17,7 @@ from twiceshy.state.writes import revision_for
 
 def plan(_action: Action, context: Context) -> Plan:
     live = context.live
-    require_rolling(live)
+    require_lasting_pods(live)
     target, passed_over = _target(context)
     for reference in config_map_references(target.template["spec"]):
         if reference["name"] not in live.config_maps and not reference.get("optional"):

@@ -5,7 +5,7 @@ from twiceshy.actions.plan import AlreadyAppliedError, Context, Plan, RuledOutEr
 from twiceshy.actions.steps import before_our_steps, step_and_cap
 from twiceshy.api.actions import Action
 from twiceshy.api.base import Json
-from twiceshy.api.evidence import FROM_OUTSIDE
+from twiceshy.api.evidence import BREAKS, FROM_OUTSIDE
 from twiceshy.api.memory import Effect
 from twiceshy.api.remediation import Change
 from twiceshy.state import autoscalers, fields
@@ -90,6 +90,6 @@ KIND = Kind(
     is_step=True,
     meets_load=True,
     helps={"ScaledToZero": Remedy(is_sure=True), "Saturation": Remedy(), "Throttled": Remedy(1)},
-    cannot_help=("CrashLoop", "ConnectionExhaustion", *FROM_OUTSIDE),
+    cannot_help=("CrashLoop", "ProbeFailing", "ConnectionExhaustion", *FROM_OUTSIDE, *BREAKS),
     verbs=rf"scal(?:e|ed|ing)(?: (?:up|out|down|in)\b)?|(?:{UP}|{DOWN})(?={_REPLICAS})",
 )

@@ -80,13 +80,26 @@ class Resources(Model):
     """As for memory."""
 
 
+RestorableKind = Literal["Service", "HorizontalPodAutoscaler", "NetworkPolicy", "Ingress", "HTTPRoute"]
+
+
+class Restore(Model):
+    kinds: Annotated[list[RestorableKind], schema(**{"x-kubernetes-list-type": "set"})] = Field(
+        default=[], max_length=len(get_args(RestorableKind))
+    )
+    """The kinds around the workload that it may change, create again or remove. With any, also its strategy."""
+
+
 def _needs(action_type: ActionType, field: str) -> tuple[str, str]:
     return f"(self.type == '{action_type}') == has(self.{field})", f"{field} goes with type {action_type}, and only it"
 
 
 class Action(Model):
     model_config = rules(
-        _needs("Scale", "scale"), _needs("ConfigPatch", "configPatch"), _needs("Resources", "resources")
+        _needs("Scale", "scale"),
+        _needs("ConfigPatch", "configPatch"),
+        _needs("Resources", "resources"),
+        ("self.type == 'Restore' || !has(self.restore)", "restore goes only with type Restore"),
     )
     name: ShortName
     """Names the action in annotations and status."""
@@ -110,6 +123,8 @@ class Action(Model):
     """For type ConfigPatch. The pods are rolled."""
     resources: Resources | None = None
     """For type Resources."""
+    restore: Restore | None = None
+    """For type Restore. Without it, only the pod template and its ConfigMaps are written."""
 
     @property
     def is_relative(self) -> bool:

@@ -42,7 +42,7 @@ class Part(Model):
     name: ObjectName
     """The object's name."""
     data: dict[str, str] = Field(default_factory=dict, max_length=MAX_KEYS)
-    """The keys that the pods read. A secret or a very large value is replaced by its digest, as `__sealed_…__`."""
+    """The keys that matter, as text. A secret or a very large value is replaced by its digest, as `__sealed_…__`."""
     rest: Identifier | None = None
     """One digest of what is not kept: binary data, and keys past the limit."""
 
@@ -81,6 +81,8 @@ class CheckpointSpec(Model):
     """The same for the pod template alone."""
     state: State
     """What ran."""
+    kinds: Few[Identifier] | None = None
+    """The kinds of object around the workload that the state covers."""
 
 
 class Period(Model):
@@ -121,6 +123,8 @@ class Usual(Model):
     """Each signal."""
     logs: Many[LogPattern] | None = None
     """The error lines that it logs while healthy. Absent if no log could be read."""
+    breaks: Many[Identifier] | None = None
+    """The ids of what looks broken in its calls even while it is healthy, such as an address that it never uses."""
 
 
 class Barrier(Model):

@@ -33,9 +33,19 @@ CauseKind = Literal[
     "DiskFull",
     "Throttled",
     "PodsRefused",
+    "ImagePull",
+    "Unschedulable",
+    "ProbeFailing",
+    "NoEndpoints",
+    "WrongPort",
+    "WrongAddress",
+    "Blocked",
+    "ObjectChange",
     "Unknown",
 ]
-CHANGES: tuple[CauseKind, ...] = ("BadRelease", "ConfigChange")
+CHANGES: tuple[CauseKind, ...] = ("BadRelease", "ConfigChange", "ObjectChange")
+# The path of a call is broken. No restart or further pod mends that.
+BREAKS: tuple[CauseKind, ...] = ("NoEndpoints", "WrongPort", "WrongAddress", "Blocked")
 # These lie outside the workload.
 FROM_OUTSIDE: tuple[CauseKind, ...] = ("FailingDependency", "RateLimited", "Credentials", "Certificate", "DiskFull")
 
@@ -49,6 +59,10 @@ class Problem(Model):
     """One example."""
     containers: Few[Word] | None = None
     """For OOMKilled, the containers that were killed."""
+    exit_code: int | None = None
+    """For Crashed, that of the example."""
+    node: Identifier | None = None
+    """The node that is not ready, if that is the problem."""
 
     def __str__(self) -> str:
         return f"{self.reason} (x{self.count}): {self.message}".removesuffix(": ")
@@ -70,7 +84,7 @@ class LogPattern(Model):
 
 class Difference(Model):
     field: Text
-    """Its path in the pod template, with dots. In a ConfigMap, the key, or key/field for a field of a file."""
+    """Its path in the pod template, with dots. In another object, the key, or key/field for a field in its value."""
     from_: Text = Field(alias="from")
     """The old value, masked, or `unset`."""
     to: Text
@@ -99,6 +113,10 @@ class RecentChange(Model):
     """The same diff field by field."""
     more: int | None = None
     """How many further differences there are, for which these lists have no room."""
+    is_added: bool | None = None
+    """True for an object around the workload that was not there before."""
+    is_deleted: bool | None = None
+    """True for an object that is no longer there."""
     state: int | None = None
     """The number of the Checkpoint that it led to."""
     failing_pods: Literal["OnlyNew", "OldToo"] | None = None
@@ -151,6 +169,10 @@ class RecentChange(Model):
         return Ref(self.kind or CONFIG_MAP, self.name) if self.name else None
 
     @property
+    def cause(self) -> CauseKind:
+        return "BadRelease" if self.aspect == "Release" else "ObjectChange" if self.kind else "ConfigChange"
+
+    @property
     def is_distant(self) -> bool:
         """Whether the trouble did not follow it closely."""
         return bool(self.passed_trial or (self.ran_well and self.ran_well > _CLOSE))
@@ -187,6 +209,53 @@ class Dependency(Place):
     """True if the new error lines name it."""
 
 
+class Break(Model):
+    cause: CauseKind
+    """NoEndpoints, WrongPort, WrongAddress or Blocked, or Quota if that keeps a Service from being made."""
+    object: ObjectRef
+    """The object that fails."""
+    message: Text
+    """How it fails."""
+    id: Identifier
+    """The same for the same break at any time."""
+    workload: Place | None = None
+    """The other workload to which that object belongs."""
+    address: Word | None = None
+    """What is called, as host or host:port."""
+    certain: bool | None = None
+    """True if no call can get through. Absent if the objects only suggest that, since pods need not declare ports."""
+    in_logs: bool | None = None
+    """True if the new error lines name what is called."""
+
+    def __str__(self) -> str:
+        return self.message
+
+
+class NearbyChange(Model):
+    kind: Identifier
+    """The object's kind."""
+    namespace: Identifier | None = None
+    """Its namespace, if it has one."""
+    name: Identifier
+    """Its name."""
+    verb: Literal["created", "changed", "deleted"]
+    """What happened to it."""
+    at: Time
+    """When."""
+    by: Word | None = None
+    """The field manager. It is left out for another namespace's object."""
+    link: Word | None = None
+    """What it has to do with the workload, if that is known."""
+    of_callee: bool | None = None
+    """True if it is part of the state of a workload that this one calls."""
+    ran_well: Duration | None = None
+    """How long before the onset it happened, if that is known."""
+
+    def __str__(self) -> str:
+        who, link = f" by {self.by}" if self.by else "", f" ({self.link})" if self.link else ""
+        return f"{self.kind} {self.name} was {self.verb} at {self.at:%H:%M:%S} UTC{who}{link}"
+
+
 class Evidence(Model):
     at: Time
     """When it was gathered."""
@@ -208,6 +277,10 @@ class Evidence(Model):
     """The workloads that it calls."""
     changes: Few[RecentChange] = Field(default_factory=list)
     """What others changed in the last hour."""
+    breaks: Few[Break] | None = None
+    """What is broken on the path of a call that it makes or gets, and was not while it ran well."""
+    nearby: Few[NearbyChange] | None = None
+    """What changed in the last hour among the objects that twiceshy only watches."""
     migration: Few[Text] | None = None
     """The signs that the release which runs has migrated data."""
     stamps: Few[Identifier] | None = None
@@ -246,6 +319,16 @@ class Cause(Model):
     weak: bool | None = None
     """True if little speaks for it, as for a change that ran well first."""
 
+    @property
+    def further(self) -> list[str]:
+        """The facts that the summary does not state itself."""
+        return [each for each in self.evidence if each != self.summary]
+
+    @property
+    def told(self) -> str:
+        """With its strongest fact, unless that is all that the summary says."""
+        return ": ".join(dict.fromkeys((self.summary, *self.evidence[:1])))
+
 
 class Setting(Model):
     config_map: Identifier
@@ -271,12 +354,21 @@ class Snapshot(Model):
     """A digest of each other object in its state, by kind/name."""
     stamps: Few[Identifier] | None = None
     """The keys that these digests leave out, because tools keep changing them."""
+    kinds: Few[Identifier] | None = None
+    """The kinds of object around the workload that could be read."""
 
     @property
     def parts(self) -> dict[Ref, str]:
         others = {Ref(*name.split("/")): text for name, text in (self.objects or {}).items()}
         return {Ref(CONFIG_MAP, name): text for name, text in self.config_maps.items()} | others
 
-    def as_people_set_it(self) -> "Snapshot":
-        """Without what an autoscaler changes all day."""
-        return self.model_copy(update={"replicas": None}) if self.bounds else self
+    def is_set_like(self, other: "Snapshot") -> bool:
+        """Apart from what an autoscaler changes all day, and from the kinds that one of the two could not read."""
+        common = {*(self.kinds or ())} & {*(other.kinds or ())}
+
+        def compared(it: Snapshot) -> Snapshot:
+            objects = {name: text for name, text in (it.objects or {}).items() if name.partition("/")[0] in common}
+            replicas = None if it.bounds else it.replicas
+            return it.model_copy(update={"replicas": replicas, "objects": objects, "kinds": None})
+
+        return compared(self) == compared(other)

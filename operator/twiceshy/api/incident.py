@@ -14,7 +14,7 @@ from twiceshy.api.memory import Fix, Precedent, Record, Situation
 from twiceshy.api.policy import BY_NAME
 from twiceshy.api.remediation import Alternative, Confidence, Outcome, Proof
 from twiceshy.api.remediation import Phase as RemediationPhase
-from twiceshy.api.resource import Metadata, PinnedTarget, Place, Status, Target
+from twiceshy.api.resource import Metadata, ObjectRef, PinnedTarget, Place, Status, Target
 from twiceshy.api.signals import CONFINED, Progress, Reading, Signal, named, overall
 from twiceshy.api.write_up import Related
 
@@ -250,6 +250,8 @@ class CausedBy(Place):
     """False if it looked healthy, and only a change of it points at it."""
     is_caller: bool | None = None
     """True if it is no dependency but a caller, which floods this workload or hangs up on it."""
+    blamed: ObjectRef | None = None
+    """The object that is at fault, such as that workload's Service, or a NetworkPolicy that breaks both."""
     ended_at: Time | None = None
     """When that Incident was seen to have done what it can."""
 

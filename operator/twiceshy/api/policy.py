@@ -28,6 +28,10 @@ class Requirement(Model):
     values: list[_LabelValue] = Field(default=[], max_length=64)
     """For In and NotIn."""
 
+    def is_met_by(self, labels: dict[str, str]) -> bool:
+        found = labels.get(self.key) in self.values if self.values else self.key in labels
+        return found == (self.operator in ("In", "Exists"))
+
 
 class Selector(Model):
     match_labels: dict[str, _LabelValue] = Field(default={}, max_length=32)
@@ -36,11 +40,8 @@ class Selector(Model):
     """Further requirements, all of which must hold."""
 
     def matches(self, labels: dict[str, str]) -> bool:
-        def is_met(rule: Requirement) -> bool:
-            found = labels.get(rule.key) in rule.values if rule.values else rule.key in labels
-            return found == (rule.operator in ("In", "Exists"))
-
-        return self.match_labels.items() <= labels.items() and all(map(is_met, self.match_expressions))
+        is_labelled = self.match_labels.items() <= labels.items()
+        return is_labelled and all(each.is_met_by(labels) for each in self.match_expressions)
 
 
 def _at_least_a_second(field: str) -> tuple[str, str]:

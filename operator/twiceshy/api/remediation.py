@@ -27,6 +27,7 @@ FINALIZER = "twiceshy.io/settle"
 APPROVAL_USED = "ApprovalUsed"
 MAX_CONSUMERS = 32
 WHOLE_CONFIG_MAP = ["data"]
+WHOLE_OBJECT = ["spec"]
 MAX_VALUE_LENGTH = 1024
 MAX_CHANGES = 64
 MAX_CONTENT_LENGTH = 256 * 1024
@@ -61,7 +62,7 @@ class Change(Model):
     more: int | None = None
     """How many further differences there are, for which these lists have no room."""
     content: Content | None = None
-    """For a Restore, the whole template, file or ConfigMap."""
+    """For a Restore, the whole template, value or object."""
 
     @property
     def ref(self) -> Ref:
@@ -71,6 +72,15 @@ class Change(Model):
     def creates(self) -> bool:
         """Whether it makes a ConfigMap again, or is the reverse of that."""
         return self.path == WHOLE_CONFIG_MAP
+
+    @property
+    def is_whole(self) -> bool:
+        """Whether it creates or deletes an object around the workload. The side without a value has no object."""
+        return self.path == WHOLE_OBJECT
+
+    @property
+    def subject(self) -> str:
+        return f"{self.kind} {self.name}" if self.is_whole else f"{self.path[-1]} of {self.kind} {self.name}"
 
     def describe(self, differences: list[Difference]) -> "Change":
         self.differences, self.diff = differences, [str(each) for each in differences]
@@ -84,8 +94,10 @@ class Change(Model):
         return self.model_copy(update={"from_": self.to, "to": self.from_, "content": content, **swapped})
 
     def __str__(self) -> str:
-        if self.creates:
-            return f"{self.kind} {self.name} is made again, as it was when it last ran well"
+        if self.creates or (self.is_whole and self.to):
+            return f"{self.kind} {self.name} is made again, as it was before"
+        if self.is_whole:
+            return f"{self.kind} {self.name} is deleted"
         if self.diff:
             back = "" if self.revision is None else f" back to revision {self.revision}"
             rest = f"; and {self.more} more" if self.more else ""
@@ -105,13 +117,13 @@ class Alternative(Model):
 
 class Consumer(Model):
     kind: Identifier
-    """Its kind. Only a Deployment, StatefulSet or DaemonSet is watched."""
+    """Its kind. Only a workload whose pods keep running is watched."""
     name: Identifier
     """Its name."""
 
     @property
     def is_workload(self) -> bool:
-        return self.kind in get_args(WorkloadKind)
+        return self.kind in get_args(WorkloadKind) and self.kind not in ("CronJob", "Job")
 
     def __str__(self) -> str:
         return f"{self.kind} {self.name}"

@@ -7,7 +7,7 @@ from pydantic import Field
 from twiceshy.api.base import Identifier, Json, Model, ObjectName, Text, Time, Word, schema
 
 # The CRDs list these. Each has an adapter in state/targets, which this layer may not import.
-WorkloadKind = Literal["Deployment", "StatefulSet", "DaemonSet"]
+WorkloadKind = Literal["Deployment", "StatefulSet", "DaemonSet", "Rollout", "CronJob", "Job"]
 CONFIG_MAP = "ConfigMap"
 
 
@@ -64,8 +64,8 @@ class Status(Model):
 
 
 class Target(Model):
-    api_group: Literal["apps"] = "apps"
-    """The workload's API group."""
+    api_group: Literal["apps", "batch", "argoproj.io"] = "apps"
+    """It need not be set, because `kind` alone says which kind of workload is meant."""
     kind: WorkloadKind
     """The workload's kind."""
     name: ObjectName
@@ -91,7 +91,7 @@ class ObjectRef(Model):
     kind: Identifier
     """The object's kind."""
     namespace: Identifier
-    """Its namespace."""
+    """Its namespace. It is empty for a Node, or another object that has none."""
     name: Identifier
     """Its name."""
 

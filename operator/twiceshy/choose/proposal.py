@@ -158,7 +158,7 @@ def _facts(incident: Incident, readings: list[Reading]) -> list[str]:
         facts.append(f"If this stays so, the fix cannot be verified: {unknown}")
     facts += unused_rules(incident.status)
     causes = [each for each in incident.status.diagnosis if each.cause != "Unknown"]
-    facts += [f"{each.summary}: {each.evidence[0]}" for each in causes[:2]]
+    facts += [each.told for each in causes[:2]]
     if causes and causes[0].tied:
         facts.append("The evidence does not tell these causes apart")
     for attempt in incident.status.attempts[-8:]:

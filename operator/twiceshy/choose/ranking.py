@@ -11,6 +11,7 @@ from twiceshy.choose.advice import Advice
 from twiceshy.choose.options import Option
 from twiceshy.choose.precedents import Opinion
 from twiceshy.choose.support import Support, Vote, killed_elsewhere, support
+from twiceshy.state.autoscalers import HPA
 
 # What memory's votes must add up to: to be more than a guess, to go against the evidence, and to be sure.
 _FIRM = 0.3
@@ -155,6 +156,15 @@ def _feeds_another_container(it: Ballot, question: Question) -> str | None:
     return None
 
 
+def _covers_up_the_autoscaler(it: Ballot, question: Question) -> str | None:
+    """More replicas would hide a mistake in the autoscaler, which goes on working against them."""
+    blamed = (each for each in question.causes if each.cause == "ObjectChange" and not each.weak and each.object)
+    name = next((each.object.name for each in blamed if each.object and each.object.kind == HPA), None)
+    if name and any(effect.key == "replicas" for effect in it.option.fix.effects):
+        return f"{HPA} {name} was changed just before the trouble, so that change should be taken back first"
+    return None
+
+
 def _has_failed_before(it: Ballot, question: Question) -> str | None:
     return it.recalled.sentence if it.standing == Standing.LAST_RESORT and not question.wants_last_resorts else None
 
@@ -185,6 +195,7 @@ _VETOES = (
     _leaves_the_obstacle,
     _takes_no_suspect_back,
     _feeds_another_container,
+    _covers_up_the_autoscaler,
     _has_failed_before,
     _cannot_cure_it,
     _has_nothing_to_cure,

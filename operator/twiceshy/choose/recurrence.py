@@ -36,7 +36,7 @@ def overturn(
         lesson = record.lesson
         if not (breach and lesson and lesson.outcome in ("Worked", "Watching") and lesson.left):
             continue
-        if lesson.left.as_people_set_it() != now.as_people_set_it() or may_be_more_load(lesson.fix, causes):
+        if not lesson.left.is_set_like(now) or may_be_more_load(lesson.fix, causes):
             continue
         # That a release or an edit had just happened was true of the first onset only.
         then = lesson.situation.model_copy(update={"changed": present.situation.changed})

@@ -11,7 +11,8 @@ from twiceshy.choose.shortage import Shortage
 from twiceshy.choose.similarity import may_be_one_fault
 from twiceshy.diagnose.situations import situation_of
 from twiceshy.gitops import arrival
-from twiceshy.state.generated import source_name
+from twiceshy.state.autoscalers import MAX_REPLICAS, MIN_REPLICAS
+from twiceshy.state.kinds.config_map import source_name
 from twiceshy.state.live import Live
 
 _AMOUNT = re.compile(r"(?:initC|c)ontainers\.([^.]+)\.resources\.(limits|requests)\.(\w+)")
@@ -31,6 +32,8 @@ def with_remedies_marked(evidence: Evidence, live: Live, short: list[Shortage], 
 
 
 def _gives_more(difference: Difference, short: list[Shortage]) -> bool:
+    if difference.field in (MIN_REPLICAS[-1], MAX_REPLICAS[-1]) and (difference.from_ + difference.to).isdecimal():
+        return Shortage("replicas") in short and int(difference.to) > int(difference.from_)
     if not (found := _AMOUNT.fullmatch(difference.field)):
         return False
     container, section, resource = found.groups()
@@ -57,6 +60,9 @@ def _is_made_by(it: Remediation, change: RecentChange) -> bool:
     """Its values are in place, so a later change of only its fields is the one that brought them."""
     if not change.at or change.at < it.metadata.creation_timestamp or not change.differences or change.more:
         return False
+    if change.kind:
+        own = {each.path[-1] for each in it.spec.changes if each.ref == change.ref}
+        return all(each.field in own for each in change.differences)
     if change.aspect == "Config":
         own = {"/".join(each.path[1:]) for each in it.spec.changes if each.kind == "ConfigMap"}
         is_ours = source_name(str(change.name)) in map(source_name, it.spec.config_maps)

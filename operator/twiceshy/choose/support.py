@@ -9,13 +9,14 @@ from twiceshy.actions.planner import answers_a_change, kind_of
 from twiceshy.api.evidence import CHANGES, FROM_OUTSIDE, Cause, Evidence
 from twiceshy.api.memory import Fix
 from twiceshy.api.remediation import Change
+from twiceshy.api.resource import CONFIG_MAP
 from twiceshy.choose.options import Option
 from twiceshy.diagnose.blamed_changes import in_question
 from twiceshy.diagnose.logs.words import words
 from twiceshy.diagnose.suspect import telling_lines
 from twiceshy.diagnose.weights import WEIGHTS
-from twiceshy.state.generated import source_name
-from twiceshy.state.kinds.object_registry import OBJECTS
+from twiceshy.state.kinds.config_map import source_name
+from twiceshy.state.kinds.object_registry import part_written
 from twiceshy.state.state_changes import key_in
 
 
@@ -74,7 +75,9 @@ def _pointers(option: Option, causes: list[Cause], evidence: Evidence) -> Iterat
     for cause in causes:
         likelihood = WEIGHTS.weak_cause if cause.weak or not best else cause.score / best
         remedy = kind.helps.get(cause.cause)
-        if cause.cause in CHANGES and not _writes_what_changed(option, cause, evidence):
+        if remedy and remedy.blamed:
+            remedy = remedy if cause.object and cause.object.kind == remedy.blamed else None
+        elif cause.cause in CHANGES and not _writes_what_changed(option, cause, evidence):
             continue
         if (
             remedy
@@ -99,22 +102,28 @@ def _writes_what_changed(option: Option, cause: Cause, evidence: Evidence) -> bo
     """An action that leaves a change in place gets no vote from it."""
     changes = option.plan.changes if option.plan else []
     if cause.cause == "BadRelease":
-        written = {each.field for it in changes if it.kind not in OBJECTS for each in it.differences or ()}
+        written = {each.field for it in changes if not part_written(it) for each in it.differences or ()}
         return answers_a_change(option.fix.type) and (not cause.fields or bool(written & {*cause.fields}))
     # Without a Checkpoint, only the keys that a writer owns are known.
     owned = [key for each in in_question(evidence) if each.ref and each.differences is None for key in each.details]
+    blamed = (cause.object.kind, source_name(cause.object.name)) if cause.object else None
     on_it = (
         it
         for it in changes
-        if it.kind in OBJECTS and (not cause.object or source_name(it.name) == source_name(cause.object.name))
+        if (ref := part_written(it)) and (ref.kind != CONFIG_MAP) == (cause.cause == "ObjectChange")
+        if blamed in (None, (it.kind, source_name(it.name)))
     )
     return any(_touches(each, cause.fields or owned) for each in on_it)
 
 
 def _touches(change: Change, fields: list[str]) -> bool:
-    return change.creates or any(
-        change.path[1] == key_in(it) and (not change.path[2:] or it in (change.path[1], "/".join(change.path[1:])))
-        for it in fields
+    return (
+        change.creates
+        or change.is_whole
+        or any(
+            change.path[1] == key_in(it) and (not change.path[2:] or it in (change.path[1], "/".join(change.path[1:])))
+            for it in fields
+        )
     )
 
 

@@ -78,7 +78,9 @@ async def _patch(place: Place, remediation: "Remediation", *, backwards: bool) -
     from twiceshy.state.writes import reverse
 
     spec = remediation.spec
-    live = await read_salted(place.cluster, remediation.metadata.namespace, spec.target.kind, spec.target.name)
+    live = await read_salted(
+        place.cluster, remediation.metadata.namespace, spec.target.kind, spec.target.name, spec.written
+    )
     if not live:
         raise click.ClickException(f"{spec.target} is gone; -o markdown still shows the plan")
     try:

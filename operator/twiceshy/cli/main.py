@@ -7,6 +7,7 @@ import click
 from twiceshy.cli import completion
 from twiceshy.cli.approve import approve, reject, revert
 from twiceshy.cli.calls_command import dependencies
+from twiceshy.cli.changes_command import changes
 from twiceshy.cli.doctor import doctor
 from twiceshy.cli.escalations import close, retry
 from twiceshy.cli.export import export
@@ -25,7 +26,7 @@ from twiceshy.cli.ui import ui
 
 _SECTIONS: dict[str, list[click.Command]] = {
     "On call": [
-        *(list_, show, history, dependencies, approve, reject, retry, close, mark, revert),
+        *(list_, show, history, changes, dependencies, approve, reject, retry, close, mark, revert),
         *(pause, resume, export, check_site, ui),
     ],
     "Afterwards": [postmortem, report, memory],

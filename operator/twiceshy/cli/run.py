@@ -98,6 +98,8 @@ from twiceshy.cli.variables import setting
     default="1h",
     help="After three Automatic actions in a row have failed, how long they all need an approval.",
 )
+@variables.watch_kinds
+@variables.watch_secrets
 @setting("--keep-finished", type=variables.duration, default="168h", help="How long finished objects are kept.")
 @setting("--log-level", type=click.Choice(["debug", "info", "warning", "error"], case_sensitive=False), default="info")
 def run(log_level: str, confine_queries: bool, **values: Any) -> None:

@@ -98,3 +98,15 @@ def formats(usual: str, *more: str) -> Callable[[_Command], _Command]:
 
 
 output = formats("text")
+watch_kinds = setting(
+    "--watch-kinds",
+    type=names,
+    default="",
+    metavar="A,B",
+    help="Further kinds whose changes are evidence, such as virtualservices.networking.istio.io.",
+)
+watch_secrets = setting(
+    "--watch-secrets",
+    is_flag=True,
+    help="Note who changed which Secret and when. Only metadata is read, but the right to that covers their data too.",
+)

@@ -42,7 +42,10 @@ def print_story(story: Story, now: Sequence[Reading] = ()) -> None:
             map(_reading, now or readings),
         ),
         *section("Evidence", _evidence(story.incident)),
-        *section("Diagnosis", bullets(f"{each.summary}. {'; '.join(each.evidence)}" for each in status.diagnosis)),
+        *section(
+            "Diagnosis",
+            bullets(". ".join(filter(None, (each.summary, "; ".join(each.further)))) for each in status.diagnosis),
+        ),
         *_past_beside_present(story.comparisons),
     )
     _print_write_ups(story.incident)
@@ -111,7 +114,9 @@ def _evidence(incident: Incident) -> Iterator[tuple[object, ...]]:
             "event": evidence.events,
             "log": logs,
             "measured": evidence.measures or (),
+            "broken": evidence.breaks or (),
             "changed": evidence.changes,
+            "nearby": evidence.nearby or (),
             "migration": evidence.migration or (),
             "calls": [f"{each}: {each.via}" for each in evidence.dependencies or ()],
             "usual log": [f"(ignored) {each.pattern}" for each in (evidence.usual_logs or [])[-_USUAL_SHOWN:]],

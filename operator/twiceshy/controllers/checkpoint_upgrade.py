@@ -16,7 +16,7 @@ async def resealed(services: Services, namespace: str, stored: list[Json], live:
         return stored
     cluster, live = services.cluster, live or Live({})
     history = history_in(stored, await services.salts.of(cluster, namespace, services.chance))
-    refs = {ref for each in history.checkpoints for ref in each.spec.state.parts}
+    refs = {part.ref for each in history.checkpoints for part in each.spec.state.config_maps}
     more = await read_objects(cluster, namespace, refs - live.objects.keys())
     await asyncio.to_thread(reseal, history, stale, live.having(*more.values()))
     written = []

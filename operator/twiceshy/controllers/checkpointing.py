@@ -12,7 +12,7 @@ from twiceshy.api import annotations
 from twiceshy.api.base import FIELD_MANAGER, Json, digest, format_time
 from twiceshy.api.checkpoint import Checkpoint, Usual, history_label
 from twiceshy.api.remediation import IN_FLIGHT
-from twiceshy.api.resource import Target
+from twiceshy.api.resource import Ref, Target
 from twiceshy.api.signals import Health, named, overall
 from twiceshy.choose.rules import Rules, merge
 from twiceshy.clients.cluster.api import ApiError
@@ -23,13 +23,15 @@ from twiceshy.controllers.health import read_health, with_incidents_signals
 from twiceshy.controllers.owed_work import note_owed
 from twiceshy.controllers.services import Services
 from twiceshy.diagnose.logs.novelty import Stream, counted
+from twiceshy.diagnose.nearby_changes import latest_changes
+from twiceshy.evidence.breaks import find_breaks
 from twiceshy.evidence.healthy_time import unhealthy_times
 from twiceshy.evidence.logs import read_logs
 from twiceshy.evidence.migration_signs import read_migration
 from twiceshy.evidence.objects import read_live, read_policies, read_remediations
 from twiceshy.evidence.series import read_gaps, read_pasts, settle_time
 from twiceshy.evidence.sharing import accept_older_listings
-from twiceshy.evidence.stored_checkpoints import history_in, read_checkpoints
+from twiceshy.evidence.stored_checkpoints import history_in, read_checkpoints, with_objects_of
 from twiceshy.machine import trial as trials
 from twiceshy.machine.breaches import Breach, judge_again
 from twiceshy.machine.noise import Gaps
@@ -44,6 +46,7 @@ from twiceshy.state.periods import close, enter
 from twiceshy.state.resealing import SEALING
 from twiceshy.state.salted import with_salt
 from twiceshy.state.snapshots import drift
+from twiceshy.state.targets.target_kind import referenced_by
 from twiceshy.state.uptake import uptake
 
 _USUAL_KEEPS = timedelta(days=1)
@@ -56,9 +59,7 @@ _LATELY = timedelta(minutes=15)
 class Tracked:
     """All that is kept in memory of a selected workload."""
 
-    # Changes with whatever of the workload could make a new state.
-    mark: str | None = None
-    # As Kind/name.
+    # What its state holds, and what was around it in earlier states, as Kind/name.
     objects: frozenset[str] = frozenset()
     reconciled_at: datetime | None = None
     trial: trials.Trial | None = None
@@ -77,7 +78,7 @@ async def reconcile_checkpoints(services: Services, namespace: str, workload: st
     # From the API server's cache. Otherwise it may read the whole namespace from etcd to answer each of these.
     version, tracked.version, tracked.next_reading_at = tracked.version, None, None
     live, stored = await asyncio.gather(
-        read_live(cluster, namespace, kind, name, resourceVersion="0"),
+        read_live(cluster, namespace, kind, name, index=services.index, is_cached=True),
         read_checkpoints(cluster, namespace, target, version),
     )
     rules = merge(services.watched.policies(namespace), live.labels if live else {}, [])
@@ -89,8 +90,11 @@ async def reconcile_checkpoints(services: Services, namespace: str, workload: st
     if not live or not rules.policies:
         tracked.objects, tracked.trial, tracked.awaits_pods = frozenset(), None, False
         return await _let_go(services, store, "no policy selected it any more" if live else "its workload was deleted")
-    tracked.objects = frozenset(map(str, named_in(live.template) | live.parts.keys()))
     history = history_in(stored, await services.salts.of(cluster, namespace, services.chance, afresh=not stored))
+    held = {each.ref for it in history.checkpoints for each in it.spec.state.objects or ()}
+    lender = (Ref.of(each) for each in [referenced_by(live.workload)] if each)
+    tracked.objects = frozenset(map(str, {*named_in(live.template), *live.parts, *held, *lender}))
+    live = await with_objects_of(cluster, live, history.current.spec.state.objects or ()) if stored else live
     is_new = await asyncio.to_thread(enter, history, live, began, tracked.reconciled_at)
     current = history.current
     if is_new and not current.latest.by and await _is_our_write(services, with_salt(live, history.salt)):
@@ -99,6 +103,7 @@ async def reconcile_checkpoints(services: Services, namespace: str, workload: st
         # At once, however long Prometheus takes.
         await store.save(history, live)
     tracked.reconciled_at = began
+    services.index.changes_of[namespace, workload] = latest_changes(history)
     again = await _judge(services, tracked, history, live, rules)
     await store.save(history, live)
     for each in (surplus := history.surplus()):
@@ -198,12 +203,12 @@ async def _note_migration(services: Services, history: History, live: Live) -> N
         return
     with contextlib.suppress(ApiError):
         streams = await _logs(services, live)
-        note_migration(history, await read_migration(services.cluster, live, streams))
+        note_migration(history, await read_migration(services.cluster, services.index, live, streams))
 
 
 async def _logs(services: Services, live: Live) -> list[Stream]:
     accept_older_listings()
-    names = services.sources.directory.names_by_ip(live.namespace)
+    names = services.directory.names_by_ip(live.namespace)
     return await read_logs(services.cluster, live, names, lambda _: None, with_past=True)
 
 
@@ -213,6 +218,8 @@ async def _note_usual(
     """With `healthy_since`, it may have been breached before that, and what it logged then is not usual."""
     history.current.status.usual = usual = Usual(at=clock.now(), signals=health.readings)
     with contextlib.suppress(ApiError, QueryError):
+        accept_older_listings()
+        usual.breaks = [each.id for each in await find_breaks(services.directory, live, [], [])] or None
         streams = [each.between(healthy_since, None) for each in await _logs(services, live)]
         if any(each.troubles for each in streams):
             pasts = await read_pasts(services.prometheus, live, rules.signals, usual.at)
@@ -276,7 +283,7 @@ class _Store:
             topic = Topic(checkpoint.metadata.namespace, checkpoint.name, "", f"{target.kind}/{target.name}")
             checkpoint.status.notified = notifier.receipts(topic, notices, checkpoint.status.notified)
             status = checkpoint.status.model_dump(mode="json", by_alias=True, exclude_none=True)
-            if not before or status != before["status"]:
+            if not before or status != before["status"] or checkpoint.spec.kinds != before["spec"].get("kinds"):
                 await self._write(checkpoint, before)
                 self._tell(checkpoint, before["status"] if before else {}, live)
             await note_owed(self._services, topic, [], notices, checkpoint.status.notified)
@@ -285,7 +292,11 @@ class _Store:
     async def _write(self, checkpoint: Checkpoint, before: Json | None) -> None:
         cluster, target = self._services.cluster, checkpoint.spec.target
         if before:
-            written = await cluster.replace_if_unchanged(before, {"/status": checkpoint.status.to_json()})
+            covers_more = checkpoint.spec.kinds != before["spec"].get("kinds")
+            parts = {"/status": checkpoint.status.to_json()} | (
+                {"/spec": checkpoint.spec.to_json()} if covers_more else {}
+            )
+            written = await cluster.replace_if_unchanged(before, parts)
         else:
             body = checkpoint.to_json()
             body["metadata"]["labels"] = {annotations.HISTORY_OF: history_label(target)}

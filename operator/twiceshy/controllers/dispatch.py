@@ -14,6 +14,7 @@ from twiceshy.api.incident import MEMORY_AVAILABLE, RETAINED, Phase
 from twiceshy.api.remediation import APPROVAL_USED, FINALIZER, OPEN, progress_mark
 from twiceshy.clients.cluster.election import Leadership
 from twiceshy.controllers.deletions import Deletions
+from twiceshy.controllers.indexing import Indexer
 from twiceshy.controllers.policy_status import reconcile_policy
 from twiceshy.controllers.pull_requests import reconcile_pull_requests
 from twiceshy.controllers.queue import Key, WorkQueue
@@ -41,6 +42,7 @@ class Dispatcher:
         # Of each Remediation whose pull requests are not settled.
         self._progress: dict[Key, str] = {}
         self.tracker = Tracker(services, leadership, lambda: self._incidents.slots.are_in_use)
+        self.indexer = Indexer(services, leadership, self.tracker.see_outline)
         self.deletions = Deletions(services, leadership)
         self._unfinished: dict[Key, set[str]] = defaultdict(set)
         self._seen: dict[Key, _Seen] = {}

@@ -84,7 +84,7 @@ async def _is_still_applied(services: Services, made: list[Remediation]) -> bool
             target, namespace = each.spec.target, each.metadata.namespace
             if why_not_a_mitigation(each):
                 continue
-            live = await read_salted(services.cluster, namespace, target.kind, target.name)
+            live = await read_salted(services.cluster, namespace, target.kind, target.name, each.spec.written)
             if not live:
                 continue
             if each.metadata.name in applied_or_beneath(

@@ -19,6 +19,7 @@ from twiceshy.controllers.stored import load
 from twiceshy.diagnose.diagnosis import diagnose
 from twiceshy.diagnose.following import Inspected
 from twiceshy.diagnose.recent_changes import recent_changes
+from twiceshy.evidence.breaks import find_breaks, usual_breaks
 from twiceshy.evidence.gather import gather
 from twiceshy.evidence.objects import read_live
 from twiceshy.evidence.salted_reading import read_salted
@@ -27,7 +28,9 @@ from twiceshy.evidence.stored_checkpoints import checkpoints_if_any, history_in,
 from twiceshy.execute import locks
 from twiceshy.machine.breaches import judge_again
 from twiceshy.machine.effects import OpenIncident
+from twiceshy.state.calls import mentions
 from twiceshy.state.history import History
+from twiceshy.state.kinds.service import SERVICE
 from twiceshy.state.live import Live
 from twiceshy.state.past_pods import is_cut_short
 from twiceshy.state.pods import is_broken
@@ -61,7 +64,8 @@ async def inspect(services: Services, place: Place, breach: list[Reading]) -> In
 async def _read(services: Services, place: Place) -> tuple[Live, Inspected] | None:
     cluster, namespace, now = services.cluster, place.namespace, clock.now()
     live, stored = await asyncio.gather(
-        read_salted(cluster, namespace, place.kind, place.name), checkpoints_if_any(cluster, namespace, place.target)
+        read_salted(cluster, namespace, place.kind, place.name, index=services.index, is_cached=True),
+        checkpoints_if_any(cluster, namespace, place.target, is_cached=True),
     )
     if not live:
         return None
@@ -84,21 +88,38 @@ async def _read(services: Services, place: Place) -> tuple[Live, Inspected] | No
     # Any rollout makes stock alerts pending.
     alerts = [each for each in alerts if not breached and (each.alert == "Firing" or not live.is_rolling)]
     is_being_fixed = bool(services.watched.phases_of(namespace, place.name) & {"Remediating", "Watching"})
-    if breached or alerts:
+    has_signals = any(each.name != READY and each.state == "Healthy" for each in readings)
+    is_unhealthy = bool(breached or alerts)
+    # With nothing but its readiness to go by, a broken call of its own is the only sign that it fails its callers.
+    may_fail = not is_unhealthy and not has_signals and await _has_broken_calls(services, live)
+    if is_unhealthy or may_fail:
         known = asyncio.sleep(0, [*readings, *await with_onsets(services, live, alerts)])
-        evidence = await gather(services.sources, live, rules, known, now, breaches=breaches, with_past=True)
+        evidence = await gather(
+            services.sources, live, rules, known, now, breaches=breaches, with_past=True, as_callee=not is_unhealthy
+        )
     else:
-        evidence = Evidence(at=now, dependencies=await services.sources.directory.dependencies_of(live, []))
+        evidence = Evidence(at=now, dependencies=await services.directory.dependencies_of(live, []))
+    is_unhealthy = is_unhealthy or bool(evidence.breaks)
     return live, Inspected(
         place,
-        evidence,
-        is_unhealthy=bool(breached or alerts),
-        diagnosis=tuple(diagnose(evidence, (), place) if breached or alerts else ()),
+        evidence if is_unhealthy else Evidence(at=now, dependencies=evidence.dependencies),
+        is_unhealthy=is_unhealthy,
+        diagnosis=tuple(diagnose(evidence, (), place) if is_unhealthy else ()),
         has_policy=bool(rules.policies),
-        has_signals=any(each.name != READY and each.state == "Healthy" for each in readings),
+        has_signals=has_signals,
         is_being_fixed=is_being_fixed,
         expected=expectation_for(services, place, breached or {each.name for each in alerts}),
     )
+
+
+async def _has_broken_calls(services: Services, live: Live) -> bool:
+    """An address that leads nowhere is a break only if the log names it, so that alone is reason to read the log."""
+    usual, directory = usual_breaks(live, clock.now()), services.directory
+    if await find_breaks(directory, live, [], [], usual, with_callers=False):
+        return True
+    known = await directory.outlines(SERVICE, live.namespace)
+    own = (each for each in mentions(live) if each.is_address and each.namespace == live.namespace)
+    return known is not None and any(each.name not in (*known, live.target.name) for each in own)
 
 
 def expectation_for(services: Services, place: Place, breached: set[str]) -> Expectation | None:
@@ -109,7 +130,7 @@ def expectation_for(services: Services, place: Place, breached: set[str]) -> Exp
 async def alerting_beside(services: Services, place: Place) -> list[Place]:
     """Those whose Incidents are the latest. Each must be read, so there are few."""
     others = [each for each in services.watched.in_trouble(place.namespace) if each != (place.kind, place.name)]
-    if not others or not await services.sources.directory.services(place.namespace):
+    if not others or not await services.directory.services(place.namespace):
         return []
     named = others[-_CALLERS_INSPECTED:]
     return [Place.model_validate({"kind": kind, "namespace": place.namespace, "name": name}) for kind, name in named]

@@ -114,6 +114,7 @@ async def run(settings: Settings) -> None:
         start(check.run(watches, settings.lease_duration))
         stack.push_async_callback(dispatcher.close)
         start(dispatcher.deletions.run())
+        start(dispatcher.indexer.run())
         start(dispatcher.tracker.run(settings.namespaces))
         # What was imported lasts for ever, so the collector need not walk it in the middle of a step.
         gc.freeze()

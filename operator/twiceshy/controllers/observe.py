@@ -39,7 +39,9 @@ from twiceshy.machine.breaches import breach_of, judge_again
 from twiceshy.machine.credit import span_to_read
 from twiceshy.machine.effects import Need, Observe, Observed
 from twiceshy.machine.gate import is_automatic
+from twiceshy.machine.reasons import Reason
 from twiceshy.state.autoscalers import HPA
+from twiceshy.state.kinds.service import SERVICE
 from twiceshy.state.live import Live
 from twiceshy.state.upgrades import upgrade_incident, upgrade_remediation
 
@@ -109,10 +111,26 @@ class Observer:
         assert self._seen.live
         return self._seen.live
 
+    @property
+    def _is_first_plan(self) -> bool:
+        """Caches serve then: nothing of ours can be missing from them, and a plan is checked again before it runs."""
+        return Need.FOR_OPTIONS in self._wanted.needs | self._seen.has and bool(
+            self._incident and not self._incident.model.status.attempts
+        )
+
     async def _read_live(self, kind: str, name: str, also: Iterable[Ref] = ()) -> Live | None:
         services, is_first_look = self._services, bool(self._incident and not self._incident.model.status.target)
         salting = partial(services.salts.of, self._cluster, self._namespace, services.chance, afresh=is_first_look)
-        return await read_salted(self._cluster, self._namespace, kind, name, also, salting)
+        return await read_salted(
+            self._cluster,
+            self._namespace,
+            kind,
+            name,
+            also,
+            salting,
+            index=services.index,
+            is_cached=self._is_first_plan,
+        )
 
     async def _workload(self) -> None:
         target = self._wanted.target
@@ -121,7 +139,7 @@ class Observer:
         also = plan.spec.written if plan else ()
         reads: list[Awaitable[Any]] = [self._read_live(target.kind, target.name, also)]
         if Need.HISTORY in self._needs:
-            reads.append(checkpoints_if_any(self._cluster, self._namespace, target))
+            reads.append(checkpoints_if_any(self._cluster, self._namespace, target, is_cached=self._is_first_plan))
         live, *stored = await together(*reads)
         self._seen.live = None if live and isinstance(target, PinnedTarget) and live.target != target else live
         if not self._seen.live:
@@ -213,10 +231,25 @@ class Observer:
     async def _shared_surroundings(self) -> None:
         state = self._incident.model.status.requests.state if self._incident else None
         kinds = kinds_for((each.action for each in self._seen.rules.allowed.values()), self._live, state)
-        listings = self._services.listings
-        self._seen.surroundings = await listings.share(
-            (self._namespace, kinds), lambda: read_surroundings(self._cluster, self._namespace, kinds, listings)
+        directory, live = self._services.directory, self._live
+        # A plan may have gone stale over a consumer that the index does not know.
+        has_gone_stale = self._incident and any(
+            it.reason == Reason.STALE for it in self._incident.model.status.attempts
         )
+        found = await directory.share(
+            (live.target.uid, kinds, frozenset(live.config_maps)),
+            lambda: read_surroundings(
+                self._cluster, self._namespace, kinds, None if has_gone_stale else (directory, live)
+            ),
+        )
+        self._seen.surroundings = replace(found, moved_to=await self._moved_services())
+
+    async def _moved_services(self) -> dict[str, str]:
+        live = self._live
+        if not (moved := [it for ref, it in live.objects.items() if ref.kind == SERVICE and ref not in live.parts]):
+            return {}
+        site = await self._services.directory.site(self._namespace)
+        return {it["metadata"]["name"]: str(site.place_of(each).target) for it in moved for each in site.behind(it)}
 
     async def _applications(self) -> None:
         argocd = self._services.settings.argocd_namespace
@@ -243,7 +276,9 @@ class Observer:
 
     async def _change_locks(self) -> None:
         live, it = self._live, self._wanted.remediation
-        changed = (ref for ref in sorted(it.spec.written if it else ()) if ref.kind != HPA)
+        # A lock is owned by its object, and so would go with one that the plan deletes.
+        whole = {each.ref for each in it.spec.changes if each.is_whole} if it else set()
+        changed = (ref for ref in sorted(it.spec.written - whole if it else ()) if ref.kind != HPA)
         objects = [live.workload, *filter(None, map(live.objects.get, changed))]
         reads = (locks.read(self._cluster, each, "Remediation", it.metadata if it else None) for each in objects)
         self._seen.change_locks = await together(*reads)

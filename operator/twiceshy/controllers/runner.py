@@ -17,6 +17,7 @@ from twiceshy.controllers.persist import save_remediation
 from twiceshy.controllers.recall import Recollection
 from twiceshy.controllers.services import Services
 from twiceshy.controllers.stored import Stored, is_made_for, load
+from twiceshy.controllers.unowned_pods import inspect_pods
 from twiceshy.evidence.sharing import together
 from twiceshy.execute import applier, guard, holds, locks
 from twiceshy.machine import effects
@@ -84,8 +85,14 @@ class Runner:
             if incident and effects.Need.MEMORY in request.needs and not self._recollection:
                 self._recollection = Recollection(services, incident.model, with_lessons=True)
             return await Observer(services, request, incident, subject.raw).observe()
+        if isinstance(request, effects.ReadNearby):
+            return list(services.index.changes_in(namespace, clock.now()))
         assert incident
         match request:
+            case effects.ClaimObjects(refs):
+                return services.watched.claim(namespace, refs, incident.model.metadata.name)
+            case effects.InspectPods():
+                return await inspect_pods(services.sources, incident.model, services.settings.alert_labels)
             case effects.Recall(with_lessons=with_lessons):
                 begun, self._recollection = self._recollection, None
                 return await (begun or Recollection(services, incident.model, with_lessons=with_lessons)).finish(

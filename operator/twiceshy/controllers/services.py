@@ -14,7 +14,9 @@ from twiceshy.clients.prometheus.connection import Connection
 from twiceshy.clients.prometheus.reader import Prometheus
 from twiceshy.controllers.active_alerts import ActiveAlerts
 from twiceshy.controllers.watched import Watched
+from twiceshy.evidence.directory import Directory
 from twiceshy.evidence.gather import Sources
+from twiceshy.evidence.index import Index
 from twiceshy.evidence.sharing import Listings
 from twiceshy.execute.automatic_slots import AutomaticSlots
 from twiceshy.execute.salts import Salts
@@ -49,6 +51,8 @@ class Settings:
     alert_labels: AlertLabels
     max_automatic: int
     automatic_cooldown: timedelta
+    watch_kinds: tuple[str, ...]
+    watch_secrets: bool
 
 
 @dataclass(frozen=True)
@@ -64,11 +68,16 @@ class Services:
     watched: Watched = field(default_factory=Watched)
     salts: Salts = field(default_factory=Salts)
     listings: Listings = field(default_factory=Listings)
+    index: Index = field(default_factory=Index)
     chance: random.Random = field(default_factory=random.SystemRandom)
 
     @property
     def sources(self) -> Sources:
-        return Sources(self.cluster, self.listings, self.prometheus, self.alerts.times_of)
+        return Sources(self.cluster, self.directory, self.prometheus, self.alerts.times_of)
+
+    @cached_property
+    def directory(self) -> Directory:
+        return Directory(self.cluster, self.listings.share, self.index)
 
     @cached_property
     def alerts(self) -> ActiveAlerts:

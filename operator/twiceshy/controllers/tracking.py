@@ -1,34 +1,39 @@
 """Follow the workloads that policies select, and their objects, so that each change is reconciled.
 
-Only metadata is watched, and only names are kept, so a large cluster costs little. kopf would hold whole objects.
+Of ConfigMaps only metadata is watched, and of the rest the index keeps only outlines. kopf would hold whole objects.
 """
 
 import asyncio
 from collections import defaultdict
 from collections.abc import Callable
 from datetime import datetime
-from typing import get_args
 
 import structlog
+from cachetools import TTLCache
 
 from twiceshy import clock
-from twiceshy.api.annotations import CHANGE_CAUSE, NO_ROLLBACK, TARGET
-from twiceshy.api.base import Json, digest
-from twiceshy.api.resource import Ref, WorkloadKind
+from twiceshy.api.annotations import TARGET
+from twiceshy.api.base import Json
+from twiceshy.api.resource import CONFIG_MAP, Ref
 from twiceshy.clients.cluster.api import ApiError
 from twiceshy.clients.cluster.election import Leadership
 from twiceshy.controllers.checkpointing import Tracked, reconcile_checkpoints
 from twiceshy.controllers.queue import Key, WorkQueue
 from twiceshy.controllers.services import Services
 from twiceshy.controllers.slots import PacedSlots
-from twiceshy.state.kinds.object_registry import OBJECTS
+from twiceshy.state.kinds.inbound_routes import ROUTES, backends_of
+from twiceshy.state.kinds.object_registry import AROUND
+from twiceshy.state.kinds.service import SERVICE
+from twiceshy.state.targets.target_registry import TARGETS
 
-_KINDS = get_args(WorkloadKind)
 # One `kubectl apply` writes several objects, and is one change.
 _GATHERING_SECONDS = 1
 _RECONCILES_AT_ONCE = 8
 _SECONDS_BETWEEN_RECONCILES = 0.05
 _MAX_PAUSE_SECONDS = 20
+# An object that has changed this often lately is looked at less and less often, so that it cannot flood etcd.
+_RESTLESS_AFTER = 10
+_LONGEST_WAIT_SECONDS = 300
 
 
 class Tracker:
@@ -38,7 +43,9 @@ class Tracker:
         self._services, self._leadership = services, leadership
         self._tracked: dict[Key, Tracked] = {}
         # By namespace, and Kind/name of the object.
-        self._readers: dict[Key, set[Key]] = defaultdict(set)
+        self._readers = services.index.holders
+        self._changes: TTLCache[Key, int] = TTLCache(4096, 2 * _LONGEST_WAIT_SECONDS, clock.monotonic)
+        self._put_off: set[Key] = set()
         self._gathering: set[Key] = set()
         # For each reconcile that is under way, the objects written since it began. It may turn out to read them.
         self._written_meanwhile: dict[Key, set[Key]] = {}
@@ -51,7 +58,7 @@ class Tracker:
         self._surveys = WorkQueue("survey", self._survey, leadership)
 
     async def run(self, namespaces: tuple[str, ...]) -> None:
-        await self._leadership.wait()
+        await self._services.index.is_ready.wait()
         await asyncio.gather(*map(self._follow, namespaces or (None,)))
 
     async def close(self) -> None:
@@ -79,18 +86,15 @@ class Tracker:
         while True:
             try:
                 await cluster.newest_version("Checkpoint", scope)
-                recorded = (each.name for each in OBJECTS.values() if each.is_recorded)
-                versions = {kind: await cluster.newest_version(kind, scope) for kind in (*_KINDS, *recorded)}
-                await self._catch_up(scope)
-                pause, said = 0.5, None
-                watches = [asyncio.create_task(self._watch(kind, scope, each)) for kind, each in versions.items()]
-                try:
-                    await asyncio.gather(*watches)
-                finally:
-                    for each in watches:
-                        each.cancel()
+                version = await cluster.newest_version(CONFIG_MAP, scope)
+                async for obj, _ in cluster.changes(CONFIG_MAP, scope, version):
+                    if obj:
+                        self._see_object((obj["metadata"]["namespace"], str(Ref.of(obj))))
+                    else:
+                        await self._catch_up(scope)
+                        pause, said = 0.5, None
             except ApiError as error:
-                if error.denied or error.status == 404:
+                if error.unserved:
                     self._scopes.discard(scope)
                     pause = max(pause, 2)
                     if said != (said := str(error)):
@@ -119,30 +123,55 @@ class Tracker:
     async def _survey(self, key: Key) -> None:
         """A policy that has changed may select other workloads, and judge them otherwise."""
         namespace = key[0]
-        for kind in _KINDS:
-            async for each in self._services.cluster.each(kind, namespace, metadata_only=True):
-                workload = namespace, f"{kind}/{each['metadata']['name']}"
-                if workload in self._tracked or self._is_selected(each["metadata"]):
-                    self.enqueue(workload)
-                    self._tracked[workload].mark = _mark(each["metadata"])
+        for outline in self._workloads(namespace):
+            workload = namespace, str(Ref.of(outline))
+            if workload in self._tracked or self._is_selected(namespace, outline):
+                self.enqueue(workload)
 
-    def _is_selected(self, meta: Json) -> bool:
-        policies = self._services.watched.policies(meta["namespace"])
-        return any(each.spec.selector.matches(meta.get("labels", {})) for each in policies)
+    def _workloads(self, namespace: str) -> list[Json]:
+        kinds = (each.name for each in TARGETS.values() if each.has_history)
+        return [outline for kind in kinds for outline in self._services.index.of(kind, namespace).values()]
 
-    async def _watch(self, kind: str, scope: str | None, version: str) -> None:
-        async for meta, deleted in self._services.cluster.changes(kind, scope, version):
-            if kind in OBJECTS:
-                self._see_object((meta["namespace"], str(Ref(kind, meta["name"]))))
-                continue
-            key, mark = (meta["namespace"], f"{kind}/{meta['name']}"), None if deleted else _mark(meta)
-            if key not in self._tracked and (deleted or not self._is_selected(meta)):
-                continue
-            tracked = self._tracked.setdefault(key, Tracked())
-            # Its status changes all day. That matters only while its rollout is awaited.
-            if tracked.mark != mark or tracked.awaits_pods:
-                self._gather(key, is_change=tracked.mark != mark)
-            tracked.mark = mark
+    def _is_selected(self, namespace: str, workload: Json) -> bool:
+        policies = self._services.watched.policies(namespace)
+        return any(each.spec.selector.matches(workload["metadata"]["labels"]) for each in policies)
+
+    def see_outline(self, namespace: str, before: Json | None, after: Json | None) -> None:
+        known = after or before
+        assert known
+        key, is_change = (namespace, str(Ref.of(known))), (before and before["mark"]) != (after and after["mark"])
+        if not self._scopes & {None, namespace}:
+            return
+        if known["kind"] in AROUND:
+            if is_change:
+                self._see_around(key, known)
+            return
+        if is_change:
+            self._see_object(key)
+        if key not in self._tracked and not (after and self._is_selected(namespace, after)):
+            return
+        # Its status changes all day. That matters only while its rollout is awaited.
+        if self._tracked.setdefault(key, Tracked()).awaits_pods or is_change:
+            self._gather(key, is_change=is_change)
+
+    def _see_around(self, key: Key, outline: Json) -> None:
+        def tell() -> None:
+            self._put_off.discard(key)
+            self._see_object(key)
+            namespace, kind = key[0], AROUND[outline["kind"]]
+            latest = self._services.index.of(kind.name, namespace).get(outline["metadata"]["name"], outline)
+            for name, _ in backends_of(latest) if kind.name in ROUTES else ():
+                self._see_object((namespace, str(Ref(SERVICE, name))))
+            for each in (it for it in self._workloads(namespace) if kind.belongs_to(latest, it, ())):
+                if (workload := (namespace, str(Ref.of(each)))) in self._tracked:
+                    self._gather(workload, is_change=True)
+
+        self._changes[key] = count = self._changes.get(key, 0) + 1
+        if count <= _RESTLESS_AFTER:
+            tell()
+        elif key not in self._put_off:
+            self._put_off.add(key)
+            asyncio.get_running_loop().call_later(min(count, _LONGEST_WAIT_SECONDS), tell)
 
     def _see_object(self, obj: Key) -> None:
         for written in self._written_meanwhile.values():
@@ -181,6 +210,7 @@ class Tracker:
             self._urgent.add(key)
         if not again:
             del self._tracked[key]
+            self._services.index.changes_of.pop(key, None)
             self._index(key, tracked.objects, frozenset())
         return again
 
@@ -191,9 +221,3 @@ class Tracker:
                 del self._readers[key[0], name]
         for name in now - before:
             self._readers[key[0], name].add(key)
-
-
-def _mark(meta: Json) -> str:
-    # Only a Deployment's generation follows its annotations.
-    notes = [meta.get("annotations", {}).get(each) for each in (NO_ROLLBACK, CHANGE_CAUSE)]
-    return digest([meta["uid"], meta.get("generation"), meta.get("labels"), notes])

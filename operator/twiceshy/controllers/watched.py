@@ -4,22 +4,28 @@ A copy can be behind. That is safe, because each write of a status is conditiona
 """
 
 from collections import OrderedDict, defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
+from cachetools import TTLCache
 from pydantic_core import from_json, to_json
 
 from twiceshy.api.base import Json
 from twiceshy.api.policy import RemediationPolicy
-from twiceshy.api.resource import PinnedTarget, Target
+from twiceshy.api.remediation import OPEN
+from twiceshy.api.resource import PinnedTarget, Ref, Target
 from twiceshy.clients.cluster.api import Cluster
 from twiceshy.clients.cluster.shelf import Shelf
+from twiceshy.clock import monotonic
 from twiceshy.controllers.stored import Resource, Stored, load, version_of
 from twiceshy.machine.breaches import Breach, breach_of
+from twiceshy.state.kinds.object_registry import AROUND
 
 # Parsed objects are several times as large as their text.
 _KEPT_PARSED = 64
+_CLAIM_SECONDS = 10
 _OVER = ("Watching", "Resolved", "Escalated")
 
 
@@ -41,6 +47,9 @@ class Copy:
     # An Incident's copy keeps these times, because each would cost a write in its status.
     quiet_until: datetime | None = None
     related_at: datetime | None = None
+    # A Remediation's copy has its Incident, and the objects around the workload that it writes.
+    incident: str | None = None
+    writes: tuple[Ref, ...] = ()
     # How many of the successes that it overturned are known to say so.
     relapses_marked: int = 0
 
@@ -52,6 +61,8 @@ class Watched:
         # By kind and namespace, and then by name.
         self._copies: dict[tuple[str, str], dict[str, Copy]] = defaultdict(dict)
         self._policies: dict[str, dict[str, RemediationPolicy]] = defaultdict(dict)
+        # They stand in for a Remediation until the watch has brought it.
+        self._claims: TTLCache[tuple[str, Ref], str] = TTLCache(1024, _CLAIM_SECONDS, monotonic)
         self._parsed: OrderedDict[str, Stored[Any]] = OrderedDict()
 
     def see(self, kind: str, obj: Json, *, is_leader: bool) -> bool:
@@ -65,6 +76,12 @@ class Watched:
         if not (copy := copies.get(meta["name"])) or copy.uid != meta["uid"] or version < copy.heard:
             target = obj["spec"].get("target", {})
             copy = copies[meta["name"]] = Copy(meta["uid"], target.get("name"), target.get("kind"))
+            if kind == "Remediation":
+                changes = (each for each in obj["spec"].get("changes", []) if each["kind"] in AROUND)
+                copy.incident, copy.writes = (
+                    obj["spec"]["incident"],
+                    tuple(Ref(it["kind"], it["name"]) for it in changes),
+                )
             self._parsed.pop(copy.uid, None)
         copy.heard, copy.phase = version, obj.get("status", {}).get("phase")
         copy.breach = breach_of(obj) if kind == "Incident" and copy.workload else None
@@ -100,6 +117,28 @@ class Watched:
         """The kind and name of each workload whose Incident has no fix yet."""
         copies = (each for each in self._copies["Incident", namespace].values() if each.phase not in _OVER)
         return list(dict.fromkeys((it.workload_kind, it.workload) for it in copies if it.workload and it.workload_kind))
+
+    def claim(self, namespace: str, refs: Sequence[Ref], incident: str) -> tuple[Ref, str] | None:
+        """Gives an object that another Incident has an open plan for, and that Incident. Else all are now claimed."""
+        plans = (each for each in self._copies["Remediation", namespace].values() if each.writes and each.phase in OPEN)
+        taken = {ref: self._claims.get((namespace, ref)) for ref in refs} | {
+            ref: it.incident for it in plans for ref in it.writes
+        }
+        if found := next(
+            (
+                (ref, other)
+                for ref in refs
+                if (other := taken[ref]) and other != incident and self._is_open(namespace, other)
+            ),
+            None,
+        ):
+            return found
+        self._claims.update({(namespace, ref): incident for ref in refs})
+        return None
+
+    def _is_open(self, namespace: str, incident: str) -> bool:
+        copy = self.copy_of("Incident", namespace, incident)
+        return bool(copy and copy.phase not in ("Watching", "Resolved"))
 
     async def take(self, cluster: Cluster, kind: type[Resource], namespace: str, name: str) -> Stored[Resource] | None:
         """Lends the object to one step. It is read from the API server if there is no copy of the latest version."""

@@ -5,18 +5,20 @@ from collections.abc import Iterator
 from datetime import timedelta
 
 from twiceshy.api.base import format_duration
-from twiceshy.api.evidence import FROM_OUTSIDE, Evidence, LogPattern, Problem, RecentChange
+from twiceshy.api.evidence import BREAKS, FROM_OUTSIDE, Break, Evidence, LogPattern, Problem, RecentChange
 from twiceshy.api.signals import READY, overall
 from twiceshy.diagnose.faults import hosts_that_refuse
 from twiceshy.diagnose.logs.words import words
 from twiceshy.diagnose.suspect import Point, Suspect, problems_in, telling_lines
-from twiceshy.diagnose.weights import WEAK, WEIGHTS
+from twiceshy.diagnose.weights import WEAK, WEIGHTS, timing
+from twiceshy.state.autoscalers import HPA
 from twiceshy.state.history import SLACK
+from twiceshy.state.kinds.inbound_routes import ROUTES
+from twiceshy.state.kinds.object_registry import OBJECTS
+from twiceshy.state.state_changes import key_in
 
-# Timing counts half once a change has run well for this long.
-_HALVED_AFTER = timedelta(seconds=30)
 # A change can bring about any other fault, so only these compete with it.
-NEED_NO_CHANGE = ("Saturation", "ScaledToZero", *FROM_OUTSIDE)
+NEED_NO_CHANGE = ("Saturation", "ScaledToZero", *FROM_OUTSIDE, *BREAKS)
 _RELEASE_PARTS = {
     "image": r"\.image$",
     "command": r"\.(command|args)$",
@@ -25,6 +27,15 @@ _RELEASE_PARTS = {
     "resources": r"\.resources\.",
     "scheduling": r"^(nodeSelector|affinity|tolerations|topologySpread|nodeName|priorityClass|schedulerName)",
     "volumes": r"^volumes\.|\.volumeMounts\.",
+}
+_PLACEMENT = "|".join(_RELEASE_PARTS[each] for each in ("scheduling", "resources", "volumes"))
+# For what Kubernetes reports of a pod: the fields of a release that decide it.
+_DECIDED_BY = {
+    **dict.fromkeys(
+        ("ImagePullBackOff", "InvalidImageName", "ErrImageNeverPull"), r"\.image$|[iI]magePull|^serviceAccount"
+    ),
+    **dict.fromkeys(("Unschedulable", "FailedScheduling"), rf"{_PLACEMENT}|\.hostPort$"),
+    "Unhealthy": _RELEASE_PARTS["probe"],
 }
 _TOKEN = re.compile(r"\w[\w.-]*(?::\w[\w.-]*)?")
 _DISTINCT_LENGTH = 6
@@ -65,8 +76,40 @@ def _values(change: RecentChange) -> set[str]:
     return new - {"unset"} | {change.name for each in differences if change.name and each.to == "unset"}
 
 
+def _has_changed(change: RecentChange, fields: str) -> bool:
+    return change.aspect == "Release" and any(re.search(fields, each.field) for each in change.differences or ())
+
+
+def _has_brought(change: RecentChange, broken: Break) -> bool:
+    if change.kind:
+        # Policies add up, so a call can be blocked by the one that stays when another goes.
+        is_any = broken.cause == "Blocked" or change.name == broken.object.name
+        return (change.kind == broken.object.kind and is_any) or (
+            change.kind == "Service" and broken.object.kind in ROUTES
+        )
+    new = " ".join(_values(change))
+    is_its_address = any(
+        re.search(rf"(?<![\w-]){re.escape(each)}(?![\w-])", new) for each in str(broken.address).split(":")
+    )
+    is_of_its_own = not broken.workload and broken.cause != "WrongAddress"
+    return (
+        (is_its_address and not (broken.workload and broken.cause == "WrongPort"))
+        or (is_of_its_own and _has_changed(change, r"\.ports\."))
+        or (
+            (is_of_its_own or broken.cause == "Blocked")
+            and _has_changed(change, r"^metadata\.labels\.")
+            and broken.cause != "WrongPort"
+        )
+    )
+
+
 def _is_named_by(change: RecentChange, fact: object) -> bool:
-    if not isinstance(fact, LogPattern | Problem):
+    if isinstance(fact, Break):
+        return _has_brought(change, fact)
+    if isinstance(fact, Problem) and _has_changed(change, _DECIDED_BY.get(fact.reason, "$^")):
+        return True
+    # The fields of other objects have names such as `port` and `type`, which any line may have.
+    if not isinstance(fact, LogPattern | Problem) or change.kind:
         return False
     text = fact.pattern if isinstance(fact, LogPattern) else fact.message
     tokens = {each.rstrip(".") for each in _TOKEN.findall(text)}
@@ -88,12 +131,13 @@ def own_points(change: RecentChange, evidence: Evidence) -> list[Point]:
             if ran_well
             else "it was not seen to run well"
         )
-        points.append(Point(WEIGHTS.just_before / (1 + ran_well / _HALVED_AFTER), said))
+        points.append(Point(timing(ran_well), said))
     if change.passed_trial:
         points.append(Point(WEIGHTS.passed_trial, "against it: it passed its trial"))
-    facts = (*problems_in(evidence), *telling_lines(evidence.logs))
+    facts = (*(evidence.breaks or ()), *problems_in(evidence), *telling_lines(evidence.logs))
     if naming := next((each for each in facts if _is_named_by(change, each)), None):
-        points.append(Point(WEIGHTS.named, f"what it changed is named by {naming}", True))
+        said = f"since then: {naming}" if isinstance(naming, Break) else f"what it changed is named by {naming}"
+        points.append(Point(WEIGHTS.named, said, True))
     return points
 
 
@@ -109,6 +153,12 @@ def against_a_closer_change(change: RecentChange, others: list[RecentChange]) ->
 
 
 def _against_the_faults(change: RecentChange, evidence: Evidence, faults: list[Suspect]) -> list[Point]:
+    if change.kind == HPA and (load := next((it for it in faults if it.cause == "Saturation"), None)):
+        return [
+            Point(
+                WEIGHTS.named, f"it decides how many pods there are, and they are too few: {load.points[0].fact}", True
+            )
+        ]
     rivals = [
         each
         for each in faults
@@ -132,11 +182,23 @@ def _against_the_faults(change: RecentChange, evidence: Evidence, faults: list[S
 
 
 def _summary(change: RecentChange) -> str:
+    if change.kind:
+        return f"The trouble follows a change of {change.what}"
     if change.aspect == "Config":
         return "The trouble follows a change of configuration"
     fields = [each.field for each in change.differences or ()]
     parts = [part for part, pattern in _RELEASE_PARTS.items() if any(re.search(pattern, each) for each in fields)]
     return f"The trouble follows a rollout that changed the {', '.join(parts) or 'pod template'}"
+
+
+def _seldom_harms(change: RecentChange) -> bool:
+    """A new Service, route, port or label leaves what worked as it was."""
+    if not change.kind or change.differences is None or OBJECTS[change.kind].restricts:
+        return bool(change.kind) and change.differences is None
+    return all(
+        key_in(it.field) == "labels" or (it.from_ == "unset" and (change.is_added or key_in(it.field) == "ports"))
+        for it in change.differences
+    )
 
 
 def changes_in(evidence: Evidence, faults: list[Suspect]) -> list[Suspect]:
@@ -147,10 +209,8 @@ def changes_in(evidence: Evidence, faults: list[Suspect]) -> list[Suspect]:
             *against_a_closer_change(change, [each for each in changes if not are_one(change, each)]),
             *_against_the_faults(change, evidence, faults),
         ]
-        it = Suspect(
-            "BadRelease" if change.aspect == "Release" else "ConfigChange", _summary(change), points, change, change.ref
-        )
-        if it.score < WEAK:
+        it = Suspect(change.cause, _summary(change), points, change, change.ref)
+        if it.score < WEAK or (_seldom_harms(change) and not any(each.corroborates and each.weight for each in points)):
             it.is_weak, it.summary = True, f"{it.summary}, but not closely"
         found.append(it)
     return sorted(found, key=lambda each: (-each.score, *_tie_break(each.change)))

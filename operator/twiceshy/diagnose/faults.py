@@ -5,8 +5,8 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from twiceshy.api.evidence import FROM_OUTSIDE, CauseKind, Evidence, LogPattern, Measure
-from twiceshy.api.resource import Ref
+from twiceshy.api.evidence import FROM_OUTSIDE, CauseKind, Evidence, LogPattern, Measure, Problem
+from twiceshy.api.resource import ObjectRef, Ref
 from twiceshy.diagnose.logs.features import marks_of
 from twiceshy.diagnose.logs.symptoms import is_a_backlog, measured_by, symptom_of
 from twiceshy.diagnose.suspect import Point, Suspect, problems_in, telling_lines
@@ -19,6 +19,8 @@ _OUTSIDE: dict[CauseKind, str] = {
     "MissingDependency": r"(secret|configmap|persistentvolumeclaim|serviceaccount) \S+ not found|couldn't find key"
     r"|unbound \w* ?PersistentVolumeClaim|^Failed(Mount|AttachVolume):",
     "PodsRefused": r"^FailedCreate:",
+    "ImagePull": r"^(ImagePullBackOff|InvalidImageName|ErrImageNeverPull):|^Failed: Failed to pull",
+    "Unschedulable": r"^(Unschedulable|FailedScheduling):",
 }
 _OBJECTS = {
     "ResourceQuota": r"exceeded quota: ([\w.-]+)",
@@ -32,6 +34,9 @@ _SUMMARIES: dict[CauseKind, str] = {
     "Quota": "A ResourceQuota refuses new pods; raise it or free some of it",
     "MissingDependency": "Something that the pods need is missing (a Secret, ConfigMap or volume); restore it",
     "PodsRefused": "The API server refuses new pods",
+    "ImagePull": "The image cannot be pulled",
+    "Unschedulable": "New pods fit on no node",
+    "ProbeFailing": "The probes of its containers fail",
     "ScaledToZero": "The workload is scaled to zero",
     "OutOfMemory": "Containers run out of memory",
     "CrashLoop": "Containers keep crashing",
@@ -53,6 +58,8 @@ _EITHER: dict[CauseKind, str] = {
 _LEAST_SHARE = 0.1
 _MOST = 0.5
 _SURGE = 1.5
+_KILLED = (None, 0, 137, 143)
+_BREAKS_RANKED = 4
 _IDLE = 0.2
 _THROTTLED = 0.25
 _NEARLY_FULL = 0.9
@@ -108,14 +115,25 @@ def _in_the_cluster(evidence: Evidence) -> Iterator[_Sign]:
         said = f"{problem.reason}: {problem.message}"
         if cause := next((kind for kind, pattern in _OUTSIDE.items() if re.search(pattern, said, re.IGNORECASE)), None):
             yield _Sign(cause, Point(WEIGHTS.cluster_says, problem, True))
-        elif problem.reason == "OOMKilled":
+        elif problem.reason == "OOMKilled" or "OOM-killed" in problem.message:
             yield _Sign("OutOfMemory", Point(WEIGHTS.certain, problem, True))
-        elif problem.reason == "Crashed":
+        elif problem.reason == "Unhealthy":
+            yield from _of_a_probe(problem, evidence)
+        elif problem.reason in ("Crashed", "JobFailed"):
             yield _Sign("CrashLoop", Point(WEIGHTS.hint, problem, True))
             yield from (_Sign("CrashLoop", Point(0, line)) for line in evidence.logs[:3])
     if not evidence.replicas:
         scale = next((each for each in evidence.changes if each.aspect == "Replicas"), "no pods are wanted")
         yield _Sign("ScaledToZero", Point(WEIGHTS.cluster_says, scale, True))
+
+
+def _of_a_probe(event: Problem, evidence: Evidence) -> Iterator[_Sign]:
+    """A container that crashes fails its probes too. One that a probe kills ends by a signal, or in good order."""
+    endings = [each for each in evidence.pods if each.reason in ("Crashed", "OOMKilled")]
+    if any(each.reason == "OOMKilled" or each.exit_code not in _KILLED for each in endings):
+        return
+    is_killed = bool(endings) and not event.message.startswith("Readiness")
+    yield _Sign("ProbeFailing", Point(WEIGHTS.certain if is_killed else WEIGHTS.hint, event, is_killed))
 
 
 def _shows(measure: Measure) -> CauseKind | None:
@@ -195,5 +213,26 @@ def faults_in(evidence: Evidence, findings: Sequence[str] = ()) -> list[Suspect]
                     [points[0], *(each._replace(weight=0) for each in points[1:])],
                     _object_in(points[0]),
                 )
+                node = next((it.fact.node for it in points if isinstance(it.fact, Problem) and it.fact.node), None)
+                it.object = ObjectRef(kind="Node", namespace="", name=node) if node else None
             found.append(it)
-    return sorted(found, key=lambda each: -each.score)
+    return sorted([*_in_the_paths(evidence, found), *found], key=lambda each: -each.score)
+
+
+def _in_the_paths(evidence: Evidence, others: list[Suspect]) -> list[Suspect]:
+    """A break may lie in a call that is never made, so it must not rule out what else is known."""
+    names_others = any(marks_of(each.pattern).hosts for each in telling_lines(evidence.logs))
+    is_explained = any(
+        not it.is_weak
+        and it.cause not in ("CrashLoop", "ProbeFailing")
+        and (it.cause != "FailingDependency" or names_others)
+        for it in others
+    )
+    found: dict[object, Suspect] = {}
+    for each in evidence.breaks or ():
+        is_sure = bool(each.in_logs or (each.certain and not is_explained))
+        point = Point(WEIGHTS.cluster_says if is_sure else WEIGHTS.measured, each, is_sure)
+        named = [Point(0, f"the error lines name {each.address}", True)] if each.in_logs else []
+        it = Suspect(each.cause, each.message, [point, *named], object=each.object, is_outside=is_sure)
+        found.setdefault((each.cause, each.object.kind, each.object.name), it)
+    return list(found.values())[:_BREAKS_RANKED]

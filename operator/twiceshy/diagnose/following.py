@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from datetime import timedelta
 from functools import cached_property
 
-from twiceshy.api.evidence import CHANGES, FROM_OUTSIDE, Cause, Dependency, Evidence, RecentChange
+from twiceshy.api.evidence import BREAKS, CHANGES, FROM_OUTSIDE, Break, Cause, Dependency, Evidence, RecentChange
 from twiceshy.api.incident import Expectation
 from twiceshy.api.resource import Place
 from twiceshy.diagnose.blamed_changes import against_a_closer_change, changes_in, in_question, own_points
@@ -18,7 +18,16 @@ MAX_HOPS = 4
 # A pool empties when what it connects to fails.
 _OF_A_CALL = ("ConnectionExhaustion", *(each for each in FROM_OUTSIDE if each != "DiskFull"))
 # No dependency brings these about.
-ALL_ITS_OWN = ("NodeDown", "Quota", "MissingDependency", "PodsRefused", "ScaledToZero", "OutOfMemory")
+ALL_ITS_OWN = (
+    "NodeDown",
+    "Quota",
+    "MissingDependency",
+    "PodsRefused",
+    "ImagePull",
+    "Unschedulable",
+    "ScaledToZero",
+    "OutOfMemory",
+)
 _JUST_BEFORE = timedelta(minutes=2)
 # A caller that was healthy for this long beside an unhealthy dependency does not suffer from it.
 _LONG_BEFORE = timedelta(minutes=10)
@@ -68,6 +77,17 @@ class Inspected:
         return max(close, key=lambda it: total(own_points(it, self.evidence)), default=None)
 
     @property
+    def broken(self) -> tuple[Cause, Break] | None:
+        """The break that is its likeliest fault, if one is."""
+        first = next(iter(self.faults), None)
+        found = (
+            each
+            for each in self.evidence.breaks or ()
+            if first and (each.cause, each.object) == (first.cause, first.object)
+        )
+        return next(((first, each) for each in found if first), None)
+
+    @property
     def has_own_errors(self) -> bool:
         return any(each.count >= REPEATED for each in telling_lines(self.evidence.logs))
 
@@ -81,7 +101,11 @@ class Inspected:
             return named
         # A surge passes through to what it calls, unless its own lines say that it cannot keep up.
         passes_load_on = self.symptom == "Saturation" and not (lines and has_surged(self.evidence))
-        return called if passes_load_on or self.symptom in (*_OF_A_CALL, "CrashLoop", "Unknown") else []
+        return (
+            called
+            if passes_load_on or self.symptom in (*_OF_A_CALL, *BREAKS, "CrashLoop", "ProbeFailing", "Unknown")
+            else []
+        )
 
 
 @dataclass(frozen=True)
@@ -92,10 +116,18 @@ class Blame:
     tied: list[Inspected] = field(default_factory=list)
     # True if it was reached against the direction of the calls.
     is_caller: bool = False
+    # The break that is blamed, if it belongs to another workload than the one whose call it breaks.
+    cause: Cause | None = None
 
 
 def _tells_of_the_call(caller: Inspected, call: Dependency) -> bool:
     return bool(call.in_logs) or caller.symptom in _OF_A_CALL
+
+
+def _may_serve_its_settings(callee: Inspected, caller: Inspected) -> bool:
+    """A flag server stays healthy while its new settings make a caller fail, with errors that blame nobody."""
+    is_reconfigured = callee.change and callee.change.cause == "ConfigChange"
+    return bool(is_reconfigured) and caller.is_unhealthy and caller.symptom == "Unknown"
 
 
 def linked(caller: Inspected, start: Inspected, known: dict[Key, Inspected]) -> list[Inspected]:
@@ -103,7 +135,7 @@ def linked(caller: Inspected, start: Inspected, known: dict[Key, Inspected]) -> 
 
     def is_linked(call: Dependency, callee: Inspected) -> bool:
         if not callee.is_unhealthy:
-            return _tells_of_the_call(caller, call) or not callee.has_signals
+            return _tells_of_the_call(caller, call) or not callee.has_signals or _may_serve_its_settings(callee, caller)
         ours, theirs = start.evidence.onset, callee.evidence.onset
         return bool(call.in_logs) or not (ours and theirs and ours - theirs > _LONG_BEFORE)
 
@@ -126,7 +158,10 @@ def _calls_to(it: Inspected, others: list[Inspected]) -> list[tuple[Inspected, D
 def _is_in_question(it: Inspected, others: list[Inspected]) -> bool:
     """A workload that looks healthy is a suspect only if a caller's errors point at it, and it was just changed."""
     calls = [call for caller, call in _calls_to(it, others) if _tells_of_the_call(caller, call)]
-    return it.is_unhealthy or any(it.change or (it.is_being_fixed and each.in_logs) for each in calls)
+    is_a_source = not it.is_unhealthy and any(
+        _may_serve_its_settings(it, caller) for caller, _ in _calls_to(it, others)
+    )
+    return it.is_unhealthy or is_a_source or any(it.change or (it.is_being_fixed and each.in_logs) for each in calls)
 
 
 def _of_its_fault(it: Inspected, suspects: list[Inspected]) -> list[Point]:
@@ -143,6 +178,10 @@ def _points(it: Inspected, suspects: list[Inspected], *, is_an_end: bool) -> lis
     """They do not depend on whose Incident asks, so that in a cycle of calls all name the same workload."""
     changes = [each.change for each in suspects if each.change]
     points = [*own_points(it.change, it.evidence), *against_a_closer_change(it.change, changes)] if it.change else []
+    if it.broken:
+        # The call fails whatever state the other side is in.
+        cause, _ = it.broken
+        points = max(points, [Point(cause.score, cause.summary, bool(cause.corroborated))], key=total)
     if is_an_end and it.is_unhealthy:
         points = max(points, _of_its_fault(it, suspects), key=total)
         points.append(Point(WEIGHTS.end_of_the_calls, "it is unhealthy, and nothing that it calls explains that"))

@@ -13,6 +13,7 @@ from twiceshy.api.memory import Effect, Fix
 from twiceshy.api.quantities import format_quantity, parse_quantity
 from twiceshy.masking import MASK, looks_secret, mask_known
 from twiceshy.state.diffs import differences, masked_diff
+from twiceshy.state.kinds.object_registry import OBJECTS
 from twiceshy.state.live import Live
 from twiceshy.state.salted import release_in
 from twiceshy.state.snapshots import as_seen_by, drift, revision_of, settings_of, snapshot
@@ -46,6 +47,8 @@ class OutsideChange:
     changed_replicas: bool
     # It was made no earlier than this.
     since: datetime
+    # True if an object around the workload was changed, which takes effect with no new pod.
+    is_around: bool = False
 
 
 def notice(baseline: Baseline, live: Live) -> OutsideChange | None:
@@ -53,8 +56,13 @@ def notice(baseline: Baseline, live: Live) -> OutsideChange | None:
     drifts = drift(baseline.snapshot, live, baseline.at)
     if not drifts:
         return None
-    aspects = {each.aspect for each in drifts}
-    parts = []
+    around = [each for each in drifts if each.ref and OBJECTS[each.ref.kind].is_around]
+    aspects = {each.aspect for each in drifts if each not in around}
+    parts = (
+        [_Part(Fix(name=f"a change of {around[0].what}"), [f"{it.what} was changed" for it in around])]
+        if around
+        else []
+    )
     bounds = baseline.snapshot.bounds, snapshot(live).bounds
     if bounds[0] and bounds[1] and bounds[0] != bounds[1]:
         parts.append(_new_bounds(bounds[0], bounds[1]))
@@ -75,10 +83,11 @@ def notice(baseline: Baseline, live: Live) -> OutsideChange | None:
         by=", ".join(sorted({each.manager for each in drifts if each.manager})) or None,
         confounded=len(parts) > 1 or any(each.by_autoscaler for each in drifts),
         by_autoscaler=all(each.by_autoscaler for each in drifts),
-        reached_pods=aspects != {"Config"},
+        reached_pods=bool(around) or aspects != {"Config"},
         entry=None if only.entry is None else json.dumps(entry),
         changed_replicas="Replicas" in aspects,
         since=baseline.at.replace(microsecond=0),
+        is_around=bool(around),
     )
 
 

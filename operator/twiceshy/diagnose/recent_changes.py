@@ -10,14 +10,14 @@ from twiceshy.api.signals import Reading, onset_of
 from twiceshy.state import managers, stamps
 from twiceshy.state.barriers import change_cause_of
 from twiceshy.state.diffs import masked_differences
-from twiceshy.state.generated import source_name
 from twiceshy.state.history import RECENT, SLACK, History, Run
 from twiceshy.state.kinds.object_registry import OBJECTS
+from twiceshy.state.kinds.strategy import STRATEGY
 from twiceshy.state.live import Live
 from twiceshy.state.pods import is_failing
 from twiceshy.state.releases import Releases
 from twiceshy.state.revisions import created_at
-from twiceshy.state.state_changes import changes_between
+from twiceshy.state.state_changes import changes_between, fields_of
 from twiceshy.state.templates import without_stamps
 from twiceshy.state.uptake import uptake
 
@@ -63,19 +63,19 @@ def _from_history(history: History, live: Live, onset: datetime | None, now: dat
         for change in history.changes_of(run):
             what = f"{change.what} (back to an earlier state)" if is_return else change.what
             is_gone = is_superseded or (period is not current and not _is_in_effect(change, run, history))
-            yield change.model_copy(update={"what": what, "taken_back": is_gone or None, **facts})
+            is_unused = change.kind == STRATEGY and not any(it.written >= period.since - SLACK for it in live.revisions)
+            own = {"what": what, "taken_back": is_gone or None} | ({"unread": is_unused or None} if change.kind else {})
+            yield change.model_copy(update=facts | own)
 
 
 def _is_in_effect(change: RecentChange, run: Run, history: History) -> bool:
     """Whether any field that it changed still differs from what it was before."""
     if not (before := history.named(run.period.after)):
         return any(each.period is run.period for each in history.in_effect())
-
-    def fields(it: RecentChange) -> set[tuple[str, str]]:
-        return {(source_name(it.name or ""), each.field) for each in it.differences or ()}
-
-    since = changes_between(before.spec.state, history.current.spec.state, history.stamps)
-    return any(each.aspect == change.aspect and (fields(each) & fields(change) or not fields(change)) for each in since)
+    since, own = changes_between(before.spec.state, history.current.spec.state, history.stamps), fields_of(change)
+    if change.kind:
+        return any(each.ref == change.ref for each in since)
+    return any(each.aspect == change.aspect and (fields_of(each) & own or not own) for each in since)
 
 
 def _ran_well(runs: list[Run], onset: datetime | None, now: datetime) -> timedelta:
@@ -124,7 +124,7 @@ def _release(live: Live) -> Iterator[RecentChange]:
 
 
 def _config(live: Live) -> Iterator[RecentChange]:
-    for ref, obj in live.parts.items():
+    for ref, obj in (each for each in live.parts.items() if each[0].kind != STRATEGY):
         writes = managers.by_others(obj, OBJECTS[ref.kind].section)
         write = managers.latest(it for it in writes if not stamps.keys_of(ref, live.stamps) & {*it.fields})
         # The write that created it, or one from before the workload existed, changed nothing under the pods.

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from twiceshy.api.evidence import CauseKind, Evidence, LogPattern, Problem, RecentChange
-from twiceshy.api.resource import Ref
+from twiceshy.api.resource import ObjectRef, Ref
 from twiceshy.api.signals import READY, named
 
 
@@ -24,7 +24,9 @@ class Suspect:
     change: RecentChange | None = None
     # The object that is blamed, if it is not the workload itself.
     ref: Ref | None = None
-    # True if the cluster says that something outside the workload keeps its pods from running.
+    # The same, for one that need not be in the workload's namespace.
+    object: ObjectRef | None = None
+    # True if something that no action on the workload mends keeps its pods from running, or calls from arriving.
     is_outside: bool = False
     is_weak: bool = False
 

@@ -1,6 +1,7 @@
 """Every weight with which suspects and actions are ranked. A strong fact that a person can check is worth about 1."""
 
 from dataclasses import dataclass
+from datetime import timedelta
 
 
 @dataclass
@@ -50,3 +51,9 @@ WEIGHTS = Weights()
 # A change that scores less is a weak suspect, and suspects that differ by less are tied.
 WEAK = 0.35
 CLOSE = 0.25
+# Timing counts half once a change has run well for this long.
+_HALVED_AFTER = timedelta(seconds=30)
+
+
+def timing(ran_well: timedelta) -> float:
+    return WEIGHTS.just_before / (1 + ran_well / _HALVED_AFTER)

@@ -2,107 +2,143 @@
 
 import asyncio
 import re
-from collections.abc import Awaitable, Callable, Coroutine, Hashable, Iterator
-from typing import Any, get_args
+from collections.abc import Awaitable, Callable, Coroutine, Hashable, Iterator, Mapping
+from typing import Any
 
+from twiceshy import clock
 from twiceshy.api.base import Json
 from twiceshy.api.evidence import Dependency, LogPattern
-from twiceshy.api.resource import Place, WorkloadKind
+from twiceshy.api.resource import Ref
 from twiceshy.clients.cluster.api import ApiError, Cluster
 from twiceshy.diagnose.logs.features import marks_of
 from twiceshy.diagnose.logs.patterns import WORKLOAD
 from twiceshy.diagnose.logs.symptoms import symptom_of
+from twiceshy.diagnose.sites import Site
+from twiceshy.evidence.index import Index
 from twiceshy.evidence.sharing import together
 from twiceshy.state.calls import Mention, meanings, mentions
+from twiceshy.state.kinds.network_policy import NETWORK_POLICY
+from twiceshy.state.kinds.service import SERVICE, selector_of
 from twiceshy.state.live import Live
-from twiceshy.state.targets.target_registry import REVISIONS
+from twiceshy.state.outlines import outline_of
+from twiceshy.state.targets.target_registry import TARGETS
 
-_KINDS: tuple[WorkloadKind, ...] = get_args(WorkloadKind)
-_MAX_NAMESPACES = 8
+_SERVING = tuple(each.name for each in TARGETS.values() if not each.runs_jobs)
+# The operator's own role lets it list these, but not watch them.
+_ALWAYS_LISTED = (SERVICE, "Event", *(each.name for each in TARGETS.values() if not each.is_optional))
+MAX_NAMESPACES = 8
 _MAX_SERVICES = 32
 Share = Callable[[Hashable, Callable[[], Coroutine[None, None, Any]]], Awaitable[Any]]
 
 
 class Directory:
-    """What may not be listed counts as empty, so that an operator without that right does the rest."""
+    """It answers from the index. A kind that the index does not cover is listed, as far as that is allowed."""
 
-    def __init__(self, cluster: Cluster, share: Share) -> None:
-        self._cluster, self._share = cluster, share
+    def __init__(self, cluster: Cluster, share: Share, index: Index) -> None:
+        self.cluster, self.share, self.index = cluster, share, index
 
-    async def _listed(self, kind: str, namespace: str, *, metadata_only: bool = False, **query: str) -> list[Json]:
-        try:
-            return [each async for each in self._cluster.each(kind, namespace, metadata_only=metadata_only, **query)]
-        except ApiError as error:
-            if not error.denied:
-                raise
-            return []
+    async def outlines(self, kind: str, namespace: str, **query: Any) -> Mapping[str, Json] | None:
+        """By name. None if the kind cannot be read."""
 
-    async def services(self, namespace: str) -> dict[str, Json]:
-        async def read() -> dict[str, Json]:
-            return {each["metadata"]["name"]: each["spec"] for each in await self._listed("Service", namespace)}
+        async def read() -> dict[str, Json] | None:
+            try:
+                listed = [outline_of(each) async for each in self.cluster.each(kind, namespace, **query)]
+            except ApiError as error:
+                if not error.unserved:
+                    raise
+                return None
+            return {each["metadata"]["name"]: each for each in listed if each}
 
-        found: dict[str, Json] = await self._share((namespace, "Service"), read)
+        if self.index.covered_since(kind, namespace):
+            return self.index.of(kind, namespace)
+        if self.index.is_refused(kind, namespace) and kind not in _ALWAYS_LISTED:
+            return None
+        found: dict[str, Json] | None = await self.share((namespace, kind), read)
         return found
+
+    async def services(self, namespace: str) -> Mapping[str, Json]:
+        return await self.outlines(SERVICE, namespace) or {}
 
     async def names_by_ip(self, namespace: str) -> dict[str, str]:
         """Many clients log the address that they called, and not its name."""
-        return {
-            ip: name for name, spec in (await self.services(namespace)).items() for ip in spec.get("clusterIPs", [])
-        }
+        services = await self.services(namespace)
+        return {ip: name for name, each in services.items() for ip in each["spec"].get("clusterIPs", [])}
 
-    async def behind(self, namespace: str, selector: dict[str, str]) -> list[Place]:
-        """By their revisions, which have the pods' labels also while there are no pods."""
-        labels = ",".join(f"{key}={value}" for key, value in sorted(selector.items()))
+    async def workloads(self, namespace: str) -> list[Json]:
+        """Those that can be called. A Rollout stands in for the Deployment whose template it borrows."""
+        found = {kind: await self.outlines(kind, namespace) or {} for kind in _SERVING}
+        lenders, result = dict(found.pop("Deployment")), []
+        for each in (each for named in found.values() for each in named.values()):
+            lender = lenders.pop(each["refersTo"], None)
+            result.append(lender | {key: each[key] for key in ("apiVersion", "kind", "metadata")} if lender else each)
+        return [*lenders.values(), *result]
 
-        async def read() -> list[Place]:
-            found = await together(
-                *(self._listed(it, namespace, metadata_only=True, labelSelector=labels) for it in REVISIONS)
-            )
-            owners = (
-                owner for listed in found for each in listed for owner in each["metadata"].get("ownerReferences", [])
-            )
-            named = sorted({(each["kind"], each["name"]) for each in owners if each["kind"] in _KINDS})
-            return [Place(kind=kind, namespace=namespace, name=name) for kind, name in named]
+    async def site(self, namespace: str) -> Site:
+        def holders(service: str) -> list[str]:
+            return [workload for _, workload in self.index.holders.get((namespace, f"{SERVICE}/{service}"), ())]
 
-        places: list[Place] = await self._share((namespace, labels), read)
-        return places
+        services = await self.outlines(SERVICE, namespace)
+        if services is None:
+            return Site(namespace, None)
+        changes = self.index.changes_in(namespace, clock.now())
+        return Site(
+            namespace,
+            services,
+            await self.workloads(namespace),
+            list((await self.outlines(NETWORK_POLICY, namespace) or {}).values()),
+            self.index.of("Namespace", "").get(namespace, {}).get("labels"),
+            {Ref(each.kind, each.name): each for each in changes if each.kind in (SERVICE, NETWORK_POLICY)},
+            holders,
+        )
 
-    async def workloads_called(self, namespace: str, name: str, kinds: tuple[WorkloadKind, ...]) -> list[Place]:
-        named = f"metadata.name={name}"
-        found = await together(*(self._listed(it, namespace, metadata_only=True, fieldSelector=named) for it in kinds))
-        return [Place(kind=each["kind"], namespace=namespace, name=name) for listed in found for each in listed]
-
-    async def _resolve(self, it: Mention, *, may_be_an_alias: bool = True) -> list[Dependency]:
-        spec = None if it.kind in _KINDS else (await self.services(it.namespace)).get(it.name)
-        if spec and spec.get("selector"):
-            places, via = await self.behind(it.namespace, spec["selector"]), f"{it.via} names the Service {it.name}"
-        elif spec and ".svc" in spec.get("externalName", "") and may_be_an_alias:
-            real = [Mention(*each, it.via) for each in meanings(spec["externalName"], it.namespace)]
-            return [found for each in real for found in await self._resolve(each, may_be_an_alias=False)]
+    async def _resolve(self, it: Mention, site: Site, *, may_be_an_alias: bool = True) -> list[Dependency]:
+        service = None if it.kind in TARGETS else (site.services or {}).get(it.name)
+        alias = service["spec"].get("externalName", "") if service else ""
+        if ".svc" in alias and may_be_an_alias:
+            real = [Mention(*each, it.via) for each in meanings(alias, it.namespace)]
+            return [
+                found
+                for each in real
+                for found in await self._resolve(each, await self.site(each.namespace), may_be_an_alias=False)
+            ]
+        if service and selector_of(service):
+            found, via = site.behind(service) or site.once_behind(it.name), f"{it.via} names the Service {it.name}"
+        elif it.kind:
+            named = (each for each in await self.workloads(it.namespace) if each["metadata"]["name"] == it.name)
+            found, via = [each for each in named if it.kind in (each["kind"], "any")], f"{it.via} names it"
         else:
-            kinds = tuple(each for each in _KINDS if it.kind in (each, "any"))
-            places, via = await self.workloads_called(it.namespace, it.name, kinds), f"{it.via} names it"
-        return [Dependency(**dict(each), via=via) for each in places]
+            found, via = (
+                [] if service else site.once_behind(it.name),
+                f"{it.via} names the Service {it.name}, which is gone",
+            )
+        return [Dependency(**dict(site.place_of(each)), via=via) for each in found]
 
     async def dependencies_of(self, live: Live, logs: list[LogPattern]) -> list[Dependency]:
         """Those that the error lines name come first."""
-        lines = [each.pattern.replace(WORKLOAD, live.target.name) for each in logs]
-        said = {word for line in lines for word in _words(line.lower())}
+        lines, said = [each.pattern.replace(WORKLOAD, live.target.name) for each in logs], words_in(live, logs)
         named = [
             *await asyncio.to_thread(mentions, live),
             *(each for line in lines for each in _called_in(line, live.namespace)),
         ]
-        namespaces = list(dict.fromkeys(each.namespace for each in named))[:_MAX_NAMESPACES]
-        known = dict(zip(namespaces, await together(*map(self.services, namespaces)), strict=True))
-        real = {each[:2]: each for each in reversed(named) if each.kind or each.name in known.get(each.namespace, ())}
-        wanted = sorted(real.values(), key=lambda each: (each.name not in said, each.name))[:_MAX_SERVICES]
+        namespaces = list(dict.fromkeys(each.namespace for each in named))[:MAX_NAMESPACES]
+        sites = dict(zip(namespaces, await together(*map(self.site, namespaces)), strict=True))
+        real = {
+            each[:2]: each
+            for each in reversed(named)
+            if (site := sites.get(each.namespace))
+            and (each.kind or each.is_address or each.name in (site.services or ()))
+        }
         found: dict[object, Dependency] = {}
-        for mention, resolved in zip(wanted, await together(*map(self._resolve, wanted)), strict=True):
-            for each in resolved:
+        for mention in sorted(real.values(), key=lambda each: (each.name not in said, each.name))[:_MAX_SERVICES]:
+            for each in await self._resolve(mention, sites[mention.namespace]):
                 each.in_logs = bool({mention.name, each.name} & said) or None
                 found.setdefault(each.key, each)
         found.pop((live.namespace, live.target.name, live.target.kind), None)
         return sorted(found.values(), key=lambda each: not each.in_logs)
+
+
+def words_in(live: Live, logs: list[LogPattern]) -> set[str]:
+    return {word for each in logs for word in _words(each.pattern.replace(WORKLOAD, live.target.name).lower())}
 
 
 def _words(text: str) -> list[str]:

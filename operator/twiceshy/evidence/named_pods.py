@@ -28,8 +28,8 @@ async def read_named_pods(cluster: Cluster, live: Live) -> list[str] | None:
 
 
 async def _has_a_double(cluster: Cluster, live: Live) -> bool:
-    for kind in (each.name for each in TARGETS.values() if each.pod_names != "Numbered"):
-        async for each in cluster.each(kind, live.namespace, metadata_only=True, resourceVersion="0"):
+    for kind in (each.name for each in TARGETS.values() if each.pod_names in ("Hashed", "Suffixed")):
+        async for each in cluster.each_served(kind, live.namespace, metadata_only=True, resourceVersion="0"):
             name, is_other = each["metadata"]["name"], each["metadata"]["uid"] != live.target.uid
             if is_other and is_cut_short(kind, name) and may_be_confused(live.target.name, name):
                 return True

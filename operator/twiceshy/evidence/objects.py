@@ -5,22 +5,27 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from twiceshy.api.base import Json
+from twiceshy.api.checkpoint import MAX_PARTS
 from twiceshy.api.policy import RemediationPolicy
 from twiceshy.api.remediation import Remediation
 from twiceshy.api.resource import Ref
 from twiceshy.clients.cluster.api import Cluster
+from twiceshy.evidence.index import Index
 from twiceshy.evidence.named_pods import read_named_pods
 from twiceshy.evidence.sharing import together
 from twiceshy.state import stamps
-from twiceshy.state.kinds.object_kind import ObjectKind
-from twiceshy.state.kinds.object_registry import OBJECTS, named_in
+from twiceshy.state.autoscalers import HPA
+from twiceshy.state.kinds.object_registry import AROUND, belonging, named_in
+from twiceshy.state.kinds.strategy import STRATEGY
 from twiceshy.state.live import Live
-from twiceshy.state.revisions import Revision
-from twiceshy.state.targets.target_registry import TARGETS
+from twiceshy.state.revisions import Revision, created_at
+from twiceshy.state.targets.target_registry import TARGETS, kind_of
 from twiceshy.state.templates import template_of
 
+_RUNS_READ = 4
 
-def _selector(selector: Json) -> str:
+
+def selector_text(selector: Json) -> str:
     terms = [f"{key}={value}" for key, value in selector.get("matchLabels", {}).items()]
     for rule in selector.get("matchExpressions", []):
         key, values = rule["key"], ",".join(rule.get("values", []))
@@ -40,39 +45,88 @@ def _owned(objects: list[Json], owner_uids: set[str]) -> list[Json]:
 async def read_objects(cluster: Cluster, namespace: str, refs: Iterable[Ref]) -> dict[Ref, Json]:
     """Those that exist."""
     found = await together(*(cluster.get(ref.kind, namespace, ref.name) for ref in sorted(refs)))
-    return {Ref.of(obj): obj for obj in found if obj}
+    return {
+        Ref.of(it): it for it in found if it and not (it["kind"] in AROUND and it["metadata"].get("deletionTimestamp"))
+    }
 
 
-async def _belonging(cluster: Cluster, workload: Json, **listing: str) -> dict[Ref, Json]:
-    async def of_kind(kind: ObjectKind) -> list[Json]:
-        found = await cluster.find(kind.name, workload["metadata"]["namespace"], **listing)
-        return [each for each in found if kind.belongs_to and kind.belongs_to(each, workload)]
+async def _around(cluster: Cluster, index: Index, workload: Json, listing: Json) -> dict[Ref, Json]:
+    """The index says which objects belong to it, and they are then read as they are now."""
+    namespace = workload["metadata"]["namespace"]
+    outlines = (each for kind in AROUND for each in index.of(kind, namespace).values())
+    found = await read_objects(cluster, namespace, sorted(map(Ref.of, belonging(outlines, workload)))[:MAX_PARTS])
+    if not index.covered_since(HPA, namespace):
+        found |= {Ref.of(each): each for each in belonging(await cluster.find(HPA, namespace, **listing), workload)}
+    return found
 
-    found = await together(*(of_kind(each) for each in OBJECTS.values() if each.belongs_to))
-    return {Ref.of(obj): obj for objects in found for obj in objects}
+
+async def _runs(cluster: Cluster, index: Index, workload: Json) -> tuple[list[Json], list[Json]]:
+    """Its latest Jobs, and the pods of the newest and of the last that has ended."""
+    namespace, name, jobs = workload["metadata"]["namespace"], workload["metadata"]["name"], [workload]
+    if workload["kind"] != "Job":
+        if index.covered_since("Job", namespace):
+            own = sorted((it for it in index.of("Job", namespace).values() if it["cronJob"] == name), key=created_at)
+            jobs = list((await read_objects(cluster, namespace, map(Ref.of, own[-_RUNS_READ:]))).values())
+        else:
+            jobs = _owned([each async for each in cluster.each("Job", namespace)], {workload["metadata"]["uid"]})
+    jobs = sorted(jobs, key=created_at, reverse=True)[:_RUNS_READ]
+    # A run that is under way has not yet shown what the one before it has.
+    ended = [each for each in jobs if each.get("status", {}).get("conditions")]
+    selectors = dict.fromkeys(selector_text(each["spec"]["selector"]) for each in (*jobs[:1], *ended[:1]))
+    found = await together(*(cluster.find("Pod", namespace, labelSelector=each) for each in selectors))
+    return jobs, [pod for pods in found for pod in pods]
+
+
+async def _rolled(cluster: Cluster, workload: Json, listing: Json) -> tuple[list[Json], list[Json]]:
+    """Its revisions, and their pods that have not ended."""
+    namespace, selector = workload["metadata"]["namespace"], selector_text(workload["spec"]["selector"])
+    revisions, pods = await asyncio.gather(
+        cluster.find(kind_of(workload).revisions.name, namespace, labelSelector=selector, **listing),
+        cluster.find("Pod", namespace, labelSelector=selector, **listing),
+    )
+    return revisions, [pod for pod in pods if pod["status"].get("phase") not in ("Failed", "Succeeded")]
 
 
 async def read_live(
-    cluster: Cluster, namespace: str, kind: str, name: str, also: Iterable[Ref] = (), **listing: str
+    cluster: Cluster,
+    namespace: str,
+    kind: str,
+    name: str,
+    also: Iterable[Ref] = (),
+    *,
+    index: Index | None = None,
+    is_cached: bool = False,
 ) -> Live | None:
-    """`also` names further objects to read. `listing` is added to the queries for what belongs to it."""
-    workload = await cluster.get(kind, namespace, name)
-    if workload is None or workload["metadata"].get("deletionTimestamp"):
+    """`also` names further objects to read. Without an `index`, only an autoscaler is found around the workload.
+
+    With `is_cached`, its pods and revisions may be a moment old. Else the API server may read all of the namespace's
+    from etcd to pick them out.
+    """
+    index, listing, it = index or Index(), {"resourceVersion": "0"} if is_cached else {}, TARGETS[kind]
+    await index.is_ready.wait()
+    stored = await cluster.get(kind, namespace, name)
+    if stored is None or stored["metadata"].get("deletionTimestamp"):
         return None
-    uid, selector = workload["metadata"]["uid"], _selector(workload["spec"]["selector"])
+    referenced = await cluster.get("Deployment", namespace, lender) if (lender := it.refers_to(stored)) else None
+    workload, uid = it.view(stored, referenced, ()), stored["metadata"]["uid"]
     consumed = {*named_in(template_of(workload)), *also}
-    history, pods, named, belonging = await asyncio.gather(
-        cluster.find(TARGETS[kind].revisions.name, namespace, labelSelector=selector, **listing),
-        cluster.find("Pod", namespace, labelSelector=selector, **listing),
+    (history, pods), named, around = await asyncio.gather(
+        _runs(cluster, index, workload) if it.runs_jobs else _rolled(cluster, workload, listing),
         read_objects(cluster, namespace, consumed),
-        _belonging(cluster, workload, **listing),
+        _around(cluster, index, workload, listing),
     )
-    revisions = sorted(map(Revision.of, _owned(history, {uid})), key=lambda each: each.number, reverse=True)
+    runs, history = history if it.runs_jobs else [], _owned(history, {uid})
+    workload = it.view(stored, referenced, history)
+    running = it.running_revision(workload)
+    revisions = sorted(map(Revision.of, history), key=lambda each: (each.name == running, each.number), reverse=True)
     pods = [
         pod
-        for pod in _owned(pods, {uid, *(revision.uid for revision in revisions)})
-        if not pod["metadata"].get("deletionTimestamp") and pod["status"].get("phase") not in ("Failed", "Succeeded")
+        for pod in _owned(pods, {uid, *(each.uid for each in revisions)})
+        if not pod["metadata"].get("deletionTimestamp")
     ]
+    if running:
+        consumed |= named_in(template_of(workload))
+        named |= await read_objects(cluster, namespace, consumed - named.keys())
     earlier = {ref for revision in revisions for ref in named_in(revision.template)} - consumed
     # A restart or a change of our own is no deploy.
     deploys = {
@@ -80,10 +134,15 @@ async def read_live(
         for each in sorted(revisions, key=lambda it: it.created, reverse=True)
     }
     learned = frozenset(stamps.in_deploys(sorted(deploys.values(), key=lambda each: each[0])))
+    objects = named | around | await read_objects(cluster, namespace, earlier)
+    covered = {each for each in AROUND if index.covered_since(each, namespace)}
     live = Live(
-        workload, revisions, pods, named | belonging | await read_objects(cluster, namespace, earlier), stamps=learned
+        workload, revisions, pods, objects, runs, stamps=learned, covered=frozenset(covered and {*covered, STRATEGY})
     )
-    if TARGETS[kind].refusals_in == "Events" and len(live.current_pods) < live.wanted_pods:
+    if it.refusals_in == "Events" and (
+        runs[:1] and not pods if it.runs_jobs else len(live.current_pods) < live.wanted_pods
+    ):
+        uid = runs[0]["metadata"]["uid"] if runs else uid
         refused = f"involvedObject.uid={uid},reason=FailedCreate"
         live = replace(live, refusals=await cluster.find("Event", namespace, fieldSelector=refused))
     if (named_pods := await read_named_pods(cluster, live)) is not None:

@@ -39,7 +39,7 @@ def third_value(spec: RemediationSpec, live: Live) -> str | None:
     live = _as_planned(spec, live)
     for change in spec.changes:
         if not (amounts_to(live, change, change.from_) or amounts_to(live, change, change.to)):
-            return f"{change.path[-1]} of {change.kind} {change.name} was changed to something else"
+            return f"{change.subject} was changed to something else"
     return None
 
 

@@ -52,7 +52,7 @@ class AlertLabels:
             return [(kind, labels[key]) for key in spellings if labels.get(key)]
 
         typed = [kind for kind in KINDS if kind.lower() == labels.get("workload_type", kind).lower()]
-        found = [each for kind in KINDS for each in named(kind, kind.lower(), *_in_open_telemetry(kind))]
+        found = [each for kind in KINDS for each in named(kind, _label_of(kind), *_in_open_telemetry(kind))]
         found += [each for kind in typed for each in named(kind, "workload", "destination_workload")]
         found += named(HPA, "horizontalpodautoscaler", "hpa")
         found += [each for kind in POD_OWNERS if kind not in KINDS for each in named(kind, kind.lower())]
@@ -69,6 +69,11 @@ class AlertLabels:
         spellings = (*(f"exported_{key}" for key in keys), *(() if is_relayed else keys))
         names = (labels[key].rpartition("/")[2] for key in spellings if labels.get(key))
         return [name for name in names if not _MEASURES_OTHERS.search(name)]
+
+
+def _label_of(kind: str) -> str:
+    """Prometheus has its own use for `job`."""
+    return "job_name" if kind == "Job" else kind.lower()
 
 
 def _in_open_telemetry(kind: str) -> tuple[str, str]:

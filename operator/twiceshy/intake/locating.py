@@ -12,7 +12,8 @@ from twiceshy.intake.labels import KINDS, SERVICE, Reference
 from twiceshy.intake.progress import Try
 from twiceshy.state.autoscalers import HPA
 from twiceshy.state.targets.target_kind import TargetKind
-from twiceshy.state.targets.target_registry import POD_OWNERS, TARGETS
+from twiceshy.state.targets.target_registry import POD_OWNERS, TARGETS, views_of
+from twiceshy.state.templates import pod_labels
 
 # With more to locate in one namespace, listing each kind is cheaper than asking for each object.
 _LIST_ABOVE = 50
@@ -21,13 +22,15 @@ _NAME_LABELS = ("app.kubernetes.io/name", "app")
 
 async def namespaces_with(cluster: Cluster, named: tuple[Reference, ...], served: tuple[str, ...]) -> list[str]:
     """Finds the namespaces that have what an alert names. Some alerts, such as Sloth's, name no namespace."""
-    for kind, name in (each for each in named if each[0] in (SERVICE, *KINDS)):
+    for kind, name in named:
         kinds = (SERVICE, *KINDS) if kind == SERVICE else (kind,)
         try:
             found = {
                 each["metadata"]["namespace"]
                 for wanted, scope in itertools.product(kinds, served or (None,))
-                async for each in cluster.each(wanted, scope, metadata_only=True, fieldSelector=f"metadata.name={name}")
+                async for each in cluster.each_served(
+                    wanted, scope, metadata_only=True, fieldSelector=f"metadata.name={name}"
+                )
             }
         except ApiError as error:
             if not error.denied:
@@ -74,7 +77,7 @@ class Locator:
         parents = await self._parents(kind, name)
         if parents is None:
             return await self._maker_of(name) if kind == "Pod" else Located()
-        if kind in KINDS:
+        if kind in KINDS and (TARGETS[kind].has_history or not parents):
             return Located(Target.model_validate({"kind": kind, "name": name}))
         return await self._first(parents)
 
@@ -99,11 +102,9 @@ class Locator:
             return {}  # the first release's roles did not allow it
 
     async def _pod_labels(self) -> dict[Reference, dict[str, str]]:
-        return {
-            (kind, each["metadata"]["name"]): each["spec"]["template"]["metadata"].get("labels", {})
-            for kind in KINDS
-            async for each in self._cluster.each(kind, self._namespace)
-        }
+        kinds = (each.name for each in TARGETS.values() if not each.runs_jobs)
+        stored = [each for kind in kinds async for each in self._cluster.each_served(kind, self._namespace)]
+        return {(each["kind"], each["metadata"]["name"]): pod_labels(each) for each in views_of(stored)}
 
     async def _maker_of(self, gone_pod: str) -> Located:
         """What exists under the very name that the pod's was made from beats a Deployment that only fits its form."""
@@ -135,7 +136,7 @@ class Locator:
         async def read() -> tuple[Reference, ...] | None:
             if self._lists:
                 return (await self._all(kind)).get(name)
-            obj = await self._cluster.get(kind, self._namespace, name)
+            obj = await self._cluster.get_served(kind, self._namespace, name)
             return None if obj is None else _parents_in(kind, obj)
 
         return await self._try.once((self._namespace, kind, name), read)
@@ -144,7 +145,7 @@ class Locator:
         """Each object's parents, by its name."""
         async with self._listing:
             if kind not in self._listed:
-                listing = self._cluster.each(kind, self._namespace, metadata_only=kind != HPA)
+                listing = self._cluster.each_served(kind, self._namespace, metadata_only=kind != HPA)
                 self._listed[kind] = {obj["metadata"]["name"]: _parents_in(kind, obj) async for obj in listing}
         return self._listed[kind]
 

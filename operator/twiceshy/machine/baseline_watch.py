@@ -76,7 +76,7 @@ def _snapshot(baseline: Baseline, live: Live) -> Snapshot:
 
 def _was_seen(baseline: Baseline, live: Live) -> bool:
     """An autoscaler's moves do not start the verification of someone's change again."""
-    return bool(baseline.seen and baseline.seen.as_people_set_it() == _snapshot(baseline, live).as_people_set_it())
+    return bool(baseline.seen and baseline.seen.is_set_like(_snapshot(baseline, live)))
 
 
 def last_reversal(remediations: list[Remediation], target: PinnedTarget, now: datetime) -> datetime | None:
@@ -143,7 +143,7 @@ def _verify(status: IncidentStatus, change: OutsideChange, seen: Observed, live:
         )
     progress, before = status.progress, baseline.snapshot
     has_edit = _snapshot(baseline, live).parts != before.parts
-    may_be_read = has_edit and edit_can_reach_old_pods(live, baseline.signals)
+    may_be_read = change.is_around or (has_edit and edit_can_reach_old_pods(live, baseline.signals))
     untouched = not may_be_read and is_untouched(live, baseline.at, baseline.pods)
     observed = verify.Observation(
         now, seen.readings, rollout(live, baseline.at), seen.settle, untouched, seen.alerts, seen.warming_up

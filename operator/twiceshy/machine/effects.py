@@ -12,13 +12,13 @@ from typing import Any, Generic, TypeVar
 
 from twiceshy.api.base import Json
 from twiceshy.api.delivery import Hold
-from twiceshy.api.evidence import Cause, Evidence, Snapshot
+from twiceshy.api.evidence import Cause, Evidence, NearbyChange, Snapshot
 from twiceshy.api.incident import AlertRule, Expectation, Incident
 from twiceshy.api.memory import Situation
 from twiceshy.api.pause import Pauses
 from twiceshy.api.policy import RemediationPolicy
 from twiceshy.api.remediation import Change, Consumer, Proof, Remediation, RemediationSpec
-from twiceshy.api.resource import PinnedTarget, Place, Target
+from twiceshy.api.resource import PinnedTarget, Place, Ref, Target
 from twiceshy.api.signals import Health, Reading, Signal
 from twiceshy.choose.options import Option
 from twiceshy.choose.proposal import Recalled
@@ -243,6 +243,23 @@ class ReadExpectation(Request[Expectation | None]):
     """What a person has said of this breach of the Incident's own workload."""
 
     breached: set[str]
+
+
+@dataclass
+class ClaimObjects(Request[tuple[Ref, str] | None]):
+    """Before a plan is proposed. Gives an object that another Incident's plan writes, and that Incident."""
+
+    refs: Sequence[Ref]
+
+
+@dataclass
+class ReadNearby(Request[list[NearbyChange]]):
+    """The latest changes of the objects that are only watched, in this namespace and in the cluster."""
+
+
+@dataclass
+class InspectPods(Request[tuple[str, Evidence] | None]):
+    """For an Incident with no target. Gives the owner of the pods that its alerts name, and what they show."""
 
 
 @dataclass

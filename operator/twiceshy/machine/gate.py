@@ -177,7 +177,7 @@ def _same_fault(it: Approved) -> Obstacle | None:
     then = then.model_copy(update={"changes": []})
     cause = diagnose(today)[0]
     if cause.cause not in ("Unknown", *(each.cause for each in diagnose(then))):
-        return stale(f"the fault has changed. {cause.summary}: {cause.evidence[0]}")
+        return stale(f"the fault has changed. {cause.told}")
     if named(readings, "Unhealthy") and not may_be_one_fault(situation_of(then), situation_of(today)):
         return stale(f"the fault has changed. Now {situation_of(today)}")
     return None

@@ -1,5 +1,6 @@
 """The whole life of an Incident."""
 
+import contextlib
 from datetime import datetime, timedelta
 
 from twiceshy.actions.planner import kind_of
@@ -11,6 +12,7 @@ from twiceshy.api.remediation import IN_FLIGHT, Consumer, Proof, Remediation, Ve
 from twiceshy.api.signals import READY, Progress, Reading, describe, named, overall
 from twiceshy.choose.recurrence import may_be_more_load
 from twiceshy.choose.rules import MAX_SIGNALS
+from twiceshy.diagnose.diagnosis import diagnose
 from twiceshy.gitops import arrival
 from twiceshy.machine import (
     attempts,
@@ -30,6 +32,7 @@ from twiceshy.machine import (
 from twiceshy.machine.effects import (
     Claim,
     DeniedError,
+    InspectPods,
     Lock,
     Need,
     Observe,
@@ -286,9 +289,7 @@ def _work(step: Step) -> Routine[None]:
             "Its alert has resolved. It names no workload, so nothing was verified",
         )
     elif not incident.spec.target:
-        _escalate(
-            step, Obstacle(Reason.NO_TARGET, "It names no workload in spec.target, so there is nothing to act on"), []
-        )
+        yield from _without_a_target(step)
     elif _is_due(step):
         try:
             seen = yield from _what_to_see(step)
@@ -301,6 +302,21 @@ def _work(step: Step) -> Routine[None]:
             None if obstacle else (status.watched.settings if status.watched else seen.rules.settings.verification)
         )
         _schedule(step, settings.interval if settings else _INTERVAL_WITHOUT_POLICY)
+
+
+def _without_a_target(step: Step) -> Routine[None]:
+    incident, status = step.incident, step.incident.status
+    if status.reason == Reason.NO_TARGET and incident.metadata.generation == status.observed_generation:
+        return
+    said, found = "It names no workload in spec.target, so there is nothing to act on", None
+    with contextlib.suppress(DeniedError):
+        found = (yield from InspectPods()) if incident.spec.alerts else None
+    if found:
+        owner, status.evidence = found
+        status.diagnosis = diagnose(status.evidence, incident.spec.findings)
+        causes = (each.told for each in status.diagnosis[:1] if each.cause != "Unknown")
+        said = ". ".join((f"{owner}, so twiceshy cannot act on it", *causes))
+    _escalate(step, Obstacle(Reason.NO_TARGET, said), [])
 
 
 def _has_requests(step: Step) -> bool:

@@ -18,6 +18,7 @@ from twiceshy.machine.effects import Observed, ReadHistories, ReadIncidentsOf, R
 from twiceshy.machine.reasons import Reason, traits_of
 from twiceshy.state.calls import mentions
 from twiceshy.state.history import SLACK, History
+from twiceshy.state.kinds.object_registry import part_written
 from twiceshy.state.live import Live
 from twiceshy.state.pods import are_only_starting, readiness_changed_at
 from twiceshy.state.revisions import created_at
@@ -52,7 +53,7 @@ def under_way(incident: Incident, seen: Observed, now: datetime, plan: Collectio
                 "Edit" if it.ref else "Release",
                 what,
                 it.at,
-                is_read=not it.ref or all(started_at(pod) >= it.at for pod in live.pods),
+                is_read=not it.ref or bool(it.kind) or all(started_at(pod) >= it.at for pod in live.pods),
             )
     began = min(map(created_at, live.current_pods), default=now)
     drifts = drift(status.baseline.snapshot, live) if status.baseline else []
@@ -77,7 +78,9 @@ def _was_judged(reason: str | None) -> bool:
 
 def _is_overwritten(edit: RecentChange, plan: Collection[Change]) -> bool:
     keys = {key_in(each.field) for each in edit.differences} if edit.differences else set(edit.details)
-    ours = {each.path[1] for each in plan if each.ref == edit.ref and each.path[1:]}
+    if any(each.is_whole and each.ref == edit.ref for each in plan):
+        return True
+    ours = {each.path[1] for each in plan if edit.ref and part_written(each) == edit.ref and each.path[1:]}
     # Without a Checkpoint, it is not known which of a writer's keys it changed.
     return keys <= ours if edit.differences else bool(keys & ours)
 

@@ -78,13 +78,17 @@ def investigate(step: Step, seen: Observed, live: Live) -> Routine[Remediation |
     if path := blamed.path:
         # What the caller itself changed lately is beside the point.
         rest = (each for each in status.diagnosis if each.cause not in ("Unknown", *CHANGES))
-        status.diagnosis = [tracing.cause_of(blamed, live.namespace), *rest]
+        first = tracing.cause_of(blamed, live.namespace)
+        status.diagnosis = [first, *(each for each in rest if each != first)]
         if said := next(filter(None, (each.expected for each in path)), None):
             return said.model_copy(update={"breached": named(seen.readings, "Unhealthy")})
         if (yield from tracing.follow(step, seen, blamed)):
             assert status.caused_by
             status.alternatives = []
             return status.caused_by
+    if not path and not status.requests.action and (yield from tracing.follow_its_cron_job(step, seen, live)):
+        assert status.caused_by
+        return status.caused_by
     if named(seen.readings, "Unhealthy") and not has_acted and not path:
         status.found = status.found or snapshot(live)
 
@@ -115,6 +119,9 @@ def investigate(step: Step, seen: Observed, live: Live) -> Routine[Remediation |
         return obstacle
     assert proposal
     status.alternatives = []
+    if not status.requests.action and (yield from tracing.defer_to_a_claim(step, proposal.spec)):
+        assert status.caused_by
+        return status.caused_by
     made = yield from _propose(step, proposal, live, settings.git)
     status.requests.action = status.requests.state = None
     return made
@@ -122,7 +129,8 @@ def investigate(step: Step, seen: Observed, live: Live) -> Routine[Remediation |
 
 def _suspect_states(status: IncidentStatus) -> list[int]:
     """The likeliest change, and any that it cannot be told from. None once taking a change back has not been enough."""
-    changes = [each for each in status.diagnosis if each.cause in CHANGES]
+    # An object that is only watched is in no state.
+    changes = [it for it in status.diagnosis if it.cause in CHANGES and (it.state or it.cause != "ObjectChange")]
     close = {each.state for each in changes if changes[0].score - each.score < CLOSE}
     has_failed = any(each.ran and answers_a_change(each.fix.type) for each in status.attempts)
     return [] if has_failed or None in close else sorted(filter(None, close))
@@ -193,16 +201,21 @@ def catch_up_with_memory(step: Step) -> Routine[None]:
 def _nothing(choice: Choice, step: Step, seen: Observed, live: Live) -> Obstacle:
     status = step.incident.status
     if cause := next((each for each in status.diagnosis if each.outside), None):
-        return Obstacle(
-            Reason.OUTSIDE_CAUSE, f"No action on the workload can help. {cause.summary}. {cause.evidence[0]}"
+        # A Restore might have helped, so it says why there is none.
+        is_changed = any(each.cause in CHANGES and not each.weak for each in status.diagnosis)
+        barred = (
+            f"{it.action.name} is ruled out: {why}" for it, why in choice.ranking.ruled_out if it.fix.type == "Restore"
         )
+        lead = "No allowed action can help" if is_changed else "No action on the workload can help"
+        said = dict.fromkeys((lead, cause.summary, cause.evidence[0], *(barred if is_changed else ())))
+        return Obstacle(Reason.OUTSIDE_CAUSE, ". ".join(said))
     if not seen.rules.policies:
         labels = ", ".join(f"{key}={value}" for key, value in live.labels.items()) or "none"
         return Obstacle(Reason.NO_POLICY, f"No RemediationPolicy selects {live.target} (its labels: {labels})")
     if named(seen.readings, "Unhealthy"):
         reasons = "; ".join(f"{option.action.name}: {why[:240]}" for option, why in choice.ranking.ruled_out)
         cause = next((each for each in status.diagnosis if not each.weak and each.cause != "Unknown"), None)
-        known = f"{cause.summary}: {cause.evidence[0]}" if cause else "The cause is not known"
+        known = cause.told if cause else "The cause is not known"
         limit = guesses_used(status.attempts, seen.rules)
         guesses = [option.action.name for option, why in choice.ranking.ruled_out if why == limit]
         if cause and cause.cause in FROM_OUTSIDE and choice.ranking.ruled_out:

@@ -31,6 +31,7 @@ from twiceshy.choose import consumers, ledger, shortage
 from twiceshy.choose.options import fix_of, option
 from twiceshy.choose.recurrence import may_be_load
 from twiceshy.diagnose.logs.novelty import is_among
+from twiceshy.diagnose.nearby_changes import ran_just_before
 from twiceshy.diagnose.readings import last_known
 from twiceshy.gitops import arrival
 from twiceshy.gitops.routes import owner_warning, way_of
@@ -48,6 +49,7 @@ from twiceshy.machine.effects import (
     Observe,
     Observed,
     PlaceHolds,
+    ReadNearby,
     Reserve,
     RestoreObjects,
     Routine,
@@ -59,9 +61,10 @@ from twiceshy.machine.reasons import Obstacle, Reason
 from twiceshy.machine.timeline import note
 from twiceshy.machine.worsening import with_trends
 from twiceshy.state.autoscalers import HPA
-from twiceshy.state.fields import GoneError
-from twiceshy.state.kinds.object_registry import OBJECTS
+from twiceshy.state.fields import TEMPLATE, GoneError
+from twiceshy.state.kinds.object_registry import OBJECTS, part_written
 from twiceshy.state.live import Live, Surroundings, kinds_to_list
+from twiceshy.state.managers import last_written
 from twiceshy.state.missing import what_new_pods_lack
 from twiceshy.state.pods import is_ready
 from twiceshy.state.revisions import created_at
@@ -597,7 +600,7 @@ def _keep_new_errors(it: Remediation, verdict: Verdict, seen: Observed, step: St
 
 
 def _has_had_no_effect(it: Remediation, intent: Intent, live: Live) -> bool:
-    kinds = [OBJECTS[each.kind] for each in it.spec.changes if each.kind in OBJECTS and each.kind != HPA]
+    kinds = [OBJECTS[ref.kind] for ref in map(part_written, it.spec.changes) if ref and ref.kind != HPA]
     if it.spec.restarts or any(not each.rolls_pods or edit_can_reach_old_pods(live, intent.baseline) for each in kinds):
         return False
     return is_untouched(live, intent.at, intent.pods)
@@ -630,13 +633,18 @@ def overwritten(it: Remediation | None, live: Live, drifts: list[Drift]) -> Rout
     if not undone:
         return Reason.CHANGED.verdict(message)
     yield from NoteUndone(live, undone)
-    return Reason.UNDONE.verdict(f"{message}, which undid the change")
+    objects = filter(None, (live.object(*each.ref) for each in (ours.changes if ours else ())))
+    at = max((last_written(each).at for each in objects), default=None)
+    jobs = ran_just_before((yield from ReadNearby()), at) if at else []
+    return Reason.UNDONE.verdict(
+        f"{message}, which undid the change" + "".join(f"; just before, {it}" for it in jobs[-2:])
+    )
 
 
 def _free_rollout(it: Remediation, live: Live, began: datetime, step: Step) -> Routine[str | None]:
     """Delete the one pod that a StatefulSet's rollout is stuck on. Says why if that is refused."""
     assert it.status.intent
-    may_delete = kind_of(it.spec.type).rolls_pods and it.spec.delivery == "Direct"
+    may_delete = it.spec.delivery == "Direct" and any(each.path[:2] == TEMPLATE for each in it.spec.writes)
     if may_delete and (pod := stuck_pod(live, began, it.status.intent.verification, step.now)):
         try:
             yield from DeletePod(live, pod)
@@ -716,7 +724,7 @@ def _restore(it: Remediation, intent: Intent, progress: Progress, step: Step) ->
         return is_late or (rolled.state != "Unseen" and not blocking_pod(live))
     if rolled.state != "Complete" and is_late:
         raise TimeoutError(f"the old values are back, but {rolled.detail}")
-    return rolled.state == "Complete"
+    return rolled.state in ("Complete", "Waiting")
 
 
 def has_been_reverted_in_git(it: Remediation, live: Live, now: datetime) -> bool:

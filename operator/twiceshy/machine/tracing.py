@@ -1,14 +1,18 @@
 """Trace a breach to a dependency, and wait for that workload's own Incident."""
 
-from twiceshy.api.evidence import Cause, Evidence
+from dataclasses import replace
+
+from twiceshy.api.evidence import CHANGES, Cause, Evidence
 from twiceshy.api.incident import CausedBy, Incident
-from twiceshy.api.resource import Place
+from twiceshy.api.remediation import RemediationSpec
+from twiceshy.api.resource import ObjectRef, Place
 from twiceshy.api.signals import named
 from twiceshy.diagnose import following
 from twiceshy.diagnose.diagnosis import diagnose
 from twiceshy.diagnose.following import Blame, Inspected
 from twiceshy.diagnose.suspect import total
 from twiceshy.machine.effects import (
+    ClaimObjects,
     Inspect,
     InspectAlerting,
     Need,
@@ -20,6 +24,8 @@ from twiceshy.machine.effects import (
     Step,
 )
 from twiceshy.machine.reasons import Reason
+from twiceshy.state.kinds.object_registry import AROUND
+from twiceshy.state.live import Live
 
 _INSPECTED_AT_MOST = 24
 _DOINGS = {
@@ -53,10 +59,23 @@ def trace(incident: Incident, evidence: Evidence | None, diagnosis: list[Cause])
         found = yield from Inspect(places[: max(_INSPECTED_AT_MOST - len(known), 0)], evidence.signals)
         known |= {each.place.key: each for each in found if each.is_unhealthy or each.place.key != spent}
         frontier = [it for caller in frontier for it in following.linked(caller, start, known) if it.place.key in new]
-    if (blamed := following.blame(start, known)).path or not following.may_suffer_from_a_caller(start):
+    blamed = yield from _to_the_owner(following.blame(start, known), start, known)
+    if blamed.path or not following.may_suffer_from_a_caller(start):
         return blamed
     others = yield from InspectAlerting(start.place, evidence.signals)
     return following.blame_a_caller(start, [each for each in others if each.place.key != spent])
+
+
+def _to_the_owner(blamed: Blame, start: Inspected, known: dict[following.Key, Inspected]) -> Routine[Blame]:
+    """A broken Service or policy is put right in the Incident of the workload to which it belongs."""
+    root = blamed.path[-1] if blamed.path else start
+    if not root.broken or root.diagnosis[0].cause in CHANGES:
+        return blamed
+    cause, broken = root.broken
+    if not (owner := broken.workload) or owner.key == start.place.key:
+        return replace(blamed, cause=cause) if not owner else Blame()
+    found = [known[owner.key]] if owner.key in known else (yield from Inspect([owner], start.evidence.signals))
+    return replace(blamed, path=[*blamed.path, *found], cause=cause)
 
 
 def trace_afresh(incident: Incident, seen: Observed) -> Routine[Place | None]:
@@ -69,6 +88,9 @@ def trace_afresh(incident: Incident, seen: Observed) -> Routine[Place | None]:
 
 def cause_of(blamed: Blame, namespace: str) -> Cause:
     *way, root = blamed.path
+    # A break in another namespace's calls is told only by name.
+    if blamed.cause and all(each.place.namespace == namespace for each in blamed.path if each.broken):
+        return blamed.cause
     if blamed.is_caller:
         summary = f"Its caller {root.place} floods it or hangs up on it"
         link = f"{root.place} calls it, and has a fault of its own: {root.diagnosis[0].summary}"
@@ -101,6 +123,8 @@ def follow(step: Step, seen: Observed, blamed: Blame) -> Routine[bool]:
     status.caused_by = it = CausedBy(
         **dict(root.place), through=[str(each.place) for each in path[:-1]], unhealthy=root.is_unhealthy
     )
+    if blamed.cause:
+        it.unhealthy, it.blamed = it.unhealthy or blamed.cause.outside, blamed.cause.object
     it.is_caller = blamed.is_caller or None
     breached = [each for each in seen.rules.signals if each.name in named(seen.readings, "Unhealthy")]
     if root.has_policy and (theirs := (yield from OpenIncident(root.place, [] if root.has_own_breach else breached))):
@@ -108,10 +132,33 @@ def follow(step: Step, seen: Observed, blamed: Blame) -> Routine[bool]:
     return bool(it.incident)
 
 
+def follow_its_cron_job(step: Step, seen: Observed, live: Live) -> Routine[bool]:
+    """A Job cannot be changed, but the CronJob that made it can. True if there is now an Incident to wait for."""
+    owners = (each for each in live.workload["metadata"].get("ownerReferences", []) if each["kind"] == "CronJob")
+    places = [Place(kind="CronJob", namespace=live.namespace, name=each["name"]) for each in owners]
+    found = (yield from Inspect(places, seen.readings)) if places and live.runs else []
+    return bool(found) and found[0].is_unhealthy and (yield from follow(step, seen, Blame(found)))
+
+
+def defer_to_a_claim(step: Step, plan: RemediationSpec) -> Routine[bool]:
+    """One object that breaks many workloads gets one proposal. True if another Incident has made that."""
+    if not (refs := sorted(each for each in plan.written if each.kind in AROUND)):
+        return False
+    claim = yield from ClaimObjects(refs)
+    if not claim or not (theirs := (yield from ReadIncident(claim[1]))) or not theirs.spec.target:
+        return False
+    blamed = ObjectRef(kind=claim[0].kind, namespace=theirs.metadata.namespace, name=claim[0].name)
+    step.incident.status.caused_by = CausedBy(
+        **dict(place_of(theirs)), incident=theirs.metadata.name, phase=theirs.status.phase, blamed=blamed
+    )
+    return True
+
+
 def waiting_message(it: CausedBy) -> str:
     doing = _DOINGS.get(it.phase, "is being investigated")
+    cause = f"{it.blamed.kind} {it.blamed.name}, which belongs to {it}" if it.blamed and it.blamed != it.object else it
     return (
-        f"The cause is {it}, so nothing is proposed here. Its Incident {it.incident} {doing}. "
+        f"The cause is {cause}, so nothing is proposed here. Its Incident {it.incident} {doing}. "
         "If this workload is still unhealthy once that is fixed, twiceshy investigates it"
     )
 

@@ -202,6 +202,8 @@ def _follow_rollout(trial: Trial, history: History, observed: Observation, read_
         _wait(history, "WaitingForNewPods", "some of its pods still run the previous state, and nothing replaces them")
     elif now.state == "CrashLooping" or progress.harmed >= settings.samples or is_stalled:
         _fail(trial, history, period.since, "NeverReady", f"it never became ready: {now.detail}")
+    elif now.state == "Waiting":
+        _wait(history, "RollingOut", now.detail)
     else:
         trial.moved_at = observed.at
         _wait(history, "RollingOut", "its rollout has not ended")

@@ -106,6 +106,8 @@ def has_stalled(progress: Progress, rollout: Rollout, settings: Verification, no
     """Whether the rollout has gone `rolloutTimeout` without gaining a ready pod."""
     if rollout.ready > (progress.ready_pods or 0):
         progress.ready_pods, progress.advanced_at = rollout.ready, now
+    if rollout.state == "Waiting":
+        progress.advanced_at = now
     return now >= (progress.advanced_at or progress.started_at) + settings.rollout_timeout
 
 
@@ -184,6 +186,8 @@ def _of_the_rollout(progress: Progress, settings: Verification, observed: Observ
         return Reason.PODS_REFUSED.verdict(f"new pods are refused: {rollout.detail}")
     if is_lasting:
         return Reason.PODS_CANNOT_START.verdict(rollout.detail)
+    if rollout.state == "Waiting" and observed.at >= progress.started_at + rollout.patience:
+        return Reason.ROLLOUT_STUCK.verdict(f"after {format_duration(rollout.patience)}, {rollout.detail}")
     if is_late:
         limit = format_duration(settings.rollout_timeout)
         return Reason.ROLLOUT_TIMEOUT.verdict(f"the rollout gained no ready pod in {limit}: {rollout.detail}")

@@ -50,7 +50,8 @@ def _lines(change: Change) -> list[Line]:
         sides: tuple[tuple[Literal["old", "new"], str | None], ...] = (("old", change.from_), ("new", change.to))
         return [Line(side, f"{field}: {value}") for side, value in sides if value is not None]
     whole = f"the pod template of revision {change.revision}" if change.revision is not None else None
-    lines = [Line("note", note) for note in (whole, change.creates and "it is gone, and is made again") if note]
+    fate = "it is gone, and is made again" if change.to else "it is deleted"
+    lines = [Line("note", note) for note in (whole, (change.creates or change.is_whole) and fate) if note]
     lines += difference_lines(change.differences or [])
     lines += more_lines(change.more)
     # The first release stored only the lines.

@@ -9,7 +9,7 @@ from twiceshy.api.resource import Target
 from twiceshy.clients.cluster.api import Cluster
 from twiceshy.oncall.error_lines import CannotError, MissingError
 from twiceshy.state.live import Live
-from twiceshy.state.targets.target_registry import TARGETS
+from twiceshy.state.targets.target_registry import TARGETS, views_of
 
 _OURS = ("incident", "incidents", "inc", "remediation", "remediations", "rem")
 
@@ -46,7 +46,8 @@ async def incident_of(cluster: Cluster, stored: Json) -> Json:
 
 async def workloads(cluster: Cluster, namespace: str | None) -> list[Live]:
     """Reads only the workloads, without their pods or anything else of theirs."""
-    found = [Live(each) for kind in TARGETS async for each in cluster.each(kind, namespace)]
+    kinds = (each.name for each in TARGETS.values() if each.has_history)
+    found = map(Live, views_of([each for kind in kinds async for each in cluster.each_served(kind, namespace)]))
     return sorted(found, key=lambda each: (each.namespace, each.target.name))
 
 
@@ -58,11 +59,13 @@ def workloads_meant(reference: str) -> list[Target]:
     with contextlib.suppress(ValidationError):
         if meant := [Target(kind=kind, name=name) for kind in kinds]:
             return meant
-    raise CannotError(f"{reference!r} is not a workload; write deploy/NAME, sts/NAME or ds/NAME")
+    raise CannotError(
+        f"{reference!r} is not a workload; write deploy/NAME, sts/NAME, ds/NAME, rollout/NAME or cronjob/NAME"
+    )
 
 
 async def find_workload(cluster: Cluster, namespace: str, reference: str) -> Live:
     for target in workloads_meant(reference):
-        if found := await cluster.get(target.kind, namespace, target.name):
-            return Live(found)
+        if found := await cluster.get_served(target.kind, namespace, target.name):
+            return Live(TARGETS[target.kind].view(found, None, ()))
     raise MissingError(f"there is no {reference} in namespace {namespace}", "check the name and -n")

@@ -1,12 +1,14 @@
 """The changes that twiceshy made and that are still in place."""
 
 import asyncio
+from collections import defaultdict
 from dataclasses import dataclass
 from datetime import datetime
 
 from twiceshy.actions.mitigations import still_applied, why_not_a_mitigation
 from twiceshy.api.base import Json, format_time
 from twiceshy.api.remediation import Change, Remediation
+from twiceshy.api.resource import Ref
 from twiceshy.clients.cluster.api import Cluster
 from twiceshy.evidence.objects import read_remediations
 from twiceshy.evidence.salted_reading import read_salted
@@ -45,12 +47,10 @@ class Mitigation:
 async def read_mitigations(cluster: Cluster, namespace: str | None, workload: str | None = None) -> list[Mitigation]:
     """`workload` is as `Deployment web`."""
     ran = [each for each in await read_remediations(cluster, namespace) if workload in (None, str(each.spec.target))]
-    places = {
-        (each.metadata.namespace, each.spec.target.kind, each.spec.target.name)
-        for each in ran
-        if not why_not_a_mitigation(each)
-    }
-    lives = filter(None, await asyncio.gather(*(read_salted(cluster, *place) for place in sorted(places))))
+    written: dict[tuple[str, str, str], set[Ref]] = defaultdict(set)
+    for each in (each for each in ran if not why_not_a_mitigation(each)):
+        written[each.metadata.namespace, each.spec.target.kind, each.spec.target.name] |= each.spec.written
+    lives = filter(None, await asyncio.gather(*(read_salted(cluster, *it, written[it]) for it in sorted(written))))
     return [it for found in await asyncio.gather(*(_applied_to(cluster, live, ran) for live in lives)) for it in found]
 
 

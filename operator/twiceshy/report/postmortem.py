@@ -29,6 +29,14 @@ _PREVENTION = {
     "Throttled": "Set the CPU limit from the peak of use, and alert on throttling",
     "Quota": "Alert on quota use before it is full",
     "MissingDependency": "Deploy Secrets, ConfigMaps and volumes together with the workload",
+    "ObjectChange": "Review and stage changes of Services, policies and autoscalers as you do releases",
+    "ImagePull": "Check in the pipeline that an image can be pulled before it is released",
+    "Unschedulable": "Alert on pods that stay Pending",
+    "ProbeFailing": "Try the probes against the real container before they are released",
+    "NoEndpoints": "Alert on a Service that has no ready endpoint",
+    "WrongPort": "Give the container's port a name, and let the Service refer to that",
+    "WrongAddress": "Check the addresses in the settings against the Services before a release",
+    "Blocked": "Try a NetworkPolicy against the calls that it must allow before it is enforced",
     "NodeDown": "Spread replicas over nodes",
 }
 
@@ -41,7 +49,7 @@ def build(incident: Incident) -> Postmortem:
         *(seen.signals if seen else ()),
         *(evidence.pods + evidence.events if evidence else ()),
         *(seen.logs if seen else ()),
-        *(evidence.changes if evidence else ()),
+        *((*(evidence.breaks or ()), *evidence.changes, *(evidence.nearby or ())) if evidence else ()),
         *(f"After {it.action}, {each}" for it in attempts for each in it.new_errors or ()),
     ]
     worked = [step(attempt) for attempt in successes(status)]

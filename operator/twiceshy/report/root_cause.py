@@ -7,8 +7,8 @@ from twiceshy.api.evidence import Cause, RecentChange
 from twiceshy.api.incident import Attempt, IncidentStatus
 from twiceshy.api.memory import Fix
 
-# This maps each cause that blames a change to the aspect of that change and its name.
-_CHANGES = {"BadRelease": ("Release", "release"), "ConfigChange": ("Config", "change of configuration")}
+# The name of the change that each of these causes blames.
+_CHANGES = {"BadRelease": "release", "ConfigChange": "change of configuration", "ObjectChange": "change of an object"}
 
 
 def successes(status: IncidentStatus) -> list[Attempt]:
@@ -39,7 +39,7 @@ def _sets_a_value_of(fix: Fix, change: RecentChange) -> bool:
 def _may_take_back(fix: Fix, cause: Cause, status: IncidentStatus) -> bool:
     """Of a fix that no action type can make, we do not know."""
     changes = [it for it in (status.evidence.changes if status.evidence else ()) if not it.after_onset]
-    blamed = (it for it in changes if it.aspect == _CHANGES[cause.cause][0])
+    blamed = (it for it in changes if it.cause == cause.cause)
     return not fix.type or _helps(fix, cause) or any(_sets_a_value_of(fix, it) for it in blamed)
 
 
@@ -62,10 +62,14 @@ def borne_out(status: IncidentStatus) -> list[Cause]:
     return agreeing or known
 
 
+def _with_its_fact(cause: Cause) -> str:
+    return ". ".join(dict.fromkeys((cause.summary, cause.evidence[0])))
+
+
 def root_cause(status: IncidentStatus) -> list[str]:
     causes, fixes = borne_out(status), _fixes(status)
     lines = [
-        f"{'Also possible: ' if place else '' if fixes else 'Likely: '}{each.summary}. {each.evidence[0]}"
+        f"{'Also possible: ' if place else '' if fixes else 'Likely: '}{_with_its_fact(each)}"
         for place, each in enumerate(causes)
         if each.cause not in (other.cause for other in causes[:place])
     ]
@@ -81,5 +85,5 @@ def root_cause(status: IncidentStatus) -> list[str]:
         lines.append(
             f"That agrees with what ended it: {words}" if _helps(last, causes[0]) else f"It ended with {words}"
         )
-    left = dict.fromkeys(_CHANGES[each.cause][1] for each in _left_in_place(status) if not went_back)
+    left = dict.fromkeys(_CHANGES[each.cause] for each in _left_in_place(status) if not went_back)
     return [*lines, *(f"The {each} before it stayed in place, and the trouble ended all the same" for each in left)]

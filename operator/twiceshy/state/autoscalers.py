@@ -1,20 +1,34 @@
-"""Which autoscaler sets a workload's replicas."""
+"""Which autoscaler sets a workload's replicas, or the size of its pods."""
 
 from twiceshy.api.base import Json
 from twiceshy.state import managers
 
 HPA = "HorizontalPodAutoscaler"
+VPA = "VerticalPodAutoscaler"
 MIN_REPLICAS = ["spec", "minReplicas"]
 MAX_REPLICAS = ["spec", "maxReplicas"]
 _KNOWN_MANAGERS = ("kube-controller-manager", "keda")
 
 
+def _is_meant(target: Json, workload: Json) -> bool:
+    own = workload["apiVersion"].partition("/")[0]
+    named = (target.get("apiVersion", own).partition("/")[0], target.get("kind", "Deployment"), target.get("name"))
+    return named == (own, workload["kind"], workload["metadata"]["name"])
+
+
 def scales(scaler: Json, workload: Json) -> bool:
     """For an HPA or a KEDA ScaledObject, which may leave the kind out."""
-    target = scaler["spec"]["scaleTargetRef"]
-    group = target.get("apiVersion", "apps").partition("/")[0]
-    named = (group, target.get("kind", "Deployment"), target["name"])
-    return named == ("apps", workload["kind"], workload["metadata"]["name"])
+    return _is_meant(scaler["spec"]["scaleTargetRef"], workload)
+
+
+def sized_by(scaler: Json, workload: Json, container: str) -> set[str]:
+    """The resources of a container that a VerticalPodAutoscaler rewrites when a pod is admitted."""
+    spec = scaler["spec"]
+    if not _is_meant(spec.get("targetRef") or {}, workload) or spec.get("updatePolicy", {}).get("updateMode") == "Off":
+        return set()
+    policies = {each.get("containerName"): each for each in spec.get("resourcePolicy", {}).get("containerPolicies", [])}
+    policy = policies.get(container) or policies.get("*") or {}
+    return set() if policy.get("mode") == "Off" else set(policy.get("controlledResources", ("cpu", "memory")))
 
 
 def bounds(autoscaler: Json) -> tuple[int, int]:

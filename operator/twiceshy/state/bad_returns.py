@@ -46,9 +46,9 @@ def warning_of(applied: list[Change], applied_at: datetime, live: Live, history:
         pass
     else:
         # Replicas are no part of a state.
-        if state_digest(reverted, "") == state_digest(live, ""):
+        if state_digest(reverted, "", history) == state_digest(live, "", history):
             return None
-        release, settings = _outline(state_of(reverted, ""))
+        release, settings = _outline(state_of(reverted, "", history))
         alike = [each for each in history.newest_first if _outline(each.spec.state)[0] == release]
         same = [each for each in alike if _outline(each.spec.state)[1] == settings]
         if release != _outline(state_of(live, ""))[0]:

@@ -14,7 +14,9 @@ _LABEL = r"[a-z0-9](?:[a-z0-9-]{0,61}[a-z0-9])?"
 _NAME = rf"{_LABEL}(?:\.{_LABEL}){{0,6}}"
 _ADDRESSED = r"(?:host(?:name)?|addr(?:ess)?|server|endpoint|upstream|broker|url|uri|backend|target|service)s?"
 _IN_TEXT = re.compile(
-    rf"://(?:[^\s/@]{{0,200}}@)?({_NAME})|@tcp\(({_NAME})|(?<![\w./-])({_NAME}):\d{{2,5}}\b"
+    # A gRPC target names its server after the resolver, as in dns:///ledger:5000 or dns://10.0.0.10/ledger.
+    rf"\b(?:dns|xds|passthrough|kubernetes):(?://[^\s/]{{0,64}})?/({_NAME})"
+    rf"|://(?:[^\s/@]{{0,200}}@)?({_NAME})|@tcp\(({_NAME})|(?<![\w./-])({_NAME}):\d{{2,5}}\b"
     rf"|(?<![\w.-])({_NAME}\.svc)\b|(?i:{_ADDRESSED})[\"']?[ =:]{{1,4}}[\"']?({_NAME})(?![\w.:/-])"
 )
 # A value that is one word, under one of these names, is no host even if a Service is called so.
@@ -25,6 +27,8 @@ _NO_HOST = re.compile(
 )
 # As the kubelet gives each Service to each pod.
 _LINK = re.compile(r"\b([A-Z][A-Z0-9_]*)_SERVICE_HOST\b")
+_PORT = re.compile(r":(\d{2,5})(?![\w.])", re.ASCII)
+_SCHEMES = {"http://": 80, "https://": 443}
 _LONGEST_READ = 64 * 1024
 _MAX_NAMES = 256
 
@@ -36,6 +40,9 @@ class Mention(NamedTuple):
     via: str
     # For a workload that the annotation names itself.
     kind: str | None = None
+    ports: frozenset[int] = frozenset()
+    # True if it is written as an address inside the cluster. Else it counts only if there is such a Service.
+    is_address: bool = False
 
 
 def meanings(host: str, namespace: str) -> Iterator[tuple[str, str]]:
@@ -64,11 +71,25 @@ def _texts(live: Live) -> Iterator[tuple[str, str, str]]:
             yield key, text, f"{key} in ConfigMap {name}"
 
 
-def _hosts(key: str, text: str) -> Iterator[str]:
+def _port_after(text: str, start: int, end: int) -> int | None:
+    if found := _PORT.match(text, end):
+        # A smaller number is more likely an image's tag.
+        return port if (port := int(found[1])) >= 80 or port in (21, 22, 25, 53) else None
+    return next((port for scheme, port in _SCHEMES.items() if text.endswith(scheme, 0, start)), None)
+
+
+def _hosts(key: str, text: str, ports: dict[str, str]) -> Iterator[tuple[str, int | None, bool]]:
+    """Each with its port, and whether it is written as an address. `ports` are the settings that may hold one."""
     if key and not _NO_HOST.search(key) and re.fullmatch(rf"{_NAME}(, ?{_NAME}){{0,16}}", text.strip()):
-        yield from re.findall(_NAME, text)
-    yield from (name for found in _IN_TEXT.findall(text) for name in found if name)
-    yield from (each.lower().replace("_", "-") for each in _LINK.findall(text))
+        stem, is_host = re.subn(r"(?i)host(name)?$", "", key)
+        beside = ports.get(f"{stem.lower()}port", "") if is_host else ""
+        port = int(beside) if re.fullmatch(r"\d{2,5}", beside, re.ASCII) else None
+        yield from ((each, port, bool(re.search(rf"(?i){_ADDRESSED}$", key))) for each in re.findall(_NAME, text))
+    for found in _IN_TEXT.finditer(text):
+        assert found.lastindex
+        port = _port_after(text, *found.span(found.lastindex))
+        yield found[found.lastindex], port, bool(port) or "/" in found[0] or ".svc" in found[0]
+    yield from ((each.lower().replace("_", "-"), None, True) for each in _LINK.findall(text))
 
 
 def _annotated(live: Live) -> Iterator[Mention]:
@@ -90,13 +111,22 @@ _KINDS = {
 @once
 def mentions(live: Live) -> list[Mention]:
     found, room = {each[:2]: each for each in _annotated(live)}, _LONGEST_READ
+    texts, spec = list(_texts(live)), live.template["spec"]
+    ports = {key.lower(): text for key, text, _ in texts if key.lower().endswith("port")}
+    local = {"localhost", *(name for each in spec.get("hostAliases", []) for name in each.get("hostnames", []))}
     # The shortest first, so that a dashboard does not crowd out the address beside it.
-    for key, text, place in sorted(_texts(live), key=lambda each: len(each[1])):
+    for key, text, place in sorted(texts, key=lambda each: len(each[1])):
         if room <= 0:
             break
-        for host in _hosts(key, text[:room]):
+        for host, port, is_address in _hosts(key, text[:room], ports):
             for each in meanings(host, live.namespace):
-                found.setdefault(each, Mention(*each, place))
+                is_inside = host in (each[1], f"{each[1]}.{live.namespace}") or ".svc" in host
+                known = found.setdefault(each, Mention(*each, place))
+                found[each] = known._replace(
+                    ports=known.ports | {*filter(None, [port])},
+                    is_address=known.is_address
+                    or (is_address and is_inside and host not in local and not host.isdecimal()),
+                )
         room -= len(key) + len(text)
     return [each for each in found.values() if re.fullmatch(_LABEL, each.namespace) and re.fullmatch(_NAME, each.name)][
         :_MAX_NAMES

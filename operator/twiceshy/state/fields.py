@@ -5,7 +5,9 @@ from typing import Any
 from twiceshy.api.base import Json
 from twiceshy.state.files import editing
 from twiceshy.state.files.field import FileError
-from twiceshy.state.kinds.object_registry import OBJECTS
+from twiceshy.state.kinds.object_kind import ObjectKind
+from twiceshy.state.kinds.object_registry import AROUND, OBJECTS
+from twiceshy.state.kinds.strategy import STRATEGY, is_in_strategy
 from twiceshy.state.templates import content_hash, template_of
 
 REPLICAS = ["spec", "replicas"]
@@ -42,7 +44,13 @@ def _child(node: Any, step: str) -> Any:
     return node.get(step) if node else None
 
 
+def _kind_around(obj: Json, path: list[str]) -> ObjectKind | None:
+    return AROUND.get(obj.get("kind", "")) or (OBJECTS[STRATEGY] if is_in_strategy(path) else None)
+
+
 def read(obj: Json, path: list[str]) -> str | None:
+    if kind := _kind_around(obj, path):
+        return kind.part({}, obj).get(path[-1])
     if path == TEMPLATE:
         return content_hash(template_of(obj))
     if _is_in_file(path):
@@ -55,12 +63,14 @@ def read(obj: Json, path: list[str]) -> str | None:
         node = _child(node, step)
     if node is not None and _is_env(path):
         return UNREADABLE if "valueFrom" in node else str(node.get("value", ""))
-    to_text = kind.to_text if (kind := OBJECTS.get(obj.get("kind", ""))) else str
-    return None if node is None else to_text(node)
+    return None if node is None else str(node)
 
 
 def write(obj: Json, path: list[str], value: str | None) -> None:
     """None removes the field."""
+    if kind := _kind_around(obj, path):
+        kind.put(obj, path[-1], None if value is None else kind.from_text(value))
+        return
     if _is_in_file(path):
         obj["data"][path[1]] = editing.write_field(path[1], obj["data"][path[1]], path[2], value or "")
         return
@@ -76,8 +86,6 @@ def write(obj: Json, path: list[str], value: str | None) -> None:
         _write_variable(parent, path[-1], value)
     elif value is None:
         parent.pop(path[-1], None)
-    elif kind := OBJECTS.get(obj.get("kind", "")):
-        parent[path[-1]] = kind.from_text(value)
     else:
         parent[path[-1]] = int(value) if path == REPLICAS else value
 

@@ -1,18 +1,11 @@
 """ConfigMaps that a generator names for their content, so that each edit gives a new one."""
 
-import re
 from collections.abc import Iterable
 
 from twiceshy.api.base import copied
+from twiceshy.state.kinds.config_map import source_name
 from twiceshy.state.live import Live
 from twiceshy.state.templates import config_map_names, config_map_references
-
-# As kustomize makes it, or a chart from a checksum.
-_HASH_SUFFIX = re.compile(r"-(?:[2456789bcdfghkmt]{10}|(?=[a-f]*\d)[0-9a-f]{5,64})$")
-
-
-def source_name(name: str) -> str:
-    return _HASH_SUFFIX.sub("", name)
 
 
 def successors(live: Live, names: Iterable[str]) -> dict[str, str]:

@@ -113,6 +113,9 @@ class History:
         else:
             between = changes_between(before.spec.state, checkpoint.spec.state, self.stamps) if before else []
             found = [each.model_copy(update={"at": period.since, "by": period.by}) for each in between]
+            if period is checkpoint.latest:
+                # Only the stored ones can tell an object that was deleted from one that was turned elsewhere.
+                found = [*(it for it in checkpoint.status.changes if it.kind), *(it for it in found if not it.kind)]
         notes = {"change_cause": checkpoint.status.change_cause, "no_rollback": checkpoint.status.no_rollback}
         return [each.model_copy(update=notes) if each.aspect == "Release" else each for each in found]
 

@@ -1,9 +1,9 @@
 """The changes that people have marked to be kept, carried over to the earlier state that a Restore goes to."""
 
 from twiceshy.api.checkpoint import Part, State
-from twiceshy.api.resource import Ref
-from twiceshy.state.generated import source_name
+from twiceshy.api.resource import CONFIG_MAP, Ref
 from twiceshy.state.history import History, Run
+from twiceshy.state.kinds.config_map import source_name
 from twiceshy.state.kinds.object_registry import OBJECTS, named_in
 from twiceshy.state.merging import carried_over, carried_over_text
 from twiceshy.state.state_changes import summary_of
@@ -20,6 +20,8 @@ def state_with(before: State, kept: State, onto: State) -> State:
             data = _values_with(*(each.data for each in (old, new, wanted)))
             rest = wanted.rest if old.rest == new.rest else new.rest
             parts.append(Part(kind=wanted.kind, name=ref.name, data=data, rest=rest))
+        elif OBJECTS[ref.kind].is_around:
+            parts += filter(None, [wanted if bool(old) == bool(new) else new and (wanted or new)])
         elif found := onto.parts.get(ref) or kept.parts.get(ref):
             parts.append(found)
     return State.of(template, parts)
@@ -27,6 +29,8 @@ def state_with(before: State, kept: State, onto: State) -> State:
 
 def _version_of(ref: Ref, state: State) -> Part | None:
     """A generated ConfigMap has another name in each state."""
+    if ref.kind != CONFIG_MAP:
+        return state.parts.get(ref)
     alike = (
         it for its, it in state.parts.items() if (its.kind, source_name(its.name)) == (ref.kind, source_name(ref.name))
     )

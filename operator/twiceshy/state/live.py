@@ -10,16 +10,17 @@ from twiceshy.api.base import Json
 from twiceshy.api.remediation import Remediation
 from twiceshy.api.resource import CONFIG_MAP, PinnedTarget, Ref
 from twiceshy.masking import secrets_in
-from twiceshy.state.autoscalers import HPA
+from twiceshy.state.autoscalers import HPA, scales
 from twiceshy.state.contents import Contents, contents_of
 from twiceshy.state.history import History
-from twiceshy.state.kinds.object_registry import OBJECTS, named_in
+from twiceshy.state.kinds.object_registry import belonging, named_in
+from twiceshy.state.kinds.strategy import STRATEGY, strategy_of
 from twiceshy.state.revisions import Revision
-from twiceshy.state.targets.target_registry import POD_OWNERS, TARGETS, kind_of
+from twiceshy.state.targets.target_registry import TARGETS, kind_of
 from twiceshy.state.templates import literal_env, template_of
 
 # The kinds of object that may consume a ConfigMap.
-CONSUMERS = tuple(dict.fromkeys((*TARGETS, "CronJob", *POD_OWNERS, "Pod")))
+CONSUMERS = (*(each.name for each in TARGETS.values() if each.has_history), "ReplicaSet", "Pod")
 _Value = TypeVar("_Value")
 
 
@@ -45,6 +46,8 @@ class Live:
     pods: list[Json] = field(default_factory=list)
     # The objects that belong to it, and those that exist of the ones that a revision, a Checkpoint or a plan names.
     objects: dict[Ref, Json] = field(default_factory=dict)
+    # For a CronJob, its latest Jobs, newest first. For a Job, itself. `pods` then include those that have ended.
+    runs: list[Json] = field(default_factory=list)
     # The FailedCreate Events of a StatefulSet or DaemonSet that lacks pods. It reports a refusal nowhere else.
     refusals: list[Json] = field(default_factory=list)
     # Its pods of the last hour, if the form of their names would also match another workload's.
@@ -56,6 +59,8 @@ class Live:
     salt: str = ""
     # The fields that are known to be stamps by how they behave.
     stamps: frozenset[str] = frozenset()
+    # The kinds of object around it that are part of its state, because the operator can watch them.
+    covered: frozenset[str] = frozenset()
     # What `once` has worked out.
     memo: dict[object, Any] = field(default_factory=dict, init=False, compare=False)
 
@@ -67,19 +72,16 @@ class Live:
     @property
     def autoscalers(self) -> list[Json]:
         """More than one is a mistake."""
-        return [obj for ref, obj in self.objects.items() if ref.kind == HPA]
+        return [obj for ref, obj in self.objects.items() if ref.kind == HPA and scales(obj, self.workload)]
 
     @property
     @once
     def parts(self) -> dict[Ref, Json]:
-        """The objects that are part of its state."""
-        named = named_in(self.template)
-        return {
-            ref: obj
-            for ref, obj in sorted(self.objects.items())
-            if (kind := OBJECTS.get(ref.kind)) and kind.is_recorded
-            if (kind.belongs_to(obj, self.workload) if kind.belongs_to else ref in named)
-        }
+        """The objects that are part of its state. One that another controller writes is that controller's affair."""
+        named = [self.objects[ref] for ref in named_in(self.template) & self.objects.keys()]
+        around = [each for each in belonging(self.objects.values(), self.workload) if not _has_a_controller(each)]
+        covered = (each for each in (*around, strategy_of(self.workload)) if each["kind"] in self.covered)
+        return {Ref.of(each): each for each in sorted((*named, *covered), key=Ref.of)}
 
     @property
     @once
@@ -120,9 +122,11 @@ class Live:
 
     @property
     def is_rolling(self) -> bool:
-        return len(self.current_pods) < len(self.pods)
+        return not self.runs and len(self.current_pods) < len(self.pods)
 
     def object(self, kind: str, name: str) -> Json | None:
+        if kind == STRATEGY:
+            return strategy_of(self.workload)
         return self.workload if self._is_itself(Ref(kind, name)) else self.objects.get(Ref(kind, name))
 
     def having(self, *objects: Json) -> "Live":
@@ -130,6 +134,9 @@ class Live:
         found = {Ref.of(each): each for each in objects}
         workload = next((found.pop(ref) for ref in list(found) if self._is_itself(ref)), self.workload)
         return replace(self, workload=workload, objects=self.objects | found)
+
+    def without(self, ref: Ref) -> "Live":
+        return replace(self, objects={key: obj for key, obj in self.objects.items() if key != ref})
 
     def _is_itself(self, ref: Ref) -> bool:
         return bool(self.workload) and Ref.of(self.workload) == ref
@@ -150,6 +157,10 @@ class Live:
             *(one for each in self.contents.values() for one in each.secrets),
         }
         return sorted(found, key=len, reverse=True)
+
+
+def _has_a_controller(obj: Json) -> bool:
+    return any(each.get("controller") for each in obj["metadata"].get("ownerReferences", []))
 
 
 @dataclass(frozen=True)
@@ -187,6 +198,9 @@ class Surroundings:
     warnings: list[Json] = field(default_factory=list)
     # KEDA's. A paused one has no HPA, and still sets replicas.
     scaled_objects: list[Json] = field(default_factory=list)
+    vertical_autoscalers: list[Json] = field(default_factory=list)
+    # Each Service that once selected this workload's pods, with a workload whose pods it selects now.
+    moved_to: dict[str, str] = field(default_factory=dict)
     # Those whose changes were written, for a cap that is relative.
     remediations: list[Remediation] = field(default_factory=list)
     # For the same, what the workload's lock says of the steps that were taken.

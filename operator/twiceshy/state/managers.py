@@ -5,6 +5,7 @@ import json
 from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from typing import NamedTuple
 
 from twiceshy.api.base import FIELD_MANAGER, Json
 
@@ -80,3 +81,18 @@ def latest(writes: Iterable[Write]) -> Write | None:
     # unless nothing was left to them.
     never = datetime.min.replace(tzinfo=UTC)
     return max(writes, key=lambda write: (write.at or never, bool(write.fields), -write.size), default=None)
+
+
+class Touch(NamedTuple):
+    at: datetime
+    by: str | None
+    # False if nobody has written the object since it was created.
+    is_edit: bool
+
+
+def last_written(obj: Json) -> Touch:
+    """Its creation, or else the last write to anything but its status."""
+    meta = obj["metadata"]
+    entries = (each for each in meta.get("managedFields") or () if each.get("time") and not each.get("subresource"))
+    at, by = max(((each["time"], each.get("manager")) for each in entries), default=(meta["creationTimestamp"], None))
+    return Touch(datetime.fromisoformat(at), by, at > meta["creationTimestamp"])

@@ -19,6 +19,14 @@ def owner_of(obj: Json, workload: Json) -> str | None:
     return None
 
 
+def described_owner(obj: Json) -> str | None:
+    """Its controller, or else its first owner."""
+    for each in sorted(obj["metadata"].get("ownerReferences", []), key=lambda it: not it.get("controller"))[:1]:
+        group = each.get("apiVersion", "").rpartition("/")[0]
+        return f"{each['kind']} {each['name']}" + (f" ({group})" if "." in group else "")
+    return None
+
+
 def applier_of(obj: Json) -> Json | None:
     """The managedFields entry of the tool that last applied it server-side."""
     entries = obj["metadata"].get("managedFields", [])

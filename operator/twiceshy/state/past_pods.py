@@ -19,6 +19,8 @@ def name_pattern(kind: str, name: str) -> str:
     form = TARGETS[kind].pod_names
     if form == "Numbered":
         return name.replace(".", "[.]") + "-[0-9]+"
+    if form == "Timed":
+        return name.replace(".", "[.]") + f"-[0-9]{{8}}-?{_SUFFIX}"
     room = _STEM - len(_stem(name))
     if form == "Suffixed" or not room:
         template_hash = ""
@@ -34,7 +36,7 @@ def name_pattern(kind: str, name: str) -> str:
 
 def is_cut_short(kind: str, name: str) -> bool:
     """Whether so little of its pods' names is left that another workload's may look the same."""
-    return TARGETS[kind].pod_names != "Numbered" and _STEM - len(_stem(name)) <= _SHORTEST_HASH
+    return TARGETS[kind].pod_names in ("Hashed", "Suffixed") and _STEM - len(_stem(name)) <= _SHORTEST_HASH
 
 
 def may_be_confused(name: str, other: str) -> bool:

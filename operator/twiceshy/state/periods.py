@@ -4,23 +4,24 @@ import itertools
 from datetime import datetime, timedelta
 
 from twiceshy.api.base import FEW, FIELD_MANAGER
-from twiceshy.api.checkpoint import MAX_PERIODS, Checkpoint, CheckpointSpec, CheckpointStatus, Period, State
+from twiceshy.api.checkpoint import MAX_PARTS, MAX_PERIODS, Checkpoint, CheckpointSpec, CheckpointStatus, Period, State
 from twiceshy.api.evidence import RecentChange
 from twiceshy.api.resource import Ref, Target
 from twiceshy.state import managers, stamps
 from twiceshy.state.barriers import note_release
 from twiceshy.state.history import History
-from twiceshy.state.kinds.object_registry import OBJECTS
+from twiceshy.state.kinds.object_registry import AROUND, OBJECTS
 from twiceshy.state.live import Live
 from twiceshy.state.state_changes import changes_between, key_in, summary_of
-from twiceshy.state.states import state_digest, state_of
+from twiceshy.state.states import part_of, parts_around, state_digest, state_of, with_objects
 
 _TICK = timedelta(milliseconds=1)
 
 
 def enter(history: History, live: Live, now: datetime, unchanged_at: datetime | None = None) -> bool:
     """True if a period has begun. `unchanged_at` is when the state before was last seen, if that is known."""
-    before, digest = history.current if history.checkpoints else None, state_digest(live, history.salt)
+    _cover(history, live)
+    before, digest = history.current if history.checkpoints else None, state_digest(live, history.salt, history)
     if before:
         before.status.stamps = _stamps(history, live, now) or None
     learned, known = history.stamps, _known(history, live, digest)
@@ -28,8 +29,8 @@ def enter(history: History, live: Live, now: datetime, unchanged_at: datetime | 
         _close_others(history)
         note_release(history, live, now, is_new=False)
         return False
-    state = known.spec.state if known else state_of(live, history.salt)
-    changes = changes_between(before.spec.state, state, learned) if before else []
+    state = known.spec.state if known else state_of(live, history.salt, history)
+    changes = _changes(before, state, live, history) if before else []
     period = _period(before, state, changes, live, now, unchanged_at)
     if known:
         if known.verdict == "Bad" and known is not before and period.by != FIELD_MANAGER:
@@ -45,6 +46,30 @@ def enter(history: History, live: Live, now: datetime, unchanged_at: datetime | 
     _close_others(history)
     note_release(history, live, now, is_new=True)
     return True
+
+
+def _cover(history: History, live: Live) -> None:
+    """A kind that can be read for the first time is no change, so every state is taken to have had it as it is now."""
+    for spec in (each.spec for each in history.checkpoints):
+        if new := live.covered - {*(spec.kinds or ())}:
+            adopted = [each for each in parts_around(live, history.salt, history) if each.kind in new]
+            around = sorted([*(spec.state.objects or ()), *adopted], key=lambda each: each.ref)[:MAX_PARTS]
+            spec.state = State.of(spec.state.template, [*spec.state.config_maps, *around])
+            spec.digest, spec.kinds = with_objects(spec.digest, around), sorted({*(spec.kinds or ()), *new})
+
+
+def _changes(before: Checkpoint, state: State, live: Live, history: History) -> list[RecentChange]:
+    """An object that no longer belongs to the workload, or only now does, need not have been deleted or added."""
+    old, new = before.spec.state.parts, state.parts
+    for ref in (each for each in old.keys() ^ new.keys() if each.kind in AROUND):
+        if not (obj := live.objects.get(ref)):
+            continue
+        if ref in old:
+            new[ref] = part_of(obj, live, history.salt)
+        elif managers.last_written(obj).at < before.latest.since.replace(microsecond=0):
+            old[ref] = new[ref]
+    sides = State.of(before.spec.state.template, old.values()), State.of(state.template, new.values())
+    return changes_between(*sides, history.stamps)
 
 
 def _stamps(history: History, live: Live, now: datetime) -> list[str]:
@@ -72,7 +97,7 @@ def _known(history: History, live: Live, digest: str) -> Checkpoint | None:
     """The Checkpoint of the state that runs. Several may be, if they were made before a stamp was known."""
     same = [each for each in history.checkpoints if each.spec.digest == digest]
     if learned := history.stamps:
-        state = stamps.unstamped(state_of(live, history.salt), learned)
+        state = stamps.unstamped(state_of(live, history.salt, history), learned)
         same += [each for each in history.newest_first if stamps.unstamped(each.spec.state, learned) == state]
     return min(same, key=lambda each: (each is not history.current, each.verdict != "Good"), default=None)
 
@@ -96,6 +121,7 @@ def _checkpoint(history: History, live: Live, digest: str, state: State, period:
     number = max((each.spec.number for each in history.checkpoints), default=0) + 1
     release = history.release_of(live.template)
     is_release = bool(history.checkpoints) and all(each.spec.release != release for each in history.checkpoints)
+    kinds = {*live.covered, *(kind for each in history.checkpoints for kind in each.spec.kinds or ())}
     return Checkpoint.model_validate(
         {
             # So that kubectl lists them in order.
@@ -103,7 +129,9 @@ def _checkpoint(history: History, live: Live, digest: str, state: State, period:
                 "name": f"{target.name[:230].rstrip('.-')}-{number:04}-{digest[:6]}",
                 "namespace": live.namespace,
             },
-            "spec": CheckpointSpec(target=target, number=number, digest=digest, release=release, state=state),
+            "spec": CheckpointSpec(
+                target=target, number=number, digest=digest, release=release, state=state, kinds=sorted(kinds) or None
+            ),
             "status": CheckpointStatus(periods=[period], is_release=is_release),
         }
     )
@@ -136,9 +164,9 @@ def _last_write(changes: list[RecentChange], live: Live, not_before: datetime) -
         fields = [each.field for each in change.differences or ()]
         if not change.ref:
             writes += managers.owners_in_template(live.workload, fields)
-        elif obj := live.objects.get(change.ref):
-            section = OBJECTS[change.ref.kind].section
-            writes += [it for each in fields for it in managers.writes_to(obj, section, key_in(each))]
+        elif obj := live.object(*change.ref):
+            paths = map(OBJECTS[change.ref.kind].path_of, map(key_in, fields))
+            writes += [it for path in paths for it in managers.writes_to(obj, *path)]
     return managers.latest(each for each in writes if each.at and each.at >= not_before.replace(microsecond=0))
 
 

@@ -1,20 +1,26 @@
 """What a workload's pods say about its health."""
 
+import re
 from collections import Counter
+from collections.abc import Mapping
 from datetime import datetime, timedelta
 
 from twiceshy.api.base import Json
 from twiceshy.api.evidence import Problem
 from twiceshy.api.policy import Verification
 from twiceshy.api.signals import READY, Reading
+from twiceshy.state.job_runs import failed_run
 from twiceshy.state.live import Live
 from twiceshy.state.revisions import created_at
+from twiceshy.state.targets.target_registry import kind_of
 
 CANNOT_START = ("ImagePullBackOff", "InvalidImageName", "CreateContainerConfigError", "CreateContainerError")
 BROKEN_SHARE = 0.25
 # The kubelet, too, forgets a crash after this long.
 _FORGIVEN_AFTER = timedelta(minutes=10)
 _STARTING = timedelta(minutes=2)
+# A scheduler that works has at least said by then why a pod fits nowhere.
+_UNSEEN = timedelta(minutes=1)
 
 
 def container_statuses(pod: Json) -> list[Json]:
@@ -45,7 +51,9 @@ def recent_crash(container: Json, now: datetime, calm: timedelta) -> Json | None
 
     A slow leak leaves a container ready between kills. That is no recovery.
     """
-    ending: Json | None = container.get("lastState", {}).get("terminated")
+    ending: Json | None = container.get("lastState", {}).get("terminated") or container.get("state", {}).get(
+        "terminated"
+    )
     if not ending or container.get("state", {}).get("terminated", {}).get("exitCode") == 0:
         return None
     running = container.get("state", {}).get("running")
@@ -59,6 +67,8 @@ def recent_crash(container: Json, now: datetime, calm: timedelta) -> Json | None
 
 
 def ready_reading(live: Live, now: datetime, settings: Verification) -> Reading:
+    if kind_of(live.workload).runs_jobs:
+        return _reading_of_runs(live, now)
     wanted = max(live.wanted_pods, len(live.pods))
     available = min(live.available_pods, sum(map(is_ready, live.pods)))
     restarting = sum(
@@ -79,6 +89,23 @@ def ready_reading(live: Live, now: datetime, settings: Verification) -> Reading:
     )
 
 
+def _reading_of_runs(live: Live, now: datetime) -> Reading:
+    """A Job tries again after a crash, so only a pod that cannot start fails a run before it has ended."""
+    stuck = {"Unschedulable", *CANNOT_START}
+    is_stuck = any(
+        stuck & _problems_of(pod, now, _STARTING).keys() for pod in live.pods if now - created_at(pod) > _UNSEEN
+    )
+    is_healthy = not is_stuck and not failed_run(live) and not (live.refusals and not live.pods)
+    return Reading(
+        name=READY,
+        state="Healthy" if is_healthy else "Unhealthy",
+        value="without a failed run" if is_healthy else "failing",
+        healthy="while its last run has succeeded",
+        direction=None if is_healthy else "Low",
+        gap=None if is_healthy else 1,
+    )
+
+
 def _is_being_autoscaled(live: Live, patience: timedelta, now: datetime) -> bool:
     """Pods that come and go under an autoscaler are no fault. Those of an unfinished rollout may be."""
     if not live.autoscalers or live.is_rolling or live.refusals or condition(live.workload, "ReplicaFailure"):
@@ -93,6 +120,8 @@ def are_only_starting(live: Live, patience: timedelta, now: datetime) -> bool:
         is_young = now - created_at(pod) <= patience
         return is_young and not any(each.get("restartCount") for each in container_statuses(pod))
 
+    if live.runs:
+        return False
     if unready := [pod for pod in live.pods if not is_ready(pod)]:
         return all(map(is_starting, unready))
     # The workload counts a pod as available only a moment after it got ready, or after `minReadySeconds`.
@@ -118,20 +147,41 @@ def problems(live: Live, now: datetime, calm: timedelta) -> list[Problem]:
     found = [_problems_of(pod, now, calm) for pod in live.pods]
     counts = Counter(reason for each in found for reason in each)
     messages = {reason: message for each in found for reason, message in each.items()}
-    killed = {
-        container["name"]
-        for pod in live.pods
-        for container in container_statuses(pod)
-        if (recent_crash(container, now, calm) or {}).get("reason") == "OOMKilled"
-    }
-    return [
+    endings = [
+        (each["name"], recent_crash(each, now, calm) or {}) for pod in live.pods for each in container_statuses(pod)
+    ]
+    killed = {name for name, ending in endings if ending.get("reason") == "OOMKilled"}
+    codes = [ending.get("exitCode") for _, ending in endings if ending and ending.get("reason") != "OOMKilled"]
+    return [Problem(reason="JobFailed", message=said) for said in [failed_run(live)] if said] + [
         Problem(
             reason=reason,
             count=count,
             message=messages[reason],
             containers=sorted(killed) if reason == "OOMKilled" else None,
+            exit_code=codes[-1] if reason == "Crashed" else None,
         )
         for reason, count in counts.most_common()
+    ]
+
+
+def note_nodes(found: list[Problem], live: Live, troubles: Mapping[str, str]) -> None:
+    """`troubles` says of each node that is not ready what is wrong with it."""
+    stranded = [pod["spec"].get("nodeName") for pod in live.pods if not is_ready(pod)]
+    down = next((each for each in stranded if each in troubles), None)
+    for each in found:
+        if each.reason == "NodeNotReady":
+            each.node = down or next(filter(None, stranded), None)
+        elif re.search(r"node\.kubernetes\.io/(unreachable|not-ready)", each.message):
+            each.node = min(troubles, default=None)
+
+
+def on_failed_nodes(live: Live, troubles: Mapping[str, str]) -> list[Problem]:
+    counts = Counter(
+        node for pod in live.pods if not is_ready(pod) and (node := pod["spec"].get("nodeName")) in troubles
+    )
+    return [
+        Problem(reason="NodeNotReady", count=count, message=f"node {node} is not ready: {troubles[node]}", node=node)
+        for node, count in counts.most_common(1)
     ]
 
 
@@ -139,6 +189,10 @@ def _problems_of(pod: Json, now: datetime, calm: timedelta) -> dict[str, str]:
     found: dict[str, str] = {}
     if (scheduling := condition(pod, "PodScheduled")).get("status") == "False":
         found["Unschedulable"] = scheduling.get("message", "")
+    elif not scheduling and not pod["spec"].get("nodeName") and now - created_at(pod) > _UNSEEN:
+        found["Unschedulable"] = (
+            f"{pod['spec'].get('schedulerName', 'the scheduler')} has not looked at the pod; is it running?"
+        )
     for container in container_statuses(pod):
         state = container.get("state", {})
         if ending := recent_crash(container, now, calm):

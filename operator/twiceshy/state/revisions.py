@@ -7,7 +7,7 @@ from functools import cached_property
 from twiceshy.api.base import Json
 from twiceshy.state import managers
 from twiceshy.state.targets.target_registry import TARGETS, revision_kind_of
-from twiceshy.state.templates import release_of, template_of
+from twiceshy.state.templates import release_of
 
 _POD_LABELS = [kind.revisions.pod_label for kind in TARGETS.values()]
 
@@ -39,7 +39,7 @@ class Revision:
         kind = revision_kind_of(obj)
         written = max([created, *(each.at for each in managers.writes_to(obj, kind.rolled_field) if each.at)])
         number, first_number = kind.numbers(obj, written > created)
-        return cls(meta["name"], meta["uid"], number, template_of(obj), created, first_number, written, notes)
+        return cls(meta["name"], meta["uid"], number, kind.template(obj), created, first_number, written, notes)
 
     @cached_property
     def release(self) -> str:

@@ -21,6 +21,8 @@ _MOST_IN_A_FILE = 512
 _HEX = re.compile(r"[0-9a-f]{8}", re.IGNORECASE)
 # The values of these hold whatever their author likes. Other fields hold names, references and amounts.
 _FREE_MAPS = ("annotations", "options", "volumeAttributes")
+# Variables, and the headers and parameters of an HTTPRoute.
+_NAMED_VALUES = ("env", "set", "add", "headers", "queryParams")
 _REFERENCES = ("name", "key", "mountPath", "subPath", "secretName")
 
 
@@ -113,7 +115,7 @@ class Sealer:
         return self._sealed(text, spans if len(spans) <= _MOST_IN_A_FILE else [(0, len(text))])
 
     def template(self, node: Any, path: tuple[str, ...] = ()) -> Any:
-        """All that a diff of the template would hide."""
+        """All that a diff of the template would hide. It serves the spec of another object as well."""
         if isinstance(node, list):
             return [self.template(each, path) for each in node]
         if not isinstance(node, dict):
@@ -125,10 +127,10 @@ class Sealer:
             own = {key: self._free_text(key, text) for key, text in node.items()}
         elif parent == "labels":
             own = {key: self.whole(text) for key, text in node.items() if is_a_checksum(key, text)}
-        elif parent in ("env", "httpHeaders") and node.get("value"):
-            own = {
-                "value": self._free_text(node["name"], node["value"]) if parent == "env" else self.whole(node["value"])
-            }
+        elif parent == "httpHeaders" and node.get("value"):
+            own = {"value": self.whole(node["value"])}
+        elif parent in _NAMED_VALUES and node.get("value") and "name" in node:
+            own = {"value": self._free_text(node["name"], node["value"])}
         return {key: own[key] if key in own else self.template(child, (*path, key)) for key, child in node.items()}
 
     def _command_line(self, holder: Json) -> Json:

@@ -1,6 +1,6 @@
 """Fingerprint a workload, to tell later whether anyone changed it, and who."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 
 from twiceshy.api.base import Json
@@ -52,20 +52,24 @@ def snapshot(live: Live) -> Snapshot:
         replicas=live.workload["spec"].get("replicas"),
         bounds=list(autoscalers.bounds(live.autoscalers[0])) if live.autoscalers else None,
         config_maps={ref.name: text for ref, text in parts.items() if ref.kind == CONFIG_MAP},
-        objects={str(ref): salted(text, live.salt) for ref, text in parts.items() if ref.kind != CONFIG_MAP} or None,
+        objects={str(ref): text for ref, text in parts.items() if ref.kind != CONFIG_MAP} or None,
         stamps=stamps.of_objects(live.stamps) or None,
+        kinds=sorted(live.covered) or None,
     )
     return bare.model_copy(update=salted_parts(bare, live.salt))
 
 
 def as_seen_by(earlier: Snapshot, live: Live) -> Live:
-    """Two snapshots compare only if they leave out the same stamps."""
+    """Two snapshots compare only if they leave out the same stamps and the same kinds."""
+    if live.covered - {*(earlier.kinds or ())}:
+        live = replace(live, covered=live.covered & {*(earlier.kinds or ())})
     return live.with_stamps((live.stamps - {*stamps.of_objects(live.stamps)}) | {*(earlier.stamps or ())})
 
 
 def salted_parts(it: Snapshot, salt: str) -> Json:
     config_maps = {name: salted(fingerprint, salt) for name, fingerprint in it.config_maps.items()}
-    return {"template": salted(it.template, salt), "config_maps": config_maps}
+    objects = {name: salted(fingerprint, salt) for name, fingerprint in (it.objects or {}).items()}
+    return {"template": salted(it.template, salt), "config_maps": config_maps, "objects": objects or None}
 
 
 @dataclass(frozen=True)
@@ -109,8 +113,8 @@ def drift(expected: Snapshot, live: Live, since: datetime | None = None) -> list
     for ref in sorted(
         before.keys() | after.keys() if now.template == expected.template else before.keys() & after.keys()
     ):
-        if before.get(ref) != after.get(ref):
-            by = who(live.objects.get(ref), OBJECTS[ref.kind].section)
+        if before.get(ref) != after.get(ref) and (ref.kind == CONFIG_MAP or ref.kind in live.covered):
+            by = who(live.object(*ref), OBJECTS[ref.kind].section)
             found.append(Drift("Config", f"{ref.kind} {ref.name}", by, ref=ref))
     return found
 

@@ -2,15 +2,18 @@
 
 import difflib
 import itertools
+import json
 import re
 from collections.abc import Collection, Iterator
 
 from twiceshy.api.base import cut
 from twiceshy.api.checkpoint import Part, State
 from twiceshy.api.evidence import Difference, RecentChange
-from twiceshy.api.resource import Ref
+from twiceshy.api.resource import CONFIG_MAP, Ref
 from twiceshy.state.diffs import differences, masked_differences
 from twiceshy.state.files.editing import fields_in
+from twiceshy.state.kinds.config_map import source_name
+from twiceshy.state.kinds.strategy import STRATEGY
 from twiceshy.state.sealing import shown
 from twiceshy.state.stamps import unstamped
 
@@ -48,11 +51,39 @@ def key_in(field: str) -> str:
     return re.split("[/ ]", field)[0]
 
 
-def config_differences(old: Part | None, new: Part | None) -> list[Difference]:
+def json_differences(key: str, before: str | None, after: str | None) -> Iterator[Difference]:
+    """Of a sealed value of an object around the workload, by field."""
+    old, new = (dict(_fields(json.loads(text))) if text else {} for text in (before, after))
+    paths = [path for path in old | new if old.get(path) != new.get(path)]
+    for path in paths:
+        yield _difference("/".join(filter(None, (key, ".".join(path)))), old.get(path), new.get(path))
+    if not paths and before != after:
+        yield _difference(key, before, after)
+
+
+def _fields(node: object, path: tuple[str, ...] = ()) -> Iterator[tuple[tuple[str, ...], str]]:
+    """An empty value is a field too, because an empty selector or rule means everything."""
+    if isinstance(node, list) and node and all(isinstance(each, dict) for each in node):
+        node = {str(place): each for place, each in enumerate(node)}
+    if isinstance(node, dict) and node:
+        for key, child in node.items():
+            yield from _fields(child, (*path, key))
+    else:
+        yield path, node if isinstance(node, str) else json.dumps(node)
+
+
+def part_differences(old: Part | None, new: Part | None) -> list[Difference]:
     before, after = (each.data if each else {} for each in (old, new))
-    found = (it for key in sorted(before | after) for it in value_differences(key, before.get(key), after.get(key)))
+    compare = json_differences if any(each and each.kind for each in (old, new)) else value_differences
+    keys = sorted(before | after, key=lambda key: (compare is json_differences and _is_secondary(key), key))
+    found = (it for key in keys for it in compare(key, before.get(key), after.get(key)))
     rest = [Difference(field="its binary data or further keys", from_="as before", to="changed")]
     return [*itertools.islice(found, _SHOWN), *(rest if (old and old.rest) != (new and new.rest) else [])]
+
+
+def _is_secondary(key: str) -> bool:
+    """What says least about an object that came or went is shown last."""
+    return key not in ("ports", "selector", "podSelector", "policyTypes", "ingress", "egress", "rules")
 
 
 def successors(old: State, new: State) -> dict[Ref, Ref]:
@@ -70,13 +101,15 @@ def changes_between(old: State, new: State, stamps: Collection[str] = ()) -> lis
     found, replaced, is_released = [], successors(old, new), old.template != new.template
     for ref in sorted((old.parts | new.parts).keys() - replaced.values()):
         before, after = old.parts.get(replaced.get(ref, ref)), new.parts.get(ref)
-        # An object that only one of two templates names is part of the change of template.
-        if (not is_released or (before and after)) and (edits := config_differences(before, after)):
-            remark = f" in place of {replaced[ref].name}" if ref in replaced else "" if after else " (deleted)"
-            change = RecentChange(
-                aspect="Config", what=f"{ref.kind} {ref.name}{remark}", name=ref.name, differences=edits
-            )
+        # A ConfigMap that only one of two templates names is part of the change of template.
+        is_its_own = not is_released or (before and after) or ref.kind != CONFIG_MAP
+        if is_its_own and (edits := part_differences(before, after)):
+            what = f"{ref.kind} {ref.name}" if ref.kind != STRATEGY else "its strategy"
+            remark = " (deleted)" if not after else " (added)" if not before and after.kind else ""
+            what += f" in place of {replaced[ref].name}" if ref in replaced else remark
+            change = RecentChange(aspect="Config", what=what, name=ref.name, differences=edits)
             change.kind, change.details = (after or old.parts[ref]).kind, [str(each) for each in edits]
+            change.is_added, change.is_deleted = bool(change.kind and not before) or None, not after or None
             found.append(change)
     if is_released:
         edits = masked_differences(old.template, new.template)
@@ -85,7 +118,12 @@ def changes_between(old: State, new: State, stamps: Collection[str] = ()) -> lis
     return found
 
 
+def fields_of(change: RecentChange) -> set[tuple[str | None, str, str]]:
+    """A generated ConfigMap counts as one under all its names."""
+    return {(change.kind, source_name(change.name or ""), each.field) for each in change.differences or ()}
+
+
 def summary_of(changes: list[RecentChange]) -> str:
-    details = [each for change in changes for each in change.details]
+    details = [f"{it.what}: {each}" if it.kind else each for it in changes for each in it.details]
     more = f" (and {len(details) - 1} more)" if details[1:] else ""
     return cut(details[0].removeprefix("containers."), _SUMMARY_LENGTH) + more if details else ""

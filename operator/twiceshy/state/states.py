@@ -3,7 +3,9 @@
 from twiceshy.api.base import Json, digest
 from twiceshy.api.checkpoint import MAX_KEYS, MAX_PARTS, MAX_VALUE_KEPT, Part, State
 from twiceshy.api.resource import CONFIG_MAP, Ref
-from twiceshy.state.kinds.object_registry import OBJECTS
+from twiceshy.state.history import History
+from twiceshy.state.kinds.object_kind import as_json
+from twiceshy.state.kinds.object_registry import AROUND, OBJECTS
 from twiceshy.state.live import Live, once
 from twiceshy.state.sealing import Sealer
 from twiceshy.state.templates import release_digest, without_restarts
@@ -18,16 +20,49 @@ def read_by(template: Json, obj: Json) -> dict[str, str]:
 
 
 def _recorded(live: Live) -> dict[Ref, Json]:
-    return dict(list(live.parts.items())[:MAX_PARTS])
+    """Its ConfigMaps."""
+    return dict([each for each in live.parts.items() if each[0].kind == CONFIG_MAP][:MAX_PARTS])
 
 
-def state_digest(live: Live, salt: str) -> str:
+def state_digest(live: Live, salt: str, history: History | None = None) -> str:
     """Of the clear values, so that it does not change with what a later version takes for a secret."""
-    read = {
-        ref.name if ref.kind == CONFIG_MAP else str(ref): [read_by(live.template, obj), _opaque(live.template, obj)]
-        for ref, obj in _recorded(live).items()
+    read = {ref.name: [read_by(live.template, it), _opaque(live.template, it)] for ref, it in _recorded(live).items()}
+    own = digest([live.target.kind, release_digest(live.template, salt), salt, read], 16)
+    return with_objects(own, parts_around(live, salt, history))
+
+
+def with_objects(own: str, around: list[Part]) -> str:
+    """A digest's second half stands for the objects around the workload, so that it can be replaced by itself."""
+    first = own.partition("-")[0]
+    return f"{first}-{digest([[each.ref, each.data] for each in around])}" if around else first
+
+
+def parts_around(live: Live, salt: str, history: History | None = None) -> list[Part]:
+    """A kind that cannot be read just now counts as it was last seen."""
+    history = history or live.history
+    last = history.current.spec.state.objects if history and history.checkpoints else None
+    seen = [part_of(it, live, salt) for ref, it in live.parts.items() if ref.kind != CONFIG_MAP]
+    unread = [each for each in last or () if each.kind not in live.covered]
+    parts, room = sorted([*seen, *unread], key=lambda each: each.ref)[:MAX_PARTS], _KEPT_IN_ALL
+    for part in sorted(seen, key=lambda each: sum(map(len, each.data.values()))):
+        if (room := room - sum(map(len, part.data.values()))) < 0:
+            part.data = {key: as_json(Sealer(salt, ()).whole(text)) for key, text in part.data.items()}
+    return parts
+
+
+def part_of(obj: Json, live: Live, salt: str) -> Part:
+    """Of an object around the workload."""
+    data = _sealed_values(Sealer(salt, live.secrets()), obj)
+    return Part(kind=obj["kind"], name=obj["metadata"]["name"], data=data)
+
+
+def _sealed_values(sealer: Sealer, obj: Json) -> dict[str, str]:
+    values = OBJECTS[obj["kind"]].values({}, obj)
+    return {
+        key: as_json(sealer.template(value, (key,)) if len(text) <= MAX_VALUE_KEPT else sealer.whole(text))
+        for key, value in sorted(values.items())
+        for text in [as_json(value)]
     }
-    return digest([live.target.kind, release_digest(live.template, salt), salt, read], 16)
 
 
 def _opaque(template: Json, obj: Json) -> dict[str, str]:
@@ -40,14 +75,9 @@ def rest_of(template: Json, obj: Json, salt: str) -> str | None:
     return digest([salt, rest], 16) if rest else None
 
 
-def state_of(live: Live, salt: str) -> State:
+def state_of(live: Live, salt: str, history: History | None = None) -> State:
     sealer, room, objects = Sealer(salt, live.secrets()), _KEPT_IN_ALL, _recorded(live)
-    parts = {
-        ref: Part(
-            kind=None if ref.kind == CONFIG_MAP else ref.kind, name=ref.name, rest=rest_of(live.template, obj, salt)
-        )
-        for ref, obj in objects.items()
-    }
+    parts = {ref: Part(name=ref.name, rest=rest_of(live.template, obj, salt)) for ref, obj in objects.items()}
     values = [
         (ref, key, text)
         for ref, obj in objects.items()
@@ -58,7 +88,9 @@ def state_of(live: Live, salt: str) -> State:
         parts[ref].data[key] = sealed_value(sealer, key, text) if room >= 0 else sealer.whole(text)
         # A seal can be longer than its secret.
         room -= max(len(parts[ref].data[key]) - len(text), 0)
-    return State.of(sealer.template(without_restarts(live.template)), parts.values())
+    return State.of(
+        sealer.template(without_restarts(live.template)), [*parts.values(), *parts_around(live, salt, history)]
+    )
 
 
 def sealed_value(sealer: Sealer, key: str, text: str) -> str:
@@ -75,6 +107,10 @@ def _holdings(live: Live) -> list[tuple[str, str]]:
             sealer.whole(text)
             sealed_value(sealer, key, text)
         held += [(config_map["metadata"]["uid"], secret) for secret in (*sealer.secrets.values(), *sealer.parts)]
+    for obj in (obj for ref, obj in live.objects.items() if ref.kind in AROUND):
+        sealer = Sealer("", known)
+        _sealed_values(sealer, obj)
+        held += [("", secret) for secret in sealer.secrets.values()]
     if live.workload:
         sealer = Sealer("", known)
         sealer.template([live.template, *(each.template for each in live.revisions)])

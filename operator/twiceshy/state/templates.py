@@ -11,6 +11,7 @@ from twiceshy.api.base import Json, copied, digest
 from twiceshy.api.digests import salted
 
 KUBECTL_RESTART = "kubectl.kubernetes.io/restartedAt"
+ROLLOUT_HASH = "rollouts-pod-template-hash"
 _RESTART_MARKERS = (annotations.RESTART, annotations.PATCHED, KUBECTL_RESTART)
 _CHECKSUM = re.compile(r"checksum|(config|configmap|secret|env)s?[-_./]?(hash|sha\d*|md5|digest)", re.IGNORECASE)
 # What charts and pipelines stamp on a template to roll its pods. No pod behaves differently for any of them.
@@ -44,6 +45,11 @@ def template_of(obj: Json) -> Json:
 
 def _but(part: Json, left_out: str) -> Json:
     return {key: value for key, value in part.items() if key != left_out}
+
+
+def pod_labels(workload: Json) -> dict[str, str]:
+    labels: dict[str, str] = workload["spec"]["template"].get("metadata", {}).get("labels") or {}
+    return labels
 
 
 def containers(pod_spec: Json) -> list[Json]:
@@ -87,6 +93,11 @@ def release_of(template: Json, salt: str) -> str:
 def names_a_checksum(name: str) -> bool:
     """Whether an annotation, label or variable of this name holds a digest of a file or a Secret, made by a tool."""
     return bool(_CHECKSUM.search(name))
+
+
+def names_a_stamp(name: str) -> bool:
+    """Of an annotation or a label."""
+    return bool(_STAMP.search(name))
 
 
 def is_a_stamp_variable(name: str) -> bool:

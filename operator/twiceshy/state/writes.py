@@ -9,8 +9,11 @@ from twiceshy.api import annotations
 from twiceshy.api.base import Json, copied, digest
 from twiceshy.api.digests import salted
 from twiceshy.api.remediation import Change
+from twiceshy.api.resource import CONFIG_MAP
 from twiceshy.state import fields, managers
 from twiceshy.state.diffs import differences
+from twiceshy.state.kinds.object_kind import METADATA_KEYS, ObjectKind, as_json
+from twiceshy.state.kinds.object_registry import OBJECTS
 from twiceshy.state.live import Live
 from twiceshy.state.revisions import Revision
 from twiceshy.state.sealing import SEAL, LostSecretError, Sealer, could_be, shown, unsealed
@@ -82,14 +85,17 @@ def _text(change: Change, value: str | None) -> str | None:
 
 
 def _unsealed(live: Live, change: Change, value: str | None) -> Any:
-    """A text, or the JSON of a whole template or ConfigMap. Raises GoneError."""
+    """A text, or the JSON of a whole template or object. Raises GoneError."""
     if (text := _text(change, value)) is None:
         return None
-    whole = json.loads(text) if change.creates or change.path == fields.TEMPLATE else text
+    is_whole = change.creates or change.is_whole or change.path == fields.TEMPLATE
+    is_json = is_whole or change.kind != CONFIG_MAP
+    whole = json.loads(text) if is_json else text
     try:
-        return unsealed(whole, secrets_by_seal(live)) if SEAL.search(text) else whole
+        clear = unsealed(whole, secrets_by_seal(live)) if SEAL.search(text) else whole
     except LostSecretError:
         raise _gone(live, f"a secret that {change.kind} {change.name} needs is no longer in the cluster") from None
+    return as_json(clear) if is_json and not is_whole else clear
 
 
 def _template(live: Live, change: Change, value: str | None) -> Json:
@@ -101,11 +107,21 @@ def _template(live: Live, change: Change, value: str | None) -> Json:
     return dict(_unsealed(live, change, value))
 
 
+def _declared(values: Json, kind: ObjectKind) -> Json:
+    """Whoever applies an object from Git may label it otherwise."""
+    return {key: value for key, value in values.items() if key not in (*kind.assigned, *METADATA_KEYS)}
+
+
 def has_value(live: Live, change: Change, value: str | None) -> bool:
     obj = live.object(change.kind, change.name)
     if change.path == fields.TEMPLATE:
         return _is_meant(live, change, value, live.template)
     try:
+        if change.is_whole:
+            kind, wanted = OBJECTS[change.kind], _unsealed(live, change, value)
+            if not obj or wanted is None:
+                return not obj and wanted is None
+            return _declared(kind.values({}, obj), kind) == _declared(wanted, kind)
         if change.creates:
             wanted = _unsealed(live, change, value)
             return wanted is None if not obj else wanted is not None and wanted.items() <= obj.get("data", {}).items()
@@ -139,7 +155,13 @@ def after(live: Live, changes: Iterable[Change]) -> Live:
     result = live
     for change in changes:
         found = result.object(change.kind, change.name)
-        if change.creates:
+        if change.is_whole and change.to is None:
+            result = result.without(change.ref)
+            continue
+        if change.is_whole:
+            obj = OBJECTS[change.kind].manifest(change.name, _unsealed(live, change, change.to))
+            obj["metadata"] |= {"namespace": live.namespace, "uid": ""}
+        elif change.creates:
             metadata = {"name": change.name, "namespace": live.namespace, "uid": ""}
             obj = {"kind": "ConfigMap", "metadata": metadata, "data": _unsealed(live, change, change.to)}
         elif not found:
@@ -169,7 +191,7 @@ def unwritten(live: Live, changes: list[Change], planned_at: datetime) -> list[C
             obj = live.object(change.kind, change.name) or {"metadata": {}}
             write = managers.last_by_others(obj, *change.path[:2], since=planned_at)
             who = write.manager if write else "someone"
-            raise OverwrittenError(f"{who} changed {change.path[-1]} of {change.kind} {change.name} before we could")
+            raise OverwrittenError(f"{who} changed {change.subject} before we could")
     return pending
 
 

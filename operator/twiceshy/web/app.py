@@ -8,7 +8,7 @@ from pathlib import Path
 from aiohttp import web
 
 from twiceshy.web import token_guard
-from twiceshy.web.pages import error_pages, incident_pages, memory_pages, service_pages, site_pages
+from twiceshy.web.pages import change_pages, error_pages, incident_pages, memory_pages, service_pages, site_pages
 from twiceshy.web.visit import ROOT, WORKSPACE, explaining
 from twiceshy.web.workspace import Workspace
 
@@ -22,7 +22,7 @@ async def serving(workspace: Workspace, port: int) -> AsyncIterator[str]:
     token = secrets.token_urlsafe(24)
     pages = web.Application(middlewares=[explaining])
     pages[WORKSPACE], pages[ROOT] = workspace, f"/{token}"
-    for module in (incident_pages, service_pages, error_pages, memory_pages, site_pages):
+    for module in (incident_pages, service_pages, change_pages, error_pages, memory_pages, site_pages):
         pages.add_routes(module.routes)
     pages.router.add_static("/static", Path(__file__).parent / "static")
 

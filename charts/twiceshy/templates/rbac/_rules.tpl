@@ -28,3 +28,40 @@
 # Only for a broken pod that holds up a StatefulSet's rollout.
 - {apiGroups: [""], resources: [pods], verbs: [delete]}
 {{- end }}
+
+{{- define "twiceshy.surroundingsReaderRules" -}}
+- {apiGroups: [""], resources: [services], verbs: [get, list, watch]}
+- {apiGroups: [autoscaling], resources: [horizontalpodautoscalers], verbs: [get, list, watch]}
+- {apiGroups: [networking.k8s.io], resources: [networkpolicies, ingresses], verbs: [get, list, watch]}
+- {apiGroups: [gateway.networking.k8s.io], resources: [httproutes], verbs: [get, list, watch]}
+- {apiGroups: [batch], resources: [cronjobs, jobs], verbs: [get, list, watch]}
+- {apiGroups: [argoproj.io], resources: [rollouts], verbs: [get, list, watch]}
+- {apiGroups: [autoscaling.k8s.io], resources: [verticalpodautoscalers], verbs: [list]}
+- {apiGroups: [""], resources: [events, resourcequotas, limitranges], verbs: [list, watch]}
+- {apiGroups: [policy], resources: [poddisruptionbudgets], verbs: [list, watch]}
+- {apiGroups: [rbac.authorization.k8s.io], resources: [roles, rolebindings], verbs: [list, watch]}
+{{- if .Values.surroundings.secrets }}
+- {apiGroups: [""], resources: [secrets], verbs: [list, watch]}
+{{- end }}
+{{- range .Values.surroundings.kinds }}
+{{- $parts := splitn "." 2 . }}
+- {apiGroups: [{{ $parts._1 | default "" | quote }}], resources: [{{ quote $parts._0 }}], verbs: [list, watch]}
+{{- end }}
+{{- end }}
+
+{{- define "twiceshy.clusterReaderRules" -}}
+- {apiGroups: [""], resources: [nodes, namespaces], verbs: [list, watch]}
+- apiGroups: [admissionregistration.k8s.io]
+  resources: [validatingwebhookconfigurations, mutatingwebhookconfigurations]
+  verbs: [list, watch]
+{{- end }}
+
+{{- define "twiceshy.surroundingsWriterRules" -}}
+- {apiGroups: [""], resources: [services], verbs: [create, patch, delete]}
+- {apiGroups: [autoscaling], resources: [horizontalpodautoscalers], verbs: [create, patch, delete]}
+- {apiGroups: [networking.k8s.io], resources: [networkpolicies, ingresses], verbs: [create, patch, delete]}
+- {apiGroups: [gateway.networking.k8s.io], resources: [httproutes], verbs: [create, patch, delete]}
+- {apiGroups: [batch], resources: [cronjobs], verbs: [patch]}
+# An abort is a write to the status.
+- {apiGroups: [argoproj.io], resources: [rollouts, rollouts/status], verbs: [patch]}
+{{- end }}

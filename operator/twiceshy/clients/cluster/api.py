@@ -1,11 +1,12 @@
 """Calls to the API server in raw JSON, because the client's typed models drop fields they do not know."""
 
 import asyncio
+import contextlib
 import copy
 import functools
 import json
 import random
-from collections.abc import AsyncIterator, Callable, Iterable
+from collections.abc import AsyncIterator, Callable, Iterable, Iterator
 from typing import Any, NamedTuple
 from urllib.parse import quote, urlencode
 
@@ -34,11 +35,10 @@ RESOURCES = {
     "LimitRange": ("v1", "limitranges"),
     "Pod": ("v1", "pods"),
     "ResourceQuota": ("v1", "resourcequotas"),
-    "Service": ("v1", "services"),
     **{kind.name: (kind.api_version, kind.plural) for kind in (*TARGETS.values(), *REVISIONS.values())},
-    "CronJob": ("batch/v1", "cronjobs"),
-    **{kind.name: (kind.api_version, kind.plural) for kind in OBJECTS.values()},
+    **{kind.name: (kind.api_version, kind.plural) for kind in OBJECTS.values() if kind.plural},
     "ScaledObject": ("keda.sh/v1alpha1", "scaledobjects"),
+    "VerticalPodAutoscaler": ("autoscaling.k8s.io/v1", "verticalpodautoscalers"),
     "Application": ("argoproj.io/v1alpha1", "applications"),
     "ApplicationSet": ("argoproj.io/v1alpha1", "applicationsets"),
     "Lease": ("coordination.k8s.io/v1", "leases"),
@@ -48,6 +48,14 @@ RESOURCES = {
     "Checkpoint": (API_VERSION, "checkpoints"),
     "Pause": (API_VERSION, "pauses"),
     "ClusterPause": (API_VERSION, "clusterpauses"),
+    "Namespace": ("v1", "namespaces"),
+    "Node": ("v1", "nodes"),
+    "Secret": ("v1", "secrets"),
+    "PodDisruptionBudget": ("policy/v1", "poddisruptionbudgets"),
+    "Role": ("rbac.authorization.k8s.io/v1", "roles"),
+    "RoleBinding": ("rbac.authorization.k8s.io/v1", "rolebindings"),
+    "ValidatingWebhookConfiguration": ("admissionregistration.k8s.io/v1", "validatingwebhookconfigurations"),
+    "MutatingWebhookConfiguration": ("admissionregistration.k8s.io/v1", "mutatingwebhookconfigurations"),
     # Only the on-call tools and the sandbox use the rest. The operator needs no right to them.
     "CustomResourceDefinition": ("apiextensions.k8s.io/v1", "customresourcedefinitions"),
     "ValidatingAdmissionPolicy": ("admissionregistration.k8s.io/v1", "validatingadmissionpolicies"),
@@ -55,9 +63,6 @@ RESOURCES = {
     "SelfSubjectReview": ("authentication.k8s.io/v1", "selfsubjectreviews"),
     "SelfSubjectAccessReview": ("authorization.k8s.io/v1", "selfsubjectaccessreviews"),
     "ServiceAccount": ("v1", "serviceaccounts"),
-    "Namespace": ("v1", "namespaces"),
-    "Node": ("v1", "nodes"),
-    "Secret": ("v1", "secrets"),
     "SubjectAccessReview": ("authorization.k8s.io/v1", "subjectaccessreviews"),
 }
 
@@ -77,6 +82,11 @@ class ApiError(Exception):
     def denied(self) -> bool:
         """Asking again would get the same answer."""
         return self.status in (400, 403, 405, 413, 422)
+
+    @property
+    def unserved(self) -> bool:
+        """For a listing or a watch: the kind's CRD or the right to it is missing."""
+        return self.denied or self.status == 404
 
 
 @functools.lru_cache(4096)
@@ -147,6 +157,20 @@ class Cluster:
                 return
             query["continue"] = page["metadata"]["continue"]
 
+    async def each_served(self, kind: str, namespace: str | None, **options: Any) -> AsyncIterator[Json]:
+        """As `each`, but a kind of workload that is optional counts as empty where it cannot be read."""
+        with _unless_optional(kind):
+            async for each in self.each(kind, namespace, **options):
+                yield each
+
+    async def get_served(self, kind: str, namespace: str | None, name: str) -> Json | None:
+        with _unless_optional(kind):
+            return await self.get(kind, namespace, name)
+        return None
+
+    async def discover(self, path: str) -> Json:
+        return await self._json("GET", path)
+
     async def newest_version(self, kind: str, namespace: str | None) -> str:
         """From which `changes` misses nothing."""
         page = await self._json(
@@ -154,11 +178,14 @@ class Cluster:
         )
         return str(page["metadata"]["resourceVersion"])
 
-    async def changes(self, kind: str, namespace: str | None, version: str) -> AsyncIterator[tuple[Json, bool]]:
-        """Yields the metadata of each written object, and whether it is deleted, without end. Raises ApiError."""
-        url, headers = self.credentials.server + path_of(kind, namespace), {"Accept": _ONE_METADATA}
-        query = {"watch": "true", "allowWatchBookmarks": "true", "timeoutSeconds": str(_WATCH_SECONDS)}
-        timeout = aiohttp.ClientTimeout(_WATCH_SECONDS + TIMEOUT_SECONDS, connect=TIMEOUT_SECONDS)
+    async def changes(
+        self, kind: str, namespace: str | None, version: str, *, metadata_only: bool = True, **selectors: str
+    ) -> AsyncIterator[tuple[Json | None, bool]]:
+        """Yields None once the watch is open, then each written object and whether it is deleted. Raises ApiError."""
+        url = self.credentials.server + path_of(kind, namespace)
+        headers = {"Accept": _ONE_METADATA} if metadata_only else {}
+        query = {"watch": "true", "allowWatchBookmarks": "true", "timeoutSeconds": str(_WATCH_SECONDS), **selectors}
+        timeout, is_new = aiohttp.ClientTimeout(_WATCH_SECONDS + TIMEOUT_SECONDS, connect=TIMEOUT_SECONDS), True
         try:
             async with self.credentials.session() as session:
                 while True:
@@ -166,13 +193,16 @@ class Cluster:
                     async with session.get(url, params=params, headers=headers, timeout=timeout) as response:
                         if response.status >= 300:
                             raise ApiError(response.status, _message(await response.read()))
+                        if is_new:
+                            is_new = False
+                            yield None, False
                         async for line in response.content:
                             event = from_json(line)
                             if event["type"] == "ERROR":
                                 raise ApiError(event["object"].get("code", 0), event["object"].get("message", ""))
                             version = event["object"]["metadata"]["resourceVersion"]
                             if event["type"] != "BOOKMARK":
-                                yield event["object"]["metadata"], event["type"] == "DELETED"
+                                yield event["object"] | {"kind": kind}, event["type"] == "DELETED"
                     # A proxy may end each watch at once.
                     await asyncio.sleep(began + 1 - monotonic())
         except (aiohttp.ClientError, OSError, LoginError, ValueError) as error:
@@ -185,9 +215,11 @@ class Cluster:
     async def merge(self, obj: Json, patch: Json, *, subresource: str = "", dry_run: bool = False) -> Json:
         return await self._patch(obj, patch, "application/merge-patch+json", subresource, dry_run)
 
-    async def replace_if_unchanged(self, obj: Json, parts: dict[str, Any], *, dry_run: bool = False) -> Json:
+    async def replace_if_unchanged(
+        self, obj: Json, parts: dict[str, Any], *, subresource: str = "", dry_run: bool = False
+    ) -> Json:
         """Set the parts, keyed by JSON pointer. A conflict if anyone wrote the object since it was read."""
-        return await self._patch(obj, _conditional(obj, parts), _JSON_PATCH, "", dry_run)
+        return await self._patch(obj, _conditional(obj, parts), _JSON_PATCH, subresource, dry_run)
 
     async def update_status(self, obj: Json, changed: Json, removed: Iterable[str]) -> Json:
         """Only these fields are sent, and only metadata comes back. A conflict if anyone wrote the object meanwhile."""
@@ -272,6 +304,15 @@ class Cluster:
         except (aiohttp.ClientError, OSError, LoginError) as error:
             metrics.ERRORS.labels("kubernetes").inc()
             raise ApiError(0, f"no answer from the API server: {str(error) or 'timed out'}") from error
+
+
+@contextlib.contextmanager
+def _unless_optional(kind: str) -> Iterator[None]:
+    try:
+        yield
+    except ApiError as error:
+        if not (error.unserved and kind in TARGETS and TARGETS[kind].is_optional):
+            raise
 
 
 def _conditional(obj: Json, parts: dict[str, Any]) -> list[Json]:

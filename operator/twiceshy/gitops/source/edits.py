@@ -10,9 +10,11 @@ from twiceshy.gitops.source.commit_files import Files, SourceError, is_under, is
 from twiceshy.gitops.source.images import Image
 from twiceshy.gitops.source.places import Document, Place
 from twiceshy.gitops.source.tree import Item, Path
-from twiceshy.gitops.source.wanted_values import Setting, restart_setting, settings_for
+from twiceshy.gitops.source.wanted_values import Setting, as_stored, restart_setting, settings_for
+from twiceshy.gitops.source.whole_objects import edit_whole
 from twiceshy.gitops.trackers import source_of
 from twiceshy.state.fields import TEMPLATE
+from twiceshy.state.kinds.object_registry import AROUND
 from twiceshy.state.live import Live
 
 _LISTED = 6
@@ -40,6 +42,9 @@ def edits_for(
     editor.edits.left_out = [str(each) for each in settings if editor.has_already(each)]
     for setting in settings:
         editor.make(setting)
+    for change in (each for each in changes if each.is_whole):
+        place = edit_whole(editor.files, live, change)
+        (editor.edits.places if place else editor.edits.left_out).append(place or change.subject)
     if editor.edits.places and (restart := restart_setting(live, marker, settings)):
         try:
             editor.make(restart)
@@ -57,7 +62,7 @@ def place_of_image(files: Files, live: Live, named: list[SourcePlace]) -> Place:
     container, target = live.template["spec"]["containers"][0], live.target
     path: Path = (*TEMPLATE, "spec", "containers", Item("name", container["name"]), "image")
     another = f"{Image.parse(container['image']).repository}:another"
-    setting = Setting(target.kind, target.name, path, container["image"], another)
+    setting = as_stored(Setting(target.kind, target.name, path, container["image"], another), live)
     return _checked(_Editor(files, live, named).open_places(setting)[0], setting)
 
 
@@ -165,4 +170,7 @@ class _Editor:
         return helm_values.value_sets(self.files, source.name if source else None)
 
     def _in_values(self, setting: Setting) -> list[Place]:
+        # A chart seldom gives a list of ports or rules as it is.
+        if setting.kind in AROUND and isinstance(setting.before or setting.after, list):
+            return []
         return helm_values.places_for(self._value_sets(), setting)

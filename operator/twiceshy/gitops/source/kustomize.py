@@ -12,7 +12,7 @@ from twiceshy.gitops.source.images import Image, first_open, part_place
 from twiceshy.gitops.source.places import Document, Place, dotted
 from twiceshy.gitops.source.tree import Item, Node, Path, documents, inner_documents
 from twiceshy.gitops.source.wanted_values import Setting
-from twiceshy.state.generated import source_name
+from twiceshy.state.kinds.config_map import source_name
 from twiceshy.state.templates import MERGE_KEYS
 
 _NAMES = ("kustomization.yaml", "kustomization.yml", "Kustomization")
@@ -38,7 +38,7 @@ def _resources(it: Document) -> list[str]:
     return [each.value for key in ("components", "resources", "bases") for each in reversed(it.root.items(key))]
 
 
-def _parts(it: Document) -> list[str]:
+def parts_of(it: Document) -> list[str]:
     return [beside(it.file, each) for each in _resources(it) if not _REMOTE.search(each)]
 
 
@@ -50,7 +50,7 @@ def layers_of(files: Files, file: str) -> list[Document]:
         it = next((each for name in candidates for each in read_documents(files, name)), None)
         if it and it.file not in found and len(found) < _MAX_KUSTOMIZATIONS:
             found[it.file] = it
-            for folder in (each for each in _parts(it) if not is_yaml(each)):
+            for folder in (each for each in parts_of(it) if not is_yaml(each)):
                 visit([posixpath.normpath(f"{folder}/{name}") for name in _NAMES])
 
     visit([file])
@@ -113,7 +113,7 @@ class Build:
 
     def _layers_under(self, layer: Document, above: tuple[Document, ...]) -> list[Document]:
         by_folder = {posixpath.dirname(it.file) or ".": it for it in self.layers if it not in (*above, layer)}
-        return [by_folder[each] for each in _parts(layer) if each in by_folder]
+        return [by_folder[each] for each in parts_of(layer) if each in by_folder]
 
     def _names_it(self, layer: Document, names: set[str]) -> bool:
         return any(not each.doubt for each in (*self._places_by_name(layer, names), *self._in_resources(layer, names)))
@@ -137,7 +137,7 @@ class Build:
         )
 
     def _manifests(self, layer: Document) -> Iterator[Document]:
-        return (each for file in _parts(layer) if is_yaml(file) for each in read_documents(self.files, file))
+        return (each for file in parts_of(layer) if is_yaml(file) for each in read_documents(self.files, file))
 
     def _places_by_name(self, layer: Document, names: set[str]) -> Iterator[Place]:
         setting, root = self.setting, layer.root
@@ -211,7 +211,7 @@ def _path_of(pointer: str, obj: Json, value: Node) -> Path:
     path: Path = ()
     node: object = obj
     for step in (each.replace("~1", "/").replace("~0", "~") for each in pointer.split("/")[1:]):
-        key = MERGE_KEYS.get(str(path[-1])) if path else None
+        key = MERGE_KEYS.get(str(path[-1])) if "template" in path else None
         if key and (step == "-" or step.isdecimal()):
             items = node if isinstance(node, list) else []
             node = items[int(step)] if step != "-" and int(step) < len(items) else {}

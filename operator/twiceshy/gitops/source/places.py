@@ -50,10 +50,14 @@ class Document:
         """Of a value that is there."""
 
         def edit() -> str:
-            return writing.remove(self.text, node) if wanted is None else writing.replace(self.text, node, wanted)
+            return writing.remove(self.text, node) if wanted is None else writing.merge(self.text, node, before, wanted)
 
-        has = (holds(node, each, is_amount="resources" in key.split(".")) for each in (before, wanted))
-        return Place(self.file, self.line_of(node), key, next(has), next(has), edit, obstacle=_obstacle(node))
+        has_before, has_after = (
+            holds(node, each, is_amount="resources" in key.split(".")) for each in (before, wanted)
+        )
+        # If a list fits both, it leaves out the very field that differs.
+        has_after = has_after and not (has_before and node.kind == "list")
+        return Place(self.file, self.line_of(node), key, has_before, has_after, edit, obstacle=_obstacle(node))
 
     def place_at(self, path: Path, before: Any, wanted: Any) -> Place:
         """Whether or not a value is there."""

@@ -12,10 +12,14 @@ from twiceshy.gitops.source.tree import Item, Path
 from twiceshy.masking import secret_spans
 from twiceshy.state.fields import TEMPLATE, GoneError
 from twiceshy.state.files.field import FileError
-from twiceshy.state.generated import source_name
+from twiceshy.state.kinds.config_map import source_name
+from twiceshy.state.kinds.object_kind import METADATA_KEYS
+from twiceshy.state.kinds.object_registry import AROUND, OBJECTS
 from twiceshy.state.leaks import secret_in
 from twiceshy.state.live import Live
 from twiceshy.state.states import read_by
+from twiceshy.state.targets.target_kind import referenced_by
+from twiceshy.state.targets.target_registry import kind_of
 from twiceshy.state.templates import MERGE_KEYS, without_restarts, without_stamps
 from twiceshy.state.writes import after, reverse
 
@@ -52,7 +56,9 @@ def settings_for(live: Live, changes: list[Change]) -> list[Setting]:
     except (GoneError, FileError, KeyError) as error:
         raise SourceError(f"what the plan changes is no longer in the cluster ({error})") from error
     found: list[Setting] = []
-    for kind, name in dict.fromkeys((each.kind, each.name) for each in changes if not each.creates):
+    for kind, name in dict.fromkeys(
+        (each.kind, each.name) for each in changes if not each.creates and not each.is_whole
+    ):
         before, wanted = (_without_noise(each.object(kind, name) or {}, changes) for each in (old, new))
         for each in _differences(Setting(kind, name, (), before, wanted)):
             found += _behind_a_new_name(each, old, new) or [each]
@@ -61,7 +67,15 @@ def settings_for(live: Live, changes: list[Change]) -> list[Setting]:
         whole = new.object(each.kind, each.name) or {}
         if leak := secret_in(_as_patch(each), whole, live.secrets(), is_undo=is_undo) or _secret_under_an_old_key(each):
             raise SourceError(f"{leak} of {each.kind} {each.name} looks like a secret, which must not reach Git")
-    return found
+    return [as_stored(each, live) for each in found]
+
+
+def as_stored(it: Setting, live: Live) -> Setting:
+    """A CronJob has its pod template deeper down, and a Rollout may have it in a Deployment."""
+    if it.kind != live.target.kind or it.path[:2] != tuple(TEMPLATE):
+        return it
+    holder, path = referenced_by(live.workload) or live.workload, kind_of(live.workload).template_path
+    return replace(it, kind=holder["kind"], name=holder["metadata"]["name"], path=(*path, *it.path[2:]))
 
 
 def restart_setting(live: Live, marker: Change | None, settings: list[Setting]) -> Setting | None:
@@ -72,19 +86,21 @@ def restart_setting(live: Live, marker: Change | None, settings: list[Setting]) 
         next(notes) != next(notes)
         or any(source_name(each) != each for each in edited)
         or any("reloader.stakater" in key for key in live.workload["metadata"].get("annotations", {}))
-        or any(each.path[:2] == tuple(TEMPLATE) for each in settings)
+        or any("template" in each.path[1:4] and each.kind != "ConfigMap" for each in settings)
     )
     if not edited or rolls_by_itself or not marker or tuple(marker.path) != RESTART_PATH:
         return None
-    return Setting(marker.kind, marker.name, RESTART_PATH, marker.from_, marker.to)
+    return as_stored(Setting(marker.kind, marker.name, RESTART_PATH, marker.from_, marker.to), live)
 
 
 def _without_noise(obj: Json, changes: list[Change]) -> Json:
     """Restart markers and checksums are not what a rollback is about, and follow from the rest."""
     if obj.get("kind") == "ConfigMap":
         return {"data": obj.get("data", {})}
-    if any(each.path == TEMPLATE for each in changes) and "template" in obj["spec"]:
-        return {"spec": {"template": without_stamps(obj["spec"]["template"])}}
+    if obj["kind"] in AROUND:
+        return {"metadata": {key: obj["metadata"].get(key, {}) for key in METADATA_KEYS}, "spec": obj["spec"]}
+    if any(each.path == TEMPLATE for each in changes):
+        return {"spec": obj["spec"] | {"template": without_stamps(obj["spec"]["template"])}}
     return {"spec": obj["spec"]}
 
 
@@ -92,7 +108,7 @@ def _differences(it: Setting) -> Iterator[Setting]:
     before, wanted, key = it.before, it.after, MERGE_KEYS.get(str(it.path[-1])) if it.path else None
     if before == wanted:
         return
-    if key and isinstance(before or wanted, list) and it.kind != "ConfigMap":
+    if key and isinstance(before or wanted, list) and it.kind not in OBJECTS:
         before, wanted = ({Item(key, str(item[key])): item for item in each or ()} for each in (before, wanted))
     elif it.path and it.path[-1] in ("metadata", "annotations", "labels") and it.kind != "ConfigMap":
         before, wanted = before or {}, wanted or {}

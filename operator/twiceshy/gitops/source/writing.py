@@ -37,12 +37,31 @@ def _indent_of(text: str, collection: Node) -> str:
     return " " * (start - _line_start(text, start))
 
 
+def merge(text: str, node: Node, before: Any, wanted: Any) -> str:
+    """Changes only what differs between the two values, so that the source keeps its form and gains no defaults."""
+    if before == wanted:
+        return text
+    if isinstance(before, dict) and isinstance(wanted, dict) and any(key.value in wanted for key, _ in node.entries):
+        added = {key: value for key, value in wanted.items() if value != before.get(key) and not node.child(key)}
+        text = extend(text, node, added) if added else text
+        for key, child in reversed(node.entries):
+            is_kept = key.value in wanted
+            text = merge(text, child, before.get(key.value), wanted[key.value]) if is_kept else remove(text, child)
+        return text
+    are_records = isinstance(before, list) and isinstance(wanted, list) and all(isinstance(it, dict) for it in wanted)
+    if are_records and node.items() and len(before) == len(wanted) == len(node.children):
+        for child, old, new in reversed(list(zip(node.children, before, wanted, strict=True))):
+            text = merge(text, child, old, new)
+        return text
+    return replace(text, node, wanted)
+
+
 def replace(text: str, node: Node, value: Any) -> str:
     if node.kind == "list" and node.children and isinstance(value, list) and value:
         return _replace_items(text, node, value)
     if node.style == "|" and isinstance(value, str) and (block := _as_block(text, node, value)):
         return text[: node.start] + block + text[node.end :]
-    if node.kind in ("mapping", "list") and not node.is_flow:
+    if node.kind in ("mapping", "list") and not node.is_flow and not (node.parent and node.parent.kind == "list"):
         start = text.rindex(":", 0, node.start) + 1
         return f"{text[:start]} {inline(value)}{text[node.end :]}"
     gap = " " if node.start == node.end else ""

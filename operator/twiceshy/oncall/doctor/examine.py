@@ -11,6 +11,7 @@ from twiceshy.clients.memory.bank import Bank
 from twiceshy.clients.prometheus.reader import Prometheus
 from twiceshy.oncall.doctor import installation, rights, server_checks
 from twiceshy.oncall.doctor.check import Result
+from twiceshy.oncall.doctor.coverage import coverage
 from twiceshy.oncall.doctor.policies import check_policies
 from twiceshy.oncall.doctor.repositories import check_repositories
 from twiceshy.oncall.error_lines import advised
@@ -66,5 +67,6 @@ async def _namespaces(
             results += await _as_far_as_allowed(
                 f"Policies in {name}", check_policies(cluster, prometheus, hosts, name, policies)
             )
+            results += await _as_far_as_allowed(f"Coverage of {name}", coverage(cluster, name))
         for result in results:
             yield result

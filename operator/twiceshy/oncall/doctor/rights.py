@@ -1,21 +1,30 @@
 """What the user and the operator may do."""
 
 import asyncio
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Iterable
 
 from twiceshy.api.policy import RemediationPolicy
 from twiceshy.clients.cluster.access import APPROVE, Right, may, own_name
-from twiceshy.clients.cluster.api import Cluster
+from twiceshy.clients.cluster.api import RESOURCES, Cluster
+from twiceshy.evidence.watched_kinds import WATCHED
 from twiceshy.oncall.doctor.check import Result
-from twiceshy.state.targets.target_registry import REVISIONS, TARGETS
+from twiceshy.state.autoscalers import VPA
+from twiceshy.state.kinds.object_registry import AROUND
+from twiceshy.state.targets.target_registry import TARGETS
 
 
 def _rights(group: str, resources: str, verbs: str) -> list[Right]:
     return [Right(verb, resource, group) for resource in resources.split() for verb in verbs.split()]
 
 
-def _on_targets(verbs: str) -> list[Right]:
-    return [each for kind in TARGETS.values() for each in _rights(kind.group, kind.plural, verbs)]
+def _on_targets(verbs: str, *, optional: bool = False) -> list[Right]:
+    kinds = (it for it in TARGETS.values() if it.is_optional == optional and (it.has_history or verbs != "patch"))
+    return [each for kind in kinds for each in _rights(kind.group, kind.plural, verbs)]
+
+
+def on_kinds(kinds: Iterable[str], verbs: str) -> list[Right]:
+    places = (RESOURCES[kind] for kind in kinds)
+    return [each for version, plural in places for each in _rights(version.rpartition("/")[0], plural, verbs)]
 
 
 OPERATOR = [
@@ -25,11 +34,8 @@ OPERATOR = [
     *_rights("twiceshy.io", "incidents/status remediations/status remediationpolicies/status", "patch"),
     *_rights("twiceshy.io", "checkpoints", "get list create patch delete record"),
     *_on_targets("get list watch"),
-    *(
-        each
-        for it in REVISIONS.values()
-        for each in _rights(it.group, it.plural, "get list" if it.owns_pods else "list")
-    ),
+    *_rights("apps", "replicasets", "get list"),
+    *_rights("apps", "controllerrevisions", "list"),
     *_rights("autoscaling", "horizontalpodautoscalers", "get list"),
     *_rights("keda.sh", "scaledobjects", "list"),
     *_rights("batch", "cronjobs", "list"),
@@ -46,6 +52,25 @@ REMEDIATOR = [
     *_rights("autoscaling", "horizontalpodautoscalers", "patch"),
     *_rights("", "pods", "delete"),
 ]
+SURROUNDINGS_READER = [
+    *on_kinds(AROUND, "get list watch"),
+    *_on_targets("get list watch", optional=True),
+    *on_kinds([VPA], "list"),
+    *on_kinds(("Event", *(each.name for each in WATCHED if not each.home)), "list watch"),
+]
+SURROUNDINGS_WRITER = [
+    *on_kinds(AROUND, "create patch delete"),
+    *_on_targets("patch", optional=True),
+    *_rights("argoproj.io", "rollouts/status", "patch"),
+]
+# For each role that is off by default: the chart's value that turns it on, and what it would add.
+_OPTIONAL = {
+    "surroundings-reader": (
+        "surroundings.read",
+        "notice their changes, check NetworkPolicies and routes, and take CronJobs and Argo Rollouts as targets",
+    ),
+    "surroundings-writer": ("surroundings.write", "restore those objects, and act on CronJobs and Argo Rollouts"),
+}
 _TOO_MUCH = [APPROVE, Right("get", "secrets", "")]
 _SHOWN = 4
 
@@ -96,6 +121,20 @@ async def operator_rights(
             yield Result(check=check, state="error", message=message, fix=fix)
         else:
             yield Result(check=check, state="ok", message=f"{account} has those of {role} in {namespace}")
+    optional = {"surroundings-reader": SURROUNDINGS_READER}
+    if "twiceshy-remediator" in roles:
+        optional["surroundings-writer"] = SURROUNDINGS_WRITER
+    for role, needed in optional.items():
+        granted, (value, gain) = await held(needed), _OPTIONAL[role]
+        if kinds := ", ".join(dict.fromkeys(each.resource for each in needed if each not in granted)):
+            verb = "write" if needed is SURROUNDINGS_WRITER else "watch"
+            message = f"{account} may not {verb} {kinds}. With that, it could {gain}"
+            fix = f"set {value}=true in the chart, or apply manifests/optional/{role}.yaml"
+            yield Result(check="Surroundings", state="warning", message=message, fix=fix)
+        else:
+            yield Result(
+                check="Surroundings", state="ok", message=f"{account} has those of twiceshy-{role} in {namespace}"
+            )
     if extra := await held(_TOO_MUCH):
         message = f"{account} may {' and '.join(map(str, extra))} in {namespace}, which it must never need"
         yield Result(check=check, state="warning", message=message, fix="remove the binding that grants it")

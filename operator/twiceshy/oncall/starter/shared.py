@@ -4,7 +4,9 @@ import json
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import get_args
 
+from twiceshy.api.actions import RestorableKind
 from twiceshy.api.base import API_VERSION
 from twiceshy.oncall.starter.recipes import Candidate
 from twiceshy.oncall.starter.starter_signals import Survey, named_apart
@@ -19,6 +21,11 @@ PREFACE = """\
 # actions: all that may ever be done. A step is a share of what a workload has, and a cap a share of what you gave it.
 # guesses: how many actions that no evidence speaks for may be tried before a person is asked.
 """
+RESTORE = (
+    "  - name: restore",
+    "    type: Restore",
+    f"    restore: {{kinds: [{', '.join(get_args(RestorableKind))}]}}",
+)
 _STEP = "{byPercent: 50, maxPercent: 200}"
 # A selector takes this many values for one label.
 _MAX_VALUES = 64
@@ -104,10 +111,10 @@ def shared_policy(name: str, group: Group, signals: list[str]) -> Iterator[str]:
     yield "  signalsFromAlerts: true"
     yield from signals
     yield "  actions:"
-    yield "  - {name: restore, type: Restore}"
+    yield from RESTORE
     yield "  - {name: restart, type: Restart}"
     yield "  - {name: rollback, type: RolloutUndo}"
-    yield f"  - {{name: scale-up, type: Scale, kinds: [Deployment], scale: {_STEP}}}"
+    yield f"  - {{name: scale-up, type: Scale, kinds: [Deployment, Rollout], scale: {_STEP}}}"
     limited = {
         resource
         for live in lives

@@ -1,6 +1,7 @@
 """The policies that `init` writes, and the commented one for a single workload."""
 
 import asyncio
+import contextlib
 import json
 import re
 import textwrap
@@ -26,6 +27,7 @@ from twiceshy.oncall.starter import shared
 from twiceshy.oncall.starter.recipes import Candidate
 from twiceshy.oncall.starter.starter_signals import Survey, survey
 from twiceshy.oncall.text import line
+from twiceshy.oncall.uncovered import uncovered_in
 from twiceshy.state.autoscalers import bounds
 from twiceshy.state.config_readers import readers_of
 from twiceshy.state.live import Live
@@ -73,7 +75,7 @@ async def starters(
     )
     if not any(each.namespace in names for each in everything):
         where = f"namespace {namespace}" if namespace else "the cluster"
-        *others, last = TARGETS
+        *others, last = (each.name for each in TARGETS.values() if each.has_history)
         raise CannotError(f"{where} has no {', '.join(others)} or {last}; pick another with -n")
     made: list[Starter] = []
     for name in names:
@@ -87,6 +89,8 @@ async def _for_a_namespace(cluster: Cluster, prometheus: Prometheus, everything:
         it for it in everything if any(each.spec.actions and each.spec.selector.matches(it.labels) for each in policies)
     ]
     warnings = [f"{it.target} in {it.namespace} is left out, because a policy selects it already" for it in covered]
+    with contextlib.suppress(ApiError):  # whoever writes a policy need not be allowed to list pods
+        warnings += filter(None, [await uncovered_in(cluster, everything[0].namespace)])
 
     async def look_at(it: Live) -> tuple[Live, Survey] | None:
         async with slots:
@@ -243,10 +247,11 @@ def _signals(found: Survey) -> Iterator[str]:
 def _actions(live: Live) -> Iterator[str]:
     yield "  # All that may ever be done. Where evidence and memory say nothing, this order holds."
     yield "  actions:"
-    yield "  # Goes back to the last state that ran well: the pod template and its ConfigMaps' keys together."
-    yield "  - {name: restore, type: Restore}"
-    yield "  - {name: restart, type: Restart}"
-    yield "  - {name: rollback, type: RolloutUndo}"
+    yield "  # Goes back to the last state that ran well: the pod template, its ConfigMaps' keys, and these objects."
+    yield from shared.RESTORE
+    if not kind_of(live.workload).runs_jobs:
+        yield "  - {name: restart, type: Restart}"
+        yield "  - {name: rollback, type: RolloutUndo}"
     if (kind := kind_of(live.workload)).scales:
         most = max(2 * live.wanted_pods, 2, *(bounds(each)[1] for each in live.autoscalers))
         by = min(max(1, live.wanted_pods // 2), 1000)

@@ -92,6 +92,6 @@ spec:
     healthy: {below: 0.05}
   actions:
   - {name: restart, type: Restart}
-  - {name: restore, type: Restore}
+  - {name: restore, type: Restore, restore: {kinds: [Service]}}
   # Seconds, so that the demo is quick. The defaults are minutes.
   verification: {interval: 1s, samples: 3, timeout: 30s, watch: 8s, rolloutTimeout: 1m}

@@ -61,6 +61,9 @@ class ContainerRunner:
             env = await self._inputs()
             with logging_to(self._folder / f"{self._runs + 1}.log") as log:
                 ending = await self._run_once(env, log)
+            if self._pod["spec"]["restartPolicy"] in ("Never", *(() if ending["exitCode"] else ("OnFailure",))):
+                self._set(state={"terminated": {**ending, "finishedAt": timestamp()}}, ready=False, started=False)
+                return
             self._set(lastState={"terminated": {**ending, "finishedAt": timestamp()}})
             self._wait("CrashLoopBackOff", "back-off restarting failed container")
             await self._warn("BackOff", f"Back-off restarting failed container {self._spec['name']}")

@@ -43,6 +43,12 @@ class PodRunner:
             await self._cluster.delete(self.pod, gracePeriodSeconds=0)
         shutil.rmtree(self._folder, ignore_errors=True)
 
+    def _phase(self) -> str:
+        endings = [each.status["state"].get("terminated") for each in self.containers.values()]
+        if all(endings):
+            return "Failed" if any(each["exitCode"] for each in endings) else "Succeeded"
+        return "Running" if all(each.has_run for each in self.containers.values()) else "Pending"
+
     async def _report(self) -> None:
         was_ready, since = False, self._started
         while await self._changed.wait():
@@ -54,7 +60,7 @@ class PodRunner:
             conditions = {"PodScheduled": True, "Initialized": True, "ContainersReady": ready, "Ready": ready}
             status = {
                 **self.pod["status"],
-                "phase": "Running" if all(each.has_run for each in self.containers.values()) else "Pending",
+                "phase": self._phase(),
                 "startTime": self._started,
                 "containerStatuses": statuses,
                 "conditions": [

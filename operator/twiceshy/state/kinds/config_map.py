@@ -1,10 +1,12 @@
 """ConfigMaps. What matters of one is the keys that the pods read."""
 
+import re
+
 from twiceshy.api.base import Json
 from twiceshy.api.resource import CONFIG_MAP
 from twiceshy.state.config_readers import is_read_at_start
 from twiceshy.state.contents import contents_of
-from twiceshy.state.kinds.object_kind import ObjectKind
+from twiceshy.state.kinds.object_kind import ObjectKind, put_in
 from twiceshy.state.templates import config_map_names, config_map_references
 
 
@@ -24,8 +26,9 @@ KIND = ObjectKind(
     CONFIG_MAP,
     "v1",
     "configmaps",
+    values=lambda template, config_map: {key: config_map["data"][key] for key in _keys_read(template, config_map)},
+    put=lambda config_map, key, text: put_in(config_map.setdefault("data", {}), key, text),
     section="data",
-    keys=_keys_read,
     named_by=lambda template: config_map_names(template["spec"]),
     rolls_pods=True,
     is_read_at_start=is_read_at_start,
@@ -35,3 +38,12 @@ KIND = ObjectKind(
     from_text=str,
     own_fingerprint=lambda config_map: contents_of(config_map).fingerprint,
 )
+
+
+# As kustomize makes it, or a chart from a checksum.
+_HASH_SUFFIX = re.compile(r"-(?:[2456789bcdfghkmt]{10}|(?=[a-f]*\d)[0-9a-f]{5,64})$")
+
+
+def source_name(name: str) -> str:
+    """The name without the hash that a generator gave it."""
+    return _HASH_SUFFIX.sub("", name)

@@ -1,14 +1,17 @@
-"""HorizontalPodAutoscalers. A Scale writes their bounds, which like the replica count are no part of a state."""
+"""HorizontalPodAutoscalers."""
 
 from twiceshy.state.autoscalers import HPA, MAX_REPLICAS, MIN_REPLICAS, scales
+from twiceshy.state.kinds import declared
 from twiceshy.state.kinds.object_kind import ObjectKind
 
 KIND = ObjectKind(
     HPA,
     "autoscaling/v2",
     "horizontalpodautoscalers",
-    section="spec",
-    keys=lambda *_: [MIN_REPLICAS[-1], MAX_REPLICAS[-1]],
-    belongs_to=scales,
-    is_recorded=False,
+    declared.values,
+    declared.put,
+    belongs_to=lambda autoscaler, workload, _: scales(autoscaler, workload),
+    indexed=lambda spec: {"scaleTargetRef": spec["scaleTargetRef"]},
+    counted=(MIN_REPLICAS[-1], MAX_REPLICAS[-1]),
+    restricts=True,
 )

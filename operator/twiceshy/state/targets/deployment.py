@@ -2,10 +2,10 @@ from twiceshy.api.base import Json
 from twiceshy.state.targets.target_kind import RevisionKind, TargetKind
 
 
-def _numbers(replica_set: Json, _is_rewritten: bool) -> tuple[int, int]:
+def numbers_of(replica_set: Json, prefix: str) -> tuple[int, int]:
     notes = replica_set["metadata"].get("annotations", {})
-    number = int(notes.get("deployment.kubernetes.io/revision", 0))
-    earliest = notes.get("deployment.kubernetes.io/revision-history", "").partition(",")[0]
+    number = int(notes.get(f"{prefix}/revision", 0))
+    earliest = notes.get(f"{prefix}/revision-history", "").partition(",")[0]
     return number, int(earliest) if earliest.isdecimal() else number
 
 
@@ -25,7 +25,7 @@ KIND = TargetKind(
         pod_label="pod-template-hash",
         owns_pods=True,
         rolled_field="spec",
-        numbers=_numbers,
+        numbers=lambda replica_set, _: numbers_of(replica_set, "deployment.kubernetes.io"),
     ),
     pod_names="Hashed",
     refusals_in="Condition",
