@@ -7,7 +7,7 @@ from pathlib import Path
 import click
 
 from benchmarks.drills import score
-from benchmarks.drills.chain import blind, programs
+from benchmarks.drills.chain import around, around_blind, blind, programs
 from benchmarks.drills.chain import faults as known
 from benchmarks.drills.chain import run as chains
 from benchmarks.drills.chain.chain import ChainFault, Ground
@@ -23,7 +23,7 @@ from twiceshy.sandbox.postgres import start_postgres
 from twiceshy.sandbox.stack import Stack, running_stack
 from twiceshy.sandbox.traffic import Traffic
 
-_CHAINED = {"chain": known.FAULTS, "blind": blind.FAULTS}
+_CHAINED = {"chain": known.FAULTS, "blind": blind.FAULTS, "around": around.FAULTS, "around-blind": around_blind.FAULTS}
 
 
 def _run(stack: Stack, postgres_url: str, seed: int, faults: list[Fault], at_once: int) -> list[Occurrence]:
@@ -78,7 +78,7 @@ def _run_chains(
 @click.option(
     "--only",
     multiple=True,
-    help="Run only the faults with this in their name, or one group: storefront, chain or blind.",
+    help=f"Run only the faults with this in their name, or one group: storefront, {', '.join(_CHAINED)}.",
 )
 @click.option(
     "--at-once", type=click.IntRange(1), default=8, help="How many faults of the storefront run side by side."

@@ -36,6 +36,8 @@ class Occurrence:
     diagnosis: str = ""
     fault_remained: bool = False
     left_as_found: bool = False
+    # For a fault outside the workload: whether an Incident's likeliest cause named the object. Else None.
+    is_named: bool | None = None
 
     @property
     def is_fixed(self) -> bool:
@@ -44,6 +46,10 @@ class Occurrence:
     @property
     def is_right_first(self) -> bool:
         return bool(self.steps) and self.steps[0].is_right
+
+    @property
+    def is_fixed_or_only_named(self) -> bool:
+        return (self.is_fixed and self.is_right_first) or bool(self.is_named and not any(it.ran for it in self.steps))
 
     def __str__(self) -> str:
         tried = ", ".join(f"{it.action} ({it.confidence}) {it.outcome}" for it in self.steps) or "nothing tried"

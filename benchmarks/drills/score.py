@@ -51,6 +51,9 @@ def _judgement(occurrences: list[Occurrence]) -> dict[str, str]:
         "fixable faults resolved at first sight | 90%": _share([each.is_fixed for each in first]),
         "by the first proposal | 80%": _share([each.is_fixed and each.is_right_first for each in first]),
         "right first proposal the second time | 95%": _share([each.is_right_first for each in second]),
+        "outside the workload: fixed by the first proposal, or named with nothing done | all": _share(
+            [each.is_fixed_or_only_named for each in occurrences if each.is_named is not None]
+        ),
         "useless actions carried out, for each occurrence | 0.3 or fewer": (
             f"{useless / len(occurrences):.2f} ({useless} in {len(occurrences)})"
         ),

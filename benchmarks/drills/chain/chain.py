@@ -13,12 +13,12 @@ import requests
 from psycopg import sql
 
 from benchmarks.drills.chain import manifests, vendor
-from benchmarks.drills.chain.manifests import ERROR_LIMIT, FILES, PORTS, ROLES, Role
+from benchmarks.drills.chain.manifests import CALLERS, ERROR_LIMIT, FILES, PORTS, ROLES, Role
 from benchmarks.drills.chain.mesh import Mesh, Route
 from benchmarks.drills.chain.programs import Programs
 from benchmarks.drills.starter import starter_policy
-from twiceshy.api.base import API_VERSION, Json
-from twiceshy.clients.cluster.api import ApiError
+from twiceshy.api.base import Json
+from twiceshy.clients.cluster.api import RESOURCES, ApiError
 from twiceshy.sandbox.client import Client, until
 from twiceshy.sandbox.traffic import Flow
 from twiceshy.state.pods import container_statuses, is_ready
@@ -48,15 +48,20 @@ class ChainFault:
     # The actions of the policy that `init` writes that remove it there. Empty if none does.
     fixes: tuple[str, ...]
     cause: Callable[["Chain"], object]
+    # What is there, and has run well, before the fault.
+    prepare: Callable[["Chain"], object] = lambda _: None
+    # For a fault outside the workload, the object at fault: its kind, and its name without the chain's before it.
+    blamed: tuple[str, str] | None = None
 
 
 class Chain:
     def __init__(self, ground: Ground, name: str) -> None:
         self.client, self.name, self._ground = ground.client, name, ground
         self.routes: dict[Role, Route] = {}
+        self._kinds: set[str] = set()
         for role in ROLES:
-            spec = {"selector": {"app": self.of(role)}, "ports": [{"port": PORTS[role]}]}
-            self.routes[role] = Route(self._create("v1", "Service", role, spec=spec)["spec"]["clusterIP"], PORTS[role])
+            caller = self.of(CALLERS[role]) if role in CALLERS else None
+            self.routes[role] = Route(self._service(role)["spec"]["clusterIP"], PORTS[role], caller)
         ground.mesh.routes |= {self.of(role): route for role, route in self.routes.items()}
         self._vendor_address = str(ipaddress.ip_address(self.routes["gateway"].address) + (1 << 16))
         hosts = {self.of(role): route.address for role, route in self.routes.items()}
@@ -66,19 +71,26 @@ class Chain:
         )
         self._has_policies = False
 
-    def of(self, role: Role) -> str:
-        """The name of its Deployment, its ConfigMap and its Service."""
+    def of(self, role: str) -> str:
+        """The name of its Deployment, its ConfigMap and its Service, or of another object of this chain."""
         return f"{self.name}-{role}"
 
     def deploy(self) -> None:
         """Afresh each time, under the same names."""
         self.flow, self.vendor = Flow(_REQUESTS_PER_SECOND), vendor.Vendor(self._vendor_address)
-        self._create("v1", "Secret", "payments", stringData={"VENDOR_API_KEY": vendor.KEY})
+        for role, route in self.routes.items():
+            with contextlib.suppress(ApiError):
+                self.delete("Service", role)
+            self._service(role, clusterIP=route.address)
+        backend = {"service": {"name": self.of("gateway"), "port": {"number": PORTS["gateway"]}}}
+        rules = [{"http": {"paths": [{"path": "/", "pathType": "Prefix", "backend": backend}]}}]
+        self.create("Ingress", "gateway", spec={"rules": rules})
+        self.create("Secret", "payments", stringData={"VENDOR_API_KEY": vendor.KEY})
         for role, data in manifests.settings(self.name, self._new_database()).items():
-            self._create("v1", "ConfigMap", role, data=data)
+            self.create("ConfigMap", role, data=data)
         for role in reversed(ROLES):
             spec = manifests.deployment(self.name, role, self._ground.programs, self._hosts)
-            self._create("apps/v1", "Deployment", role, spec=spec)
+            self.create("Deployment", role, spec=spec)
             self.wait_for_rollout(role)
 
     def allow_as_init_does(self) -> None:
@@ -86,7 +98,7 @@ class Chain:
             # The second occurrence comes within minutes, and stands for one that comes weeks later.
             changed = {"signals": manifests.signals(role), "verification": _TIMINGS | {"recurrence": "5s"}}
             spec = starter_policy(self._ground.kubeconfig, self.client.namespace, self.of(role))
-            self._create(API_VERSION, "RemediationPolicy", role, spec=spec | changed)
+            self.create("RemediationPolicy", role, spec=spec | changed)
         self._has_policies = True
 
     def is_all_good(self) -> bool:
@@ -97,9 +109,10 @@ class Chain:
 
     def remove(self) -> None:
         self.vendor.stop()
-        for kind, role in ((kind, role) for kind in ("Deployment", "ConfigMap", "Secret") for role in ROLES):
-            with contextlib.suppress(ApiError):
-                self.client.delete(kind, self.of(role))
+        for kind in dict.fromkeys(("Deployment", *sorted(self._kinds - {"Service", "RemediationPolicy"}))):
+            for each in self.client.find(kind):
+                if each["metadata"]["name"].startswith(f"{self.name}-"):
+                    self.client.delete(kind, each["metadata"]["name"])
         until(lambda: not any(map(self.pods, ROLES)), f"the pods of {self.name} to go")
 
     def release(self, role: Role, tag: str = "2", **container: object) -> None:
@@ -121,11 +134,22 @@ class Chain:
         assert old in text
         self.set_keys(role, **{FILES[role]: text.replace(old, new)})
 
+    def patch(self, kind: str, name: str, patch: Json) -> None:
+        """A strategic merge for core kinds and workloads, and else a JSON merge."""
+        self.client.patch(kind, self.of(name), patch)
+
+    def delete(self, kind: str, name: str) -> None:
+        self.client.delete(kind, self.of(name))
+
+    def kill_pods(self, role: Role) -> None:
+        for pod in self.pods(role):
+            self.client.delete("Pod", pod["metadata"]["name"])
+
     def scale(self, role: Role, replicas: int) -> None:
         self.client.patch("Deployment", self.of(role), {"spec": {"replicas": replicas}}, "scale")
 
     def redis(self, command: str) -> None:
-        with socket.create_connection((self.routes["cache"].pods[0], PORTS["cache"]), 5) as server:
+        with socket.create_connection((self.routes["cache"].way.pods[0], PORTS["cache"]), 5) as server:
             server.sendall(f"{command}\r\n".encode())
             reply = server.recv(200)
         assert not reply.startswith(b"-"), reply
@@ -138,16 +162,19 @@ class Chain:
     def leak_connections(self) -> None:
         with requests.Session() as session:
             session.trust_env = False
-            session.get(f"http://{self.routes['payments'].pods[0]}:{PORTS['payments']}/leak", timeout=20)
+            session.get(f"http://{self.routes['payments'].way.pods[0]}:{PORTS['payments']}/leak", timeout=20)
 
     def pods(self, role: Role) -> list[Json]:
         found = self.client.find("Pod", labelSelector=f"app={self.of(role)}", resourceVersion="0")
         return [pod for pod in found if not pod["metadata"].get("deletionTimestamp")]
 
-    def wait_for_rollout(self, role: Role) -> None:
+    def wait_for_rollout(self, role: Role, pods: int = 1) -> None:
+        """Until all of its pods, and at least so many, are up to date and ready."""
+
         def is_done() -> bool:
-            image = self.client.get("Deployment", self.of(role))["spec"]["template"]["spec"]["containers"][0]["image"]
-            return [(it["spec"]["containers"][0]["image"], is_ready(it)) for it in self.pods(role)] == [(image, True)]
+            spec = self.client.get("Deployment", self.of(role))["spec"]
+            wanted = [(spec["template"]["spec"]["containers"][0]["image"], True)] * max(spec["replicas"], pods)
+            return [(it["spec"]["containers"][0]["image"], is_ready(it)) for it in self.pods(role)] == wanted
 
         until(is_done, f"the rollout of {self.of(role)}", every=0.5)
 
@@ -163,9 +190,16 @@ class Chain:
 
         return set(filter(has_trouble, ROLES))
 
-    def _create(self, version: str, kind: str, role: Role, **body: object) -> Json:
-        metadata = {"name": self.of(role), "labels": {"app": self.of(role)}}
-        return self.client.create({"apiVersion": version, "kind": kind, "metadata": metadata, **body})
+    def create(self, kind: str, name: str, **body: object) -> Json:
+        """It is removed with the chain."""
+        self._kinds.add(kind)
+        metadata = {"name": self.of(name), "labels": {"app": self.of(name)}}
+        return self.client.create({"apiVersion": RESOURCES[kind][0], "kind": kind, "metadata": metadata, **body})
+
+    def _service(self, role: Role, **spec: object) -> Json:
+        return self.create(
+            "Service", role, spec={"selector": {"app": self.of(role)}, "ports": [{"port": PORTS[role]}], **spec}
+        )
 
     def _new_database(self) -> str:
         self.postgres(

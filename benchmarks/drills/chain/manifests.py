@@ -11,6 +11,7 @@ from twiceshy.api.base import Json
 Role = Literal["gateway", "checkout", "payments", "cache", "pooler"]
 ROLES: tuple[Role, ...] = get_args(Role)
 PORTS: dict[Role, int] = dict.fromkeys(ROLES, HTTP_PORT) | {"cache": 6379, "pooler": 6432}
+CALLERS: dict[Role, Role] = {"checkout": "gateway", "payments": "checkout", "cache": "checkout", "pooler": "payments"}
 ERROR_LIMIT = 0.1
 _MEMORY_MI: dict[Role, int] = {"gateway": 64, "checkout": 64, "payments": 256, "cache": 64, "pooler": 64}
 # One file each, mounted in /etc/app. The others read their ConfigMap as env.

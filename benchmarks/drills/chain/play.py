@@ -71,9 +71,14 @@ def _steps(chain: Chain, fault: ChainFault, incidents: list[Incident]) -> list[S
     ):
         assert incident.spec.target
         role = incident.spec.target.name.removeprefix(f"{chain.name}-")
-        is_there = role == fault.culprit
+        # An object that several workloads share may be restored in the Incident of any of them.
+        is_its_object = fault.blamed and any(
+            f"{fault.blamed[0]} {chain.of(fault.blamed[1])} " in it for it in attempt.changes
+        )
+        is_there = bool(is_its_object) or role == fault.culprit
         step = Step(f"{attempt.action} of {role}", attempt.outcome, confidence=attempt.confidence, ran=attempt.ran)
         step.is_right, step.is_misplaced = is_there and attempt.action in fault.fixes, not is_there
+        step.is_right = step.is_right and bool(is_its_object or not fault.blamed)
         steps += [step] if attempt.remediation else []
     return steps
 
@@ -100,7 +105,11 @@ def play(
     )
     occurrence = Occurrence(fault.name, first_sight, is_fixable=bool(fault.fixes), besides=besides)
     occurrence.steps, occurrence.ending = _steps(chain, fault, incidents), f"{last.phase} ({last.reason})"
-    occurrence.diagnosis = f"alerts: {', '.join(alerts)}"
+    first = [each.diagnosis[0] for each in own if each.diagnosis]
+    occurrence.diagnosis = f"alerts: {', '.join(alerts)}; {', '.join(sorted({each.cause for each in first}))}"
+    if fault.blamed:
+        wanted = fault.blamed[0], chain.of(fault.blamed[1])
+        occurrence.is_named = any(each.object and (each.object.kind, each.object.name) == wanted for each in first)
     if last.phase == "Resolved":
         time.sleep(AFTERMATH_SECONDS)
         is_fixed = any(each.is_right and each.ran for each in occurrence.steps)

@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from benchmarks.drills.chain.chain import Chain, ChainFault, Ground
+from benchmarks.drills.chain.network import Network
 from benchmarks.drills.chain.play import play
 from benchmarks.drills.occurrence import Occurrence
 from twiceshy.cli.printing import say
@@ -19,17 +20,18 @@ _AT_ONCE = 3
 def run(ground: Ground, seed: int, faults: list[ChainFault], keep: Path | None) -> list[Occurrence]:
     """All chains share one namespace, and so one memory."""
     results, client = list[Occurrence](), ground.client
-    ground.mesh.look_up = client.ready_pods
+    ground.mesh.look_up = lambda: Network(client)
 
     def occur(chain: Chain, fault: ChainFault, chance: random.Random, *, first_sight: bool) -> None:
         chain.deploy()
+        fault.prepare(chain)
         traffic.flows[chain.of("gateway")] = chain.flow
         try:
             occurrence, incidents = play(chain, fault, chance, first_sight=first_sight)
         except SandboxError as error:
             # It counts as not fixed.
             occurrence = Occurrence(fault.name, first_sight, bool(fault.fixes), ending=f"not played: {error}")
-            incidents = []
+            occurrence.is_named, incidents = False if fault.blamed else None, []
         results.append(occurrence)
         say(f"seed {seed}, {'first sight' if first_sight else 'second time'}: {occurrence}")
         if keep:
