@@ -8,6 +8,8 @@ CRASH = ["sh", "-c", "echo 'FATAL cannot start'; exit 1"]
 RESTART = {"name": "restart", "type": "Restart"}
 UNDO = {"name": "undo", "type": "RolloutUndo"}
 RESTORE = {"name": "restore", "type": "Restore"}
+KINDS = ["Service", "HorizontalPodAutoscaler", "NetworkPolicy", "Ingress", "HTTPRoute"]
+RESTORE_ALL = RESTORE | {"restore": {"kinds": KINDS}}
 SCALE = {"name": "scale", "type": "Scale", "scale": {"by": 1, "max": 3}}
 # A guess never runs by itself, so the policy must say what the action is for.
 AUTOMATIC = {"approval": "Automatic", "whenBreached": ["errors"]}
@@ -66,6 +68,23 @@ def service(name, **selector):
     """Headless, so that it needs no address."""
     spec = {"clusterIP": "None", "selector": selector or {"app": name}, "ports": [{"port": 8080}]}
     return {"apiVersion": "v1", "kind": "Service", "metadata": {"name": name}, "spec": spec}
+
+
+def proxied_service(name, **port):
+    spec = {"selector": {"app": name}, "ports": [{"port": 8080, "targetPort": 8080, "protocol": "TCP", **port}]}
+    return {"apiVersion": "v1", "kind": "Service", "metadata": {"name": name}, "spec": spec}
+
+
+def networking(kind, name, **spec):
+    return {"apiVersion": "networking.k8s.io/v1", "kind": kind, "metadata": {"name": name}, "spec": spec}
+
+
+def network_policy(name, **spec):
+    return networking("NetworkPolicy", name, **{"podSelector": {}, "policyTypes": ["Ingress"]} | spec)
+
+
+def ingress(name, port=8080):
+    return networking("Ingress", name, defaultBackend={"service": {"name": name, "port": {"number": port}}})
 
 
 def autoscaler(least, most, **metadata):

@@ -47,3 +47,8 @@ def test_arguments_files_and_the_annotation_name_them_too():
     config = {"nginx.conf": "upstream api {\r\n  server checkout:8080;\r\n}\r\n"}
     found = named({"twiceshy.io/depends-on": "ledger, data/sts/db"}, config, args=["--cache=redis:6379"])
     assert found >= {("shop", "checkout"), ("shop", "redis"), ("shop", "ledger"), ("data", "db")}
+
+
+@pytest.mark.parametrize("target", ["dns:///cart:7070", "dns://8.8.8.8/cart:7070", "xds:///cart", "dns:cart:7070"])
+def test_a_grpc_target_names_a_service(target):
+    assert ("shop", "cart") in named(env=manifests.env(CART_TARGET=target))

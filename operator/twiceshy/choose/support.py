@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from twiceshy.actions.planner import answers_a_change, kind_of
-from twiceshy.api.evidence import CHANGES, FROM_OUTSIDE, Cause, Evidence
+from twiceshy.api.evidence import BREAKS, CHANGES, FROM_OUTSIDE, Cause, Evidence
 from twiceshy.api.memory import Fix
 from twiceshy.api.remediation import Change
 from twiceshy.api.resource import CONFIG_MAP
@@ -34,7 +34,7 @@ class Support:
     cause: Cause | None = None
     # True if that cause is corroborated and has no close rival, and the action seldom fails against it.
     is_sure: bool = False
-    # A corroborated cause that the action cannot cure.
+    # A corroborated cause, or a break, that the action cannot cure.
     against: Cause | None = None
 
     @property
@@ -60,7 +60,8 @@ def support(option: Option, causes: list[Cause], evidence: Evidence) -> Support:
     remedy = kind.helps.get(cause.cause) if cause else None
     is_first = cause and (cause is causes[0] or (cause.state is not None and cause.state == causes[0].state))
     is_sure = bool(is_firm and remedy and remedy.is_sure and is_first and causes[0].corroborated and not causes[0].tied)
-    return Support(votes, cause, is_sure, next((each for each in incurable if each.corroborated), None))
+    against = next((each for each in incurable if each.corroborated or each.cause in BREAKS), None)
+    return Support(votes, cause, is_sure, against)
 
 
 def _pointers(option: Option, causes: list[Cause], evidence: Evidence) -> Iterator[tuple[Vote, Cause | None]]:

@@ -57,20 +57,20 @@ async def find_breaks(
     named, said = await asyncio.to_thread(mentions, live), frozenset(words_in(live, logs))
     own = Caller(place, pod_labels(live.workload), named, said, _brought(changes))
     callers = list(directory.index.callers.get(_key(place), {}).values()) if with_callers else []
-    wanted = [live.namespace, *(each.place.namespace for each in callers), *(each.namespace for each in named)]
+    wanted = [live.namespace, *(each.namespace for each in named)]
     namespaces = list(dict.fromkeys(wanted))[:MAX_NAMESPACES]
     sites = dict(zip(namespaces, await together(*map(directory.site, namespaces)), strict=True))
     found = list(breaks_in_calls(own, sites))
-    for each in (each for each in found if each.workload and each.workload != place and each.id not in usual):
-        if tells_callees:
-            _tell(directory, own, each)
-    for caller in (each for each in callers if each.place.namespace in sites):
-        theirs = (each for each in breaks_in_calls(caller, sites) if each.workload == place)
-        found += theirs if caller.place.namespace == live.namespace else ()
     if with_callers:
         routes = [obj for ref, obj in live.objects.items() if ref.kind in ROUTES]
         found += breaks_on_the_way_in(place, sites[live.namespace], routes)
-    new = {each.id: each for each in sorted(found, key=lambda each: bool(each.in_logs)) if each.id not in usual}
+    found = [each for each in found if each.id not in usual]
+    for each in (each for each in found if tells_callees and each.workload and each.workload != place):
+        _tell(directory, own, each)
+    # A break that this workload never noticed is not usual to a caller that has just told of it.
+    for caller in (each for each in callers if each.place.namespace == live.namespace):
+        found += (each for each in breaks_in_calls(caller, sites) if each.workload == place)
+    new = {each.id: each for each in sorted(found, key=lambda each: bool(each.in_logs))}
     checked = await together(*(_checked(directory, each, sites) for each in list(new.values())[:_MOST]))
     for each in filter(None, checked):
         each.workload = None if each.workload == place else each.workload
@@ -84,7 +84,8 @@ def _key(place: Place) -> tuple[str, str]:
 def _tell(directory: Directory, caller: Caller, broken: Break) -> None:
     """The callee's own Incident cannot tell from its side which calls are made."""
     assert broken.workload
-    known = directory.index.callers.setdefault(_key(broken.workload), {})
+    callers = directory.index.callers
+    known = callers[_key(broken.workload)] = callers.get(_key(broken.workload), {})
     if len(known) < _CALLERS_KEPT or _key(caller.place) in known:
         called = [each for each in caller.mentions if each.name == str(broken.address).partition(":")[0]]
         known[_key(caller.place)] = Caller(caller.place, caller.pod_labels, called, caller.said, caller.changed)

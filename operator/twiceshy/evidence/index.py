@@ -5,8 +5,9 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from datetime import datetime
 
-from cachetools import LRUCache
+from cachetools import TTLCache
 
+from twiceshy import clock
 from twiceshy.api.base import Json
 from twiceshy.api.evidence import NearbyChange
 from twiceshy.diagnose.paths import Caller
@@ -33,7 +34,9 @@ class Index:
         # The latest change of each workload that has Checkpoints.
         self.changes_of: dict[Key, list[NearbyChange]] = {}
         # By workload: those whose calls to it were found broken. Its own Incident checks these calls again.
-        self.callers: LRUCache[Key, dict[Key, Caller]] = LRUCache(_CALLEES_KEPT)
+        self.callers: TTLCache[Key, dict[Key, Caller]] = TTLCache(
+            _CALLEES_KEPT, RECENT.total_seconds(), clock.monotonic
+        )
         # Clear while the watches have yet to bring what a state is made of.
         self.is_ready = asyncio.Event()
         self.is_ready.set()
