@@ -605,8 +605,8 @@ spec:
                       type: string
                     maxItems: 64
                     type: array
-                    description: The ids of what looks broken in its calls even while it is healthy, such as an address that
-                      it never uses.
+                    description: The ids of what looks broken in its calls even while it is healthy. Absent if they were not
+                      checked.
                 required:
                 - at
                 type: object

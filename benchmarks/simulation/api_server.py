@@ -5,6 +5,7 @@ It checks no schema and no rights. Of the admission policy it has only what the 
 
 import functools
 import itertools
+import json
 from collections import defaultdict
 from collections.abc import Callable
 from typing import Any, NamedTuple
@@ -45,6 +46,8 @@ class ApiServer:
         self._owned: dict[str, list[tuple[str, str, str]]] = defaultdict(list)
         self._encoded: dict[str, tuple[Json, bytes]] = {}
         self._versions = itertools.count(1)
+        # The resources to which the operator is told that it has no right.
+        self.withheld: set[str] = set()
         self.watchers: dict[str, list[Callable[[Change], None]]] = defaultdict(list)
         self.read_log: Callable[[Json], str] = lambda _pod: ""
 
@@ -101,6 +104,9 @@ class ApiServer:
         """Raises ApiError."""
         namespace, plural, name, subresource, query = _route(target)
         kind, version = _BY_PLURAL[plural]
+        if kind == "SelfSubjectAccessReview":
+            is_allowed = body["spec"]["resourceAttributes"]["resource"] not in self.withheld
+            return json.dumps(body | {"status": {"allowed": is_allowed}}).encode()
         if method == "POST":
             return self._encode(self.create(namespace, {"apiVersion": version, **body}, by, dry_run="dryRun" in query))
         if not name:

@@ -174,12 +174,168 @@ def test_a_persons_own_repair_of_a_service_resolves_the_incident(shop):
 
 
 @only_simulated
-def test_an_object_that_changes_all_the_time_causes_few_writes(shop):
+@pytest.mark.parametrize("has_one_name", [True, False])
+def test_objects_that_change_all_the_time_cause_few_writes(shop, has_one_name):
     served(shop, RESTORE_ALL)
     written = []
     shop.simulation.servers.api.watchers["Checkpoint"].append(written.append)
-    for number in range(1800):
-        shop.api.patch("Service", "web", {"spec": {"sessionAffinityConfig": {"clientIP": {"timeoutSeconds": number}}}})
+    for number in range(900):
+        policy = network_policy("run" if has_one_name else f"run-{number}", ingress=[{"ports": [{"port": number}]}])
+        shop.api.create(policy)
+        shop.lets_pass(2)
+        shop.api.delete("NetworkPolicy", policy["metadata"]["name"])
         shop.lets_pass(2)
     assert 0 < len(written) < 200
     assert len(shop.checkpoints()) <= 12
+
+
+@only_simulated
+@pytest.mark.parametrize(
+    "template",
+    [{"metadata": {}}, manifests.workload(resources={"limits": {"memory": "512MB"}})["spec"]["template"], {"spec": 1}],
+)
+def test_a_malformed_rollout_costs_only_itself(shop, template):
+    served(shop, RESTORE_ALL)
+    rollout = {"apiVersion": "argoproj.io/v1alpha1", "kind": "Rollout", "metadata": {"name": "other"}}
+    shop.api.create(rollout | {"spec": {"template": template}})
+    misdirect(shop)
+    restored(shop)
+
+
+@pytest.mark.parametrize("is_replaced", [False, True])
+def test_a_revert_deletes_only_the_copy_that_twiceshy_made(shop, is_replaced):
+    served(shop, RESTORE_ALL)
+    breaks(shop, lambda: shop.api.delete("Service", "web"))
+    shop.change_policy(verification={"timeout": "8s"})
+    plan = shop.open().proposal().runs()
+    if is_replaced:
+        spec = shop.api.get("Service", "web")["spec"]
+        shop.api.delete("Service", "web")
+        shop.api.create(manifests.proxied_service("web") | {"spec": spec})
+    plan.outcome()
+    assert len(shop.api.find("Service")) == is_replaced
+
+
+def test_a_revert_that_is_asked_for_warns_as_a_restore_does(shop):
+    served(shop, RESTORE_ALL, others=[network_policy("open", ingress=[{}])])
+    breaks(shop, lambda: shop.api.delete("NetworkPolicy", "open"))
+    revert = (incident := shop.open()).revert_of(incident.fixed())
+    assert revert.spec.warnings[0] == "It may let more traffic in, because it deletes NetworkPolicy open"
+
+
+ONLY_WEB = PATIENT | {"selector": {"matchLabels": {"app": "web"}}}
+WARNED = {
+    "It takes HorizontalPodAutoscaler web away from Deployment other": (
+        manifests.autoscaler(1, 6),
+        {"scaleTargetRef": {"name": "other"}},
+    ),
+    "NetworkPolicy all also belongs to Deployment other, which the policy does not select": (
+        network_policy("all", ingress=[{}]),
+        {"ingress": [{"ports": [{"port": 1}]}]},
+    ),
+    "It may let more traffic in, because it changes Service front": (
+        manifests.proxied_service("web") | {"metadata": {"name": "front"}},
+        {"externalIPs": ["192.0.2.1"]},
+    ),
+}
+
+
+@pytest.mark.parametrize("warning", WARNED)
+def test_what_touches_other_workloads_or_the_outside_is_never_automatic(shop, warning):
+    obj, spec = WARNED[warning]
+    shop.deploy("other")
+    served(shop, RESTORE_ALL | AUTOMATIC, others=[obj], policy=ONLY_WEB)
+    breaks(shop, lambda: shop.api.patch(obj["kind"], obj["metadata"]["name"], {"spec": spec}))
+    plan = (incident := shop.open()).proposal()
+    assert incident.until(lambda it: it.phase != "Investigating").phase == "AwaitingApproval"
+    assert warning in plan.spec.warnings
+    assert [each.name for each in plan.spec.shared_with or ()] == ["other"] * ("other" in warning)
+    shop.fix(plan)
+
+
+BESIDE_A_RELEASE = {
+    "a label": lambda shop: shop.api.patch("Service", "web", {"metadata": {"labels": {"chart": "web-2"}}}),
+    "a secret": lambda shop: shop.api.patch(
+        "Ingress", "web", {"metadata": {"annotations": {"a/auth-secret": "basic"}}}
+    ),
+    "an allowance": lambda shop: shop.api.create(network_policy("more", ingress=[{"ports": [{"port": 9404}]}])),
+}
+
+
+@pytest.mark.parametrize("change", BESIDE_A_RELEASE.values(), ids=BESIDE_A_RELEASE)
+def test_what_came_with_a_bad_release_does_not_get_in_the_way_of_its_restore(shop, change):
+    served(shop, RESTORE_ALL, others=[manifests.ingress("web"), network_policy("open", ingress=[{}])])
+    breaks(shop, lambda: (release(shop, "web:2")(), change(shop)))
+    plan, _ = restored(shop)
+    assert ([each.kind for each in plan.changes], shop.container()["image"]) == (["Deployment"], "web:1")
+
+
+@only_simulated
+def test_a_kind_that_the_operator_may_not_write_costs_only_itself(shop):
+    shop.simulation.servers.api.withheld.add("services")
+    served(shop, RESTORE_ALL)
+    breaks(
+        shop,
+        lambda: (release(shop, "web:2")(), shop.api.patch("Service", "web", {"spec": {"sessionAffinity": "ClientIP"}})),
+    )
+    plan, _ = restored(shop)
+    assert ("may not write" in plan.left_in_place[0], shop.container()["image"]) == (True, "web:1")
+
+
+def named(name, **spec):
+    return manifests.proxied_service("web") | {"metadata": {"name": name}, "spec": {"selector": {"app": "web"}} | spec}
+
+
+HEALTHY = {
+    "an alias": (named("db", externalName="db.example.com", selector={"app": "db"}), "postgres://db:5432/x"),
+    "another namespace": (named("payments", ports=[{"port": 8080}]), "redis://redis.payments:6379"),
+    "metrics": (named("web-metrics", ports=[{"port": 9404, "targetPort": 9404}]), ""),
+}
+
+
+@only_simulated
+@pytest.mark.parametrize(("service", "address"), HEALTHY.values(), ids=HEALTHY)
+def test_an_ordinary_setup_is_not_called_broken(shop, service, address):
+    for each in (manifests.proxied_service("web"), service):
+        shop.api.create(each)
+    shop.deploy(config={"STORE_URL": address}, **LISTENING)
+    shop.allow(RESTART)
+    shop.level(1)
+    assert shop.open().until(lambda it: it.diagnosis).evidence.breaks is None
+
+
+@only_simulated
+@pytest.mark.parametrize("is_from_an_earlier_release", [False, True])
+def test_a_break_that_was_there_while_it_ran_well_stays_usual(shop, is_from_an_earlier_release):
+    served(shop, RESTART, others=[network_policy("deny")])
+    if is_from_an_earlier_release:
+        shop.api.patch("Checkpoint", shop.checkpoints()[0].name, {"status": {"usual": {"breaks": None}}})
+        shop.change_policy(verification={"watch": "6s"})
+    shop.lets_pass(4000)
+    shop.api.create(network_policy("metrics", ingress=[{"ports": [{"port": 9404}]}]))
+    shop.lets_pass(600)
+    shop.level(1)
+    assert shop.open().until(lambda it: it.diagnosis).evidence.breaks is None
+
+
+def test_a_new_service_is_not_deleted_for_its_timing_alone(shop):
+    served(shop, RESTART, RESTORE_ALL)
+    breaks(shop, lambda: shop.api.create(manifests.proxied_service("web") | {"metadata": {"name": "partner"}}))
+    assert shop.open().proposal().spec.action == "restart"
+
+
+@only_simulated
+def test_an_http_route_that_names_its_own_namespace_is_restored(shop):
+    def route(port):
+        spec = {"rules": [{"backendRefs": [{"name": "web", "namespace": shop.namespace, "port": port}]}]}
+        return {
+            "apiVersion": "gateway.networking.k8s.io/v1",
+            "kind": "HTTPRoute",
+            "metadata": {"name": "web"},
+            "spec": spec,
+        }
+
+    served(shop, RESTORE_ALL, others=[route(8080)])
+    breaks(shop, lambda: shop.api.patch("HTTPRoute", "web", route(80)))
+    restored(shop)
+    assert shop.api.get("HTTPRoute", "web")["spec"] == route(8080)["spec"]

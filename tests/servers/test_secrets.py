@@ -33,7 +33,7 @@ def test_passwords_in_logs_env_and_config_reach_neither_status_nor_hindsight(sho
     assert ["secrets are not patched" in each.reason for each in plan.spec.alternatives] == [True] * 3
     assert len(incident.status.evidence.logs) == 4
     plan.runs()
-    incident.reaches("Escalated", "NoActionLeft")
+    incident.reaches("Escalated", "OutsideCause")
     shop.change_policy(verification={"timeout": "1m"})
     shop.api.patch("ConfigMap", "web", {"data": {"URL": f"postgres://app:{EDITED}@db/shop"}})
     incident.noted("ChangeNoticed")

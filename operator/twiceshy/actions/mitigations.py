@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+from twiceshy.actions import side_effects
 from twiceshy.actions.config_patch import other_consumers
 from twiceshy.actions.plan import Context, Plan, RuledOutError, require_rolling
 from twiceshy.actions.planner import kind_of, with_its_effect_on_pods
@@ -101,5 +102,7 @@ def plan(original: Remediation, applied: list[Change], context: Context) -> Plan
     marker, expected = kind.take_back(changes, context)
     rollback = "The mitigation is put back if a signal that is healthy now breaks"
     shared = {each.name for each in changes if each.kind == "ConfigMap"}
-    made = Plan(changes, marker, [], expected, rollback, shared_with=other_consumers(shared, context))
+    others, warnings = other_consumers(shared, context), list(side_effects.warnings_of(changes, context))
+    others[:0] = (each for each in side_effects.sharers(changes, context) if each not in others)
+    made = Plan(changes, marker, [], expected, rollback, shared_with=others, warnings=warnings)
     return with_its_effect_on_pods(made, context)

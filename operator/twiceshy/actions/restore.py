@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+from twiceshy.actions import side_effects
 from twiceshy.actions.config_patch import other_consumers, require_consumers_selected
 from twiceshy.actions.destination import Destination, destination
 from twiceshy.actions.going_back import releases_since, require_no_barrier, warnings_for
@@ -59,6 +60,8 @@ def plan(action: Action, context: Context) -> Plan:
     is_an_undo = [each.path for each in changes] == [fields.TEMPLATE]
     stays = "; a ConfigMap that was made again stays" if any(each.creates for each in changes) else ""
     releases, (restarts, not_restarted) = _releases(to, live, live.history), other_readers(changes, context, to.undone)
+    shared_with = other_consumers(edited, context)
+    shared_with[:0] = (each for each in side_effects.sharers(around.changes, context) if each not in shared_with)
     return Plan(
         changes=changes,
         marker=_marker(changes, context),
@@ -67,10 +70,10 @@ def plan(action: Action, context: Context) -> Plan:
         rollback=f"The current template and values are put back, and the pods are replaced again{stays}"
         if own
         else "The objects are put back as they are now",
-        shared_with=other_consumers(edited, context),
+        shared_with=shared_with,
         amounts_to="RolloutUndo" if is_an_undo and not way.left else None,
         warnings=[
-            *around.warnings,
+            *side_effects.warnings_of(around.changes, context),
             *_warnings(to, releases, live),
             *way.warnings,
             *warnings_of_readers(restarts, not_restarted),

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 
 from twiceshy.actions.destination import Destination
-from twiceshy.actions.plan import Context, RuledOutError
+from twiceshy.actions.plan import Context
 from twiceshy.api.base import Json, digest
 from twiceshy.api.checkpoint import Part
 from twiceshy.api.remediation import WHOLE_OBJECT, Change, Content
@@ -29,7 +29,6 @@ class Around:
     changes: list[Change] = field(default_factory=list)
     # What differs and stays all the same, and why.
     left: list[str] = field(default_factory=list)
-    warnings: list[str] = field(default_factory=list)
 
 
 def plan_around(context: Context, history: History, to: Destination, kinds: Collection[str], *, alone: bool) -> Around:
@@ -38,24 +37,30 @@ def plan_around(context: Context, history: History, to: Destination, kinds: Coll
     wanted = {each.ref: each for each in to.state.objects or () if each.kind in live.covered}
     added = [ref for ref in live.parts if OBJECTS[ref.kind].is_around and ref not in wanted]
     for ref in (*wanted, *added):
-        if ref in added and (plan.changes or not alone) and not OBJECTS[ref.kind].restricts:
+        obj, is_beside_more = live.object(*ref), bool(plan.changes) or not alone
+        now = part_of(obj, live, history.salt) if obj else None
+        if now and ref in added and is_beside_more and not _restricts(now, wanted.values()):
             plan.left.append(f"{ref.kind} {ref.name} was added since, and stays")
             continue
-        obj = live.object(*ref)
-        now = part_of(obj, live, history.salt) if obj else None
-        if not (changes := list(_changes(context, ref, now, wanted.get(ref)))):
+        changes = list(_changes(context, ref, now, wanted.get(ref)))
+        # A chart labels every object with its version.
+        if all(each.path == ["metadata", "labels"] and not alone for each in changes):
             continue
-        if why := _why_it_stays(context, ref, obj, kinds) or (obj and ref in added and _why_not_removed(obj, to)):
+        why = _why_it_stays(context, ref, obj, kinds) or _why_not_known(context, now, wanted.get(ref))
+        if why := why or (_why_not_removed(obj, to) if obj and ref in added else None):
             plan.left.append(f"{ref.kind} {ref.name} differs, but {why}")
-            continue
-        _require_its_secrets(context, ref, now, wanted.get(ref))
-        plan.changes += changes
-        plan.warnings += _warnings(context, ref, now, wanted.get(ref))
+        else:
+            plan.changes += changes
     return plan
 
 
-def _values(part: Part | None) -> Json | None:
-    return {key: json.loads(text) for key, text in part.data.items()} if part else None
+def _values(part: Part) -> Json:
+    return {key: json.loads(text) for key, text in part.data.items()}
+
+
+def _restricts(added: Part, earlier: Collection[Part]) -> bool:
+    restricts = OBJECTS[added.ref.kind].restricts
+    return bool(restricts and restricts(_values(added), [_values(it) for it in earlier if it.kind == added.kind]))
 
 
 def _changes(context: Context, ref: Ref, now: Part | None, wanted: Part | None) -> Iterator[Change]:
@@ -84,6 +89,8 @@ def _with_content(place: Json, path: list[str], before: str | None, to: str | No
 def _why_it_stays(context: Context, ref: Ref, obj: Json | None, kinds: Collection[str]) -> str | None:
     if not (kinds if ref.kind == STRATEGY else ref.kind in kinds):
         return f"restore.kinds in the policy {'is not set' if not kinds else f'does not list {ref.kind}'}"
+    if ref.kind in context.surroundings.unwritable:
+        return "the operator may not write it; `twiceshy doctor` says which role it lacks"
     owner = obj and ref.kind != STRATEGY and owner_of(obj, context.live.workload)
     return f"{owner} owns it" if owner else None
 
@@ -96,25 +103,10 @@ def _why_not_removed(obj: Json, to: Destination) -> str | None:
     return "it is older than the change, and what it held before is not recorded; put it right by hand"
 
 
-def _require_its_secrets(context: Context, ref: Ref, now: Part | None, wanted: Part | None) -> None:
+def _why_not_known(context: Context, now: Part | None, wanted: Part | None) -> str | None:
     had, needed = ({*SEAL.findall(as_json(part.data))} if part else set() for part in (now, wanted))
     if had - needed:
-        raise RuledOutError(
-            f"{ref.kind} {ref.name} now holds a secret or a very large value, which a revert could not put back"
-        )
+        return "it now holds a secret or a very large value, which a revert could not put back"
     if needed - had - secrets_by_seal(context.live).keys():
-        raise RuledOutError(
-            f"{ref.kind} {ref.name} held a secret or a very large value, which is kept only as a digest and is no "
-            "longer in the cluster; put it back by hand"
-        )
-
-
-def _warnings(context: Context, ref: Ref, now: Part | None, wanted: Part | None) -> Iterator[str]:
-    before, after = _values(now), _values(wanted)
-    if OBJECTS[ref.kind].lets_more_in(before, after):
-        how = "makes" if not now else "deletes" if not wanted else "changes"
-        yield f"It may let more traffic in, because it {how} {ref.kind} {ref.name}{'' if now else ' again'}"
-    if ref.kind == "Service" and (other := context.surroundings.moved_to.get(ref.name)):
-        yield f"It takes the traffic of Service {ref.name} away from {other}"
-    elif not wanted and not OBJECTS[ref.kind].lets_more_in(before, after):
-        yield f"It deletes {ref.kind} {ref.name}, which someone added"
+        return "it held a secret or a very large value, which is kept only as a digest; put it back by hand"
+    return None

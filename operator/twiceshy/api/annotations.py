@@ -33,6 +33,8 @@ RESTART = "twiceshy.io/restart"
 PATCHED = "twiceshy.io/patched"
 # On a workload: `<from>><to>` says that we undid the first release for the second.
 UNDONE = "twiceshy.io/undone"
+# On an object that twiceshy has made again, so that a revert deletes no copy of someone else's.
+RESTORED = "twiceshy.io/restored"
 # Beside a GitOps tool's pause annotation: the Remediations that rely on it, as namespace/name, with commas.
 HELD_BY = "twiceshy.io/held-by"
 

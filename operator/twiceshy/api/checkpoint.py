@@ -124,7 +124,7 @@ class Usual(Model):
     logs: Many[LogPattern] | None = None
     """The error lines that it logs while healthy. Absent if no log could be read."""
     breaks: Many[Identifier] | None = None
-    """The ids of what looks broken in its calls even while it is healthy, such as an address that it never uses."""
+    """The ids of what looks broken in its calls even while it is healthy. Absent if they were not checked."""
 
 
 class Barrier(Model):

@@ -1,11 +1,12 @@
 """The other consumers of a ConfigMap that a plan changes: what the plan says of them, and whether they are harmed."""
 
-from collections.abc import Sequence
 from datetime import datetime
 
+from twiceshy.actions.plan import Plan
 from twiceshy.api.digests import salted
 from twiceshy.api.policy import Verification
-from twiceshy.api.remediation import Change, Consumer, RemediationSpec, WatchedConsumer
+from twiceshy.api.remediation import Consumer, RemediationSpec, WatchedConsumer
+from twiceshy.api.resource import CONFIG_MAP
 from twiceshy.api.signals import READY, Health, Reading, named
 from twiceshy.state.live import Live
 from twiceshy.state.pods import are_only_starting
@@ -15,15 +16,18 @@ from twiceshy.state.templates import content_hash
 _NAMED = 8
 
 
-def sharing(consumers: list[Consumer], restarts: Sequence[Change] = ()) -> str:
+def sharing(plan: Plan) -> str:
     """To follow a plan's expected outcome."""
-    if not consumers:
+    if not (consumers := plan.shared_with):
         return ""
     more = f" and {len(consumers) - _NAMED} more" if len(consumers) > _NAMED else ""
     watched = ". If that harms a workload among them, the fix fails" if consumers[0].is_workload else ""
-    rest = "The pods of those that it does not restart" if restarts else "Their pods are not replaced: they"
+    names = ", ".join(map(str, consumers[:_NAMED])) + more
+    if not any(each.kind == CONFIG_MAP for each in plan.changes):
+        return f". What it changes also belongs to {names}{watched}"
+    rest = "The pods of those that it does not restart" if plan.restarts else "Their pods are not replaced: they"
     return (
-        f". The ConfigMap is also consumed by {', '.join(map(str, consumers[:_NAMED]))}{more}. "
+        f". The ConfigMap is also consumed by {names}. "
         f"{rest} see a mounted file change soon, and a variable when they next start{watched}"
     )
 

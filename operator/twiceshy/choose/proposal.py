@@ -211,7 +211,7 @@ def _spec(incident: Incident, option: Option, rules: Rules, now: datetime) -> Re
         shared_with=plan.shared_with,
         warnings=plan.warnings or None,
         left_in_place=plan.left_in_place or None,
-        expected_outcome=f"{described}{plan.expected}. Then {proven}{sharing(plan.shared_with, plan.restarts)}",
+        expected_outcome=f"{described}{plan.expected}. Then {proven}{sharing(plan)}",
         verification=rules.proof,
         rollback=rollback_of(plan, option.route),
         expires_at=now + settings.limits.approval_timeout,

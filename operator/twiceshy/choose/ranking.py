@@ -136,7 +136,10 @@ def _is_futile(it: Ballot, _question: Question) -> str | None:
 
 
 def _takes_no_suspect_back(it: Ballot, _question: Question) -> str | None:
-    is_blind = kind_of(it.option.fix.type).takes_changes_back and not it.support.cause
+    plan, cause = it.option.plan, it.support.cause
+    # Timing alone is no ground for deleting what someone has added.
+    deletes = plan and any(each.is_whole and each.to is None for each in plan.changes)
+    is_blind = kind_of(it.option.fix.type).takes_changes_back and (not cause or (deletes and cause.weak))
     return "no recent change that it would take back can be the cause" if is_blind else None
 
 

@@ -53,8 +53,9 @@ def propose(request: RevertRequest, name: str, readings: list[Reading], now: dat
 
     assert status.origin and status.intent
     warning = warning_of(applied, status.intent.at, live, live.history) if live.history else None
+    warnings = [*plan.warnings, *filter(None, [warning])]
     why_now = [
-        *filter(None, [warning]),
+        *warnings,
         f"A person asked to take back {spec.action}, which ran on {status.intent.at:%d %b %H:%M} UTC "
         f"and ended {status.phase}",
         f"It was applied because {status.origin.situation}",
@@ -75,9 +76,9 @@ def propose(request: RevertRequest, name: str, readings: list[Reading], now: dat
             plan.changes, live, settings.model_copy(update={"hold": False}), request.applications
         ).managers,
         shared_with=plan.shared_with,
-        warnings=[warning] if warning else None,
+        warnings=warnings or None,
         why=why_now,
-        expected_outcome=f"{plan.expected}. Then no signal gets worse{lifted}{sharing(plan.shared_with)}",
+        expected_outcome=f"{plan.expected}. Then no signal gets worse{lifted}{sharing(plan)}",
         verification=request.rules.proof,
         rollback=plan.rollback,
         expires_at=now + settings.limits.approval_timeout,

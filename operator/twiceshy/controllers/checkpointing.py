@@ -81,6 +81,8 @@ async def reconcile_checkpoints(services: Services, namespace: str, workload: st
         read_live(cluster, namespace, kind, name, index=services.index, is_cached=True),
         read_checkpoints(cluster, namespace, target, version),
     )
+    # A Rollout may refer to a Deployment that does not exist.
+    live = live if live and live.template["spec"]["containers"] else None
     rules = merge(services.watched.policies(namespace), live.labels if live else {}, [])
     if live and not rules.policies:
         # At a start, the watch may not have brought them yet.
@@ -219,7 +221,7 @@ async def _note_usual(
     history.current.status.usual = usual = Usual(at=clock.now(), signals=health.readings)
     with contextlib.suppress(ApiError, QueryError):
         accept_older_listings()
-        usual.breaks = [each.id for each in await find_breaks(services.directory, live, [], [])] or None
+        usual.breaks = [each.id for each in await find_breaks(services.directory, live, [], [])]
         streams = [each.between(healthy_since, None) for each in await _logs(services, live)]
         if any(each.troubles for each in streams):
             pasts = await read_pasts(services.prometheus, live, rules.signals, usual.at)
@@ -231,7 +233,7 @@ async def _note_usual(
 
 
 def _stale_at(usual: Usual) -> datetime:
-    return usual.at + (_USUAL_RETRY if usual.logs is None else _USUAL_KEEPS)
+    return usual.at + (_USUAL_RETRY if usual.logs is None or usual.breaks is None else _USUAL_KEEPS)
 
 
 async def _open_incident(services: Services, checkpoint: Checkpoint) -> None:

@@ -25,7 +25,7 @@ from twiceshy.controllers.services import Services
 from twiceshy.controllers.stored import Stored
 from twiceshy.evidence.applications import read_applications
 from twiceshy.evidence.gather import gather
-from twiceshy.evidence.neighbours import read_surroundings
+from twiceshy.evidence.neighbours import read_surroundings, with_sharers
 from twiceshy.evidence.objects import read_policies, read_remediations
 from twiceshy.evidence.passed_on import own_signals
 from twiceshy.evidence.salted_reading import read_salted
@@ -41,7 +41,7 @@ from twiceshy.machine.effects import Need, Observe, Observed
 from twiceshy.machine.gate import is_automatic
 from twiceshy.machine.reasons import Reason
 from twiceshy.state.autoscalers import HPA
-from twiceshy.state.kinds.service import SERVICE
+from twiceshy.state.kinds.object_registry import AROUND
 from twiceshy.state.live import Live
 from twiceshy.state.upgrades import upgrade_incident, upgrade_remediation
 
@@ -226,7 +226,13 @@ class Observer:
         seen.series = await read_series(self._services.prometheus, self._live, proof.signals, start, now, seen.step)
 
     async def _surroundings(self) -> None:
-        self._seen.surroundings = await read_surroundings(self._cluster, self._namespace, self._wanted.kinds)
+        found = await read_surroundings(self._cluster, self._namespace, self._wanted.kinds)
+        spec = self._wanted.remediation.spec if self._wanted.remediation else None
+        if spec and (spec.left_in_place or any(each.kind in AROUND for each in spec.changes)):
+            found = await with_sharers(
+                found, self._services.directory, self._namespace, writes=spec.delivery == "Direct"
+            )
+        self._seen.surroundings = found
 
     async def _shared_surroundings(self) -> None:
         state = self._incident.model.status.requests.state if self._incident else None
@@ -242,14 +248,12 @@ class Observer:
                 self._cluster, self._namespace, kinds, None if has_gone_stale else (directory, live)
             ),
         )
-        self._seen.surroundings = replace(found, moved_to=await self._moved_services())
-
-    async def _moved_services(self) -> dict[str, str]:
-        live = self._live
-        if not (moved := [it for ref, it in live.objects.items() if ref.kind == SERVICE and ref not in live.parts]):
-            return {}
-        site = await self._services.directory.site(self._namespace)
-        return {it["metadata"]["name"]: str(site.place_of(each).target) for it in moved for each in site.behind(it)}
+        states = [each.spec.state.objects for each in live.history.checkpoints] if live.history else []
+        if any(each != states[0] for each in states):
+            rules = self._seen.rules
+            writes = rules.settings.delivery == "Direct" and not rules.only_observes
+            found = await with_sharers(found, directory, self._namespace, writes=writes)
+        self._seen.surroundings = found
 
     async def _applications(self) -> None:
         argocd = self._services.settings.argocd_namespace

@@ -31,7 +31,7 @@ _GATHERING_SECONDS = 1
 _RECONCILES_AT_ONCE = 8
 _SECONDS_BETWEEN_RECONCILES = 0.05
 _MAX_PAUSE_SECONDS = 20
-# An object that has changed this often lately is looked at less and less often, so that it cannot flood etcd.
+# A workload whose objects have changed this often lately is reconciled less and less often, to spare etcd.
 _RESTLESS_AFTER = 10
 _LONGEST_WAIT_SECONDS = 300
 
@@ -155,23 +155,30 @@ class Tracker:
             self._gather(key, is_change=is_change)
 
     def _see_around(self, key: Key, outline: Json) -> None:
-        def tell() -> None:
-            self._put_off.discard(key)
-            self._see_object(key)
-            namespace, kind = key[0], AROUND[outline["kind"]]
-            latest = self._services.index.of(kind.name, namespace).get(outline["metadata"]["name"], outline)
-            for name, _ in backends_of(latest) if kind.name in ROUTES else ():
-                self._see_object((namespace, str(Ref(SERVICE, name))))
-            for each in (it for it in self._workloads(namespace) if kind.belongs_to(latest, it, ())):
-                if (workload := (namespace, str(Ref.of(each)))) in self._tracked:
-                    self._gather(workload, is_change=True)
+        namespace, kind = key[0], AROUND[outline["kind"]]
+        backends = [str(Ref(SERVICE, name)) for name, _ in backends_of(outline)] if kind.name in ROUTES else []
+        objects = [key, *((namespace, each) for each in backends)]
+        for written in self._written_meanwhile.values():
+            written.update(objects)
+        own = (it for it in self._workloads(namespace) if kind.belongs_to(outline, it, ()))
+        readers = (each for obj in objects for each in self._readers.get(obj, ()))
+        for workload in sorted({*readers, *((namespace, str(Ref.of(each))) for each in own)} & self._tracked.keys()):
+            self._pace(workload)
 
+    def _pace(self, key: Key) -> None:
+        def due() -> None:
+            self._put_off.discard(key)
+            self._gather(key, is_change=True)
+
+        if key in self._put_off or (key in self._gathering and key in self._urgent):
+            return
         self._changes[key] = count = self._changes.get(key, 0) + 1
         if count <= _RESTLESS_AFTER:
-            tell()
-        elif key not in self._put_off:
+            due()
+        else:
             self._put_off.add(key)
-            asyncio.get_running_loop().call_later(min(count, _LONGEST_WAIT_SECONDS), tell)
+            wait = min(2 ** min(count - _RESTLESS_AFTER, 10), _LONGEST_WAIT_SECONDS)
+            asyncio.get_running_loop().call_later(wait, due)
 
     def _see_object(self, obj: Key) -> None:
         for written in self._written_meanwhile.values():
@@ -192,7 +199,8 @@ class Tracker:
             asyncio.get_running_loop().call_later(_GATHERING_SECONDS, due)
 
     async def _reconcile(self, key: Key) -> datetime | None:
-        if not self._scopes & {None, key[0]} or key in self._gathering:
+        is_put_off = key in self._put_off and key not in self._urgent
+        if not self._scopes & {None, key[0]} or key in self._gathering or is_put_off:
             return None
         tracked = self._tracked.setdefault(key, Tracked())
         is_known = tracked.version and key not in self._urgent

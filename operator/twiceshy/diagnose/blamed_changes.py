@@ -193,10 +193,11 @@ def _summary(change: RecentChange) -> str:
 
 def _seldom_harms(change: RecentChange) -> bool:
     """A new Service, route, port or label leaves what worked as it was."""
-    if not change.kind or change.differences is None or OBJECTS[change.kind].restricts:
-        return bool(change.kind) and change.differences is None
-    return all(
-        key_in(it.field) == "labels" or (it.from_ == "unset" and (change.is_added or key_in(it.field) == "ports"))
+    if not change.kind or change.differences is None:
+        return bool(change.kind)
+    is_harmless = change.is_added and not OBJECTS[change.kind].restricts
+    return bool(is_harmless) or all(
+        key_in(it.field) == "labels" or (it.from_ == "unset" and key_in(it.field) == "ports")
         for it in change.differences
     )
 

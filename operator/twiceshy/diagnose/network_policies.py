@@ -25,7 +25,8 @@ class Port(NamedTuple):
     protocol: str
 
 
-_DNS = Port(None, 53, "UDP")
+# OpenShift's name server listens on the second.
+_DNS = (Port(None, 53, "UDP"), Port(None, 5353, "UDP"))
 
 
 def isolating(policies: Iterable[Json], labels: dict[str, str], direction: Direction) -> list[Json]:
@@ -45,7 +46,7 @@ def _covers_port(rule: Json, port: Port) -> bool:
             return False
         if isinstance(first, int):
             return bool(first <= port.number <= entry.get("endPort", first))
-        return first in (None, port.name) or port is _DNS
+        return first in (None, port.name) or port in _DNS
 
     return not rule.get("ports") or any(map(covers, rule["ports"]))
 
@@ -81,6 +82,6 @@ def forbidding(
 def forbidding_dns(policies: Iterable[Json], own: End) -> list[Json]:
     """The name server runs in another namespace, or on the node."""
     found = isolating(policies, own.pod_labels, "Egress")
-    open_ = (rule.get("to") for rule in _rules(found, "Egress") if _covers_port(rule, _DNS))
+    open_ = (rule.get("to") for rule in _rules(found, "Egress") if any(_covers_port(rule, it) for it in _DNS))
     is_allowed = any(not peers or any({"ipBlock", "namespaceSelector"} & it.keys() for it in peers) for peers in open_)
     return [] if is_allowed else found

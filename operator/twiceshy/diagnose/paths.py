@@ -131,9 +131,7 @@ def _capital(text: str) -> str:
 def _selects_nothing(service: Json, site: Site) -> Break:
     name, owner = service["metadata"]["name"], next(iter(site.once_behind(service["metadata"]["name"])), None)
     theirs = (
-        f"the pods of {owner['metadata']['name']} have {_labels(pod_labels(owner))}"
-        if owner
-        else "no ready pod has that"
+        f"the pods of {owner['metadata']['name']} have {_labels(pod_labels(owner))}" if owner else "no pod has that"
     )
     said = f"Service {name} selects {_labels(selector_of(service))}, and {theirs}"
     return _break(
@@ -204,7 +202,9 @@ def _blocked(site: Site, policies: list[Json], what: str, workload: Place | None
 
     name = max(sorted(policies, key=Ref.of), key=weight)["metadata"]["name"]
     said = f"NetworkPolicy {name} {what}{', and no other allows that' if policies[1:] else ''}"
-    return _break("Blocked", site.object(NETWORK_POLICY, name), said, certain=True, workload=workload)
+    found = _break("Blocked", site.object(NETWORK_POLICY, name), said, certain=True, workload=workload)
+    # It stays the same break when another policy comes to be named.
+    return found.model_copy(update={"id": digest([site.name, what])})
 
 
 def breaks_on_the_way_in(place: Place, site: Site, routes: list[Json]) -> Iterator[Break]:
@@ -220,11 +220,19 @@ def breaks_on_the_way_in(place: Place, site: Site, routes: list[Json]) -> Iterat
         was_its = name == place.name or (Ref(SERVICE, name) in site.changes and str(Ref.of(own)) in site.holders(name))
         if was_its and selector_of(each) and not site.behind(each):
             yield _selects_nothing(each, site)
-    for each in (each for each in services.values() if each["spec"].get("clusterIP") != "None"):
-        yield from filter(None, [_wrong_port(each, each["spec"].get("ports", []), site.behind(each), site)])
+    proxied = (each for each in services.values() if each["spec"].get("clusterIP") != "None")
+    wrong = [
+        it for each in proxied if (it := _wrong_port(each, each["spec"].get("ports", []), site.behind(each), site))
+    ]
+    # Beside a Service that works, one that leads to an undeclared port is most likely for metrics.
+    edited = {ref.name for ref, change in site.changes.items() if (ref.kind, change.verb) == (SERVICE, "changed")}
+    yield from (it for it in wrong if it.certain or len(wrong) == len(services) or it.object.name in edited)
     ports = _targets([port for each in services.values() for port in each["spec"].get("ports", [])], [own])
     if services and (policies := forbidding(site.policies, site.end(labels), "Ingress", None, ports)):
-        yield _blocked(site, policies, f"lets no call in to {place.name}")
+        blocked = _blocked(site, policies, f"lets no call in to {place.name}")
+        # A worker that nobody calls may have a Service all the same.
+        blocked.certain = bool(routes) or any(ref.kind == NETWORK_POLICY for ref in site.changes) or None
+        yield blocked
     for route in routes:
         yield from _in_a_route(route, place, services, site)
 

@@ -18,7 +18,7 @@ from twiceshy.state.history import RECENT
 from twiceshy.state.kinds.inbound_routes import ROUTES
 from twiceshy.state.kinds.service import SERVICE, selector_of
 from twiceshy.state.live import Live
-from twiceshy.state.pods import is_ready
+from twiceshy.state.outlines import declared_ports
 from twiceshy.state.templates import pod_labels
 
 _CALLERS_KEPT = 8
@@ -28,7 +28,8 @@ _COUNTS = ("services", "count/services")
 
 def usual_breaks(live: Live, now: datetime) -> set[str]:
     """A state that passed its trial only lately may have brought the break, since its own pods never notice one."""
-    known = [each for each in (live.history.newest_first if live.history else ()) if each.status.usual]
+    states = live.history.newest_first if live.history else ()
+    known = [each for each in states if each.status.usual and each.status.usual.breaks is not None]
     proven = (it for it in known if any(each.passed_at and now - each.passed_at > RECENT for each in it.status.periods))
     usual = next(proven, known[-1]).status.usual if known else None
     return {*(usual.breaks or ())} if usual else set()
@@ -92,14 +93,20 @@ def _tell(directory: Directory, caller: Caller, broken: Break) -> None:
 
 
 async def _checked(directory: Directory, it: Break, sites: dict[str, Site]) -> Break | None:
-    """The index knows only workloads, and a Service may select other pods. A quota may keep one from being made."""
-    if it.cause != "NoEndpoints":
-        return it
+    """The index knows only pod templates, and pods get further labels and ports. A quota may keep out a Service."""
     cluster, namespace = directory.cluster, it.object.namespace
-    if service := (sites[namespace].services or {}).get(it.object.name):
+    service = (sites[namespace].services or {}).get(it.object.name) if it.object.kind == SERVICE else None
+    if service:
         labels = selector_text({"matchLabels": selector_of(service)})
         pods = await cluster.find("Pod", namespace, labelSelector=labels, resourceVersion="0")
-        return None if any(map(is_ready, pods)) else it
+        if it.cause == "NoEndpoints":
+            return None if pods else it
+        templates = {port for each in sites[namespace].behind(service) for port in each["ports"]}
+        injected = {port for pod in pods for port in declared_ports(pod["spec"])} - templates
+        sent = {each.get("targetPort") for each in service["spec"].get("ports", [])}
+        return None if any(sent & {name, number} for name, number, _ in injected) else it
+    if it.cause != "NoEndpoints":
+        return it
     for quota in await cluster.find("ResourceQuota", namespace) if namespace == next(iter(sites)) else ():
         status, name = quota.get("status", {}), quota["metadata"]["name"]
         limits = (

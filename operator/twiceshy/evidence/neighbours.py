@@ -9,12 +9,14 @@ from typing import TypeVar
 
 from twiceshy.api.base import Json
 from twiceshy.api.resource import Ref
+from twiceshy.clients.cluster.access import Right, may
 from twiceshy.clients.cluster.api import ApiError, Cluster
 from twiceshy.evidence.directory import Directory
 from twiceshy.evidence.objects import read_objects, read_remediations, selector_text
 from twiceshy.evidence.sharing import together
 from twiceshy.evidence.warning_events import read_warnings
 from twiceshy.state.autoscalers import VPA
+from twiceshy.state.kinds.object_registry import AROUND
 from twiceshy.state.live import CONSUMERS, Live, Neighbour, Surroundings
 from twiceshy.state.managers import writes_to
 from twiceshy.state.revisions import created_at
@@ -163,3 +165,19 @@ async def read_surroundings(
     )
     ran = await shared("ran", lambda: read_remediations(cluster, namespace)) if "Remediation" in kinds else []
     return Surroundings(neighbours, quotas or [], ranges, events, scalers or [], sizers or [], remediations=ran)
+
+
+async def with_sharers(known: Surroundings, directory: Directory, namespace: str, *, writes: bool) -> Surroundings:
+    """For a plan that may write an object around its workload. `writes` is false where the operator itself will not."""
+
+    async def unwritable() -> frozenset[str]:
+        rights = (Right("patch", it.plural, it.api_version.rpartition("/")[0]) for it in AROUND.values())
+        granted = await asyncio.gather(*(may(directory.cluster, each, namespace) for each in rights))
+        return frozenset(kind for kind, is_granted in zip(AROUND, granted, strict=True) if not is_granted)
+
+    return replace(
+        known,
+        workloads=await directory.workloads(namespace),
+        services=await directory.services(namespace),
+        unwritable=await directory.share((namespace, "rights"), unwritable) if writes else frozenset(),
+    )

@@ -3,6 +3,7 @@
 import tenacity
 
 from twiceshy import clock
+from twiceshy.api.annotations import RESTORED
 from twiceshy.api.base import Json
 from twiceshy.api.remediation import Change
 from twiceshy.api.resource import Ref
@@ -13,6 +14,7 @@ from twiceshy.state.autoscalers import HPA
 from twiceshy.state.helm import as_the_tools, helm_marks
 from twiceshy.state.kinds.object_kind import METADATA_KEYS
 from twiceshy.state.kinds.object_registry import AROUND, OBJECTS
+from twiceshy.state.kinds.service import SERVICE, without_addresses
 from twiceshy.state.live import Live
 from twiceshy.state.ownership import applier_of, handed_over
 from twiceshy.state.targets.target_kind import referenced_by, stored_of
@@ -60,14 +62,15 @@ async def _write_workload(cluster: Cluster, before: Json, wanted: Json, *, dry_r
 async def _create(cluster: Cluster, live: Live, wanted: Json, *, dry_run: bool) -> Json:
     kind, meta = OBJECTS[wanted["kind"]], wanted["metadata"]
     notes = {key: meta[key] for key in METADATA_KEYS if key in meta} if kind.is_around else helm_marks(live.workload)
+    if kind.is_around:
+        notes["annotations"] = notes.get("annotations", {}) | {RESTORED: "true"}
     body = {"metadata": {"name": meta["name"], **notes}, kind.section: wanted[kind.section]}
     try:
         return await cluster.create(kind.name, live.namespace, body, dry_run=dry_run)
     except ApiError as error:
-        if error.status != 422 or not kind.assigned:
+        if error.status != 422 or kind.name != SERVICE:
             raise
-    # Another object may have got its address meanwhile.
-    body[kind.section] = {key: value for key, value in wanted[kind.section].items() if key not in kind.assigned}
+    body["spec"] = without_addresses(wanted["spec"])
     return await cluster.create(kind.name, live.namespace, body, dry_run=dry_run)
 
 

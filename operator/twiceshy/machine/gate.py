@@ -142,7 +142,7 @@ def _same_plan(it: Approved) -> Obstacle | None:
     if untold := _untold(today.plan.warnings, spec):
         return stale(f"there is more to know. {untold}")
     if newcomer := unlisted(spec, today.plan.shared_with):
-        return stale(f"{newcomer} now consumes the ConfigMap too")
+        return stale(f"{newcomer} now shares what it changes")
     if seen.rules.signals != spec.verification.signals:
         return stale("the signals that would verify it have changed")
     way = route(spec.changes, it.live, seen.rules.settings, seen.applications)

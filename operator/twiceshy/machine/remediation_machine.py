@@ -240,7 +240,7 @@ def _is_closed_by_hand(it: Remediation, step: Step) -> bool:
 
 
 def _denied(error: DeniedError) -> Obstacle:
-    advice = "; grant the operator this right (manifests/rbac)" if "cannot " in str(error) else ""
+    advice = "; grant the operator this right (`twiceshy doctor` names the role)" if "cannot " in str(error) else ""
     return Obstacle(Reason.DENIED, f"the API server refused: {error}{advice}")
 
 

@@ -123,7 +123,9 @@ def mentions(live: Live) -> list[Mention]:
                 is_inside = host in (each[1], f"{each[1]}.{live.namespace}") or ".svc" in host
                 known = found.setdefault(each, Mention(*each, place))
                 found[each] = known._replace(
-                    ports=known.ports | {*filter(None, [port])},
+                    # In redis.payments:6379, the port is not that of a Service called payments.
+                    ports=known.ports
+                    | {*filter(None, [port if is_inside or host.startswith(f"{each[1]}.") else None])},
                     is_address=known.is_address
                     or (is_address and is_inside and host not in local and not host.isdecimal()),
                 )

@@ -1,7 +1,7 @@
 """A workload and what belongs to it, as read at one moment."""
 
 import functools
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import Any, TypeVar
@@ -199,8 +199,11 @@ class Surroundings:
     # KEDA's. A paused one has no HPA, and still sets replicas.
     scaled_objects: list[Json] = field(default_factory=list)
     vertical_autoscalers: list[Json] = field(default_factory=list)
-    # Each Service that once selected this workload's pods, with a workload whose pods it selects now.
-    moved_to: dict[str, str] = field(default_factory=dict)
+    # The outlines of the workloads and the Services, for whom else an object around this workload belongs to.
+    workloads: Sequence[Json] = ()
+    services: Mapping[str, Json] = field(default_factory=dict)
+    # The kinds around a workload that the operator may not write.
+    unwritable: frozenset[str] = frozenset()
     # Those whose changes were written, for a cap that is relative.
     remediations: list[Remediation] = field(default_factory=list)
     # For the same, what the workload's lock says of the steps that were taken.

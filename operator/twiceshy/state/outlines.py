@@ -1,6 +1,5 @@
 """The little that the index keeps of an object. An outline has the object's own shape, as far as it goes."""
 
-import contextlib
 import re
 
 from twiceshy.api.annotations import CHANGE_CAUSE, NO_ROLLBACK
@@ -17,13 +16,20 @@ _NUMBERS_KEPT = 32
 
 def outline_of(obj: Json) -> Json | None:
     """None for an object of which nothing is kept. Its `mark` changes with whatever could make a new state."""
+    try:
+        return _outline_of(obj)
+    except (LookupError, TypeError, AttributeError, ValueError):
+        # A custom resource may hold anything, and must cost no other object its place in the index.
+        return None
+
+
+def _outline_of(obj: Json) -> Json | None:
     kind, meta = obj["kind"], obj["metadata"]
     own = {"kind": kind, "metadata": {"name": meta["name"]}}
     if kind in TARGETS:
         return _workload(obj)
     if around := AROUND.get(kind):
-        with contextlib.suppress(KeyError, TypeError, AttributeError):  # a CRD of another version may hold anything
-            return own | {"spec": around.indexed(obj["spec"]), "mark": digest([meta["uid"], around.values({}, obj)])}
+        return own | {"spec": around.indexed(obj), "mark": digest([meta["uid"], around.values({}, obj)])}
     if kind == "Node" and (ready := condition(obj, "Ready")).get("status") != "True":
         return own | {"trouble": ready.get("message") or ready.get("reason", "it has not reported")}
     if kind == "Namespace":

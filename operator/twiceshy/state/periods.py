@@ -50,8 +50,10 @@ def enter(history: History, live: Live, now: datetime, unchanged_at: datetime | 
 
 def _cover(history: History, live: Live) -> None:
     """A kind that can be read for the first time is no change, so every state is taken to have had it as it is now."""
-    for spec in (each.spec for each in history.checkpoints):
+    for spec, status in ((each.spec, each.status) for each in history.checkpoints):
         if new := live.covered - {*(spec.kinds or ())}:
+            if status.usual:
+                status.usual.breaks = None
             adopted = [each for each in parts_around(live, history.salt, history) if each.kind in new]
             around = sorted([*(spec.state.objects or ()), *adopted], key=lambda each: each.ref)[:MAX_PARTS]
             spec.state = State.of(spec.state.template, [*spec.state.config_maps, *around])

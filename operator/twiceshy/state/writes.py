@@ -197,4 +197,9 @@ def unwritten(live: Live, changes: list[Change], planned_at: datetime) -> list[C
 
 def restorations(live: Live, changes: list[Change]) -> list[Change]:
     """The reverse of each change whose field still holds what we wrote."""
-    return reverse(change for change in changes if has_value(live, change, change.to))
+
+    def is_ours(change: Change) -> bool:
+        made = live.object(change.kind, change.name) if change.is_whole else None
+        return not made or annotations.RESTORED in made["metadata"].get("annotations", {})
+
+    return reverse(change for change in changes if has_value(live, change, change.to) and is_ours(change))

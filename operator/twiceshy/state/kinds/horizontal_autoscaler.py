@@ -11,7 +11,7 @@ KIND = ObjectKind(
     declared.values,
     declared.put,
     belongs_to=lambda autoscaler, workload, _: scales(autoscaler, workload),
-    indexed=lambda spec: {"scaleTargetRef": spec["scaleTargetRef"]},
+    indexed=lambda obj: {"scaleTargetRef": obj["spec"]["scaleTargetRef"]},
     counted=(MIN_REPLICAS[-1], MAX_REPLICAS[-1]),
-    restricts=True,
+    restricts=lambda *_: True,
 )

@@ -10,7 +10,8 @@ from twiceshy.state.kinds.object_kind import ObjectKind
 Backend = tuple[str, int | str | None]
 
 
-def _of_an_ingress(spec: Json) -> Iterator[Backend]:
+def _of_an_ingress(ingress: Json) -> Iterator[Backend]:
+    spec = ingress["spec"]
     paths = (path for rule in spec.get("rules", []) for path in rule.get("http", {}).get("paths", []))
     for backend in (spec.get("defaultBackend", {}), *(path["backend"] for path in paths)):
         port = backend.get("service", {}).get("port", {})
@@ -19,16 +20,17 @@ def _of_an_ingress(spec: Json) -> Iterator[Backend]:
             yield backend["service"]["name"], port.get("number") or port.get("name")
 
 
-def _of_an_http_route(spec: Json) -> Iterator[Backend]:
-    for each in (each for rule in spec.get("rules", []) for each in rule.get("backendRefs", [])):
-        if each.get("kind", "Service") == "Service" and not each.get("group") and "namespace" not in each:
+def _of_an_http_route(route: Json) -> Iterator[Backend]:
+    own = None, route["metadata"].get("namespace")
+    for each in (each for rule in route["spec"].get("rules", []) for each in rule.get("backendRefs", [])):
+        if each.get("kind", "Service") == "Service" and not each.get("group") and each.get("namespace") in own:
             yield each["name"], each.get("port")
 
 
 def backends_of(route: Json) -> list[Backend]:
     """Of a route as the API server or the index has it."""
     spec = route["spec"]
-    return list(spec["backends"] if "backends" in spec else _BACKENDS[route["kind"]](spec))
+    return list(spec["backends"] if "backends" in spec else _BACKENDS[route["kind"]](route))
 
 
 def _belongs_to(route: Json, workload: Json, services: Collection[str]) -> bool:
@@ -36,18 +38,8 @@ def _belongs_to(route: Json, workload: Json, services: Collection[str]) -> bool:
 
 
 def _lets_more_in(before: Json | None, after: Json | None) -> bool:
-    """Any rule or annotation may expose a path, or lift a login. Only another port surely does not."""
-
-    def without_ports(node: object) -> object:
-        if isinstance(node, dict):
-            return {key: without_ports(it) for key, it in node.items() if key != "labels" and not _is_a_port(node, key)}
-        return [without_ports(each) for each in node] if isinstance(node, list) else node
-
-    return without_ports(before) != without_ports(after)
-
-
-def _is_a_port(node: Json, key: str) -> bool:
-    return key == "port" and node.get("kind", "Service") == "Service"
+    """Any rule, port or annotation may expose a path, or lift a login."""
+    return declared.differ(before, after, *((before or {}) | (after or {})).keys() - {"labels"})
 
 
 def _kind(name: str, api_version: str, plural: str) -> ObjectKind:
@@ -58,7 +50,7 @@ def _kind(name: str, api_version: str, plural: str) -> ObjectKind:
         declared.values,
         declared.put,
         belongs_to=_belongs_to,
-        indexed=lambda spec: {"backends": list(dict.fromkeys(_BACKENDS[name](spec)))},
+        indexed=lambda route: {"backends": list(dict.fromkeys(_BACKENDS[name](route)))},
         lets_more_in=_lets_more_in,
     )
 

@@ -23,6 +23,12 @@ def _lets_more_in(before: Json | None, after: Json | None) -> bool:
     return declared.differ(before, after, "podSelector", "policyTypes", "ingress", "egress")
 
 
+def _isolates(policy: Json, others: list[Json]) -> bool:
+    """Where another policy isolates the pods already, a further one can only allow more."""
+    own, *theirs = ({*each.get("policyTypes", ["Ingress"])} for each in (policy, *others))
+    return bool(own.difference(*theirs))
+
+
 KIND = ObjectKind(
     NETWORK_POLICY,
     "networking.k8s.io/v1",
@@ -31,5 +37,5 @@ KIND = ObjectKind(
     declared.put,
     belongs_to=lambda policy, workload, _: matches(policy["spec"].get("podSelector", {}), pod_labels(workload)),
     lets_more_in=_lets_more_in,
-    restricts=True,
+    restricts=_isolates,
 )

@@ -30,8 +30,8 @@ class ObjectKind:
     named_by: Callable[[Json], set[str]] | None = None
     # Takes the object, the workload and the names of the workload's Services.
     belongs_to: Callable[[Json, Json, Collection[str]], bool] = lambda *_: False
-    # What the index keeps of its spec. That must be enough for `belongs_to`.
-    indexed: Callable[[Json], Json] = lambda spec: spec
+    # Takes the object, and gives what the index keeps as its spec. That must be enough for `belongs_to`.
+    indexed: Callable[[Json], Json] = lambda obj: obj["spec"]
     # True if pods get its values, so that a write needs new pods to reach them all.
     rolls_pods: bool = False
     # Takes a pod's spec, the object's name and a key.
@@ -48,8 +48,8 @@ class ObjectKind:
     counted: tuple[str, ...] = ()
     # Takes its values before and after a write, with None for no object.
     lets_more_in: Callable[[Json | None, Json | None], bool] = lambda *_: False
-    # True if adding one can hold back pods that ran well.
-    restricts: bool = False
+    # Takes its values, and those of the others of its kind. True if adding it can hold back pods that ran well.
+    restricts: Callable[[Json, list[Json]], bool] | None = None
 
     @property
     def is_around(self) -> bool:

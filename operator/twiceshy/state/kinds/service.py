@@ -10,9 +10,14 @@ from twiceshy.state.templates import ROLLOUT_HASH, pod_labels
 SERVICE = "Service"
 
 
-def selector_of(service: Json) -> dict[str, str]:
+def _declared_selector(service: Json) -> dict[str, str]:
     """Without the label that Argo Rollouts sets anew at each release."""
     return {key: value for key, value in service["spec"].get("selector", {}).items() if key != ROLLOUT_HASH}
+
+
+def selector_of(service: Json) -> dict[str, str]:
+    """Kubernetes ignores the selector of a Service that is an alias."""
+    return {} if service["spec"].get("externalName") else _declared_selector(service)
 
 
 def selects(service: Json, labels: dict[str, str]) -> bool:
@@ -21,7 +26,7 @@ def selects(service: Json, labels: dict[str, str]) -> bool:
 
 def _values(template: Json, service: Json) -> Json:
     found = declared.values(template, service)
-    return found | {"selector": selector_of(service)} if "selector" in found else found
+    return found | {"selector": _declared_selector(service)} if "selector" in found else found
 
 
 def _put(service: Json, key: str, value: Any) -> None:
@@ -31,13 +36,24 @@ def _put(service: Json, key: str, value: Any) -> None:
 
 
 def _lets_more_in(before: Json | None, after: Json | None) -> bool:
-    is_exposed = after and (after.get("type") in ("NodePort", "LoadBalancer") or after.get("externalIPs"))
+    """Taking a load balancer away counts too, because the revert of that would expose the Service again."""
+    sides = filter(None, (before, after))
+    is_exposed = any(it.get("type") in ("NodePort", "LoadBalancer") or it.get("externalIPs") for it in sides)
     keys = ("type", "externalIPs", "loadBalancerSourceRanges", "annotations", "ports", "selector")
-    return bool(is_exposed) and declared.differ(before, after, *keys)
+    return is_exposed and declared.differ(before, after, *keys)
 
 
-def _indexed(spec: Json) -> Json:
+def _indexed(service: Json) -> Json:
+    spec = service["spec"]
     return {key: spec[key] for key in ("selector", "ports", "clusterIP", "clusterIPs", "externalName") if key in spec}
+
+
+def without_addresses(spec: Json) -> Json:
+    """For when another Service has got its cluster IP or a node port."""
+    kept = {key: value for key, value in spec.items() if key not in KIND.assigned or value == "None"}
+    return kept | {
+        "ports": [{key: it for key, it in each.items() if key != "nodePort"} for each in spec.get("ports", [])]
+    }
 
 
 KIND = ObjectKind(

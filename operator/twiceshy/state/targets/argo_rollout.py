@@ -63,7 +63,8 @@ def _has_seen(stored: Json, referenced: Json | None) -> bool:
 
 def _view(stored: Json, referenced: Json | None, revisions: Sequence[Json]) -> Json:
     holder = referenced or stored
-    declared = _template(holder) if holder["spec"].get("template") else {"metadata": {}, "spec": {"containers": []}}
+    has_pods = holder["spec"].get("template", {}).get("spec", {}).get("containers")
+    declared = _template(holder) if has_pods else {"metadata": {}, "spec": {"containers": []}}
     stable, newest = (_revision(each, stored, revisions) for each in ("stableRS", "currentPodHash"))
     # The controller lifts an abort once it sees another template.
     is_same = _has_seen(stored, referenced) or (newest and _template(newest) == declared)

@@ -3,6 +3,7 @@
 Without them, the two can be compared.
 """
 
+from decimal import InvalidOperation
 from typing import Any
 
 from twiceshy.api.base import Json
@@ -47,7 +48,11 @@ def _pull_policy(image: str) -> str:
 
 
 def _canonical(amount: object) -> str:
-    return format_quantity(parse_quantity(str(amount)), binary=str(amount).endswith("i"))
+    try:
+        return format_quantity(parse_quantity(str(amount)), binary=str(amount).endswith("i"))
+    except InvalidOperation:
+        # A CRD's schema lets through what the API server would refuse of a pod.
+        return str(amount)
 
 
 def without_defaults(node: Any, field: str = "") -> Any:
