@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: setup demo test test-servers test-all simulate drills search-benchmark weights bench faults images e2e e2e-node lint generate pins
+.PHONY: setup demo test test-servers test-all simulate drills snapshots search-benchmark weights bench faults images e2e e2e-node lint generate pins
 
 setup: .venv/.installed
 
@@ -39,6 +39,9 @@ drills: setup
 
 search-benchmark: setup
 	$(BIN)/python -m benchmarks.search $(ARGS)
+
+snapshots: setup
+	$(BIN)/python -m benchmarks.snapshots $(ARGS)
 
 weights: setup
 	$(BIN)/python -m tools.weights $(ARGS)

@@ -5,7 +5,7 @@ import time
 import click
 
 from benchmarks import rig
-from benchmarks.speed import following, history, large_config, measures, serial, tracking
+from benchmarks.speed import crowded, following, history, large_config, measures, serial, tracking
 from twiceshy.cli.printing import say
 from twiceshy.cli.sandbox import needing_the_sandbox
 from twiceshy.sandbox.stack import Stack, running_stack
@@ -14,6 +14,7 @@ _NAMESPACE = "shop"
 _RECORDS = (1_000, 10_000)
 _STORMS = (50, 500)
 _PODS = 5_000
+_REQUESTED_MIB = 256
 # Over two of the policy's intervals, and several checks of the watches.
 _WAIT_SECONDS = 65
 
@@ -42,8 +43,6 @@ def _measure(stack: Stack) -> list[Row]:
     sample = api.get("Incident", "sample")
     in_turn = serial.measure(api, sample, api.get("Remediation", sample["status"]["remediation"]))
     recall = 1000 * serial.recall_seconds(stack.hindsight_url, sample["spec"]["summary"], _NAMESPACE)
-    with measures.floor(stack, bare):
-        floor = 1000 * measures.floor_seconds(bare)
 
     storms = []
     for count in _STORMS:
@@ -69,22 +68,14 @@ def _measure(stack: Stack) -> list[Row]:
         measures.floor_seconds(bare)
         least = measures.peak_mib(handler)
 
+    alone, serially = [1000 * took for _, took in in_turn], [f"its {calls} serial calls alone" for calls, _ in in_turn]
     (few, _), (proposal, approval) = times
     (small, lost_of_few), (large, lost) = storms
     return [
-        _ratio("Incident created -> proposal, 10,000 records", proposal, floor, "the floor", 10, "ms"),
+        _ratio("Incident created -> proposal, 10,000 records", proposal, alone[0], serially[0], 3, "ms"),
         _ratio("the same", proposal, few, "with 1,000 records", 1.5, "ms"),
-        _ratio("approval -> first write to the workload", approval, floor, "the floor", 5, "ms"),
-        *(
-            (
-                f"the {calls} serial calls of {what}, alone",
-                "none",
-                f"{1000 * took / floor:.2f}x ({1000 * took:.0f} ms)",
-                True,
-            )
-            for what, (calls, took) in zip(("a proposal", "an approval"), in_turn, strict=True)
-        ),
-        ("one search of the write-ups in Hindsight, alone", "none", f"{recall / floor:.2f}x ({recall:.0f} ms)", True),
+        _ratio("approval -> first write to the workload", approval, alone[1], serially[1], 1.5, "ms"),
+        ("one search of the write-ups in Hindsight, alone", "none", f"{recall:.0f} ms", True),
         ("500 Incidents at once: never proposed", "0", str(lost), not lost + lost_of_few),
         _ratio("time per Incident", 1000 * large, 1000 * small, "with 50", 1.5, "ms"),
         _ratio("peak memory, idle among 5,000 pods", idle[0], least, "the floor", 1.5, "MiB"),
@@ -141,7 +132,18 @@ def _following_dependencies(stack: Stack) -> list[Row]:
     ]
 
 
+def _in_a_large_namespace(stack: Stack) -> list[Row]:
+    say(f"Proposing among {crowded.FEW} workloads, and among {crowded.MANY}")
+    few, many, mib = crowded.measure(stack)
+    memory = "peak memory with 1,000 workloads, their Services and policies, and 500 open Incidents"
+    return [
+        _ratio("a proposal among 1,000 workloads", 1000 * many, 1000 * few, "among 10", 1.5, "ms"),
+        (memory, f"the chart's request, {_REQUESTED_MIB} MiB", f"{mib:.0f} MiB", mib <= _REQUESTED_MIB),
+    ]
+
+
 _PARTS = {
+    "namespace": _in_a_large_namespace,
     "dependencies": _following_dependencies,
     "config": _beside_large_config_maps,
     "scale": _measure,

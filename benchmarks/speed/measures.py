@@ -168,14 +168,18 @@ def proposal_and_approval_seconds(api: Client) -> tuple[float, float]:
                 and any(each["manager"] == "twiceshy" for each in obj["metadata"]["managedFields"])
             ),
         )
-        api.annotate("Incident", name, resolved="Measured")
-        until(lambda: _holds(api.get("Incident", name), "Resolved", "Retained"), "its records to be stored")
-        api.delete("Incident", name)
+        close(api, name)
         until(lambda: _are_available(api), "the rollout")
         return proposal, approval
 
     proposals, approvals = zip(*[once(f"web-{each}") for each in range(_WARM_UP + ROUNDS)][_WARM_UP:], strict=True)
     return statistics.median(proposals), statistics.median(approvals)
+
+
+def close(api: Client, name: str) -> None:
+    api.annotate("Incident", name, resolved="Measured")
+    until(lambda: _holds(api.get("Incident", name), "Resolved", "Retained"), "its records to be stored")
+    api.delete("Incident", name)
 
 
 def _has_settled(api: Client, name: str) -> bool:

@@ -1,0 +1,1 @@
+"""Replay snapshots of a faulty cluster, which have no history and no metrics."""
