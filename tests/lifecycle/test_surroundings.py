@@ -142,7 +142,8 @@ def test_an_ingress_that_sends_to_no_port_is_changed_back(shop):
 @pytest.mark.contract
 def test_a_strategy_is_a_suspect_only_once_a_rollout_has_used_it(shop):
     served(shop, RESTORE_ALL, policy={"verification": {"watch": "20s"}})
-    breaks(shop, lambda: shop.api.patch("Deployment", "web", {"spec": {"minReadySeconds": 1}}))
+    before, slower = shop.spec().get("strategy"), {"rollingUpdate": {"maxSurge": 0, "maxUnavailable": 1}}
+    breaks(shop, lambda: shop.api.patch("Deployment", "web", {"spec": {"strategy": slower}}))
     incident = shop.open()
     assert incident.reaches("Escalated").attempts == []
     incident.delete()
@@ -150,7 +151,7 @@ def test_a_strategy_is_a_suspect_only_once_a_rollout_has_used_it(shop):
     shop.restart()
     shop.rolled_out()
     restored(shop, "again")
-    assert "minReadySeconds" not in shop.spec()
+    assert shop.spec().get("strategy") == before
 
 
 def test_a_plan_is_withdrawn_if_its_object_changes_before_the_approval(shop):

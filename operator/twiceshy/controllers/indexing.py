@@ -24,7 +24,7 @@ from twiceshy.state.targets.target_registry import TARGETS
 MOST_OF_A_KIND = 20_000
 _MOST_EVENTS = 5_000
 _LONGEST_START_SECONDS = 60
-_RETRY_SECONDS = {"soon": 1, "without its CRD": 20, "without the right": 120}
+_RETRY_SECONDS = {"soon": 1, "soon again": 20, "without the right": 120}
 _DELETIONS_TOLD_AN_HOUR = 30
 _WHOLE = (*TARGETS, *AROUND, "Node", "Event")
 # Takes a namespace, and an object's outline before and after a write. None stands for no object.
@@ -88,7 +88,8 @@ class Indexer:
                 pause = _RETRY_SECONDS["soon"] * min(2**failures, 30)
                 if error.unserved:
                     self._give_up(watch)
-                    pause = _RETRY_SECONDS["without its CRD" if error.status == 404 else "without the right"]
+                    is_needed = watch.kind.name in TARGETS and not TARGETS[watch.kind.name].is_optional
+                    pause = _RETRY_SECONDS["soon again" if error.status == 404 or is_needed else "without the right"]
                     if said != (said := str(error)):
                         structlog.get_logger().info("a kind is not watched", kind=watch.kind.name, why=said)
                 await asyncio.sleep(pause)

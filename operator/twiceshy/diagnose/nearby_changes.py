@@ -64,7 +64,8 @@ def concerning(live: Live, found: list[NearbyChange], own: list[RecentChange]) -
     spec = live.template["spec"]
     secrets = secret_names(live.template) | {each.get("name") for each in spec.get("imagePullSecrets", [])}
     nodes = {pod["spec"].get("nodeName") for pod in live.pods}
-    for it in (each for each in found if each.kind not in AROUND and each.at > created_at(live.workload) + _SET_UP):
+    later = (it for it in found if it.at >= created_at(live.workload) + _SET_UP * (it.verb == "created"))
+    for it in (each for each in later if each.kind not in AROUND):
         followed = next((each for each in own if each.at and ran_just_before([it], each.at)), None)
         if followed:
             link = ", and ".join(filter(None, (it.link, f"it began just before the change of {followed.what}")))
