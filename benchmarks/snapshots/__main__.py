@@ -15,26 +15,31 @@ from twiceshy.api.incident import Incident
 from twiceshy.cli.printing import say
 from twiceshy.cli.sandbox import needing_the_sandbox
 from twiceshy.sandbox.client import Client, until
+from twiceshy.sandbox.failure import SandboxError
 from twiceshy.sandbox.stack import running_stack
 
 # A snapshot has no metrics, so this stands for the alert on what users see.
 _BREACH = {"name": "errors", "query": "vector(1)", "healthy": {"below": 0.5}}
 
 
-def _trail(api: Client) -> list[Incident] | None:
-    """From the first Incident to the one that it waits for in the end, once that one has its answer."""
+def _trail(api: Client) -> list[Incident]:
+    """From the first Incident to the one that it waits for in the end."""
     known = {each["metadata"]["name"]: Incident.model_validate(each) for each in api.find("Incident")}
     trail = [known.pop("trouble")]
     while (by := trail[-1].status.caused_by) and by.incident in known:
         trail.append(known.pop(by.incident))
-    return trail if trail[-1].status.phase in ("AwaitingApproval", "Escalated") else None
+    return trail
 
 
 def _ask(api: Client, snapshot: Snapshot, policy: Json, keep: Path | None) -> Answer:
     api.create(rig.resource("RemediationPolicy", "all", **policy))
     incident = rig.incident("trouble", snapshot.entry)
     api.create(incident | {"spec": incident["spec"] | {"signals": [_BREACH]}})
-    trail = until(lambda: _trail(api), f"an answer to {snapshot.id}", 120)
+    try:
+        until(lambda: _trail(api)[-1].status.phase in ("AwaitingApproval", "Escalated"), "an answer", 20)
+    except SandboxError as error:
+        say(f"{snapshot.id}: {error}: {_trail(api)[-1].status.message}")
+    trail = _trail(api)
     if keep:
         (keep / f"{snapshot.id}.jsonl").write_text(
             "".join(it.model_dump_json(exclude_none=True) + "\n" for it in trail)

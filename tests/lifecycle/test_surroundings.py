@@ -25,9 +25,11 @@ def target_port(shop):
     return shop.api.get("Service", "web")["spec"]["ports"][0]["targetPort"]
 
 
-def calling(shop, name, callee):
+def calling(shop, name, callee, folder, is_in_its_settings):
     line = f"ERROR GET http://{callee}:8080/pay failed: connection refused"
-    shop.deploy(name, config={"NEXT_URL": f"http://{callee}:8080"}, command=manifests.logging(line))
+    shop.log(log := folder / "log", line)
+    config = {"NEXT_URL": f"http://{callee}:8080"} if is_in_its_settings else None
+    shop.deploy(name, config=config, command=manifests.following(log))
     shop.level(1, on=name)
 
 
@@ -49,11 +51,12 @@ def test_without_kinds_a_restore_leaves_a_service_alone_and_says_so(shop):
     assert ("restore.kinds" in status.model_dump_json(), status.attempts) == (True, [])
 
 
-def test_a_broken_service_is_named_with_no_history_and_nothing_is_proposed_to_its_caller(shop):
+@pytest.mark.parametrize("is_in_its_settings", [True, False])
+def test_a_broken_service_is_named_with_no_history_and_nothing_is_proposed(shop, tmp_path, is_in_its_settings):
     shop.api.create(manifests.proxied_service("store", targetPort=8081))
     shop.deploy("store", **LISTENING)
     shop.level(0, on="store")
-    calling(shop, "web", "store")
+    calling(shop, "web", "store", tmp_path, is_in_its_settings)
     shop.allow(RESTART, SCALE, RESTORE_ALL)
     blamed = shop.open().until(lambda it: it.caused_by).caused_by
     status = shop.incident(blamed.incident).reaches("Escalated", "OutsideCause")

@@ -2,6 +2,7 @@
 
 import pytest
 
+from support import manifests
 from support.manifests import CRASH, MORE_MEMORY, RESTART, SCALE, UNDO, env
 
 HOG = ["python", "-c", "import time; held = b'x' * 200_000_000; time.sleep(3600)"]
@@ -93,3 +94,17 @@ def test_unknown_is_an_answer_and_the_value_before_the_breach_is_shown(shop):
     status = quiet.reaches("AwaitingApproval")
     assert [cause.cause for cause in status.diagnosis] == ["Unknown"]
     assert str(status.evidence.signals[0]) == "errors is 1 (healthy below 0.5, was 0.25)"
+
+
+def test_a_dependency_whose_further_pods_fit_on_no_node_is_followed(shop):
+    shop.deploy("store")
+    shop.api.create(manifests.service("store"))
+    one_to_a_node = {"labelSelector": {"matchLabels": {"app": "store"}}, "topologyKey": "kubernetes.io/hostname"}
+    affinity = {"podAntiAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": [one_to_a_node]}}
+    shop.api.patch("Deployment", "store", {"spec": {"replicas": 3, "template": {"spec": {"affinity": affinity}}}})
+    shop.until(lambda: shop.api.find("Event", fieldSelector="reason=FailedScheduling"), "the scheduler's answer")
+    shop.deploy(config={"STORE_URL": "http://store:8080"})
+    shop.allow(RESTART)
+    shop.level(1)
+    theirs = shop.incident(shop.open().until(lambda it: it.caused_by).caused_by.incident)
+    assert "Unschedulable" in [each.cause for each in theirs.until(lambda it: it.diagnosis).diagnosis]

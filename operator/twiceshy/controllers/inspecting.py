@@ -33,7 +33,7 @@ from twiceshy.state.history import History
 from twiceshy.state.kinds.service import SERVICE
 from twiceshy.state.live import Live
 from twiceshy.state.past_pods import is_cut_short
-from twiceshy.state.pods import is_broken
+from twiceshy.state.pods import is_broken, lacks_pods_that_cannot_start
 
 _CALLERS_INSPECTED = 6
 
@@ -83,7 +83,8 @@ async def _read(services: Services, place: Place) -> tuple[Live, Inspected] | No
     breached = {
         each.name
         for each in readings
-        if (is_broken(each, live, settings, now) if each.name == READY else each.state == "Unhealthy")
+        if each.state == "Unhealthy"
+        if each.name != READY or is_broken(each, live, settings, now) or lacks_pods_that_cannot_start(live, now)
     }
     # Any rollout makes stock alerts pending.
     alerts = [each for each in alerts if not breached and (each.alert == "Firing" or not live.is_rolling)]

@@ -68,7 +68,8 @@ def breaks_in_calls(caller: Caller, sites: Mapping[str, Site]) -> Iterator[Break
 def _in_a_call(caller: Caller, it: Mention, own: Site, site: Site) -> Iterator[Break]:
     assert site.services is not None
     if not (service := site.services.get(it.name)):
-        yield from _without_a_service(caller, it, site) if it.is_address else ()
+        is_meant = it.is_address or (it.is_hearsay and Ref(SERVICE, it.name) in site.changes)
+        yield from _without_a_service(caller, it, site) if is_meant else ()
         return
     if not selector_of(service):
         return
@@ -82,6 +83,8 @@ def _in_a_call(caller: Caller, it: Mention, own: Site, site: Site) -> Iterator[B
         return
     if not is_headless and (wrong := _wrong_port(service, served, callees, site)):
         yield wrong
+        return
+    if it.is_hearsay:
         return
     reached = [Port(None, each, "TCP") for each in it.ports] if is_headless else _targets(served, callees)
     ours, ends = own.end(caller.pod_labels), [site.end(pod_labels(each)) for each in callees]

@@ -10,7 +10,7 @@ from twiceshy.api.quantities import parse_quantity
 from twiceshy.api.resource import Place, Ref
 from twiceshy.diagnose.paths import Caller, breaks_in_calls, breaks_on_the_way_in
 from twiceshy.diagnose.sites import Site
-from twiceshy.evidence.directory import MAX_NAMESPACES, Directory, words_in
+from twiceshy.evidence.directory import MAX_NAMESPACES, Directory, named_in_logs, words_in
 from twiceshy.evidence.objects import selector_text
 from twiceshy.evidence.sharing import together
 from twiceshy.state.calls import mentions
@@ -56,6 +56,8 @@ async def find_breaks(
     """`usual` are the ids of those to leave out. Without callers, only its own calls are checked."""
     place = Place(kind=live.target.kind, namespace=live.namespace, name=live.target.name)
     named, said = await asyncio.to_thread(mentions, live), frozenset(words_in(live, logs))
+    known = {each[:2] for each in named}
+    named = [*named, *(each for each in named_in_logs(live, logs) if each[:2] not in known)]
     own = Caller(place, pod_labels(live.workload), named, said, _brought(changes))
     callers = list(directory.index.callers.get(_key(place), {}).values()) if with_callers else []
     wanted = [live.namespace, *(each.namespace for each in named)]

@@ -115,11 +115,7 @@ class Directory:
 
     async def dependencies_of(self, live: Live, logs: list[LogPattern]) -> list[Dependency]:
         """Those that the error lines name come first."""
-        lines, said = [each.pattern.replace(WORKLOAD, live.target.name) for each in logs], words_in(live, logs)
-        named = [
-            *await asyncio.to_thread(mentions, live),
-            *(each for line in lines for each in _called_in(line, live.namespace)),
-        ]
+        named, said = [*await asyncio.to_thread(mentions, live), *named_in_logs(live, logs)], words_in(live, logs)
         namespaces = list(dict.fromkeys(each.namespace for each in named))[:MAX_NAMESPACES]
         sites = dict(zip(namespaces, await together(*map(self.site, namespaces)), strict=True))
         real = {
@@ -147,8 +143,13 @@ def _words(text: str) -> list[str]:
     return re.findall(r"[a-z0-9](?:[a-z0-9-]*[a-z0-9])?", text)
 
 
+def named_in_logs(live: Live, logs: list[LogPattern]) -> list[Mention]:
+    lines = (each.pattern.replace(WORKLOAD, live.target.name) for each in logs)
+    return list(dict.fromkeys(each for line in lines for each in _called_in(line, live.namespace)))
+
+
 def _called_in(line: str, namespace: str) -> Iterator[Mention]:
     """Any word may be a Service's name, but only in a line that tells of a failed call and has no host."""
     symptom = symptom_of(line)
     hosts = sorted(marks_of(line).hosts) or (_words(line) if symptom and symptom.is_about_a_call else [])
-    return (Mention(*each, "an error line") for host in hosts for each in meanings(host, namespace))
+    return (Mention(*each, "an error line", is_hearsay=True) for host in hosts for each in meanings(host, namespace))

@@ -43,6 +43,8 @@ class Mention(NamedTuple):
     ports: frozenset[int] = frozenset()
     # True if it is written as an address inside the cluster. Else it counts only if there is such a Service.
     is_address: bool = False
+    # True if only an error line names it. That may tell of a call that another workload has made.
+    is_hearsay: bool = False
 
 
 def meanings(host: str, namespace: str) -> Iterator[tuple[str, str]]:

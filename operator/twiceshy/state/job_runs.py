@@ -32,7 +32,7 @@ def failed_run(live: Live, since: datetime | None = None) -> str | None:
         return None
     # A Job that has succeeded may have been deleted at once.
     if (succeeded_at := _time(live, "lastSuccessfulTime")) and succeeded_at > datetime.fromisoformat(
-        failure["lastTransitionTime"]
+        failure.get("lastTransitionTime") or job["metadata"]["creationTimestamp"]
     ):
         return None
     return f"Job {job['metadata']['name']} failed: {failure.get('message') or failure.get('reason')}"

@@ -89,12 +89,18 @@ def ready_reading(live: Live, now: datetime, settings: Verification) -> Reading:
     )
 
 
+def _cannot_start(pod: Json, now: datetime) -> bool:
+    return not {"Unschedulable", *CANNOT_START}.isdisjoint(_problems_of(pod, now, _STARTING))
+
+
+def lacks_pods_that_cannot_start(live: Live, now: datetime) -> bool:
+    """However young they are, the cluster has said that time alone will not bring them."""
+    return live.available_pods < live.wanted_pods and any(_cannot_start(pod, now) for pod in live.pods)
+
+
 def _reading_of_runs(live: Live, now: datetime) -> Reading:
     """A Job tries again after a crash, so only a pod that cannot start fails a run before it has ended."""
-    stuck = {"Unschedulable", *CANNOT_START}
-    is_stuck = any(
-        stuck & _problems_of(pod, now, _STARTING).keys() for pod in live.pods if now - created_at(pod) > _UNSEEN
-    )
+    is_stuck = any(_cannot_start(pod, now) for pod in live.pods if now - created_at(pod) > _UNSEEN)
     is_healthy = not is_stuck and not failed_run(live) and not (live.refusals and not live.pods)
     return Reading(
         name=READY,

@@ -96,7 +96,10 @@ def is_untouched(live: Live, began: datetime, pods_before: int | None) -> bool:
 def _refusal(live: Live, since: datetime) -> Rollout | None:
     failure = condition(live.workload, "ReplicaFailure")
     if failure.get("status") == "True" and failure.get("reason") == "FailedCreate":
-        message, at = failure.get("message", ""), datetime.fromisoformat(failure["lastTransitionTime"])
+        message, at = (
+            failure.get("message", ""),
+            datetime.fromisoformat(failure.get("lastTransitionTime") or str(since)),
+        )
     elif event := max(live.refusals, key=last_seen, default=None):
         message, at = event.get("message", ""), last_seen(event)
         # An Event outlives its cause.
