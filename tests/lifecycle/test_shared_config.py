@@ -30,7 +30,7 @@ def test_harm_to_another_consumer_of_the_config_map_fails_the_fix(shop, while_wa
 def test_a_consumer_that_the_approver_was_not_told_of_makes_the_plan_stale(shop):
     plan = shop.trouble(SMALLER_POOL).proposal()
     shop.deploy("worker", reads="web")
-    assert "Deployment worker now consumes" in plan.approve().reaches("Withdrawn", "Stale").message
+    assert "Deployment worker now shares" in plan.approve().reaches("Withdrawn", "Stale").message
 
 
 def test_a_key_that_the_container_overrides_is_not_patched(shop):

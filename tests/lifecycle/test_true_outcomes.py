@@ -147,9 +147,8 @@ def test_a_recovery_along_with_a_dependency_is_not_credited(shop):
     shop.fix(theirs.proposal(), on="payments")
     shop.heal(plan)
     assert "Deployment payments, which it depends on" in ours.reaches("Resolved", "Recovered").message
-    theirs.reaches("Resolved", "Fixed")
-    theirs.has("Retained")
-    assert lessons(ours) == [("restart", "Worked")]
+    assert "Deployment web, which calls it" in theirs.reaches("Resolved", "Recovered").message
+    assert lessons(ours) == []
 
 
 def test_a_person_can_call_a_success_a_coincidence_and_take_that_back(shop):

@@ -56,19 +56,26 @@ def test_a_lowered_quota_that_refuses_pods_is_named_with_who_changed_it(shop):
 
 
 @pytest.mark.alone
-def test_of_a_secret_only_its_name_time_and_manager_are_kept(shop, without):
+def test_of_a_secret_or_a_named_kind_only_its_name_time_and_manager_are_kept(shop, without):
     shop.kubectl("create", "secret", "generic", "vendor", "--from-literal=KEY=first")
     role = f"secrets-{shop.namespace}"
-    shop.kubectl("create", "role", role, "--verb=list,watch", "--resource=secrets")
+    shop.kubectl("create", "role", role, "--verb=list,watch", "--resource=secrets,serviceaccounts")
     shop.kubectl("create", "rolebinding", role, f"--role={role}", "--serviceaccount=twiceshy-system:twiceshy")
-    with without("operator"), rig.another_operator(shop.stack, "own", WATCH_SECRETS="true", NAMESPACES=shop.namespace):
+    with (
+        without("operator"),
+        rig.another_operator(
+            shop.stack, "own", WATCH_SECRETS="true", WATCH_KINDS="serviceaccounts", NAMESPACES=shop.namespace
+        ),
+    ):
         proven(shop, RESTART, envFrom=[{"secretRef": {"name": "vendor"}}])
         body = {"apiVersion": "v1", "kind": "Secret", "metadata": {"name": "vendor"}, "stringData": {"KEY": SECRET}}
         shop.kubectl("apply", "--field-manager=rotator", "-f", "-", stdin=json.dumps(body))
+        shop.kubectl("label", "serviceaccount", "default", "team=a", "--field-manager=labeller")
         shop.level(1)
         incident = shop.open()
         nearby = incident.until(lambda it: it.diagnosis).evidence.nearby
-    assert ("Secret", "vendor", "rotator") in [(each.kind, each.name, each.by) for each in nearby]
+    told = {(each.kind, each.name, each.by) for each in nearby}
+    assert told >= {("Secret", "vendor", "rotator"), ("ServiceAccount", "default", "labeller")}
     assert SECRET not in json.dumps([incident.raw, shop.api.find("Checkpoint"), shop.api.find("Event")])
 
 
