@@ -42,6 +42,8 @@ def _play(target: Target, folder: Path, registry: str) -> None:
         "prometheus.url": f"http://prometheus.{SHOP}:9090",
         "remediate.namespaces": f"{{{SHOP}}}",
         "networkPolicy.enabled": "true",
+        "surroundings.read": "true",
+        "surroundings.write": "true",
     }
     chart = (
         "twiceshy",
@@ -64,6 +66,7 @@ def _play(target: Target, folder: Path, registry: str) -> None:
     scenes.oom_kill(folder / "worker.yaml")
     scenes.crash_loop()
     scenes.config_edit()
+    scenes.service_selector(folder / "calls.yaml")
     scenes.upgrade(*chart)
 
 
@@ -71,7 +74,7 @@ def _play(target: Target, folder: Path, registry: str) -> None:
 @click.option("--context", required=True, help="The kubeconfig's context. The current one is never taken.")
 @click.option("--registry", default="", help="Where the images of `make images` were pushed, if not to the nodes.")
 def main(context: str, registry: str) -> None:
-    """Install the chart on a cluster that has nothing of twiceshy, play six scenes, and remove it all."""
+    """Install the chart on a cluster that has nothing of twiceshy, play seven scenes, and remove it all."""
     if not context:
         raise click.UsageError("name a cluster that may be played with: make e2e CONTEXT=NAME")
     with needing_the_sandbox(), tempfile.TemporaryDirectory() as folder:
@@ -88,7 +91,7 @@ def main(context: str, registry: str) -> None:
             raise
         finally:
             _clean_up(target)
-    say("All six scenes passed")
+    say("All seven scenes passed")
 
 
 main()

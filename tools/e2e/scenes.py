@@ -57,11 +57,36 @@ class Scenes:
         expect(self._target.get("configmap", "worker", SHOP)["data"] == {"QUEUE": "orders"}, "the earlier value")
         self._stage.kubectl("-n", SHOP, "get", "checkpoints")
 
+    def service_selector(self, manifests: Path) -> None:
+        self._stage.scene("6. A Service's selector is mistyped, so that kube-proxy refuses the calls to it")
+        self._target.kubectl("apply", "-n", SHOP, "-f", manifests)
+
+        def proven() -> set[str]:
+            states = json.loads(self._target.kubectl("get", "-n", SHOP, "checkpoints", "-o", "json"))["items"]
+            return {it["spec"]["target"]["name"] for it in states if it["status"].get("verdict") == "Good"}
+
+        until(lambda: {"store", "front"} <= proven(), "both to pass their trial", 180, every=1)
+        before = self._target.get("service", "store", SHOP)["spec"]
+        self._stage.kubectl("-n", SHOP, "patch", "service", "store", "-p", '{"spec": {"selector": {"app": "stroe"}}}')
+        self._target.kubectl(
+            "wait", "-n", SHOP, "--for=condition=Ready=false", "pods", "-l", "app=front", "--timeout=2m"
+        )
+        self._alert(self._pods(SHOP, "app=front")[0]["metadata"]["name"], "2026-01-03T00:00:00Z")
+        status = self._story.follow("front-alert-1", lambda it: it.caused_by or it.attempts, "a cause").status
+        expect(
+            status.diagnosis[0].cause == "NoEndpoints", f"the Service to be named, not {status.diagnosis[0].summary}"
+        )
+        assert status.caused_by and status.caused_by.incident
+        self._story.decide(self._story.proposal(status.caused_by.incident, 1, "restore"), "twiceshy.io/approved=true")
+        ended = self._story.follow("front-alert-1", lambda it: it.phase == "Resolved", "the caller to recover").status
+        expect(not ended.attempts, "the caller to be left alone")
+        expect(self._target.get("service", "store", SHOP)["spec"] == before, "the earlier selector")
+
     def _patch(self, kind: str, patch: Json) -> None:
         self._stage.kubectl("-n", SHOP, "patch", kind, "worker", "--type=merge", "--patch", json.dumps(patch))
 
     def upgrade(self, *chart: str) -> None:
-        self._stage.scene("6. An upgrade keeps the keys, and a restart of Postgres the memory")
+        self._stage.scene("7. An upgrade keeps the keys, and a restart of Postgres the memory")
         keys, records = self._target.get("secret", "twiceshy-keys", SYSTEM)["data"], self._backup()
         self._target.helm("upgrade", *chart, "--set=env.TWICESHY_LOG_LEVEL=warning")
         self._stage.kubectl("-n", SYSTEM, "delete", "pod", "twiceshy-postgres-0")
@@ -70,7 +95,7 @@ class Scenes:
         expect(self._target.get("secret", "twiceshy-keys", SYSTEM)["data"] == keys, "the same keys")
         expect(records and self._backup() == records, "the same records")
         self._memory("forget", "--yes", f"{SHOP}/checkout-errors")
-        expect(len(self._backup()) < len(records), "an Incident to be forgotten")
+        expect({*records} - {*self._backup()}, "an Incident to be forgotten")
         self._memory("restore", "-", stdin="\n".join(records))
         expect(self._backup() == records, "the backup to be restored")
         self._stage.report(f"{len(records)} records are as they were, also after a backup was restored")
