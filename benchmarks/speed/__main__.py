@@ -26,10 +26,9 @@ def _ratio(what: str, value: float, base: float, of: str, most: float, unit: str
     return what, f"at most {most:g}x {of}", measured, value <= most * base
 
 
-def _measure(stack: Stack) -> list[Row]:
+def _one_at_a_time(stack: Stack) -> list[Row]:
     stack.site.servers["operator"].stop()
-    api, bare = rig.namespace(stack, _NAMESPACE), rig.namespace(stack, "floor")
-    measures.set_up(api, _STORMS[0])
+    measures.set_up(api := rig.namespace(stack, _NAMESPACE), _STORMS[0])
     items, stored, times = history.past(_NAMESPACE, _RECORDS[-1]), 0, []
     for count in _RECORDS:
         say(f"Filling memory up to {count} records")
@@ -43,7 +42,22 @@ def _measure(stack: Stack) -> list[Row]:
     sample = api.get("Incident", "sample")
     in_turn = serial.measure(api, sample, api.get("Remediation", sample["status"]["remediation"]))
     recall = 1000 * serial.recall_seconds(stack.hindsight_url, sample["spec"]["summary"], _NAMESPACE)
+    alone, serially = [1000 * took for _, took in in_turn], [f"its {calls} serial calls alone" for calls, _ in in_turn]
+    (few, _), (proposal, approval) = times
+    return [
+        _ratio("Incident created -> proposal, 10,000 records", proposal, alone[0], serially[0], 3, "ms"),
+        _ratio("the same", proposal, few, "with 1,000 records", 1.5, "ms"),
+        _ratio("approval -> first write to the workload", approval, alone[1], serially[1], 1.5, "ms"),
+        ("one search of the write-ups in Hindsight, alone", "none", f"{recall:.0f} ms", True),
+    ]
 
+
+def _at_scale(stack: Stack) -> list[Row]:
+    stack.site.servers["operator"].stop()
+    api, bare = rig.namespace(stack, _NAMESPACE), rig.namespace(stack, "floor")
+    measures.set_up(api, _STORMS[0])
+    say(f"Filling memory up to {_RECORDS[-1]} records")
+    history.store(stack.hindsight_url, "twiceshy", history.past(_NAMESPACE, _RECORDS[-1]))
     storms = []
     for count in _STORMS:
         say(f"Opening {count} Incidents at once")
@@ -68,14 +82,8 @@ def _measure(stack: Stack) -> list[Row]:
         measures.floor_seconds(bare)
         least = measures.peak_mib(handler)
 
-    alone, serially = [1000 * took for _, took in in_turn], [f"its {calls} serial calls alone" for calls, _ in in_turn]
-    (few, _), (proposal, approval) = times
     (small, lost_of_few), (large, lost) = storms
     return [
-        _ratio("Incident created -> proposal, 10,000 records", proposal, alone[0], serially[0], 3, "ms"),
-        _ratio("the same", proposal, few, "with 1,000 records", 1.5, "ms"),
-        _ratio("approval -> first write to the workload", approval, alone[1], serially[1], 1.5, "ms"),
-        ("one search of the write-ups in Hindsight, alone", "none", f"{recall:.0f} ms", True),
         ("500 Incidents at once: never proposed", "0", str(lost), not lost + lost_of_few),
         _ratio("time per Incident", 1000 * large, 1000 * small, "with 50", 1.5, "ms"),
         _ratio("peak memory, idle among 5,000 pods", idle[0], least, "the floor", 1.5, "MiB"),
@@ -146,7 +154,8 @@ _PARTS = {
     "namespace": _in_a_large_namespace,
     "dependencies": _following_dependencies,
     "config": _beside_large_config_maps,
-    "scale": _measure,
+    "single": _one_at_a_time,
+    "scale": _at_scale,
     "checkpoints": _with_many_checkpoints,
 }
 

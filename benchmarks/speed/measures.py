@@ -110,7 +110,7 @@ def wait_for_checkpoints(api: Client, workloads: int) -> None:
 
     def count() -> int:
         periods = (each["status"]["periods"][0] for each in api.find("Checkpoint"))
-        return sum(each["reason"] == "Reading" and "until" not in each for each in periods)
+        return sum(each["reason"] in ("Reading", "Breached") and "until" not in each for each in periods)
 
     until(lambda: count() == workloads, "the Checkpoints", 900, every=2)
 

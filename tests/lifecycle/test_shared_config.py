@@ -1,5 +1,7 @@
 """A ConfigMap that others consume too, or that does not reach the pods."""
 
+import re
+
 import pytest
 
 from support.manifests import SMALLER_POOL, env
@@ -38,3 +40,19 @@ def test_a_key_that_the_container_overrides_is_not_patched(shop):
     shop.allow(SMALLER_POOL)
     shop.level(1)
     assert "sets POOL in its own env" in shop.open().reaches("Escalated", "NoActionLeft").message
+
+
+@pytest.mark.parametrize("simulation", ["simulated"], indirect=True)
+def test_a_config_map_that_a_crowd_consumes_is_ruled_out_with_no_listing(shop, monkeypatch):
+    shop.deploy()
+    for number in range(40):
+        shop.deploy(f"other-{number}", reads="web")
+    shop.allow(SMALLER_POOL)
+    shop.level(1)
+    api, asked = shop.simulation.servers.api, []
+    answer = api.answer
+    monkeypatch.setattr(api, "answer", lambda *call: asked.append(call[1]) or answer(*call))
+    assert "too many to watch" in shop.open().reaches("Escalated", "NoActionLeft").message
+    listed = [each for each in asked if re.search(r"/(deployments|pods|replicasets)(\?|$)", each)]
+    assert listed
+    assert all("labelSelector" in each for each in listed)

@@ -1,6 +1,7 @@
 """Read what surrounds a workload."""
 
 import asyncio
+import itertools
 from collections import defaultdict
 from collections.abc import Callable, Collection, Coroutine
 from dataclasses import replace
@@ -8,6 +9,7 @@ from datetime import datetime
 from typing import TypeVar
 
 from twiceshy.api.base import Json
+from twiceshy.api.remediation import MAX_CONSUMERS
 from twiceshy.api.resource import Ref
 from twiceshy.clients.cluster.access import Right, may
 from twiceshy.clients.cluster.api import ApiError, Cluster
@@ -27,8 +29,6 @@ from twiceshy.state.uptake import started_at
 
 # Picks the pods and ReplicaSets that no built-in controller of a workload has made.
 _UNMANAGED = {"Pod": "!pod-template-hash,!controller-revision-hash", "ReplicaSet": "!pod-template-hash"}
-# With more consumers than this, listing the namespace is cheaper than reading each.
-_READ_ONE_BY_ONE = 16
 _Read = TypeVar("_Read")
 _NEEDED = ("Deployment", "StatefulSet", "DaemonSet", "CronJob")
 
@@ -92,27 +92,38 @@ def _lean(obj: Json) -> Json:
     return obj | {"metadata": obj["metadata"] | {"managedFields": []}, "spec": {}}
 
 
-async def _indexed_consumers(directory: Directory, live: Live) -> list[Json] | None:
-    """Those of this workload's ConfigMaps. None if there are many, or if the index may lack one."""
-    cluster, namespace, names = directory.cluster, live.namespace, live.config_maps.keys()
+async def _indexed_consumers(directory: Directory, live: Live) -> list[Neighbour] | None:
+    """Those of this workload's ConfigMaps. None if there are many to read, or if the index may lack one."""
+    cluster, namespace, own = directory.cluster, live.namespace, Ref.of(live.workload)
+    if not all(directory.index.covered_since(it, namespace) for it in _NEEDED):
+        return None
     kinds = (each.name for each in TARGETS.values() if each.has_history)
     outlines = [each for kind in kinds for each in (await directory.outlines(kind, namespace) or {}).values()]
-    lenders = {each["metadata"]["name"] for each in outlines if not names.isdisjoint(each["configMaps"])}
-    others = [
-        Ref.of(each)
-        for each in outlines
-        if (each["refersTo"] in lenders or not names.isdisjoint(each["configMaps"]))
-        and Ref.of(each) != Ref.of(live.workload)
-    ]
-    if len(others) > _READ_ONE_BY_ONE or not all(directory.index.covered_since(it, namespace) for it in _NEEDED):
+    others, crowd = set[Ref](), list[Neighbour]()
+    for name in live.config_maps:
+        readers = [each for each in outlines if name in each["configMaps"]]
+        serving = (it for it in readers if not TARGETS[it["kind"]].runs_jobs and Ref.of(it) != own)
+        # No plan may write a ConfigMap with so many consumers, and their outlines are enough to show that.
+        if len(first := list(itertools.islice(serving, MAX_CONSUMERS + 1))) > MAX_CONSUMERS:
+            crowd += (_outlined(each, name) for each in first)
+            continue
+        lenders = {each["metadata"]["name"] for each in readers}
+        others |= {*map(Ref.of, (*readers, *(each for each in outlines if each["refersTo"] in lenders)))} - {own}
+    if len(others) > MAX_CONSUMERS:
         return None
-    workloads = [stored_of(live.workload), *(await read_objects(cluster, namespace, others)).values()]
+    workloads = [stored_of(live.workload), *(await read_objects(cluster, namespace, sorted(others))).values()]
     selectors = [selector_text(it) for each in workloads[1:] if (it := each["spec"].get("selector"))]
     wanted = [*_UNMANAGED.items(), *((kind, each) for each in selectors for kind in _UNMANAGED)]
     found = await together(
         *(cluster.find(kind, namespace, labelSelector=it, resourceVersion="0") for kind, it in wanted)
     )
-    return list({each["metadata"]["uid"]: each for listed in (workloads, *found) for each in listed}.values())
+    objects = {each["metadata"]["uid"]: each for listed in (workloads, *found) for each in listed}
+    return [*_neighbours(list(objects.values())), *crowd]
+
+
+def _outlined(outline: Json, config_map: str) -> Neighbour:
+    meta, keys = outline["metadata"], frozenset([(config_map, None)])
+    return Neighbour(outline["kind"], meta["name"], "", meta["labels"], frozenset([config_map]), keys)
 
 
 def _neighbours(objects: list[Json]) -> list[Neighbour]:
@@ -148,7 +159,7 @@ async def read_surroundings(
         if "Pod" not in kinds:
             return []
         if found := known and await _indexed_consumers(*known):
-            return _neighbours(found)
+            return found
         return await shared(CONSUMERS, listed)
 
     async def listed() -> list[Neighbour]:

@@ -12,7 +12,8 @@ SERVICE = "Service"
 
 def _declared_selector(service: Json) -> dict[str, str]:
     """Without the label that Argo Rollouts sets anew at each release."""
-    return {key: value for key, value in service["spec"].get("selector", {}).items() if key != ROLLOUT_HASH}
+    selector: dict[str, str] = service["spec"].get("selector", {})
+    return {key: it for key, it in selector.items() if key != ROLLOUT_HASH} if ROLLOUT_HASH in selector else selector
 
 
 def selector_of(service: Json) -> dict[str, str]:
