@@ -58,6 +58,10 @@ def test_a_lowered_quota_that_refuses_pods_is_named_with_who_changed_it(shop):
 @pytest.mark.alone
 def test_of_a_secret_or_a_named_kind_only_its_name_time_and_manager_are_kept(shop, without):
     shop.kubectl("create", "secret", "generic", "vendor", "--from-literal=KEY=first")
+    # The API server records no manager of an object that has never had a field.
+    shop.kubectl("wait", "--for=create", "serviceaccount/default")
+    account = {"apiVersion": "v1", "kind": "ServiceAccount", "metadata": {"name": "default", "labels": {"tier": "x"}}}
+    shop.kubectl("apply", "--server-side", "-f", "-", stdin=json.dumps(account))
     role = f"secrets-{shop.namespace}"
     shop.kubectl("create", "role", role, "--verb=list,watch", "--resource=secrets,serviceaccounts")
     shop.kubectl("create", "rolebinding", role, f"--role={role}", "--serviceaccount=twiceshy-system:twiceshy")
