@@ -97,11 +97,14 @@ def test_unknown_is_an_answer_and_the_value_before_the_breach_is_shown(shop):
 
 
 def test_a_dependency_whose_further_pods_fit_on_no_node_is_followed(shop):
-    shop.deploy("store")
+    shop.api.create(manifests.config_map("store", {}))
     shop.api.create(manifests.service("store"))
     one_to_a_node = {"labelSelector": {"matchLabels": {"app": "store"}}, "topologyKey": "kubernetes.io/hostname"}
     affinity = {"podAntiAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": [one_to_a_node]}}
-    shop.api.patch("Deployment", "store", {"spec": {"replicas": 3, "template": {"spec": {"affinity": affinity}}}})
+    store = manifests.workload("store", replicas=3)
+    store["spec"]["template"]["spec"]["affinity"] = affinity
+    shop.api.create(store)
+    shop.until(lambda: shop.api.get("Deployment", "store")["status"].get("availableReplicas"), "its one pod")
     shop.until(lambda: shop.api.find("Event", fieldSelector="reason=FailedScheduling"), "the scheduler's answer")
     shop.deploy(config={"STORE_URL": "http://store:8080"})
     shop.allow(RESTART)
