@@ -190,6 +190,7 @@ spec:
                       - ConfigPatch
                       - Resources
                       - Restore
+                      - Edit
                       type: string
                     description:
                       maxLength: 512
@@ -413,6 +414,31 @@ spec:
                           x-kubernetes-list-type: set
                       type: object
                       description: For type Restore. Without it, only the pod template and its ConfigMaps are written.
+                    edit:
+                      properties:
+                        allow:
+                          description: The groups of fields that a suggestion, or a remembered fix, may change.
+                          items:
+                            enum:
+                            - ConfigMap
+                            - Env
+                            - Probes
+                            - Resources
+                            - Scheduling
+                            - Replicas
+                            - Strategy
+                            - ImageTag
+                            - Service
+                            - Autoscaler
+                            type: string
+                          maxItems: 10
+                          minItems: 1
+                          type: array
+                          x-kubernetes-list-type: set
+                      required:
+                      - allow
+                      type: object
+                      description: For type Edit. Its values come from a Suggestion, or from memory.
                   required:
                   - name
                   - type
@@ -424,6 +450,10 @@ spec:
                     rule: (self.type == 'ConfigPatch') == has(self.configPatch)
                   - message: resources goes with type Resources, and only it
                     rule: (self.type == 'Resources') == has(self.resources)
+                  - message: edit goes with type Edit, and only it
+                    rule: (self.type == 'Edit') == has(self.edit)
+                  - message: an Edit always needs approval
+                    rule: self.type != 'Edit' || self.approval != 'Automatic'
                   - message: restore goes only with type Restore
                     rule: self.type == 'Restore' || !has(self.restore)
                 maxItems: 32

@@ -18,6 +18,7 @@ from benchmarks.simulation.loop import JumpingLoop
 from twiceshy.api import annotations
 from twiceshy.api.base import Json
 from twiceshy.api.commands import APPROVALS_POLICY
+from twiceshy.api.suggestion import SUGGESTIONS_POLICY
 from twiceshy.clients.cluster.api import RESOURCES, ApiError
 from twiceshy.state.kinds.object_registry import AROUND
 
@@ -84,6 +85,8 @@ class ApiServer:
         new = old | {"status": new["status"]} if subresource == "status" else self._admitted(old, new, by, subresource)
         if dry_run or new == old:
             return new
+        for owner in () if "ownerReferences" in old["metadata"] else new["metadata"].get("ownerReferences", []):
+            self._owned[owner["uid"]].append((new["kind"], new["metadata"]["namespace"], new["metadata"]["name"]))
         is_gone = new["metadata"].get("deletionTimestamp") and not new["metadata"].get("finalizers")
         return self._store(old, None if is_gone else new, by)
 
@@ -141,6 +144,8 @@ class ApiServer:
         changed = {key: value for key, value in notes.items() if were.get(key) != value}
         if changed.get(annotations.DECIDED_BY, by) != by or "?" in map(changed.get, _PROBED):
             raise ApiError(403, f"ValidatingAdmissionPolicy '{APPROVALS_POLICY}' denied request")
+        if annotations.SUGGESTED_BY in changed and annotations.SUGGESTED_BY in were:
+            raise ApiError(403, f"ValidatingAdmissionPolicy '{SUGGESTIONS_POLICY}' denied request")
         if changed.keys() & {annotations.APPROVED, annotations.REJECTED}:
             meta["annotations"] = notes | {annotations.DECIDED_BY: "admin" if by == "kubectl" else by}
         if new["kind"] in _WITH_MANAGERS:

@@ -108,6 +108,7 @@ class Replica:
                 dispatcher.deletions.run(),
                 *([election.run(leadership)] if elected else []),
                 dispatcher.indexer.run(),
+                dispatcher.watch_suggestions(),
                 *([dispatcher.tracker.run(())] if servers.has_checkpoints else []),
             )
         finally:

@@ -12,8 +12,10 @@ rules:
 - {apiGroups: [twiceshy.io], resources: [pauses, clusterpauses], verbs: [list]}
 - {apiGroups: [twiceshy.io], resources: [incidents, remediations], verbs: [get, list, watch, create, patch, delete]}
 - apiGroups: [twiceshy.io]
-  resources: [incidents/status, remediations/status, remediationpolicies/status]
+  resources: [incidents/status, remediations/status, remediationpolicies/status, suggestions/status]
   verbs: [patch]
+# Some clusters let only those who may delete an object give it an owner.
+- {apiGroups: [twiceshy.io], resources: [suggestions], verbs: [get, list, watch, patch, delete]}
 - {apiGroups: [twiceshy.io], resources: [checkpoints], verbs: [get, list, create, patch, delete, record]}
 - {apiGroups: [apps], resources: [deployments, statefulsets, daemonsets], verbs: [get, list, watch]}
 - {apiGroups: [apps], resources: [replicasets], verbs: [get, list]}

@@ -1,6 +1,9 @@
 """Builders of the objects that tests apply."""
 
+from typing import get_args
+
 from twiceshy.api.base import API_VERSION
+from twiceshy.api.edits import Group
 
 IDLE = ["sleep", "3600"]
 CRASH = ["sh", "-c", "echo 'FATAL cannot start'; exit 1"]
@@ -14,6 +17,7 @@ SCALE = {"name": "scale", "type": "Scale", "scale": {"by": 1, "max": 3}}
 # A guess never runs by itself, so the policy must say what the action is for.
 AUTOMATIC = {"approval": "Automatic", "whenBreached": ["errors"]}
 MORE_MEMORY = {"name": "more-memory", "type": "Resources", "resources": {"memory": {"by": "64Mi", "max": "160Mi"}}}
+EDIT = {"name": "edit", "type": "Edit", "edit": {"allow": list(get_args(Group))}}
 
 
 def patch(name, **config_patch):
@@ -118,4 +122,27 @@ def incident(name="trouble", on="web", kind="Deployment", **spec):
         "kind": "Incident",
         "metadata": {"name": name},
         "spec": {"summary": "Something is wrong", **target, **spec},
+    }
+
+
+def of_config(name="web", **data):
+    """A Suggestion's patch, like the two below."""
+    return {"kind": "ConfigMap", "name": name, "patch": {"data": data}}
+
+
+def of_pods(name="web", **spec):
+    return {"kind": "Deployment", "name": name, "patch": {"spec": {"template": {"spec": spec}}}}
+
+
+def of_container(on="web", **container):
+    return of_pods(on, containers=[{"name": "app", **container}])
+
+
+def suggestion(incident, *patches, by="admin", **spec):
+    edit = {"action": "edit", "patches": list(patches)} if patches else {}
+    return {
+        "apiVersion": API_VERSION,
+        "kind": "Suggestion",
+        "metadata": {"generateName": "idea-", "annotations": {"twiceshy.io/suggested-by": by} if by else {}},
+        "spec": {"incident": incident, "reason": "It is worth a try", **edit, **spec},
     }

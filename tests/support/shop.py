@@ -7,6 +7,7 @@ from support import manifests
 from twiceshy.api.checkpoint import Checkpoint
 from twiceshy.api.incident import Incident
 from twiceshy.api.remediation import OPEN, Remediation
+from twiceshy.api.suggestion import Suggestion
 from twiceshy.clients.memory.bank import Bank
 from twiceshy.clients.memory.store import Store
 from twiceshy.sandbox.client import Client, until
@@ -71,12 +72,33 @@ class RemediationHandle(_Handle):
         return self.until(lambda it: it.phase not in OPEN, "an outcome")
 
 
+class SuggestionHandle(_Handle):
+    model = Suggestion
+
+    def answer(self):
+        return self.until(lambda it: it.phase, "an answer")
+
+    def plan(self):
+        status = self.answer()
+        assert status.reason == "Proposed", status.message
+        return RemediationHandle(self.shop, status.remediation)
+
+    def refusal(self, reason):
+        status = self.answer()
+        assert (status.phase, status.reason) == ("Refused", reason), status.message
+        return status.message
+
+
 class IncidentHandle(_Handle):
     model = Incident
 
     def proposal(self, number=1):
         status = self.until(lambda it: len(it.attempts) >= number, f"proposal {number}")
         return RemediationHandle(self.shop, status.attempts[number - 1].remediation)
+
+    def suggest(self, *patches, by="admin", **spec):
+        made = self.shop.api_of(by).create(manifests.suggestion(self.name, *patches, by=by, **spec))
+        return SuggestionHandle(self.shop, made["metadata"]["name"])
 
     def has(self, condition, state="True"):
         def find(status):
@@ -117,6 +139,7 @@ class Shop:
     def __init__(self, stack, levels, namespace):
         self.stack, self.namespace, self._levels = stack, namespace, levels
         self.api = Client(stack.plane, namespace)
+        self._advisers = {"admin": self.api}
         Client(stack.plane, "").create({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": namespace}})
 
     def until(self, look, what, seconds=90):
@@ -137,6 +160,11 @@ class Shop:
         client = Client(self.stack.plane, self.namespace, name)
         until(lambda: self.may(name, "get", "incidents"), f"the rights of {name}")
         return client
+
+    def api_of(self, name):
+        if name not in self._advisers:
+            self._advisers[name] = self.user(name, "twiceshy-adviser")
+        return self._advisers[name]
 
     def kubeconfig(self, name, *roles):
         """Of a user with a certificate of their own."""

@@ -102,6 +102,9 @@ class SimulatedShop(Shop):
             self.simulation.wait(max(0.2, (loop.time() - began) / 100))
         return found
 
+    def api_of(self, name):
+        return self.api
+
     def seconds(self):
         return self.simulation.loop.unix_time()
 

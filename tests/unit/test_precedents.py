@@ -228,5 +228,10 @@ def test_a_restore_that_worked_counts_for_less_when_it_took_back_another_change(
     record = remembered(RESTORE, "Worked", seen)
     record.lesson.fix.undoes = "a"
     fixes = ([record.lesson.fix.model_copy(update={"undoes": each})] for each in "ab")
-    same, other = (weigh([record], each, replace(present(seen), follows_a_change=True))[0]["restore"] for each in fixes)
+    same, other = (
+        weigh([record], each, replace(present(seen), changes=[RecentChange(aspect="Release", what="web")]))[0][
+            "restore"
+        ]
+        for each in fixes
+    )
     assert 0 < other.score < same.score

@@ -79,14 +79,14 @@ spec:
                   apiGroup:
                     default: apps
                     description: It need not be set, because `kind` alone says which kind of workload is meant.
-                    enum:
+                    enum: &id013
                     - apps
                     - batch
                     - argoproj.io
                     type: string
                   kind:
                     description: The workload's kind.
-                    enum:
+                    enum: &id014
                     - Deployment
                     - StatefulSet
                     - DaemonSet
@@ -99,7 +99,7 @@ spec:
                     maxLength: 253
                     pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                     type: string
-                required:
+                required: &id015
                 - kind
                 - name
                 type: object
@@ -394,7 +394,7 @@ spec:
                 properties:
                   kind:
                     description: The workload's kind.
-                    enum: &id018
+                    enum: &id023
                     - Deployment
                     - StatefulSet
                     - DaemonSet
@@ -411,7 +411,7 @@ spec:
                     description: Tells this workload from a later one of the same name.
                     maxLength: 253
                     type: string
-                required: &id019
+                required: &id024
                 - kind
                 - name
                 - uid
@@ -1299,7 +1299,7 @@ spec:
                   changed:
                     description: What had just changed.
                     items:
-                      enum: &id020
+                      enum: &id025
                       - Release
                       - Config
                       - Replicas
@@ -1355,7 +1355,7 @@ spec:
                     maxItems: 16
                     type: array
                     description: The kinds of object around the workload that could be read.
-                required: &id021
+                required: &id026
                 - uid
                 - template
                 type: object
@@ -1536,7 +1536,11 @@ spec:
                       - Medium
                       - Guess
                       type: string
-                      description: How sure the proposal was. Absent if a person asked for it.
+                      description: How sure the proposal was. Absent if a person asked for it, or if only its suggester spoke
+                        for it.
+                    suggested:
+                      type: boolean
+                      description: True if someone suggested it in this Incident. `fix.finder` says who.
                     withoutMemory:
                       maxLength: 253
                       type: string
@@ -1654,13 +1658,14 @@ spec:
                           maxLength: 253
                           type: string
                         type:
-                          enum: &id013
+                          enum: &id016
                           - Restart
                           - RolloutUndo
                           - Scale
                           - ConfigPatch
                           - Resources
                           - Restore
+                          - Edit
                           type: string
                           description: Absent for a person's change that no action type can make.
                         effects:
@@ -1676,12 +1681,12 @@ spec:
                                 type: string
                                 description: The value written. Absent where any new value will do.
                               direction:
-                                enum: &id014
+                                enum: &id017
                                 - Up
                                 - Down
                                 type: string
                                 description: Which way a number moved.
-                            required: &id015
+                            required: &id018
                             - key
                             type: object
                           maxItems: 16
@@ -1691,13 +1696,14 @@ spec:
                           type: string
                           description: The container whose env or resources it changed, where that is known.
                         amountsTo:
-                          enum: &id016
+                          enum: &id019
                           - Restart
                           - RolloutUndo
                           - Scale
                           - ConfigPatch
                           - Resources
                           - Restore
+                          - Edit
                           type: string
                           description: Another type that would have made the very same change, as an undo can be a return
                             to the last Good state.
@@ -1705,7 +1711,89 @@ spec:
                           maxLength: 253
                           type: string
                           description: For an action that takes a change back, a digest of that change as a diff shows it.
-                      required: &id017
+                        values:
+                          items:
+                            properties:
+                              kind:
+                                description: The object's kind.
+                                maxLength: 253
+                                type: string
+                              name:
+                                description: The object's name.
+                                maxLength: 253
+                                pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                type: string
+                              path:
+                                description: The field. Containers and variables go by name.
+                                items:
+                                  maxLength: 253
+                                  type: string
+                                maxItems: 12
+                                minItems: 2
+                                type: array
+                              from:
+                                maxLength: 1024
+                                type: string
+                                description: What it held during the fault. Absent if it was not set.
+                              to:
+                                maxLength: 1024
+                                type: string
+                                description: What the Edit gives it. Absent if the field is removed.
+                              isPassage:
+                                type: boolean
+                                description: True if `from` and `to` are only some lines of a file.
+                            required: &id020
+                            - kind
+                            - name
+                            - path
+                            type: object
+                          maxItems: 16
+                          type: array
+                          description: What an Edit writes. A person's own fix has them if an Edit could have made it.
+                        finder:
+                          properties:
+                            by:
+                              description: The user who suggested the fix, or the field manager who made it.
+                              maxLength: 253
+                              type: string
+                            model:
+                              maxLength: 253
+                              type: string
+                              description: The model or agent that the user said it came from.
+                            at:
+                              description: When.
+                              format: date-time
+                              maxLength: 40
+                              type: string
+                            incident:
+                              description: In which Incident.
+                              maxLength: 253
+                              type: string
+                            caller:
+                              properties:
+                                apiGroup:
+                                  description: It need not be set, because `kind` alone says which kind of workload is meant.
+                                  enum: *id013
+                                  type: string
+                                kind:
+                                  description: The workload's kind.
+                                  enum: *id014
+                                  type: string
+                                name:
+                                  description: The workload's name, in this namespace.
+                                  maxLength: 253
+                                  pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                  type: string
+                              required: *id015
+                              type: object
+                              description: The other workload for whose Incident it was suggested.
+                          required: &id021
+                          - by
+                          - at
+                          - incident
+                          type: object
+                          description: Who first supplied it, unless twiceshy came to it by itself.
+                      required: &id022
                       - name
                       type: object
                     instead:
@@ -1716,7 +1804,7 @@ spec:
                           maxLength: 253
                           type: string
                         type:
-                          enum: *id013
+                          enum: *id016
                           type: string
                           description: Absent for a person's change that no action type can make.
                         effects:
@@ -1732,10 +1820,10 @@ spec:
                                 type: string
                                 description: The value written. Absent where any new value will do.
                               direction:
-                                enum: *id014
+                                enum: *id017
                                 type: string
                                 description: Which way a number moved.
-                            required: *id015
+                            required: *id018
                             type: object
                           maxItems: 16
                           type: array
@@ -1744,7 +1832,7 @@ spec:
                           type: string
                           description: The container whose env or resources it changed, where that is known.
                         amountsTo:
-                          enum: *id016
+                          enum: *id019
                           type: string
                           description: Another type that would have made the very same change, as an undo can be a return
                             to the last Good state.
@@ -1752,13 +1840,89 @@ spec:
                           maxLength: 253
                           type: string
                           description: For an action that takes a change back, a digest of that change as a diff shows it.
-                      required: *id017
+                        values:
+                          items:
+                            properties:
+                              kind:
+                                description: The object's kind.
+                                maxLength: 253
+                                type: string
+                              name:
+                                description: The object's name.
+                                maxLength: 253
+                                pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                type: string
+                              path:
+                                description: The field. Containers and variables go by name.
+                                items:
+                                  maxLength: 253
+                                  type: string
+                                maxItems: 12
+                                minItems: 2
+                                type: array
+                              from:
+                                maxLength: 1024
+                                type: string
+                                description: What it held during the fault. Absent if it was not set.
+                              to:
+                                maxLength: 1024
+                                type: string
+                                description: What the Edit gives it. Absent if the field is removed.
+                              isPassage:
+                                type: boolean
+                                description: True if `from` and `to` are only some lines of a file.
+                            required: *id020
+                            type: object
+                          maxItems: 16
+                          type: array
+                          description: What an Edit writes. A person's own fix has them if an Edit could have made it.
+                        finder:
+                          properties:
+                            by:
+                              description: The user who suggested the fix, or the field manager who made it.
+                              maxLength: 253
+                              type: string
+                            model:
+                              maxLength: 253
+                              type: string
+                              description: The model or agent that the user said it came from.
+                            at:
+                              description: When.
+                              format: date-time
+                              maxLength: 40
+                              type: string
+                            incident:
+                              description: In which Incident.
+                              maxLength: 253
+                              type: string
+                            caller:
+                              properties:
+                                apiGroup:
+                                  description: It need not be set, because `kind` alone says which kind of workload is meant.
+                                  enum: *id013
+                                  type: string
+                                kind:
+                                  description: The workload's kind.
+                                  enum: *id014
+                                  type: string
+                                name:
+                                  description: The workload's name, in this namespace.
+                                  maxLength: 253
+                                  pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                  type: string
+                              required: *id015
+                              type: object
+                              description: The other workload for whose Incident it was suggested.
+                          required: *id021
+                          type: object
+                          description: Who first supplied it, unless twiceshy came to it by itself.
+                      required: *id022
                       type: object
                     target:
                       properties:
                         kind:
                           description: The workload's kind.
-                          enum: *id018
+                          enum: *id023
                           type: string
                         name:
                           description: The workload's name, in this namespace.
@@ -1769,7 +1933,7 @@ spec:
                           description: Tells this workload from a later one of the same name.
                           maxLength: 253
                           type: string
-                      required: *id019
+                      required: *id024
                       type: object
                       description: The workload.
                     situation:
@@ -1882,7 +2046,7 @@ spec:
                         changed:
                           description: What had just changed.
                           items:
-                            enum: *id020
+                            enum: *id025
                             type: string
                           maxItems: 16
                           type: array
@@ -1939,7 +2103,7 @@ spec:
                           maxItems: 16
                           type: array
                           description: The kinds of object around the workload that could be read.
-                      required: *id021
+                      required: *id026
                       type: object
                       description: The workload as it left it.
                     revision:
@@ -1982,6 +2146,137 @@ spec:
                   type: object
                 maxItems: 48
                 type: array
+              suggestions:
+                items:
+                  description: A Suggestion as its Incident keeps it.
+                  properties:
+                    name:
+                      description: The Suggestion's name.
+                      maxLength: 253
+                      type: string
+                    uid:
+                      description: Its UID.
+                      maxLength: 253
+                      type: string
+                    finder:
+                      properties:
+                        by:
+                          description: The user who suggested the fix, or the field manager who made it.
+                          maxLength: 253
+                          type: string
+                        model:
+                          maxLength: 253
+                          type: string
+                          description: The model or agent that the user said it came from.
+                        at:
+                          description: When.
+                          format: date-time
+                          maxLength: 40
+                          type: string
+                        incident:
+                          description: In which Incident.
+                          maxLength: 253
+                          type: string
+                        caller:
+                          properties:
+                            apiGroup:
+                              description: It need not be set, because `kind` alone says which kind of workload is meant.
+                              enum: *id013
+                              type: string
+                            kind:
+                              description: The workload's kind.
+                              enum: *id014
+                              type: string
+                            name:
+                              description: The workload's name, in this namespace.
+                              maxLength: 253
+                              pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                              type: string
+                          required: *id015
+                          type: object
+                          description: The other workload for whose Incident it was suggested.
+                      required: *id021
+                      type: object
+                      description: Who made it, and when.
+                    action:
+                      maxLength: 253
+                      type: string
+                      description: The policy's action. Absent for an opinion.
+                    values:
+                      items:
+                        properties:
+                          kind:
+                            description: The object's kind.
+                            maxLength: 253
+                            type: string
+                          name:
+                            description: The object's name.
+                            maxLength: 253
+                            pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                            type: string
+                          path:
+                            description: The field. Containers and variables go by name.
+                            items:
+                              maxLength: 253
+                              type: string
+                            maxItems: 12
+                            minItems: 2
+                            type: array
+                          from:
+                            maxLength: 1024
+                            type: string
+                            description: What it held during the fault. Absent if it was not set.
+                          to:
+                            maxLength: 1024
+                            type: string
+                            description: What the Edit gives it. Absent if the field is removed.
+                          isPassage:
+                            type: boolean
+                            description: True if `from` and `to` are only some lines of a file.
+                        required: *id020
+                        type: object
+                      maxItems: 16
+                      type: array
+                      description: For an Edit that stands, what it writes.
+                    said:
+                      description: The suggester's own words.
+                      maxLength: 1024
+                      type: string
+                    status:
+                      properties:
+                        phase:
+                          enum:
+                          - Accepted
+                          - Refused
+                          type: string
+                          description: Accepted or Refused. Absent until the Incident in charge has answered.
+                        reason:
+                          maxLength: 253
+                          type: string
+                          description: Why, as one word for programs.
+                        message:
+                          maxLength: 1024
+                          type: string
+                          description: What became of it, or why it was refused and what would be allowed.
+                        incident:
+                          maxLength: 253
+                          type: string
+                          description: The Incident that it was passed on to.
+                        remediation:
+                          maxLength: 253
+                          type: string
+                          description: The Remediation that proposes it.
+                      type: object
+                      description: What twiceshy made of it.
+                  required:
+                  - name
+                  - uid
+                  - finder
+                  - said
+                  type: object
+                maxItems: 24
+                type: array
+                description: What engineers and agents have suggested, and what became of each.
               progress:
                 properties:
                   startedAt:
@@ -2342,7 +2637,7 @@ spec:
                         maxItems: 16
                         type: array
                         description: The kinds of object around the workload that could be read.
-                    required: *id021
+                    required: *id026
                     type: object
                     description: The workload then.
                   release:
@@ -2537,7 +2832,7 @@ spec:
                         maxItems: 16
                         type: array
                         description: The kinds of object around the workload that could be read.
-                    required: *id021
+                    required: *id026
                     type: object
                     description: The workload after someone else's change, which is being verified.
                 required:
@@ -2698,7 +2993,7 @@ spec:
                       type: string
                     maxItems: 64
                     type: array
-                required: &id022
+                required: &id027
                 - namespace
                 - incident
                 - until
@@ -2730,7 +3025,7 @@ spec:
                       type: string
                     maxItems: 64
                     type: array
-                required: *id022
+                required: *id027
                 type: object
                 description: 'While its reason is Expected: what a person said of an Incident of this workload, or of one
                   that it calls.'
@@ -2748,7 +3043,7 @@ spec:
                         maxLength: 253
                         type: string
                       type:
-                        enum: *id013
+                        enum: *id016
                         type: string
                         description: Absent for a person's change that no action type can make.
                       effects:
@@ -2764,10 +3059,10 @@ spec:
                               type: string
                               description: The value written. Absent where any new value will do.
                             direction:
-                              enum: *id014
+                              enum: *id017
                               type: string
                               description: Which way a number moved.
-                          required: *id015
+                          required: *id018
                           type: object
                         maxItems: 16
                         type: array
@@ -2776,7 +3071,7 @@ spec:
                         type: string
                         description: The container whose env or resources it changed, where that is known.
                       amountsTo:
-                        enum: *id016
+                        enum: *id019
                         type: string
                         description: Another type that would have made the very same change, as an undo can be a return to
                           the last Good state.
@@ -2784,7 +3079,83 @@ spec:
                         maxLength: 253
                         type: string
                         description: For an action that takes a change back, a digest of that change as a diff shows it.
-                    required: *id017
+                      values:
+                        items:
+                          properties:
+                            kind:
+                              description: The object's kind.
+                              maxLength: 253
+                              type: string
+                            name:
+                              description: The object's name.
+                              maxLength: 253
+                              pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                              type: string
+                            path:
+                              description: The field. Containers and variables go by name.
+                              items:
+                                maxLength: 253
+                                type: string
+                              maxItems: 12
+                              minItems: 2
+                              type: array
+                            from:
+                              maxLength: 1024
+                              type: string
+                              description: What it held during the fault. Absent if it was not set.
+                            to:
+                              maxLength: 1024
+                              type: string
+                              description: What the Edit gives it. Absent if the field is removed.
+                            isPassage:
+                              type: boolean
+                              description: True if `from` and `to` are only some lines of a file.
+                          required: *id020
+                          type: object
+                        maxItems: 16
+                        type: array
+                        description: What an Edit writes. A person's own fix has them if an Edit could have made it.
+                      finder:
+                        properties:
+                          by:
+                            description: The user who suggested the fix, or the field manager who made it.
+                            maxLength: 253
+                            type: string
+                          model:
+                            maxLength: 253
+                            type: string
+                            description: The model or agent that the user said it came from.
+                          at:
+                            description: When.
+                            format: date-time
+                            maxLength: 40
+                            type: string
+                          incident:
+                            description: In which Incident.
+                            maxLength: 253
+                            type: string
+                          caller:
+                            properties:
+                              apiGroup:
+                                description: It need not be set, because `kind` alone says which kind of workload is meant.
+                                enum: *id013
+                                type: string
+                              kind:
+                                description: The workload's kind.
+                                enum: *id014
+                                type: string
+                              name:
+                                description: The workload's name, in this namespace.
+                                maxLength: 253
+                                pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                type: string
+                            required: *id015
+                            type: object
+                            description: The other workload for whose Incident it was suggested.
+                        required: *id021
+                        type: object
+                        description: Who first supplied it, unless twiceshy came to it by itself.
+                    required: *id022
                     type: object
                   problem:
                     maxLength: 1024
@@ -2968,7 +3339,7 @@ spec:
                       properties:
                         kind:
                           description: The workload's kind.
-                          enum: *id018
+                          enum: *id023
                           type: string
                         name:
                           description: The workload's name, in this namespace.
@@ -2979,7 +3350,7 @@ spec:
                           description: Tells this workload from a later one of the same name.
                           maxLength: 253
                           type: string
-                      required: *id019
+                      required: *id024
                       type: object
                       description: The Incident's target.
                     sentences:
@@ -3000,7 +3371,7 @@ spec:
                               maxLength: 253
                               type: string
                             type:
-                              enum: *id013
+                              enum: *id016
                               type: string
                               description: Absent for a person's change that no action type can make.
                             effects:
@@ -3016,10 +3387,10 @@ spec:
                                     type: string
                                     description: The value written. Absent where any new value will do.
                                   direction:
-                                    enum: *id014
+                                    enum: *id017
                                     type: string
                                     description: Which way a number moved.
-                                required: *id015
+                                required: *id018
                                 type: object
                               maxItems: 16
                               type: array
@@ -3028,7 +3399,7 @@ spec:
                               type: string
                               description: The container whose env or resources it changed, where that is known.
                             amountsTo:
-                              enum: *id016
+                              enum: *id019
                               type: string
                               description: Another type that would have made the very same change, as an undo can be a return
                                 to the last Good state.
@@ -3037,7 +3408,84 @@ spec:
                               type: string
                               description: For an action that takes a change back, a digest of that change as a diff shows
                                 it.
-                          required: *id017
+                            values:
+                              items:
+                                properties:
+                                  kind:
+                                    description: The object's kind.
+                                    maxLength: 253
+                                    type: string
+                                  name:
+                                    description: The object's name.
+                                    maxLength: 253
+                                    pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                    type: string
+                                  path:
+                                    description: The field. Containers and variables go by name.
+                                    items:
+                                      maxLength: 253
+                                      type: string
+                                    maxItems: 12
+                                    minItems: 2
+                                    type: array
+                                  from:
+                                    maxLength: 1024
+                                    type: string
+                                    description: What it held during the fault. Absent if it was not set.
+                                  to:
+                                    maxLength: 1024
+                                    type: string
+                                    description: What the Edit gives it. Absent if the field is removed.
+                                  isPassage:
+                                    type: boolean
+                                    description: True if `from` and `to` are only some lines of a file.
+                                required: *id020
+                                type: object
+                              maxItems: 16
+                              type: array
+                              description: What an Edit writes. A person's own fix has them if an Edit could have made it.
+                            finder:
+                              properties:
+                                by:
+                                  description: The user who suggested the fix, or the field manager who made it.
+                                  maxLength: 253
+                                  type: string
+                                model:
+                                  maxLength: 253
+                                  type: string
+                                  description: The model or agent that the user said it came from.
+                                at:
+                                  description: When.
+                                  format: date-time
+                                  maxLength: 40
+                                  type: string
+                                incident:
+                                  description: In which Incident.
+                                  maxLength: 253
+                                  type: string
+                                caller:
+                                  properties:
+                                    apiGroup:
+                                      description: It need not be set, because `kind` alone says which kind of workload is
+                                        meant.
+                                      enum: *id013
+                                      type: string
+                                    kind:
+                                      description: The workload's kind.
+                                      enum: *id014
+                                      type: string
+                                    name:
+                                      description: The workload's name, in this namespace.
+                                      maxLength: 253
+                                      pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                      type: string
+                                  required: *id015
+                                  type: object
+                                  description: The other workload for whose Incident it was suggested.
+                              required: *id021
+                              type: object
+                              description: Who first supplied it, unless twiceshy came to it by itself.
+                          required: *id022
                           type: object
                         outcome:
                           description: How it ended. Watching and Unproven count neither for nor against.
@@ -3078,7 +3526,7 @@ spec:
                               maxLength: 253
                               type: string
                             type:
-                              enum: *id013
+                              enum: *id016
                               type: string
                               description: Absent for a person's change that no action type can make.
                             effects:
@@ -3094,10 +3542,10 @@ spec:
                                     type: string
                                     description: The value written. Absent where any new value will do.
                                   direction:
-                                    enum: *id014
+                                    enum: *id017
                                     type: string
                                     description: Which way a number moved.
-                                required: *id015
+                                required: *id018
                                 type: object
                               maxItems: 16
                               type: array
@@ -3106,7 +3554,7 @@ spec:
                               type: string
                               description: The container whose env or resources it changed, where that is known.
                             amountsTo:
-                              enum: *id016
+                              enum: *id019
                               type: string
                               description: Another type that would have made the very same change, as an undo can be a return
                                 to the last Good state.
@@ -3115,7 +3563,84 @@ spec:
                               type: string
                               description: For an action that takes a change back, a digest of that change as a diff shows
                                 it.
-                          required: *id017
+                            values:
+                              items:
+                                properties:
+                                  kind:
+                                    description: The object's kind.
+                                    maxLength: 253
+                                    type: string
+                                  name:
+                                    description: The object's name.
+                                    maxLength: 253
+                                    pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                    type: string
+                                  path:
+                                    description: The field. Containers and variables go by name.
+                                    items:
+                                      maxLength: 253
+                                      type: string
+                                    maxItems: 12
+                                    minItems: 2
+                                    type: array
+                                  from:
+                                    maxLength: 1024
+                                    type: string
+                                    description: What it held during the fault. Absent if it was not set.
+                                  to:
+                                    maxLength: 1024
+                                    type: string
+                                    description: What the Edit gives it. Absent if the field is removed.
+                                  isPassage:
+                                    type: boolean
+                                    description: True if `from` and `to` are only some lines of a file.
+                                required: *id020
+                                type: object
+                              maxItems: 16
+                              type: array
+                              description: What an Edit writes. A person's own fix has them if an Edit could have made it.
+                            finder:
+                              properties:
+                                by:
+                                  description: The user who suggested the fix, or the field manager who made it.
+                                  maxLength: 253
+                                  type: string
+                                model:
+                                  maxLength: 253
+                                  type: string
+                                  description: The model or agent that the user said it came from.
+                                at:
+                                  description: When.
+                                  format: date-time
+                                  maxLength: 40
+                                  type: string
+                                incident:
+                                  description: In which Incident.
+                                  maxLength: 253
+                                  type: string
+                                caller:
+                                  properties:
+                                    apiGroup:
+                                      description: It need not be set, because `kind` alone says which kind of workload is
+                                        meant.
+                                      enum: *id013
+                                      type: string
+                                    kind:
+                                      description: The workload's kind.
+                                      enum: *id014
+                                      type: string
+                                    name:
+                                      description: The workload's name, in this namespace.
+                                      maxLength: 253
+                                      pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                      type: string
+                                  required: *id015
+                                  type: object
+                                  description: The other workload for whose Incident it was suggested.
+                              required: *id021
+                              type: object
+                              description: Who first supplied it, unless twiceshy came to it by itself.
+                          required: *id022
                           type: object
                         situation:
                           properties:
@@ -3227,7 +3752,7 @@ spec:
                             changed:
                               description: What had just changed.
                               items:
-                                enum: *id020
+                                enum: *id025
                                 type: string
                               maxItems: 16
                               type: array
@@ -3284,7 +3809,7 @@ spec:
                               maxItems: 16
                               type: array
                               description: The kinds of object around the workload that could be read.
-                          required: *id021
+                          required: *id026
                           type: object
                           description: The workload as the action left it.
                         remediation:

@@ -92,6 +92,7 @@ spec:
                 - ConfigPatch
                 - Resources
                 - Restore
+                - Edit
                 type: string
               reverts:
                 maxLength: 253
@@ -505,6 +506,10 @@ spec:
                 maxItems: 16
                 type: array
                 description: For a Restore, what differs from the earlier state and stays all the same, and why.
+              suggestedBy:
+                maxLength: 253
+                type: string
+                description: Who suggested it, as the API server recorded. `why` has their words.
               confidence:
                 enum:
                 - High
@@ -666,7 +671,7 @@ spec:
                         pattern: ^([0-9]{1,5}(h|m|s)){1,3}$
                         type: string
                     type: object
-                    x-kubernetes-validations: &id014
+                    x-kubernetes-validations: &id019
                     - message: interval must be at least 1s
                       rule: '!has(self.interval) || duration(self.interval) >= duration(''1s'')'
                     - message: timeout must be at least 1s
@@ -798,6 +803,7 @@ spec:
                         - ConfigPatch
                         - Resources
                         - Restore
+                        - Edit
                         type: string
                         description: Absent for a person's change that no action type can make.
                       effects:
@@ -835,6 +841,7 @@ spec:
                         - ConfigPatch
                         - Resources
                         - Restore
+                        - Edit
                         type: string
                         description: Another type that would have made the very same change, as an undo can be a return to
                           the last Good state.
@@ -842,7 +849,100 @@ spec:
                         maxLength: 253
                         type: string
                         description: For an action that takes a change back, a digest of that change as a diff shows it.
-                    required: &id008
+                      values:
+                        items:
+                          properties:
+                            kind:
+                              description: The object's kind.
+                              maxLength: 253
+                              type: string
+                            name:
+                              description: The object's name.
+                              maxLength: 253
+                              pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                              type: string
+                            path:
+                              description: The field. Containers and variables go by name.
+                              items:
+                                maxLength: 253
+                                type: string
+                              maxItems: 12
+                              minItems: 2
+                              type: array
+                            from:
+                              maxLength: 1024
+                              type: string
+                              description: What it held during the fault. Absent if it was not set.
+                            to:
+                              maxLength: 1024
+                              type: string
+                              description: What the Edit gives it. Absent if the field is removed.
+                            isPassage:
+                              type: boolean
+                              description: True if `from` and `to` are only some lines of a file.
+                          required: &id008
+                          - kind
+                          - name
+                          - path
+                          type: object
+                        maxItems: 16
+                        type: array
+                        description: What an Edit writes. A person's own fix has them if an Edit could have made it.
+                      finder:
+                        properties:
+                          by:
+                            description: The user who suggested the fix, or the field manager who made it.
+                            maxLength: 253
+                            type: string
+                          model:
+                            maxLength: 253
+                            type: string
+                            description: The model or agent that the user said it came from.
+                          at:
+                            description: When.
+                            format: date-time
+                            maxLength: 40
+                            type: string
+                          incident:
+                            description: In which Incident.
+                            maxLength: 253
+                            type: string
+                          caller:
+                            properties:
+                              apiGroup:
+                                description: It need not be set, because `kind` alone says which kind of workload is meant.
+                                enum: &id009
+                                - apps
+                                - batch
+                                - argoproj.io
+                                type: string
+                              kind:
+                                description: The workload's kind.
+                                enum: &id010
+                                - Deployment
+                                - StatefulSet
+                                - DaemonSet
+                                - Rollout
+                                - CronJob
+                                - Job
+                                type: string
+                              name:
+                                description: The workload's name, in this namespace.
+                                maxLength: 253
+                                pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                type: string
+                            required: &id011
+                            - kind
+                            - name
+                            type: object
+                            description: The other workload for whose Incident it was suggested.
+                        required: &id012
+                        - by
+                        - at
+                        - incident
+                        type: object
+                        description: Who first supplied it, unless twiceshy came to it by itself.
+                    required: &id013
                     - name
                     type: object
                   situation:
@@ -857,7 +957,7 @@ spec:
                               type: string
                             state:
                               description: Unknown means that it could not be read.
-                              enum: &id009
+                              enum: &id014
                               - Healthy
                               - Unhealthy
                               - Unknown
@@ -874,7 +974,7 @@ spec:
                               type: boolean
                               description: True if it is a share of requests, which is shown in percent.
                             direction:
-                              enum: &id010
+                              enum: &id015
                               - High
                               - Low
                               type: string
@@ -911,7 +1011,7 @@ spec:
                               type: string
                               description: When it was first breached after that, or first read if it was never healthy.
                             alert:
-                              enum: &id011
+                              enum: &id016
                               - Pending
                               - Firing
                               type: string
@@ -922,7 +1022,7 @@ spec:
                             pilingUp:
                               type: boolean
                               description: True if it is an amount, and no rate, that has kept growing since its breach.
-                          required: &id012
+                          required: &id017
                           - name
                           - state
                           type: object
@@ -950,13 +1050,13 @@ spec:
                               type: number
                               description: How often one container logged it.
                             weight:
-                              enum: &id016
+                              enum: &id021
                               - Warning
                               - Answer
                               type: string
                               description: Absent for an error. Answer is a line of an access log, which shows a failure but
                                 not its cause.
-                          required: &id017
+                          required: &id022
                           - pattern
                           - count
                           type: object
@@ -1032,7 +1132,7 @@ spec:
                         maxItems: 16
                         type: array
                         description: The kinds of object around the workload that could be read.
-                    required: &id013
+                    required: &id018
                     - uid
                     - template
                     type: object
@@ -1095,7 +1195,7 @@ spec:
                         harmed:
                           description: Readings in a row in which one of those was not.
                           type: integer
-                      required: &id015
+                      required: &id020
                       - kind
                       - name
                       - template
@@ -1174,7 +1274,83 @@ spec:
                         maxLength: 253
                         type: string
                         description: For an action that takes a change back, a digest of that change as a diff shows it.
-                    required: *id008
+                      values:
+                        items:
+                          properties:
+                            kind:
+                              description: The object's kind.
+                              maxLength: 253
+                              type: string
+                            name:
+                              description: The object's name.
+                              maxLength: 253
+                              pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                              type: string
+                            path:
+                              description: The field. Containers and variables go by name.
+                              items:
+                                maxLength: 253
+                                type: string
+                              maxItems: 12
+                              minItems: 2
+                              type: array
+                            from:
+                              maxLength: 1024
+                              type: string
+                              description: What it held during the fault. Absent if it was not set.
+                            to:
+                              maxLength: 1024
+                              type: string
+                              description: What the Edit gives it. Absent if the field is removed.
+                            isPassage:
+                              type: boolean
+                              description: True if `from` and `to` are only some lines of a file.
+                          required: *id008
+                          type: object
+                        maxItems: 16
+                        type: array
+                        description: What an Edit writes. A person's own fix has them if an Edit could have made it.
+                      finder:
+                        properties:
+                          by:
+                            description: The user who suggested the fix, or the field manager who made it.
+                            maxLength: 253
+                            type: string
+                          model:
+                            maxLength: 253
+                            type: string
+                            description: The model or agent that the user said it came from.
+                          at:
+                            description: When.
+                            format: date-time
+                            maxLength: 40
+                            type: string
+                          incident:
+                            description: In which Incident.
+                            maxLength: 253
+                            type: string
+                          caller:
+                            properties:
+                              apiGroup:
+                                description: It need not be set, because `kind` alone says which kind of workload is meant.
+                                enum: *id009
+                                type: string
+                              kind:
+                                description: The workload's kind.
+                                enum: *id010
+                                type: string
+                              name:
+                                description: The workload's name, in this namespace.
+                                maxLength: 253
+                                pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                type: string
+                            required: *id011
+                            type: object
+                            description: The other workload for whose Incident it was suggested.
+                        required: *id012
+                        type: object
+                        description: Who first supplied it, unless twiceshy came to it by itself.
+                    required: *id013
                     type: object
                   stop:
                     type: boolean
@@ -1282,7 +1458,7 @@ spec:
                           type: string
                         state:
                           description: Unknown means that it could not be read.
-                          enum: *id009
+                          enum: *id014
                           type: string
                         value:
                           maxLength: 253
@@ -1296,7 +1472,7 @@ spec:
                           type: boolean
                           description: True if it is a share of requests, which is shown in percent.
                         direction:
-                          enum: *id010
+                          enum: *id015
                           type: string
                           description: On which side it is out of range.
                         gap:
@@ -1331,7 +1507,7 @@ spec:
                           type: string
                           description: When it was first breached after that, or first read if it was never healthy.
                         alert:
-                          enum: *id011
+                          enum: *id016
                           type: string
                           description: Set if this is no signal but an alert that is active for the workload.
                         closing:
@@ -1340,7 +1516,7 @@ spec:
                         pilingUp:
                           type: boolean
                           description: True if it is an amount, and no rate, that has kept growing since its breach.
-                      required: *id012
+                      required: *id017
                       type: object
                     maxItems: 64
                     type: array
@@ -1391,7 +1567,7 @@ spec:
                         maxItems: 16
                         type: array
                         description: The kinds of object around the workload that could be read.
-                    required: *id013
+                    required: *id018
                     type: object
                     description: The workload as the change leaves it. Anything else means that someone else changed it.
                   verification:
@@ -1434,7 +1610,7 @@ spec:
                         pattern: ^([0-9]{1,5}(h|m|s)){1,3}$
                         type: string
                     type: object
-                    x-kubernetes-validations: *id014
+                    x-kubernetes-validations: *id019
                     description: The timings in force.
                   pods:
                     type: integer
@@ -1515,7 +1691,7 @@ spec:
                         harmed:
                           description: Readings in a row in which one of those was not.
                           type: integer
-                      required: *id015
+                      required: *id020
                       type: object
                     maxItems: 32
                     type: array
@@ -1647,7 +1823,7 @@ spec:
                           type: string
                         state:
                           description: Unknown means that it could not be read.
-                          enum: *id009
+                          enum: *id014
                           type: string
                         value:
                           maxLength: 253
@@ -1661,7 +1837,7 @@ spec:
                           type: boolean
                           description: True if it is a share of requests, which is shown in percent.
                         direction:
-                          enum: *id010
+                          enum: *id015
                           type: string
                           description: On which side it is out of range.
                         gap:
@@ -1696,7 +1872,7 @@ spec:
                           type: string
                           description: When it was first breached after that, or first read if it was never healthy.
                         alert:
-                          enum: *id011
+                          enum: *id016
                           type: string
                           description: Set if this is no signal but an alert that is active for the workload.
                         closing:
@@ -1705,7 +1881,7 @@ spec:
                         pilingUp:
                           type: boolean
                           description: True if it is an amount, and no rate, that has kept growing since its breach.
-                      required: *id012
+                      required: *id017
                       type: object
                     maxItems: 64
                     type: array
@@ -1794,11 +1970,11 @@ spec:
                       type: number
                       description: How often one container logged it.
                     weight:
-                      enum: *id016
+                      enum: *id021
                       type: string
                       description: Absent for an error. Answer is a line of an access log, which shows a failure but not its
                         cause.
-                  required: *id017
+                  required: *id022
                   type: object
                 maxItems: 16
                 type: array
@@ -1823,7 +1999,7 @@ spec:
                   state:
                     description: Pending until it is opened. NotNeeded if Git seems to have the values, or if nothing waits
                       for it any more.
-                    enum: &id018
+                    enum: &id023
                     - Pending
                     - Open
                     - Merged
@@ -1901,7 +2077,7 @@ spec:
                   state:
                     description: Pending until it is opened. NotNeeded if Git seems to have the values, or if nothing waits
                       for it any more.
-                    enum: *id018
+                    enum: *id023
                     type: string
                   url:
                     maxLength: 2048

@@ -243,4 +243,32 @@ apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicyBinding
 metadata: {name: twiceshy-checkpoints}
 spec: {policyName: twiceshy-checkpoints, validationActions: [Deny]}
+---
+# A Suggestion is shown and remembered with its author's name. The operator takes none unless this is in force.
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata: {name: twiceshy-suggestions}
+spec:
+  failurePolicy: Fail
+  matchConstraints:
+    resourceRules:
+    - {apiGroups: [twiceshy.io], apiVersions: ["*"], operations: [CREATE, UPDATE], resources: [suggestions]}
+  variables:
+  - name: by
+    expression: object.metadata.?annotations[?'twiceshy.io/suggested-by'].orValue('')
+  validations:
+  - expression: request.operation != 'CREATE' || variables.by == request.userInfo.username
+    messageExpression: >-
+      'a Suggestion needs your own name in an annotation: twiceshy.io/suggested-by=' + request.userInfo.username
+    reason: Forbidden
+  - expression: >-
+      request.operation != 'UPDATE' || object.spec == oldObject.spec &&
+      variables.by == oldObject.metadata.?annotations[?'twiceshy.io/suggested-by'].orValue('')
+    message: a Suggestion and its author cannot be changed; make another
+    reason: Forbidden
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata: {name: twiceshy-suggestions}
+spec: {policyName: twiceshy-suggestions, validationActions: [Deny]}
 {{- end }}

@@ -34,7 +34,7 @@ def plan(action: Action, context: Context) -> Plan:
     require_rolling(live)
     container = None if patch.config_map else container_named(live, patch.container)["name"]
     if config_map := patch.config_map and _full_name(patch.config_map, live):
-        obj = _config_map(config_map, context)
+        obj = editable_config_map(config_map, context)
         base = ["data", patch.file] if patch.file else ["data"]
     else:
         obj = live.workload
@@ -44,7 +44,7 @@ def plan(action: Action, context: Context) -> Plan:
     for key, value in sorted({**patch.set, **dict.fromkeys(patch.bump, context.fresh_value)}.items()):
         if not re.fullmatch(r"[-._a-zA-Z0-9]{1,253}", key):
             raise RuledOutError(f"{key!r} is not a valid key: use letters, digits, '-', '_' and '.'")
-        notes += _require_read(live, config_map, patch.file or key) if config_map else []
+        notes += require_read(live, config_map, patch.file or key) if config_map else []
         before, to = _in_file(obj, patch.file, key, value) if patch.file else (_current(obj, [*base, key]), value)
         if looks_secret(key, before) or looks_secret(key, value):
             raise RuledOutError(f"{key} looks like a secret, and secrets are not patched")
@@ -67,7 +67,7 @@ def plan(action: Action, context: Context) -> Plan:
     )
 
 
-def _require_read(live: Live, config_map: str, key: str) -> list[str]:
+def require_read(live: Live, config_map: str, key: str) -> list[str]:
     """Says which containers will not see it, if only some will."""
     readers = readers_of(live.template, live.config_maps, config_map, key)
     if readers.containers:
@@ -116,7 +116,7 @@ def _full_name(name: str, live: Live) -> str:
     return name if name in consumed or not suffixed else suffixed[0]
 
 
-def _config_map(name: str, context: Context) -> Json:
+def editable_config_map(name: str, context: Context) -> Json:
     live = context.live
     if name not in config_map_names(live.template["spec"]):
         raise RuledOutError(f"{live.target} does not consume ConfigMap {name}")

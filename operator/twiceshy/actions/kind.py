@@ -47,6 +47,8 @@ class Kind:
     needs_history: bool = False
     # Whether its plan may change a ConfigMap that the policy does not name.
     may_edit_config: Callable[[Live], bool] = lambda _: False
+    # It can be planned only with values from outside the policy.
+    takes_values: bool = False
     # It takes back whatever changed, so it is of use only after a change, and then whatever the symptoms are.
     takes_changes_back: bool = False
     rolls_pods: bool = True

@@ -1,18 +1,23 @@
 """What every action type is given, and what it gives back."""
 
+import contextlib
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from decimal import Decimal, InvalidOperation
 from typing import Literal
 
 from twiceshy.api import annotations
 from twiceshy.api.actions import ActionType
-from twiceshy.api.base import Json, copied
+from twiceshy.api.base import Json, copied, digest
+from twiceshy.api.edits import FieldValue
 from twiceshy.api.evidence import Difference
 from twiceshy.api.memory import Effect
 from twiceshy.api.policy import Selector
-from twiceshy.api.remediation import Change, Consumer
+from twiceshy.api.remediation import Change, Consumer, Content
+from twiceshy.api.resource import Ref
 from twiceshy.state import fields
+from twiceshy.state.fields import GoneError
 from twiceshy.state.live import Live, Surroundings
 from twiceshy.state.rollouts import why_it_cannot_roll
 from twiceshy.state.salted import release_in
@@ -22,6 +27,15 @@ from twiceshy.state.templates import containers, content_hash, template_of
 
 class RuledOutError(Exception):
     """The action is not possible now. The message says why."""
+
+
+@contextlib.contextmanager
+def distrusting() -> Iterator[None]:
+    """For work on values from outside, which may have any shape. Raises RuledOutError, and quotes none of them."""
+    try:
+        yield
+    except (GoneError, LookupError, TypeError, AttributeError, ValueError, ArithmeticError) as error:
+        raise RuledOutError("a field has a name, a type or a shape that the object cannot hold") from error
 
 
 class AlreadyAppliedError(RuledOutError):
@@ -43,6 +57,8 @@ class Context:
     state: int | None = None
     # The numbers of the Checkpoints whose changes are the suspects. Without any, the whole last Good state is meant.
     suspects: tuple[int, ...] = ()
+    # What an Edit is to write.
+    values: tuple[FieldValue, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -74,6 +90,11 @@ class Plan:
 
 def change(obj: Json, path: list[str], to: str | None) -> Change:
     return Change(kind=obj["kind"], name=obj["metadata"]["name"], path=path, from_=fields.read(obj, path), to=to)
+
+
+def with_content(ref: Ref, path: list[str], content: Content, differences: list[Difference]) -> Change:
+    before, to = (None if text is None else digest(text) for text in (content.from_, content.to))
+    return Change(kind=ref.kind, name=ref.name, path=path, from_=before, to=to, content=content).describe(differences)
 
 
 def changed_template(live: Live, changes: list[Change]) -> Json:

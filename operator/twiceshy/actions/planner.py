@@ -1,15 +1,19 @@
 """Plan any action."""
 
+import contextlib
 import dataclasses
 from collections.abc import Iterable
 
 from twiceshy.actions import admission, config_patch, resources, restart, restore, rollout_undo, scale
+from twiceshy.actions.edits import edit
 from twiceshy.actions.going_back import what_it_undoes, why_barred
 from twiceshy.actions.kind import Kind
-from twiceshy.actions.plan import Context, Plan, RuledOutError, main_difference
+from twiceshy.actions.plan import Context, Plan, RuledOutError, distrusting, main_difference
 from twiceshy.api.actions import Action, ActionType
 from twiceshy.api.base import digest
+from twiceshy.api.edits import FieldValue
 from twiceshy.api.remediation import Change, RemediationSpec
+from twiceshy.api.resource import CONFIG_MAP
 from twiceshy.state.barriers import why_it_must_not_return
 from twiceshy.state.fields import TEMPLATE
 from twiceshy.state.live import Live, kinds_to_list
@@ -24,6 +28,7 @@ _KINDS: dict[ActionType, Kind] = {
     "ConfigPatch": config_patch.KIND,
     "Resources": resources.KIND,
     "Restore": restore.KIND,
+    "Edit": edit.KIND,
 }
 
 
@@ -63,9 +68,9 @@ def plan(action: Action, context: Context) -> Plan:
     """Raises RuledOutError if the action is not possible now."""
     if action.kinds and context.live.target.kind not in action.kinds:
         raise RuledOutError(f"the policy allows it only for a {' or '.join(action.kinds)}")
-    made = kind_of(action.type).plan(action, context)
-    made = with_its_effect_on_pods(made, context)
-    if answers_a_change(action.type):
+    with distrusting() if context.values else contextlib.nullcontext():
+        made = with_its_effect_on_pods(kind_of(action.type).plan(action, context), context)
+    if answers_a_change(action.type, made.amounts_to):
         if why := why_barred(context.live, made.changes):
             raise RuledOutError(why)
         made = dataclasses.replace(made, undoes=what_it_undoes(context.live, made.changes))
@@ -105,7 +110,7 @@ def with_its_effect_on_pods(made: Plan, context: Context) -> Plan:
 
 def kinds_for(actions: Iterable[Action], live: Live | None = None, state: int | None = None) -> frozenset[str]:
     """Only what these actions' plans depend on is listed. `state` is one that a person has asked to go to."""
-    kinds = ((kind_of(each.type), each) for each in actions)
+    kinds = ((kind, each) for each in actions if not (kind := kind_of(each.type)).takes_values)
     return frozenset().union(
         *(
             kinds_to_list(
@@ -115,3 +120,9 @@ def kinds_for(actions: Iterable[Action], live: Live | None = None, state: int | 
             for kind, it in kinds
         )
     )
+
+
+def kinds_for_values(values: Iterable[FieldValue]) -> frozenset[str]:
+    """What the plans of these Edits depend on."""
+    kinds = {each.kind for each in values}
+    return kinds_to_list(edit.KIND.lists, shared=CONFIG_MAP in kinds) if kinds else frozenset()

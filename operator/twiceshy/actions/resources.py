@@ -30,7 +30,7 @@ def plan(action: Action, context: Context) -> Plan:
     live = context.live
     require_rolling(live)
     container = container_named(live, action.resources.container)
-    _require_no_autoscaler(context, container["name"], {it for it in _UNITS if getattr(action.resources, it)})
+    require_no_autoscaler(context, container["name"], {it for it in _UNITS if getattr(action.resources, it)})
     wanted = {"memory": action.resources.memory, "cpu": action.resources.cpu}
     changes = [each for name, step in wanted.items() if step for each in _raise(context, container, name, step)]
     if not changes:
@@ -46,7 +46,7 @@ def plan(action: Action, context: Context) -> Plan:
     )
 
 
-def _require_no_autoscaler(context: Context, container: str, resources: set[str]) -> None:
+def require_no_autoscaler(context: Context, container: str, resources: set[str]) -> None:
     for scaler in context.surroundings.vertical_autoscalers:
         if sized := sorted(resources & sized_by(scaler, context.live.workload, container)):
             raise RuledOutError(

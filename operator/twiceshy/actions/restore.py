@@ -9,13 +9,22 @@ from twiceshy.actions.config_patch import other_consumers, require_consumers_sel
 from twiceshy.actions.destination import Destination, destination
 from twiceshy.actions.going_back import releases_since, require_no_barrier, warnings_for
 from twiceshy.actions.kind import Kind, Remedy
-from twiceshy.actions.plan import Context, Plan, RuledOutError, change, main_difference, require_rolling, restart_marker
+from twiceshy.actions.plan import (
+    Context,
+    Plan,
+    RuledOutError,
+    change,
+    main_difference,
+    require_rolling,
+    restart_marker,
+    with_content,
+)
 from twiceshy.actions.restore_around import plan_around
 from twiceshy.actions.shared_keys import need_for, other_readers, warnings_of_readers
 from twiceshy.api.actions import Action
-from twiceshy.api.base import Json, digest
+from twiceshy.api.base import Json
 from twiceshy.api.checkpoint import MAX_KEYS, Part
-from twiceshy.api.evidence import CHANGES, Difference
+from twiceshy.api.evidence import CHANGES
 from twiceshy.api.policy import Selector
 from twiceshy.api.remediation import MAX_CHANGES, MAX_CONTENT_LENGTH, WHOLE_CONFIG_MAP, Change, Content
 from twiceshy.api.resource import CONFIG_MAP, Ref
@@ -189,7 +198,7 @@ class _Return:
                 yield change(found, [section, key], to)
             else:
                 content = Content(from_=sealed, to=to)
-                yield _whole(wanted.ref, [section, key], content, list(value_differences(key, sealed, to)))
+                yield with_content(wanted.ref, [section, key], content, list(value_differences(key, sealed, to)))
 
     def _require_editable(self, obj: Json) -> None:
         ref, context = Ref.of(obj), self._context
@@ -203,7 +212,7 @@ class _Return:
         later = {before: after for after, before in successors(self._to.state, now).items()}
         content = Content(to=json.dumps(wanted.data, sort_keys=True))
         differences = part_differences(now.parts.get(later.get(wanted.ref, wanted.ref)), wanted)
-        return _whole(wanted.ref, WHOLE_CONFIG_MAP, content, differences)
+        return with_content(wanted.ref, WHOLE_CONFIG_MAP, content, differences)
 
     def _earlier_template(self) -> Change:
         live = self._live
@@ -238,11 +247,6 @@ class _Return:
 
 def _is_plain(sealed: str | None) -> bool:
     return sealed is None or (len(sealed) <= _LONGEST_PLAIN and sealed.isprintable() and not SEAL.search(sealed))
-
-
-def _whole(ref: Ref, path: list[str], content: Content, differences: list[Difference]) -> Change:
-    before, to = (None if text is None else digest(text) for text in (content.from_, content.to))
-    return Change(kind=ref.kind, name=ref.name, path=path, from_=before, to=to, content=content).describe(differences)
 
 
 def _may_edit_config(live: Live) -> bool:

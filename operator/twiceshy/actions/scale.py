@@ -22,7 +22,7 @@ def plan(action: Action, context: Context) -> Plan:
     live = context.live
     if not kind_of(live.workload).scales:
         raise RuledOutError(f"a {live.target.kind} has no replica count")
-    autoscaler = _autoscaler(context)
+    autoscaler = autoscaler_of(context)
     least, most = autoscalers.bounds(autoscaler) if autoscaler else (0, 0)
     # An autoscaler moves replicas all through a surge. The bounds that were approved must not move with it.
     seen = context.proposed_at_replicas if autoscaler else None
@@ -53,7 +53,7 @@ def plan(action: Action, context: Context) -> Plan:
     )
 
 
-def _autoscaler(context: Context) -> Json | None:
+def autoscaler_of(context: Context) -> Json | None:
     """The HPA to raise. None if replicas are set directly, as they are at zero, where an HPA does nothing."""
     live = context.live
     for scaler in context.surroundings.scaled_objects:

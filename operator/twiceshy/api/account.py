@@ -53,6 +53,9 @@ class Tried(Model):
     """True if the Incident was closed while this was being watched, and nobody credited it."""
     approval: Approval | None = None
     by: Word | None = None
+    suggested: bool | None = None
+    found_by: Word | None = None
+    """Who first supplied the fix, in this Incident or an earlier one."""
     without_memory: Word | None = None
     swayed_by: Few[Word] = Field(default_factory=list)
 

@@ -5,9 +5,10 @@ from typing import Annotated, Literal, get_args
 from pydantic import Field, WithJsonSchema
 
 from twiceshy.api.base import Model, ObjectName, ShortName, rules, schema
+from twiceshy.api.edits import Edit
 from twiceshy.api.resource import WorkloadKind
 
-ActionType = Literal["Restart", "RolloutUndo", "Scale", "ConfigPatch", "Resources", "Restore"]
+ActionType = Literal["Restart", "RolloutUndo", "Scale", "ConfigPatch", "Resources", "Restore", "Edit"]
 
 _KEY = r"^[-._a-zA-Z0-9]+$"
 _Key = Annotated[str, Field(max_length=253, pattern=_KEY)]
@@ -99,6 +100,8 @@ class Action(Model):
         _needs("Scale", "scale"),
         _needs("ConfigPatch", "configPatch"),
         _needs("Resources", "resources"),
+        _needs("Edit", "edit"),
+        ("self.type != 'Edit' || self.approval != 'Automatic'", "an Edit always needs approval"),
         ("self.type == 'Restore' || !has(self.restore)", "restore goes only with type Restore"),
     )
     name: ShortName
@@ -125,6 +128,8 @@ class Action(Model):
     """For type Resources."""
     restore: Restore | None = None
     """For type Restore. Without it, only the pod template and its ConfigMaps are written."""
+    edit: Edit | None = None
+    """For type Edit. Its values come from a Suggestion, or from memory."""
 
     @property
     def is_relative(self) -> bool:

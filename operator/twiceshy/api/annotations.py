@@ -16,6 +16,8 @@ COINCIDENCE = "twiceshy.io/coincidence"
 # Each of these goes with its `author` annotation. On an Incident:
 RESTORE_TO = "twiceshy.io/restore-to"
 EXPECTED = "twiceshy.io/expected"
+# On a Suggestion. The API server admits only the caller's own name.
+SUGGESTED_BY = "twiceshy.io/suggested-by"
 # On a Checkpoint:
 MARK = "twiceshy.io/mark"
 KEEP = "twiceshy.io/keep"

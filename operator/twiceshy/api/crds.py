@@ -10,6 +10,7 @@ from twiceshy.api.incident import Incident
 from twiceshy.api.pause import ClusterPause, Pause
 from twiceshy.api.policy import RemediationPolicy
 from twiceshy.api.remediation import Remediation
+from twiceshy.api.suggestion import Suggestion
 
 _READY = '.status.conditions[?(@.type=="Ready")]'
 _HELD = '.status.conditions[?(@.type=="Held")].status'
@@ -70,6 +71,19 @@ _KINDS: dict[type[Model], tuple[str, str | None, dict[str, str]]] = {
             "message": ".status.message",
         },
     ),
+    Suggestion: (
+        "suggestions",
+        None,
+        {
+            "Incident": ".spec.incident",
+            "Action": ".spec.action",
+            "By": r".metadata.annotations.twiceshy\.io/suggested-by",
+            "Phase": ".status.phase",
+            "Reason": ".status.reason",
+            "Remediation": ".status.remediation",
+            "message": ".status.message",
+        },
+    ),
     Pause: ("pauses", None, _PAUSE_COLUMNS),
     ClusterPause: ("clusterpauses", None, _PAUSE_COLUMNS),
 }
@@ -97,7 +111,8 @@ def _definition(kind: type[Model]) -> Json:
     if status := full["properties"].get("status"):
         parts["status"] = _structural(status, full["$defs"], defaults=False)
     # A Checkpoint has one writer, which stores it whole.
-    if is_reconciled := bool(status) and kind is not Checkpoint:
+    is_reconciled = bool(status) and kind is not Checkpoint
+    if is_reconciled and kind is not Suggestion:
         # kstatus reads an object with no status as done. -1 says that it has not been seen yet.
         parts["status"]["default"] = {"observedGeneration": -1}
     root = {"type": "object", "description": full["description"], "required": ["spec"], "properties": parts}

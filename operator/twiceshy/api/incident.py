@@ -16,6 +16,7 @@ from twiceshy.api.remediation import Alternative, Confidence, Outcome, Proof
 from twiceshy.api.remediation import Phase as RemediationPhase
 from twiceshy.api.resource import Metadata, ObjectRef, PinnedTarget, Place, Status, Target
 from twiceshy.api.signals import CONFINED, Progress, Reading, Signal, named, overall
+from twiceshy.api.suggestion import MAX_SUGGESTIONS, Suggested
 from twiceshy.api.write_up import Related
 
 Phase = Literal["Investigating", "AwaitingApproval", "Remediating", "Watching", "Resolved", "Escalated"]
@@ -87,7 +88,9 @@ class Attempt(Model):
     approval: Approval | None = None
     """Who let it run: a person, also by a merge, or the policy."""
     confidence: Confidence | None = None
-    """How sure the proposal was. Absent if a person asked for it."""
+    """How sure the proposal was. Absent if a person asked for it, or if only its suggester spoke for it."""
+    suggested: bool | None = None
+    """True if someone suggested it in this Incident. `fix.finder` says who."""
     without_memory: Word | None = None
     """What the same evidence gave with no memory."""
     swayed_by: Few[Word] = Field(default_factory=list)
@@ -325,6 +328,8 @@ class IncidentStatus(Status):
     """When nothing is proposed: each action's rank, or why it is ruled out."""
     attempts: list[Attempt] = Field(default_factory=list, max_length=MAX_ATTEMPTS)
     """Each proposal, and each change by others that was verified."""
+    suggestions: list[Suggested] | None = Field(default=None, max_length=MAX_SUGGESTIONS)
+    """What engineers and agents have suggested, and what became of each."""
     progress: Progress | None = None
     """The readings while waiting, watching or escalated."""
     next_look: Time | None = None
@@ -355,6 +360,10 @@ class IncidentStatus(Status):
     """The records that Hindsight has stored. Any other is retried until it is."""
     notified: list[Identifier] = Field(default_factory=list, max_length=512)
     """The notifications that each receiver has taken, so that a restart does not send them again."""
+
+    @property
+    def standing(self) -> list[Suggested]:
+        return [each for each in self.suggestions or () if each.stands]
 
     @property
     def was_breached(self) -> list[str]:

@@ -8,8 +8,9 @@ from pydantic.json_schema import SkipJsonSchema
 from twiceshy.api.account import Account, Postmortem
 from twiceshy.api.actions import ActionType
 from twiceshy.api.base import Duration, Few, Identifier, Many, Model, Text, Time, Word
+from twiceshy.api.edits import Values
 from twiceshy.api.evidence import Aspect, LogPattern, Snapshot
-from twiceshy.api.resource import PinnedTarget
+from twiceshy.api.resource import PinnedTarget, Target
 from twiceshy.api.signals import Reading, describe
 
 FORMAT = 1
@@ -46,6 +47,22 @@ class Effect(Model):
     """Which way a number moved."""
 
 
+class Finder(Model):
+    by: Word
+    """The user who suggested the fix, or the field manager who made it."""
+    model: Word | None = None
+    """The model or agent that the user said it came from."""
+    at: Time
+    """When."""
+    incident: Identifier
+    """In which Incident."""
+    caller: Target | None = None
+    """The other workload for whose Incident it was suggested."""
+
+    def __str__(self) -> str:
+        return f"{self.by} (a model: {self.model})" if self.model else self.by
+
+
 class Fix(Model):
     """An action as memory knows it: by its type and what it changes."""
 
@@ -61,6 +78,10 @@ class Fix(Model):
     """Another type that would have made the very same change, as an undo can be a return to the last Good state."""
     undoes: Identifier | None = None
     """For an action that takes a change back, a digest of that change as a diff shows it."""
+    values: Values | None = None
+    """What an Edit writes. A person's own fix has them if an Edit could have made it."""
+    finder: Finder | None = None
+    """Who first supplied it, unless twiceshy came to it by itself."""
 
 
 class Lesson(Model):

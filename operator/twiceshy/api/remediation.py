@@ -189,6 +189,8 @@ class RemediationSpec(Model):
     """What an approver must know before anything else. `why` begins with these, and such a plan is never automatic."""
     left_in_place: Few[Text] | None = None
     """For a Restore, what differs from the earlier state and stays all the same, and why."""
+    suggested_by: Word | None = None
+    """Who suggested it, as the API server recorded. `why` has their words."""
     confidence: Confidence | None = None
     """High, Medium or Guess. It is a guess if no evidence, whenBreached, write-up or lesson speaks for it."""
     why: Many[Text] = Field(default_factory=list)

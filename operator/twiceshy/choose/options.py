@@ -7,11 +7,21 @@ from datetime import datetime
 from twiceshy.actions import planner
 from twiceshy.actions.plan import Context, Plan, RuledOutError
 from twiceshy.api.actions import Action
+from twiceshy.api.edits import FieldValue, name_of_edit
 from twiceshy.api.memory import Fix
 from twiceshy.api.signals import Reading
+from twiceshy.api.suggestion import Suggested
 from twiceshy.choose.rules import Allowed, Rules
 from twiceshy.gitops.routes import Applications, Route, futility, route
 from twiceshy.state.live import Live, Surroundings
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """The values for one of the policy's Edits."""
+
+    action: str
+    values: list[FieldValue]
 
 
 @dataclass(frozen=True)
@@ -23,6 +33,11 @@ class Option:
     route: Route = field(default_factory=Route)
     # Why it would be of no use, or only be undone again. A person may still ask for it.
     futile: str | None = None
+    suggested: Suggested | None = None
+
+    @property
+    def name(self) -> str:
+        return name_of_edit(self.action.name, self.fix.values) if self.fix.values else self.action.name
 
 
 def fix_of(action: Action) -> Fix:
@@ -58,14 +73,16 @@ def option(
     proposed_at_replicas: int | None = None,
     state: int | None = None,
     suspects: Sequence[int] = (),
+    values: Sequence[FieldValue] = (),
 ) -> Option:
-    action = allowed.action
+    action, given = allowed.action, list(values) or None
+    context = Context(
+        live, surroundings, allowed.selector, fresh, proposed_at_replicas, state, (*suspects,), (*values,)
+    )
     try:
-        plan = planner.plan(
-            action, Context(live, surroundings, allowed.selector, fresh, proposed_at_replicas, state, tuple(suspects))
-        )
+        plan = planner.plan(action, context)
     except RuledOutError as reason:
-        return Option(action, fix_of(action), ruled_out=str(reason))
+        return Option(action, fix_of(action).model_copy(update={"values": given}), ruled_out=str(reason))
     fix = Fix(
         name=action.name,
         type=action.type,
@@ -73,6 +90,7 @@ def option(
         container=plan.container,
         amounts_to=plan.amounts_to,
         undoes=plan.undoes,
+        values=given,
     )
     if unmet := _unmet_condition(action, readings):
         return Option(action, fix, ruled_out=unmet)
@@ -87,10 +105,13 @@ def options(
     fresh: str,
     state: int | None = None,
     suspects: Sequence[int] = (),
+    edits: Sequence[Candidate] = (),
 ) -> list[Option]:
+    """One for each action, and for an Edit one for each set of values."""
     return [
-        option(allowed, live, surroundings, readings, fresh, state=state, suspects=suspects)
-        for allowed in rules.allowed.values()
+        option(allowed, live, surroundings, readings, fresh, state=state, suspects=suspects, values=values)
+        for name, allowed in rules.allowed.items()
+        for values in [each.values for each in edits if each.action == name] or [[]]
     ]
 
 

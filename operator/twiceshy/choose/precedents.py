@@ -7,14 +7,18 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 
+from twiceshy.actions.edits.groups import field_name
 from twiceshy.actions.planner import answers_a_change
 from twiceshy.api.base import format_duration
-from twiceshy.api.evidence import LogPattern
+from twiceshy.api.edits import FieldValue
+from twiceshy.api.evidence import LogPattern, RecentChange
 from twiceshy.api.memory import Fix, Lesson, Precedent, Record, Situation
 from twiceshy.api.resource import PinnedTarget
 from twiceshy.choose.similarity import CLEARLY_FURTHER, MATCH, WARNING_MATCH, is_blank, same_fix, similarity
 from twiceshy.diagnose.logs.novelty import is_among
 from twiceshy.diagnose.weights import WEIGHTS
+from twiceshy.state.kinds.config_map import source_name
+from twiceshy.state.state_changes import key_in
 
 _WORTH = {"Worked": "worked", "Credited": "worked", "Failed": "failed", "Relapsed": "failed", "Rejected": "rejected"}
 _HALF_LIFE = timedelta(days=90)
@@ -38,7 +42,8 @@ class Present:
     situation: Situation
     now: datetime
     usual_logs: list[LogPattern] = field(default_factory=list)
-    follows_a_change: bool = False
+    # The recent changes that could be the cause.
+    changes: list[RecentChange] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -124,9 +129,9 @@ def weigh(records: list[Record], fixes: list[Fix], present: Present) -> tuple[di
     opinions = {fix.name: Opinion() for fix in fixes}
     shown = []
     for record, lesson in _lessons(records):
-        if (match := _match(lesson, present)) < _LOOK_ALIKE:
+        if (match := match_of(lesson, present)) < _LOOK_ALIKE:
             continue
-        is_own = _same_workload(record, present)
+        is_own = is_of_this_workload(record, present)
         meant = _meant(lesson.fix, fixes, by_hand=lesson.by_hand, is_here=is_own)
         judged = [_strength(record, lesson, each, match, present) for each in meant or [lesson.fix]]
         for fix, (strength, _) in zip(meant, judged, strict=False):
@@ -157,21 +162,38 @@ def _put_the_closest_first(opinions: list[Opinion]) -> None:
             each.ceiling = _JUST_BELOW * best
 
 
-def _match(lesson: Lesson, present: Present) -> float:
+def match_of(lesson: Lesson, present: Present) -> float:
     past, now = lesson.situation, present.situation
     # The first release kept the everyday noise with each lesson.
     if noise := [each for each in past.logs if is_among(each, present.usual_logs) and not is_among(each, now.logs)]:
         past = past.model_copy(update={"logs": [each for each in past.logs if each not in noise]})
+    # With the faulty values back in place, it makes no difference whether they have only just come.
+    if (values := lesson.fix.values) and all(_touches(each, values) for each in present.changes):
+        past = past.model_copy(update={"changed": now.changed})
     return similarity(past, now)
+
+
+def _touches(change: RecentChange, values: list[FieldValue]) -> bool:
+    changed = [each.field for each in change.differences or ()] or change.details
+    if change.aspect == "Replicas":
+        return any(each.path[-1] == "replicas" for each in values)
+    if change.name:
+        keys = {each.path[1] for each in values if source_name(each.name) == source_name(change.name)}
+        return any(key_in(each) in keys for each in changed)
+    return any(
+        each.startswith(field_name(it.path)) or field_name(it.path).startswith(each)
+        for it in values
+        for each in changed
+    )
 
 
 def _is_another_change(record: Record, lesson: Lesson, fix: Fix, present: Present) -> bool:
     """A lesson about taking a change back is about that change. If it does not say which, its release must tell."""
-    if not answers_a_change(lesson.fix.type, lesson.fix.amounts_to) or not answers_a_change(fix.type):
+    if not answers_a_change(lesson.fix.type, lesson.fix.amounts_to) or not answers_a_change(fix.type, fix.amounts_to):
         return False
     if lesson.fix.undoes and fix.undoes:
         return lesson.fix.undoes != fix.undoes
-    return not _same_workload(record, present) or lesson.release not in (None, present.release)
+    return not is_of_this_workload(record, present) or lesson.release not in (None, present.release)
 
 
 def _still_warns(record: Record, match: float, so_far: Opinion, present: Present) -> bool:
@@ -189,14 +211,14 @@ def _meant(past: Fix, fixes: list[Fix], *, by_hand: bool, is_here: bool) -> list
     return exact or [fix for fix in fixes if loosely and same_fix(past, fix, loosely=True)]
 
 
-def _same_workload(record: Record, present: Present) -> bool:
+def is_of_this_workload(record: Record, present: Present) -> bool:
     """By name, so that a workload keeps its lessons when it is deployed afresh."""
     return record.namespace == present.namespace and str(record.workload) == str(present.target)
 
 
 def _strength(record: Record, lesson: Lesson, fix: Fix, match: float, present: Present) -> tuple[float, str | None]:
     """The share of its vote that a lesson keeps, and why it loses the rest."""
-    same, is_another_change = _same_workload(record, present), _is_another_change(record, lesson, fix, present)
+    same, is_another_change = is_of_this_workload(record, present), _is_another_change(record, lesson, fix, present)
     is_for = _WORTH[lesson.outcome] == "worked" or lesson.lasted is not None
     if match < (MATCH if is_for else WARNING_MATCH):
         return 0, "it was only a look-alike, since the evidence differs too much"
@@ -208,7 +230,7 @@ def _strength(record: Record, lesson: Lesson, fix: Fix, match: float, present: P
         is_for
         and answers_a_change(lesson.fix.type, lesson.fix.amounts_to)
         and lesson.situation.changed
-        and not present.follows_a_change
+        and not (present.changes or fix.values)
     ):
         return 0, "it took a change back, and this time nothing has changed"
     age = max(present.now - record.at, timedelta(0))
@@ -239,6 +261,8 @@ def sentence(record: Record, lesson: Lesson) -> str:
         )
     ended = {"Worked": "worked", "Failed": "failed", "Relapsed": "failed (it helped, then the breach returned)"}
     hand = f", done by {lesson.by or 'someone else'}" if lesson.by_hand else ""
+    if (finder := lesson.fix.finder) and not hand:
+        hand = f", as found by {finder} on {finder.at.day} {finder.at:%b}"
     return f"{action} {ended.get(lesson.outcome, 'is unproven')} {when}{hand}: {lesson.detail}"
 
 

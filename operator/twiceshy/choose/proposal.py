@@ -1,7 +1,7 @@
 """Choose what to propose, and say why."""
 
 import itertools
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 
 from twiceshy.api.evidence import FROM_OUTSIDE, Evidence
@@ -23,6 +23,7 @@ from twiceshy.gitops.routes import rollback_of
 
 _CITED_PER_ACTION = 3
 _QUOTES = 12
+_ONLY_SUGGESTED = "Nothing that twiceshy has seen or remembers bears this suggestion out, so check it yourself"
 _GUESS = "This is a guess: nothing that twiceshy has seen or remembers points at this action"
 
 
@@ -65,7 +66,7 @@ def choose(incident: Incident, rules: Rules, options: list[Option], recalled: Re
         wants_last_resorts=rules.settings.limits.guesses is None,
     )
     others = [record for record in recalled.records if record.incident_uid != incident.metadata.uid]
-    fixes = [option.fix for option in options]
+    fixes = [option.fix.model_copy(update={"name": option.name}) for option in options]
     opinions, own_precedents = weigh(others, fixes, present)
     advice, imported = advise(recalled.write_ups, fixes, present, status.diagnosis)
     precedents = sorted(own_precedents + imported, key=lambda each: not each.weight)
@@ -74,18 +75,19 @@ def choose(incident: Incident, rules: Rules, options: list[Option], recalled: Re
         return Choice(None, ranking, precedents)
 
     first = ranking.ranked[0]
-    option = first.option
-    name = option.action.name
+    option = _with_its_finder(first)
+    name = option.name
     unaided = rank(question, {}, {}).ranked
     without_memory = unaided[0].option.action.name if unaided else None
     # What has just failed casts doubt on the diagnosis.
     has_failed = any(each.ran and each.outcome in ("Failed", "Relapsed") for each in status.attempts)
     warnings = option.plan.warnings if option.plan else []
     confidence = "Medium" if ranking.confidence == "High" and (has_failed or warnings) else ranking.confidence
-    is_own_guess = confidence == "Guess" and name != status.requests.action
-    why = [*warnings, *([_GUESS] if is_own_guess else []), *_facts(incident, readings)]
-    why.append(f"{name} comes first: {first.reason}")
-    refusals = (reason for each, reason in ranking.ruled_out if each.action.name == status.requests.action)
+    is_own_guess = confidence == "Guess" and name != status.requests.action and not option.suggested
+    source = _source(option, is_alone=confidence == "Guess")
+    why = [*warnings, *source, *([_GUESS] if is_own_guess else []), *_facts(incident, readings)]
+    why.append(f"{option.action.name} comes first: {first.reason}")
+    refusals = (reason for each, reason in ranking.ruled_out if each.name == status.requests.action)
     why += [f"{status.requests.action} was asked for, but is ruled out: {each}" for each in refusals]
     why += [each for each in _memories(opinions, first=[name, without_memory]) if each not in first.reason]
     why += [quote for it in sorted(advice, key=lambda each: each != name) for quote in advice[it].quotes][:_QUOTES]
@@ -115,10 +117,27 @@ def choose(incident: Incident, rules: Rules, options: list[Option], recalled: Re
             why.append(f"{name} is Automatic in the policy, but needs approval because {caution}")
     spec = _spec(incident, option, rules, present.now)
     spec.confidence, spec.what_is_wrong = confidence, incident.what_is_wrong
-    spec.strongest_reason = _strongest(first)
+    spec.strongest_reason = str(option.suggested or _strongest(first))
+    spec.suggested_by = option.suggested.finder.by if option.suggested else None
     spec.why, spec.without_memory, spec.alternatives = why, without_memory, ranking.alternatives(skip=1)
-    swayed_by = _swayed_by(name, [each.option.action.name for each in unaided], opinions, advice)
+    swayed_by = _swayed_by(name, [each.option.name for each in unaided], opinions, advice)
     return Choice(Proposal(option, spec, automatic, swayed_by), ranking, precedents)
+
+
+def _with_its_finder(first: Ballot) -> Option:
+    """Whoever supplied a fix keeps the credit each time that it is proposed again."""
+    option, own = first.option, (it.lesson for it in first.opinion.counted if it.is_own)
+    known = (it.fix.finder for it in own if it.outcome == "Worked" or it.lasted is not None)
+    finder = option.suggested.finder if option.suggested else next(filter(None, known), None)
+    return replace(option, fix=option.fix.model_copy(update={"finder": finder}))
+
+
+def _source(option: Option, *, is_alone: bool) -> list[str]:
+    if option.suggested:
+        return [str(option.suggested), *([_ONLY_SUGGESTED] if is_alone else [])]
+    if not (finder := option.fix.finder):
+        return []
+    return [f"{finder} found this fix on {finder.at.day} {finder.at:%b %Y}, in the Incident {finder.incident}"]
 
 
 def _strongest(first: Ballot) -> str:
@@ -185,7 +204,7 @@ def _memories(opinions: dict[str, Opinion], first: list[str | None]) -> list[str
 def _stands_alone(option: Option, status: IncidentStatus, evidence: Evidence, opinion: Opinion) -> bool:
     found = {each.cause for each in diagnose(evidence)}
     causes = [each for each in status.diagnosis if each.cause in found or each.cause in FROM_OUTSIDE]
-    name = option.action.name
+    name = option.name
     ranked = rank(Question([option], causes, evidence), {name: opinion}, {}).ranked
     return bool(ranked) and ranked[0].confidence != "Guess"
 

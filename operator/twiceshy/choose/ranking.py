@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field, replace
 from enum import IntEnum
 
+from twiceshy.actions.edits.groups import GETS_ROUND, groups_of
 from twiceshy.actions.planner import answers_a_change, kind_of
 from twiceshy.api.evidence import CHANGES, Cause, Evidence
 from twiceshy.api.remediation import Alternative, Confidence
@@ -11,6 +12,7 @@ from twiceshy.choose.advice import Advice
 from twiceshy.choose.options import Option
 from twiceshy.choose.precedents import Opinion
 from twiceshy.choose.support import Support, Vote, killed_elsewhere, support
+from twiceshy.diagnose.weights import WEIGHTS
 from twiceshy.state.autoscalers import HPA
 
 # What memory's votes must add up to: to be more than a guess, to go against the evidence, and to be sure.
@@ -23,8 +25,9 @@ class Standing(IntEnum):
     LAST_RESORT = 0
     GUESS = 1
     STOPGAP = 2
-    SUPPORTED = 3
-    REQUESTED = 4
+    SUGGESTED = 3
+    SUPPORTED = 4
+    REQUESTED = 5
 
 
 @dataclass(frozen=True)
@@ -68,7 +71,11 @@ class Ballot:
     @property
     def votes(self) -> list[Vote]:
         """The weightiest comes first."""
-        return sorted((it for it in (*self.support.votes, self.recalled) if it.weight), key=lambda it: -it.weight)
+        said = self.option.suggested
+        outside = [Vote(WEIGHTS.suggested, f"{said.finder} suggests it", is_firm=False)] if said else []
+        return sorted(
+            (it for it in (*self.support.votes, self.recalled, *outside) if it.weight), key=lambda it: -it.weight
+        )
 
     @property
     def score(self) -> float:
@@ -82,7 +89,9 @@ class Ballot:
             return Standing.STOPGAP
         if self.opinion.has_failed_here:
             return Standing.LAST_RESORT
-        return Standing.SUPPORTED if self._is_supported else Standing.GUESS
+        if self._is_supported:
+            return Standing.SUPPORTED
+        return Standing.SUGGESTED if self.option.suggested else Standing.GUESS
 
     @property
     def _is_supported(self) -> bool:
@@ -111,6 +120,8 @@ class Ballot:
 class Ranking:
     ranked: list[Ballot]
     ruled_out: list[tuple[Option, str]]
+    # The names of the options that memory knows to have failed, or been rejected, for this fault.
+    failed: frozenset[str] = frozenset()
 
     @property
     def confidence(self) -> Confidence:
@@ -125,10 +136,10 @@ class Ranking:
 
     def alternatives(self, *, skip: int) -> list[Alternative]:
         placed = [
-            Alternative(action=each.option.action.name, rank=rank, reason=each.reason)
+            Alternative(action=each.option.name, rank=rank, reason=each.reason)
             for rank, each in enumerate(self.ranked, 1)
         ]
-        return placed[skip:] + [Alternative(action=each.action.name, reason=why) for each, why in self.ruled_out]
+        return placed[skip:] + [Alternative(action=each.name, reason=why) for each, why in self.ruled_out]
 
 
 def _is_futile(it: Ballot, _question: Question) -> str | None:
@@ -147,6 +158,8 @@ def _leaves_the_obstacle(it: Ballot, question: Question) -> str | None:
     """Only taking back the change that brought it gets round what the cluster refuses or lacks."""
     obstacle, cause = next((each for each in question.causes if each.outside), None), it.support.cause
     if not obstacle or (cause and cause.cause in CHANGES and not cause.weak):
+        return None
+    if groups_of(it.option.fix.values) & {*GETS_ROUND.get(obstacle.cause, ())}:
         return None
     return f"it would not put this right: {obstacle.evidence[0]}"
 
@@ -169,7 +182,13 @@ def _covers_up_the_autoscaler(it: Ballot, question: Question) -> str | None:
 
 
 def _has_failed_before(it: Ballot, question: Question) -> str | None:
-    return it.recalled.sentence if it.standing == Standing.LAST_RESORT and not question.wants_last_resorts else None
+    is_wanted = question.wants_last_resorts and not (it.option.suggested or it.option.fix.values)
+    return it.recalled.sentence if it.standing == Standing.LAST_RESORT and not is_wanted else None
+
+
+def _has_values_that_nobody_vouches_for(it: Ballot, _question: Question) -> str | None:
+    is_a_guess = it.option.fix.values and it.standing == Standing.GUESS
+    return "too little speaks for these remembered values now" if is_a_guess else None
 
 
 def _cannot_cure_it(it: Ballot, _question: Question) -> str | None:
@@ -189,7 +208,7 @@ def _has_nothing_to_cure(it: Ballot, question: Question) -> str | None:
 
 
 def _is_one_guess_too_many(it: Ballot, question: Question) -> str | None:
-    return question.no_guess if it.confidence == "Guess" else None
+    return question.no_guess if it.confidence == "Guess" and not it.option.suggested else None
 
 
 # A person's request overrides each of these.
@@ -200,6 +219,7 @@ _VETOES = (
     _feeds_another_container,
     _covers_up_the_autoscaler,
     _has_failed_before,
+    _has_values_that_nobody_vouches_for,
     _cannot_cure_it,
     _has_nothing_to_cure,
     _is_one_guess_too_many,
@@ -216,7 +236,7 @@ def rank(question: Question, opinions: dict[str, Opinion], advice: dict[str, Adv
             name == question.requested,
         )
         for option in question.options
-        for name in [option.action.name]
+        for name in [option.name]
     ]
     # What has gone wrong before must not come first only because the evidence rules out the rest.
     if any(it.support.against and not (it.option.ruled_out or it.option.futile) for it in ballots):
@@ -230,4 +250,4 @@ def rank(question: Question, opinions: dict[str, Opinion], advice: dict[str, Adv
             ranked.append(it)
     # Where the sums are equal, the plan with fewer warnings comes first, and then the policy's order holds.
     ranked.sort(key=lambda it: (-it.standing, -it.score, len(it.option.plan.warnings) if it.option.plan else 0))
-    return Ranking(ranked, ruled_out)
+    return Ranking(ranked, ruled_out, frozenset(it.option.name for it in ballots if it.opinion.has_failed_here))

@@ -6,6 +6,8 @@ Two situations start as wholly alike. Each way in which they differ takes someth
 import functools
 import math
 
+from twiceshy.actions.edits.groups import groups_of
+from twiceshy.api.edits import FieldValue
 from twiceshy.api.evidence import LogPattern
 from twiceshy.api.memory import Fix, Situation
 from twiceshy.api.signals import Reading
@@ -13,6 +15,7 @@ from twiceshy.diagnose.logs.features import line_likeness
 from twiceshy.diagnose.logs.novelty import REPEATED
 from twiceshy.diagnose.logs.symptoms import symptom_of
 from twiceshy.diagnose.suspect import telling_lines
+from twiceshy.state.kinds.config_map import source_name
 
 # A success needs this likeness. A warning carries further.
 MATCH = 0.6
@@ -106,15 +109,28 @@ def _logs(past: Situation, present: Situation) -> float:
     return _ONE_SIDED if is_telling else _SLIGHT
 
 
+def written_by(values: list[FieldValue] | None) -> frozenset[object]:
+    """The same for Edits that end alike, whatever the fields held before."""
+    return frozenset((it.kind, source_name(it.name), *it.path, it.to) for it in values or ())
+
+
+def _type_of(fix: Fix) -> str | None:
+    """An Edit that only sets variables or keys is what a ConfigPatch makes, and shares its lessons."""
+    only_sets = fix.values and groups_of(fix.values) <= {"Env", "ConfigMap"} and len(fix.effects) == len(fix.values)
+    return "ConfigPatch" if only_sets else fix.type
+
+
 def same_fix(past: Fix, present: Fix, *, loosely: bool = False) -> bool:
     """By type and effects, never by name. Loosely, a number that moves the same way is the same change."""
+    if past.values and present.values:
+        return written_by(past.values) == written_by(present.values)
     if past.undoes and present.undoes and past.undoes != present.undoes:
         return False
     if (past.amounts_to and past.amounts_to == present.type) or (
         present.amounts_to and present.amounts_to == past.type
     ):
         return True
-    if past.type is None or past.type != present.type:
+    if _type_of(past) in (None, "Edit") or _type_of(past) != _type_of(present):
         return False
     if past.container and present.container and past.container != present.container:
         return False
@@ -127,6 +143,8 @@ def same_fix(past: Fix, present: Fix, *, loosely: bool = False) -> bool:
         opposed = {one.direction, other.direction} == {"Up", "Down"}
         if one.to is None or other.to is None:
             return not opposed
-        return one.to == other.to or (loosely and one.direction is not None and one.direction == other.direction)
+        # Whoever suggests another number may know better.
+        is_loose = loosely and not present.values
+        return one.to == other.to or (is_loose and one.direction is not None and one.direction == other.direction)
 
     return all(map(same, ours))

@@ -65,6 +65,11 @@ class Dispatcher:
         await self._pull_requests.close()
         await self.tracker.close()
 
+    async def watch_suggestions(self) -> None:
+        services = self._services
+        await self._leadership.wait()
+        await services.inbox.run(services.cluster, services.settings.namespaces, self._incidents.add)
+
     def see(self, kind: str, obj: Json, deleted: bool) -> None:
         key = obj["metadata"]["namespace"], obj["metadata"]["name"]
         if deleted:

@@ -8,7 +8,7 @@ from twiceshy.api.annotations import FROM_CALLER
 from twiceshy.api.base import Json, digest
 from twiceshy.api.evidence import Evidence
 from twiceshy.api.incident import Expectation, Incident
-from twiceshy.api.resource import Place
+from twiceshy.api.resource import PinnedTarget, Place, Target
 from twiceshy.api.signals import READY, Reading
 from twiceshy.choose.rules import merge
 from twiceshy.clients.cluster.api import ApiError
@@ -21,7 +21,7 @@ from twiceshy.diagnose.following import Inspected
 from twiceshy.diagnose.recent_changes import recent_changes
 from twiceshy.evidence.breaks import find_breaks, usual_breaks
 from twiceshy.evidence.gather import gather
-from twiceshy.evidence.objects import read_live
+from twiceshy.evidence.objects import read_live, with_its_namesake
 from twiceshy.evidence.salted_reading import read_salted
 from twiceshy.evidence.series import scope_over_time
 from twiceshy.evidence.stored_checkpoints import checkpoints_if_any, history_in, with_history
@@ -135,6 +135,14 @@ async def alerting_beside(services: Services, place: Place) -> list[Place]:
         return []
     named = others[-_CALLERS_INSPECTED:]
     return [Place.model_validate({"kind": kind, "namespace": place.namespace, "name": name}) for kind, name in named]
+
+
+async def read_other(services: Services, namespace: str, target: Target | PinnedTarget) -> Live | None:
+    cluster, index = services.cluster, services.index
+    live = await read_salted(cluster, namespace, target.kind, target.name, index=index)
+    if live and (stored := await checkpoints_if_any(cluster, namespace, target)):
+        live = await with_history(cluster, live, stored, live.salt, clock.now())
+    return live and await with_its_namesake(cluster, index, live)
 
 
 async def history_of(services: Services, place: Place) -> History:

@@ -115,6 +115,7 @@ async def run(settings: Settings) -> None:
         stack.push_async_callback(dispatcher.close)
         start(dispatcher.deletions.run())
         start(dispatcher.indexer.run())
+        start(dispatcher.watch_suggestions())
         start(dispatcher.tracker.run(settings.namespaces))
         # What was imported lasts for ever, so the collector need not walk it in the middle of a step.
         gc.freeze()

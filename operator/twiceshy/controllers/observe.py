@@ -8,7 +8,7 @@ from functools import partial
 from typing import Any
 
 from twiceshy import clock
-from twiceshy.actions.planner import fresh_value, kinds_for
+from twiceshy.actions.planner import fresh_value, kinds_for, kinds_for_values
 from twiceshy.api.base import Json
 from twiceshy.api.incident import Incident
 from twiceshy.api.remediation import Consumer
@@ -26,7 +26,7 @@ from twiceshy.controllers.stored import Stored
 from twiceshy.evidence.applications import read_applications
 from twiceshy.evidence.gather import gather
 from twiceshy.evidence.neighbours import read_surroundings, with_sharers
-from twiceshy.evidence.objects import read_policies, read_remediations
+from twiceshy.evidence.objects import read_policies, read_remediations, with_its_namesake
 from twiceshy.evidence.passed_on import own_signals
 from twiceshy.evidence.salted_reading import read_salted
 from twiceshy.evidence.series import read_series, settle_time
@@ -87,6 +87,8 @@ class Observer:
             await self._rules(has_policies=reads_policies)
         if not seen.live or len(seen.rules.signals) > MAX_SIGNALS:
             return
+        if Need.HISTORY in self._needs and any(each.action.edit for each in seen.rules.allowed.values()):
+            seen.live = await with_its_namesake(self._cluster, self._services.index, seen.live)
         if Need.HISTORY in self._needs and seen.live.history:
             breaches = self._services.watched.breaches_of(self._namespace, seen.live.target)
             # The watch may not have brought what this Incident has just found.
@@ -237,6 +239,8 @@ class Observer:
     async def _shared_surroundings(self) -> None:
         state = self._incident.model.status.requests.state if self._incident else None
         kinds = kinds_for((each.action for each in self._seen.rules.allowed.values()), self._live, state)
+        values = [each for edit in self._wanted.edits for each in edit.values]
+        kinds |= kinds_for_values(values)
         directory, live = self._services.directory, self._live
         # A plan may have gone stale over a consumer that the index does not know.
         has_gone_stale = self._incident and any(
@@ -249,7 +253,7 @@ class Observer:
             ),
         )
         states = [each.spec.state.objects for each in live.history.checkpoints] if live.history else []
-        if any(each != states[0] for each in states):
+        if any(each != states[0] for each in states) or any(each.kind in AROUND for each in values):
             rules = self._seen.rules
             writes = rules.settings.delivery == "Direct" and not rules.only_observes
             found = await with_sharers(found, directory, self._namespace, writes=writes)
@@ -269,7 +273,15 @@ class Observer:
         around, asked_for = with_their_rules(around, seen.policies, seen.rules), incident.status.requests.state
         # Off the event loop, because a plan may parse a large file.
         possible = await asyncio.to_thread(
-            options, seen.rules, live, around, seen.readings, fresh, asked_for, self._wanted.suspects
+            options,
+            seen.rules,
+            live,
+            around,
+            seen.readings,
+            fresh,
+            asked_for,
+            self._wanted.suspects,
+            self._wanted.edits,
         )
         seen.options = [routed(each, live, seen.rules, seen.applications, undone) for each in possible]
 

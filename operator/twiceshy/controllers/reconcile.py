@@ -1,7 +1,7 @@
 """Bring one Incident and its Remediations up to date, from what is stored and nothing else."""
 
 from collections.abc import Collection
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from twiceshy import clock
 from twiceshy.api.incident import Incident, Moment
@@ -15,10 +15,12 @@ from twiceshy.evidence.sharing import together
 from twiceshy.machine import incident_machine, remediation_machine
 from twiceshy.machine.attempts import attempt_of
 from twiceshy.machine.effects import Step
+from twiceshy.machine.suggestions import refusal
 from twiceshy.report.records import Source, attempt_records
 
 # In these a Remediation writes to the workload before it writes its status, so no conflict would expose an old copy.
 _WRITING = ("Executing", "Reverting")
+_FOR_MORE_SUGGESTIONS = timedelta(seconds=0.5)
 
 
 async def reconcile(
@@ -40,11 +42,18 @@ async def reconcile(
     runner, due = Runner(services, namespace, incident), []
     runner.remediations = {each.model.metadata.name: each for each in remediations}
     step = Step(incident.model if incident else None, clock.now(), nudged, memory_problem=services.outbox.problem)
+    step.has_suggestions = bool(services.inbox.waiting(namespace, name))
     told = list(incident.model.status.timeline) if incident else []
     for stored in remediations:
         due.append(await _step_remediation(services, runner, stored, step, named))
     if incident:
         due.append(await _step_incident(services, runner, incident, step, told))
+        await services.inbox.copy_answers(services.cluster, incident.model)
+    for each in services.inbox.waiting(namespace, name) if not incident else ():
+        answer = refusal("NoIncident", f"There is no Incident {name} in this namespace")
+        await services.inbox.answer(services.cluster, (namespace, each), answer, None)
+    if services.inbox.waiting(namespace, name):
+        due.append(clock.now() + _FOR_MORE_SUGGESTIONS)
     for stored in runner.remediations.values():
         if incident:
             await owed_work.follow_hold(services, incident.model, stored)

@@ -11,7 +11,14 @@ from twiceshy.api.resource import Place
 from twiceshy.choose import ledger
 from twiceshy.clients.cluster.api import ApiError
 from twiceshy.clients.cluster.events import announce
-from twiceshy.controllers.inspecting import alerting_beside, expectation_for, history_of, inspect, open_incident
+from twiceshy.controllers.inspecting import (
+    alerting_beside,
+    expectation_for,
+    history_of,
+    inspect,
+    open_incident,
+    read_other,
+)
 from twiceshy.controllers.observe import Observer, note_slot
 from twiceshy.controllers.persist import save_remediation
 from twiceshy.controllers.recall import Recollection
@@ -127,6 +134,12 @@ class Runner:
                 return expectation_for(
                     services, Place(kind=target.kind, namespace=namespace, name=target.name), breached
                 )
+            case effects.ReadWorkload(target):
+                return await read_other(services, namespace, target)
+            case effects.ReadSuggestions():
+                return await services.inbox.read(cluster, namespace, incident.model.metadata.name)
+            case effects.IsSigned(suggestion):
+                return await guard.suggestions_are_signed(cluster, suggestion.metadata)
             case effects.DrawName(part):
                 return f"{incident.model.metadata.name[:200].rstrip('.-')}-{part}-{services.chance.getrandbits(16):04x}"
         raise NotImplementedError(request)
@@ -145,6 +158,12 @@ class Runner:
             case effects.DryRun(it, live):
                 await holds.place(cluster, it, dry_run=True)
                 return snapshot(await applier.write(cluster, live, it.spec.writes, dry_run=True))
+            case effects.TryOut(live, changes):
+                return await applier.write(cluster, live, changes, dry_run=True)
+            case effects.AnswerSuggestion(suggestion, answer):
+                assert self._incident
+                key = self._namespace, suggestion.metadata.name
+                await self._services.inbox.answer(cluster, key, answer, self._incident.model)
             case effects.TakeSlot(it):
                 return await note_slot(effects.Observed(), slots.take(it, clock.now()), slots.limits.at_once)
             case effects.Reserve(it, wanted, entry):

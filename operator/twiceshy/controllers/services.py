@@ -13,6 +13,7 @@ from twiceshy.clients.memory.outbox import Outbox
 from twiceshy.clients.prometheus.connection import Connection
 from twiceshy.clients.prometheus.reader import Prometheus
 from twiceshy.controllers.active_alerts import ActiveAlerts
+from twiceshy.controllers.inbox import Inbox
 from twiceshy.controllers.watched import Watched
 from twiceshy.evidence.directory import Directory
 from twiceshy.evidence.gather import Sources
@@ -66,6 +67,7 @@ class Services:
     automatic_slots: AutomaticSlots
     hosts: Hosts = field(default_factory=Hosts)
     watched: Watched = field(default_factory=Watched)
+    inbox: Inbox = field(default_factory=Inbox)
     salts: Salts = field(default_factory=Salts)
     listings: Listings = field(default_factory=Listings)
     index: Index = field(default_factory=Index)

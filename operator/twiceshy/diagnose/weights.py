@@ -34,6 +34,7 @@ class Weights:
     key_in_logs: float = 0.7
     key_just_changed: float = 0.6
     when_breached: float = 0.3
+    suggested: float = 0.3
     worked: float = 2
     failed: float = -2.6
     rejected: float = -5

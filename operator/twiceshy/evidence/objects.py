@@ -16,6 +16,7 @@ from twiceshy.evidence.sharing import together
 from twiceshy.state import stamps
 from twiceshy.state.autoscalers import HPA
 from twiceshy.state.kinds.object_registry import AROUND, belonging, named_in
+from twiceshy.state.kinds.service import SERVICE
 from twiceshy.state.kinds.strategy import STRATEGY
 from twiceshy.state.live import Live
 from twiceshy.state.revisions import Revision, created_at
@@ -151,6 +152,14 @@ async def read_live(
         # Here, so that no later use parses a large one on the event loop.
         await asyncio.to_thread(lambda: live.contents)
     return live
+
+
+async def with_its_namesake(cluster: Cluster, index: Index, live: Live) -> Live:
+    """With the Service of the workload's name, also if its selector has never been right."""
+    ref = Ref(SERVICE, live.target.name)
+    if ref in live.objects or ref.name not in index.of(SERVICE, live.namespace):
+        return live
+    return live.having(*(await read_objects(cluster, live.namespace, [ref])).values())
 
 
 async def read_remediations(cluster: Cluster, namespace: str | None) -> list[Remediation]:

@@ -27,6 +27,7 @@ def _merger(remediation: Remediation) -> str | None:
 def attempt_of(remediation: Remediation, revision: int = 0) -> Attempt:
     spec, status = remediation.spec, remediation.status
     assert status.origin
+    is_only_suggested = spec.suggested_by and spec.confidence == "Guess"
     return Attempt(
         number=status.origin.attempt,
         action=spec.action,
@@ -35,7 +36,8 @@ def attempt_of(remediation: Remediation, revision: int = 0) -> Attempt:
         ran=status.intent is not None,
         ran_at=status.intent.at if status.intent else None,
         approval=_approval(remediation),
-        confidence=None if status.origin.requested else spec.confidence,
+        confidence=None if status.origin.requested or is_only_suggested else spec.confidence,
+        suggested=bool(spec.suggested_by) or None,
         without_memory=spec.without_memory,
         swayed_by=status.origin.swayed_by,
         outcome=None if status.phase in OPEN else status.phase,

@@ -2,16 +2,21 @@
 
 from datetime import datetime
 
+from twiceshy.actions.edits.edit import effects_of
 from twiceshy.api.attribution import Attribution
+from twiceshy.api.edits import FieldValue
 from twiceshy.api.evidence import MAX_SETTINGS, Snapshot
 from twiceshy.api.incident import MAX_ATTEMPTS, Attempt, Baseline, IncidentStatus
+from twiceshy.api.memory import Finder, Fix
 from twiceshy.api.remediation import Remediation, Verdict
 from twiceshy.api.resource import PinnedTarget
 from twiceshy.api.signals import Progress, named, overall
+from twiceshy.choose.answers import edit_allowing
 from twiceshy.choose.options import fix_of
 from twiceshy.choose.recurrence import may_be_load
 from twiceshy.choose.similarity import same_fix
 from twiceshy.diagnose.outside_changes import OutsideChange, notice, with_its_history
+from twiceshy.diagnose.own_edits import values_since
 from twiceshy.diagnose.readings import last_known
 from twiceshy.machine import attempts, credit, interventions, verify
 from twiceshy.machine.effects import Need, Observe, Observed, Routine, Step
@@ -105,7 +110,7 @@ def take_in(step: Step, seen: Observed, live: Live) -> Routine[Attempt | None]:
         began = _made_at(baseline, status.progress.started_at - seen.rules.settings.verification.interval, live)
         series = Need.SERIES if verdict.outcome == "Verified" else Need.NOTHING
         yield from Observe(Need.HISTORY | Need.REMEDIATIONS | series, known=seen, since=began)
-        attempt = _attempt(status, with_its_history(change, seen.live or live), verdict, seen, live, step.now, began)
+        attempt = _attempt(step, with_its_history(change, seen.live or live), verdict, seen, live, began)
         if attempt.outcome != "Verified":
             status.progress = None
             _take_baseline(step, seen, live)
@@ -196,20 +201,31 @@ def _attribute(
     return credit.attribute(claim, seen, rivals, settings, may_be_load=may_be_load(status.diagnosis))
 
 
+def _as_an_edit(fix: Fix, values: list[FieldValue]) -> Fix:
+    """It keeps a type that it has, so that it still counts for the policy's actions of that type."""
+    own = {} if fix.type else {"type": "Edit", "effects": effects_of(values)}
+    return fix.model_copy(update={"values": values, **own})
+
+
 def _attempt(
-    status: IncidentStatus,
+    step: Step,
     change: OutsideChange,
     verdict: Verdict,
     seen: Observed,
     live: Live,
-    now: datetime,
     began: datetime,
 ) -> Attempt:
+    status, now, incident = step.incident.status, step.now, step.incident.metadata.name
     assert status.baseline and status.situation and status.progress
     allowed = [fix_of(each.action) for each in seen.rules.allowed.values()]
     # An action of its own type first.
     alike = sorted((fix for fix in allowed if same_fix(change.fix, fix)), key=lambda fix: fix.type != change.fix.type)
     name = alike[0].name if alike else None
+    finder = Finder(by=change.by or "someone", at=status.progress.started_at, incident=incident)
+    fix = change.fix.model_copy(update={"finder": finder})
+    values = [] if change.confounded else values_since(status.baseline, seen.live or live)
+    if values and (edit := edit_allowing(seen.rules, values)):
+        fix, name = _as_an_edit(fix, values), name or edit
     if verdict.outcome == "Verified" and not {*status.was_breached} <= {*named(seen.readings, "Healthy")}:
         verdict = Reason.NO_DATA.verdict("a signal that was breached is no longer in the policy")
     share = _attribute(status, change, seen, live, began) if verdict.outcome == "Verified" else None
@@ -227,7 +243,7 @@ def _attempt(
         attribution=share,
         by=change.by,
         changes=change.described,
-        fix=change.fix.model_copy(update={"name": name or change.fix.name}),
+        fix=fix.model_copy(update={"name": name or change.fix.name}),
         target=live.target,
         situation=status.situation,
         release=status.baseline.release,

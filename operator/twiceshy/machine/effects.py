@@ -20,7 +20,8 @@ from twiceshy.api.policy import RemediationPolicy
 from twiceshy.api.remediation import Change, Consumer, Proof, Remediation, RemediationSpec
 from twiceshy.api.resource import PinnedTarget, Place, Ref, Target
 from twiceshy.api.signals import Health, Reading, Signal
-from twiceshy.choose.options import Option
+from twiceshy.api.suggestion import Suggestion, SuggestionStatus
+from twiceshy.choose.options import Candidate, Option
 from twiceshy.choose.proposal import Recalled
 from twiceshy.choose.rules import Rules, merge
 from twiceshy.diagnose.following import Inspected
@@ -54,6 +55,8 @@ class Step:
     related_at: datetime | None = None
     has_recalled: bool = False
     memory_problem: str | None = None
+    # True if a Suggestion waits for this Incident's answer.
+    has_suggestions: bool = False
     current: Remediation | None = None
     # The Remediation that takes a mitigation back, as a person asked.
     reversal: Remediation | None = None
@@ -171,6 +174,8 @@ class Observe(Request[Observed]):
     known: Observed | None = None
     # For OPTIONS, the numbers of the Checkpoints whose changes a Restore is to take back.
     suspects: Sequence[int] = ()
+    # For OPTIONS, the Edits to plan.
+    edits: Sequence[Candidate] = ()
     since: datetime | None = None
 
 
@@ -263,6 +268,25 @@ class InspectPods(Request[tuple[str, Evidence] | None]):
 
 
 @dataclass
+class ReadWorkload(Request[Live | None]):
+    """Another one of this namespace, with its history."""
+
+    target: Target | PinnedTarget
+
+
+@dataclass
+class ReadSuggestions(Request[list[Suggestion]]):
+    """The oldest few that wait for this Incident's answer."""
+
+
+@dataclass
+class IsSigned(Request[bool]):
+    """Whether the API server is enforcing that a Suggestion bears its author's name."""
+
+    suggestion: Suggestion
+
+
+@dataclass
 class DrawName(Request[str]):
     """Random, so that nobody can have an approved object of this name waiting."""
 
@@ -303,6 +327,22 @@ class DryRun(Effect[Snapshot]):
 
     remediation: Remediation
     live: Live
+
+
+@dataclass
+class TryOut(Effect[Live]):
+    """A dry run of changes that are no plan yet. Gives the objects as the API server would store them."""
+
+    live: Live
+    changes: list[Change]
+
+
+@dataclass
+class AnswerSuggestion(Effect[None]):
+    """For one that this Incident does not keep, or that it passes on."""
+
+    suggestion: Suggestion
+    status: SuggestionStatus
 
 
 @dataclass

@@ -54,7 +54,10 @@ def _take_proposal(step: Step, seen: Observed, live: Live, *, is_for_a_state: bo
         name = next(iter(restores), "a Restore")
     state = int(number) if name in restores and number.isascii() and number.isdecimal() and len(number) < 10 else None
     refusal: str | None = f"no policy allows it; allowed are {', '.join(seen.rules.allowed) or 'none'}"
-    if allowed := seen.rules.allowed.get(name):
+    others = [*status.alternatives, *(step.current.spec.alternatives if step.current else ())]
+    if name in {*(each.option for each in status.standing), *(each.action for each in others)} - {*seen.rules.allowed}:
+        refusal = None  # it names one Edit, which only an investigation can plan
+    elif allowed := seen.rules.allowed.get(name):
         around = yield from Observe(Need.SURROUNDINGS, kinds=kinds_for([allowed.action], live, state))
         refusal = option(allowed, live, around.surroundings, seen.readings, "1", state=state).ruled_out
     if refusal:

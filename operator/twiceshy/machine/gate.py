@@ -132,6 +132,7 @@ def _same_plan(it: Approved) -> Obstacle | None:
         replicas,
         origin.state,
         origin.suspects or (),
+        origin.fix.values or (),
     )
     if evidence := it.incident.status.evidence:
         today = sparing(today, it.live, seen.surroundings, shortages(evidence, it.live))

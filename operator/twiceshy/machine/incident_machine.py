@@ -26,6 +26,7 @@ from twiceshy.machine import (
     pull_request_needs,
     remediation_machine,
     reversal,
+    suggestions,
     tracing,
     verify,
 )
@@ -138,9 +139,12 @@ def advance(step: Step) -> Routine[datetime | None]:
         note(status, "Opened", step.incident.spec.summary, step.incident.metadata.creation_timestamp)
         _investigate(step, "Gathering evidence")
     _follow_remediation(step)
+    suggestions.settle(step)
     yield from reversal.follow(step)
     if has_worked := not _is_at_rest(step):
         yield from _work(step)
+    yield from suggestions.turn_away(step)
+    suggestions.settle(step)
     yield from reversal.take_request(step)
     yield from feedback.take_credit(step)
     yield from feedback.take_coincidence(step)
@@ -328,7 +332,7 @@ def _is_due(step: Step) -> bool:
     incident, status, due = step.incident, step.incident.status, _next_look(step)
     is_edited = incident.metadata.generation != status.observed_generation
     is_early = (step.is_nudged or is_edited) and (status.phase == "Escalated" or bool(status.attached_to))
-    return is_early or _has_requests(step) or not due or step.now >= due
+    return is_early or _has_requests(step) or step.has_suggestions or not due or step.now >= due
 
 
 def _what_to_see(step: Step) -> Observe:
@@ -451,6 +455,9 @@ def _open(step: Step, seen: Observed, live: Live) -> Routine[None]:
         _withdraw(step, Obstacle(Reason.SUPERSEDED, asked))
         note(status, "Retried", asked, step.now)
         _investigate(step, f"Investigating, because {asked}")
+    if status.phase != "Remediating" and (suggested := (yield from suggestions.take(step, seen))):
+        _withdraw(step, Obstacle(Reason.SUPERSEDED, suggested))
+        _investigate(step, f"Investigating, because {suggested}")
     if _awaits_revert_through_git(step, live) or (yield from _awaits_a_dependency(step, seen)):
         return
     if (yield from _is_excused(step, seen)):

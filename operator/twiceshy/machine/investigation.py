@@ -14,20 +14,18 @@ from twiceshy.api.policy import Verification
 from twiceshy.api.remediation import Origin, Remediation
 from twiceshy.api.signals import describe, named
 from twiceshy.choose import ledger
-from twiceshy.choose.options import Option
 from twiceshy.choose.precedents import Present
-from twiceshy.choose.proposal import Choice, Proposal, Recalled, choose, guesses_used, unused_rules
+from twiceshy.choose.proposal import Choice, Proposal, Recalled, guesses_used, unused_rules
 from twiceshy.choose.recurrence import overturn
 from twiceshy.choose.remedies import with_remedies_marked
-from twiceshy.choose.shortage import shortages, sparing
+from twiceshy.choose.shortage import shortages
 from twiceshy.diagnose.blamed_changes import in_question
 from twiceshy.diagnose.diagnosis import diagnose
 from twiceshy.diagnose.following import Blame
 from twiceshy.diagnose.situations import pin, since_onset, with_first_logs
-from twiceshy.diagnose.weights import CLOSE
 from twiceshy.gitops.arrival import newest_revision
 from twiceshy.gitops.routes import pinning_warning
-from twiceshy.machine import attempts, baseline_watch, expectations, gate, remediation_machine, tracing
+from twiceshy.machine import attempts, baseline_watch, choosing, expectations, gate, remediation_machine, tracing
 from twiceshy.machine.effects import DrawName, Need, Observe, Observed, Recall, Routine, Step
 from twiceshy.machine.reasons import Obstacle, Reason
 from twiceshy.machine.timeline import note
@@ -52,7 +50,8 @@ RELATED_KEEPS = timedelta(seconds=30)
 _LONGEST_FACT = 190
 
 
-def investigate(step: Step, seen: Observed, live: Live) -> Routine[Remediation | Obstacle | CausedBy | Expectation]:
+def find_the_cause(step: Step, seen: Observed, live: Live) -> Routine[None]:
+    """Puts the evidence and the diagnosis into the status."""
     status, settings = step.incident.status, seen.rules.settings
     assert seen.evidence
     evidence = since_onset(seen.evidence, status.evidence)
@@ -66,14 +65,20 @@ def investigate(step: Step, seen: Observed, live: Live) -> Routine[Remediation |
         (it.breached_at for it in evidence.signals if it.breached_at and it.healthy_at), default=None
     )
     status.excused_by = None
-    has_acted = attempts.has_acted(status) or bool(status.baseline and status.baseline.seen)
-    status.situation = pin(status.situation, evidence, acted=has_acted)
+    status.situation = pin(status.situation, evidence, acted=_has_acted(status))
     place = tracing.place_of(step.incident)
     status.diagnosis = diagnose(with_first_logs(evidence, status.situation), step.incident.spec.findings, place)
+
+
+def investigate(step: Step, seen: Observed, live: Live) -> Routine[Remediation | Obstacle | CausedBy | Expectation]:
+    status, settings = step.incident.status, seen.rules.settings
+    yield from find_the_cause(step, seen, live)
     if not status.requests.action and (said := (yield from expectations.for_own_breach(step.incident, seen.readings))):
         return said
     blamed = (
-        Blame() if status.requests.action else (yield from tracing.trace(step.incident, evidence, status.diagnosis))
+        Blame()
+        if status.requests.action
+        else (yield from tracing.trace(step.incident, status.evidence, status.diagnosis))
     )
     if path := blamed.path:
         # What the caller itself changed lately is beside the point.
@@ -82,29 +87,28 @@ def investigate(step: Step, seen: Observed, live: Live) -> Routine[Remediation |
         status.diagnosis = [first, *(each for each in rest if each != first)]
         if said := next(filter(None, (each.expected for each in path)), None):
             return said.model_copy(update={"breached": named(seen.readings, "Unhealthy")})
-        if (yield from tracing.follow(step, seen, blamed)):
+        if not (yield from _has_an_answer(step, seen, live)) and (yield from tracing.follow(step, seen, blamed)):
             assert status.caused_by
             status.alternatives = []
             return status.caused_by
     if not path and not status.requests.action and (yield from tracing.follow_its_cron_job(step, seen, live)):
         assert status.caused_by
         return status.caused_by
-    if named(seen.readings, "Unhealthy") and not has_acted and not path:
+    if named(seen.readings, "Unhealthy") and not _has_acted(status) and not path:
         status.found = status.found or snapshot(live)
 
-    recalled = yield from _recall(step, settings.verification, live.salt)
-    yield from Observe(Need.OPTIONS, known=seen, suspects=_suspect_states(status))
-    options = [replace(each, futile=each.futile or attempts.already_tried(status, each.fix)) for each in seen.options]
-    options = [sparing(each, live, seen.surroundings, short) for each in options]
-    usual, follows_a_change = evidence.usual_logs or [], bool(in_question(evidence))
-    present = Present(
-        live.namespace, live.target, release_in(live), status.situation, step.now, usual, follows_a_change
-    )
-    choice = _choose(step, seen, options, recalled if settings.memory.enabled else Recalled([]), present)
+    recalled = yield from recall(step, settings.verification, live.salt)
+    is_asked = status.requests.action or status.standing or not named(seen.readings, "Unhealthy")
+    culprit = None if is_asked else (yield from choosing.known_culprit(step, seen, live, recalled))
+    if culprit and (yield from tracing.follow_to(step, seen, culprit)):
+        assert status.caused_by
+        status.alternatives = []
+        return status.caused_by
+    choice = yield from choosing.choose_now(step, seen, live, recalled)
     status.precedents = choice.precedents
     requested, proposal = status.requests.action, choice.proposal
-    if requested and not (proposal and proposal.spec.action == requested):
-        reasons = (why for each, why in choice.ranking.ruled_out if each.action.name == requested)
+    if requested and not (proposal and proposal.option.name == requested):
+        reasons = (why for each, why in choice.ranking.ruled_out if each.name == requested)
         note(
             status,
             "RequestRefused",
@@ -113,7 +117,7 @@ def investigate(step: Step, seen: Observed, live: Live) -> Routine[Remediation |
         )
         status.requests.action = status.requests.state = None
 
-    obstacle = _over_a_limit(step, proposal, seen) if proposal else _nothing(choice, step, seen, live)
+    obstacle = _why_not_proposed(step, proposal, seen) if proposal else _nothing(choice, step, seen, live)
     if obstacle:
         status.alternatives = choice.ranking.alternatives(skip=0)
         return obstacle
@@ -127,28 +131,24 @@ def investigate(step: Step, seen: Observed, live: Live) -> Routine[Remediation |
     return made
 
 
-def _suspect_states(status: IncidentStatus) -> list[int]:
-    """The likeliest change, and any that it cannot be told from. None once taking a change back has not been enough."""
-    # An object that is only watched is in no state.
-    changes = [it for it in status.diagnosis if it.cause in CHANGES and (it.state or it.cause != "ObjectChange")]
-    close = {each.state for each in changes if changes[0].score - each.score < CLOSE}
-    has_failed = any(each.ran and answers_a_change(each.fix.type) for each in status.attempts)
-    return [] if has_failed or None in close else sorted(filter(None, close))
+def _has_acted(status: IncidentStatus) -> bool:
+    return attempts.has_acted(status) or bool(status.baseline and status.baseline.seen)
 
 
-def _choose(step: Step, seen: Observed, options: list[Option], recalled: Recalled, present: Present) -> Choice:
-    """An action that is only observed makes way for one that may run, unless that would be a guess."""
-    best, allowed = choose(step.incident, seen.rules, options, recalled, present), seen.rules.allowed
-    if not best.proposal or seen.rules.only_observes or not any(each.withheld for each in allowed.values()):
-        return best
-    permitted = [replace(each, ruled_out=each.ruled_out or allowed[each.action.name].withheld) for each in options]
-    other = choose(step.incident, seen.rules, permitted, recalled, present)
-    if not other.proposal or (other.proposal.spec.confidence == "Guess" != best.proposal.spec.confidence):
-        return best
-    return other
+def _has_an_answer(step: Step, seen: Observed, live: Live) -> Routine[bool]:
+    """Whether a suggestion or a remembered Edit would be proposed here, although the fault seems to lie elsewhere."""
+    standing = step.incident.status.standing
+    if not standing and not any(each.action.edit for each in seen.rules.allowed.values()):
+        return False
+    recalled = yield from recall(step, seen.rules.settings.verification, live.salt)
+    if not standing and not choosing.remembered_edits(step, seen, live, recalled):
+        return False
+    proposal = (yield from choosing.choose_now(step, seen, live, recalled)).proposal
+    is_given = proposal and (proposal.option.suggested or proposal.option.fix.values)
+    return bool(proposal and is_given and not over_a_limit(step, proposal.spec.action, seen))
 
 
-def _recall(step: Step, settings: Verification, salt: str) -> Routine[Recalled]:
+def recall(step: Step, settings: Verification, salt: str) -> Routine[Recalled]:
     """It also tells memory when this Incident disproves an earlier success."""
     meta, status = step.incident.metadata, step.incident.status
     recalled = yield from Recall(status.situation, status.diagnosis, salt=salt)
@@ -191,7 +191,7 @@ def catch_up_with_memory(step: Step) -> Routine[None]:
         needs = Need.RULES | Need.FRESH | (Need.WORKLOAD if status.found else Need.NOTHING)
         seen = yield from Observe(needs, status.target)
         winner = (each.spec.verification for each in seen.policies if [each.metadata.name] == status.policies[:1])
-        yield from _recall(step, next(winner, Verification()), seen.live.salt if seen.live else "")
+        yield from recall(step, next(winner, Verification()), seen.live.salt if seen.live else "")
     is_wanted = status.phase not in ("Remediating", "Watching", "Resolved") and not meta.deletion_timestamp
     is_edited = meta.generation != status.observed_generation and not step.has_recalled
     if is_wanted and (is_edited or not step.related_at or step.now - step.related_at >= RELATED_KEEPS):
@@ -213,7 +213,7 @@ def _nothing(choice: Choice, step: Step, seen: Observed, live: Live) -> Obstacle
         labels = ", ".join(f"{key}={value}" for key, value in live.labels.items()) or "none"
         return Obstacle(Reason.NO_POLICY, f"No RemediationPolicy selects {live.target} (its labels: {labels})")
     if named(seen.readings, "Unhealthy"):
-        reasons = "; ".join(f"{option.action.name}: {why[:240]}" for option, why in choice.ranking.ruled_out)
+        reasons = "; ".join(f"{option.name}: {why[:240]}" for option, why in choice.ranking.ruled_out)
         cause = next((each for each in status.diagnosis if not each.weak and each.cause != "Unknown"), None)
         known = cause.told if cause else "The cause is not known"
         limit = guesses_used(status.attempts, seen.rules)
@@ -249,19 +249,24 @@ def _only_guesses(choice: Choice, incident: Incident, seen: Observed, cause: str
     )
 
 
-def _over_a_limit(step: Step, proposal: Proposal, seen: Observed) -> Obstacle | None:
-    status, spec, settings = step.incident.status, proposal.spec, seen.rules.settings
+def _why_not_proposed(step: Step, proposal: Proposal, seen: Observed) -> Obstacle | None:
+    spec = proposal.spec
     if seen.rules.allowed[spec.action].withheld:
-        status.action = spec.action
+        step.incident.status.action = spec.action
         would = f"In mode Remediate it would propose {spec.action} ({'; '.join(described(spec))})"
         return Obstacle(Reason.OBSERVE_MODE, f"{would}. {'. '.join(spec.why)}")
+    return over_a_limit(step, spec.action, seen)
+
+
+def over_a_limit(step: Step, action: str, seen: Observed) -> Obstacle | None:
+    status, limits = step.incident.status, seen.rules.settings.limits
     if len(status.attempts) >= MAX_ATTEMPTS:
         return Obstacle(Reason.ATTEMPT_LIMIT, f"An Incident holds {MAX_ATTEMPTS} proposals at most; open a new one")
     if used := gate.attempts_used(status.attempts, seen.rules):
         tried = ", ".join(f"{each.action} ({each.outcome})" for each in status.attempts if each.ran)
-        return Obstacle(Reason.ATTEMPT_LIMIT, f"Tried {tried}. {spec.action} would be next, but {used}")
-    if refusal := ledger.hourly_limit(seen.change_locks[0].lease, settings.limits.actions_per_hour, step.now):
-        return Obstacle(Reason.RATE_LIMIT, f"{spec.action} would be next, but {refusal}")
+        return Obstacle(Reason.ATTEMPT_LIMIT, f"Tried {tried}. {action} would be next, but {used}")
+    if refusal := ledger.hourly_limit(seen.change_locks[0].lease, limits.actions_per_hour, step.now):
+        return Obstacle(Reason.RATE_LIMIT, f"{action} would be next, but {refusal}")
     return None
 
 
@@ -286,7 +291,7 @@ def _propose(step: Step, proposal: Proposal, live: Live, git: GitSource | None) 
         found=snapshot(live),
         requested=bool(status.requests.action) or None,
         state=status.requests.state,
-        suspects=_suspect_states(status) or None,
+        suspects=choosing.suspect_states(status) or None,
         kept=remediation_machine.kept_states(live),
         swayed_by=proposal.swayed_by,
         consumers=remediation_machine.consumers_before(seen),

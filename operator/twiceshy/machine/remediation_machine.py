@@ -310,7 +310,8 @@ def _start(it: Remediation, step: Step) -> Routine[Obstacle | Live | None]:
         return obstacle
 
     is_old = step.now - it.metadata.creation_timestamp > _EVIDENCE_KEEPS
-    if is_old and not (spec.reverts or status.origin.requested) and (obstacle := (yield from _traced_elsewhere(step))):
+    is_meant = spec.reverts or status.origin.requested or spec.suggested_by or status.origin.fix.values
+    if is_old and not is_meant and (obstacle := (yield from _traced_elsewhere(step))):
         return obstacle
     needs = _TO_START | (Need.HISTORY if kind_of(spec.type).needs_history else Need.NOTHING)
     if spec.reverts:

@@ -126,10 +126,23 @@ def follow(step: Step, seen: Observed, blamed: Blame) -> Routine[bool]:
     if blamed.cause:
         it.unhealthy, it.blamed = it.unhealthy or blamed.cause.outside, blamed.cause.object
     it.is_caller = blamed.is_caller or None
-    breached = [each for each in seen.rules.signals if each.name in named(seen.readings, "Unhealthy")]
-    if root.has_policy and (theirs := (yield from OpenIncident(root.place, [] if root.has_own_breach else breached))):
+    if theirs := (yield from incident_of(root, seen)):
         it.incident, it.phase = theirs.metadata.name, theirs.status.phase
     return bool(it.incident)
+
+
+def incident_of(other: Inspected, seen: Observed) -> Routine[Incident | None]:
+    """Its active Incident, which is opened if a policy selects it. This workload's signals show what its own do not."""
+    breached = [each for each in seen.rules.signals if each.name in named(seen.readings, "Unhealthy")]
+    if not other.has_policy:
+        return None
+    return (yield from OpenIncident(other.place, [] if other.has_own_breach else breached))
+
+
+def follow_to(step: Step, seen: Observed, place: Place) -> Routine[bool]:
+    """For a workload that memory names, and not the evidence. True if there is now an Incident to wait for."""
+    found = yield from Inspect([place], seen.readings)
+    return bool(found) and (yield from follow(step, seen, Blame(found)))
 
 
 def follow_its_cron_job(step: Step, seen: Observed, live: Live) -> Routine[bool]:

@@ -1,12 +1,16 @@
 """A plan's writes as a diff."""
 
+import difflib
 from typing import Literal, NamedTuple
 
+from twiceshy.actions.edits.groups import field_name
 from twiceshy.actions.planner import kind_of
 from twiceshy.api import annotations
 from twiceshy.api.evidence import Difference
 from twiceshy.api.remediation import Change, RemediationSpec
+from twiceshy.api.suggestion import Suggested
 from twiceshy.oncall.text import counted, visible
+from twiceshy.state.sealing import shown
 
 
 class Line(NamedTuple):
@@ -18,11 +22,14 @@ class Line(NamedTuple):
 
 
 def diff(spec: RemediationSpec) -> list[Line]:
-    lines: list[Line] = []
+    lines, kind = list[Line](), kind_of(spec.type)
     for change in spec.writes:
         if (heading := Line("object", f"{change.kind} {change.name}")) not in lines:
             lines.append(heading)
-        lines += _marker(change) if change not in spec.changes or kind_of(spec.type).only_rolls else _lines(change)
+        if change not in spec.changes or kind.only_rolls:
+            lines += _marker(change)
+        else:
+            lines += _in_full(change) if kind.takes_values else _lines(change)
     lines += [Line("object", f"{hold}, first") for hold in spec.holds]
     return [Line(each.side, visible(each.text)) for each in lines]
 
@@ -44,6 +51,21 @@ def _marker(change: Change) -> list[Line]:
     return [Line("note", f"{does}, by the annotation {change.path[-1]}: {change.to or 'removed'}")]
 
 
+def _in_full(change: Change) -> list[Line]:
+    """Values from outside are never cut, because the part that is left out could be the one that does harm."""
+    field = field_name(change.path)
+    if not change.content:
+        before, to = ("(not set)" if each is None else each for each in (change.from_, change.to))
+        return [Line("old", f"{field}: {before}"), Line("new", f"{field}: {to}")]
+    old, new = (shown(each or "").split("\n") for each in (change.content.from_, change.content.to))
+    lines = list[Line]()
+    for how, start, end, new_start, new_end in difflib.SequenceMatcher(None, old, new).get_opcodes():
+        if how != "equal":
+            lines.append(Line("note", f"{field}, line {start + 1}"))
+            lines += [*(Line("old", it) for it in old[start:end]), *(Line("new", it) for it in new[new_start:new_end])]
+    return lines
+
+
 def _lines(change: Change) -> list[Line]:
     if not (change.diff or change.creates):
         field = ".".join(change.path).removeprefix("spec.template.spec.").removeprefix("spec.")
@@ -56,3 +78,13 @@ def _lines(change: Change) -> list[Line]:
     lines += more_lines(change.more)
     # The first release stored only the lines.
     return lines + [Line("note", entry) for entry in change.diff or () if not change.differences]
+
+
+def values_of(it: Suggested) -> list[Line]:
+    """What a suggested Edit would write, before it is a plan."""
+    lines = list[Line]()
+    for each in it.values or ():
+        lines.append(Line("object", f"{each.kind} {each.name}, {field_name(each.path)}"))
+        lines += [Line("old", text) for text in (each.from_ or "(not set)").split("\n")]
+        lines += [Line("new", text) for text in (each.to or "(not set)").split("\n")]
+    return [Line(each.side, visible(each.text)) for each in lines]

@@ -6,6 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import datetime
+from typing import Literal
 
 from twiceshy.api.account import Account, Tried
 from twiceshy.api.base import Model, Time
@@ -60,6 +61,20 @@ class Influence(Model):
     proposals: list[Move]
 
 
+class FoundFix(Model):
+    incident: str
+    action: str
+    found_by: str
+    how: Literal["Twiceshy", "Suggested", "ByHand", "Remembered"]
+
+
+class Repeats(Model):
+    """The Incidents whose fault someone had supplied a fix for before, which twiceshy then proposed by itself."""
+
+    count: int
+    needed_nobody: int
+
+
 class Report(Model):
     since: Time
     incidents: int
@@ -70,6 +85,8 @@ class Report(Model):
     relapses: list[Move]
     repeat_offenders: list[Offender]
     memory: Influence
+    fixes: list[FoundFix]
+    repeats: Repeats
     gaps: list[str]
 
 
@@ -98,8 +115,32 @@ def report(accounts: list[Account], since: datetime, gaps: list[str]) -> Report:
             unchanged=_endings(tried for _, tried in proposals if not was_changed_by_memory(tried)),
             proposals=[_move(*pair) for pair in changed],
         ),
+        fixes=[_found(*pair) for pair in attempts if ending(pair[1]) in ("Worked", "Watching")],
+        repeats=_repeats(recent),
         gaps=gaps,
     )
+
+
+def _is_remembered(tried: Tried) -> bool:
+    return bool(tried.remediation and tried.found_by and not tried.suggested)
+
+
+def _found(account: Account, tried: Tried) -> FoundFix:
+    ways: dict[Literal["Suggested", "ByHand", "Remembered"], object] = {
+        "ByHand": not tried.remediation,
+        "Suggested": tried.suggested,
+        "Remembered": _is_remembered(tried),
+    }
+    by = tried.found_by or ("twiceshy" if tried.remediation else tried.by or "someone")
+    how = next((way for way, applies in ways.items() if applies), None)
+    return FoundFix(
+        incident=f"{account.namespace}/{account.name}", action=tried.action, found_by=by, how=how or "Twiceshy"
+    )
+
+
+def _repeats(accounts: list[Account]) -> Repeats:
+    own = [found for each in accounts if (found := [it for it in each.attempts if _is_remembered(it)])]
+    return Repeats(count=len(own), needed_nobody=sum(any(ending(it) == "Worked" for it in each) for each in own))
 
 
 def _move(account: Account, tried: Tried) -> Move:

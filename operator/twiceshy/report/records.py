@@ -147,6 +147,7 @@ def account_of(incident: Incident) -> Account:
 def _tried(attempt: Attempt, status: IncidentStatus) -> Tried:
     tried = Tried.model_validate(attempt, from_attributes=True)
     tried.confounded |= attempt.teaches_nothing
+    tried.found_by = str(attempt.fix.finder) if attempt.fix.finder else None
     if status.phase == "Resolved" and attempt.outcome == "Verified" and not attempt.held:
         tried.held = is_credited(status, attempt)
         tried.cut_short = not tried.held

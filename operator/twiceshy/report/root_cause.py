@@ -16,7 +16,8 @@ def successes(status: IncidentStatus) -> list[Attempt]:
 
 
 def step(attempt: Attempt) -> str:
-    who = "" if attempt.remediation else f" by {attempt.by or 'someone else'}"
+    found = f", found by {attempt.fix.finder}" if attempt.fix.finder else ""
+    who = found if attempt.remediation else f" by {attempt.by or 'someone else'}"
     return f"{attempt.action}{who} ({'; '.join(attempt.changes)})"
 
 
@@ -40,7 +41,7 @@ def _may_take_back(fix: Fix, cause: Cause, status: IncidentStatus) -> bool:
     """Of a fix that no action type can make, we do not know."""
     changes = [it for it in (status.evidence.changes if status.evidence else ()) if not it.after_onset]
     blamed = (it for it in changes if it.cause == cause.cause)
-    return not fix.type or _helps(fix, cause) or any(_sets_a_value_of(fix, it) for it in blamed)
+    return fix.type in (None, "Edit") or _helps(fix, cause) or any(_sets_a_value_of(fix, it) for it in blamed)
 
 
 def _left_in_place(status: IncidentStatus) -> list[Cause]:

@@ -1,17 +1,21 @@
 """Read and write the field that a Change names, on a raw object."""
 
+import json
 from typing import Any
 
 from twiceshy.api.base import Json
 from twiceshy.state.files import editing
 from twiceshy.state.files.field import FileError
-from twiceshy.state.kinds.object_kind import ObjectKind
+from twiceshy.state.kinds.object_kind import ObjectKind, as_json
 from twiceshy.state.kinds.object_registry import AROUND, OBJECTS
 from twiceshy.state.kinds.strategy import STRATEGY, is_in_strategy
 from twiceshy.state.templates import content_hash, template_of
 
 REPLICAS = ["spec", "replicas"]
 TEMPLATE = ["spec", "template"]
+PROBES = ("readinessProbe", "livenessProbe", "startupProbe")
+SCHEDULING = ("nodeSelector", "affinity", "tolerations", "topologySpreadConstraints")
+CONTAINER_LISTS = ("containers", "initContainers")
 # Stands for a field that can no longer be read as text, and equals nothing that we write.
 UNREADABLE = "\0"
 
@@ -29,8 +33,18 @@ def template_annotation(key: str) -> list[str]:
     return [*TEMPLATE, "metadata", "annotations", key]
 
 
-def _is_env(path: list[str]) -> bool:
-    return len(path) == 7 and path[5] == "env"
+def is_variable(path: list[str]) -> bool:
+    return len(path) == 7 and path[3] in CONTAINER_LISTS and path[5] == "env"
+
+
+def is_structured(path: list[str]) -> bool:
+    """Whether it is a field of the pod template whose value is given as JSON."""
+    match path:
+        case ["spec", "template", "spec", section, _, field, *_] if section in CONTAINER_LISTS:
+            return field in PROBES
+        case ["spec", "template", "spec", field, *_]:
+            return field in SCHEDULING
+    return False
 
 
 def _is_in_file(path: list[str]) -> bool:
@@ -61,9 +75,9 @@ def read(obj: Json, path: list[str]) -> str | None:
     node: Any = obj
     for step in path:
         node = _child(node, step)
-    if node is not None and _is_env(path):
+    if node is not None and is_variable(path):
         return UNREADABLE if "valueFrom" in node else str(node.get("value", ""))
-    return None if node is None else str(node)
+    return None if node is None else as_json(node) if is_structured(path) else str(node)
 
 
 def write(obj: Json, path: list[str], value: str | None) -> None:
@@ -82,12 +96,12 @@ def write(obj: Json, path: list[str], value: str | None) -> None:
                 raise GoneError(f"the container {step} is gone")
         else:
             parent = parent.setdefault(step, [] if step == "env" else {})
-    if _is_env(path):
+    if is_variable(path):
         _write_variable(parent, path[-1], value)
     elif value is None:
         parent.pop(path[-1], None)
     else:
-        parent[path[-1]] = int(value) if path == REPLICAS else value
+        parent[path[-1]] = json.loads(value) if path == REPLICAS or is_structured(path) else value
 
 
 def _write_variable(env: list[Json], name: str, value: str | None) -> None:

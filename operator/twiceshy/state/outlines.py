@@ -4,12 +4,12 @@ import re
 
 from twiceshy.api.annotations import CHANGE_CAUSE, NO_ROLLBACK
 from twiceshy.api.base import Json, digest
+from twiceshy.state.fields import PROBES
 from twiceshy.state.kinds.object_registry import AROUND
 from twiceshy.state.pods import condition
 from twiceshy.state.targets.target_registry import TARGETS
 from twiceshy.state.templates import config_map_names, containers, pod_labels
 
-_PROBES = ("readinessProbe", "livenessProbe", "startupProbe")
 _OF_AN_EVENT = ("involvedObject", "reason", "message", "count", "source", "series", "lastTimestamp")
 _NUMBERS_KEPT = 32
 
@@ -70,7 +70,7 @@ def declared_ports(pod_spec: Json) -> tuple[tuple[str | None, int, str], ...]:
 
 
 def _probed(container: Json) -> list[object]:
-    checks = (check for name in _PROBES for check in container.get(name, {}).values() if isinstance(check, dict))
+    checks = (check for name in PROBES for check in container.get(name, {}).values() if isinstance(check, dict))
     return [each.get("port") for each in checks]
 
 

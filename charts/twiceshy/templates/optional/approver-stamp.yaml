@@ -35,4 +35,29 @@ apiVersion: admissionregistration.k8s.io/{{ $version }}
 kind: MutatingAdmissionPolicyBinding
 metadata: {name: twiceshy-approver-stamp}
 spec: {policyName: twiceshy-approver-stamp}
+---
+# The same for a Suggestion, so that `kubectl create` needs no annotation.
+apiVersion: admissionregistration.k8s.io/{{ $version }}
+kind: MutatingAdmissionPolicy
+metadata: {name: twiceshy-suggester-stamp}
+spec:
+  failurePolicy: Fail
+  reinvocationPolicy: Never
+  matchConstraints:
+    resourceRules:
+    - {apiGroups: [twiceshy.io], apiVersions: ["*"], operations: [CREATE], resources: [suggestions]}
+  matchConditions:
+  - name: names-nobody
+    expression: "!('twiceshy.io/suggested-by' in object.metadata.?annotations.orValue({}))"
+  mutations:
+  - patchType: JSONPatch
+    jsonPatch:
+      expression: >-
+        (has(object.metadata.annotations) ? [] : [JSONPatch{op: 'add', path: '/metadata/annotations', value: {}}]) +
+        [JSONPatch{op: 'add', path: '/metadata/annotations/twiceshy.io~1suggested-by', value: request.userInfo.username}]
+---
+apiVersion: admissionregistration.k8s.io/{{ $version }}
+kind: MutatingAdmissionPolicyBinding
+metadata: {name: twiceshy-suggester-stamp}
+spec: {policyName: twiceshy-suggester-stamp}
 {{- end }}

@@ -3,8 +3,10 @@
 - {apiGroups: [twiceshy.io], resources: [pauses, clusterpauses], verbs: [list]}
 - {apiGroups: [twiceshy.io], resources: [incidents, remediations], verbs: [get, list, watch, create, patch, delete]}
 - apiGroups: [twiceshy.io]
-  resources: [incidents/status, remediations/status, remediationpolicies/status]
+  resources: [incidents/status, remediations/status, remediationpolicies/status, suggestions/status]
   verbs: [patch]
+# Some clusters let only those who may delete an object give it an owner.
+- {apiGroups: [twiceshy.io], resources: [suggestions], verbs: [get, list, watch, patch, delete]}
 - {apiGroups: [twiceshy.io], resources: [checkpoints], verbs: [get, list, create, patch, delete, record]}
 - {apiGroups: [apps], resources: [deployments, statefulsets, daemonsets], verbs: [get, list, watch]}
 - {apiGroups: [apps], resources: [replicasets], verbs: [get, list]}
@@ -18,6 +20,25 @@
 - {apiGroups: [""], resources: [pods/log], verbs: [get]}
 - {apiGroups: [""], resources: [events], verbs: [list, create]}
 - {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [get, create, patch]}
+{{- end }}
+
+{{- define "twiceshy.adviserRules" -}}
+- apiGroups: [twiceshy.io]
+  resources: [incidents, remediations, remediationpolicies, checkpoints, suggestions, pauses]
+  verbs: [get, list, watch]
+- {apiGroups: [twiceshy.io], resources: [incidents, suggestions], verbs: [create]}
+- {apiGroups: [apps], resources: [deployments, statefulsets, daemonsets, replicasets, controllerrevisions], verbs: [get, list]}
+- {apiGroups: [batch], resources: [cronjobs, jobs], verbs: [get, list]}
+- {apiGroups: [argoproj.io], resources: [rollouts], verbs: [get, list]}
+- apiGroups: [""]
+  resources: [pods, configmaps, services, events, resourcequotas, limitranges, persistentvolumeclaims]
+  verbs: [get, list]
+- {apiGroups: [""], resources: [pods/log], verbs: [get]}
+- {apiGroups: [discovery.k8s.io], resources: [endpointslices], verbs: [get, list]}
+- {apiGroups: [autoscaling], resources: [horizontalpodautoscalers], verbs: [get, list]}
+- {apiGroups: [networking.k8s.io], resources: [networkpolicies, ingresses], verbs: [get, list]}
+- {apiGroups: [gateway.networking.k8s.io], resources: [httproutes], verbs: [get, list]}
+- {apiGroups: [policy], resources: [poddisruptionbudgets], verbs: [get, list]}
 {{- end }}
 
 {{- define "twiceshy.remediatorRules" -}}

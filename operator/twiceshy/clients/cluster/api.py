@@ -46,6 +46,7 @@ RESOURCES = {
     "Remediation": (API_VERSION, "remediations"),
     "RemediationPolicy": (API_VERSION, "remediationpolicies"),
     "Checkpoint": (API_VERSION, "checkpoints"),
+    "Suggestion": (API_VERSION, "suggestions"),
     "Pause": (API_VERSION, "pauses"),
     "ClusterPause": (API_VERSION, "clusterpauses"),
     "Namespace": ("v1", "namespaces"),

@@ -8,6 +8,7 @@ import yaml
 from twiceshy.api.base import VERSION, Json
 from twiceshy.api.commands import APPROVALS_POLICY
 from twiceshy.api.crds import crd_files
+from twiceshy.api.suggestion import SUGGESTIONS_POLICY
 from twiceshy.clients.cluster.access import Right, may
 from twiceshy.clients.cluster.api import ApiError, Cluster
 from twiceshy.clients.cluster.pauses import read_pauses
@@ -71,6 +72,7 @@ async def admission(cluster: Cluster, namespace: str) -> AsyncIterator[Result]:
         "twiceshy-policies": "a policy can be written without the verb `approve`",
         "twiceshy-pauses": "anyone who can write pauses can pause and resume without the verb `approve`",
         "twiceshy-checkpoints": "others than the operator may write Checkpoints",
+        SUGGESTIONS_POLICY: "every Suggestion is refused",
     }
     for name, without in guards.items():
         holds, how = await _is_bound(cluster, name), "is bound, and denies"

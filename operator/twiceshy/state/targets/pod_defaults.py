@@ -55,6 +55,16 @@ def _canonical(amount: object) -> str:
         return str(amount)
 
 
+def with_defaults(node: Any, field: str) -> Any:
+    """A part of a pod template, as the API server would store it in a built-in workload."""
+    if not isinstance(node, dict):
+        return node
+    if field in ("limits", "requests"):
+        return {name: _canonical(amount) for name, amount in node.items()}
+    filled = _DEFAULTS.get(field, {}) | {key: with_defaults(child, key) for key, child in node.items()}
+    return {key: child for key, child in filled.items() if child != 0}
+
+
 def without_defaults(node: Any, field: str = "") -> Any:
     if isinstance(node, list):
         return [without_defaults(each, field) for each in node]
