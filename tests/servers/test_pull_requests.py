@@ -1,6 +1,7 @@
 """Pull requests, on the real Gitea."""
 
 import contextlib
+import re
 
 import pytest
 
@@ -8,7 +9,7 @@ from support import programs
 from support.alertmanager import alerting, needs_alertmanager, rule_for_levels
 from support.commands import as_json, twiceshy
 from support.gitea import FLUX_PAUSE, Deployed, Gitea
-from support.manifests import RESTART, RESTORE, SCALE, SMALLER_POOL, UNDO
+from support.manifests import EDIT, RESTART, RESTORE, SCALE, SMALLER_POOL, UNDO, of_config, of_container
 from support.sources import CHART, CONFIG_MAP, DEPLOYMENT, GENERATOR
 from twiceshy.sandbox.client import until
 from twiceshy.sandbox.processes import LOOPBACK, free_port
@@ -237,3 +238,19 @@ def test_a_close_with_no_reason_and_a_deleted_branch_teach_nothing(deployed, sho
     assert "was deleted" in plan.reaches("Withdrawn", "PullRequestClosed").message
     incident.annotate(resolved="It passed").has("Retained")
     assert (plan.spec.action, shop.lessons()) == ("smaller-pool", [])
+
+
+def test_a_suggested_edit_is_a_pull_request_in_which_its_reason_stays_text(deployed, shop):
+    git = deployed(PLAIN)
+    incident = troubled(shop, EDIT)
+    patches = of_config(POOL="10"), of_container(resources={"requests": {"cpu": "0.01"}})
+
+    plan = incident.suggest(*patches, reason="``` @everyone [see](http://127.0.0.1/x)").plan()
+
+    number = opened(plan)
+    fenced = re.findall(r"^(`{3,})text\n(.*?)^\1$", git.pull(number)["body"], re.MULTILINE | re.DOTALL)
+    assert sum(text.count("@everyone") for _, text in fenced) == git.pull(number)["body"].count("@everyone") > 0
+    git.merge(number)
+    shop.heal(plan)
+    assert (incident.reaches("Resolved").reason, shop.config()["POOL"]) == ("Fixed", "10")
+    assert shop.container()["resources"]["requests"]["cpu"] == "10m"

@@ -260,3 +260,19 @@ def test_the_postmortem_to_send_is_one_file_with_its_charts(shop):
     shop.trouble(SCALE).fixed()
     html = twiceshy(shop, "postmortem", "trouble", "-o", "html")
     assert ['class="series"' in html, "It was fixed by scale" in html, "<script" in html] == [True, True, False]
+
+
+def test_an_approver_reads_a_suggestion_as_text_and_picks_it_in_place_of_the_proposal(shop):
+    incident = shop.trouble(RESTART | {"whenBreached": ["errors"]}, manifests.EDIT)
+    incident.proposal()
+    incident.suggest(manifests.of_config(POOL="10"), reason="<img src=x> is too large", model="tiny").answer()
+    with workspace(shop) as link, browsing(link, java_script_enabled=False) as page:
+        visit(page, link, shop)
+        shows(page, "<img src=x> is too large")
+        shows(page, "admin (a model: tiny)")
+
+        button(page, "Propose this instead").click()
+
+        assert incident.proposal(2).spec.suggested_by == "admin"
+        page.reload()
+        shows(page, "+ POOL: 10")

@@ -105,12 +105,17 @@ async def reject(
     place: Place, name: str, words: tuple[str, ...], reason: str | None, instead: str | None, stop: bool, output: str
 ) -> None:
     """Say no to a proposal, and why. twiceshy remembers it."""
+    from twiceshy.api.incident import Incident
     from twiceshy.oncall.decisions import rejection
+    from twiceshy.oncall.finding import incident_of
 
     if bool(words) == bool(reason):
         raise click.UsageError("give one reason, which the next responder will read")
     stored = await _proposal_named(place, name)
-    await _send(place, stored, rejection(stored, reason or " ".join(words), instead, stop=stop), output)
+    incident = Incident.model_validate(await incident_of(place.cluster, stored)) if instead else None
+    suggested = [each.option for each in incident.status.standing] if incident else []
+    notes = rejection(stored, reason or " ".join(words), instead, stop=stop, suggested=suggested)
+    await _send(place, stored, notes, output)
 
 
 @click.command()

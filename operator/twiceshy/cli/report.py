@@ -16,6 +16,12 @@ if TYPE_CHECKING:
     from twiceshy.oncall.figures import Report
 
 _LONGEST = timedelta(days=36500)
+_HOW = {
+    "Twiceshy": "among the policy's actions",
+    "Suggested": "suggested",
+    "ByHand": "made by hand",
+    "Remembered": "in an earlier Incident",
+}
 
 
 @click.command()
@@ -62,12 +68,18 @@ def _print(it: "Report", where: str) -> None:
         "Time to recovery": recovery if times.count else "none has recovered",
         "Approval rate": f"{rate}; besides, {votes.automatic} automatic and {votes.undecided} undecided",
         "Relapses": f"{len(it.relapses)} of {it.verified_fixes} verified fixes",
+        "Repeats": f"{it.repeats.needed_nobody} of {it.repeats.count} needed nobody but an approver",
         "Changed by memory": tally(it.memory.changed) or "no proposal",
         "Other proposals": tally(it.memory.unchanged) or "none",
     }
     put(
         heading,
         grid(((styled(label, "dim"), text) for label, text in facts.items()), indent=2),
+        *section(
+            "Who found each fix",
+            ((each.incident, each.action, each.found_by, _HOW[each.how]) for each in it.fixes),
+            ("incident", "fix", "found by", "how"),
+        ),
         *section("Relapses", ((each.incident, each.action) for each in it.relapses)),
         *section(
             "Repeat offenders",

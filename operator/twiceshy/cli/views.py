@@ -14,7 +14,7 @@ from twiceshy.api.remediation import OPEN, Remediation
 from twiceshy.api.signals import Reading
 from twiceshy.cli.printing import as_written, bullets, grid, put, section, styled, toned
 from twiceshy.machine.reasons import Reason
-from twiceshy.oncall.diff import Line, diff
+from twiceshy.oncall.diff import Line, diff, values_of
 from twiceshy.oncall.story import (
     Story,
     alerts,
@@ -71,6 +71,7 @@ def print_story(story: Story, now: Sequence[Reading] = ()) -> None:
             ),
         ),
     )
+    _print_suggestions(story.incident)
     for plan in story.in_focus:
         put("")
         print_plan(plan)
@@ -78,7 +79,17 @@ def print_story(story: Story, now: Sequence[Reading] = ()) -> None:
     if status.phase == "Escalated" and not status.attached_to:
         which = f"-n {story.incident.metadata.namespace} {story.incident.metadata.name}"
         retries = [styled(f"twiceshy retry {which} [--action ACTION]", "bold")] if story.incident.spec.target else []
+        retries += [styled(f'twiceshy suggest {which} "why" --patch KIND/NAME PATCH') for _ in retries]
         put("", *retries, styled(f'twiceshy close {which} "what happened"'), wrap=False)
+
+
+def _print_suggestions(incident: Incident) -> None:
+    rows: list[tuple[object, ...]] = []
+    for it in incident.status.suggestions or ():
+        rows.append((toned(it.status.phase or it.status.reason), it))
+        rows += [(" ", *each) for each in diff_rows(values_of(it))] if it.status.reason != "Proposed" else []
+        rows += [(" ", styled(it.status.message, "dim"))] if it.action else []
+    put(*section("Suggestions", rows))
 
 
 def _how_it_ended(it: Attempt) -> str:
@@ -168,6 +179,7 @@ def print_plan(plan: Remediation, *, err: bool = False) -> None:
         styled(f"{meta.namespace}/{meta.name}", "dim"),
     ]
     facts: list[tuple[str, object]] = [("memory", memory_verdict(plan))] if not spec.reverts else []
+    facts += [("suggested by", spec.suggested_by)] if spec.suggested_by else []
     facts += [("confidence", spec.confidence)] if spec.confidence else []
     facts += [("pull request", it.url or it.problem) for it in status.pull_requests if it.url or it.problem]
     facts += [("owner" if each.is_owner else "gitops", each) for each in spec.managed_by]

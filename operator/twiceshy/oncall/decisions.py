@@ -1,7 +1,7 @@
 """Approve, reject and ask for a revert, as the caller and only on the very object that they saw."""
 
 import secrets
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Awaitable, Callable, Collection, Mapping
 from datetime import UTC, datetime, timedelta
 from typing import TypeVar
 
@@ -32,12 +32,14 @@ def approval(stored: Json) -> dict[str, str]:
     return {annotations.APPROVED: "true"}
 
 
-def rejection(stored: Json, reason: str, instead: str | None, *, stop: bool = False) -> dict[str, str]:
-    """The annotations that reject it."""
+def rejection(
+    stored: Json, reason: str, instead: str | None, *, stop: bool = False, suggested: Collection[str] = ()
+) -> dict[str, str]:
+    """The annotations that reject it. `suggested` are the alternatives that have come since it was proposed."""
     plan, reason = _undecided(stored, "rejection"), reason.strip()
     if not 0 < len(reason) <= MAX_REASON:
         raise CannotError(f"give a reason of up to {MAX_REASON} characters: the next responder will read it")
-    others = [each.action for each in plan.spec.alternatives]
+    others = list(dict.fromkeys([*(each.action for each in plan.spec.alternatives), *suggested]))
     if instead and instead not in others:
         # A decision is final, so a slip could not be put right.
         raise CannotError(
@@ -167,7 +169,7 @@ async def answered(cluster: Cluster, asked: Json, seconds: float) -> Json | None
         now = await cluster.get("Incident", meta["namespace"], meta["name"])
         return now if now and not waiting_request(Incident.model_validate(now)) else None
 
-    return await _soon(look, seconds)
+    return await soon(look, seconds)
 
 
 async def ask_for_revert(cluster: Cluster, incident: Json, remediation: str) -> Json:
@@ -180,7 +182,7 @@ async def ask_for_revert(cluster: Cluster, incident: Json, remediation: str) -> 
         asked = stored.get("status", {}).get("reversal", {}) if stored else {}
         return Incident.model_validate(stored) if asked.get("request") == digest(value) else None
 
-    found = await _soon(answer)
+    found = await soon(answer)
     if not found or not (asked := found.status.reversal):
         raise CannotError(
             f"the operator has not answered in {_ANSWER_SECONDS}s, and still may", "run `twiceshy doctor`"
@@ -198,13 +200,15 @@ async def taken_up(cluster: Cluster, decided: Json, seconds: float) -> Json | No
         now = await cluster.get("Remediation", meta["namespace"], meta["name"])
         return now if now and (now["status"].get("decision") or now["status"].get("phase") != "Proposed") else None
 
-    return await _soon(look, seconds)
+    return await soon(look, seconds)
 
 
-async def _soon(look: Callable[[], Awaitable[_Found | None]], seconds: float = _ANSWER_SECONDS) -> _Found | None:
+async def soon(
+    look: Callable[[], Awaitable[_Found | None]], seconds: float = _ANSWER_SECONDS, every: float = 0.2
+) -> _Found | None:
     found: _Found | None = await tenacity.AsyncRetrying(
         stop=tenacity.stop_after_delay(seconds),
-        wait=tenacity.wait_fixed(0.2),
+        wait=tenacity.wait_fixed(every),
         retry=tenacity.retry_if_result(lambda result: result is None),
         retry_error_callback=lambda _: None,
     )(look)

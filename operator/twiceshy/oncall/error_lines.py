@@ -33,6 +33,7 @@ def advised(error: ApiError, *, in_a_browser: bool = False) -> AdvisedError:
     if error.status == 403:
         reads = re.search("cannot (get|list|watch) ", said)
         ours = "twiceshy-viewer" if reads else "twiceshy-reporter" if '"incidents"' in said else "twiceshy-approver"
+        ours = "twiceshy-adviser" if '"suggestions"' in said else ours
         role = ours if f'"{GROUP}"' in said else "view"
         elsewhere = f"pick a namespace {'above' if in_a_browser else 'with -n'}, or " if "cluster scope" in said else ""
         return AdvisedError(said.partition("is forbidden: ")[2] or said, f"{elsewhere}ask for the ClusterRole {role}")

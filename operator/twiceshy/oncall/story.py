@@ -162,7 +162,8 @@ def lead_of(plan: Remediation) -> list[str]:
     """One sentence of what is wrong, and one of what the plan does."""
     wrong, does = plan.spec.what_is_wrong, in_words(plan.spec)
     proposes = "proposes" if plan.status.phase == "Proposed" else "proposed"
-    return [*([f"What is wrong: {wrong}."] if wrong else []), f"twiceshy {proposes} to {does}."]
+    source = f"As {plan.spec.suggested_by} suggests, " if plan.spec.suggested_by else ""
+    return [*([f"What is wrong: {wrong}."] if wrong else []), f"{source}twiceshy {proposes} to {does}."]
 
 
 def reasons_of(plan: Remediation) -> list[str]:

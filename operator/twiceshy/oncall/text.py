@@ -41,8 +41,8 @@ def tally(counts: dict[str, int]) -> str:
 def tone(state: object) -> str:
     """What colour a phase, an outcome or a reading has."""
     tones = {
-        "good": ("Resolved", "Verified", "Healthy", "Worked", "Credited", "Good", "ok"),
-        "bad": ("Escalated", "Failed", "Relapsed", "Unhealthy", "Blocked", "Rejected", "Bad", "error"),
+        "good": ("Resolved", "Verified", "Healthy", "Worked", "Credited", "Good", "Accepted", "ok"),
+        "bad": ("Escalated", "Failed", "Relapsed", "Unhealthy", "Blocked", "Rejected", "Bad", "Refused", "error"),
         "wait": ("AwaitingApproval", "Proposed", "Inconclusive", "Overwritten", "Unknown", "Reverting", "warning"),
         "busy": ("Investigating", "Remediating", "Watching", "Executing", "Verifying", "OnTrial"),
     }

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from typing import Literal
 
-from twiceshy.actions.planner import in_words
+from twiceshy.actions.planner import in_words, kind_of
 from twiceshy.api import annotations
 from twiceshy.api.alert_stages import stages_in
 from twiceshy.api.base import digest, format_time
@@ -84,6 +84,7 @@ def notices_of(incident: Incident, named: list[Remediation]) -> list[Notice]:
         *proposals,
         *_lasting_fixes(incident, named),
         *_ending(incident, named),
+        *_suggestions(incident),
         *_end_of_the_page(incident),
     ]
 
@@ -168,11 +169,15 @@ def _proposal(incident: Incident, current: Remediation) -> Iterator[Notice]:
         steps = [delay, *steps]
     is_asked_for = bool(spec.reverts or (status.origin and status.origin.requested))
     wrong = "" if spec.reverts else f"{spec.target.name}: {incident.what_is_wrong}. "
+    is_only_suggested = spec.suggested_by and spec.confidence == "Guess"
+    confidence = "Only its suggester speaks for it." if is_only_suggested else _CONFIDENCE.get(str(spec.confidence), "")
+    if kind_of(spec.type).takes_values and spec.delivery == "Direct":
+        steps = [Command(f"Read every value whole first: twiceshy show -n {meta.namespace} {spec.incident}"), *steps]
     # What matters least comes last, and is the first to be left out for a receiver with little room.
     lines = [
         *(f"Warning: {inert(each)}." for each in spec.warnings or ()),
         inert(f"{wrong}twiceshy would {in_words(spec)}."),
-        "A person asked for this." if is_asked_for else _CONFIDENCE.get(str(spec.confidence), ""),
+        "A person asked for this." if is_asked_for else confidence,
         *(f"Why: {inert(each)}" for each in [spec.strongest_reason] if each),
         *(f"{inert(each)}." for each in spec.managed_by if each.is_owner),
         *(f"First, {inert(each)}." for each in spec.holds),
@@ -183,7 +188,7 @@ def _proposal(incident: Incident, current: Remediation) -> Iterator[Notice]:
         _look_command(incident),
     ]
     lines = [each for each in lines if each]
-    if spec.confidence == "Guess" and not is_asked_for:
+    if spec.confidence == "Guess" and not (is_asked_for or is_only_suggested):
         unsure = inert(f"{_name(incident)}: twiceshy does not know what would fix {spec.target}")
         yield Notice(f"guess-{meta.uid[:8]}", "escalation", "failure", spec.expires_at, unsure, lines)
     # A pull request that could not be opened at first is news when it is.
@@ -256,6 +261,24 @@ def _ending(incident: Incident, named: list[Remediation]) -> Iterator[Notice]:
         inert(f"{_name(incident)} is {status.phase.lower()} ({status.reason})"),
         lines,
     )
+
+
+def _suggestions(incident: Incident) -> Iterator[Notice]:
+    """Those that no proposal tells of. They come after the escalation or the proposal, and so follow it."""
+    status = incident.status
+    for it in (each for each in status.suggestions or () if each.status.reason in ("Noted", "Alternative")):
+        whose = "a model" if it.finder.model else it.finder.by
+        if it.action and status.phase == "AwaitingApproval":
+            title = f"{whose} suggests {it.action} instead of {status.action}"
+        elif not it.action and status.phase in ("Escalated", "AwaitingApproval"):
+            title = f"{whose} has an opinion, which twiceshy has not checked"
+        else:
+            continue
+        lines = [inert(it), Command(f"More: twiceshy show -n {incident.metadata.namespace} {incident.metadata.name}")]
+        until, heading = it.finder.at + _NEWS_FOR, inert(f"{_name(incident)}: {title}")
+        yield Notice(
+            f"suggested-{it.uid[:8]}", "proposal" if it.action else "escalation", "info", until, heading, lines
+        )
 
 
 def _is_being_opened(request: PullRequest | None) -> bool:

@@ -69,9 +69,8 @@ class Receiver:
     def wants(self, notice: Notice, receipts: Collection[str]) -> bool:
         if not self._pager:
             return notice.kind in self.kinds and not notice.ends_the_page
-        return (
-            self.paged in receipts if notice.ends_the_page else notice.kind in self.kinds and notice.kind != "outcome"
-        )
+        is_a_page = notice.kind in self.kinds and notice.kind != "outcome" and notice.level != "info"
+        return self.paged in receipts if notice.ends_the_page else is_a_page
 
     def may_have_open(self, notices: list[Notice], receipts: Collection[str]) -> bool:
         """Whether an alert is open, or is about to be."""

@@ -36,7 +36,7 @@ templates.filters |= {
     **{each.__name__: each for each in (text.age, text.tone, text.line, text.counted, diff.diff, figures.ending)},
     **{each.__name__: each for each in (story.alerts, story.weight_of, story.why_closed, story.waiting_decision)},
     **{each.__name__: each for each in (rendered, safe_link, story.lead_of, story.tone_of, postmortem_markdown.spans)},
-    **{each.__name__: each for each in (story.reasons_of, excerpt)},
+    **{each.__name__: each for each in (story.reasons_of, excerpt, diff.values_of)},
 }
 
 

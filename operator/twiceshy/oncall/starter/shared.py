@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import get_args
 
+from twiceshy.api import edits
 from twiceshy.api.actions import RestorableKind
 from twiceshy.api.base import API_VERSION
 from twiceshy.oncall.starter.recipes import Candidate
@@ -19,12 +20,18 @@ PREFACE = """\
 # optional: the signal applies only to the workloads that have its metric.
 # signalsFromAlerts: the rule of the alert that fires must also end for a fix to count, with its own threshold.
 # actions: all that may ever be done. A step is a share of what a workload has, and a cap a share of what you gave it.
+# edit: the fields that a suggestion from an engineer or an agent may change, once you approve it.
 # guesses: how many actions that no evidence speaks for may be tried before a person is asked.
 """
 RESTORE = (
     "  - name: restore",
     "    type: Restore",
     f"    restore: {{kinds: [{', '.join(get_args(RestorableKind))}]}}",
+)
+EDIT = (
+    "  - name: edit",
+    "    type: Edit",
+    f"    edit: {{allow: [{', '.join(get_args(edits.Group))}]}}",
 )
 _STEP = "{byPercent: 50, maxPercent: 200}"
 # A selector takes this many values for one label.
@@ -123,4 +130,5 @@ def shared_policy(name: str, group: Group, signals: list[str]) -> Iterator[str]:
     }
     for resource in (each for each in ("memory", "cpu") if each in limited):
         yield f"  - {{name: more-{resource}, type: Resources, resources: {{{resource}: {_STEP}}}}}"
+    yield from EDIT
     yield "  limits: {guesses: 0}"

@@ -265,6 +265,8 @@ def _actions(live: Live) -> Iterator[str]:
                 yield f"  - name: more-{resource}\n    type: Resources"
                 raised = f"{resource}: {{by: {step}, max: {top}}}"
                 yield f"    resources: {{container: {json.dumps(container['name'])}, {raised}}}"
+    yield "  # The fields that a suggestion from an engineer or an agent may change, once you approve it."
+    yield from shared.EDIT
     if settings := list(_settings(live))[:_SHOWN]:
         yield "  # A setting that you would change in an incident can be an action. These show the current values:"
     for place, key, value in settings:

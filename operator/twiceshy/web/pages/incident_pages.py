@@ -63,7 +63,8 @@ async def _page(
     actions: list[str] = []
     if story.incident.status.phase == "Escalated":
         with contextlib.suppress(ApiError):
-            actions = list((await rules_of(visit.cluster, story.incident)).allowed)
+            allowed = (await rules_of(visit.cluster, story.incident)).allowed
+            actions = [name for name, each in allowed.items() if not each.action.edit]
     return visit.page(
         "incident",
         status,
