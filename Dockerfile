@@ -1,7 +1,9 @@
 ARG BASE=python:3.11-slim
 
 FROM ${BASE} AS build
-COPY requirements/operator.txt /src/requirements.txt
+# With `adviser`, the image also has what `twiceshy advise` needs.
+ARG REQUIREMENTS=operator
+COPY requirements/${REQUIREMENTS}.txt /src/requirements.txt
 RUN python -m venv /opt/twiceshy && /opt/twiceshy/bin/pip install --no-cache-dir --requirement /src/requirements.txt
 COPY pyproject.toml README.md LICENSE /src/
 COPY crds /src/crds

@@ -59,6 +59,7 @@ IMAGE = $(BUILD) --build-arg BASE=$(BASE) --tag $(addsuffix /,$(REGISTRY))
 
 images:
 	$(IMAGE)twiceshy:$(VERSION) .
+	$(IMAGE)twiceshy-adviser:$(VERSION) --build-arg REQUIREMENTS=adviser .
 	$(IMAGE)twiceshy-hindsight:$(VERSION) --file images/hindsight.Dockerfile .
 	$(IMAGE)twiceshy-e2e:$(VERSION) --file images/e2e.Dockerfile .
 
@@ -83,3 +84,4 @@ COMPILE = $(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-h
 pins:
 	$(COMPILE) --all-extras --output-file requirements/dev.txt
 	$(COMPILE) --constraint requirements/dev.txt --output-file requirements/operator.txt
+	$(COMPILE) --constraint requirements/dev.txt --extra advise --output-file requirements/adviser.txt

@@ -1,4 +1,4 @@
-# No image is published. `make images` builds both of ours; push them, and name the place here.
+# No image is published. `make images` builds ours; push them, and name the place here.
 image:
   registry: ""
   repository: twiceshy
@@ -35,7 +35,7 @@ clusterResources:
   # This release's own ClusterRoles and admission policy. Turn both off for a namespace-only install.
   own: true
 
-# Record who decided. It needs MutatingAdmissionPolicy, which is a feature gate in Kubernetes 1.34.
+# Record who decided, and who suggested. It needs MutatingAdmissionPolicy, which is a feature gate in Kubernetes 1.34.
 approverStamp: false
 
 argocd:
@@ -51,6 +51,25 @@ git:
   repositories: []
   # A Secret with their tokens. Each key is a file in /etc/twiceshy/git.
   tokenSecret: ""
+
+# Ask a model about the Incidents that twiceshy has no answer to. It can only suggest. See docs/agents.md.
+adviser:
+  enabled: false
+  # An OpenAI-compatible endpoint, such as http://vllm.models:8000/v1. Masked logs and objects are sent there.
+  url: ""
+  model: ""
+  # A Secret whose key `api-key` is the endpoint's.
+  keySecret: ""
+  # Where it may read and suggest. The default is every namespace that the operator serves.
+  namespaces: []
+  # Its limits, such as TWICESHY_ADVISER_HOURLY_TOKENS: "200000".
+  env: {}
+  image:
+    repository: twiceshy-adviser
+    tag: ""
+  resources:
+    requests: {cpu: 50m, memory: 192Mi}
+    limits: {memory: 512Mi}
 
 alerts:
   # Serve /alerts. Its token is the key `alert-token` of the Secret.

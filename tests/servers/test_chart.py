@@ -124,3 +124,21 @@ def test_helm_can_upgrade_what_twiceshy_has_written(shop, helm, tmp_path, works)
     assert plan.outcome().phase == ("Verified" if works else "Failed")
     helm("upgrade", "team", chart, "--set=pool=20")
     assert shop.config() == {"POOL": "20"}
+
+
+def test_the_adviser_is_off_by_default_and_has_rights_of_its_own(shop, new_shop, helm):
+    other, user = new_shop(), f"system:serviceaccount:{shop.namespace}:team-twiceshy-adviser"
+    assert "adviser" not in helm("template", "team", CHART, *NOWHERE)
+    assert "no default endpoint" in helm("template", "team", CHART, "--set=adviser.enabled=true", fails=True)
+    shop.kubectl("label", "namespace", shop.namespace, "pod-security.kubernetes.io/enforce=restricted")
+    values = "enabled=true", "url=http://127.0.0.1:1/v1", "model=tiny", f"namespaces={{{other.namespace}}}"
+    values += ("env.TWICESHY_ADVISER_HOURLY_TOKENS=2000000",)
+
+    helm("install", "team", CHART, *NOWHERE, *(f"--set=adviser.{each}" for each in values))
+
+    (pod,) = until(
+        lambda: shop.api.find("Pod", labelSelector="app.kubernetes.io/name=team-twiceshy-adviser"), "its pod"
+    )
+    assert {"name": "TWICESHY_ADVISER_HOURLY_TOKENS", "value": "2000000"} in pod["spec"]["containers"][0]["env"]
+    until(lambda: other.may(user, "create", "suggestions"), "its rights")
+    assert not (shop.may(user, "list", "incidents") or other.may(user, "approve", "remediations"))

@@ -5,6 +5,7 @@ import sys
 import click
 
 from twiceshy.cli import completion
+from twiceshy.cli.agents import advise, mcp
 from twiceshy.cli.approve import approve, reject, revert
 from twiceshy.cli.calls_command import dependencies
 from twiceshy.cli.changes_command import changes
@@ -22,13 +23,15 @@ from twiceshy.cli.report import report
 from twiceshy.cli.run import run
 from twiceshy.cli.sandbox import demo, sandbox
 from twiceshy.cli.site_command import check_site
+from twiceshy.cli.suggest import suggest
 from twiceshy.cli.ui import ui
 
 _SECTIONS: dict[str, list[click.Command]] = {
     "On call": [
-        *(list_, show, history, changes, dependencies, approve, reject, retry, close, mark, revert),
+        *(list_, show, history, changes, dependencies, approve, reject, suggest, retry, close, mark, revert),
         *(pause, resume, export, check_site, ui),
     ],
+    "With an agent": [mcp, advise],
     "Afterwards": [postmortem, report, memory],
     "Setting up": [init, doctor, run, demo, sandbox, completion.completion],
 }

@@ -122,7 +122,7 @@ def run(log_level: str, confine_queries: bool, **values: Any) -> None:
         raise click.UsageError("--alert-namespace must be one of --namespaces")
     values["confining_labels"] = namespace_labels if confine_queries else ()
     values["prometheus"] = prometheus_options.take_connection(values)
-    _log_as_json(log_level.upper())
+    log_as_json(log_level.upper())
     values["alert_labels"] = AlertLabels(values.pop("alert_service_labels"), values.pop("alert_namespace_labels"))
     try:
         values["repositories"] = read_repositories(values.pop("git_config"))
@@ -133,7 +133,7 @@ def run(log_level: str, confine_queries: bool, **values: Any) -> None:
         raise click.ClickException(f"cannot listen: {error}. TWICESHY_LISTEN picks another address") from error
 
 
-def _log_as_json(level: str) -> None:
+def log_as_json(level: str) -> None:
     import structlog
 
     shared: list[Any] = [

@@ -2,12 +2,13 @@
 
 import functools
 from collections.abc import Awaitable, Callable
-from typing import Any
+from typing import Any, TypeVar
 
 from twiceshy.cli import prometheus_options, variables
 from twiceshy.cli.variables import setting
 
 _Command = Callable[..., Awaitable[None]]
+_Any = TypeVar("_Any", bound=Callable[..., Any])
 
 
 def with_prometheus(command: _Command) -> _Command:
@@ -22,10 +23,13 @@ def with_prometheus(command: _Command) -> _Command:
     return run
 
 
+def memory_options(command: _Any) -> _Any:
+    url = setting("--hindsight-url", type=variables.url, help="The operator's Hindsight, as this machine reaches it.")
+    return url(variables.hindsight_api_key(variables.bank_name(command)))
+
+
 def with_memory(command: _Command) -> _Command:
-    @setting("--hindsight-url", type=variables.url, help="The operator's Hindsight, as this machine reaches it.")
-    @variables.hindsight_api_key
-    @variables.bank_name
+    @memory_options
     @functools.wraps(command)
     async def run(
         *arguments: Any, hindsight_url: str | None, hindsight_api_key: str | None, bank: str, **values: Any
