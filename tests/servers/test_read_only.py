@@ -2,7 +2,7 @@
 
 import pytest
 
-from support.manifests import RESTART, SCALE
+from support.manifests import EDIT, RESTART, SCALE, of_container
 from twiceshy.sandbox.client import until
 from twiceshy.sandbox.control_plane import OPERATOR
 from twiceshy.sandbox.stack import SHIPPED
@@ -44,3 +44,16 @@ def test_without_the_right_to_write_an_approved_plan_is_blocked_and_says_what_to
     assert "grant the operator this right" in incident.reaches("Escalated").message
     incident.has("Retained")
     assert shop.lessons() == []
+
+
+def test_a_suggestion_needs_no_right_to_write_if_it_is_delivered_through_git(shop, read_only):
+    incident = shop.trouble(EDIT)
+    probe = {"livenessProbe": {"tcpSocket": {"port": 1}, "initialDelaySeconds": 3000}}
+    patch = of_container(**probe, resources={"requests": {"cpu": "0.01"}})
+    assert "cannot patch" in incident.suggest(patch).refusal("NotAllowed")
+    shop.change_policy(delivery="Git")
+
+    plan = incident.suggest(patch).plan()
+    shop.api.patch("Deployment", "web", patch["patch"])
+
+    assert plan.reaches("Verifying").intent

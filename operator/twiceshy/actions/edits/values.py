@@ -80,7 +80,7 @@ def _passages(place: str, key: str, before: str, to: str, known: list[str]) -> I
     earlier, later = Sealer("", known), Sealer("", known)
     sides = sealed_value(earlier, key, before), sealed_value(later, key, to)
     if SEAL.fullmatch(sides[0]):
-        raise RuledOutError(f"{place} is a secret as a whole, and secrets are not edited")
+        raise RuledOutError(f"{place} is a secret, or in a format whose secrets twiceshy cannot find")
     if {*later.secrets.values()} - {*earlier.secrets.values(), MASK}:
         raise RuledOutError(f"{place} would hold what looks like a new secret, and secrets are not edited")
     return passages_between(*map(shown, sides))
