@@ -59,6 +59,8 @@ class Chain:
         self.client, self.name, self._ground = ground.client, name, ground
         self.routes: dict[Role, Route] = {}
         self._kinds: set[str] = set()
+        # It may change each object before that is created, so that the cluster never holds another version.
+        self.adapt: Callable[[Json], object] = lambda _: None
         for role in ROLES:
             caller = self.of(CALLERS[role]) if role in CALLERS else None
             self.routes[role] = Route(self._service(role)["spec"]["clusterIP"], PORTS[role], caller)
@@ -75,7 +77,7 @@ class Chain:
         """The name of its Deployment, its ConfigMap and its Service, or of another object of this chain."""
         return f"{self.name}-{role}"
 
-    def deploy(self) -> None:
+    def deploy(self, never_ready: Role | None = None) -> None:
         """Afresh each time, under the same names."""
         self.flow, self.vendor = Flow(_REQUESTS_PER_SECOND), vendor.Vendor(self._vendor_address)
         for role, route in self.routes.items():
@@ -91,7 +93,8 @@ class Chain:
         for role in reversed(ROLES):
             spec = manifests.deployment(self.name, role, self._ground.programs, self._hosts)
             self.create("Deployment", role, spec=spec)
-            self.wait_for_rollout(role)
+            if role != never_ready:
+                self.wait_for_rollout(role)
 
     def allow_as_init_does(self) -> None:
         for role in () if self._has_policies else ROLES:
@@ -194,7 +197,9 @@ class Chain:
         """It is removed with the chain."""
         self._kinds.add(kind)
         metadata = {"name": self.of(name), "labels": {"app": self.of(name)}}
-        return self.client.create({"apiVersion": RESOURCES[kind][0], "kind": kind, "metadata": metadata, **body})
+        manifest = {"apiVersion": RESOURCES[kind][0], "kind": kind, "metadata": metadata, **body}
+        self.adapt(manifest)
+        return self.client.create(manifest)
 
     def _service(self, role: Role, **spec: object) -> Json:
         return self.create(

@@ -40,12 +40,21 @@ def _alerts(chain: Chain) -> list[Role]:
     return until(firing, f"an alert about {chain.name}", 90, every=1)
 
 
+def open_incidents(chain: Chain) -> list[Role]:
+    """One for each workload that alerts."""
+    for role in (alerts := _alerts(chain)):
+        spec = {"summary": "Requests are failing", "target": {"kind": "Deployment", "name": chain.of(role)}}
+        metadata = {"generateName": f"{chain.of(role)}-"}
+        chain.client.create({"apiVersion": API_VERSION, "kind": "Incident", "metadata": metadata, "spec": spec})
+    return alerts
+
+
 def _incidents(chain: Chain) -> list[Incident]:
     found = (each for each in chain.client.find("Incident") if each["metadata"]["name"].startswith(chain.name))
     return [Incident.model_validate(each) for each in found]
 
 
-def _has_ended(incident: Incident) -> bool:
+def has_ended(incident: Incident) -> bool:
     status = incident.status
     waits_for_a_person = status.reason == "CausedByDependency" and status.caused_by and status.caused_by.unhealthy
     if waits_for_a_person and status.caused_by and status.caused_by.phase == "Escalated":
@@ -55,7 +64,7 @@ def _has_ended(incident: Incident) -> bool:
 
 def _approve_to_the_end(chain: Chain) -> list[Incident]:
     approved, deadline = set[str](), time.monotonic() + GIVE_UP_SECONDS
-    while not all(map(_has_ended, incidents := _incidents(chain))) and time.monotonic() < deadline:
+    while not all(map(has_ended, incidents := _incidents(chain))) and time.monotonic() < deadline:
         for status in (each.status for each in incidents):
             if status.phase == "AwaitingApproval" and status.remediation and status.remediation not in approved:
                 chain.client.annotate("Remediation", status.remediation, approved="true")
@@ -94,10 +103,7 @@ def play(
     until(chain.is_all_good, f"a Good state of each workload of {chain.name}", 180, every=2)
     besides = _distract(chain, fault, chance, first_sight=first_sight)
     fault.cause(chain)
-    for role in (alerts := _alerts(chain)):
-        spec = {"summary": "Requests are failing", "target": {"kind": "Deployment", "name": chain.of(role)}}
-        metadata = {"generateName": f"{chain.of(role)}-"}
-        chain.client.create({"apiVersion": API_VERSION, "kind": "Incident", "metadata": metadata, "spec": spec})
+    alerts = open_incidents(chain)
     incidents = _approve_to_the_end(chain)
     own = [each.status for each in incidents if not each.status.attached_to]
     last = next((each for each in own if each.phase == "Escalated"), None) or min(

@@ -2,6 +2,7 @@
 
 import threading
 import time
+from collections.abc import Callable
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any
 
@@ -13,14 +14,15 @@ KEY = "key-that-the-vendor-gave-us"
 class Vendor:
     def __init__(self, address: str) -> None:
         self.address = address
-        # All three may be changed while it runs.
+        # All of these may be changed while it runs.
         self.status, self.delay_seconds, self.key = 200, 0.0, KEY
+        self.status_of: Callable[[str], int] = lambda _path: self.status
         vendor = self
 
         class Handler(BaseHTTPRequestHandler):
             def do_GET(self) -> None:
                 time.sleep(vendor.delay_seconds)
-                self.send_response(vendor.status if self.headers["Authorization"] == vendor.key else 401)
+                self.send_response(vendor.status_of(self.path) if self.headers["Authorization"] == vendor.key else 401)
                 self.send_header("Content-Length", "0")
                 self.end_headers()
 
