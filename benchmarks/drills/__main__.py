@@ -7,7 +7,7 @@ from pathlib import Path
 import click
 
 from benchmarks.drills import score
-from benchmarks.drills.chain import around, around_blind, blind, programs
+from benchmarks.drills.chain import advised, around, around_blind, blind, programs, unsolved
 from benchmarks.drills.chain import faults as known
 from benchmarks.drills.chain import run as chains
 from benchmarks.drills.chain.chain import ChainFault, Ground
@@ -63,14 +63,38 @@ def _run(stack: Stack, postgres_url: str, seed: int, faults: list[Fault], at_onc
     return results
 
 
+def _ground(stack: Stack, postgres_url: str, mesh: Mesh, namespace: str) -> Ground:
+    stack.plane.kubectl("create", "namespace", namespace)
+    client, folder = Client(stack.plane, namespace), stack.site.private(namespace)
+    return Ground(client, stack.plane.kubeconfig, mesh, programs.install(folder), postgres_url, folder)
+
+
 def _run_chains(
     stack: Stack, postgres_url: str, mesh: Mesh, seed: int, faults: list[ChainFault], keep: Path | None
 ) -> list[Occurrence]:
-    namespace = f"chains-{seed}"
-    stack.plane.kubectl("create", "namespace", namespace)
-    client, folder = Client(stack.plane, namespace), stack.site.private(namespace)
-    ground = Ground(client, stack.plane.kubeconfig, mesh, programs.install(folder), postgres_url, folder)
-    return chains.run(ground, seed, faults, keep)
+    return chains.run(_ground(stack, postgres_url, mesh, f"chains-{seed}"), seed, faults, keep)
+
+
+def _run_advised(folder: Path, seed: int, only: tuple[str, ...], *, by_hand: bool) -> None:
+    faults = {
+        number: fault
+        for number, fault in enumerate(unsolved.FAULTS, 1)
+        if not only or any(each == str(number) or each in fault.name for each in only)
+    }
+    if not faults:
+        message = f"give a word of a fault's name, or a number from 1 to {len(unsolved.FAULTS)}"
+        raise click.BadParameter(message, param_hint="--only")
+    mesh = Mesh()
+    with (
+        advised.desk_in(folder) as desk,
+        needing_the_sandbox(),
+        running_stack(say, [mesh.scrape_job], service_range=SERVICE_RANGE) as stack,
+    ):
+        ground = _ground(stack, start_postgres(stack.site, "drills-postgres"), mesh, f"shop-{seed}")
+        mesh.start()
+        desk.admit_the_agent(stack, ground.client.namespace)
+        results = advised.run(ground, seed, faults, None if by_hand else desk)
+    click.echo(advised.table(results))
 
 
 @click.command()
@@ -86,8 +110,24 @@ def _run_chains(
 @click.option(
     "--keep", type=click.Path(exists=True, file_okay=False, path_type=Path), help="Write each chain's Incidents here."
 )
-def main(seeds: tuple[int, ...], only: tuple[str, ...], at_once: int, keep: Path | None) -> None:
+@click.option(
+    "--advised",
+    "desk",
+    type=click.Path(file_okay=False, path_type=Path),
+    help="Run the faults that twiceshy cannot fix alone, and page an agent through this folder.",
+)
+@click.option("--by-hand", is_flag=True, help="With --advised, apply each fault's own fix in place of the page.")
+def main(
+    *, seeds: tuple[int, ...], only: tuple[str, ...], at_once: int, keep: Path | None, desk: Path | None, by_hand: bool
+) -> None:
     """Run every fault twice for each seed, and print the tables."""
+    if by_hand and not desk:
+        raise click.UsageError("--by-hand goes with --advised")
+    if desk:
+        if keep or len(seeds) > 1:
+            raise click.UsageError("--advised takes one seed, and no --keep")
+        _run_advised(desk, seeds[0], only, by_hand=by_hand)
+        return
 
     def wanted(group: str, name: str) -> bool:
         return not only or any(each == group or each in name for each in only)
