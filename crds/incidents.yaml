@@ -1787,6 +1787,13 @@ spec:
                               required: *id015
                               type: object
                               description: The other workload for whose Incident it was suggested.
+                            callerShowed:
+                              items:
+                                maxLength: 253
+                                type: string
+                              maxItems: 16
+                              type: array
+                              description: That workload's breached signals, and the reasons why its pods failed.
                           required: &id021
                           - by
                           - at
@@ -1913,6 +1920,13 @@ spec:
                               required: *id015
                               type: object
                               description: The other workload for whose Incident it was suggested.
+                            callerShowed:
+                              items:
+                                maxLength: 253
+                                type: string
+                              maxItems: 16
+                              type: array
+                              description: That workload's breached signals, and the reasons why its pods failed.
                           required: *id021
                           type: object
                           description: Who first supplied it, unless twiceshy came to it by itself.
@@ -2195,6 +2209,13 @@ spec:
                           required: *id015
                           type: object
                           description: The other workload for whose Incident it was suggested.
+                        callerShowed:
+                          items:
+                            maxLength: 253
+                            type: string
+                          maxItems: 16
+                          type: array
+                          description: That workload's breached signals, and the reasons why its pods failed.
                       required: *id021
                       type: object
                       description: Who made it, and when.
@@ -2892,6 +2913,9 @@ spec:
                     maxLength: 253
                     type: string
                     description: A digest of the last twiceshy.io/retry that was taken up.
+                  reopenedAfter:
+                    type: integer
+                    description: How many attempts there were when a suggestion last had it investigated again.
                   retriedAfter:
                     description: How many attempts there were at that retry.
                     type: integer
@@ -3152,6 +3176,13 @@ spec:
                             required: *id015
                             type: object
                             description: The other workload for whose Incident it was suggested.
+                          callerShowed:
+                            items:
+                              maxLength: 253
+                              type: string
+                            maxItems: 16
+                            type: array
+                            description: That workload's breached signals, and the reasons why its pods failed.
                         required: *id021
                         type: object
                         description: Who first supplied it, unless twiceshy came to it by itself.
@@ -3482,6 +3513,13 @@ spec:
                                   required: *id015
                                   type: object
                                   description: The other workload for whose Incident it was suggested.
+                                callerShowed:
+                                  items:
+                                    maxLength: 253
+                                    type: string
+                                  maxItems: 16
+                                  type: array
+                                  description: That workload's breached signals, and the reasons why its pods failed.
                               required: *id021
                               type: object
                               description: Who first supplied it, unless twiceshy came to it by itself.
@@ -3637,6 +3675,13 @@ spec:
                                   required: *id015
                                   type: object
                                   description: The other workload for whose Incident it was suggested.
+                                callerShowed:
+                                  items:
+                                    maxLength: 253
+                                    type: string
+                                  maxItems: 16
+                                  type: array
+                                  description: That workload's breached signals, and the reasons why its pods failed.
                               required: *id021
                               type: object
                               description: Who first supplied it, unless twiceshy came to it by itself.

@@ -936,6 +936,13 @@ spec:
                             - name
                             type: object
                             description: The other workload for whose Incident it was suggested.
+                          callerShowed:
+                            items:
+                              maxLength: 253
+                              type: string
+                            maxItems: 16
+                            type: array
+                            description: That workload's breached signals, and the reasons why its pods failed.
                         required: &id012
                         - by
                         - at
@@ -1347,6 +1354,13 @@ spec:
                             required: *id011
                             type: object
                             description: The other workload for whose Incident it was suggested.
+                          callerShowed:
+                            items:
+                              maxLength: 253
+                              type: string
+                            maxItems: 16
+                            type: array
+                            description: That workload's breached signals, and the reasons why its pods failed.
                         required: *id012
                         type: object
                         description: Who first supplied it, unless twiceshy came to it by itself.

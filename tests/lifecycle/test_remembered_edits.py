@@ -1,7 +1,7 @@
 import pytest
 
 from support import manifests
-from support.manifests import EDIT, RESTART, SMALLER_POOL, env, of_config, of_container
+from support.manifests import EDIT, RESTART, RESTORE, SMALLER_POOL, env, of_config, of_container
 from twiceshy.oncall import figures
 from twiceshy.report.records import account_of
 
@@ -184,3 +184,88 @@ def test_a_workaround_is_proposed_again_although_the_dependency_is_to_blame(shop
     shop.level(1)
 
     assert [each.to for each in shop.open("again").proposal().spec.changes] == ["off"]
+
+
+def test_a_fix_by_hand_in_two_steps_is_remembered_whole(shop):
+    shop.deploy(env=env(A="bad", B="bad"))
+    shop.allow(EDIT, **NO_GUESS, verification={"timeout": "10s"})
+    shop.level(1)
+    incident = shop.open()
+    incident.reaches("Escalated")
+    shop.release(env=env(A="good"))
+    incident.until(lambda status: status.attempts)
+    shop.lets_pass(300)
+    shop.release(env=env(B="good"))
+    shop.rolled_out()
+    shop.lets_pass(3)
+    shop.level(0)
+    ends(incident)
+
+    shop.release(env=env(A="bad", B="bad"))
+    shop.rolled_out()
+    shop.level(1)
+
+    assert [(it.path[-1], it.to) for it in shop.open("again").proposal().spec.changes] == [("A", "good"), ("B", "good")]
+
+
+def test_a_value_that_checkpoints_hide_is_not_remembered_from_a_fix_by_hand(shop):
+    incident = shop.trouble(EDIT, **NO_GUESS)
+    incident.reaches("Escalated")
+    shop.release(env=env(DB="S3cr3t!pw#1"))
+    incident.noted("ChangeNoticed")
+    shop.rolled_out()
+    shop.level(0)
+    ends(incident)
+
+    assert shop.records() and "S3cr3t" not in str(shop.records())
+
+
+def test_whoever_found_it_first_keeps_the_credit(shop):
+    solved_once(shop)
+    second = again(shop)
+    second.proposal()
+
+    second.suggest(of_config(POOL="10"), by="bo").answer()
+    second.annotate(retry="1")
+
+    assert second.proposal(2).status.origin.fix.finder.by == "ada"
+
+
+def solved_in_tax(shop, *actions):
+    shop.deploy("tax")
+    shop.level(0, on="tax")
+    incident = shop.trouble(*actions, EDIT, **NO_GUESS)
+    incident.reaches("Escalated")
+    idea = incident.suggest(of_config("tax", POOL="10"), target={"kind": "Deployment", "name": "tax"})
+    shop.fix(idea.plan())
+    ends(shop.incident(idea.status.incident))
+    ends(incident)
+    shop.api.patch("ConfigMap", "tax", {"data": {"POOL": "40"}})
+    shop.lets_pass(4000)
+
+
+@pytest.mark.parametrize(("action", "attempts"), [(RESTORE, ["restore"]), (RESTART, [])])
+def test_a_fix_in_another_workload_does_not_take_over_a_different_fault(shop, action, attempts):
+    solved_in_tax(shop, action)
+    shop.release(command=manifests.CRASH)
+    shop.container_shows(lambda it: it.get("restartCount"))
+    shop.level(1)
+
+    later = shop.open("again")
+    shop.lets_pass(120)
+
+    assert ([each.action for each in later.status.attempts], later.status.caused_by) == (attempts, None)
+
+
+def test_a_fix_in_another_workload_is_not_followed_once_it_was_rejected(shop):
+    solved_in_tax(shop, RESTART)
+    shop.level(1)
+    second = shop.open("again")
+    theirs = shop.incident(second.reaches("Investigating", "CausedByDependency").caused_by.incident)
+    theirs.proposal().annotate(rejected="tax needs forty now")
+    shop.lets_pass(100)
+    for each in (second, theirs):
+        each.annotate(resolved="done")
+    shop.lets_pass(4000)
+
+    assert not shop.open("third").reaches("Escalated").caused_by

@@ -1,7 +1,18 @@
 import pytest
 
 from support import manifests
-from support.manifests import EDIT, RESTART, RESTORE, SCALE, SMALLER_POOL, env, of_config, of_container, of_pods
+from support.manifests import (
+    AUTOMATIC,
+    EDIT,
+    RESTART,
+    RESTORE,
+    SCALE,
+    SMALLER_POOL,
+    env,
+    of_config,
+    of_container,
+    of_pods,
+)
 from twiceshy.oncall.diff import diff
 
 NO_GUESS = {"limits": {"guesses": 0}}
@@ -273,3 +284,81 @@ def test_through_git_nothing_is_written_and_the_values_are_verified_when_they_ar
     shop.release(env=env(MODE="safe"))
     shop.heal(plan)
     assert (incident.reaches("Resolved").reason, plan.status.phase) == ("Fixed", "Verified")
+
+
+def test_an_incident_that_a_suggestion_reopens_runs_nothing_by_itself(shop):
+    incident = shop.trouble(RESTART | AUTOMATIC, SCALE | AUTOMATIC, EDIT)
+    incident.proposal().runs()
+    shop.release(env=env(BY="hand"))
+    shop.lets_pass(200)
+    replicas = incident.reaches("Escalated") and shop.spec()["replicas"]
+
+    incident.suggest(POOL, by="robot").answer()
+    shop.lets_pass(5)
+
+    assert (incident.status.phase, shop.spec()["replicas"]) == ("AwaitingApproval", replicas)
+
+
+def test_what_checkpoints_hide_shows_neither_as_an_old_value_nor_in_a_reason(shop):
+    shop.deploy(env=env(DB="S3cr3t!pw#1", DB_PASSWORD="Winter-garden-24"))
+    shop.allow(EDIT, **NO_GUESS)
+    shop.level(1)
+    incident = shop.open()
+
+    answer = incident.suggest(of_container(env=env(DB="x")), reason="Winter-garden-24 is refused").answer()
+
+    assert answer.phase == "Refused" and "looks like a secret" in answer.message
+    assert "S3cr3t" not in str(incident.raw) and "Winter" not in str(incident.raw)
+
+
+@pytest.mark.parametrize(("replicas", "phase"), [(2, "Refused"), (3, "Accepted")])
+def test_an_edit_cannot_spell_out_a_rejected_action(shop, replicas, phase):
+    incident = shop.trouble(SCALE, EDIT)
+    incident.proposal().annotate(rejected="two will not do")
+    incident.reaches("Escalated")
+
+    patch = {"kind": "Deployment", "name": "web", "patch": {"spec": {"replicas": replicas}}}
+
+    assert incident.suggest(patch).answer().phase == phase
+
+
+def test_a_rejected_edit_does_not_come_back_with_padding(shop):
+    incident = escalated(shop)
+    incident.suggest(POOL).plan().annotate(rejected="checkout needs forty")
+    incident.reaches("Escalated")
+
+    assert "checkout needs forty" in incident.suggest(of_config(POOL="10", X="1")).refusal("TriedBefore")
+
+
+def test_two_deletions_from_a_file_are_two_edits(shop):
+    shop.deploy(config={"app.yaml": "a: 1\nb: 2\nc: 3\nd: 4\n"}, mounted=True)
+    shop.allow(EDIT)
+    shop.level(1)
+    incident, corrected = shop.open(), {"app.yaml": "a: 1\nc: 3\nd: 4\n"}
+    incident.suggest(of_config(**{"app.yaml": "a: 1\nd: 4\n"})).plan()
+
+    shop.fix(incident.suggest(of_config(**corrected)).plan())
+
+    assert shop.config() == corrected
+
+
+@pytest.mark.parametrize("is_stopped", [True, False])
+def test_no_incident_is_opened_for_another_workload_on_a_suggestion_that_is_refused(shop, is_stopped):
+    shop.deploy("tax")
+    shop.level(0, on="tax")
+    incident = shop.trouble(RESTART, EDIT)
+    if (plan := incident.proposal()) and is_stopped:
+        plan.annotate(rejected="leave it", stop="true")
+        incident.reaches("Escalated", "Stopped")
+    patch = of_config("tax", POOL="10") if is_stopped else of_container("tax", command=["sh"])
+
+    idea = incident.suggest(patch, target={"kind": "Deployment", "name": "tax"})
+
+    assert idea.refusal("Stopped" if is_stopped else "NotAllowed") and len(shop.api.find("Incident")) == 1
+
+
+def test_the_values_of_a_waiting_config_patch_are_no_alternative_to_it(shop):
+    incident = shop.trouble(SMALLER_POOL | {"whenBreached": ["errors"]}, EDIT)
+    waiting = incident.proposal()
+
+    assert incident.suggest(POOL).plan().name == waiting.name

@@ -7,7 +7,8 @@ import pytest
 
 from support.commands import run
 from support.endpoint import SILENCE, says, scripted
-from twiceshy.adviser import budget
+from support.manifests import env
+from twiceshy.adviser import budget, objects
 from twiceshy.adviser.budget import Amount, Budget
 from twiceshy.adviser.endpoint import Endpoint, EndpointError
 from twiceshy.adviser.results import within
@@ -84,3 +85,32 @@ def test_without_its_extra_the_command_says_what_to_install(monkeypatch):
     monkeypatch.setitem(sys.modules, "mcp.server.mcpserver", None)
 
     assert "install twiceshy[mcp]" in run("mcp", exits=1).stderr
+
+
+class ClusterWith:
+    def __init__(self, obj):
+        self.obj = obj | {"metadata": {"name": "it", "namespace": "shop", "uid": "it", "resourceVersion": "1"}}
+
+    async def get(self, *_, **__):
+        return self.obj
+
+    async def find(self, *_, **__):
+        return []
+
+
+def test_a_secret_that_a_pod_quotes_as_it_dies_is_masked():
+    last = {"terminated": {"exitCode": 1, "message": "cannot log in with Winter-garden-24"}}
+    spec = {"containers": [{"name": "app", "image": "web:1", "env": env(DB_PASSWORD="Winter-garden-24")}]}
+    pod = {"kind": "Pod", "spec": spec, "status": {"containerStatuses": [{"name": "app", "lastState": last}]}}
+
+    seen = asyncio.run(objects.inspect(ClusterWith(pod), "shop", "Pod", "it", None))
+
+    assert "cannot log in with ***" in seen.data.manifest and "Winter" not in seen.model_dump_json()
+
+
+def test_a_file_that_can_be_edited_can_be_read_whole(monkeypatch):
+    monkeypatch.setattr(objects, "workloads", ClusterWith({}).find)
+    text = "".join(f"option_{number}: {number}\n" for number in range(1500))
+    cluster = ClusterWith({"kind": "ConfigMap", "data": {"app.yaml": text}})
+
+    assert asyncio.run(objects.inspect(cluster, "shop", "ConfigMap", "it", "app.yaml")).data.files == {"app.yaml": text}

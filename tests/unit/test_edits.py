@@ -306,3 +306,40 @@ def test_a_client_stores_neither_a_secret_nor_a_huge_patch():
     with pytest.raises(CannotError, match="DB_PASSWORD of Deployment web holds"):
         patch_of("deploy", "web", of_container(env=env(DB_PASSWORD=PASSWORD))["patch"])
     assert patch_of("configmaps", "web", GOOD["ConfigMap"]["patch"]).kind == "ConfigMap"
+
+
+def with_strategy(before, after):
+    workload = manifests.workload(kind="StatefulSet", env=env(MODE="fast"))
+    workload["spec"]["updateStrategy"] = {"type": before}
+    patches = of_container(env=env(MODE="safe")), of("StatefulSet", spec={"updateStrategy": {"type": after}})
+    return Live(stored(workload), salt="salt"), patches[0] | {"kind": "StatefulSet"}, patches[1]
+
+
+def test_whether_pods_will_roll_is_judged_by_the_strategy_that_the_edit_leaves():
+    assert "Every pod is replaced" in planned(*with_strategy("OnDelete", "RollingUpdate")).expected
+    with pytest.raises(RuledOutError, match="OnDelete"):
+        planned(*with_strategy("RollingUpdate", "OnDelete"))
+
+
+def test_no_other_workload_gets_behind_an_exposed_service():
+    live, other = shop(exposed=True), stored(manifests.workload("admin"))
+    for each in (live.workload, other):
+        each["spec"]["template"]["metadata"]["labels"] = {"app": each["metadata"]["name"], "team": "x"}
+    patch = ObjectPatch(**of("Service", spec={"selector": {"app": None, "team": "x"}}))
+    values = tuple(values_between(patched(live, [patch]), ALL, []))
+
+    with pytest.raises(RuledOutError, match="would expose admin"):
+        context = Context(live, Surroundings(workloads=[other]), Selector(), "1", values=values)
+        plan(Action(name="edit", type="Edit", edit={"allow": ALL}), context)
+
+
+def test_an_escaped_reference_is_no_leave_to_make_a_real_one():
+    live = shop()
+    live.workload["spec"]["template"]["spec"]["containers"][0]["env"] += env(NOTE="$$(TOKEN)")
+
+    with pytest.raises(RuledOutError, match="another variable"):
+        planned(live, of_container(env=env(NOTE="$(TOKEN)")))
+
+
+def test_a_variable_may_have_several_lines():
+    assert planned(shop(), of_container(env=env(NOTE="one\ntwo"))).changes[0].to == "one\ntwo"

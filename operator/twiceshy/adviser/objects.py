@@ -9,6 +9,7 @@ from pydantic import Field
 from twiceshy.adviser.brief import lines_of
 from twiceshy.adviser.results import Data, Result, within
 from twiceshy.api.base import Json, safe_text
+from twiceshy.api.checkpoint import MAX_VALUE_KEPT
 from twiceshy.api.resource import CONFIG_MAP
 from twiceshy.clients.cluster.api import Cluster
 from twiceshy.evidence.log_tail import LATEST, PREVIOUS, read_tail
@@ -94,7 +95,7 @@ def _manifest(obj: Json, known: list[str]) -> str:
     spec = without_defaults(obj.get("spec", {})) if obj["kind"] in (*TARGETS, "Pod") else obj.get("spec")
     parts = {"kind": obj["kind"], "metadata": meta, "spec": spec, "status": obj.get("status")}
     text = shown(yaml.safe_dump(Sealer("", known).template(parts), sort_keys=False, width=10_000))
-    return _cut(text, _LONGEST_TEXT)
+    return _cut(mask_known(text, known), _LONGEST_TEXT)
 
 
 def _cut(text: str, size: int) -> str:
@@ -110,7 +111,9 @@ async def _config_map(cluster: Cluster, own: Live, obj: Json, key: str | None) -
     seen, room = Seen(related=[f"read by {each.target}" for each in readers]), _LONGEST_TEXT
     for each in [key] if key else sorted(data, key=lambda it: len(data[it]))[:_LISTED]:
         if key or len(data[each]) + len(each) <= room:
-            seen.files[each] = _cut(shown(sealed_value(sealer, each, data[each])), _LONGEST_TEXT)
+            # A file that can be edited is never cut, because it is sent back whole.
+            text = shown(sealed_value(sealer, each, data[each]))
+            seen.files[each] = text if len(data[each]) <= MAX_VALUE_KEPT else _cut(text, _LONGEST_TEXT)
             room -= len(seen.files[each].encode()) + len(each) + 16
         else:
             seen.related.append(f"key {each} has {len(data[each])} characters; ask for it with `key`")

@@ -42,10 +42,15 @@ class FieldValue(Model):
     def ref(self) -> Ref:
         return Ref(self.kind, self.name)
 
+    @property
+    def write(self) -> tuple[str | None, ...]:
+        """What it does to its object. A passage is only told apart by the lines that it replaces."""
+        return (*self.path, self.to, self.from_ if self.is_passage else None)
+
 
 Values = Annotated[list[FieldValue], Field(max_length=MAX_VALUES)]
 
 
 def name_of_edit(action: str, values: list[FieldValue]) -> str:
     """One action of a policy can stand for several Edits, and a person must be able to name each."""
-    return f"{action[:56]}.{digest([[each.kind, each.name, each.path, each.to] for each in values], 6)}"
+    return f"{action[:56]}.{digest([[each.kind, each.name, *each.write] for each in values], 6)}"

@@ -180,6 +180,8 @@ class Requests(Model):
     """A digest of the last twiceshy.io/propose that was taken up."""
     retry: Identifier | None = None
     """A digest of the last twiceshy.io/retry that was taken up."""
+    reopened_after: int | None = None
+    """How many attempts there were when a suggestion last had it investigated again."""
     retried_after: int = 0
     """How many attempts there were at that retry."""
     coincidence: Identifier | None = None

@@ -58,6 +58,8 @@ class Finder(Model):
     """In which Incident."""
     caller: Target | None = None
     """The other workload for whose Incident it was suggested."""
+    caller_showed: Few[Word] | None = None
+    """That workload's breached signals, and the reasons why its pods failed."""
 
     def __str__(self) -> str:
         return f"{self.by} (a model: {self.model})" if self.model else self.by

@@ -5,8 +5,9 @@ from dataclasses import replace
 
 from twiceshy.actions.edits.groups import groups_of
 from twiceshy.api.edits import FieldValue
-from twiceshy.api.memory import Fix, Lesson, Record
+from twiceshy.api.memory import Fix, Lesson, Record, Situation
 from twiceshy.api.resource import PinnedTarget
+from twiceshy.api.signals import named
 from twiceshy.api.suggestion import Suggested
 from twiceshy.choose.options import Candidate, Option
 from twiceshy.choose.precedents import Present, is_of_this_workload, match_of
@@ -14,6 +15,7 @@ from twiceshy.choose.rules import Rules
 from twiceshy.choose.similarity import MATCH, same_fix, written_by
 
 _REMEMBERED_AT_MOST = 4
+_MAX_SYMPTOMS = 8
 
 
 def edit_allowing(rules: Rules, values: list[FieldValue]) -> str | None:
@@ -39,15 +41,24 @@ def remembered(records: list[Record], present: Present) -> list[Fix]:
     return list(fixes.values())[:_REMEMBERED_AT_MOST]
 
 
+def symptoms_in(situation: Situation) -> list[str]:
+    return sorted({*named(situation.signals, "Unhealthy"), *situation.pod_reasons})[:_MAX_SYMPTOMS]
+
+
 def found_elsewhere(records: list[Record], present: Present) -> list[tuple[PinnedTarget, list[FieldValue]]]:
-    """The Edits of other workloads that were suggested for a fault of this one, and worked."""
-    own = present.target.kind, present.target.name
-    return [
-        (record.workload, lesson.fix.values or [])
-        for record, lesson in _fixes_with_values(records)
-        if record.workload and record.namespace == present.namespace
-        if (caller := lesson.fix.finder and lesson.fix.finder.caller) and (caller.kind, caller.name) == own
-    ][:_REMEMBERED_AT_MOST]
+    """The Edits of other workloads that were suggested for such a fault of this one, and worked when last tried."""
+    own, now = (present.target.kind, present.target.name), {*symptoms_in(present.situation)}
+    found = []
+    for record, lesson in _fixes_with_values(records):
+        finder = lesson.fix.finder
+        if not (finder and finder.caller and record.workload) or record.namespace != present.namespace:
+            continue
+        then = {*(finder.caller_showed or now)}
+        is_alike = (finder.caller.kind, finder.caller.name) == own and 2 * len(then & now) >= len(then | now)
+        later = (it.lesson for it in records if it.lesson and it.at > record.at and it.namespace == record.namespace)
+        if is_alike and not any(it.outcome != "Worked" and same_fix(it.fix, lesson.fix) for it in later):
+            found.append((record.workload, lesson.fix.values or []))
+    return found[:_REMEMBERED_AT_MOST]
 
 
 def candidates(standing: list[Suggested], fixes: list[Fix], rules: Rules) -> list[Candidate]:

@@ -40,6 +40,7 @@ def why_a_person_is_needed(it: Case) -> str | None:
     reasons = {
         "a person asked for it": is_asked_for,
         "it comes from a suggestion": bool(option.suggested or option.fix.values),
+        "a suggestion reopened the Incident": status.requests.reopened_after == len(earlier),
         "a person asked to try again": bool(earlier) and status.requests.retried_after == len(earlier),
         "memory is down": it.is_memory_down,
         "it is only a stopgap": bool(it.opinion.stopgap),

@@ -128,7 +128,7 @@ def _with_its_finder(first: Ballot) -> Option:
     """Whoever supplied a fix keeps the credit each time that it is proposed again."""
     option, own = first.option, (it.lesson for it in first.opinion.counted if it.is_own)
     known = (it.fix.finder for it in own if it.outcome == "Worked" or it.lasted is not None)
-    finder = option.suggested.finder if option.suggested else next(filter(None, known), None)
+    finder = next(filter(None, known), option.suggested.finder if option.suggested else None)
     return replace(option, fix=option.fix.model_copy(update={"finder": finder}))
 
 

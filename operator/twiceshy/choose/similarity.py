@@ -111,7 +111,7 @@ def _logs(past: Situation, present: Situation) -> float:
 
 def written_by(values: list[FieldValue] | None) -> frozenset[object]:
     """The same for Edits that end alike, whatever the fields held before."""
-    return frozenset((it.kind, source_name(it.name), *it.path, it.to) for it in values or ())
+    return frozenset((it.kind, source_name(it.name), *it.write) for it in values or ())
 
 
 def _type_of(fix: Fix) -> str | None:

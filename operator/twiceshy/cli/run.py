@@ -150,7 +150,9 @@ def log_as_json(level: str) -> None:
     renderer = structlog.processors.JSONRenderer()
     handler.setFormatter(structlog.stdlib.ProcessorFormatter(processor=renderer, foreign_pre_chain=shared))
     # Libraries speak only when something is wrong.
-    logging.basicConfig(handlers=[handler], level=max(logging.WARNING, logging.getLevelNamesMapping()[level]))
+    least = max(logging.WARNING, logging.getLevelNamesMapping()[level])
+    # A library may have set up a handler of its own.
+    logging.basicConfig(handlers=[handler], level=least, force=True)
     logging.getLogger("twiceshy").setLevel(level)
     # Its messages can quote a URL, secret and all.
     logging.getLogger("apprise").setLevel(logging.CRITICAL)

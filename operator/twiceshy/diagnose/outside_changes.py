@@ -16,6 +16,7 @@ from twiceshy.state.diffs import differences, masked_diff
 from twiceshy.state.kinds.object_registry import OBJECTS
 from twiceshy.state.live import Live
 from twiceshy.state.salted import release_in
+from twiceshy.state.sealing import Sealer
 from twiceshy.state.snapshots import as_seen_by, drift, revision_of, settings_of, snapshot
 from twiceshy.state.templates import without_stamps
 
@@ -129,6 +130,7 @@ def _settings(edits: _Edits, place: dict[str, str], live: Live) -> _Part:
             or after == MASK
             or looks_secret(key, after)
             or mask_known(after, secrets) != after
+            or ("container" in place and Sealer("", secrets).free_text(key, after) != after)
             or len(after) > _LONGEST_SHOWN
         ):
             lines.append(f"{key} was {'removed' if after is None else 'changed'} in {where}")

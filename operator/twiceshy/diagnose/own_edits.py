@@ -3,12 +3,13 @@
 from collections.abc import Iterator
 from typing import get_args
 
+from twiceshy.actions.edits.edit import changes_for
 from twiceshy.actions.edits.values import values_between
-from twiceshy.actions.plan import RuledOutError, distrusting
+from twiceshy.actions.plan import AlreadyAppliedError, RuledOutError, distrusting
 from twiceshy.api.base import Json
 from twiceshy.api.checkpoint import Part
-from twiceshy.api.edits import FieldValue, Group
-from twiceshy.api.incident import Baseline
+from twiceshy.api.edits import MAX_VALUES, FieldValue, Group
+from twiceshy.api.incident import Attempt, Baseline
 from twiceshy.api.resource import Ref
 from twiceshy.state.kinds.object_registry import OBJECTS
 from twiceshy.state.kinds.strategy import STRATEGY
@@ -25,6 +26,29 @@ def values_since(baseline: Baseline, live: Live) -> list[FieldValue]:
             return values_between(_pairs(baseline, live), get_args(Group), live.secrets())
     except RuledOutError:
         return []
+
+
+def with_earlier_steps(values: list[FieldValue], attempts: list[Attempt], live: Live) -> list[FieldValue]:
+    """A fix may take several steps, and those that did not heal it alone are still part of it."""
+    for earlier in reversed([it for each in attempts if not each.remediation for it in each.fix.values or ()]):
+        same = [it for it in values if (it.ref, it.path) == (earlier.ref, earlier.path)]
+        if not same:
+            values = [earlier, *values] if _is_in_place(earlier, live) else values
+        elif earlier.is_passage:
+            return []
+        elif same[0].from_ == earlier.to:
+            values = [it.model_copy(update={"from_": earlier.from_}) if it is same[0] else it for it in values]
+    values = [each for each in values if each.from_ != each.to]
+    return values if len(values) <= MAX_VALUES else []
+
+
+def _is_in_place(value: FieldValue, live: Live) -> bool:
+    try:
+        with distrusting():
+            changes_for([value], live)
+    except RuledOutError as error:
+        return isinstance(error, AlreadyAppliedError)
+    return False
 
 
 def _pairs(baseline: Baseline, live: Live) -> Iterator[tuple[Json, Json]]:

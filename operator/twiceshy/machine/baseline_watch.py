@@ -16,7 +16,7 @@ from twiceshy.choose.options import fix_of
 from twiceshy.choose.recurrence import may_be_load
 from twiceshy.choose.similarity import same_fix
 from twiceshy.diagnose.outside_changes import OutsideChange, notice, with_its_history
-from twiceshy.diagnose.own_edits import values_since
+from twiceshy.diagnose.own_edits import values_since, with_earlier_steps
 from twiceshy.diagnose.readings import last_known
 from twiceshy.machine import attempts, credit, interventions, verify
 from twiceshy.machine.effects import Need, Observe, Observed, Routine, Step
@@ -201,9 +201,9 @@ def _attribute(
     return credit.attribute(claim, seen, rivals, settings, may_be_load=may_be_load(status.diagnosis))
 
 
-def _as_an_edit(fix: Fix, values: list[FieldValue]) -> Fix:
+def _as_an_edit(fix: Fix, values: list[FieldValue], *, is_all_of_it: bool) -> Fix:
     """It keeps a type that it has, so that it still counts for the policy's actions of that type."""
-    own = {} if fix.type else {"type": "Edit", "effects": effects_of(values)}
+    own = {} if fix.type and is_all_of_it else {"type": "Edit", "effects": effects_of(values)}
     return fix.model_copy(update={"values": values, **own})
 
 
@@ -223,9 +223,10 @@ def _attempt(
     name = alike[0].name if alike else None
     finder = Finder(by=change.by or "someone", at=status.progress.started_at, incident=incident)
     fix = change.fix.model_copy(update={"finder": finder})
-    values = [] if change.confounded else values_since(status.baseline, seen.live or live)
+    last_step = [] if change.confounded else values_since(status.baseline, seen.live or live)
+    values = last_step and with_earlier_steps(last_step, status.attempts, seen.live or live)
     if values and (edit := edit_allowing(seen.rules, values)):
-        fix, name = _as_an_edit(fix, values), name or edit
+        fix, name = _as_an_edit(fix, values, is_all_of_it=len(values) == len(last_step)), name or edit
     if verdict.outcome == "Verified" and not {*status.was_breached} <= {*named(seen.readings, "Healthy")}:
         verdict = Reason.NO_DATA.verdict("a signal that was breached is no longer in the policy")
     share = _attribute(status, change, seen, live, began) if verdict.outcome == "Verified" else None

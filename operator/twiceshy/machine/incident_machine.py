@@ -457,6 +457,8 @@ def _open(step: Step, seen: Observed, live: Live) -> Routine[None]:
         _investigate(step, f"Investigating, because {asked}")
     if status.phase != "Remediating" and (suggested := (yield from suggestions.take(step, seen))):
         _withdraw(step, Obstacle(Reason.SUPERSEDED, suggested))
+        if status.phase != "Investigating":
+            status.requests.reopened_after = len(status.attempts)
         _investigate(step, f"Investigating, because {suggested}")
     if _awaits_revert_through_git(step, live) or (yield from _awaits_a_dependency(step, seen)):
         return

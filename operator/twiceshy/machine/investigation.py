@@ -98,13 +98,14 @@ def investigate(step: Step, seen: Observed, live: Live) -> Routine[Remediation |
         status.found = status.found or snapshot(live)
 
     recalled = yield from recall(step, settings.verification, live.salt)
+    choice = yield from choosing.choose_now(step, seen, live, recalled)
     is_asked = status.requests.action or status.standing or not named(seen.readings, "Unhealthy")
-    culprit = None if is_asked else (yield from choosing.known_culprit(step, seen, live, recalled))
+    is_supported = choice.proposal and choice.proposal.spec.confidence != "Guess"
+    culprit = None if is_asked or is_supported else (yield from choosing.known_culprit(step, seen, live, recalled))
     if culprit and (yield from tracing.follow_to(step, seen, culprit)):
         assert status.caused_by
         status.alternatives = []
         return status.caused_by
-    choice = yield from choosing.choose_now(step, seen, live, recalled)
     status.precedents = choice.precedents
     requested, proposal = status.requests.action, choice.proposal
     if requested and not (proposal and proposal.option.name == requested):

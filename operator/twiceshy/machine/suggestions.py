@@ -1,9 +1,12 @@
 """Answer each Suggestion, and keep track of what becomes of it."""
 
+import contextlib
+
+from twiceshy.actions.edits.edit import effects_of
 from twiceshy.api.annotations import SUGGESTED_BY
 from twiceshy.api.edits import name_of_edit
 from twiceshy.api.incident import Attempt, IncidentStatus
-from twiceshy.api.memory import Finder
+from twiceshy.api.memory import Finder, Fix
 from twiceshy.api.resource import Place
 from twiceshy.api.suggestion import (
     MAX_SUGGESTIONS,
@@ -13,28 +16,32 @@ from twiceshy.api.suggestion import (
     Suggestion,
     SuggestionStatus,
 )
+from twiceshy.choose.answers import symptoms_in
 from twiceshy.choose.options import Option
 from twiceshy.choose.similarity import same_fix
 from twiceshy.machine import tracing
 from twiceshy.machine.effects import (
     AnswerSuggestion,
+    DeniedError,
     Inspect,
     IsSigned,
     Observed,
     ReadIncident,
     ReadSuggestions,
+    ReadWorkload,
     Routine,
     Step,
 )
 from twiceshy.machine.reasons import Reason
 from twiceshy.machine.timeline import note
-from twiceshy.machine.vetting import RefusedError, vet
+from twiceshy.machine.vetting import RefusedError, vet, vet_for_another
+from twiceshy.masking import mask_known
 
 _UNSIGNED = (
     f"The admission policy {SUGGESTIONS_POLICY} is not in force, so anyone could have put any name on this; "
     "run kubectl apply -f manifests/admission.yaml"
 )
-_CANNOT_BE_JUDGED = (Reason.NO_TARGET, Reason.TARGET_MISSING, Reason.FORBIDDEN, Reason.TOO_MANY_SIGNALS)
+_CANNOT_BE_JUDGED = (Reason.TARGET_MISSING, Reason.FORBIDDEN, Reason.TOO_MANY_SIGNALS)
 
 
 def refusal(reason: str, message: str) -> SuggestionStatus:
@@ -49,7 +56,7 @@ def take(step: Step, seen: Observed) -> Routine[str | None]:
     """For an Incident that could propose something. Gives why to investigate again, if a suggestion should lead."""
     why = None
     for suggestion in (yield from _unanswered(step)):
-        if not (it := (yield from _record(step, suggestion))):
+        if not (it := (yield from _record(step, suggestion, seen.live.secrets() if seen.live else []))):
             continue
         try:
             if _is_for_another(step, suggestion):
@@ -74,7 +81,7 @@ def turn_away(step: Step) -> Routine[None]:
             yield from AnswerSuggestion(suggestion, refusal("Closed", f"The Incident is over: {status.message}"))
         elif status.attached_to:
             yield from AnswerSuggestion(suggestion, _passed_on(status.attached_to))
-        elif it := (yield from _record(step, suggestion)):
+        elif it := (yield from _record(step, suggestion, (yield from _secrets(step)))):
             it.status = (it.action and _why_not_now(status)) or it.status
             _tell(step, it)
 
@@ -82,7 +89,16 @@ def turn_away(step: Step) -> Routine[None]:
 def _why_not_now(status: IncidentStatus) -> SuggestionStatus | None:
     if status.phase in ("Remediating", "Watching", "Resolved"):
         return refusal("Busy", f"{status.action or 'A fix'} is under way or being watched. Wait for its outcome")
+    if status.reason == Reason.NO_TARGET:
+        return refusal(Reason.NO_TARGET, "The Incident names no workload. Open one that does, and suggest it there")
     return refusal(str(status.reason), str(status.message)) if status.reason in _CANNOT_BE_JUDGED else None
+
+
+def _secrets(step: Step) -> Routine[list[str]]:
+    with contextlib.suppress(DeniedError):
+        if (target := step.incident.status.target) and (live := (yield from ReadWorkload(target))):
+            return live.secrets()
+    return []
 
 
 def _unanswered(step: Step) -> Routine[list[Suggestion]]:
@@ -91,7 +107,7 @@ def _unanswered(step: Step) -> Routine[list[Suggestion]]:
     return [each for each in (yield from ReadSuggestions()) if each.metadata.uid not in known]
 
 
-def _record(step: Step, suggestion: Suggestion) -> Routine[Suggested | None]:
+def _record(step: Step, suggestion: Suggestion, secrets: list[str]) -> Routine[Suggested | None]:
     """None if it is refused without a place in the status."""
     meta, spec, status = suggestion.metadata, suggestion.spec, step.incident.status
     by, known = meta.annotations.get(SUGGESTED_BY), status.suggestions or []
@@ -105,8 +121,10 @@ def _record(step: Step, suggestion: Suggestion) -> Routine[Suggested | None]:
         return None
     if spec.target and spec.incident != finder.incident and (first := (yield from ReadIncident(spec.incident))):
         finder.caller = first.spec.target if str(first.spec.target) != str(spec.target) else None
+        finder.caller_showed = symptoms_in(first.status.situation) if finder.caller and first.status.situation else None
+    said = mask_known(spec.reason, secrets)
     heard = _accepted("Noted", "It is shown with the Incident, as an opinion")
-    it = Suggested(name=meta.name, uid=meta.uid, finder=finder, action=spec.action, said=spec.reason, status=heard)
+    it = Suggested(name=meta.name, uid=meta.uid, finder=finder, action=spec.action, said=said, status=heard)
     status.suggestions = [*known, it]
     return it
 
@@ -134,6 +152,8 @@ def _pass_to_its_target(step: Step, seen: Observed, suggestion: Suggestion, it: 
     place = Place(kind=target.kind, namespace=step.incident.metadata.namespace, name=target.name)
     if not (found := (yield from Inspect([place], seen.readings))):
         raise RefusedError(Reason.TARGET_MISSING, f"{target} does not exist in this namespace")
+    if found[0].has_policy:
+        yield from vet_for_another(step, seen, suggestion.spec)
     if not (theirs := (yield from tracing.incident_of(found[0], seen))):
         raise RefusedError(Reason.NO_POLICY, f"No RemediationPolicy selects {target}")
     it.status = _passed_on(theirs.metadata.name)
@@ -178,4 +198,6 @@ def settle(step: Step) -> None:
 def _proposes(attempt: Attempt, it: Suggested) -> bool:
     values = attempt.fix.values
     is_same = (name_of_edit(attempt.action, values) if values else attempt.action) == it.option
+    if it.values and not values:
+        is_same = same_fix(attempt.fix, Fix(name="", type="Edit", effects=effects_of(it.values), values=it.values))
     return is_same and (not attempt.ended_at or attempt.ended_at >= it.finder.at)

@@ -7,8 +7,12 @@ from twiceshy.actions.edits.reach import as_it_would_be_stored, patched
 from twiceshy.actions.edits.values import values_between
 from twiceshy.actions.plan import RuledOutError, distrusting
 from twiceshy.api.edits import Edit, FieldValue
+from twiceshy.api.incident import IncidentStatus
 from twiceshy.api.suggestion import MAX_PATCH_BYTES, Suggested, SuggestionSpec
 from twiceshy.choose.options import Option
+from twiceshy.choose.ranking import Ranking
+from twiceshy.choose.rules import Allowed
+from twiceshy.choose.similarity import written_by
 from twiceshy.machine import attempts, baseline_watch, choosing, investigation
 from twiceshy.machine.effects import DeniedError, Need, Observe, Observed, Routine, Step, TryOut
 from twiceshy.machine.reasons import Reason, traits_of
@@ -31,20 +35,10 @@ def vet(step: Step, seen: Observed, spec: SuggestionSpec, it: Suggested) -> Rout
     live = seen.live
     assert live
     _require_its_turn(step, live)
-    if not (allowed := seen.rules.allowed.get(str(spec.action))):
-        names = ", ".join(seen.rules.allowed) or "none"
-        raise RefusedError(Reason.NOT_IN_POLICY, f"No policy of {live.target} has that action. Allowed are: {names}")
-    if bool(allowed.action.edit) != bool(spec.patches):
-        why = "needs patches" if allowed.action.edit else f"is a {allowed.action.type}, and only an Edit takes patches"
-        raise RefusedError("NotAllowed", f"{spec.action} {why}")
-    if allowed.withheld:
-        raise RefusedError(Reason.OBSERVE_MODE, f"Nothing is proposed, because {allowed.withheld}")
+    allowed = _allowed(spec, seen, live)
     if obstacle := investigation.over_a_limit(step, allowed.action.name, seen):
         raise RefusedError(obstacle.reason, obstacle.message)
-    try:
-        it.values = (yield from _values(spec, allowed.action.edit, seen, live)) if allowed.action.edit else None
-    except RuledOutError as error:
-        raise RefusedError("NotAllowed", str(error)) from None
+    it.values = yield from _values(spec, allowed, seen, live)
     if not status.evidence:
         yield from investigation.find_the_cause(step, seen, live)
     recalled = yield from investigation.recall(step, seen.rules.settings.verification, live.salt)
@@ -53,8 +47,47 @@ def vet(step: Step, seen: Observed, spec: SuggestionSpec, it: Suggested) -> Rout
         has_failed = option.name in ranking.failed or attempts.already_tried(status, option.fix)
         raise RefusedError("TriedBefore" if has_failed and not option.ruled_out else "RuledOut", why)
     if found := next((each.option for each in ranking.ranked if each.option.name == it.option), None):
+        _require_nothing_new_in_name_only(status, found, ranking)
         return found
     raise RefusedError("RuledOut", "The same values are suggested already, for another of the policy's Edits")
+
+
+def vet_for_another(step: Step, seen: Observed, spec: SuggestionSpec) -> Routine[None]:
+    """As much as can be checked before an Incident is opened for its target. Raises RefusedError."""
+    assert seen.live
+    _require_its_turn(step, seen.live)
+    theirs = yield from Observe(Need.WORKLOAD | Need.RULES | Need.HISTORY, spec.target)
+    if theirs.live:
+        yield from _values(spec, _allowed(spec, theirs, theirs.live), theirs, theirs.live)
+
+
+def _allowed(spec: SuggestionSpec, seen: Observed, live: Live) -> Allowed:
+    if not (allowed := seen.rules.allowed.get(str(spec.action))):
+        names = ", ".join(seen.rules.allowed) or "none"
+        raise RefusedError(Reason.NOT_IN_POLICY, f"No policy of {live.target} has that action. Allowed are: {names}")
+    if bool(allowed.action.edit) != bool(spec.patches):
+        why = "needs patches" if allowed.action.edit else f"is a {allowed.action.type}, and only an Edit takes patches"
+        raise RefusedError("NotAllowed", f"{spec.action} {why}")
+    if allowed.withheld:
+        raise RefusedError(Reason.OBSERVE_MODE, f"Nothing is proposed, because {allowed.withheld}")
+    return allowed
+
+
+def _require_nothing_new_in_name_only(status: IncidentStatus, edit: Option, ranking: Ranking) -> None:
+    """An Edit can pad what was rejected, or spell out the very amounts of an action that has had its turn."""
+    if not (values := written_by(edit.fix.values)):
+        return
+    for attempt in (each for each in status.attempts if each.outcome == "Rejected" and each.fix.values):
+        if written_by(attempt.fix.values) <= values:
+            raise RefusedError("TriedBefore", f"It has all of attempt {attempt.number}, rejected: {attempt.message}")
+    for other, why in (each for each in ranking.ruled_out if each[0].fix.type in ("Scale", "Resources")):
+        has_failed = other.name in ranking.failed or attempts.already_tried(status, other.fix)
+        if has_failed and _writes(edit) <= _writes(other):
+            raise RefusedError("TriedBefore", f"It is what {other.name} does, and {why}")
+
+
+def _writes(option: Option) -> set[object]:
+    return {(it.kind, it.name, *it.path, it.to) for it in (option.plan.changes if option.plan else ())}
 
 
 def _require_its_turn(step: Step, live: Live) -> None:
@@ -66,7 +99,14 @@ def _require_its_turn(step: Step, live: Live) -> None:
         raise RefusedError("Busy", f"Nothing is proposed while a change is verified: {what}. Wait for its outcome")
 
 
-def _values(spec: SuggestionSpec, edit: Edit, seen: Observed, live: Live) -> Routine[list[FieldValue]]:
+def _values(spec: SuggestionSpec, allowed: Allowed, seen: Observed, live: Live) -> Routine[list[FieldValue] | None]:
+    try:
+        return (yield from _as_stored(spec, allowed.action.edit, seen, live)) if allowed.action.edit else None
+    except RuledOutError as error:
+        raise RefusedError("NotAllowed", str(error)) from None
+
+
+def _as_stored(spec: SuggestionSpec, edit: Edit, seen: Observed, live: Live) -> Routine[list[FieldValue]]:
     """As the API server would store them, with its defaults and whatever its webhooks add. Raises RuledOutError."""
     if sum(len(json.dumps(each.patch, ensure_ascii=False)) for each in spec.patches) > MAX_PATCH_BYTES:
         raise RuledOutError(f"the patches are larger than {MAX_PATCH_BYTES // 1024} KiB")

@@ -124,13 +124,13 @@ class Sealer:
         parent = "".join(path[-1:])
         own: Json = self._command_line(node)
         if parent in _FREE_MAPS:
-            own = {key: self._free_text(key, text) for key, text in node.items()}
+            own = {key: self.free_text(key, text) for key, text in node.items()}
         elif parent == "labels":
             own = {key: self.whole(text) for key, text in node.items() if is_a_checksum(key, text)}
         elif parent == "httpHeaders" and node.get("value"):
             own = {"value": self.whole(node["value"])}
         elif parent in _NAMED_VALUES and node.get("value") and "name" in node:
-            own = {"value": self._free_text(node["name"], node["value"])}
+            own = {"value": self.free_text(node["name"], node["value"])}
         return {key: own[key] if key in own else self.template(child, (*path, key)) for key, child in node.items()}
 
     def _command_line(self, holder: Json) -> Json:
@@ -145,7 +145,8 @@ class Sealer:
         rest = iter(sealed)
         return {key: list(itertools.islice(rest, len(holder[key]))) for key in parts}
 
-    def _free_text(self, name: str, text: str) -> str:
+    def free_text(self, name: str, text: str) -> str:
+        """Of a variable or an annotation."""
         return self._sealed(text, self._doubtful(name, text))
 
     def _doubtful(self, name: str, text: str) -> list[Span]:

@@ -13,6 +13,7 @@ from twiceshy.actions.scale import autoscaler_of
 from twiceshy.api.checkpoint import Barrier
 from twiceshy.api.edits import Group
 from twiceshy.api.remediation import Change
+from twiceshy.api.resource import Ref
 from twiceshy.state.barriers import release_in_history, why_forbidden
 from twiceshy.state.kept import what_is_kept
 from twiceshy.state.kinds.object_registry import AROUND
@@ -139,6 +140,10 @@ def _of_a_service(it: Change, result: Live, context: Context) -> Iterator[str]:
         (each["port"], each.get("protocol", "TCP")) for each in old
     }:
         raise RuledOutError(f"{place} can be reached from outside, so a further port would expose more")
+    more = (it for it in context.surroundings.workloads if selects(wanted, pod_labels(it)))
+    newly = (it for it in more if not selects(before, pod_labels(it)) and Ref.of(it) != Ref.of(live.workload))
+    if is_exposed and (other := next(newly, None)):
+        raise RuledOutError(f"{place} can be reached from outside, and would expose {other['metadata']['name']} too")
     declared = {key for name, number, _ in declared_ports(result.template["spec"]) for key in (name, number)}
     for port in (each.get("targetPort", each["port"]) for each in new if each not in old):
         if port not in declared and isinstance(port, str):

@@ -61,7 +61,7 @@ def plan(action: Action, context: Context) -> Plan:
         editable_config_map(it.name, context)
         notes += require_read(live, it.name, it.path[1])
     if is_rolled := any(each.kind == CONFIG_MAP or each.path[:2] == fields.TEMPLATE for each in changes):
-        require_rolling(live)
+        require_rolling(result)
     shared_with = other_consumers({each.name for each in changes if each.kind == CONFIG_MAP}, context)
     shared_with[:0] = (each for each in side_effects.sharers(changes, context) if each not in shared_with)
     good = live.history and live.history.last_good

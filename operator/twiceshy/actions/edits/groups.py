@@ -116,7 +116,7 @@ def require_harmless(it: FieldValue) -> None:
 
 def references_in(value: str | None) -> set[str]:
     """The variables that the kubelet puts into this text."""
-    return {*_REFERENCE.findall(value or "")}
+    return {*_REFERENCE.findall((value or "").replace("$$", " "))}
 
 
 def _of_a_variable(it: FieldValue) -> str | None:

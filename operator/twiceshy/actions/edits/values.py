@@ -100,6 +100,7 @@ def _holds_a_secret(it: FieldValue, text: str, known: list[str]) -> bool:
         # Only the whole file tells, and that is sealed apart.
         return False
     if it.kind == CONFIG_MAP or fields.is_variable(it.path):
-        return looks_secret(key, text) or sealer.value(key, text) != text
+        seal = sealer.value if it.kind == CONFIG_MAP else sealer.free_text
+        return looks_secret(key, text) or seal(key, text) != text
     node = json.loads(text) if it.kind in AROUND or fields.is_structured(it.path) else text
     return bool(sealer.template(node, tuple(it.path)) != node)
