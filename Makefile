@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: setup demo test test-servers test-all simulate drills snapshots search-benchmark weights bench faults images e2e e2e-node lint generate pins
+.PHONY: setup demo test test-servers test-gitops test-all simulate drills snapshots search-benchmark weights bench faults images e2e e2e-node lint generate pins
 
 setup: .venv/.installed
 
@@ -27,6 +27,9 @@ test-servers: setup
 	$(BIN)/pytest -m '$(SLOW) and shared' $(SHARING) $(ARGS)
 	$(BIN)/pytest -m '$(SLOW) and own_operator' $(SHARING) --own-operators $(ARGS)
 	$(BIN)/pytest -m '$(SLOW) and not shared and not own_operator' --numprocesses=2 --dist=loadgroup $(ARGS)
+
+test-gitops: setup
+	$(BIN)/pytest -m gitops -rs $(ARGS)
 
 test-all: test
 	$(MAKE) test-servers SLOW=slow

@@ -801,6 +801,28 @@ spec:
                           maxLength: 253
                           type: string
                           description: The field manager.
+                        commit:
+                          properties:
+                            id:
+                              description: Its hash.
+                              maxLength: 253
+                              type: string
+                            subject:
+                              maxLength: 253
+                              type: string
+                              description: The first line of its message. Absent if the operator cannot read the repository.
+                            author:
+                              maxLength: 253
+                              type: string
+                              description: Its author's name.
+                            url:
+                              maxLength: 2048
+                              type: string
+                              description: Its page.
+                          required:
+                          - id
+                          type: object
+                          description: The commit that brought it.
                         details:
                           description: A masked diff. For a ConfigMap with no Checkpoint from before, only the keys that this
                             manager owns.

@@ -3,7 +3,7 @@ from hypothesis import HealthCheck, settings
 
 from support.sharing import Host
 
-pytest_plugins = ["support.fixtures"]
+pytest_plugins = ["support.fixtures", "support.pull_requests"]
 
 # The same examples on every run, and no time limits: a busy machine must not fail a test.
 settings.register_profile("seeded", derandomize=True, deadline=None, suppress_health_check=[HealthCheck.too_slow])

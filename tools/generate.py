@@ -21,6 +21,7 @@ _VALUES = {
     "alerts": {"enabled": False},
     "surroundings": {"read": True, "write": True},
     "approverStamp": True,
+    "gitops": {"read": True},
     "argocd": {"hold": True},
     "envFrom": [{source: {"name": "twiceshy", "optional": True}} for source in ("configMapRef", "secretRef")],
 }

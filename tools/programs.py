@@ -1,4 +1,4 @@
-"""Helm, CoreDNS, Gitea and kubectl, installed as the sandbox's servers are."""
+"""The further programs that tests need, installed as the sandbox's servers are."""
 
 from pathlib import Path
 
@@ -20,3 +20,11 @@ def kubectl() -> Path:
 
 def gitea() -> Path:
     return install_packages(say, "Gitea", ("gitea==1.25.5",)) / "bin" / "gitea"
+
+
+def kustomize() -> Path:
+    return install_packages(say, "kustomize", ("kustomize==5.8.1",)) / "bin" / "kustomize"
+
+
+def redis() -> Path:
+    return install_packages(say, "Redis", ("redis-server==8.8.0",)) / "bin" / "redis-server"

@@ -38,6 +38,13 @@ clusterResources:
 # Record who decided, and who suggested. It needs MutatingAdmissionPolicy, which is a feature gate in Kubernetes 1.34.
 approverStamp: false
 
+# Leave the pods' user and group to OpenShift. `helm install` finds that out by itself, but `helm template` cannot.
+openshift: false
+
+gitops:
+  # Let the operator read Flux's and Argo CD's own objects, to know what they have deployed and from where.
+  read: false
+
 argocd:
   namespace: argocd
   # Let a policy with `hold: true` pause an Application.

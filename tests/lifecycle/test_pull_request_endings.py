@@ -3,9 +3,10 @@
 import pytest
 
 from support.forge import FLUX_PAUSE, SOURCE, Forge
-from support.manifests import SCALE, SMALLER_POOL, patch
+from support.manifests import RESTORE, SCALE, SMALLER_POOL, patch
 from support.sources import CONFIG_MAP, DEPLOYMENT
 from twiceshy.api.base import API_VERSION
+from twiceshy.clients.git.repository_api import HostError
 
 pytestmark = pytest.mark.parametrize("simulation", ["simulated"], indirect=True)
 BOTH = patch("both", configMap="web", set={"POOL": "10", "MODE": "safe"})
@@ -51,7 +52,10 @@ def test_a_hold_is_lifted_a_while_after_the_merge(git, shop):
     incident = held(shop)
     git.merge()
     shop.simulation.wait(15)
-    assert "lifts that a while after the merge of http://git.test/a/b/pulls/1" in incident.has("Held").message
+    assert (
+        "lifts that once the tool can have fetched the merge of http://git.test/a/b/pulls/1"
+        in incident.has("Held").message
+    )
     incident.has("Held", "False")
     incident.proposal().until(lambda it: it.pull_request.settled)
 
@@ -135,3 +139,62 @@ def test_a_close_with_a_reason_is_a_rejection(git, shop):
     git.closed_by("ida", "It starves checkout")
     assert incident.proposal(2).spec.action == "scale"
     assert shop.until(shop.lessons, "a lesson") == [("smaller-pool", "Rejected")]
+
+
+def flux_has_fetched(shop, commit):
+    shop.api.patch("Kustomization", "apps", {"status": {"lastAttemptedRevision": f"main@sha1:{commit:040}"}})
+
+
+def test_a_hold_ends_when_flux_is_seen_to_have_the_merge_and_no_sooner(git, shop):
+    kind = {"apiVersion": "kustomize.toolkit.fluxcd.io/v1", "kind": "Kustomization"}
+    shop.api.create(kind | {"metadata": {"name": "apps"}, "spec": {}})
+    flux_has_fetched(shop, git.branches["main"])
+    incident = held(shop)
+    git.merge()
+    assert "Kustomization apps has not deployed it" in why_it_stays(incident)
+    flux_has_fetched(shop, git.branches["main"])
+    incident.has("Held", "False")
+
+
+def test_git_that_disagrees_with_the_cluster_is_not_taken_to_have_the_fix(git, shop):
+    git.edit("config.yaml", '"40"', '"10"')
+    proposed(shop).proposal().until(lambda it: "yet the cluster has the old" in it.message)
+    assert git.pulls == []
+
+
+def test_a_lasting_refusal_costs_few_calls_and_is_tried_again(git, shop):
+    git.refusal = HostError(403, "it may not push", "check the token")
+    plan = proposed(shop).proposal()
+    plan.until(lambda it: "may not push" in it.message)
+    once = git.reads
+    shop.simulation.wait(1200)
+    assert git.reads <= 2 * once and "may not push" in plan.status.message
+    git.refusal = None
+    shop.simulation.wait(1900)
+    assert len(git.pulls) == 1
+
+
+def test_a_branch_that_needs_signed_commits_is_named_in_the_pull_request(git, shop):
+    git.needs_signatures = True
+    proposed(shop)
+    git.opened()
+    assert "main takes only signed commits" in git.last_text
+
+
+def test_the_commit_behind_a_release_is_told_and_its_message_is_a_sign_of_a_migration(git, shop):
+    shop.allow(RESTORE, delivery="Git", git=SOURCE)
+    shop.level(0)
+    shop.state_is("Good")
+    shop.lets_pass(5)
+    git.edit("web.yaml", "web:1", "web:2", message="Release 2\n\nIt migrates the orders table.")
+    git.edit("web.yaml", "more at Christmas", "more at Easter", message="Reword a comment")
+    git.sync()
+    shop.rolled_out()
+    shop.level(1)
+    shop.state_is("Bad")
+
+    plan = (incident := shop.open()).proposal()
+    git.opened()
+
+    assert 'in commit 2 "Release 2" by Ida' in str(incident.status.evidence.changes[0])
+    assert "looks like a migration" in plan.spec.warnings[0] and 'It reverts commit 2 "Release 2"' in git.last_text

@@ -1,66 +1,18 @@
 """Pull requests, on the real Gitea."""
 
-import contextlib
 import re
 
 import pytest
 
-from support import programs
 from support.alertmanager import alerting, needs_alertmanager, rule_for_levels
 from support.commands import as_json, twiceshy
-from support.gitea import FLUX_PAUSE, Deployed, Gitea
 from support.manifests import EDIT, RESTART, RESTORE, SCALE, SMALLER_POOL, UNDO, of_config, of_container
-from support.sources import CHART, CONFIG_MAP, DEPLOYMENT, GENERATOR
+from support.pull_requests import GENERATED, PLAIN, SOURCE, THROUGH_GIT, opened, operator, troubled
+from support.sources import CHART, DEPLOYMENT
 from twiceshy.sandbox.client import until
 from twiceshy.sandbox.processes import LOOPBACK, free_port
 
-PLAIN = {"web.yaml": DEPLOYMENT, "config.yaml": CONFIG_MAP}
-GENERATED = {"web.yaml": DEPLOYMENT, "kustomization.yaml": GENERATOR}
-SOURCE = {"repository": "deploy", "path": "apps/$workload"}
-THROUGH_GIT = {"delivery": "Git", "git": SOURCE}
-
 pytestmark = pytest.mark.own_operator
-
-
-@pytest.fixture(scope="module")
-def host(stack):
-    host = Gitea(stack.site)
-    yield host
-    host.server.stop()
-
-
-@pytest.fixture
-def deployed(host, shop, without, tmp_path):
-    """Gives the repository. An operator that knows it runs beside it, unless a test has its own."""
-    with without("operator"), contextlib.ExitStack() as running:
-
-        def deploy(files, *, with_operator=True, **options):
-            git = running.enter_context(Deployed(host, shop, tmp_path, files, **options).syncing())
-            if with_operator:
-                running.enter_context(operator(shop, git))
-            return git
-
-        yield deploy
-
-
-@contextlib.contextmanager
-def operator(shop, git, **settings):
-    with programs.operator(shop.stack, GIT_CONFIG=git.settings, NAMESPACES=shop.namespace, **settings):
-        yield
-        (log,) = (each.log for name, each in list(shop.stack.site.servers.items())[-1:])
-        assert "a step broke" not in log.read_text()
-
-
-def opened(plan, field="pull_request"):
-    return getattr(
-        plan.until(lambda it: getattr(it, field) and getattr(it, field).number, "a pull request"), field
-    ).number
-
-
-def troubled(shop, *actions, **policy):
-    shop.allow(*actions, **THROUGH_GIT | policy)
-    shop.level(1)
-    return shop.open()
 
 
 def problem(plan, words):
@@ -100,6 +52,7 @@ def test_one_merge_is_all_that_lies_between_a_bad_change_and_resolved(
         told = inbox.gets(shop, "is proposed")
         (pull,) = git.pulls()
         assert f"\nPull request: {pull['html_url']}\n" in told
+        assert '"Change it" by maintainer\nCommit: http' in told
         assert git.changed_lines(pull["number"]) == [f"-{bad}", f"+{good}"]
         assert not [each for each in ("### Why", "### Evidence", "### What will prove") if each not in pull["body"]]
 
@@ -157,26 +110,6 @@ def test_one_that_a_person_has_edited_is_verified_as_it_arrives(deployed, shop):
     assert "POOL" in git.says(number, "verified as it is. The fix works")
 
 
-def test_git_catches_up_with_a_direct_fix_and_the_hold_is_lifted(deployed, shop):
-    git = deployed(PLAIN)
-    policy = {"delivery": "Direct", "hold": True, "git": SOURCE | {"syncDelay": "2s"}, "verification": {"watch": "25s"}}
-    incident = troubled(shop, SMALLER_POOL, **policy)
-    assert git.pulls() == []
-    shop.fix(plan := incident.proposal())
-    number = opened(plan)
-    assert git.changed_lines(number) == [
-        '-  POOL: "40"  # measured in May',
-        '+  POOL: "10"  # measured in May',
-    ]
-    incident.until(lambda it: any(f"pulls/{number}" in each.message for each in it.conditions))
-    git.merge(number)
-    incident.has("Held", "False")
-    git.rolled_out()
-    assert FLUX_PAUSE not in shop.api.get("ConfigMap", "web")["metadata"].get("annotations", {})
-    incident.reaches("Resolved", "Fixed")
-    assert (shop.config()["POOL"], as_json(shop, "list", "--still-applied")["items"]) == ("10", [])
-
-
 def test_each_obstacle_shows_with_its_next_step_and_there_is_only_ever_one(deployed, host, shop):
     git = deployed(PLAIN | {"copy.yaml": DEPLOYMENT}, with_operator=False)
     git.token_file.write_text("0" * 40)
@@ -218,7 +151,7 @@ def test_doctor_checks_the_repository_the_token_and_the_path(deployed, host, sho
         return " | ".join(each["message"] for each in found if each["state"] == state and each["check"] != "Operator")
 
     assert said("error") == ""
-    assert ("may push a branch" in said("ok"), "its image is set at apps/web/web.yaml:18" in said("ok")) == (True, True)
+    assert ("may push a branch" in said("ok"), '"Add web" by maintainer' in said("ok")) == (True, True)
     git.token_file.write_text(host.token("bot", "read:repository"))
     shop.change_policy(git={"path": "apps/$workload-eu"})
     assert (

@@ -5,20 +5,20 @@ from datetime import UTC, datetime
 
 import yaml
 
-from twiceshy.clients.git.host import Closer, Comment, Commit, Entry, Pull
+from support.histories import Trees
+from twiceshy.clients.git.host import Closer, Comment, Pull
 from twiceshy.clients.git.hosts import Hosts
-from twiceshy.clients.git.settings import Repositories, Repository
+from twiceshy.clients.git.settings import Repositories
 
 FLUX_PAUSE = "kustomize.toolkit.fluxcd.io/reconcile"
 SOURCE = {"repository": "deploy", "path": "apps/web"}
 
 
-class Forge:
+class Forge(Trees):
     def __init__(self, monkeypatch):
-        self.repository = Repository(
-            name="deploy", provider="Gitea", url="http://git.test/a/b", token_file="t", namespaces={"shop-1": ["apps"]}
-        )
-        self.trees, self.parents, self.branches, self.pulls, self.said, self.closers = [{}], {}, {"main": 0}, [], {}, {}
+        super().__init__("shop-1", {}, paths=["apps"])
+        self.branches, self.pulls, self.said, self.closers = {"main": 0}, [], {}, {}
+        self.needs_signatures, self.refusal = False, None
         self._heads, self.shop = {}, None
 
         def start(hosts):
@@ -32,7 +32,10 @@ class Forge:
         self.shop = shop
         self._commit("main", {f"apps/web/{name}": text for name, text in files.items()})
         for obj in self._objects():
-            obj["metadata"].setdefault("labels", {})["kustomize.toolkit.fluxcd.io/name"] = "apps"
+            marks = {"name": "apps", "namespace": shop.namespace}
+            obj["metadata"].setdefault("labels", {}).update(
+                {f"kustomize.toolkit.fluxcd.io/{it}": marks[it] for it in marks}
+            )
             shop.api.create(obj)
         shop.rolled_out()
 
@@ -40,10 +43,10 @@ class Forge:
         for obj in self._objects():
             self.shop.api.patch(obj["kind"], obj["metadata"]["name"], obj, manager="kustomize-controller")
 
-    def edit(self, file, old, new, branch="main"):
+    def edit(self, file, old, new, branch="main", message="Change"):
         text = self.trees[self.branches[branch]][path := f"apps/web/{file}"]
         assert old in text
-        self._commit(branch, {path: text.replace(old, new)})
+        self._commit(branch, {path: text.replace(old, new)}, message)
 
     def opened(self, number=1):
         """Gives its branch."""
@@ -69,10 +72,10 @@ class Forge:
     def _set(self, number, **fields):
         self.pulls[number - 1] = dataclasses.replace(self.pulls[number - 1], **fields)
 
-    def _commit(self, branch, texts):
+    def _commit(self, branch, texts, message="Change"):
         self.trees.append(self.trees[parent := self.branches[branch]] | texts)
         self.branches[branch] = made = len(self.trees) - 1
-        self.parents[made] = parent
+        self.parents[made], self.logs[made] = parent, (message, self._now())
 
     # What twiceshy asks of a host.
 
@@ -84,19 +87,17 @@ class Forge:
 
     head_of = head
 
-    async def entries(self, commit, folder):
-        return [Entry(path, False) for path in self.trees[int(commit)] if path.startswith(f"{folder}/")]
+    async def history(self, commit, path, count):
+        return await super().history(self.branches.get(commit, commit), path, count)
 
-    async def read(self, commit, path):
-        return self.trees[int(commit)].get(path)
-
-    async def commit(self, commit):
-        parent = self.parents[int(commit)]
-        return Commit(str(parent), [path for path, _ in self.trees[int(commit)].items() - self.trees[parent].items()])
+    async def needs_signed_commits(self, branch):
+        return self.needs_signatures
 
     async def push(self, branch, base, parent, texts, message):
+        if self.refusal:
+            raise self.refusal
         self.branches[branch] = int(parent)
-        self._commit(branch, texts)
+        self._commit(branch, texts, message)
         return await self.head(branch)
 
     async def pull_from(self, branch, base):

@@ -1,27 +1,18 @@
-"""The real Gitea on loopback, people who use it, and a loop that applies what they merge."""
+"""The real Gitea on loopback, and people who use it."""
 
 import base64
-import contextlib
-import io
-import json
 import os
 import pwd
 import secrets
-import shutil
 import subprocess
-import tarfile
-import threading
 
 import requests
 import yaml
 from tools.programs import gitea
 
-from support.sources import rendered
 from twiceshy.sandbox.client import until
-from twiceshy.sandbox.failure import SandboxError
 from twiceshy.sandbox.processes import LOOPBACK, answers, clean_environment, free_port
 
-FLUX_PAUSE = "kustomize.toolkit.fluxcd.io/reconcile"
 _SETTINGS = """\
 WORK_PATH = {folder}
 [server]
@@ -94,23 +85,21 @@ class Gitea:
 
 
 class Deployed:
-    """A repository whose folder apps/web is applied to a shop, server-side and with Flux's marks and pause."""
+    """A repository whose folder apps/web is deployed to a shop by a tool."""
 
-    def __init__(self, host, shop, folder, files, branch="main"):
+    def __init__(self, host, shop, folder, files, tool, branch="main"):
         self.host, self.shop, self.folder, self.branch = host, shop, folder, branch
-        self._home, self._syncs, self._failure, self._built = f"repos/maintainer/{shop.namespace}", 0, None, (None, [])
+        self._home, self.url = f"repos/maintainer/{shop.namespace}", f"{host.url}/maintainer/{shop.namespace}"
+        self.tool = tool(self)
+        # The real tools are given no password.
         host.call(
-            "POST", "user/repos", name=shop.namespace, private=True, auto_init=True, default_branch=branch
+            "POST", "user/repos", name=shop.namespace, private=not self.tool.kind, auto_init=True, default_branch=branch
         ).raise_for_status()
         self.call("PUT", "collaborators/bot", permission="write")
-        new = [
-            {"operation": "create", "path": f"apps/web/{name}", "content": _encoded(text)}
-            for name, text in files.items()
-        ]
-        self.call("POST", "contents", files=new)
+        self.commit(files, "Add web")
         self.token_file, self.settings = folder / "token", folder / "git.yaml"
         self.token_file.write_text(host.tokens["bot"] + "\n")
-        entry = {"name": "deploy", "provider": "Gitea", "url": f"{host.url}/maintainer/{shop.namespace}"}
+        entry = {"name": "deploy", "provider": "Gitea", "url": self.url}
         entry |= {"tokenFile": str(self.token_file), "namespaces": {shop.namespace: ["apps"]}}
         self.settings.write_text(yaml.safe_dump({"repositories": [entry]}))
 
@@ -119,17 +108,28 @@ class Deployed:
         assert answer.ok, answer.text
         return answer.json() if "json" in answer.headers.get("Content-Type", "") and answer.content else answer.content
 
-    def edit(self, file, old, new, branch=None):
-        found = self.call("GET", f"contents/apps/web/{file}?ref={branch or self.branch}")
-        text = base64.b64decode(found["content"]).decode()
+    def text(self, file, branch=None):
+        return self.call("GET", f"raw/apps/web/{file}?ref={branch or self.branch}").decode()
+
+    def commit(self, files, message, branch=None):
+        """None for a file that is to go."""
+        changes = []
+        for name, text in files.items():
+            path = f"apps/web/{name}"
+            old = self.host.call("GET", f"{self._home}/contents/{path}?ref={branch or self.branch}")
+            operation = "delete" if text is None else "update" if old.ok else "create"
+            own = {"path": path, "content": _encoded(text or ""), "sha": old.json().get("sha")}
+            changes.append({"operation": operation, **own})
+        self.call("POST", "contents", files=changes, message=message, branch=branch or self.branch)
+
+    def edit(self, file, old, new, branch=None, message="Change it"):
+        text = self.text(file, branch)
         assert old in text
-        self.call(
-            "PUT",
-            f"contents/apps/web/{file}",
-            content=_encoded(text.replace(old, new)),
-            sha=found["sha"],
-            branch=branch or self.branch,
-        )
+        files = {file: text.replace(old, new)}
+        if self.tool.kind == "HelmRelease":
+            version = self.chart_version()
+            files["Chart.yaml"] = self.text("Chart.yaml").replace(version, f"{int(version[0]) + 1}.0.0")
+        self.commit(files, message, branch)
 
     def pulls(self):
         return self.call("GET", "pulls?state=all&sort=oldest")
@@ -157,69 +157,14 @@ class Deployed:
         (comment,) = until(find, f"a comment with {words!r}")
         return comment
 
-    def _wanted(self):
-        head = self.call("GET", f"branches/{self.branch}")["commit"]["id"]
-        if head != self._built[0]:
-            shutil.rmtree(self.folder / "clone", ignore_errors=True)
-            with tarfile.open(fileobj=io.BytesIO(self.call("GET", f"archive/{head}.tar.gz"))) as archive:
-                archive.extractall(self.folder / "clone", filter="data")
-            self._built = head, rendered(self.folder / "clone" / self.shop.namespace / "apps/web")
-        return self._built[1]
+    def head(self):
+        return self.call("GET", f"branches/{self.branch}")["commit"]["id"]
 
-    def _sync(self):
-        wanted, api = self._wanted(), self.shop.api
-        live = {
-            (kind, each["metadata"]["name"]): each["metadata"]
-            for kind in ("ConfigMap", "Deployment")
-            for each in api.find(kind)
-        }
-        for obj in wanted:
-            found = live.pop((obj["kind"], obj["metadata"]["name"]), {})
-            marks = {"labels": obj["metadata"].get("labels", {}) | {"kustomize.toolkit.fluxcd.io/name": "apps"}}
-            marks |= {"resourceVersion": found["resourceVersion"]} if found else {}
-            if found.get("annotations", {}).get(FLUX_PAUSE) != "disabled":
-                self._apply(obj | {"metadata": obj["metadata"] | marks})
-        for (kind, name), meta in live.items():
-            if "kustomize.toolkit.fluxcd.io/name" in meta.get("labels", {}):
-                api.delete(kind, name)
-
-    def _apply(self, obj):
-        flags = ("--server-side", "--force-conflicts", "--field-manager=kustomize-controller", "--validate=false")
-        try:
-            self.shop.kubectl("apply", *flags, "-f", "-", stdin=json.dumps(obj))
-        except SandboxError as error:
-            if "has been modified" not in str(error):
-                raise
-
-    @contextlib.contextmanager
-    def syncing(self):
-        stop = threading.Event()
-
-        def loop():
-            try:
-                while not stop.wait(0.3):
-                    with contextlib.suppress(requests.ConnectionError):
-                        self._sync()
-                        self._syncs += 1
-            except Exception as error:
-                self._failure = error
-
-        thread = threading.Thread(target=loop)
-        thread.start()
-        try:
-            self.rolled_out()
-            yield self
-        finally:
-            stop.set()
-            thread.join()
-            assert not self._failure
+    def chart_version(self):
+        return yaml.safe_load(self.text("Chart.yaml"))["version"]
 
     def rolled_out(self):
-        """Wait for a whole sync that began after now, and for its rollout."""
-        enough = self._syncs + 2
-        until(lambda: self._failure or self._syncs >= enough, "a sync")
-        assert not self._failure
-        self.shop.rolled_out()
+        self.tool.rolled_out()
 
 
 def _encoded(text):

@@ -109,7 +109,7 @@ def test_a_secret_that_a_pod_quotes_as_it_dies_is_masked():
 
 
 def test_a_file_that_can_be_edited_can_be_read_whole(monkeypatch):
-    monkeypatch.setattr(objects, "workloads", ClusterWith({}).find)
+    monkeypatch.setattr(objects, "read_workloads", ClusterWith({}).find)
     text = "".join(f"option_{number}: {number}\n" for number in range(1500))
     cluster = ClusterWith({"kind": "ConfigMap", "data": {"app.yaml": text}})
 

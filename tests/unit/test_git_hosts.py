@@ -7,12 +7,15 @@ import time
 from datetime import UTC, datetime
 from types import SimpleNamespace
 
+import jwt
 import pytest
+from cryptography.hazmat.primitives import serialization
+from cryptography.hazmat.primitives.asymmetric import rsa
 
 from support.http import serving
-from twiceshy.clients.git.host import Commit, Pull
+from twiceshy.clients.git.host import Changes, Pull
 from twiceshy.clients.git.hosts import Hosts
-from twiceshy.clients.git.settings import GitError, Repositories, Repository, read_repositories
+from twiceshy.clients.git.settings import GitError, Repositories, Repository, read_repositories, web_address
 
 TOKEN = "otter-lantern-42"
 HOMES = {"GitHub": "/api/v3/repos/shop/deploy", "GitLab": "/api/v4/projects/shop%2Fdeploy"}
@@ -59,9 +62,9 @@ def test_github_files(api):
     assert (run(host.head("live/eu")), run(host.head("gone"))) == ("c1", None)
     assert run(host.entries("c1", ".")) == [("dir", True), ("file", False)]
     assert (run(host.read("c1", "a/b c")), run(host.read("c1", "gone"))) == ("a: 1", None)
-    assert run(host.commit("c2")) == Commit("c1", ["a/b"])
+    assert run(host.changes_of("c2")) == Changes("c1", ["a/b"])
     with pytest.raises(GitError, match="which files"):
-        run(host.commit("c3"))
+        run(host.changes_of("c3"))
     answers["GET /git/commits/c1"] = {"tree": {"sha": "t1"}}
     answers["GET /git/trees/t1"] = {"tree": [{"path": "a", "mode": "040000", "sha": "t2"}]}
     answers["GET /git/trees/t2"] = {"tree": [{"path": "b", "mode": "100755"}, {"path": "link", "mode": "120000"}]}
@@ -131,9 +134,9 @@ def test_gitlab_files(api):
     assert (run(host.head("live/eu")), run(host.read("c1", "a/b"))) == ("c1", "a: 1")
     assert run(host.entries("c1", "a/b+& c")) == run(host.entries("c1", ".")) == [("tree", True), ("blob", False)]
     assert run(host.entries("c1", "gone")) == []
-    assert run(host.commit("c2")) == Commit("c1", ["a"])
+    assert run(host.changes_of("c2")) == Changes("c1", ["a"])
     assert run(host.push("fix", "main", "c1", {"a": "a: 1"}, "Why")) == "c2"
-    action = {"action": "update", "file_path": "a", "content": "YTogMQ==", "encoding": "base64"}
+    action = {"action": "create", "file_path": "a", "content": "YTogMQ==", "encoding": "base64"}
     assert api.sent[-1][1] == {"branch": "fix", "start_sha": "c1", "commit_message": "Why", "actions": [action]}
 
 
@@ -236,3 +239,80 @@ def test_bad_settings_name_the_file(tmp_path, text):
     with pytest.raises(GitError, match=r"git\.yaml") as caught:
         read_repositories(tmp_path / "git.yaml")
     assert TOKEN not in str(caught.value)
+
+
+@pytest.mark.parametrize("provider", ["GitHub"])
+def test_github_history_moves_and_deletions(api):
+    host, run, answers = api.host, api.run, api.answers
+    commit = {"message": "Release\n\nWhy", "author": {"name": "Ida"}, "committer": {"date": WHEN}}
+    answers["GET /commits?path=a/b&sha=c2&per_page=5"] = [{"sha": "c2", "html_url": "u", "commit": commit}]
+    answers["GET /commits/c2"] = {"parents": [], "files": [{"filename": "b", "previous_filename": "a"}]}
+    answers["GET /rules/branches/main"] = [{"type": "required_signatures"}]
+    answers["GET /branches/next/protection/required_signatures"] = (403, {})
+    (logged,) = run(host.history("c2", "a/b", 5))
+    assert (str(logged.commit), logged.at) == ('commit c2 "Release" by Ida', AT)
+    assert run(host.changes_of("c2")) == Changes(None, ["a", "b"])
+    assert [run(host.needs_signed_commits(each)) for each in ("main", "next")] == [True, False]
+    answers |= {"GET /git/commits/c1": {"tree": {"sha": "t1"}}}
+    answers |= {"GET /git/trees/t1": {"tree": [{"path": "old", "mode": "100644"}]}}
+    answers |= {f"POST /git/{each}s": {"sha": each} for each in ("blob", "tree", "commit", "ref")}
+    run(host.push("fix", "main", "c1", {"old": None, "new": "a"}, "Why"))
+    assert [(it["path"], it["sha"]) for it in dict(api.sent)["POST /git/trees"]["tree"]] == [
+        ("old", None),
+        ("new", "blob"),
+    ]
+
+
+@pytest.mark.parametrize("provider", ["GitLab"])
+def test_gitlab_history_and_deletions(api):
+    host, run, answers = api.host, api.run, api.answers
+    commit = {"id": "c2", "message": "Release", "author_name": "Ida", "committed_date": WHEN, "web_url": "u"}
+    answers |= {"GET /repository/commits?path=a&ref_name=c2&per_page=5": [commit], "POST /repository/commits": commit}
+    answers |= {"GET /push_rule": {"reject_unsigned_commits": True}, "GET /repository/files/b?ref=c1": FILE}
+    assert [str(each.commit) for each in run(host.history("c2", "a", 5))] == ['commit c2 "Release" by Ida']
+    assert run(host.needs_signed_commits("main"))
+    run(host.push("fix", "main", "c1", {"a": None, "b": "1"}, "Why"))
+    assert [each["action"] for each in api.sent[-1][1]["actions"]] == ["delete", "update"]
+
+
+def test_a_github_app_gets_a_token_for_one_repository_and_renews_it(tmp_path):
+    key, made, state = rsa.generate_private_key(65537, 2048), [], {"is_installed": True, "revoked": None}
+    form = serialization.Encoding.PEM, serialization.PrivateFormat.TraditionalOpenSSL, serialization.NoEncryption()
+    (file := tmp_path / "key.pem").write_bytes(b"\xef\xbb\xbf" + key.private_bytes(*form).replace(b"\n", b"\r\n"))
+
+    def answer(request, body):
+        token = request.headers["Authorization"].removeprefix("Bearer ")
+        if request.path == HOMES["GitHub"]:
+            return 401 if token == state["revoked"] else 200, json.dumps({"default_branch": token}).encode()
+        assert jwt.decode(token, key.public_key(), ["RS256"])["iss"] == "42"
+        if request.path.endswith("/installation"):
+            return 200 if state["is_installed"] else 404, b'{"id": 7}'
+        made.append((request.path, json.loads(body)["repositories"]))
+        ends = datetime.fromtimestamp(time.time() + (60 if len(made) == 1 else 3600), UTC).isoformat()
+        return 201, json.dumps({"token": f"token-{len(made)}", "expires_at": ends}).encode()
+
+    with serving(answer) as address, asyncio.Runner() as runner:
+        entry = {"name": "deploy", "provider": "GitHub", "url": f"http://{address}/shop/deploy", "namespaces": {}}
+        hosts = Hosts(Repositories(repositories=[Repository(**entry, app_id=42, key_file=file)]))
+        ask = hosts.named("deploy").default_branch
+        assert [runner.run(ask()) for _ in range(3)] == ["token-1", "token-2", "token-2"]
+        assert made[0] == ("/api/v3/app/installations/7/access_tokens", ["deploy"])
+        state |= {"revoked": "token-2", "is_installed": False}
+        for said in ("does not accept", "not installed on shop/deploy"):
+            with pytest.raises(GitError, match=said):
+                runner.run(ask())
+        file.write_text("no key")
+        with pytest.raises(GitError, match="no private key"):
+            runner.run(ask())
+        runner.run(hosts.close())
+
+
+@pytest.mark.parametrize(
+    "remote",
+    ["git@git.test:shop/deploy.git", "ssh://git@git.test:22/shop/deploy", "https://me:secret@git.test/shop/deploy/"],
+)
+def test_a_policy_may_name_a_repository_by_the_address_that_a_tool_has(remote):
+    listed = Repositories(repositories=[repository("Gitea", "https://outside.test/shop/deploy")])
+    assert (address := web_address(remote)) == "https://git.test/shop/deploy" and listed.named(address).name == "deploy"
+    with pytest.raises(GitError, match="no repository"):
+        listed.named("https://git.test/other/deploy")

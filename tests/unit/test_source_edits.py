@@ -1,98 +1,31 @@
 """A bad edit is made to a source, and the plan that takes it back must give the very text that was there before."""
 
 import json
-from datetime import UTC, datetime
 
 import pytest
 import yaml
 from hypothesis import given
 from hypothesis import strategies as st
 
-from support.sources import CHART, CONFIG_MAP, DEPLOYMENT, GENERATOR, VALUES, rendered, write
+from support.bad_edits import BASE, CASES, PLAIN, broken, in_repository, objects, overlay, plan
+from support.sources import CHART, CONFIG_MAP, DEPLOYMENT, VALUES
 from twiceshy.actions.plan import change
 from twiceshy.api.git import SourcePlace
+from twiceshy.gitops.deployers import Deployer
+from twiceshy.gitops.revert.three_way import taken_back
 from twiceshy.gitops.source import writing
 from twiceshy.gitops.source.commit_files import Files, SourceError, UnreadError
-from twiceshy.gitops.source.edits import edits_for
-from twiceshy.gitops.source.reverting import taken_back
+from twiceshy.gitops.source.edits import Subject, edits_for
 from twiceshy.gitops.source.tree import documents
 from twiceshy.gitops.source.wanted_values import RESTART_PATH
-from twiceshy.state.fields import REPLICAS, TEMPLATE
-from twiceshy.state.live import Live
-from twiceshy.state.revisions import Revision
-from twiceshy.state.templates import content_hash, template_of
-
-PLAIN = {"web.yaml": DEPLOYMENT, "config.yaml": CONFIG_MAP}
-BASE = {f"../base/{name}": text for name, text in PLAIN.items()}
-BASE["../base/kustomization.yaml"] = "resources: [web.yaml, config.yaml]\n"
-PATCH = """\
-apiVersion: apps/v1
-kind: Deployment
-metadata: {name: web}
-spec:
-  template:
-    spec:
-      containers:
-      - name: app
-        env:
-        - {name: RETRIES, value: "5"}
-"""
-JSON_PATCH = """\
-patches:
-- target: {kind: Deployment, name: web}
-  patch: |-
-    - op: replace
-      path: /spec/template/spec/containers/0/env/1/value
-      value: "7"
-"""
-INLINE = "patches:\n- patch: |\n" + "".join(f"    {line}\n" for line in PATCH.splitlines())
-ENV_FILE = {"web.yaml": DEPLOYMENT, "web.env": "# Tuned.\nPOOL=40\nMODE=fast\n", "app.json": '{"size": 100}\n'}
-ENV_FILE["kustomization.yaml"] = (
-    "resources: [web.yaml]\nconfigMapGenerator:\n- {name: web, envs: [web.env], files: [app.json]}\n"
-)
-GENERATED = {"web.yaml": DEPLOYMENT, "kustomization.yaml": GENERATOR}
 
 
-def overlay(text, **more):
-    return BASE | {"kustomization.yaml": f"resources:\n- ../base\n{text}"} | {f"{it}.yaml": more[it] for it in more}
-
-
-def objects(folder, files):
-    found = rendered(write(folder / "prod", files))
-    for each in found:
-        each["metadata"] |= {"namespace": "shop", "uid": each["metadata"]["name"]}
-    return next(it for it in found if it["kind"] == "Deployment"), {
-        it["metadata"]["name"]: it for it in found if "data" in it
-    }
-
-
-def plan(folder, good, bad):
-    """The workload after the bad edit, and the changes that take that back."""
-    (old, old_maps), (now, maps) = objects(folder / "good", good), objects(folder / "bad", bad)
-    at = datetime.now(UTC)
-    live = Live(now, [Revision("web", "", 1, template_of(each), at, 1, at) for each in (now, old)]).having(
-        *(old_maps | maps).values()
-    )
-    changes = [
-        change(now, REPLICAS, str(old["spec"]["replicas"])),
-        change(now, TEMPLATE, content_hash(template_of(old))),
-    ]
-    for name in maps.keys() & old_maps.keys():
-        wanted = old_maps[name]["data"]
-        changes += [change(maps[name], ["data", key], wanted.get(key)) for key in maps[name]["data"] | wanted]
-    return live, [each for each in changes if each.from_ != each.to]
-
-
-def in_repository(source):
-    return {f"prod/{name}".replace("prod/../", ""): text for name, text in source.items()}
-
-
-def edits_of(source, live, changes, marker=None, named=()):
+def edits_of(source, live, changes, marker=None, named=(), deployer=None):
     texts = in_repository(source)
     files = Files("prod", sorted(name for name in texts if name.startswith("prod/")), dict(texts))
     while True:
         try:
-            return edits_for(files, live, changes, marker, [SourcePlace(**each) for each in named])
+            return edits_for(files, Subject(live, marker, [SourcePlace(**each) for each in named], deployer), changes)
         except UnreadError as unread:
             files.texts[unread.path] = None
 
@@ -100,56 +33,6 @@ def edits_of(source, live, changes, marker=None, named=()):
 def edited(source, *arguments, **options):
     texts, edits = in_repository(source), edits_of(source, *arguments, **options)
     return {name: edits.texts.get(path, texts[path]) for name, path in zip(source, texts, strict=True)}
-
-
-def broken(good, file, old, new):
-    assert good[file].count(old) == 1
-    return good | {file: good[file].replace(old, new)}
-
-
-CASES = {
-    "image": (PLAIN, "web.yaml", "web:1 ", "web:2 "),
-    "replicas": (PLAIN, "web.yaml", "replicas: 1", "replicas: 0"),
-    "variable": (PLAIN, "web.yaml", '"3"', '"0"'),
-    "added variable": (PLAIN, "web.yaml", '"3"\n', '"3"\n            - name: DEBUG\n              value: "1"\n'),
-    "removed variable": (PLAIN, "web.yaml", '            - name: RETRIES\n              value: "3"\n', ""),
-    "argument": (PLAIN, "web.yaml", '"3600"]', '"1", --now]'),
-    "added probe": (
-        PLAIN,
-        "web.yaml",
-        "          resources:",
-        "          readinessProbe:\n            tcpSocket: {port: 1}\n          resources:",
-    ),
-    "key": (PLAIN, "config.yaml", '"40"', '"400"'),
-    "quoted key": (PLAIN, "config.yaml", "'fast'", "'it''s slow'"),
-    "added key": (PLAIN, "config.yaml", "  MODE", "  NEW: x\n  MODE"),
-    "file": (PLAIN, "config.yaml", "flag: false", "flag: true"),
-    "base": (overlay("namePrefix: eu-\n"), "../base/web.yaml", "web:1 ", "web:2 "),
-    "images": (overlay('images:\n- name: web\n  newTag: "1.10"  # pinned\n'), "kustomization.yaml", "1.10", "1.11"),
-    "new name": (
-        overlay("images:\n- {name: web, newName: r.test/a, newTag: v1}\n"),
-        "kustomization.yaml",
-        "a, newTag: v1",
-        "b, newTag: v2",
-    ),
-    "count": (overlay("replicas:\n- {name: web, count: 4}\n"), "kustomization.yaml", "4", "2"),
-    "patch": (overlay("patches:\n- path: patch.yaml\n", patch=PATCH), "patch.yaml", '"5"', '"0"'),
-    "under a patch": (overlay("patches:\n- path: patch.yaml\n", patch=PATCH), "../base/web.yaml", "cent\n", "euro\n"),
-    "inline patch": (overlay(INLINE), "kustomization.yaml", '"5"', '"0"'),
-    "JSON patch": (overlay(JSON_PATCH), "kustomization.yaml", '"7"', '"0"'),
-    "literal": (GENERATED, "kustomization.yaml", "POOL=40", "POOL=400"),
-    "quoted literal": (GENERATED, "kustomization.yaml", '"fast"', '"slow"'),
-    "added literal": (GENERATED, "kustomization.yaml", "  - POOL", "  - NEW=1\n  - POOL"),
-    "env file": (ENV_FILE, "web.env", "POOL=40", "POOL=400"),
-    "removed line": (ENV_FILE, "web.env", "MODE=fast\n", ""),
-    "generated file": (ENV_FILE, "app.json", "100", "0"),
-    "tag": (CHART, "values.yaml", '"1"', '"2"'),
-    "repository": (CHART, "values.yaml", "repository: web", "repository: r.test/web"),
-    "replicaCount": (CHART, "values.yaml", "Count: 1", "Count: 3"),
-    "value": (CHART, "values.yaml", "POOL: 40", "POOL: 4"),
-    "limit": (CHART, "values.yaml", "512Mi", "64Mi"),
-    "override": (CHART | {"values-prod.yaml": "image: {tag: v7}\n"}, "values-prod.yaml", "v7", "v8"),
-}
 
 
 @pytest.mark.parametrize("case", CASES)
@@ -274,7 +157,7 @@ def test_a_revert_keeps_what_others_changed_since_and_stops_at_a_clash():
     ours = VALUES.replace('"1"', '"2"').replace("  POOL: 40\n", "")
     later = "# New.\n" + ours.replace("Count: 1", "Count: 5")
     assert taken_back("v", VALUES, ours, later) == "# New.\n" + VALUES.replace("Count: 1", "Count: 5")
-    with pytest.raises(SourceError, match="line 4 of v has been changed again"):
+    with pytest.raises(SourceError, match=r"v:4 \(image.web.tag\) has been changed again"):
         taken_back("v", VALUES, ours, ours.replace('"2"', '"3"'))
 
 
@@ -394,3 +277,115 @@ def test_a_reviewer_is_told_of_an_edit_in_a_base(tmp_path, case, remarks):
     bad = broken(*CASES[case])
     said = edits_of(bad, *plan(tmp_path, CASES[case][0], bad)).remarks
     assert [each.partition(" is outside")[0] for each in said] == ["base/web.yaml"] * remarks
+
+
+ENVIRONMENTS = CHART | {"values-prod.yaml": "replicaCount: 3\n", "values-staging.yaml": "replicaCount: 3\n"}
+
+
+def scaled(tmp_path):
+    return plan(tmp_path, CHART, broken(*CASES["replicaCount"]))
+
+
+def given_files(*names, **more):
+    return Deployer("Application", "web", chart="prod", value_files=[f"prod/{each}" for each in names], **more)
+
+
+def test_only_a_values_file_that_helm_is_given_is_edited(tmp_path):
+    edits = edits_of(ENVIRONMENTS, *scaled(tmp_path), deployer=given_files("values-prod.yaml"))
+    assert edits.texts == {"prod/values-prod.yaml": "replicaCount: 1\n"}
+
+
+def test_of_several_values_files_the_last_is_edited(tmp_path):
+    deployer = given_files("values-prod.yaml", "values-staging.yaml")
+    assert list(edits_of(ENVIRONMENTS, *scaled(tmp_path), deployer=deployer).texts) == ["prod/values-staging.yaml"]
+
+
+def test_the_values_files_are_read_from_an_application_in_the_source(tmp_path):
+    application = (
+        "apiVersion: argoproj.io/v1alpha1\nkind: Application\nmetadata: {name: web}\n"
+        "spec:\n  source: {path: prod, helm: {valueFiles: [values-prod.yaml]}}\n"
+    )
+    assert list(edits_of(ENVIRONMENTS | {"app.yaml": application}, *scaled(tmp_path)).texts) == [
+        "prod/values-prod.yaml"
+    ]
+
+
+def test_another_environments_file_is_not_edited_because_it_alone_has_the_value(tmp_path):
+    source = ENVIRONMENTS | {"values-prod.yaml": "config: {POOL: 40}\n"}
+    with pytest.raises(SourceError, match="another environment"):
+        edits_of(source | {"values.yaml": "a: b\n"}, *scaled(tmp_path))
+    # The chart's default is not what the cluster had, so something else sets it.
+    edits = edits_of(source, *scaled(tmp_path), deployer=given_files("values-prod.yaml"))
+    assert (edits.texts, edits.left_out) == ({}, ["replicas of Deployment web"])
+
+
+def test_image_updaters_file_wins_over_the_values(tmp_path):
+    own = 'helm:\n  parameters:\n  - name: image.tag\n    value: "%s"\n'
+    source, (live, changes) = CHART | {".argocd-source.yaml": own % 2}, plan(tmp_path, CHART, broken(*CASES["tag"]))
+    edits = edits_of(source, live, changes, deployer=given_files())
+    assert edits.texts["prod/.argocd-source.yaml"] == own % 1 and "may commit 2 again" in edits.remarks[0]
+
+
+@pytest.mark.parametrize(
+    ("case", "deployer"),
+    [
+        ("replicaCount", given_files(values={"replicaCount": "3"})),
+        ("image", Deployer("Kustomization", "web", images=["web"])),
+        ("replicas", Deployer("Application", "web", replicas=["web"])),
+    ],
+)
+def test_a_value_that_the_tool_sets_on_top_is_not_edited(tmp_path, case, deployer):
+    bad = broken(*CASES[case])
+    with pytest.raises(SourceError, match=f"{deployer} sets .* on top of"):
+        edits_of(bad, *plan(tmp_path, CASES[case][0], bad), deployer=deployer)
+
+
+def test_a_new_field_goes_into_the_overlay_and_not_into_its_base(tmp_path):
+    source = overlay("namePrefix: eu-\n")
+    live, _ = plan(tmp_path, source, source)
+    wanted = [change(live.workload, ["spec", "template", "spec", "containers", "app", "env", "NEW"], "1")]
+    result = edited(source, live, wanted)
+    assert {name: result[name] for name in BASE} == BASE
+    assert {"name": "NEW", "value": "1"} in objects(tmp_path, result)[0]["spec"]["template"]["spec"]["containers"][0][
+        "env"
+    ]
+
+
+def test_a_value_that_the_source_does_not_give_is_not_added_over_whatever_does(tmp_path):
+    with pytest.raises(SourceError, match="something overrides it"):
+        source = broken(PLAIN, "web.yaml", "  replicas: 1  # more at Christmas\n", "")
+        edits_of(source, *plan(tmp_path, PLAIN, broken(PLAIN, "web.yaml", "replicas: 1", "replicas: 3")))
+
+
+RELOADER = "reloader.stakater.com"
+
+
+@pytest.mark.parametrize(
+    ("notes", "own", "is_restarted"),
+    [
+        ({f"{RELOADER}/auto": "true"}, {}, False),
+        ({f"{RELOADER}/auto": "false"}, {}, True),
+        ({f"{RELOADER}/auto": "true"}, {f"{RELOADER}/ignore": "true"}, True),
+        ({f"secret.{RELOADER}/auto": "true"}, {}, True),
+        ({f"configmap.{RELOADER}/reload": "other, web"}, {}, False),
+        ({f"configmap.{RELOADER}/reload": "other"}, {}, True),
+        ({f"{RELOADER}/search": "true"}, {f"{RELOADER}/match": "true"}, False),
+        ({f"{RELOADER}/search": "true"}, {}, True),
+    ],
+)
+def test_reloader_is_trusted_only_where_it_acts_on_that_config_map(tmp_path, notes, own, is_restarted):
+    live, changes = plan(tmp_path, PLAIN, bad := broken(*CASES["key"]))
+    live.workload["metadata"]["annotations"], live.config_maps["web"]["metadata"]["annotations"] = notes, own
+    texts = edits_of(bad, live, changes, change(live.workload, list(RESTART_PATH), "1")).texts
+    assert ("prod/web.yaml" in texts) == is_restarted
+
+
+@pytest.mark.parametrize(("summed", "is_restarted"), [("config.yaml", False), ("notes.yaml", True)])
+def test_a_checksum_is_trusted_only_if_it_is_of_the_config_map(tmp_path, summed, is_restarted):
+    line = f'\n        checksum/config: {{{{ include (print $.Template.BasePath "/{summed}") . | sha256sum }}}}'
+    good = broken(CHART, "templates/web.yaml", " {{ toJson .Values.podAnnotations }}", line)
+    good["templates/notes.yaml"] = "# Nothing.\n"
+    live, changes = plan(tmp_path, good, bad := broken(good, *CASES["value"][1:]))
+    changes = [each for each in changes if each.kind == "ConfigMap"]
+    texts = edits_of(bad, live, changes, change(live.workload, list(RESTART_PATH), "1")).texts
+    assert ("twiceshy.io/restart" in texts["prod/values.yaml"]) == is_restarted

@@ -3,12 +3,13 @@
 import pytest
 import yaml
 
+from support.histories import rolled_back
 from support.sources import CONFIG_MAP, DEPLOYMENT, rendered, write
 from twiceshy.actions.plan import Context
 from twiceshy.actions.restore_around import _changes
 from twiceshy.api.policy import Selector
-from twiceshy.gitops.source.commit_files import Files, UnreadError
-from twiceshy.gitops.source.edits import edits_for
+from twiceshy.gitops.source.commit_files import Files
+from twiceshy.gitops.source.edits import Subject, edits_for
 from twiceshy.report.patches import patches
 from twiceshy.state.kinds.object_registry import AROUND
 from twiceshy.state.live import Live, Surroundings
@@ -71,14 +72,9 @@ def plan(folder, good, bad):
     return live, [it for ref in old | now for it in _changes(context, ref, now.get(ref), old.get(ref))]
 
 
-def edited(bad, live, changes):
-    files = Files("prod", sorted(f"prod/{name}" for name in bad), {f"prod/{name}": text for name, text in bad.items()})
-    while True:
-        try:
-            texts = edits_for(files, live, changes, None, []).texts
-            return {name: texts.get(f"prod/{name}", text) for name, text in bad.items()}
-        except UnreadError as unread:
-            files.texts[unread.path] = None
+def reverted(folder, good, bad):
+    live, changes = plan(folder, good, bad)
+    return rolled_back([good, bad], ".", Subject(live), changes)[1]
 
 
 EDITS = {
@@ -94,7 +90,9 @@ EDITS = {
 @pytest.mark.parametrize(("text", "old", "new"), EDITS.values(), ids=EDITS)
 def test_an_edit_is_taken_back_to_the_very_text(tmp_path, text, old, new, newline):
     good, bad = (source(around=each.replace("\n", newline)) for each in (text, text.replace(old, new)))
-    assert edited(bad, *plan(tmp_path, good, bad)) == good
+    live, changes = plan(tmp_path, good, bad)
+    assert bad | edits_for(Files(".", sorted(bad), dict(bad)), Subject(live), changes).texts == good
+    assert reverted(tmp_path, good, bad) == good
 
 
 @pytest.mark.parametrize(
@@ -108,8 +106,7 @@ def test_an_edit_is_taken_back_to_the_very_text(tmp_path, text, old, new, newlin
     ids=["deleted", "added last", "added between", "added in a file of its own"],
 )
 def test_a_whole_object_comes_back_or_goes(tmp_path, good, bad):
-    mended = edited(bad, *plan(tmp_path, good, bad))
-    assert rendered(write(tmp_path / "mended", mended)) == rendered(tmp_path / "good")
+    assert reverted(tmp_path, good, bad) == good
 
 
 @pytest.mark.parametrize(

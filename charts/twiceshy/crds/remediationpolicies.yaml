@@ -204,6 +204,12 @@ spec:
                       - Required
                       - Automatic
                       type: string
+                    delivery:
+                      enum:
+                      - Direct
+                      - Git
+                      type: string
+                      description: How this action's change gets to the cluster, in place of the policy's `delivery`.
                     onFailure:
                       default: Revert
                       description: Whether a change that fails verification is taken back.
@@ -575,9 +581,9 @@ spec:
               git:
                 properties:
                   repository:
-                    description: The name of a repository in the operator's own settings.
-                    maxLength: 63
-                    pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?$
+                    description: The name or the address of a repository in the operator's own settings.
+                    maxLength: 512
+                    pattern: ^([-\w.]+|https?://[-\w.:]+/[-\w./~%]+)$
                     type: string
                   path:
                     description: The folder or file with the workload's source. $workload and $namespace are filled in.
@@ -619,7 +625,8 @@ spec:
                     maxLength: 20
                     pattern: ^([0-9]{1,5}(h|m|s)){1,3}$
                     type: string
-                    description: How long after a merge a hold is lifted. The default is verification.timeout.
+                    description: How long after a merge a hold is lifted, if the tool does not show that it has the merge.
+                      The default is verification.timeout.
                 required:
                 - repository
                 - path
@@ -646,7 +653,7 @@ spec:
             type: object
             x-kubernetes-validations:
             - message: 'hold goes with delivery: Direct'
-              rule: '!(self.hold && self.delivery == ''Git'')'
+              rule: '!(self.hold && self.delivery == ''Git'') || self.actions.exists(a, has(a.delivery) && a.delivery == ''Direct'')'
             description: What is allowed, and how it is verified.
           status:
             properties:

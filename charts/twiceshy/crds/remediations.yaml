@@ -423,6 +423,9 @@ spec:
                       description: What will happen to a change of the live object.
                       maxLength: 1024
                       type: string
+                    undoes:
+                      type: boolean
+                      description: True if the tool will set the change back by itself.
                     paused:
                       description: True if the tool is paused for it, or will be first.
                       type: boolean
@@ -2060,6 +2063,38 @@ spec:
                     maxLength: 1024
                     type: string
                     description: Why its close counts neither for nor against the fix.
+                  reverts:
+                    items:
+                      properties:
+                        id:
+                          description: Its hash.
+                          maxLength: 253
+                          type: string
+                        subject:
+                          maxLength: 253
+                          type: string
+                          description: The first line of its message. Absent if the operator cannot read the repository.
+                        author:
+                          maxLength: 253
+                          type: string
+                          description: Its author's name.
+                        url:
+                          maxLength: 2048
+                          type: string
+                          description: Its page.
+                      required: &id024
+                      - id
+                      type: object
+                    maxItems: 16
+                    type: array
+                    description: For a Restore or an undo, the commits that it takes back.
+                  remarks:
+                    items:
+                      maxLength: 1024
+                      type: string
+                    maxItems: 16
+                    type: array
+                    description: What a reviewer must know, such as what would undo or block the merge.
                   leftOut:
                     items:
                       maxLength: 253
@@ -2133,6 +2168,37 @@ spec:
                     maxLength: 1024
                     type: string
                     description: Why its close counts neither for nor against the fix.
+                  reverts:
+                    items:
+                      properties:
+                        id:
+                          description: Its hash.
+                          maxLength: 253
+                          type: string
+                        subject:
+                          maxLength: 253
+                          type: string
+                          description: The first line of its message. Absent if the operator cannot read the repository.
+                        author:
+                          maxLength: 253
+                          type: string
+                          description: Its author's name.
+                        url:
+                          maxLength: 2048
+                          type: string
+                          description: Its page.
+                      required: *id024
+                      type: object
+                    maxItems: 16
+                    type: array
+                    description: For a Restore or an undo, the commits that it takes back.
+                  remarks:
+                    items:
+                      maxLength: 1024
+                      type: string
+                    maxItems: 16
+                    type: array
+                    description: What a reviewer must know, such as what would undo or block the merge.
                   leftOut:
                     items:
                       maxLength: 253

@@ -33,9 +33,12 @@ valueFrom:
 enableServiceLinks: false
 securityContext:
   runAsNonRoot: true
+  {{- /* OpenShift gives each namespace a range of ids, and refuses any other. */}}
+  {{- if not (or $values.openshift ((first .).Capabilities.APIVersions.Has "security.openshift.io/v1")) }}
   runAsUser: {{ last . }}
   runAsGroup: {{ last . }}
   fsGroup: {{ last . }}
+  {{- end }}
   fsGroupChangePolicy: OnRootMismatch
   seccompProfile: {type: RuntimeDefault}
 {{- range $field, $value := dict "imagePullSecrets" $values.image.pullSecrets "nodeSelector" $values.nodeSelector "tolerations" $values.tolerations "priorityClassName" $values.priorityClassName }}

@@ -13,11 +13,10 @@ from twiceshy.api.checkpoint import MAX_VALUE_KEPT
 from twiceshy.api.resource import CONFIG_MAP
 from twiceshy.clients.cluster.api import Cluster
 from twiceshy.evidence.log_tail import LATEST, PREVIOUS, read_tail
-from twiceshy.evidence.objects import read_live, read_objects
+from twiceshy.evidence.objects import read_live, read_objects, read_workloads
 from twiceshy.evidence.sharing import together
 from twiceshy.masking import mask_known
 from twiceshy.oncall.error_lines import CannotError, MissingError
-from twiceshy.oncall.finding import workloads
 from twiceshy.state.kinds.object_registry import AROUND, named_in
 from twiceshy.state.kinds.service import SERVICE, selects
 from twiceshy.state.live import Live
@@ -106,7 +105,9 @@ async def _config_map(cluster: Cluster, own: Live, obj: Json, key: str | None) -
     name, data = obj["metadata"]["name"], obj.get("data", {})
     if key is not None and key not in data:
         raise MissingError(f"ConfigMap {name} has no such key")
-    readers = [it for it in await workloads(cluster, own.namespace) if name in config_map_names(it.template["spec"])]
+    readers = [
+        it for it in await read_workloads(cluster, own.namespace) if name in config_map_names(it.template["spec"])
+    ]
     sealer = Sealer("", {secret for each in (own, *readers) for secret in each.having(obj).secrets()})
     seen, room = Seen(related=[f"read by {each.target}" for each in readers]), _LONGEST_TEXT
     for each in [key] if key else sorted(data, key=lambda it: len(data[it]))[:_LISTED]:
@@ -122,7 +123,7 @@ async def _config_map(cluster: Cluster, own: Live, obj: Json, key: str | None) -
 
 async def _related(cluster: Cluster, live: Live, obj: Json) -> list[str]:
     if obj["kind"] == SERVICE:
-        found = (it for it in await workloads(cluster, live.namespace) if selects(obj, pod_labels(it.workload)))
+        found = (it for it in await read_workloads(cluster, live.namespace) if selects(obj, pod_labels(it.workload)))
         return [f"selects {it.target}, with {it.available_pods} pods available" for it in found] or ["selects nothing"]
     if obj["kind"] not in TARGETS:
         return []

@@ -5,6 +5,7 @@ from typing import Annotated, Literal, get_args
 from pydantic import Field, WithJsonSchema
 
 from twiceshy.api.base import Model, ObjectName, ShortName, rules, schema
+from twiceshy.api.delivery import Delivery
 from twiceshy.api.edits import Edit
 from twiceshy.api.resource import WorkloadKind
 
@@ -112,6 +113,8 @@ class Action(Model):
     """Shown to the approver."""
     approval: Literal["Required", "Automatic"] = "Required"
     """Automatic falls back to Required when memory is down or has a recent failure or rejection for this fault."""
+    delivery: Delivery | None = None
+    """How this action's change gets to the cluster, in place of the policy's `delivery`."""
     on_failure: Literal["Revert", "Keep"] = "Revert"
     """Whether a change that fails verification is taken back."""
     kinds: list[WorkloadKind] | None = Field(default=None, min_length=1, max_length=len(get_args(WorkloadKind)))

@@ -8,6 +8,7 @@ from pydantic import Field, WithJsonSchema
 from twiceshy.api import annotations
 from twiceshy.api.base import Few, Identifier, Json, Many, Model, ObjectName, Text, Time, Word, digest, safe_text
 from twiceshy.api.evidence import LogPattern, RecentChange
+from twiceshy.api.git import Commit
 from twiceshy.api.resource import CONFIG_MAP, PinnedTarget, Ref, Target
 from twiceshy.api.signals import Reading
 
@@ -92,6 +93,8 @@ class Period(Model):
     """When it was replaced, or its workload was deleted or no longer selected."""
     by: Word | None = None
     """The field manager that brought it, if the cluster recorded one."""
+    commit: Commit | None = None
+    """The commit that brought it, if Flux, Argo CD or the policy's repository tells."""
     after: Identifier | None = None
     """The Checkpoint of the state before."""
     verdict: Verdict = "OnTrial"

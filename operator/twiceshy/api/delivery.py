@@ -21,6 +21,8 @@ class Manager(Model):
     """The Application, Kustomization or release, or the object that owns it."""
     live_change: Text
     """What will happen to a change of the live object."""
+    undoes: bool | None = None
+    """True if the tool will set the change back by itself."""
     paused: bool = False
     """True if the tool is paused for it, or will be first."""
 

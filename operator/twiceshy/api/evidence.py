@@ -6,6 +6,7 @@ from typing import Any, Literal
 from pydantic import Field, model_validator
 
 from twiceshy.api.base import FEW, Duration, Few, Identifier, Many, Model, Text, Time, Word, format_duration
+from twiceshy.api.git import Commit
 from twiceshy.api.resource import CONFIG_MAP, ObjectRef, Place, Ref
 from twiceshy.api.signals import Reading, onset_of
 
@@ -103,6 +104,8 @@ class RecentChange(Model):
     """When, if the cluster recorded it."""
     by: Word | None = None
     """The field manager."""
+    commit: Commit | None = None
+    """The commit that brought it."""
     details: Few[Text] = Field(default_factory=list)
     """A masked diff. For a ConfigMap with no Checkpoint from before, only the keys that this manager owns."""
     kind: Identifier | None = None
@@ -148,7 +151,7 @@ class RecentChange(Model):
 
     def __str__(self) -> str:
         when = f" at {self.at:%H:%M:%S} UTC" if self.at else ""
-        who = f" by {self.by}" if self.by else ""
+        who = f" in {self.commit}" if self.commit else f" by {self.by}" if self.by else ""
         who += f' ("{self.change_cause}")' if self.change_cause else ""
         who += f' (no rollback: "{self.no_rollback}")' if self.no_rollback else ""
         remarks = {

@@ -6,12 +6,37 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from twiceshy.api.base import Duration, Few, Identifier, Link, Model, ShortName, Text, Time, Word, rules
+from twiceshy.api.base import Duration, Few, Identifier, Link, Model, Text, Time, Word, rules
+from twiceshy.api.links import safe_link
 
 _Path = Annotated[str, Field(min_length=1, max_length=512)]
 
 # Kept while a proposal's pull request may be open, so that deleting the proposal closes it.
 PULL_REQUEST_FINALIZER = "twiceshy.io/pull-request"
+
+
+class Commit(Model):
+    id: Identifier
+    """Its hash."""
+    subject: Word | None = None
+    """The first line of its message. Absent if the operator cannot read the repository."""
+    author: Word | None = None
+    """Its author's name."""
+    url: Link | None = None
+    """Its page."""
+
+    @property
+    def short_id(self) -> str:
+        return f"commit {self.id[:8]}"
+
+    @property
+    def link(self) -> str | None:
+        return safe_link(self.url)
+
+    def __str__(self) -> str:
+        return (
+            self.short_id + (f' "{self.subject}"' if self.subject else "") + (f" by {self.author}" * bool(self.author))
+        )
 
 
 class SourcePlace(Model):
@@ -28,8 +53,8 @@ class SourcePlace(Model):
 
 
 class GitSource(Model):
-    repository: ShortName
-    """The name of a repository in the operator's own settings."""
+    repository: Annotated[str, Field(max_length=512, pattern=r"^([-\w.]+|https?://[-\w.:]+/[-\w./~%]+)$")]
+    """The name or the address of a repository in the operator's own settings."""
     path: _Path
     """The folder or file with the workload's source. $workload and $namespace are filled in."""
     branch: Annotated[str, Field(max_length=253, pattern=r"^[-\w]+([./][-\w]+)*$")] | None = None
@@ -37,7 +62,7 @@ class GitSource(Model):
     places: list[SourcePlace] = Field(default=[], max_length=16)
     """Where a value is, if twiceshy finds several places or none. $workload is filled in here too."""
     sync_delay: Duration | None = None
-    """How long after a merge a hold is lifted. The default is verification.timeout."""
+    """When after a merge a hold is lifted, if the tool does not show that it has it. Default: verification.timeout."""
 
     def filled(self, namespace: str, workload: str) -> "GitSource":
         def fill(text: str) -> str:
@@ -76,6 +101,10 @@ class PullRequest(Model):
     """The comment with which a person closed it. Only then is the close a rejection."""
     unjudged: Text | None = None
     """Why its close counts neither for nor against the fix."""
+    reverts: Few[Commit] | None = None
+    """For a Restore or an undo, the commits that it takes back."""
+    remarks: Few[Text] | None = None
+    """What a reviewer must know, such as what would undo or block the merge."""
     left_out: Few[Word] | None = None
     """The values of the fix that the source seemed to have already. With any, its merge lifts no hold."""
     ended_at: Time | None = None

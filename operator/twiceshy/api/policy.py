@@ -93,7 +93,13 @@ class Memory(Model):
 
 
 class PolicySpec(Model):
-    model_config = rules(("!(self.hold && self.delivery == 'Git')", "hold goes with delivery: Direct"))
+    model_config = rules(
+        (
+            "!(self.hold && self.delivery == 'Git') || "
+            "self.actions.exists(a, has(a.delivery) && a.delivery == 'Direct')",
+            "hold goes with delivery: Direct",
+        )
+    )
     selector: Selector
     """Selects workloads in this namespace by their own labels. {} selects all."""
     signals: Annotated[list[Signal], BY_NAME] = Field(default=[], max_length=16)
@@ -120,6 +126,10 @@ class PolicySpec(Model):
     """Open an Incident, with no alert, when a change breaks the signals during its trial."""
     priority: int = Field(default=0, ge=-1_000_000, le=1_000_000)
     """Where policies overlap, the highest wins a clash and gives the settings; then the first by name."""
+
+    @property
+    def writes_directly(self) -> bool:
+        return any((each.delivery or self.delivery) == "Direct" for each in self.actions)
 
 
 class RemediationPolicy(Model):

@@ -118,5 +118,5 @@ def options(
 def routed(it: Option, live: Live, rules: Rules, applications: Applications, undone: dict[str, datetime]) -> Option:
     if not it.plan:
         return it
-    way = route(it.plan.changes, live, rules.settings, applications)
+    way = route(it.plan.changes, live, rules.settings_for(it.action.name), applications)
     return replace(it, route=way, futile=futility(it.plan.changes, way, undone))

@@ -31,7 +31,8 @@ class RevertRequest:
 
 def propose(request: RevertRequest, name: str, readings: list[Reading], now: datetime) -> RemediationSpec:
     """`name` is the new Remediation's. Raises RuledOutError."""
-    original, live, settings = request.original, request.live, request.rules.settings
+    original, live = request.original, request.live
+    settings = request.rules.settings_for(original.spec.action)
     meta, spec, status = original.metadata, original.spec, original.status
     if why := mitigations.why_not_a_mitigation(original):
         raise RuledOutError(why)

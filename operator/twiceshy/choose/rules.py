@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from twiceshy.api.actions import Action
+from twiceshy.api.delivery import Delivery
 from twiceshy.api.policy import PolicySpec, RemediationPolicy, Selector
 from twiceshy.api.remediation import Proof
 from twiceshy.api.signals import Signal
@@ -19,6 +20,8 @@ class Allowed:
     selector: Selector
     # Why it may only be named, and not be carried out.
     withheld: str | None = None
+    # None for that of the winning policy.
+    delivery: Delivery | None = None
 
 
 @dataclass(frozen=True)
@@ -34,6 +37,14 @@ class Rules:
     @property
     def only_observes(self) -> bool:
         return all(each.withheld for each in self.allowed.values()) if self.allowed else self.settings.mode == "Observe"
+
+    @property
+    def writes_directly(self) -> bool:
+        return any(self.settings_for(name).delivery == "Direct" for name in self.allowed)
+
+    def settings_for(self, action: str) -> PolicySpec:
+        own = self.allowed[action].delivery if action in self.allowed else None
+        return self.settings.model_copy(update={"delivery": own}) if own else self.settings
 
     @property
     def proof(self) -> Proof:
@@ -76,7 +87,11 @@ def merge_selecting(
         for signal in policy.spec.signals:
             signals.setdefault(signal.name, signal)
         for action in policy.spec.actions:
-            allowed.setdefault(action.name, Allowed(action, policy.spec.selector, _why_withheld(policy, selecting)))
+            # Another policy cannot make an exception to the winner's delivery through Git.
+            delivery = action.delivery if policy is selecting[0] or action.delivery == "Git" else None
+            allowed.setdefault(
+                action.name, Allowed(action, policy.spec.selector, _why_withheld(policy, selecting), delivery)
+            )
     for signal in from_alerts:
         signals.setdefault(signal.name, signal)
     added = [signal for signal in incident_signals if signal.name not in signals]
@@ -95,9 +110,12 @@ def with_their_rules(around: Surroundings, policies: list[RemediationPolicy], ow
     def may_be_restored(it: Neighbour) -> bool:
         rules = merge(policies, it.labels, [])
         restores = (
-            each.action for each in rules.allowed.values() if each.action.type == "Restore" and not each.withheld
+            each.action
+            for name, each in rules.allowed.items()
+            if each.action.type == "Restore" and not each.withheld and rules.settings_for(name).delivery == "Direct"
         )
-        is_direct = rules.settings.delivery == own.settings.delivery == "Direct"
+        own_restores = (name for name, each in own.allowed.items() if each.action.type == "Restore")
+        is_direct = all(own.settings_for(each).delivery == "Direct" for each in own_restores)
         return is_direct and any(not each.kinds or it.kind in each.kinds for each in restores)
 
     return replace(

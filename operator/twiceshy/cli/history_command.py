@@ -47,6 +47,7 @@ def _print(entry: "Entry") -> None:
     who = f" by {period.by}" if period.by else ""
     facts = f"{period.since:%d %b %H:%M:%S} UTC ({age(period.since)} ago){who}; {lasted}"
     said = [period.message[:1].upper() + period.message[1:], entry.remark, *entry.notes]
+    said += [f"It came with {period.commit} {period.commit.link or ''}".strip()] if period.commit else []
     said.append(period.incident and f"It opened the Incident {period.incident}")
     name = f"State {entry.checkpoint.spec.number}, {entry.checkpoint.name}"
     put(

@@ -16,14 +16,18 @@ if TYPE_CHECKING:
 @click.command()
 @click.argument("workload", required=False)
 @variables.formats("yaml")
+@variables.argocd_namespace
 @all_namespaces
 @in_cluster
 @with_prometheus
-async def init(place: Place, prometheus: "Prometheus", workload: str | None, output: str) -> None:
+async def init(
+    place: Place, prometheus: "Prometheus", workload: str | None, output: str, argocd_namespace: str
+) -> None:
     """Print starter policies. They are in mode Observe, and nothing is applied.
 
     Each has signals made from its workloads' metrics, and also uses your own alert rules. For WORKLOAD, such as
     deploy/payment, the policy has comments. Without one, workloads share a short policy where they are alike.
+    What Flux or Argo CD manages gets its fixes as pull requests.
     -A leaves out the cluster's own namespaces, such as kube-system.
     """
     import yaml
@@ -33,7 +37,7 @@ async def init(place: Place, prometheus: "Prometheus", workload: str | None, out
 
     if workload and place.everywhere:
         raise click.UsageError("-A goes without a workload; name its namespace with -n")
-    made = await starters(place.cluster, prometheus, place.scope, workload)
+    made = await starters(place.cluster, prometheus, place.scope, workload, argocd_namespace)
     texts = [each.text for each in made if each.text]
     if output == "yaml":
         click.echo(PREFACE * any(each.is_shared for each in made) + "---\n".join(texts), nl=False)

@@ -31,9 +31,7 @@ from twiceshy.cli.variables import setting
 @variables.match_threshold
 @setting("--share-memory", is_flag=True, help="Let an Incident learn from other namespaces.")
 @variables.git_config
-@setting(
-    "--argocd-namespace", type=variables.namespace, default="argocd", help="The namespace of Argo CD's Applications."
-)
+@variables.argocd_namespace
 @setting(
     "--listen",
     type=variables.address,

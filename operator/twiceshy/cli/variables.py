@@ -110,3 +110,6 @@ watch_secrets = setting(
     is_flag=True,
     help="Note who changed which Secret and when. Only metadata is read, but the right to that covers their data too.",
 )
+argocd_namespace = setting(
+    "--argocd-namespace", type=namespace, default="argocd", help="The namespace of Argo CD's Applications."
+)

@@ -19,6 +19,7 @@ from twiceshy.clients.cluster.api import ApiError
 from twiceshy.clients.cluster.events import announce
 from twiceshy.clients.prometheus.reader import QueryError
 from twiceshy.controllers.checkpoint_upgrade import resealed
+from twiceshy.controllers.deployed_commits import note_commit
 from twiceshy.controllers.health import read_health, with_incidents_signals
 from twiceshy.controllers.owed_work import note_owed
 from twiceshy.controllers.services import Services
@@ -104,6 +105,7 @@ async def reconcile_checkpoints(services: Services, namespace: str, workload: st
     if is_new:
         # At once, however long Prometheus takes.
         await store.save(history, live)
+        await note_commit(services, history, live, rules.settings.git)
     tracked.reconciled_at = began
     services.index.changes_of[namespace, workload] = latest_changes(history)
     again = await _judge(services, tracked, history, live, rules)
@@ -160,6 +162,8 @@ async def _judge(services: Services, tracked: Tracked, history: History, live: L
     trials.advance(trial, history, trials.Observation(now, live, health, policy, settle_time(rules.signals)))
     if (was_rolling and period.rolled_out_at) or (period.verdict == "Bad" and not was_bad):
         await _note_migration(services, history, live)
+        # The host or the tool may not have answered when the period began.
+        await note_commit(services, history, live, policy.git)
     tracked.next_reading_at = now + interval
     tracked.awaits_pods = not period.rolled_out_at
     is_unhealthy = named(health.readings, "Unhealthy") or health.alerts

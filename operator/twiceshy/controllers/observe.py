@@ -255,7 +255,7 @@ class Observer:
         states = [each.spec.state.objects for each in live.history.checkpoints] if live.history else []
         if any(each != states[0] for each in states) or any(each.kind in AROUND for each in values):
             rules = self._seen.rules
-            writes = rules.settings.delivery == "Direct" and not rules.only_observes
+            writes = rules.writes_directly and not rules.only_observes
             found = await with_sharers(found, directory, self._namespace, writes=writes)
         self._seen.surroundings = found
 

@@ -1,13 +1,12 @@
 """Bring one Remediation's pull requests up to date. It has a queue of its own, so that no Incident waits for a host."""
 
+import asyncio
 import contextlib
-import functools
 from collections.abc import Awaitable, Callable, Iterator
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 from twiceshy import clock
-from twiceshy.actions.mitigations import lasting
 from twiceshy.api.base import digest
 from twiceshy.api.git import PULL_REQUEST_FINALIZER, GitSource, PullRequest
 from twiceshy.api.incident import Incident
@@ -19,20 +18,26 @@ from twiceshy.clients.cluster.events import announce
 from twiceshy.clients.cluster.pauses import read_pauses
 from twiceshy.clients.git.closing import judged
 from twiceshy.clients.git.host import Host, Pull
-from twiceshy.clients.git.reading import Checkout
+from twiceshy.clients.git.repository_api import HostError
 from twiceshy.clients.git.settings import GitError
 from twiceshy.controllers.services import Services
+from twiceshy.controllers.source_edits import source_edits
 from twiceshy.controllers.stored import Stored, load
+from twiceshy.evidence.deployers import read_deployer
 from twiceshy.evidence.objects import read_policies
 from twiceshy.evidence.salted_reading import read_salted
 from twiceshy.execute import holds
+from twiceshy.gitops.deployers import Deployer
+from twiceshy.gitops.revert.three_way import is_kept, taken_back
 from twiceshy.gitops.source.commit_files import SourceError
-from twiceshy.gitops.source.edits import Edits, edits_for
-from twiceshy.gitops.source.reverting import is_kept, taken_back
+from twiceshy.gitops.source.edits import Edits
 from twiceshy.machine import pull_request_needs as needs
 from twiceshy.report import pull_request_texts as texts
 from twiceshy.state.live import Live
 
+_REFUSAL_STANDS = timedelta(minutes=30)
+# So much of a problem tells it from another.
+_TOLD_BY = 40
 _CONFLICT = (
     "it conflicts with its base branch; resolve that on its branch, or delete the Remediation and retry the Incident"
 )
@@ -53,6 +58,11 @@ class _Reconcile:
     services: Services
     stored: Stored[Remediation]
     incident: Incident | None
+
+    @property
+    def _problem(self) -> str:
+        """As it was stored. An outage since a refusal has taken the place of that refusal's words."""
+        return str(self.stored.saved.get("pullRequest", {}).get("problem", ""))
 
     @property
     def it(self) -> Remediation:
@@ -153,20 +163,26 @@ class _Reconcile:
         host = self._host(request)
         base = source.branch or await host.default_branch()
         parent = await host.head_of(base)
-        if request.refused == (tried := digest([parent, source.to_json()])):
+        # Reading the source takes many calls, so a refusal stands until something changes, or for a good while.
+        latest = [each.id for each in await host.history(parent, source.path, 1)]
+        stretch = int(clock.now().timestamp() // _REFUSAL_STANDS.total_seconds())
+        tried = digest([latest, source.to_json(), stretch, _changed_at(host)])
+        if request.refused and request.refused == digest([tried, self._problem[:_TOLD_BY]]):
             raise _AsBeforeError
-        is_direct = spec.delivery == "Direct"
-        changes = [*(each for each in spec.changes if each.creates), *lasting(self.it)] if is_direct else spec.changes
-        work = functools.partial(
-            edits_for, live=live, changes=changes, marker=None if is_direct else spec.marker, named=source.places
-        )
         try:
-            edits = await Checkout(host, parent, namespace, source.path).run(work)
-        except SourceError:
-            request.refused = tried
+            edits = await source_edits(self.services, host, parent, source, self.it, live)
+            if edits.left_out and spec.delivery == "Git":
+                raise SourceError(needs.disagreement(edits.left_out))
+            if edits.texts and await host.needs_signed_commits(base):
+                edits.remarks.insert(0, f"{base} takes only signed commits. Sign this one, or the merge may be refused")
+            request.left_out, request.reverts = edits.left_out or None, edits.reverts or None
+            request.remarks = edits.remarks or None
+            await self._open(request, base, parent, edits, texts.proposal(self.it, self.incident, edits))
+        except (SourceError, GitError) as error:
+            request.refused = (
+                None if isinstance(error, HostError) and error.may_pass else digest([tried, str(error)[:_TOLD_BY]])
+            )
             raise
-        request.left_out = edits.left_out or None
-        await self._open(request, base, parent, edits, texts.proposal(self.it, self.incident, edits))
 
     async def _revert(self, request: PullRequest) -> None:
         merged = self.it.status.pull_request
@@ -175,18 +191,18 @@ class _Reconcile:
         host, edits = self._host(request), Edits()
         parent = await host.head_of(merged.base)
         for file, (before, edited, now) in (await self._versions(merged, parent)).items():
-            if (text := taken_back(file, before, edited, now)) != now:
+            if (text := await asyncio.to_thread(taken_back, file, before, edited, now)) != now:
                 edits.texts[file] = text
         await self._open(request, merged.base, parent, edits, texts.revert(self.it))
 
-    async def _versions(self, merged: PullRequest, head: str) -> dict[str, list[str]]:
+    async def _versions(self, merged: PullRequest, head: str) -> dict[str, list[str | None]]:
         """Of each file that our commit changed: its text before that commit, after it, and at `head`."""
         assert merged.commit
         host, found = self._host(merged), {}
-        ours = await host.commit(merged.commit)
+        ours = await host.changes_of(merged.commit)
         for file in ours.files:
             self.services.hosts.listed.for_path(host.repository.name, self.it.metadata.namespace, file)
-            found[file] = [await host.read(each, file) or "" for each in (ours.parent, merged.commit, head)]
+            found[file] = [await host.read(each, file) for each in (str(ours.parent), merged.commit, head)]
         return found
 
     async def _open(self, request: PullRequest, base: str, parent: str, edits: Edits, words: texts.Words) -> None:
@@ -203,24 +219,49 @@ class _Reconcile:
         announce(self.services.cluster, self.stored.raw, "PullRequestOpened", f"Opened {request.url}")
 
     async def _lift_holds(self, request: PullRequest) -> datetime | None:
-        """A tool that is paused shows no sign of having fetched the merge, and would put back what it had before."""
+        """Lifted too early, the tool would put back what it had before. Gives when to look again."""
         if not (needs.is_held(self.it) and needs.is_merged(self.it) and needs.lifts_its_hold(request)):
             return None
         assert request.ended_at and request.base
-        policy = (await self._workload())[1]
-        delay: timedelta = (policy.git and policy.git.sync_delay) or policy.verification.timeout
-        if clock.now() < (due := request.ended_at + delay):
-            return due
+        live, policy = await self._workload()
+        held = [
+            obj for it in self.it.spec.holds if live and it.tool == "Flux" and (obj := live.object(it.kind, it.name))
+        ]
+        argocd = self.services.settings.argocd_namespace
+        deployers = [await read_deployer(self.services.cluster, each, argocd) for each in held]
+        # Argo CD's status stands still while it is paused, and the operator may lack the right to read Flux's.
+        if len(held) < len(self.it.spec.holds) or not all(deployers):
+            delay: timedelta = (policy.git and policy.git.sync_delay) or policy.verification.timeout
+            if clock.now() < (due := request.ended_at + delay):
+                return due
         if pause := await self._pause():
             request.problem = f"{pause}. The hold is lifted after `{pause.resume_command}`"
             return None
         # It may have been edited before the merge, merged into another branch, or reverted since.
-        versions = await self._versions(request, await self._host(request).head_of(request.base))
-        if lacking := next((file for file, each in versions.items() if not is_kept(file, *each)), None):
+        if lacking := await self._file_without_it(request, await self._host(request).head_of(request.base)):
             request.problem = f"{request.url} is merged, but {lacking} on {request.base} does not have its change"
             return None
+        for each in filter(None, deployers):
+            if not await self._has_the_merge(each, request):
+                if clock.now() > request.ended_at + policy.verification.timeout:
+                    request.problem = f"{request.url} is merged, but {each} has not deployed it"
+                return needs.next_look(self.it, clock.now())
         await holds.lift(self.services.cluster, self.it)
         return None
+
+    async def _has_the_merge(self, it: Deployer, request: PullRequest) -> bool:
+        assert request.ended_at
+        if it.kind == "HelmRelease" and not (
+            it.upgraded_at and it.upgraded_at >= request.ended_at.replace(microsecond=0)
+        ):
+            return False
+        # What it has fetched counts, because its health checks may wait for the very object that is held.
+        revision = it.attempted
+        return not await self._file_without_it(request, revision) if revision else it.kind == "HelmRelease"
+
+    async def _file_without_it(self, request: PullRequest, commit: str) -> str | None:
+        versions = await self._versions(request, commit)
+        return next((file for file, each in versions.items() if not is_kept(*each)), None)
 
     async def _pause(self) -> Pause | None:
         pauses = await read_pauses(self.services.cluster, self.it.metadata.namespace, clock.now())
@@ -255,6 +296,13 @@ class _Reconcile:
             self.it.metadata.finalizers = written["metadata"].get("finalizers", [])
 
 
+def _changed_at(host: Host) -> float | None:
+    """A new token may have the right that the old one lacked."""
+    with contextlib.suppress(OSError):
+        return host.repository.secret_file.stat().st_mtime
+    return None
+
+
 class _AsBeforeError(Exception):
     """Neither the source nor the policy has changed since the last refusal."""
 
@@ -269,4 +317,4 @@ def _noting_problems(request: PullRequest) -> Iterator[None]:
     except SourceError as error:
         request.problem = str(error)
     except GitError as error:
-        request.problem, request.refused = str(error), None
+        request.problem = str(error)

@@ -1,7 +1,7 @@
 """Read the Argo CD Applications that claim a workload's objects."""
 
-from twiceshy.api.base import Json
-from twiceshy.clients.cluster.api import ApiError, Cluster
+from twiceshy.clients.cluster.api import Cluster
+from twiceshy.evidence.deployers import read_if_allowed
 from twiceshy.gitops.routes import Application, Applications
 from twiceshy.gitops.trackers import application_set_of, source_of
 from twiceshy.state.live import Live
@@ -14,16 +14,7 @@ async def read_applications(cluster: Cluster, live: Live, argocd_namespace: str)
         if not source or source.tool != "Argo CD":
             continue
         namespace = source.namespace or argocd_namespace
-        if application := await _read(cluster, "Application", namespace, source.name):
-            maker = await _read(cluster, "ApplicationSet", namespace, application_set_of(application))
+        if application := await read_if_allowed(cluster, "Application", namespace, source.name):
+            maker = await read_if_allowed(cluster, "ApplicationSet", namespace, application_set_of(application))
             found[source] = Application(application, maker)
     return found
-
-
-async def _read(cluster: Cluster, kind: str, namespace: str, name: str | None) -> Json | None:
-    try:
-        return await cluster.get(kind, namespace, name) if name else None
-    except ApiError as error:
-        if not error.denied:
-            raise
-        return None

@@ -20,7 +20,7 @@ from twiceshy.state.kinds.service import SERVICE
 from twiceshy.state.kinds.strategy import STRATEGY
 from twiceshy.state.live import Live
 from twiceshy.state.revisions import Revision, created_at
-from twiceshy.state.targets.target_registry import TARGETS, kind_of
+from twiceshy.state.targets.target_registry import TARGETS, kind_of, views_of
 from twiceshy.state.templates import template_of
 
 _RUNS_READ = 4
@@ -174,3 +174,10 @@ async def read_remediations(cluster: Cluster, namespace: str | None) -> list[Rem
 async def read_policies(cluster: Cluster, namespace: str | None) -> list[RemediationPolicy]:
     found = await cluster.find("RemediationPolicy", namespace)
     return [RemediationPolicy.model_validate(each) for each in found if not each["metadata"].get("deletionTimestamp")]
+
+
+async def read_workloads(cluster: Cluster, namespace: str | None) -> list[Live]:
+    """Reads only the workloads, without their pods or anything else of theirs."""
+    kinds = (each.name for each in TARGETS.values() if each.has_history)
+    found = map(Live, views_of([each for kind in kinds async for each in cluster.each_served(kind, namespace)]))
+    return sorted(found, key=lambda each: (each.namespace, each.target.name))

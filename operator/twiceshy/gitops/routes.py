@@ -64,6 +64,7 @@ def route(changes: list[Change], live: Live, policy: PolicySpec, applications: A
         obstacle = _why_no_hold(application, obj) if source.tool == "Argo CD" else None
         pausable = obj if source.tool == "Flux" else application.stored if application and not obstacle else None
         hold = _hold(source, pausable) if pausable else None
+        undoes = None
         paused = bool(hold and pausable and lasts(hold, pausable))
         if policy.delivery == "Git":
             fate = "twiceshy does not change it in the cluster, so the fix has to come through Git"
@@ -76,6 +77,7 @@ def route(changes: list[Change], live: Live, policy: PolicySpec, applications: A
             holds += [hold] if hold not in holds else []
         else:
             fate = _undone(source, application, obstacle if policy.hold else None)
+            undoes = source.tool != "Helm" or None
         if policy.delivery == "Direct" and any(each.path == TEMPLATE for each in own) and not applier_of(obj):
             fate += (
                 f". Whatever the undo adds to the pod template stays even then, because {source.tool} does not apply "
@@ -84,7 +86,7 @@ def route(changes: list[Change], live: Live, policy: PolicySpec, applications: A
         if hold and paused and policy.delivery == "Git" and source.kind != "HelmRelease":
             fate += f", and cannot while {hold}. To lift that: {hold.lift_command}"
         managed = Manager(object=f"{kind} {name}", tool=source.tool, source=str(source), live_change=fate)
-        managed.paused = paused or hold in holds
+        managed.paused, managed.undoes = paused or hold in holds, undoes
         managers.append(managed)
     return Route(policy.delivery, managers, holds)
 
@@ -103,9 +105,11 @@ def _owners(changes: list[Change], live: Live) -> list[Manager]:
 
 
 def owner_warning(spec: RemediationSpec) -> str:
-    """To go before the way to approve, in a message that has little room. Empty if nothing is owned."""
-    owners = owners_among(spec.managed_by)[:2]
-    return "".join(f"{each.source} owns {each.object} and may undo the change; " for each in owners)
+    """To go before the way to approve, in a message that has little room. Empty if nothing undoes the change."""
+    owners = (f"{each.source} owns {each.object} and may undo the change; " for each in owners_among(spec.managed_by))
+    tools = {each.tool for each in spec.managed_by if each.undoes}
+    advice = "will undo the change, unless the policy says delivery: Git or holds it"
+    return "".join([*list(owners)[:2], *(f"{each} {advice}; " for each in sorted(tools))])
 
 
 def rollback_of(plan: Plan, way: Route) -> str:

@@ -146,7 +146,7 @@ def _same_plan(it: Approved) -> Obstacle | None:
         return stale(f"{newcomer} now shares what it changes")
     if seen.rules.signals != spec.verification.signals:
         return stale("the signals that would verify it have changed")
-    way = route(spec.changes, it.live, seen.rules.settings, seen.applications)
+    way = route(spec.changes, it.live, seen.rules.settings_for(spec.action), seen.applications)
     if (way.delivery, way.holds) != (spec.delivery, spec.holds):
         return stale("how it is delivered, or what it would pause, has changed")
     if newcomers := [each for each in owners_among(way.managers) if each not in spec.managed_by]:

@@ -63,7 +63,8 @@ def _how_to_lift(incident: Incident, requests: list[PullRequest | None], others:
     if lifting and len(lifting) == len(requests):
         urls = " and ".join(str(each.url) for each in lifting)
         unless = f", unless {', '.join(others)} still relies on it" if others else ""
-        return f"{held}. twiceshy lifts that a while after the merge of {urls}{unless}. To do it yourself: {commands}"
+        when = f"once the tool can have fetched the merge of {urls}"
+        return f"{held}. twiceshy lifts that {when}{unless}. To do it yourself: {commands}"
     why = next((said for each in requests if each and (said := _why_it_stays(each))), None)
     # The command must not be what is cut off.
     because = f" {cut(why, _LONGEST_CAUSE)}." if why else ""

@@ -52,12 +52,13 @@ _LONGEST_FACT = 190
 
 def find_the_cause(step: Step, seen: Observed, live: Live) -> Routine[None]:
     """Puts the evidence and the diagnosis into the status."""
-    status, settings = step.incident.status, seen.rules.settings
+    status = step.incident.status
     assert seen.evidence
     evidence = since_onset(seen.evidence, status.evidence)
     short = shortages(evidence, live)
     # Only a fix that came through Git leaves no lock behind.
-    if in_question(evidence) and (settings.delivery == "Git" or seen.change_locks[0].lease):
+    is_through_git = any(seen.rules.settings_for(each).delivery == "Git" for each in seen.rules.allowed)
+    if in_question(evidence) and (is_through_git or seen.change_locks[0].lease):
         yield from Observe(Need.REMEDIATIONS, known=seen)
     status.evidence = evidence = with_remedies_marked(evidence, live, short, seen.remediations)
     status.onset = status.onset or evidence.onset

@@ -65,6 +65,13 @@ def lifts_its_hold(request: PullRequest) -> bool:
     return request.state in ("Open", "Merged") and not request.left_out
 
 
+def disagreement(values: list[str]) -> str:
+    return (
+        f"Git has the new {', '.join(values[:3])} already, yet the cluster has the old. Either your GitOps tool has "
+        "not synced, or something that twiceshy cannot see overrides it, and the change has to be made there"
+    )
+
+
 def needs_revert(it: Remediation) -> bool:
     return bool(it.status.awaits_revert) and is_merged(it)
 
@@ -121,7 +128,4 @@ def _next_step(it: Remediation, *, revert: bool) -> str:
             return f"{request.url} is merged; waiting for the change to reach the cluster"
         case "Closed":
             return f"{request.url} was closed; reopen it, or {by_hand}"
-    return (
-        "Git seems to have these values already, so no pull request was opened; have your GitOps tool sync. "
-        "If that changes nothing, something overrides them, and you have to make the change there"
-    )
+    return "Git has taken the change back already, so no pull request was opened; have your GitOps tool sync"

@@ -409,7 +409,7 @@ def _await_arrival(it: Remediation, step: Step) -> Routine[datetime | None]:
         _enter(it, "Verifying", Reason.ROLLING_OUT, "the change has arrived; waiting for the rollout", step.now)
         return step.now
     allowed = seen.rules.allowed.get(spec.action)
-    still_wanted = seen.rules.settings.delivery == "Git" and allowed and not allowed.withheld
+    still_wanted = seen.rules.settings_for(spec.action).delivery == "Git" and allowed and not allowed.withheld
     if why := arrival.third_value(spec, live) if still_wanted or is_merged else "the policy has changed":
         return _stop(it, gate.stale(why), step.now)
     if answers_a_change(spec.type) and not (in_place or is_merged):

@@ -116,7 +116,7 @@ def _as_stored(spec: SuggestionSpec, edit: Edit, seen: Observed, live: Live) -> 
     try:
         stored = yield from TryOut(live, changes)
     except DeniedError as error:
-        if "cannot patch" not in str(error) or seen.rules.settings.delivery == "Direct":
+        if "cannot patch" not in str(error) or seen.rules.settings_for(str(spec.action)).delivery == "Direct":
             raise RuledOutError(f"the API server refuses it: {error}") from None
         stored = None
     with distrusting():

@@ -8,9 +8,8 @@ from twiceshy.api.resource import Place
 from twiceshy.clients.cluster.api import Cluster
 from twiceshy.evidence.directory import Directory
 from twiceshy.evidence.index import Index
-from twiceshy.evidence.objects import read_objects
+from twiceshy.evidence.objects import read_objects, read_workloads
 from twiceshy.evidence.sharing import Listings, asked_at
-from twiceshy.oncall.finding import workloads
 from twiceshy.state.kinds.object_registry import named_in
 from twiceshy.state.live import Live
 
@@ -43,4 +42,4 @@ async def read_calls(cluster: Cluster, namespace: str | None) -> list[Call]:
         found = await directory.dependencies_of(live.having(*named.values()), [])
         return [Call(_place(live), each) for each in sorted(found, key=lambda each: each.key)]
 
-    return [call for live in await workloads(cluster, namespace) for call in await calls_of(live)]
+    return [call for live in await read_workloads(cluster, namespace) for call in await calls_of(live)]

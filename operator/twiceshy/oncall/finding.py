@@ -9,7 +9,7 @@ from twiceshy.api.resource import Target
 from twiceshy.clients.cluster.api import Cluster
 from twiceshy.oncall.error_lines import CannotError, MissingError
 from twiceshy.state.live import Live
-from twiceshy.state.targets.target_registry import TARGETS, views_of
+from twiceshy.state.targets.target_registry import TARGETS
 
 _OURS = ("incident", "incidents", "inc", "remediation", "remediations", "rem")
 
@@ -42,13 +42,6 @@ async def incident_of(cluster: Cluster, stored: Json) -> Json:
     if stored["kind"] == "Incident":
         return stored
     return await find(cluster, ("Incident",), stored["metadata"]["namespace"], stored["spec"]["incident"])
-
-
-async def workloads(cluster: Cluster, namespace: str | None) -> list[Live]:
-    """Reads only the workloads, without their pods or anything else of theirs."""
-    kinds = (each.name for each in TARGETS.values() if each.has_history)
-    found = map(Live, views_of([each for kind in kinds async for each in cluster.each_served(kind, namespace)]))
-    return sorted(found, key=lambda each: (each.namespace, each.target.name))
 
 
 def workloads_meant(reference: str) -> list[Target]:

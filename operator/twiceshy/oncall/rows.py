@@ -23,6 +23,8 @@ class Row:
     # The Remediation that waits for a decision.
     waiting: str | None
     follows: str | None
+    # True while it has a GitOps tool paused.
+    is_held: bool = False
 
     @classmethod
     def of(cls, stored: Json) -> "Row":
@@ -44,13 +46,13 @@ class Row:
             action=None if status.get("reason") == "Recovered" else status.get("action"),
             waiting=proposal or (asked.get("remediation") if asked.get("phase") == "Proposed" else None),
             follows=follows,
+            is_held=bool(status.get("holds")),
         )
 
     @property
     def state(self) -> str:
-        return (
-            f"{self.phase} ({self.reason})" if self.follows or self.phase in ("Escalated", "Resolved") else self.phase
-        )
+        has_reason = self.follows or self.phase in ("Escalated", "Resolved")
+        return self.phase + f" ({self.reason})" * bool(has_reason) + ", GitOps paused" * self.is_held
 
     @property
     def needs_a_person(self) -> bool:
@@ -59,7 +61,7 @@ class Row:
 
 def in_order(rows: Iterable[Row]) -> list[Row]:
     def place(row: Row) -> tuple[float, ...]:
-        is_over = row.phase == "Resolved" and not row.waiting
+        is_over = row.phase == "Resolved" and not row.waiting and not row.is_held
         is_critical = row.severity.lower() == "critical" and not is_over
         return is_over, not row.needs_a_person, not is_critical, not row.waiting, -row.opened_at.timestamp()
 

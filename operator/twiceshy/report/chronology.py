@@ -49,10 +49,10 @@ def _entries(incident: Incident) -> Iterator[_Entry]:
     for change in status.evidence.changes if status.evidence else ():
         if change.at and not change.after_onset:
             details = "; ".join(change.details) if change.differences is not None else ""
-            yield (
-                change.at,
-                cut(f"{change.by or 'Someone'} made a change, {change.what}: {details}".removesuffix(": "), _SHORT),
-            )
+            it = change.commit
+            who = (it and it.author) or change.by or "Someone"
+            said = cut(f"{who} made a change, {change.what}: {details}".removesuffix(": "), _SHORT)
+            yield change.at, f"{said}, in {it}{f' ({it.link})' * bool(it.link)}" if it else said
     if status.onset:
         yield status.onset, "The signals were healthy for the last time"
     if starts := [at for at, _ in stages_in(meta.annotations).values() if 0 < at < _YEAR_3000]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from typing import Literal
 
-from twiceshy.actions.planner import in_words, kind_of
+from twiceshy.actions.planner import answers_a_change, in_words, kind_of
 from twiceshy.api import annotations
 from twiceshy.api.alert_stages import stages_in
 from twiceshy.api.base import digest, format_time
@@ -14,11 +14,12 @@ from twiceshy.api.checkpoint import Checkpoint
 from twiceshy.api.commands import export_command
 from twiceshy.api.conditions import is_true
 from twiceshy.api.delivery import HELD
-from twiceshy.api.git import PullRequest
+from twiceshy.api.git import Commit, PullRequest
 from twiceshy.api.incident import Incident
 from twiceshy.api.links import safe_link
 from twiceshy.api.loose_ends import HeldFix, LooseEnds
 from twiceshy.api.remediation import Remediation
+from twiceshy.diagnose.blamed_changes import in_question
 from twiceshy.gitops.routes import pinning_warning
 from twiceshy.machine.pull_request_needs import needs_revert
 from twiceshy.machine.reasons import Reason
@@ -101,12 +102,24 @@ def warnings_of(checkpoint: Checkpoint) -> list[Notice]:
         return [end_of_the_page(over, datetime.fromtimestamp(_YEAR_3000, UTC), f"unpaged-{mark}")]
     lines = [
         f"{inert(period.warning)}.",
-        f"Deployed by: {inert(period.by or 'someone')}",
+        *(_of_a_commit(period.commit) if period.commit else [f"Deployed by: {inert(period.by or 'someone')}"]),
         *(f"Change: {inert(each)}" for change in checkpoint.status.changes for each in change.details[:_REASONS]),
         Command(f"More: twiceshy history -n {namespace} {target.kind.lower()}/{target.name}"),
     ]
     title = inert(f"{namespace}/{target.name} has been given a state that was Bad before")
     return [Notice(f"again-{mark}", "warning", "warning", period.since + _NEWS_FOR, title, lines)]
+
+
+def _of_a_commit(it: Commit) -> Iterator[str]:
+    yield f"It came with {inert(it)}"
+    if it.link:
+        yield Command(f"Commit: {it.link}")
+
+
+def _commits_in_question(incident: Incident, current: Remediation) -> list[Commit]:
+    request, evidence = current.status.pull_request, incident.status.evidence
+    suspected = [each.commit for each in in_question(evidence) if each.commit] if evidence else []
+    return ((request and request.reverts) or suspected)[:1] if answers_a_change(current.spec.type) else []
 
 
 def _name(incident: Incident) -> str:
@@ -142,7 +155,7 @@ def _how_to_decide(current: Remediation) -> list[str]:
     if request and request.url:
         return [Command(f"Pull request: {request.url}"), "Merge it to approve, or close it with a comment to reject."]
     if request and request.state == "NotNeeded":
-        return ["Git seems to have these values already. Have your GitOps tool sync them.", reject]
+        return ["Git has taken the change back already. Have your GitOps tool sync.", reject]
     problem = [f"No pull request could be opened: {inert(request.problem)}"] if request else []
     patch = Command(f"Merge the patch from: {export_command(meta.namespace, meta.name)}")
     return [*problem, patch, *filter(None, [pinning_warning(spec)]), reject]
@@ -179,12 +192,14 @@ def _proposal(incident: Incident, current: Remediation) -> Iterator[Notice]:
         inert(f"{wrong}twiceshy would {in_words(spec)}."),
         "A person asked for this." if is_asked_for else confidence,
         *(f"Why: {inert(each)}" for each in [spec.strongest_reason] if each),
-        *(f"{inert(each)}." for each in spec.managed_by if each.is_owner),
+        *(f"{inert(each)}." for each in spec.managed_by if each.is_owner or each.undoes),
+        *(line for each in _commits_in_question(incident, current) for line in _of_a_commit(each)),
+        *(f"Mind: {inert(each)}." for each in (status.pull_request and status.pull_request.remarks) or ()),
         *(f"First, {inert(each)}." for each in spec.holds),
         *steps,
         *_links(incident),
         f"Incident: {inert(incident.spec.summary)}",
-        *(inert(each) for each in spec.managed_by if spec.delivery == "Direct" and not each.is_owner),
+        *(inert(each) for each in spec.managed_by if spec.delivery == "Direct" and not (each.is_owner or each.undoes)),
         _look_command(incident),
     ]
     lines = [each for each in lines if each]

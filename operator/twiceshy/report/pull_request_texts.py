@@ -82,12 +82,14 @@ def proposal(it: Remediation, incident: Incident | None, edits: Edits) -> Words:
         for it in (status.precedents[:5] if status else ())
     )
     wrong = [f"What is wrong: {incident.what_is_wrong}"] if incident else []
-    gist = [*wrong, f"What this does: {in_words(spec)}", f"Confidence: {spec.confidence}", *edits.remarks]
+    gist = [*wrong, f"What this does: {in_words(spec)}", f"Confidence: {spec.confidence}"]
+    gist += [*(f"It reverts {each}" for each in edits.reverts[:5]), *edits.remarks]
     gist += [f"Left out, because Git seems to have it already: {each}" for each in edits.left_out[:5]]
     parts = [
         *block("In short", gist),
         *cautions(spec),
         lead,
+        *(f"Reverts <{each.link}>" for each in edits.reverts[:5] if each.link),
         f"More: `twiceshy show -n {namespace} {spec.incident}`",
         *reasons_and_proof(spec, [*block("Evidence", facts), *block("Past beside present", past)]),
         *block("Where the values are", edits.places),

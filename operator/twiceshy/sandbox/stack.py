@@ -71,7 +71,7 @@ def _start_node(site: Site, plane: ControlPlane) -> None:
 def _install_twiceshy(plane: ControlPlane) -> None:
     plane.kubectl("apply", "-f", SHIPPED / "crds")
     plane.kubectl("wait", "--for=condition=Established", "-f", SHIPPED / "crds")
-    optional = ("approver-stamp", "surroundings-reader", "surroundings-writer")
+    optional = ("approver-stamp", "gitops-reader", "surroundings-reader", "surroundings-writer")
     parts = ("namespace.yaml", "rbac", "admission.yaml", *(f"optional/{each}.yaml" for each in optional))
     plane.kubectl("apply", *(f"--filename={SHIPPED / 'manifests' / part}" for part in parts))
 

@@ -117,7 +117,9 @@ class History:
                 # Only the stored ones can tell an object that was deleted from one that was turned elsewhere.
                 found = [*(it for it in checkpoint.status.changes if it.kind), *(it for it in found if not it.kind)]
         notes = {"change_cause": checkpoint.status.change_cause, "no_rollback": checkpoint.status.no_rollback}
-        return [each.model_copy(update=notes) if each.aspect == "Release" else each for each in found]
+        return [
+            it.model_copy(update={"commit": period.commit, **(notes if it.aspect == "Release" else {})}) for it in found
+        ]
 
     def in_effect(self, runs: list[Run] | None = None) -> list[Run]:
         """The runs that led to the last state. A return to an earlier state takes back those in between."""

@@ -96,3 +96,8 @@ def last_written(obj: Json) -> Touch:
     entries = (each for each in meta.get("managedFields") or () if each.get("time") and not each.get("subresource"))
     at, by = max(((each["time"], each.get("manager")) for each in entries), default=(meta["creationTimestamp"], None))
     return Touch(datetime.fromisoformat(at), by, at > meta["creationTimestamp"])
+
+
+def is_by_hand(manager: str | None) -> bool:
+    """A pipeline that deploys from Git applies whole objects."""
+    return manager in ("kubectl-edit", "kubectl-patch", "kubectl-set", "kubectl-rollout", "kubectl-annotate", "k9s")

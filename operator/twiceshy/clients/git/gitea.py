@@ -4,7 +4,9 @@ from datetime import datetime
 from urllib.parse import quote
 
 from twiceshy.clients.git.github import GitHub, comment_in
-from twiceshy.clients.git.host import Closer, Comment, Commit, Pull, encoded, step
+from twiceshy.clients.git.host import Changes, Closer, Comment, Pull, encoded, step
+from twiceshy.gitops.revert.commits import Logged
+from twiceshy.gitops.source.commit_files import Texts
 
 # The id that stands for every deleted account.
 _GHOST = -1
@@ -17,20 +19,26 @@ class Gitea(GitHub):
         found = await self._find(f"branches/{quote(branch)}")
         return found and str(found["commit"]["id"])
 
-    async def commit(self, commit: str) -> Commit:
-        return self._commit_in(await self._call("GET", f"git/commits/{step(commit)}", verification="false"))
+    async def changes_of(self, commit: str) -> Changes:
+        return self._changes_in(await self._call("GET", f"git/commits/{step(commit)}", verification="false"))
 
-    async def push(self, branch: str, base: str, parent: str, texts: dict[str, str], message: str) -> str:
+    async def history(self, commit: str, path: str, count: int) -> list[Logged]:
+        lean = dict.fromkeys(("stat", "verification", "files"), "false")
+        return (await self._history(commit, path, limit=str(count), **lean))[:count]
+
+    async def needs_signed_commits(self, branch: str) -> bool:
+        found = await self._find_if_allowed(f"branch_protections/{step(branch)}")
+        return bool(found and found.get("require_signed_commits"))
+
+    async def push(self, branch: str, base: str, parent: str, texts: Texts, message: str) -> str:
         # It commits on the head of a branch. With each file's digest, it refuses if that file has changed since.
-        files = [
-            {
-                "operation": "update",
-                "path": path,
-                "content": encoded(text),
-                "sha": (await self._file(parent, path) or {}).get("sha"),
-            }
-            for path, text in texts.items()
-        ]
+        files = []
+        for path, text in texts.items():
+            old = await self._file(parent, path)
+            operation = "delete" if text is None else "update" if old else "create"
+            files.append(
+                {"operation": operation, "path": path, "content": encoded(text or ""), "sha": old and old["sha"]}
+            )
         made = await self._call(
             "POST", "contents", {"branch": base, "new_branch": branch, "message": message, "files": files}
         )

@@ -4,9 +4,11 @@ from datetime import datetime
 from urllib.parse import quote
 
 from twiceshy.api.base import Json
-from twiceshy.clients.git.host import Closer, Comment, Commit, Entry, Host, Pull, encoded, step, text_of
+from twiceshy.clients.git.host import Changes, Closer, Comment, Entry, Host, Pull, encoded, step, text_of, with_path
 from twiceshy.clients.git.repository_api import Client
 from twiceshy.clients.git.settings import GitError, Repository
+from twiceshy.gitops.revert.commits import Logged
+from twiceshy.gitops.source.commit_files import Texts
 
 
 def login_of(user: Json | None) -> str | None:
@@ -47,13 +49,39 @@ class GitHub(Host):
     async def read(self, commit: str, path: str) -> str | None:
         return text_of(path, file) if (file := await self._file(commit, path)) else None
 
-    async def commit(self, commit: str) -> Commit:
-        return self._commit_in(await self._call("GET", f"commits/{step(commit)}"))
+    async def changes_of(self, commit: str) -> Changes:
+        return self._changes_in(await self._call("GET", f"commits/{step(commit)}"))
 
-    def _commit_in(self, found: Json) -> Commit:
+    def _changes_in(self, found: Json) -> Changes:
         if not found.get("files"):
             raise GitError(f"{self.repository.provider} does not say which files commit {found['sha']} changed")
-        return Commit(found["parents"][0]["sha"], [each["filename"] for each in found["files"]])
+        names = (each.get(key) for each in found["files"] for key in ("previous_filename", "filename"))
+        return Changes(next((each["sha"] for each in found["parents"]), None), list(dict.fromkeys(filter(None, names))))
+
+    async def history(self, commit: str, path: str, count: int) -> list[Logged]:
+        return await self._history(commit, path, per_page=str(count))
+
+    async def _history(self, commit: str, path: str, **query: str) -> list[Logged]:
+        found = await self._find(with_path("commits", path), sha=commit, **query)
+        return [
+            Logged(
+                each["sha"],
+                it["message"],
+                it["author"]["name"],
+                datetime.fromisoformat(it["committer"]["date"]),
+                each["html_url"],
+            )
+            for each in found or ()
+            for it in [each["commit"]]
+        ]
+
+    async def needs_signed_commits(self, branch: str) -> bool:
+        """GitHub signs the commits of an App."""
+        if self.repository.app_id:
+            return False
+        rules = await self._find_if_allowed(f"rules/branches/{quote(branch)}") or []
+        protection = await self._find_if_allowed(f"branches/{quote(branch)}/protection/required_signatures") or {}
+        return any(each["type"] == "required_signatures" for each in rules) or bool(protection.get("enabled"))
 
     async def _mode_of(self, tree: str, path: str) -> str:
         """A new tree must state it, and only the old trees tell it."""
@@ -61,17 +89,21 @@ class GitHub(Host):
         for name in path.split("/"):
             listed = (await self._call("GET", f"git/trees/{step(entry['sha'])}"))["tree"] if entry else []
             entry = next((each for each in listed if each["path"] == name), None)
-        if not entry or entry["mode"] not in ("100644", "100755"):
+        if not entry:
+            return "100644"
+        if entry["mode"] not in ("100644", "100755"):
             raise GitError(f"{path} is not a plain file", "point git.path in the policy at the file itself")
         return str(entry["mode"])
 
-    async def push(self, branch: str, base: str, parent: str, texts: dict[str, str], message: str) -> str:
+    async def push(self, branch: str, base: str, parent: str, texts: Texts, message: str) -> str:
         before = (await self._call("GET", f"git/commits/{step(parent)}"))["tree"]["sha"]
         files = []
         for path, text in texts.items():
             mode = await self._mode_of(before, path)
-            blob = await self._call("POST", "git/blobs", {"content": encoded(text), "encoding": "base64"})
-            files.append({"path": path, "mode": mode, "type": "blob", "sha": blob["sha"]})
+            body = None if text is None else {"content": encoded(text), "encoding": "base64"}
+            # An entry with no blob deletes the file.
+            blob = body and (await self._call("POST", "git/blobs", body))["sha"]
+            files.append({"path": path, "mode": mode, "type": "blob", "sha": blob})
         tree = await self._call("POST", "git/trees", {"base_tree": before, "tree": files})
         made = await self._call("POST", "git/commits", {"message": message, "tree": tree["sha"], "parents": [parent]})
         await self._call("POST", "git/refs", {"ref": f"refs/heads/{branch}", "sha": made["sha"]})

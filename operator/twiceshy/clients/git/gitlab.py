@@ -5,9 +5,11 @@ from datetime import datetime
 from http import HTTPStatus
 
 from twiceshy.api.base import Json
-from twiceshy.clients.git.host import Closer, Comment, Commit, Entry, Host, Pull, encoded, step, text_of
+from twiceshy.clients.git.host import Changes, Closer, Comment, Entry, Host, Pull, encoded, step, text_of, with_path
 from twiceshy.clients.git.repository_api import Client, HostError
 from twiceshy.clients.git.settings import GitError, Repository
+from twiceshy.gitops.revert.commits import Logged
+from twiceshy.gitops.source.commit_files import Texts
 
 _LINK = "120000"
 
@@ -69,8 +71,7 @@ class GitLab(Host):
         return found and str(found["commit"]["id"])
 
     async def entries(self, commit: str, folder: str) -> list[Entry]:
-        # As a keyword, `path` would clash with the parameter of that name.
-        found = await self._pages("repository/tree" + ("" if folder == "." else f"?path={step(folder)}"), ref=commit)
+        found = await self._pages(with_path("repository/tree", folder), ref=commit)
         kept = (each for each in found if each["type"] in ("tree", "blob") and each["mode"] != _LINK)
         return [Entry(each["path"], each["type"] == "tree") for each in kept]
 
@@ -78,16 +79,29 @@ class GitLab(Host):
         found = await self._find(f"repository/files/{step(path)}", ref=commit)
         return found and text_of(path, found)
 
-    async def commit(self, commit: str) -> Commit:
+    async def changes_of(self, commit: str) -> Changes:
         home = f"repository/commits/{step(commit)}"
         parents, changes = (await self._call("GET", home))["parent_ids"], await self._pages(f"{home}/diff")
-        return Commit(parents[0], [each["new_path"] for each in changes])
+        names = (each.get(key) for each in changes for key in ("old_path", "new_path"))
+        return Changes(next(iter(parents), None), list(dict.fromkeys(filter(None, names))))
 
-    async def push(self, branch: str, base: str, parent: str, texts: dict[str, str], message: str) -> str:
-        actions = [
-            {"action": "update", "file_path": path, "content": encoded(text), "encoding": "base64"}
-            for path, text in texts.items()
+    async def history(self, commit: str, path: str, count: int) -> list[Logged]:
+        found = await self._find(with_path(self._commits, path), ref_name=commit, per_page=str(count))
+        return [
+            Logged(
+                it["id"], it["message"], it["author_name"], datetime.fromisoformat(it["committed_date"]), it["web_url"]
+            )
+            for it in found or ()
         ]
+
+    async def needs_signed_commits(self, branch: str) -> bool:
+        return bool((await self._find_if_allowed("push_rule") or {}).get("reject_unsigned_commits"))
+
+    async def push(self, branch: str, base: str, parent: str, texts: Texts, message: str) -> str:
+        actions = []
+        for path, text in texts.items():
+            action = "delete" if text is None else "create" if await self.read(parent, path) is None else "update"
+            actions.append({"action": action, "file_path": path, "content": encoded(text or ""), "encoding": "base64"})
         body = {"branch": branch, "start_sha": parent, "commit_message": message, "actions": actions}
         return str((await self._call("POST", self._commits, body))["id"])
 

@@ -11,6 +11,8 @@ from urllib.parse import quote
 from twiceshy.api.base import Json
 from twiceshy.clients.git.repository_api import Client, HostError
 from twiceshy.clients.git.settings import GitError, Repository
+from twiceshy.gitops.revert.commits import Logged
+from twiceshy.gitops.source.commit_files import Texts
 
 PAGE = 50
 _MAX_PAGES = 20
@@ -36,8 +38,9 @@ class Closer(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Commit:
-    parent: str
+class Changes:
+    # None for the first commit of all.
+    parent: str | None
     files: list[str]
 
 
@@ -54,6 +57,11 @@ class Pull:
 def step(name: str) -> str:
     """Quotes the name as one segment of a URL's path."""
     return quote(name, safe="")
+
+
+def with_path(address: str, path: str) -> str:
+    """As a keyword, `path` would clash with the parameter of that name."""
+    return address if path == "." else f"{address}?path={step(path)}"
 
 
 def text_of(path: str, file: Json) -> str:
@@ -83,6 +91,14 @@ class Host(ABC):
 
     async def _find(self, path: str, **query: str) -> Any:
         return await self.client.find(f"{self._home}/{path}", **query)
+
+    async def _find_if_allowed(self, path: str) -> Any:
+        try:
+            return await self._find(path)
+        except HostError as error:
+            if error.status != HTTPStatus.FORBIDDEN:
+                raise
+            return None
 
     async def _pages(self, path: str, size: str = "per_page", **query: str) -> list[Json]:
         found: list[Json] = []
@@ -126,10 +142,19 @@ class Host(ABC):
     async def read(self, commit: str, path: str) -> str | None: ...
 
     @abstractmethod
-    async def commit(self, commit: str) -> Commit: ...
+    async def changes_of(self, commit: str) -> Changes:
+        """A file that was moved is there under both names."""
 
     @abstractmethod
-    async def push(self, branch: str, base: str, parent: str, texts: dict[str, str], message: str) -> str:
+    async def history(self, commit: str, path: str, count: int) -> list[Logged]:
+        """The latest commits up to this one that changed the path, the newest first."""
+
+    @abstractmethod
+    async def needs_signed_commits(self, branch: str) -> bool:
+        """Whether it does, and ours are not. False if the token may not know."""
+
+    @abstractmethod
+    async def push(self, branch: str, base: str, parent: str, texts: Texts, message: str) -> str:
         """Make the branch, with one commit on `parent`, which was the head of `base`. Gives that commit."""
 
     @abstractmethod

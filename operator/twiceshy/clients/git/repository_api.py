@@ -12,6 +12,7 @@ from pydantic_core import from_json
 from yarl import URL
 
 from twiceshy import metrics
+from twiceshy.clients.git.github_app import App
 from twiceshy.clients.git.settings import GitError, Repository
 
 _TIMEOUT = aiohttp.ClientTimeout(total=20)
@@ -25,6 +26,12 @@ class HostError(GitError):
         super().__init__(cause, advice)
         self.status = status
 
+    @property
+    def may_pass(self) -> bool:
+        """Whether the same request may soon be granted."""
+        passing = (0, HTTPStatus.CONFLICT, HTTPStatus.TOO_MANY_REQUESTS)
+        return self.status in passing or self.status >= HTTPStatus.INTERNAL_SERVER_ERROR
+
 
 class Client:
     def __init__(self, repository: Repository, may_write: Callable[[], bool]) -> None:
@@ -32,6 +39,7 @@ class Client:
         self._calls = asyncio.Semaphore(_CALLS_AT_ONCE)
         self._session: aiohttp.ClientSession | None = None
         self._limited_until = datetime.min.replace(tzinfo=UTC)
+        self._app = App(repository, self._send) if repository.app_id else None
 
     async def close(self) -> None:
         if self._session:
@@ -48,8 +56,16 @@ class Client:
 
     async def call(self, method: str, path: str, body: Any = None, **query: str) -> Any:
         """`path` is quoted already."""
+        try:
+            token = await self._app.token() if self._app else self._token()
+            return await self._send(token, method, path, body, **query)
+        except HostError as error:
+            if self._app and error.status == HTTPStatus.UNAUTHORIZED:
+                self._app.forget()
+            raise
+
+    async def _send(self, token: str, method: str, path: str, body: Any, /, **query: str) -> Any:
         provider, url = self._repository.provider, URL(f"{self._repository.api}/{path}", encoded=True) % query
-        token = self._token()
         headers = {"Authorization": f"Bearer {token}", "Accept": "application/json", "User-Agent": "twiceshy"}
         try:
             async with self._calls:
@@ -85,7 +101,7 @@ class Client:
 
     def _token(self) -> str:
         """Read at each call, so that a rotated one needs no restart."""
-        file = self._repository.token_file
+        file = self._repository.secret_file
         try:
             token = file.read_text(encoding="utf-8-sig").strip()
         except (OSError, UnicodeError) as error:
@@ -105,7 +121,7 @@ class Client:
             return self._rate_limit()
         if status == HTTPStatus.UNAUTHORIZED:
             return HostError(
-                status, f"{provider} does not accept the token", f"put a valid one in {self._repository.token_file}"
+                status, f"{provider} does not accept the token", f"put a valid one in {self._repository.secret_file}"
             )
         if status in (HTTPStatus.FORBIDDEN, HTTPStatus.NOT_FOUND):
             advice = f"check that the token may write to {self._repository.project} and open pull requests there"

@@ -1,11 +1,12 @@
 """The file that TWICESHY_GIT_CONFIG names. The operator reaches no repository that it does not list."""
 
 import posixpath
+import re
 from pathlib import Path
 from typing import Annotated, Literal
 
 import yaml
-from pydantic import AfterValidator, ConfigDict, Field, ValidationError
+from pydantic import AfterValidator, ConfigDict, Field, ValidationError, model_validator
 from yarl import URL
 
 from twiceshy.api.base import Model, ShortName
@@ -26,6 +27,15 @@ def _address(text: str) -> str:
     return text.rstrip("/").removesuffix(".git")
 
 
+def web_address(remote: str) -> str | None:
+    """Of a remote in any of Git's forms, with no user or password."""
+    found = re.fullmatch(r"(?:(\w+)://)?(?:[^@/]+@)?([-\w.]+)(:\d+(?=/))?[:/]+([-\w./~%]+?)(?:\.git)?/*", remote)
+    if not found or found[1] not in (None, "http", "https", "ssh", "git"):
+        return None
+    scheme, host, port, path = found.groups()
+    return f"{scheme}://{host}{port or ''}/{path}" if scheme in ("http", "https") else f"https://{host}/{path}"
+
+
 def _folder(text: str) -> str:
     if (path := posixpath.normpath(text.strip("/") or ".")).split("/")[0] == "..":
         raise ValueError("a path cannot lead out of the repository")
@@ -38,10 +48,26 @@ class Repository(Model):
     provider: Literal["GitHub", "GitLab", "Gitea"]
     url: Annotated[str, AfterValidator(_address)]
     api_url: Annotated[str, AfterValidator(_address)] | None = None
-    token_file: Path
+    token_file: Path | None = None
+    # In place of a token, a GitHub App's id or client id, and its private key.
+    app_id: int | str | None = None
+    key_file: Path | None = None
     ca_file: Path | None = None
     # This maps each namespace to the paths that it may change.
     namespaces: dict[str, list[Annotated[str, AfterValidator(_folder)]]]
+
+    @model_validator(mode="after")
+    def _signs_in_one_way(self) -> "Repository":
+        is_an_app = self.provider == "GitHub" and self.app_id and self.key_file and not self.token_file
+        if not (is_an_app or (self.token_file and not self.app_id and not self.key_file)):
+            raise ValueError("it needs tokenFile, or else for a GitHub App both appId and keyFile")
+        return self
+
+    @property
+    def secret_file(self) -> Path:
+        file = self.token_file or self.key_file
+        assert file
+        return file
 
     @property
     def api(self) -> URL:
@@ -70,7 +96,15 @@ class Repositories(Model):
     repositories: list[Repository] = Field(default=[], max_length=64)
 
     def named(self, name: str) -> Repository:
-        if found := next((each for each in self.repositories if each.name == name), None):
+        """By its name or its address. A tool in the cluster may reach the host under another name."""
+        is_address = "://" in name
+        alike = [
+            it
+            for it in self.repositories
+            if is_address and name.lower().removesuffix(".git").endswith(f"/{it.project.lower()}")
+        ]
+        exact = (each for each in self.repositories if name in (each.name, each.url))
+        if found := next(exact, alike[0] if len(alike) == 1 else None):
             return found
         raise GitError(
             f"the operator's settings list no repository {name}", "add it to the file of TWICESHY_GIT_CONFIG"

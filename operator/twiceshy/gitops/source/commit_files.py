@@ -5,6 +5,9 @@ from dataclasses import dataclass, field
 
 from twiceshy.state.files.byte_order_mark import split_mark
 
+# By file. None stands for a file that does not exist.
+Texts = dict[str, str | None]
+
 
 class SourceError(Exception):
     """The change cannot be made in the source. The message says why and what to do, and quotes no secret."""
@@ -24,8 +27,14 @@ class Files:
     root: str
     names: list[str]
     # None for a file that does not exist, or that may not be read.
-    texts: dict[str, str | None]
-    edited: dict[str, str] = field(default_factory=dict)
+    texts: Texts
+    edited: Texts = field(default_factory=dict)
+    # The files elsewhere that those under the path name.
+    outside: list[str] = field(default_factory=list)
+
+    @property
+    def all_names(self) -> list[str]:
+        return [*self.names, *self.outside]
 
     def read(self, path: str) -> str | None:
         """Leaves out a byte order mark, which `write` puts back."""
@@ -37,9 +46,9 @@ class Files:
 
     def read_whole(self, path: str) -> str | None:
         if path not in self.texts:
-            if is_under(path, self.root) and path not in self.names:
-                return None
-            raise UnreadError(path)
+            if not is_under(path, self.root) or path in self.names:
+                raise UnreadError(path)
+            self.texts[path] = None
         return self.edited.get(path, self.texts[path])
 
 

@@ -1,6 +1,5 @@
 """Find a setting among Helm values. No chart is rendered, so a value is known by its key and by what it holds."""
 
-import posixpath
 import re
 from collections.abc import Iterator
 from dataclasses import replace
@@ -44,16 +43,16 @@ def _relaxed(key: str) -> str:
 
 def is_template(files: Files, file: str) -> bool:
     chart, found, _ = f"/{file}".rpartition("/templates/")
-    return bool(found) and f"{chart}/Chart.yaml"[1:] in files.names
+    return bool(found) and f"{chart}/Chart.yaml"[1:] in files.all_names
 
 
 def value_sets(files: Files, release: str | None) -> list[Document]:
     """Values files, and the values inside other objects. Of several releases, only those of the workload's own."""
     found: list[tuple[str | None, Document]] = []
-    for file in (each for each in files.names if is_yaml(each) and not is_template(files, each)):
+    for file in (each for each in files.all_names if is_yaml(each) and not is_template(files, each)):
         for it in read_documents(files, file):
-            is_bare = not (it.root.get("apiVersion") or is_kustomization(file))
-            name = None if is_bare else it.root.text("metadata", "name")
+            is_bare = not (it.root.get("apiVersion") or is_kustomization(file) or it.root.get("helm", "parameters"))
+            name = it.root.text("metadata", "name") or None
             found += [(name, replace(it, root=root)) for root in ([it.root] if is_bare else _values_in(it))]
     is_known = any(name == release for name, _ in found if name)
     return [it for name, it in found if not is_known or name in (None, release)]
@@ -62,6 +61,7 @@ def value_sets(files: Files, release: str | None) -> list[Document]:
 def _values_in(it: Document) -> Iterator[Node]:
     root = it.root
     holders = [root.get("spec", "values")] if root.text("kind") == "HelmRelease" else []
+    holders.append(root.get("helm", "parameters"))
     holders += [each.get("valuesInline") for each in root.items("helmCharts")]
     if root.text("kind") == "Application":
         for source in filter(None, (root.get("spec", "source"), *root.items("spec", "sources"))):
@@ -80,13 +80,13 @@ def _values(it: Document) -> Iterator[tuple[Keys, Node]]:
             yield keys[:-1] if is_pair else keys, node
 
 
-def places_for(sets: list[Document], setting: Setting) -> list[Place]:
+def places_for(sets: list[Document], setting: Setting, defaults: set[str]) -> list[Place]:
     """Those that hold one of its values, and those in other files that would override one of these."""
     found = [each for it in sets for each in _candidates(it, setting)]
     holding = [each for each in found if each.has_before or each.has_after]
     keys = {each.key for each in holding}
     # Whatever overrides a chart's own defaults comes first.
-    rivals = (each for each in found if each.key in keys and posixpath.basename(each.file) != "values.yaml")
+    rivals = (each for each in found if each.key in keys and each.file not in defaults)
     return [*holding, *(each for each in rivals if each not in holding)] or [each for each in found if not each.doubt]
 
 

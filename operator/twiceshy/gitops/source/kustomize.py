@@ -6,8 +6,9 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 
 from twiceshy.api.base import Json
-from twiceshy.gitops.source import generators
+from twiceshy.gitops.source import generators, writing
 from twiceshy.gitops.source.commit_files import Files, beside, is_under, is_yaml
+from twiceshy.gitops.source.dumping import as_yaml
 from twiceshy.gitops.source.images import Image, first_open, part_place
 from twiceshy.gitops.source.places import Document, Place, dotted
 from twiceshy.gitops.source.tree import Item, Node, Path, documents, inner_documents
@@ -84,11 +85,27 @@ class Build:
         if not any(not each.doubt for each in found):
             return None
         if not (given := [each for each in found if each.is_set]):
-            own = (each for each in found if not each.doubt)
-            return min(own, key=lambda each: (not is_under(each.file, self.files.root), bool(each.obstacle)))
+            folder, own = posixpath.dirname(top.file) or ".", (each for each in found if not each.doubt)
+            place = min(own, key=lambda each: (not is_under(each.file, folder), bool(each.obstacle)))
+            return place if is_under(place.file, folder) else self._as_a_patch(top, names, place)
         if self.setting.after is None and given[1:] and not given[0].has_after:
             return replace(given[0], obstacle=f"cannot be removed, because {given[1]} would then give the value")
         return given[0]
+
+    def _as_a_patch(self, top: Document, names: set[str], in_a_base: Place) -> Place:
+        """Other overlays are built from the base too, so a new field goes into this one."""
+        setting, patches = self.setting, top.root.get("patches")
+        name = min(_inner_names(top, names) or names, key=len)
+        value = writing.nested(setting.path, setting.after) if setting.after is not None else {}
+        patch = {"apiVersion": self.obj.get("apiVersion", "v1"), "kind": setting.kind, "metadata": {"name": name}}
+        entry = [{"patch": as_yaml([patch | value])}]
+        return replace(
+            in_a_base,
+            file=top.file,
+            line=top.line_of(patches or top.root),
+            edit=lambda: writing.extend(top.text, patches or top.root, entry if patches else {"patches": entry}),
+            obstacle=None,
+        )
 
     def _branch(
         self,

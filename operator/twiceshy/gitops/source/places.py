@@ -68,7 +68,8 @@ class Document:
         # Kubernetes fills in defaults, so the cluster may have a value that the source lacks. But it adds no container
         # or variable to a whole manifest, which unlike a patch has a selector.
         lacks_an_item = self.root.get("spec", "selector") and any(isinstance(each, Item) for each in left)
-        has_moved_on = before is not None and (lacks_an_item or node.child("valueFrom"))
+        has_no_default = "resources" in path or (path[-1] == "replicas" and before != 1) or path[0] == "data"
+        has_moved_on = before is not None and (lacks_an_item or has_no_default or node.child("valueFrom"))
         return Place(
             self.file,
             self.line_of(node),

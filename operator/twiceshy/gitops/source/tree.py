@@ -4,7 +4,7 @@ import functools
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import yaml
 
@@ -56,6 +56,15 @@ class Node:
     @property
     def entries(self) -> list[tuple["Node", "Node"]]:
         return list(zip(self.children[::2], self.children[1::2], strict=True)) if self.kind == "mapping" else []
+
+    @property
+    def plain(self) -> Any:
+        """As dicts, lists and texts."""
+        if self.kind == "mapping":
+            return {key.value: value.plain for key, value in self.entries}
+        if self.kind == "list":
+            return [each.plain for each in self.children]
+        return None if self.is_null else False if self.value == "false" and not self.style else self.value
 
     def child(self, step: Step) -> "Node | None":
         if isinstance(step, Item):

@@ -9,6 +9,7 @@ from twiceshy.api.base import Json
 from twiceshy.api.remediation import Change
 from twiceshy.gitops.source.commit_files import SourceError
 from twiceshy.gitops.source.tree import Item, Path
+from twiceshy.gitops.source.writing import nested
 from twiceshy.masking import secret_spans
 from twiceshy.state.fields import TEMPLATE, GoneError
 from twiceshy.state.files.field import FileError
@@ -20,7 +21,7 @@ from twiceshy.state.live import Live
 from twiceshy.state.states import read_by
 from twiceshy.state.targets.target_kind import referenced_by
 from twiceshy.state.targets.target_registry import kind_of
-from twiceshy.state.templates import MERGE_KEYS, without_restarts, without_stamps
+from twiceshy.state.templates import MERGE_KEYS, without_stamps
 from twiceshy.state.writes import after, reverse
 
 RESTART_PATH: Path = ("spec", "template", "metadata", "annotations", annotations.RESTART)
@@ -78,17 +79,8 @@ def as_stored(it: Setting, live: Live) -> Setting:
     return replace(it, kind=holder["kind"], name=holder["metadata"]["name"], path=(*path, *it.path[2:]))
 
 
-def restart_setting(live: Live, marker: Change | None, settings: list[Setting]) -> Setting | None:
-    """None if the pods get a ConfigMap's new values without it: by its new name, a checksum or Reloader."""
-    edited = [each.name for each in settings if each.kind == "ConfigMap"]
-    notes = (without(live.template)["metadata"].get("annotations") for without in (without_restarts, without_stamps))
-    rolls_by_itself = (
-        next(notes) != next(notes)
-        or any(source_name(each) != each for each in edited)
-        or any("reloader.stakater" in key for key in live.workload["metadata"].get("annotations", {}))
-        or any("template" in each.path[1:4] and each.kind != "ConfigMap" for each in settings)
-    )
-    if not edited or rolls_by_itself or not marker or tuple(marker.path) != RESTART_PATH:
+def restart_setting(live: Live, marker: Change | None) -> Setting | None:
+    if not marker or tuple(marker.path) != RESTART_PATH:
         return None
     return as_stored(Setting(marker.kind, marker.name, RESTART_PATH, marker.from_, marker.to), live)
 
@@ -152,6 +144,4 @@ def _as_patch(it: Setting) -> Any:
     if isinstance(value, str) and isinstance(it.before, str) and "\n" in value:
         known = set(it.before.splitlines())
         value = "\n".join(line for line in value.splitlines() if line not in known)
-    for step in reversed(it.path):
-        value = [{step.key: step.value, **(value or {})}] if isinstance(step, Item) else {step: value}
-    return value
+    return nested(it.path, value)

@@ -99,11 +99,15 @@ def _replace_items(text: str, node: Node, wanted: list[Any]) -> str:
     return text[: like.start] + gap.join(items) + text[ends[-1] :]
 
 
+def nested(path: Path, value: Any) -> Any:
+    for step in reversed(path):
+        value = [{step.key: step.value, **(value or {})}] if isinstance(step, Item) else {step: value}
+    return value
+
+
 def insert(text: str, node: Node, path: Path, value: Any) -> str:
     """`path` leads from this node to the new value."""
-    for step in reversed(path):
-        value = [{step.key: step.value, **value}] if isinstance(step, Item) else {step: value}
-    return extend(text, node, value)
+    return extend(text, node, nested(path, value))
 
 
 def extend(text: str, node: Node, more: dict[str, Any] | list[Any]) -> str:

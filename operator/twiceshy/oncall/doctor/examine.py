@@ -12,6 +12,7 @@ from twiceshy.clients.prometheus.reader import Prometheus
 from twiceshy.oncall.doctor import installation, rights, server_checks
 from twiceshy.oncall.doctor.check import Result
 from twiceshy.oncall.doctor.coverage import coverage
+from twiceshy.oncall.doctor.holds import lasting_holds
 from twiceshy.oncall.doctor.policies import check_policies
 from twiceshy.oncall.doctor.repositories import check_repositories
 from twiceshy.oncall.error_lines import advised
@@ -37,6 +38,7 @@ async def examine(
     results += await _as_far_as_allowed("Admission", installation.admission(cluster, home))
     results += await _as_far_as_allowed("Operator", installation.operator(cluster))
     results += await _as_far_as_allowed("Operator", installation.pauses(cluster, namespace))
+    results += await _as_far_as_allowed("Holds", lasting_holds(cluster, namespace))
     results += await _as_far_as_allowed("Your rights", rights.own_rights(cluster, namespace))
     results += [
         answers := await server_checks.prometheus_answers(prometheus),

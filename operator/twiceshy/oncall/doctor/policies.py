@@ -15,11 +15,10 @@ from twiceshy.clients.git.hosts import Hosts
 from twiceshy.clients.prometheus.reader import BadQueryError, Prometheus, QueryError
 from twiceshy.diagnose.readings import judge
 from twiceshy.evidence.neighbours import read_surroundings
-from twiceshy.evidence.objects import read_live
+from twiceshy.evidence.objects import read_live, read_workloads
 from twiceshy.evidence.series import applies, guessed_settle, scope_now
 from twiceshy.oncall.doctor.check import Result
 from twiceshy.oncall.doctor.repositories import check_source
-from twiceshy.oncall.finding import workloads
 from twiceshy.state.live import Live, Surroundings
 
 
@@ -27,7 +26,7 @@ async def check_policies(
     cluster: Cluster, prometheus: Prometheus | None, hosts: Hosts, namespace: str, policies: list[RemediationPolicy]
 ) -> AsyncIterator[Result]:
     """Without Prometheus, no query is run."""
-    everything = await workloads(cluster, namespace)
+    everything = await read_workloads(cluster, namespace)
     surroundings = await read_surroundings(
         cluster,
         namespace,

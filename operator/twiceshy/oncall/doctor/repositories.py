@@ -1,6 +1,5 @@
 """Whether each repository answers, its token may open pull requests, and each policy's path leads to a source."""
 
-import functools
 from collections.abc import AsyncIterator
 
 from twiceshy.api.git import GitSource
@@ -8,8 +7,6 @@ from twiceshy.clients.git.host import Host
 from twiceshy.clients.git.hosts import Hosts
 from twiceshy.clients.git.reading import Checkout
 from twiceshy.clients.git.settings import GitError
-from twiceshy.gitops.source.commit_files import SourceError
-from twiceshy.gitops.source.edits import place_of_image
 from twiceshy.oncall.doctor.check import Result
 from twiceshy.state.live import Live
 
@@ -26,7 +23,7 @@ async def _check_repository(host: Host) -> Result:
     except GitError as error:
         return Result(check=check, state="error", message=error.cause, fix=error.advice)
     if missing:
-        fix = f"give the token in {repository.token_file} write access to {repository.project}"
+        fix = f"give the token in {repository.secret_file} write access to {repository.project}"
         return Result(check=check, state="error", message=f"the token may not {' or '.join(missing)}", fix=fix)
     return Result(check=check, state="ok", message="the token may push a branch and open a pull request")
 
@@ -39,13 +36,15 @@ async def check_source(check: str, hosts: Hosts, named: GitSource, live: Live) -
     source = named.filled(live.namespace, live.target.name)
     try:
         host = hosts.named(hosts.listed.for_path(source.repository, live.namespace, source.path).name)
-        commit = await host.head_of(source.branch or await host.default_branch())
-        find = functools.partial(place_of_image, live=live, named=source.places)
-        place = await Checkout(host, commit, live.namespace, source.path).run(find)
+        commit = await host.head_of(branch := source.branch or await host.default_branch())
+        checkout = await Checkout(host, commit, live.namespace, source.path).open()
+        latest = next(iter(await checkout.history()), None)
+        is_blocked = await host.needs_signed_commits(branch)
     except GitError as error:
         yield Result(check=check, state="error", message=f"{live.target}: {error.cause}", fix=error.advice)
-    except SourceError as error:
-        fix = "until that is put right, a rollback gets no pull request"
-        yield Result(check=check, state="warning", message=str(error), fix=fix)
-    else:
-        yield Result(check=check, state="ok", message=f"{live.target}: its image is set at {place}")
+        return
+    last = f", last changed in {latest.commit}" if latest else ""
+    yield Result(check=check, state="ok", message=f"{live.target}: its source is {source.path}{last}")
+    if is_blocked:
+        fix = "on GitHub, sign in as an App; elsewhere, sign each pull request's commit before you merge"
+        yield Result(check=check, state="warning", message=f"{branch} takes only signed commits", fix=fix)

@@ -109,7 +109,7 @@ async def operator_rights(
         return [right for right, allowed in zip(rights, answers, strict=True) if allowed]
 
     roles = {"twiceshy-operator": OPERATOR}
-    if any(each.spec.actions and (each.spec.mode, each.spec.delivery) == ("Remediate", "Direct") for each in policies):
+    if any(each.spec.mode == "Remediate" and each.spec.writes_directly for each in policies):
         roles["twiceshy-remediator"] = REMEDIATOR
     for role, needed in roles.items():
         granted = await held(needed)

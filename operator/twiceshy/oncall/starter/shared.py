@@ -9,6 +9,7 @@ from typing import get_args
 from twiceshy.api import edits
 from twiceshy.api.actions import RestorableKind
 from twiceshy.api.base import API_VERSION
+from twiceshy.oncall.starter.deliveries import Delivering
 from twiceshy.oncall.starter.recipes import Candidate
 from twiceshy.oncall.starter.starter_signals import Survey, named_apart
 from twiceshy.state.live import Live
@@ -53,11 +54,17 @@ class Group:
         return named_apart(list(found.values()))
 
 
-def groups(surveys: list[tuple[Live, Survey]], covered: list[Live], keys: tuple[str, ...]) -> list[Group]:
-    """Those with the same signals share a policy. One policy takes the rest, and so the workloads that come later."""
+def groups(
+    surveys: list[tuple[Live, Survey]], covered: list[Live], keys: tuple[str, ...], ways: dict[str, Delivering]
+) -> list[Group]:
+    """Those with the same signals and source share a policy. `ways` are by uid.
+
+    One policy takes the rest, and so the workloads that come later.
+    """
     by_signals = defaultdict(list)
     for live, found in surveys:
-        by_signals[tuple(each.signal.model_dump_json() for each in found.candidates)].append((live, found))
+        signals = tuple(each.signal.model_dump_json() for each in found.candidates)
+        by_signals[signals, ways[live.target.uid].lines].append((live, found))
     everything = [*covered, *(live for live, _ in surveys)]
     alike = sorted(by_signals.values(), key=lambda members: (bool(members[0][1].candidates), -len(members)))
     labelled = [(members, _label_of([live for live, _ in members], everything, keys)) for members in alike]
@@ -67,7 +74,8 @@ def groups(surveys: list[tuple[Live, Survey]], covered: list[Live], keys: tuple[
     rest = [each for each in labelled if not each[1]] or labelled[:1]
     named = [each for each in labelled if not any(each is it for it in rest)]
     others = list(filter(None, [*left_out, *(label for _, label in named)]))
-    if any(len(values) > _MAX_VALUES for values in _by_key(others).values()):
+    are_mixed = len({ways[members[0][0].target.uid].lines for members, _ in rest}) > 1
+    if are_mixed or any(len(values) > _MAX_VALUES for values in _by_key(others).values()):
         return [_apart(members, label) for members, label in labelled]
     members = [member for each, _ in rest for member in each]
     return [
@@ -107,7 +115,7 @@ def _selector(operator: str, labels: list[_Label]) -> str:
     return f"{{matchExpressions: [{', '.join(terms)}]}}" if labels else "{}"
 
 
-def shared_policy(name: str, group: Group, signals: list[str]) -> Iterator[str]:
+def shared_policy(name: str, group: Group, signals: list[str], way: Delivering) -> Iterator[str]:
     lives = [live for live, _ in group.members]
     yield f"apiVersion: {API_VERSION}"
     yield "kind: RemediationPolicy"
@@ -115,11 +123,12 @@ def shared_policy(name: str, group: Group, signals: list[str]) -> Iterator[str]:
     yield "spec:"
     yield "  mode: Observe"
     yield f"  selector: {group.selector}"
+    yield from way.lines
     yield "  signalsFromAlerts: true"
     yield from signals
     yield "  actions:"
     yield from RESTORE
-    yield "  - {name: restart, type: Restart}"
+    yield way.restart
     yield "  - {name: rollback, type: RolloutUndo}"
     yield f"  - {{name: scale-up, type: Scale, kinds: [Deployment, Rollout], scale: {_STEP}}}"
     limited = {

@@ -18,12 +18,13 @@ from twiceshy.api.quantities import format_quantity, parse_quantity
 from twiceshy.clients.cluster.api import ApiError, Cluster
 from twiceshy.clients.prometheus.reader import Prometheus, QueryError
 from twiceshy.diagnose.readings import figure
-from twiceshy.evidence.objects import read_live, read_policies
+from twiceshy.evidence.objects import read_live, read_policies, read_workloads
 from twiceshy.evidence.series import scope_now
 from twiceshy.masking import looks_secret
 from twiceshy.oncall.error_lines import CannotError
-from twiceshy.oncall.finding import find_workload, workloads
+from twiceshy.oncall.finding import find_workload
 from twiceshy.oncall.starter import shared
+from twiceshy.oncall.starter.deliveries import Delivering, delivering
 from twiceshy.oncall.starter.recipes import Candidate
 from twiceshy.oncall.starter.starter_signals import Survey, survey
 from twiceshy.oncall.text import line
@@ -62,12 +63,14 @@ class Starter:
 
 
 async def starters(
-    cluster: Cluster, prometheus: Prometheus, namespace: str | None, workload: str | None
+    cluster: Cluster, prometheus: Prometheus, namespace: str | None, workload: str | None, argocd: str
 ) -> list[Starter]:
     """With no workload, for all of the namespace's, and with no namespace, for all but the cluster's own."""
-    everything = await workloads(cluster, namespace)
+    everything = await read_workloads(cluster, namespace)
     if namespace and workload:
-        return await _for_a_workload(cluster, prometheus, await find_workload(cluster, namespace, workload), everything)
+        return await _for_a_workload(
+            cluster, prometheus, await find_workload(cluster, namespace, workload), everything, argocd
+        )
     names = (
         [namespace]
         if namespace
@@ -79,11 +82,15 @@ async def starters(
         raise CannotError(f"{where} has no {', '.join(others)} or {last}; pick another with -n")
     made: list[Starter] = []
     for name in names:
-        made += await _for_a_namespace(cluster, prometheus, [each for each in everything if each.namespace == name])
+        made += await _for_a_namespace(
+            cluster, prometheus, [each for each in everything if each.namespace == name], argocd
+        )
     return made
 
 
-async def _for_a_namespace(cluster: Cluster, prometheus: Prometheus, everything: list[Live]) -> list[Starter]:
+async def _for_a_namespace(
+    cluster: Cluster, prometheus: Prometheus, everything: list[Live], argocd: str
+) -> list[Starter]:
     policies, slots = await _policies(cluster, everything[0].namespace), asyncio.Semaphore(_SURVEYS_AT_ONCE)
     covered = [
         it for it in everything if any(each.spec.actions and each.spec.selector.matches(it.labels) for each in policies)
@@ -99,24 +106,31 @@ async def _for_a_namespace(cluster: Cluster, prometheus: Prometheus, everything:
 
     surveys = list(filter(None, await asyncio.gather(*(look_at(it) for it in everything if it not in covered))))
     made: list[Starter] = []
-    for group in shared.groups(surveys, covered, (_OWN_LABEL, *_STABLE)):
+    ways = {live.target.uid: await delivering(cluster, live, argocd) for live, _ in surveys}
+    warnings += (each.warning for each in ways.values() if each.warning)
+    for group in shared.groups(surveys, covered, (_OWN_LABEL, *_STABLE), ways):
         if group.selector:
             name = _free_name(group.name, [each.name for each in made], policies)
             signals = list(_signal_entries(group.candidates, is_shared=True))
-            made.append(Starter(name, "\n".join(shared.shared_policy(name, group, signals)) + "\n", [], is_shared=True))
+            lines = shared.shared_policy(name, group, signals, ways[group.members[0][0].target.uid])
+            made.append(Starter(name, "\n".join(lines) + "\n", [], is_shared=True))
             continue
         for live, found in group.members:
             name = _free_name(live.target.name, [each.name for each in made], policies)
-            made.append(_starter(live, found, everything, policies, name, []))
+            made.append(_starter(live, found, everything, policies, name, [], ways[live.target.uid]))
     return [*made, Starter("", "", sorted(warnings))]
 
 
-async def _for_a_workload(cluster: Cluster, prometheus: Prometheus, it: Live, everything: list[Live]) -> list[Starter]:
+async def _for_a_workload(
+    cluster: Cluster, prometheus: Prometheus, it: Live, everything: list[Live], argocd: str
+) -> list[Starter]:
     policies, warnings = await _policies(cluster, it.namespace), list[str]()
     if not (live := await read_live(cluster, it.namespace, it.target.kind, it.target.name)):
         return []
     found = await _surveyed(prometheus, live, warnings)
-    return [_starter(live, found, everything, policies, _free_name(it.target.name, [], policies), warnings)]
+    way = await delivering(cluster, live, argocd)
+    warnings += filter(None, [way.warning])
+    return [_starter(live, found, everything, policies, _free_name(it.target.name, [], policies), warnings, way)]
 
 
 def _free_name(wanted: str, made: list[str], policies: list[RemediationPolicy]) -> str:
@@ -156,7 +170,13 @@ async def _policies(cluster: Cluster, namespace: str) -> list[RemediationPolicy]
 
 
 def _starter(
-    live: Live, found: Survey, neighbours: list[Live], policies: list[RemediationPolicy], name: str, warnings: list[str]
+    live: Live,
+    found: Survey,
+    neighbours: list[Live],
+    policies: list[RemediationPolicy],
+    name: str,
+    warnings: list[str],
+    way: Delivering,
 ) -> Starter:
     target = live.target
     labels = _own_labels(live, [each for each in neighbours if each.target != target])
@@ -187,8 +207,9 @@ def _starter(
         "  signalsFromAlerts: true",
         "  selector:",
         f"    matchLabels: {json.dumps(labels)}",
+        *way.lines,
         *_signals(found),
-        *_actions(live),
+        *_actions(live, way),
         *_timings(found.window),
     ]
     return Starter(name, "\n".join(lines) + "\n", warnings)
@@ -244,13 +265,13 @@ def _signals(found: Survey) -> Iterator[str]:
         yield "  #     healthy: {below: NUMBER}"
 
 
-def _actions(live: Live) -> Iterator[str]:
+def _actions(live: Live, way: Delivering) -> Iterator[str]:
     yield "  # All that may ever be done. Where evidence and memory say nothing, this order holds."
     yield "  actions:"
     yield "  # Goes back to the last state that ran well: the pod template, its ConfigMaps' keys, and these objects."
     yield from shared.RESTORE
     if not kind_of(live.workload).runs_jobs:
-        yield "  - {name: restart, type: Restart}"
+        yield way.restart
         yield "  - {name: rollback, type: RolloutUndo}"
     if (kind := kind_of(live.workload)).scales:
         most = max(2 * live.wanted_pods, 2, *(bounds(each)[1] for each in live.autoscalers))

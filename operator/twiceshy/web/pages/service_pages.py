@@ -14,13 +14,13 @@ from twiceshy.api.policy import RemediationPolicy
 from twiceshy.api.signals import Reading
 from twiceshy.choose.rules import Rules, merge
 from twiceshy.clients.cluster.api import ApiError
-from twiceshy.evidence.objects import read_live, read_policies, read_remediations
+from twiceshy.evidence.objects import read_live, read_policies, read_remediations, read_workloads
 from twiceshy.evidence.series import read_signals, scope_over_time
 from twiceshy.oncall import marks
 from twiceshy.oncall.call_graph import read_calls
 from twiceshy.oncall.error_lines import CannotError, explain
 from twiceshy.oncall.figures import track_records
-from twiceshy.oncall.finding import find_workload, workloads
+from twiceshy.oncall.finding import find_workload
 from twiceshy.oncall.past_incidents import History
 from twiceshy.oncall.state_history import read_entries, read_stored
 from twiceshy.oncall.still_applied import read_mitigations
@@ -71,7 +71,7 @@ async def _read_health(visit: Visit, it: Service) -> None:
 async def listing(visit: Visit) -> web.Response:
     """Signals are read only for the refresh, so that the page does not wait for Prometheus."""
     found, policies = (
-        await workloads(visit.cluster, visit.namespace),
+        await read_workloads(visit.cluster, visit.namespace),
         await read_policies(visit.cluster, visit.namespace),
     )
     history = await visit.workspace.history(visit.namespace)

@@ -6,8 +6,9 @@ import secrets
 from aiohttp import web
 
 from twiceshy.clients.cluster.api import ApiError
+from twiceshy.evidence.objects import read_workloads
 from twiceshy.oncall.error_lines import CannotError, explain
-from twiceshy.oncall.finding import find_workload, workloads
+from twiceshy.oncall.finding import find_workload
 from twiceshy.oncall.site_incidents import open_incident
 from twiceshy.sitecheck.audit import Limits, address, audit
 from twiceshy.state.live import Live
@@ -21,7 +22,7 @@ _KEPT = 50
 async def _page(visit: Visit, url: str, check: SiteCheck | None, refusal: str = "") -> web.Response:
     choices: list[Live] = []
     with contextlib.suppress(ApiError):  # a check needs no cluster
-        choices = await workloads(visit.cluster, visit.namespace) if check else []
+        choices = await read_workloads(visit.cluster, visit.namespace) if check else []
     status = 400 if refusal and not check else 200
     return visit.page("site", status, url=url, check=check, refusal=refusal, choices=choices, limits=Limits())
 
