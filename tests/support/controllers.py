@@ -12,6 +12,7 @@ import psutil
 import yaml
 from tools.programs import helm, kustomize, redis
 
+from support import foreign
 from twiceshy.sandbox.client import Client, until
 from twiceshy.sandbox.processes import LOOPBACK, answers, free_port
 from twiceshy.sandbox.stack import SHIPPED
@@ -24,7 +25,7 @@ HAS_ARGO_CD = (FOLDER / "argocd-repo-server").exists()
 def _define(stack, folder):
     files = f"--filename={FOLDER / folder}"
     stack.plane.kubectl("apply", "--server-side", "--force-conflicts", files)
-    stack.plane.kubectl("wait", "--for=condition=Established", files)
+    foreign.established(stack, files)
 
 
 def _start(running, stack, name, argv, ready, **env):

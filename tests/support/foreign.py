@@ -2,6 +2,8 @@
 
 import json
 
+from twiceshy.sandbox.client import until
+
 
 def define(stack, kind, group):
     plural = f"{kind.lower()}s"
@@ -17,4 +19,15 @@ def define(stack, kind, group):
     definition["metadata"] = {"name": name}
     # Two tests may get here at once.
     stack.plane.kubectl("apply", "--server-side", "-f", "-", stdin=json.dumps(definition))
-    stack.plane.kubectl("wait", "--for=condition=Established", f"crd/{name}")
+    established(stack, f"crd/{name}")
+
+
+def established(stack, which):
+    """`kubectl wait` fails on a definition that has no conditions yet."""
+
+    def look():
+        found = json.loads(stack.plane.kubectl("get", which, "--output=json"))
+        conditions = (each.get("status", {}).get("conditions") or () for each in found.get("items", [found]))
+        return all(any((it["type"], it["status"]) == ("Established", "True") for it in own) for own in conditions)
+
+    until(look, f"{which} to be served")

@@ -114,3 +114,15 @@ def test_a_file_that_can_be_edited_can_be_read_whole(monkeypatch):
     cluster = ClusterWith({"kind": "ConfigMap", "data": {"app.yaml": text}})
 
     assert asyncio.run(objects.inspect(cluster, "shop", "ConfigMap", "it", "app.yaml")).data.files == {"app.yaml": text}
+
+
+def test_a_stack_trace_stays_with_its_line():
+    java = ["ERROR it failed", *(f"\tat Frame{each}" for each in "ABCDEFGH"), "Caused by: Timeout"]
+    python = ["Traceback (most recent call last):", '  File "app.py"', "KeyError: 'HOST'"]
+    log = "".join(f"time {each}\n" for each in (*java, "ok", *python, *python))
+
+    assert list(objects._sorts(log, [])) == [
+        "(x2) Traceback (most recent call last): | File \"app.py\" | KeyError: 'HOST'",
+        "ok",
+        "ERROR it failed | at FrameA | at FrameB | at FrameC | … | at FrameG | at FrameH | Caused by: Timeout",
+    ]

@@ -1,5 +1,6 @@
 """Whatever a suggester sends, the worst result is a plan within the policy."""
 
+import contextlib
 import json
 from typing import get_args
 
@@ -343,3 +344,10 @@ def test_an_escaped_reference_is_no_leave_to_make_a_real_one():
 
 def test_a_variable_may_have_several_lines():
     assert planned(shop(), of_container(env=env(NOTE="one\ntwo"))).changes[0].to == "one\ntwo"
+
+
+@pytest.mark.parametrize(("before", "to", "fits"), [("3", "5", True), ("1", "5", False), ("3", "1", False)])
+def test_more_replicas_still_fit_a_workload_that_has_fewer_than_it_had_then(before, to, fits):
+    values = [FieldValue(kind="Deployment", name="web", path=["spec", "replicas"], from_=before, to=to)]
+    with contextlib.nullcontext() if fits else pytest.raises(RuledOutError, match="not as it was"):
+        assert [(it.from_, it.to) for it in replayed(shop(), values).changes] == [("2", "5")]

@@ -69,7 +69,7 @@ def brief_of(story: Story, rules: Rules) -> Brief:
     ]
     facts = Facts(
         summary=safe_text(incident.spec.summary, 200),
-        status=safe_text(status.message or "No operator has seen it yet", _LINE),
+        status=safe_text(status.message or "No operator has seen it yet", 3 * _LINE),
         symptoms=lines_of(_symptoms(story)),
         suspects=lines_of(causes),
         changes=lines_of([*evidence.changes, *(evidence.nearby or ())] if evidence else ()),

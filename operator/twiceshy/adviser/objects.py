@@ -34,6 +34,9 @@ _LONGEST_TEXT = 8000
 _LISTED = 200
 _PODS_READ = 2
 _KINDS_OF_LINE = 25
+_OF_A_TRACE = 3
+# A line with the stack trace under it. Python's ends in a line that is not indented.
+_ENTRY = re.compile(r"^(?:Traceback .*(?:\n[ \t].*)+\n.+|.*\S.*(?:\n(?:[ \t].*|Caused by: .*))*)", re.MULTILINE)
 _NUMBERS = re.compile(r"[0-9a-f]*[0-9][0-9a-f]*")
 
 
@@ -46,7 +49,7 @@ class Seen(Data):
     """Its pods, the Services that select it, or what it selects. Without a name, the objects of that kind."""
     events: list[str] = Field(default=[])
     logs: list[str] = Field(default=[])
-    """The latest line of each sort, the newest first, with how often it came."""
+    """The latest line of each sort, with the ends of its stack trace and how often it came. The newest first."""
 
 
 class Inspection(Result):
@@ -68,7 +71,12 @@ async def inspect(cluster: Cluster, namespace: str, kind: str, name: str | None,
     listed = await together(
         *(cluster.find("Event", namespace, fieldSelector=f"involvedObject.name={each}") for each in {*about})
     )
-    events = sorted((each for own in listed for each in own), key=last_seen, reverse=True)
+    # A Service, a ConfigMap and a workload often share a name.
+    events = sorted(
+        (it for own in listed for it in own if it["involvedObject"]["kind"] in (kind, "Pod")),
+        key=last_seen,
+        reverse=True,
+    )
     events.sort(key=lambda each: each.get("type") != "Warning")
     said = (f"{it['involvedObject']['name']}: {it.get('reason')}: {it.get('message')}" for it in events)
     seen.events = lines_of(mask_known(each, live.secrets()) for each in said)[:8]
@@ -180,7 +188,9 @@ def _sorts(log: str, known: list[str]) -> Iterator[str]:
     stamped = (line.partition(" ") for line in log.split("\n") if line.strip())
     text = mask_known("\n".join(rest[:2000] for _, _, rest in stamped), known)
     sorts: dict[str, list[str]] = {}
-    for line in filter(str.strip, reversed(text.split("\n"))):
-        sorts.setdefault(_NUMBERS.sub("0", line), []).append(line)
+    for entry in reversed(_ENTRY.findall(text)):
+        sorts.setdefault(_NUMBERS.sub("0", entry), []).append(entry)
     for same in list(sorts.values())[:_KINDS_OF_LINE]:
-        yield f"(x{len(same)}) " * bool(same[1:]) + safe_text(same[0], 400)
+        first, *trace = (safe_text(each.strip(), 400) for each in same[0].split("\n"))
+        shown = [*trace[:_OF_A_TRACE], "…", *trace[-_OF_A_TRACE:]] if trace[2 * _OF_A_TRACE :] else trace
+        yield f"(x{len(same)}) " * bool(same[1:]) + " | ".join([first, *shown])

@@ -39,6 +39,8 @@ class Listed(Data):
     workload: str
     state: str
     summary: str
+    see_also: str | None
+    """The Incident that this one follows, or waits for."""
 
 
 class Incidents(Result):
@@ -113,7 +115,13 @@ class Tools:
         """List a namespace's Incidents, those that need an answer first."""
         rows = in_order([Row.of(each) async for each in self._cluster.each("Incident", namespace or self._namespace)])
         listed = [
-            Listed(incident=it.name, workload=str(it.workload), state=it.state, summary=safe_text(it.summary, 120))
+            Listed(
+                incident=it.name,
+                workload=str(it.workload),
+                state=it.state,
+                summary=safe_text(it.summary, 120),
+                see_also=it.follows or it.waits_for,
+            )
             for it in rows[:100]
         ]
         return within(Incidents(data=listed, left_out=len(rows) - len(listed)), _SIZE)

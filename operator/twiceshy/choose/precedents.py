@@ -275,7 +275,7 @@ def _precedent(
         at=record.at,
         action=lesson.fix.name,
         outcome=lesson.outcome,
-        detail=lesson.detail,
+        detail="; ".join([*(f"it set {it.path[-1]} of {it.name}" for it in lesson.fix.values or ()), lesson.detail]),
         past=str(lesson.situation),
         present=str(present.situation),
         match=round(match, 2),

@@ -202,6 +202,7 @@ def catch_up_with_memory(step: Step) -> Routine[None]:
 
 def _nothing(choice: Choice, step: Step, seen: Observed, live: Live) -> Obstacle:
     status = step.incident.status
+    unless = ", unless someone suggests an Edit" * any(each.action.edit for each in seen.rules.allowed.values())
     if cause := next((each for each in status.diagnosis if each.outside), None):
         # A Restore might have helped, so it says why there is none.
         is_changed = any(each.cause in CHANGES and not each.weak for each in status.diagnosis)
@@ -209,6 +210,7 @@ def _nothing(choice: Choice, step: Step, seen: Observed, live: Live) -> Obstacle
             f"{it.action.name} is ruled out: {why}" for it, why in choice.ranking.ruled_out if it.fix.type == "Restore"
         )
         lead = "No allowed action can help" if is_changed else "No action on the workload can help"
+        lead += unless
         said = dict.fromkeys((lead, cause.summary, cause.evidence[0], *(barred if is_changed else ())))
         return Obstacle(Reason.OUTSIDE_CAUSE, ". ".join(said))
     if not seen.rules.policies:
@@ -222,7 +224,9 @@ def _nothing(choice: Choice, step: Step, seen: Observed, live: Live) -> Obstacle
         guesses = [option.action.name for option, why in choice.ranking.ruled_out if why == limit]
         if cause and cause.cause in FROM_OUTSIDE and choice.ranking.ruled_out:
             unsure = f"Nothing speaks for an allowed action, although you can ask for {' or '.join(guesses)}"
-            return Obstacle(Reason.OUTSIDE_CAUSE, f"{unsure if guesses else 'No allowed action can help'}. {known}")
+            return Obstacle(
+                Reason.OUTSIDE_CAUSE, f"{unsure if guesses else f'No allowed action can help{unless}'}. {known}"
+            )
         if guesses:
             return Obstacle(Reason.GUESS_LIMIT, _only_guesses(choice, step.incident, seen, known, guesses))
         return Obstacle(Reason.NO_ACTION_LEFT, f"No allowed action is left. {reasons or 'The policy lists none'}")

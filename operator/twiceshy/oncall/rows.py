@@ -25,6 +25,8 @@ class Row:
     follows: str | None
     # True while it has a GitOps tool paused.
     is_held: bool = False
+    # The Incident of the workload that causes this one.
+    waits_for: str | None = None
 
     @classmethod
     def of(cls, stored: Json) -> "Row":
@@ -46,6 +48,7 @@ class Row:
             action=None if status.get("reason") == "Recovered" else status.get("action"),
             waiting=proposal or (asked.get("remediation") if asked.get("phase") == "Proposed" else None),
             follows=follows,
+            waits_for=status.get("causedBy", {}).get("incident"),
             is_held=bool(status.get("holds")),
         )
 

@@ -94,13 +94,23 @@ def _no_longer_fits(it: FieldValue) -> RuledOutError:
     return RuledOutError(f"{place_of(it.kind, it.name, it.path)} is not as it was when these values were found")
 
 
+def _raises_it_still(it: FieldValue, now: str | None) -> bool:
+    """The first time, a step that was not enough may have come before it."""
+    if group_of(it.kind, it.path) not in ("Replicas", "Resources") or not (now and it.from_ and it.to):
+        return False
+    try:
+        return 0 < parse_quantity(now) < parse_quantity(it.from_) < parse_quantity(it.to)
+    except InvalidOperation:
+        return False
+
+
 def _of_a_field(obj: Json, path: list[str], it: FieldValue) -> Iterator[Change]:
     is_named = obj["kind"] == CONFIG_MAP or fields.is_variable(path)
     if is_named and not re.fullmatch(r"[-._a-zA-Z0-9]+", path[-1]):
         raise RuledOutError("a key or variable may have only letters, digits, '-', '_' and '.' in its name")
     if (now := fields.read(obj, path)) == it.to:
         return
-    if now != it.from_:
+    if now != it.from_ and not _raises_it_still(it, now):
         raise _no_longer_fits(it)
     made = change(obj, path, it.to)
     if part_written(made) and obj["kind"] != CONFIG_MAP:
