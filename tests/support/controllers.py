@@ -86,6 +86,7 @@ def argo_cd(stack):
     }
     flags = {
         "repo-server": f"--address={LOOPBACK} --port={repositories} --metrics-address={LOOPBACK} --disable-tls "
+        "--client-ca-path= "
         "--revision-cache-expiration=3s",
         "application-controller": f"--namespace=argocd --repo-server={LOOPBACK}:{repositories} --repo-server-plaintext "
         f"--commit-server={LOOPBACK}:{free_port()} --app-resync=3 --app-resync-jitter=0",

@@ -64,6 +64,7 @@ LAYOUTS = {
     "values in folders": lambda tags: {f"{it}/values.yaml": f"image:\n  tag: {tag}\n" for it, tag in tags.items()},
     "umbrella": lambda tags: {"values.yaml": each_of("NAME:\n  image:\n    tag: TAG\n", tags)},
     "neighbouring lines": lambda tags: {"versions.yaml": "tags:\n" + each_of("  NAME: TAG\n", tags)},
+    "variables": lambda tags: {"vars.env": each_of("NAME_VERSION=TAG\n", tags)},
     "images": lambda tags: {"kustomization.yaml": "images:\n" + each_of("- newTag: TAG\n  name: shop/NAME\n", tags)},
     "flow": lambda tags: {"kustomization.yaml": "images:\n" + each_of("- {name: shop/NAME, newTag: TAG}\n", tags)},
     "JSON": lambda tags: {"versions.json": json.dumps({it: {"version": tag} for it, tag in tags.items()}, indent=2)},
@@ -183,11 +184,26 @@ def test_of_two_environments_that_were_promoted_in_turn_the_time_tells_which(rel
     assert release(*trees, deployed=(0, 1))[1] == environments("1.5.0", "1.4.0")
 
 
-def test_a_version_that_others_share_is_reverted_with_a_warning(release):
-    edits, _ = release(
-        *({"main.jsonnet": f"local version = '{each}';\n"} for each in ("1.4.0", "1.5.0")), others=["tax"]
-    )
-    assert edits.remarks == ["This may also change the image of Deployment tax, which is not verified"]
+def test_a_version_that_other_programs_share_is_not_reverted_for_all_of_them(release):
+    trees = [{"main.jsonnet": f"local version = '{each}';\n[app('web'), app('tax')]\n"} for each in ("1.4.0", "1.5.0")]
+    with pytest.raises(SourceError, match="also gives the version of Deployment tax"):
+        release(*trees, others=["tax"])
+    assert release(*trees, others=["mail"])[1] == trees[0]
+
+
+def test_a_line_that_was_only_reformatted_since_is_still_reverted(release):
+    later = '---\nimages:\n  - name: shop/web\n    newTag: "%s"\n'
+    trees = (LAYOUTS["images"]({"web": each}) for each in ("1.4.0", "1.5.0"))
+    assert release(*trees, {"kustomization.yaml": later % "1.5.0"})[1] == {"kustomization.yaml": later % "1.4.0"}
+
+
+def test_a_file_that_goes_leaves_a_list_that_has_grown_since(release):
+    good = {"web.yaml": manifest("web", "1.4.0"), "kustomization.yaml": "resources:\n- web.yaml\n"}
+    patch = "kind: Deployment\nmetadata: {name: web}\nspec:\n  image: shop/web:1.5.0\n"
+    bad = good | {"pin.yaml": patch, "kustomization.yaml": good["kustomization.yaml"] + "patches:\n- path: pin.yaml\n"}
+    later = bad | {"kustomization.yaml": bad["kustomization.yaml"] + "- path: tax.yaml\n"}
+    tree = release(good, bad, later, deployed=(0, 1))[1]
+    assert tree == good | {"kustomization.yaml": good["kustomization.yaml"] + "patches:\n- path: tax.yaml\n"}
 
 
 def test_flux_s_image_automation_is_kept_from_committing_the_bad_tag_again(release):

@@ -157,7 +157,7 @@ def test_a_revert_keeps_what_others_changed_since_and_stops_at_a_clash():
     ours = VALUES.replace('"1"', '"2"').replace("  POOL: 40\n", "")
     later = "# New.\n" + ours.replace("Count: 1", "Count: 5")
     assert taken_back("v", VALUES, ours, later) == "# New.\n" + VALUES.replace("Count: 1", "Count: 5")
-    with pytest.raises(SourceError, match=r"v:4 \(image.web.tag\) has been changed again"):
+    with pytest.raises(SourceError, match=r"v:4 \(tag\) has been changed again"):
         taken_back("v", VALUES, ours, ours.replace('"2"', '"3"'))
 
 

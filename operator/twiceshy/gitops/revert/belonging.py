@@ -15,6 +15,8 @@ from twiceshy.state.templates import containers
 _NAMING_LABELS = ("app", "app.kubernetes.io/name", "app.kubernetes.io/component", "app.kubernetes.io/instance")
 # They say how other objects are rendered, and are no part of any workload.
 _RENDERS = ("HelmRelease", "Application", "ApplicationSet", "Kustomization", "Component", "OCIRepository")
+# As in WEB_TAG or webImage.
+_OF_AN_IMAGE = ("tag", "version", "image", "digest", "sha")
 _Words = tuple[str, ...]
 
 
@@ -59,9 +61,13 @@ class Belonging:
 
     def leaning(self, label: str, *, is_a_file: bool = False) -> int:
         """Above 0 if it names this workload, the more the surer, and below 0 if it names another."""
-        words = _words(label)
+        words = tuple(each for each in _words(label) if each not in _OF_AN_IMAGE)
+        whole = _words(label)
         ours, theirs = (
-            max(2 * max((_fit(words, it, is_a_file=is_a_file) for it in names), default=0), int(words in aliases))
+            max(
+                2 * max((_fit(each, it, is_a_file=is_a_file) for it in names for each in (words, whole)), default=0),
+                int(whole in aliases),
+            )
             for names, aliases in (({self._name}, self._aliases), (self._others, self._their_aliases))
         )
         return ours if ours > theirs else -theirs if theirs > ours else 0

@@ -44,7 +44,7 @@ class Blame:
             if self._are_rivals(hunk, other):
                 raise SourceError(
                     f"one commit changed {clue.subject} at {hunk} or at {other}. Name the right one under git.places "
-                    "in the policy, or narrow git.path"
+                    "in the policy, or let the operator read the GitOps tool's objects"
                 )
         return kept
 

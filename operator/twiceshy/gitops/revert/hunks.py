@@ -14,6 +14,7 @@ _KEY = re.compile(r"""[\s\ufeff-]*(?:local |export |const )?["']?([\w./-]+)["']?
 _NAME = re.compile(r"""(?:^[\s-]*|[{,]\s*)["']?(?:name|repository)["']?\s*[:=]\s*["']?([\w./:-]+)["']?\s*(?:[,}#]|$)""")
 _KIND = re.compile(r"""^\ufeff?kind: *["']?(\w+)""", re.MULTILINE)
 _METADATA = re.compile(r"^metadata:.*\n?(?:[ \t]+.*\n?)*", re.MULTILINE)
+_TOKEN = re.compile(r"\w[\w./@+-]*")
 _NO_STRUCTURE = ("#", "//", "{{", "---")
 
 
@@ -47,7 +48,7 @@ class Hunk:
         return all(each.strip("\ufeff \r\n") in ("---", "") for each in (*self.removed, *self.added))
 
     def __str__(self) -> str:
-        return f"{self.file}:{self.start + 1}" + (f" ({'.'.join(self.keys[-3:])})" if self.keys else "")
+        return f"{self.file}:{self.start + 1}" + (f" ({self.keys[-1]})" if self.keys else "")
 
 
 def lines_of(text: str | None) -> list[str]:
@@ -149,6 +150,24 @@ def hunks_between(file: str, before: str | None, after: str | None) -> Iterator[
             keys = _keys_at(lines, first) if old and new else ()
             yield Hunk(file, start + added.start, *texts, identity, keys, before is None)
         start += len(new)
+
+
+def carried_over(hunk: Hunk, text: str) -> str | None:
+    """Take back the words of one line that has since been indented, quoted or moved. None if it is not there once."""
+    old, new = (_TOKEN.findall("".join(each)) for each in (hunk.removed, hunk.added))
+    if len(hunk.added) != 1 or len(hunk.removed) != 1 or len(old) != len(new):
+        return None
+    lines, found, start = lines_of(text), [], 0
+    for document in filter(None, _SEPARATOR.split(text)):
+        own = lines_of(document)
+        alike = (at for at, line in enumerate(own) if _TOKEN.findall(line) == new and _keys_at(own, at) == hunk.keys)
+        found += [start + at for at in alike if _identity(document) == hunk.identity]
+        start += len(own)
+    if len(found) != 1:
+        return None
+    earlier = iter(old)
+    lines[found[0]] = _TOKEN.sub(lambda _: next(earlier), lines[found[0]])
+    return "".join(lines)
 
 
 def without(hunks: Sequence[Hunk], before: str | None, after: str | None) -> str | None:

@@ -1,24 +1,28 @@
 """Revert the commits behind a change, as far as they are about this workload."""
 
 import posixpath
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 
 from twiceshy.api.remediation import Change
 from twiceshy.gitops.revert.belonging import Belonging, Belongs, are_parallel
 from twiceshy.gitops.revert.blame import Blame
-from twiceshy.gitops.revert.clues import Clue, came_and_went, clues_for, is_telling, words_in
+from twiceshy.gitops.revert.clues import Clue, clues_for, words_in
 from twiceshy.gitops.revert.commits import Patch, Window, under_todays_names
-from twiceshy.gitops.revert.hunks import Hunk, without
+from twiceshy.gitops.revert.hunks import Hunk, carried_over, without
+from twiceshy.gitops.revert.reach import reach_of
 from twiceshy.gitops.revert.three_way import ConflictError, taken_back
-from twiceshy.gitops.source.commit_files import Files, SourceError, is_under, is_yaml
+from twiceshy.gitops.source import writing
+from twiceshy.gitops.source.commit_files import Files, SourceError, beside, is_under, is_yaml
 from twiceshy.gitops.source.edits import Edits, Subject, finished
 from twiceshy.gitops.source.environments import unused_files
+from twiceshy.gitops.source.kustomize import is_kustomization, read_documents
+from twiceshy.gitops.source.references import may_name_others
 from twiceshy.gitops.source.tree import documents
 from twiceshy.gitops.source.wanted_values import settings_for
 from twiceshy.masking import secret_spans
 from twiceshy.state.live import Live
-from twiceshy.state.templates import containers
 from twiceshy.state.writes import after, reverse
 
 _LISTED = 3
@@ -55,7 +59,8 @@ def rollback_for(
     if unexplained:
         subjects = ", ".join(list(dict.fromkeys(each.subject for each in unexplained))[:_LISTED])
         edits.remarks.append(f"No commit shows {subjects}. Check that this revert changes that too")
-    edits.remarks += _reach(files, blamed, belonging, others)
+    _unlist_deleted_files(files)
+    edits.remarks += reach_of(files, it.live, settings, blame, trails, others)
     return finished(files, it, settings, edits)
 
 
@@ -109,7 +114,7 @@ def _revert(files: Files, patch: Patch, blamed: list[Hunk], companions: list[Hun
         others = [each for each in companions if each.file == file]
         if not chosen and not others:
             continue
-        now = files.read_whole(file)
+        now, is_as_it_was = files.read_whole(file), True
 
         def reverted(hunks: list[Hunk], file: str = file, now: str | None = now) -> str | None:
             own = [it for it in patch.hunks if it.file == file and (it in hunks or (hunks and it.is_a_separator))]
@@ -118,14 +123,22 @@ def _revert(files: Files, patch: Patch, blamed: list[Hunk], companions: list[Hun
         try:
             text = reverted(chosen)
         except ConflictError as error:
-            raise ConflictError(f"{commit.short_id} cannot be reverted, because {error}") from None
+            text, is_as_it_was = now, False
+            for each in chosen:
+                text = text and carried_over(each, text)
+            if not text:
+                raise ConflictError(f"{commit.short_id} cannot be reverted, because {error}") from None
         for each in others:
             if _brings_back_a_secret(each):
                 edits.remarks.append(f"{each} stays, because it would get back what looks like a secret")
                 continue
             try:
-                text, chosen = reverted([*chosen, each]), [*chosen, each]
+                text = reverted([*chosen, each]) if is_as_it_was else reverted([each], now=text)
+                chosen.append(each)
             except ConflictError:
+                if carried := text and carried_over(each, text):
+                    text, is_as_it_was, chosen = carried, False, [*chosen, each]
+                    continue
                 edits.remarks.append(f"{each} stays, because it has been changed again since {commit.short_id}")
         if is_yaml(file) and text and not documents(text) and all(map(documents, filter(None, (before, later, now)))):
             raise SourceError(
@@ -146,11 +159,15 @@ def _brings_back_a_secret(hunk: Hunk) -> bool:
     return any(text[start:end] not in "".join(hunk.added) for start, end in secret_spans(text))
 
 
-def _reach(files: Files, blamed: set[Hunk], belonging: Belonging, others: list[Live]) -> Iterator[str]:
-    """Nothing is rendered, so whom else it changes can only be suspected."""
-    for file in sorted({each.file for each in blamed if not is_under(each.file, files.root)}):
-        yield f"{file} is outside this workload's own path. Whatever else is built from it changes too"
-    shared = {word for it in blamed if belonging.of(it) != Belongs.TO_IT for word in came_and_went(it)[0]}
-    images = ((it, words_in(each.get("image", "") for each in containers(it.template["spec"]))) for it in others)
-    if alike := [str(it.target) for it, words in images if is_telling(shared & {*words})]:
-        yield f"This may also change the image of {', '.join(alike[:_LISTED])}, which is not verified"
+def _unlist_deleted_files(files: Files) -> None:
+    """A later commit may have added to the very list that named one. Left there, it would break the whole build."""
+    for deleted in [file for file, text in files.edited.items() if text is None]:
+        for file in filter(is_kustomization, files.all_names):
+            for it in read_documents(files, file):
+                entries = (each for _, value in it.root.entries for each in value.items())
+                if entry := next((e for e in entries if beside(file, e.value or e.text("path")) == deleted), None):
+                    files.write(file, writing.remove(it.text, entry), is_whole=False)
+        name = re.compile(rf"^[^#\n]*(?<![\w.-]){re.escape(posixpath.basename(deleted))}\b", re.MULTILINE)
+        near = (each for each in files.all_names if is_under(deleted, posixpath.dirname(each) or "."))
+        if user := next((it for it in filter(may_name_others, near) if name.search(files.read(it) or "")), None):
+            raise SourceError(f"the revert would delete {deleted}, which {user} has come to need; do it by hand")
