@@ -142,3 +142,14 @@ def test_the_adviser_is_off_by_default_and_has_rights_of_its_own(shop, new_shop,
     assert {"name": "TWICESHY_ADVISER_HOURLY_TOKENS", "value": "2000000"} in pod["spec"]["containers"][0]["env"]
     until(lambda: other.may(user, "create", "suggestions"), "its rights")
     assert not (shop.may(user, "list", "incidents") or other.may(user, "approve", "remediations"))
+
+
+@pytest.mark.parametrize(
+    ("flags", "is_fixed"),
+    [((), True), (("--set=openshift=true",), False), (("--api-versions=security.openshift.io/v1",), False)],
+)
+def test_on_openshift_no_pod_names_its_user_or_group(helm, flags, is_fixed):
+    objects = filter(None, yaml.safe_load_all(helm("template", "twiceshy", CHART, *flags)))
+    pods = [each["spec"]["template"]["spec"] for each in objects if each["kind"] in ("Deployment", "StatefulSet")]
+    fixed = [bool({"runAsUser", "runAsGroup", "fsGroup"} & each["securityContext"].keys()) for each in pods]
+    assert fixed == [is_fixed] * 3 and all(each["securityContext"]["runAsNonRoot"] for each in pods)

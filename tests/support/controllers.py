@@ -78,7 +78,7 @@ def argo_cd(stack):
     folder, cache, repositories = stack.site.private("argocd"), free_port(), free_port()
     env = {
         **dict.fromkeys(("HOME", "TMPDIR", "ARGOCD_PLUGINSOCKFILEPATH"), folder),
-        "PATH": f"{helm().parent}:{kustomize().parent}:/usr/bin:/bin",
+        "PATH": f"{FOLDER}:{helm().parent}:{kustomize().parent}:/usr/bin:/bin",
         "KUBECONFIG": stack.plane.kubeconfig,
         "ARGOCD_FAKE_IN_CLUSTER": "true",
         "ARGOCD_GPG_ENABLED": "false",
@@ -115,7 +115,7 @@ class _Tool:
         self.git, self.api = git, git.shop.api
 
     def rolled_out(self):
-        until(lambda: self.has(self.git.head()), lambda: f"a sync, but {self.status()}", 90)
+        until(lambda: self.has(self.git.head()), lambda: f"a sync, but {self.status()}", 60)
         self.git.shop.rolled_out()
 
 
