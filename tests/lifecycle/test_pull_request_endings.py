@@ -198,3 +198,13 @@ def test_the_commit_behind_a_release_is_told_and_its_message_is_a_sign_of_a_migr
 
     assert 'in commit 2 "Release 2" by Ida' in str(incident.status.evidence.changes[0])
     assert "looks like a migration" in plan.spec.warnings[0] and 'It reverts commit 2 "Release 2"' in git.last_text
+
+
+@pytest.mark.parametrize(("priority", "delivery"), [(1, "Direct"), (-1, "Git")])
+def test_only_the_winning_policy_can_take_an_action_out_of_git(git, shop, priority, delivery):
+    shop.allow(SCALE, delivery="Git", git=SOURCE)
+    own = SMALLER_POOL | {"delivery": "Direct", "whenBreached": ["errors"]}
+    shop.allow(own, name="other", delivery="Git", priority=priority)
+    shop.level(1)
+    spec = shop.open().proposal().spec
+    assert (spec.action, spec.delivery) == ("smaller-pool", delivery)

@@ -7,6 +7,7 @@ from support.manifests import signal
 from twiceshy.api.policy import Selector
 from twiceshy.api.signals import Signal
 from twiceshy.clients.prometheus.queries import inspect
+from twiceshy.oncall.starter.deliveries import Delivering
 from twiceshy.oncall.starter.metric_names import Metric
 from twiceshy.oncall.starter.recipes import Candidate, candidates
 from twiceshy.oncall.starter.shared import groups
@@ -70,19 +71,23 @@ _LABELS = st.dictionaries(st.sampled_from(["app", "component"]), st.sampled_from
 
 
 @given(
-    st.lists(st.tuples(_LABELS, st.sampled_from([None, "calls", "jobs"])), min_size=1, max_size=7), st.integers(0, 2)
+    st.lists(st.tuples(_LABELS, st.sampled_from([None, "calls", "jobs"])), min_size=1, max_size=7),
+    st.integers(0, 2),
+    st.sets(st.integers(0, 6), max_size=2),
 )
-def test_each_workload_gets_one_shared_policy_with_its_signals_and_one_that_has_a_policy_gets_none(workloads, taken):
+def test_each_workload_gets_one_policy_with_its_signals_and_delivery_unless_it_has_one(workloads, taken, managed):
     everyone = [surveyed(number, *each) for number, each in enumerate(workloads)]
     covered = [live for live, _ in everyone[:taken]]
-    made = groups(everyone[taken:], covered, ("app", "component"))
+    ways = {str(each): Delivering(("  delivery: Git",) * (each in managed)) for each in range(len(workloads))}
+    made = groups(everyone[taken:], covered, ("app", "component"), ways)
+    assert all(len({ways[live.target.uid] for live, _ in each.members}) == 1 for each in made)
     selectors = [(it, Selector.model_validate(yaml.safe_load(it.selector))) for it in made if it.selector]
     apart = [live for it in made if not it.selector for live, _ in it.members]
-    assert covered or not apart
+    assert covered or managed or not apart
     for live, found in everyone:
         selecting = [group for group, selector in selectors if selector.matches(live.labels)]
         assert len(selecting) == (live not in covered + apart)
         for signals in ([each.signal for each in group.candidates] for group in selecting):
             assert {each.signal.query for each in found.candidates} <= {each.query for each in signals}
             assert len({each.name for each in signals}) == len(signals)
-    assert covered or sum(selector.matches({"app": "later"}) for _, selector in selectors) == 1
+    assert covered or managed or sum(selector.matches({"app": "later"}) for _, selector in selectors) == 1
