@@ -625,8 +625,8 @@ spec:
                     maxLength: 20
                     pattern: ^([0-9]{1,5}(h|m|s)){1,3}$
                     type: string
-                    description: How long after a merge a hold is lifted, if the tool does not show that it has the merge.
-                      The default is verification.timeout.
+                    description: 'When after a merge a hold is lifted, if the tool does not show that it has it. Default:
+                      verification.timeout.'
                 required:
                 - repository
                 - path
