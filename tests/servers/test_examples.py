@@ -24,5 +24,6 @@ def test_each_kinds_page_has_an_example():
 @pytest.mark.parametrize(("name", "resource"), RESOURCES, ids=[name for name, _ in RESOURCES])
 def test_an_example_is_valid(shop, name, resource):
     here = resource | {"metadata": resource["metadata"] | {"namespace": shop.namespace}}
-    said = shop.kubectl("create", "--dry-run=server", "--validate=strict", "-f", "-", stdin=yaml.safe_dump(here))
+    text = yaml.safe_dump(here).replace("YOUR-USER-NAME", "admin")
+    said = shop.kubectl("create", "--dry-run=server", "--validate=strict", "-f", "-", stdin=text)
     assert "created (server dry run)" in said, name

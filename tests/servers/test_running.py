@@ -81,7 +81,7 @@ def test_the_kustomization_applies_and_meets_the_restricted_pod_security_level(s
     options = ("--dry-run=server", "--warnings-as-errors", "--output=name")
     applied = stack.plane.kubectl("apply", "-k", SHIPPED / "manifests", *options).split()
     assert "deployment.apps/twiceshy" in applied
-    assert sum(name.startswith("customresourcedefinition") for name in applied) == 6
+    assert sum(name.startswith("customresourcedefinition") for name in applied) == 7
 
 
 @pytest.mark.own_operator

@@ -157,7 +157,8 @@ def test_init_covers_a_namespace_without_prometheus_and_shows_no_secret(shop):
     bare = manifests.workload("true", "DaemonSet", reads="web")
     shop.api.create(bare | {"metadata": {"name": "true"}})
     (shared,) = yaml.safe_load_all(starter(shop, TWICESHY_PROMETHEUS_URL="")[0])
-    assert (shared["spec"]["selector"], shared["spec"]["actions"][-1]["name"]) == ({}, "more-memory")
+    last = [each["name"] for each in shared["spec"]["actions"][-2:]]
+    assert (shared["spec"]["selector"], last) == ({}, ["more-memory", "edit"])
     texts, said = zip(*(starter(shop, name, TWICESHY_PROMETHEUS_URL="") for name in ("ds/true", "web")), strict=True)
     text, warnings = "---\n".join(texts), "".join(said)
     assert "hunter2" not in text
