@@ -31,11 +31,10 @@ OPERATOR = [
     *_rights("twiceshy.io", "remediationpolicies", "get list watch"),
     *_rights("twiceshy.io", "pauses clusterpauses", "list"),
     *_rights("twiceshy.io", "incidents remediations", "get list watch create patch delete"),
-    *_rights(
-        "twiceshy.io", "incidents/status remediations/status remediationpolicies/status suggestions/status", "patch"
-    ),
-    *_rights("twiceshy.io", "suggestions", "get list watch patch delete"),
+    *_rights("twiceshy.io", "incidents/status remediations/status remediationpolicies/status", "patch"),
     *_rights("twiceshy.io", "checkpoints", "get list create patch delete record"),
+    *_rights("twiceshy.io", "suggestions", "get list watch patch delete"),
+    *_rights("twiceshy.io", "suggestions/status", "patch"),
     *_on_targets("get list watch"),
     *_rights("apps", "replicasets", "get list"),
     *_rights("apps", "controllerrevisions", "list"),
