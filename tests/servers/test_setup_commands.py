@@ -171,8 +171,8 @@ def test_init_covers_a_namespace_without_prometheus_and_shows_no_secret(shop):
         for it in shop.api.find("RemediationPolicy")
     }
     assert actions == {
-        "true": ["restore", "restart", "rollback", "set-odd", "set-pool"],
-        "web": ["restore", "restart", "rollback", "scale-up", "more-memory", "set-odd", "set-pool"],
+        "true": ["restore", "restart", "rollback", "edit", "set-odd", "set-pool"],
+        "web": ["restore", "restart", "rollback", "scale-up", "more-memory", "edit", "set-odd", "set-pool"],
     }
     text, warnings = starter(shop, "web", "-o", "json", TWICESHY_PROMETHEUS_URL="")
     assert (json.loads(text)["metadata"]["name"], "already selects" in warnings) == ("web-2", True)
