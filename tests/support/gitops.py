@@ -3,13 +3,12 @@
 import contextlib
 import json
 import subprocess
-import threading
 
 import yaml
 
 from support import manifests
-from twiceshy.sandbox.client import Client, until
-from twiceshy.sandbox.failure import SandboxError
+from support.sync_loop import SyncLoop, apply
+from twiceshy.sandbox.client import Client
 from twiceshy.sandbox.processes import clean_environment
 
 FLUX_PAUSE = "kustomize.toolkit.fluxcd.io/reconcile"
@@ -21,7 +20,7 @@ class Repository:
 
     def __init__(self, shop, folder, tool):
         self.shop, self.tool, self.folder, self._clone = shop, tool, folder / "repository", folder / "clone"
-        self._syncs, self._failure = 0, None
+        self._loop = SyncLoop(self.sync, 0.1)
         self.folder.mkdir()
         self._git("init", "--initial-branch=main")
         self.merge({"config.yaml": manifests.config_map("web", {"POOL": "40"}), "web.yaml": manifests.workload()})
@@ -78,41 +77,17 @@ class Repository:
         # As of the look for a pause, so that a sync under way cannot slip in after one.
         guarded = {**obj, "metadata": {**obj["metadata"], **({"resourceVersion": version} if version else {})}}
         manager = "kustomize-controller" if self.tool == "Flux" else "argocd-controller"
-        try:
-            flags = ("--server-side", "--force-conflicts", f"--field-manager={manager}")
-            self.shop.kubectl("apply", *flags, "-f", "-", stdin=json.dumps(guarded))
-        except SandboxError as error:
-            if "has been modified" not in str(error):
-                raise
+        apply(self.shop, guarded, manager)
 
     def application(self):
         return Client(self.shop.stack.plane, "argocd").get("Application", self.shop.namespace)
 
     @contextlib.contextmanager
     def syncing(self):
-        stop = threading.Event()
-
-        def loop():
-            try:
-                while not stop.wait(0.1):
-                    self.sync()
-                    self._syncs += 1
-            except Exception as error:
-                self._failure = error
-
-        thread = threading.Thread(target=loop)
-        thread.start()
-        try:
+        with self._loop.running():
             self.synced()
             self.shop.rolled_out()
             yield self
-        finally:
-            stop.set()
-            thread.join()
-            assert not self._failure
 
     def synced(self):
-        """Wait for a whole sync that began after now."""
-        enough = self._syncs + 2
-        until(lambda: self._failure or self._syncs >= enough, "a sync")
-        assert not self._failure
+        self._loop.synced()

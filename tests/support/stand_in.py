@@ -2,18 +2,14 @@
 
 import contextlib
 import io
-import json
 import shutil
 import tarfile
-import threading
 
 import requests
 
+from support.gitops import FLUX_PAUSE
 from support.sources import rendered
-from twiceshy.sandbox.client import until
-from twiceshy.sandbox.failure import SandboxError
-
-FLUX_PAUSE = "kustomize.toolkit.fluxcd.io/reconcile"
+from support.sync_loop import SyncLoop, apply
 
 
 class StandIn:
@@ -22,7 +18,7 @@ class StandIn:
     kind, name, writer = None, "Flux", "kustomize-controller"
 
     def __init__(self, git):
-        self.git, self.shop, self._syncs, self._failure, self._built = git, git.shop, 0, None, (None, [])
+        self.git, self.shop, self._loop, self._built = git, git.shop, SyncLoop(self._sync, 0.3), (None, [])
 
     def _wanted(self):
         head = self.git.head()
@@ -45,45 +41,17 @@ class StandIn:
             marks = {"labels": obj["metadata"].get("labels", {}) | {"kustomize.toolkit.fluxcd.io/name": "apps"}}
             marks |= {"resourceVersion": found["resourceVersion"]} if found else {}
             if found.get("annotations", {}).get(FLUX_PAUSE) != "disabled":
-                self._apply(obj | {"metadata": obj["metadata"] | marks})
+                apply(self.shop, obj | {"metadata": obj["metadata"] | marks}, self.writer, "--validate=false")
         for (kind, name), meta in live.items():
             if "kustomize.toolkit.fluxcd.io/name" in meta.get("labels", {}):
                 api.delete(kind, name)
 
-    def _apply(self, obj):
-        flags = ("--server-side", "--force-conflicts", "--field-manager=kustomize-controller", "--validate=false")
-        try:
-            self.shop.kubectl("apply", *flags, "-f", "-", stdin=json.dumps(obj))
-        except SandboxError as error:
-            if "has been modified" not in str(error):
-                raise
-
     @contextlib.contextmanager
     def syncing(self):
-        stop = threading.Event()
-
-        def loop():
-            try:
-                while not stop.wait(0.3):
-                    with contextlib.suppress(requests.ConnectionError):
-                        self._sync()
-                        self._syncs += 1
-            except Exception as error:
-                self._failure = error
-
-        thread = threading.Thread(target=loop)
-        thread.start()
-        try:
+        with self._loop.running(despite=[requests.ConnectionError]):
             self.rolled_out()
             yield
-        finally:
-            stop.set()
-            thread.join()
-            assert not self._failure
 
     def rolled_out(self):
-        """Wait for a whole sync that began after now, and for its rollout."""
-        enough = self._syncs + 2
-        until(lambda: self._failure or self._syncs >= enough, "a sync")
-        assert not self._failure
+        self._loop.synced()
         self.shop.rolled_out()
