@@ -39,9 +39,7 @@ async def note_commit(services: Services, history: History, live: Live, git: Git
                 period.commit = Commit(id=revision) if revision else None
                 return
             source = git.filled(live.namespace, live.target.name)
-            host = services.hosts.named(
-                services.hosts.listed.for_path(source.repository, live.namespace, source.path).name
-            )
+            host = services.hosts.of(source, live.namespace)
             log = await host.history(revision or source.branch or await host.default_branch(), source.path, _COMMITS)
             new = _since(log, previous.period.commit, previous.period.since, None if revision else period.since + SLACK)
             if not new:

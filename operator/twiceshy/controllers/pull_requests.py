@@ -159,8 +159,8 @@ class _Reconcile:
             request.state = "NotNeeded"
             return
         source: GitSource = policy.git.filled(namespace, spec.target.name)
-        request.repository = self.services.hosts.listed.for_path(source.repository, namespace, source.path).name
-        host = self._host(request)
+        host = self.services.hosts.of(source, namespace)
+        request.repository = host.repository.name
         base = source.branch or await host.default_branch()
         parent = await host.head_of(base)
         # Reading the source takes many calls, so a refusal stands until something changes, or for a good while.

@@ -24,9 +24,8 @@ class Deployer:
     branch: str | None = None
     # The tag or commit that it deploys in place of a branch.
     pinned_to: str | None = None
-    # The commit that it is applying or has applied, and the last that it has applied in full.
+    # The commit that it is applying or has applied.
     attempted: str | None = None
-    applied: str | None = None
     # When a release was last upgraded in full.
     upgraded_at: datetime | None = None
     # Of a chart that is in Git.
@@ -77,7 +76,6 @@ def of_kustomization(obj: Json, repository: Json | None) -> Deployer:
         obj["metadata"]["name"],
         path=_folder(spec.get("path", "")),
         attempted=_commit_in(_at(obj, "status", "lastAttemptedRevision")),
-        applied=_commit_in(_at(obj, "status", "lastAppliedRevision")),
         images=[each.get("newName") or each["name"] for each in spec.get("images", [])],
         idle_because="it is suspended" if spec.get("suspend") else None,
     )

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from twiceshy.api.git import GitSource
 from twiceshy.clients.git.gitea import Gitea
 from twiceshy.clients.git.github import GitHub
 from twiceshy.clients.git.gitlab import GitLab
@@ -20,6 +21,10 @@ class Hosts:
     def named(self, name: str) -> Host:
         """Raises GitError."""
         return self._hosts[self.listed.named(name).name]
+
+    def of(self, source: GitSource, namespace: str) -> Host:
+        """Raises GitError unless the namespace may change the source's path, which is filled in already."""
+        return self._hosts[self.listed.for_path(source.repository, namespace, source.path).name]
 
     async def close(self) -> None:
         for each in self._hosts.values():

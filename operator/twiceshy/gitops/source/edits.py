@@ -191,10 +191,11 @@ class _Editor:
         value: Any = deployer.values if deployer else {}
         for key in () if place.key in value else place.key.split("."):
             value = value.get(key) if isinstance(value, dict) else None
-        is_a_file = any(it.file == place.file and it.root.parent is None for it in self._value_sets())
+        whole_files = [it.file for it in self._value_sets() if it.root.parent is None]
+        is_a_file = place.file in whole_files
         if value and is_a_file:
             raise SourceError(f"{deployer} sets {place.key} on top of {place.file}; make the change there")
-        others = (it.file for it in self._value_sets() if it.root.parent is None and it.file != place.file)
+        others = (each for each in whole_files if each != place.file)
         rivals = [each for each in others if not is_a_charts_own(files, each) and "values" in posixpath.basename(each)]
         is_unknown = is_a_file and value_files(files, self.live, deployer) is None
         if is_unknown and rivals and not is_a_charts_own(files, place.file):
@@ -234,7 +235,7 @@ class _Editor:
         source = source_of(self.live.workload)
         files, deployer = self.files, self.subject.deployer
         unused, used = unused_files(files, self.live, deployer), value_files(files, self.live, deployer) or []
-        sets = (each for each in helm_values.value_sets(files, source.name if source else None))
+        sets = helm_values.value_sets(files, source.name if source else None)
         own = (it for it in sets if it.file not in unused and (it.file in files.names or it.file in used))
         return sorted(own, key=lambda each: -(_rank(files, each, used) or 0))
 
@@ -242,8 +243,7 @@ class _Editor:
         # A chart seldom gives a list of ports or rules as it is.
         if setting.kind in AROUND and isinstance(setting.before or setting.after, list):
             return []
-        order = [each.file for each in self._value_sets()]
+        sets = self._value_sets()
+        order = [each.file for each in sets]
         defaults = {each for each in order if is_a_charts_own(self.files, each)}
-        return sorted(
-            helm_values.places_for(self._value_sets(), setting, defaults), key=lambda each: order.index(each.file)
-        )
+        return sorted(helm_values.places_for(sets, setting, defaults), key=lambda each: order.index(each.file))

@@ -35,7 +35,7 @@ async def check_source(check: str, hosts: Hosts, named: GitSource, live: Live) -
         return
     source = named.filled(live.namespace, live.target.name)
     try:
-        host = hosts.named(hosts.listed.for_path(source.repository, live.namespace, source.path).name)
+        host = hosts.of(source, live.namespace)
         commit = await host.head_of(branch := source.branch or await host.default_branch())
         checkout = await Checkout(host, commit, live.namespace, source.path).open()
         latest = next(iter(await checkout.history()), None)
