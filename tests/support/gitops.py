@@ -8,7 +8,7 @@ import yaml
 
 from support import manifests
 from support.sync_loop import SyncLoop, apply
-from twiceshy.sandbox.client import Client
+from twiceshy.sandbox.client import Client, until
 from twiceshy.sandbox.processes import clean_environment
 
 FLUX_PAUSE = "kustomize.toolkit.fluxcd.io/reconcile"
@@ -60,6 +60,9 @@ class Repository:
         return obj
 
     def sync(self):
+        until(self._try_to_sync, "a sync that no other write gets in the way of")
+
+    def _try_to_sync(self):
         self._git("fetch", "--quiet", "origin", "main", inside=self._clone)
         self._git("checkout", "--quiet", "--detach", "FETCH_HEAD", inside=self._clone)
         kubectl = self.shop.kubectl
@@ -67,17 +70,19 @@ class Repository:
         found = kubectl("get", "--ignore-not-found", "-f", "-", "-o", "json", stdin=yaml.safe_dump_all(wanted))
         live = {(each["kind"], each["metadata"]["name"]): each for each in json.loads(found or "{}").get("items", [])}
         if self.tool == "Argo CD" and self.application()["metadata"].get("annotations", {}).get(ARGO_PAUSE) == "true":
-            return
+            return True
         for obj in wanted:
             meta = live.get((obj["kind"], obj["metadata"]["name"]), {}).get("metadata", {})
-            if meta.get("annotations", {}).get(FLUX_PAUSE) != "disabled":
-                self._apply(obj, meta.get("resourceVersion"))
+            is_paused = meta.get("annotations", {}).get(FLUX_PAUSE) == "disabled"
+            if not is_paused and not self._apply(obj, meta.get("resourceVersion")):
+                return False
+        return True
 
     def _apply(self, obj, version):
         # As of the look for a pause, so that a sync under way cannot slip in after one.
         guarded = {**obj, "metadata": {**obj["metadata"], **({"resourceVersion": version} if version else {})}}
         manager = "kustomize-controller" if self.tool == "Flux" else "argocd-controller"
-        apply(self.shop, guarded, manager)
+        return apply(self.shop, guarded, manager)
 
     def application(self):
         return Client(self.shop.stack.plane, "argocd").get("Application", self.shop.namespace)

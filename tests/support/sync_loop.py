@@ -43,10 +43,12 @@ class SyncLoop:
 
 
 def apply(shop, obj, manager, *more):
-    """An object that has changed since it was read is left for the next sync."""
+    """Gives False for an object that has changed since it was read."""
     flags = ("--server-side", "--force-conflicts", f"--field-manager={manager}", *more)
     try:
         shop.kubectl("apply", *flags, "-f", "-", stdin=json.dumps(obj))
     except SandboxError as error:
         if "has been modified" not in str(error):
             raise
+        return False
+    return True
