@@ -66,10 +66,13 @@ def test_scaled_to_zero_points_at_a_scale(shop):
 def test_a_missing_secret_escalates_and_the_incident_resolves_when_it_is_back(shop):
     shop.deploy(envFrom=[{"secretRef": {"name": "keys"}}], wait=False)
     shop.container_shows(lambda it: it["state"].get("waiting", {}).get("reason") == "CreateContainerConfigError")
-    shop.allow(RESTART, SCALE, signals=[])
+    shop.allow(RESTART, SCALE, verification={"timeout": "2m"})
+    shop.level(1)
     incident = shop.open()
     assert 'secret "keys" not found' in incident.reaches("Escalated", "OutsideCause").message
     shop.kubectl("create", "secret", "generic", "keys")
+    incident.reaches("Investigating", "CauseGone")
+    shop.level(0)
     assert not incident.reaches("Resolved", "Recovered").attempts
 
 

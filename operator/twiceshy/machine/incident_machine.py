@@ -83,7 +83,7 @@ TRANSITIONS: dict[Phase | None, dict[Phase, str]] = {
         "Escalated": "inconclusive or overwritten",
     },
     "Escalated": {
-        "Investigating": "a retry",
+        "Investigating": "a retry, or the cause is gone",
         "AwaitingApproval": "the obstacle is gone",
         "Watching": "someone fixed it",
         "Resolved": "recovered or closed",
@@ -480,6 +480,9 @@ def _open(step: Step, seen: Observed, live: Live) -> Routine[None]:
             baseline_watch.forget_baseline(status)
             status.excused_by, status.alternatives = found, []
             _enter(step, "Investigating", Reason.EXPECTED, expectations.waiting_message(found))
+            return
+        if isinstance(found, Obstacle) and found.reason == Reason.CAUSE_GONE:
+            _enter(step, "Investigating", found.reason, found.message)
             return
         if isinstance(found, Obstacle):
             _escalate(step, found, seen.readings)

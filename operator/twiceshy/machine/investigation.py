@@ -1,7 +1,7 @@
 """Diagnose, ask memory, and find what to propose or why there is nothing."""
 
 from dataclasses import replace
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 from twiceshy.actions import mitigations
 from twiceshy.actions.planner import answers_a_change, described
@@ -73,6 +73,7 @@ def find_the_cause(step: Step, seen: Observed, live: Live) -> Routine[None]:
 
 def investigate(step: Step, seen: Observed, live: Live) -> Routine[Remediation | Obstacle | CausedBy | Expectation]:
     status, settings = step.incident.status, seen.rules.settings
+    may_heal = _may_heal_by_itself(status, settings.verification, step.now)
     yield from find_the_cause(step, seen, live)
     if not status.requests.action and (said := (yield from expectations.for_own_breach(step.incident, seen.readings))):
         return said
@@ -102,6 +103,9 @@ def investigate(step: Step, seen: Observed, live: Live) -> Routine[Remediation |
     choice = yield from choosing.choose_now(step, seen, live, recalled)
     is_asked = status.requests.action or status.standing or not named(seen.readings, "Unhealthy")
     is_supported = choice.proposal and choice.proposal.spec.confidence != "Guess"
+    if may_heal and not (is_asked or is_supported or any(each.outside for each in status.diagnosis)):
+        status.alternatives = []
+        return Obstacle(Reason.CAUSE_GONE, "The cause is no longer there; waiting for the workload to recover")
     culprit = None if is_asked or is_supported else (yield from choosing.known_culprit(step, seen, live, recalled))
     if culprit and (yield from tracing.follow_to(step, seen, culprit)):
         assert status.caused_by
@@ -131,6 +135,13 @@ def investigate(step: Step, seen: Observed, live: Live) -> Routine[Remediation |
     made = yield from _propose(step, proposal, live, settings.git)
     status.requests.action = status.requests.state = None
     return made
+
+
+def _may_heal_by_itself(status: IncidentStatus, settings: Verification, now: datetime) -> bool:
+    """Once a cause outside the workload is put right, its pods take a while to start and its signals to follow."""
+    if status.reason == Reason.CAUSE_GONE and status.since:
+        return now < status.since + settings.timeout
+    return status.reason == Reason.OUTSIDE_CAUSE and any(each.outside for each in status.diagnosis)
 
 
 def _has_acted(status: IncidentStatus) -> bool:

@@ -118,6 +118,7 @@ class Reason(StrEnum):
     # An Incident is being worked on. Some are named for the phase of its Remediation.
     GATHERING = "Gathering"
     WAITING = "Waiting"
+    CAUSE_GONE = "CauseGone", Traits(may_clear=True)
     VERIFYING_CHANGE = "VerifyingChange"
     REVERT_ARRIVED = "RevertArrived"
     ATTACHED = "Attached"
