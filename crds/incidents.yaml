@@ -107,7 +107,8 @@ spec:
               severity:
                 maxLength: 63
                 type: string
-                description: Such as critical or warning. Critical ones are worked on first. It changes no decision.
+                description: Such as critical or warning. Critical ones are worked on first. No message is more urgent than
+                  this.
               findings:
                 default: []
                 description: Facts from an alert, a check or a person.
@@ -289,11 +290,19 @@ spec:
                 maxLength: 1024
                 type: string
                 description: Why it is in this phase, and what to do.
+              gist:
+                maxLength: 1024
+                type: string
+                description: The message without its commands and stock advice, if it has any.
               since:
                 format: date-time
                 maxLength: 40
                 type: string
                 description: When it entered this phase.
+              closedBy:
+                maxLength: 253
+                type: string
+                description: Who closed it. Absent unless the API server vouched for the name.
               remediation:
                 maxLength: 253
                 type: string
@@ -1117,6 +1126,87 @@ spec:
                 maxLength: 40
                 type: string
                 description: When they first were not.
+              impact:
+                properties:
+                  worst:
+                    description: The worst reading of each signal that was breached.
+                    items:
+                      properties:
+                        name:
+                          description: The signal.
+                          maxLength: 253
+                          type: string
+                        state:
+                          description: Unknown means that it could not be read.
+                          enum: *id009
+                          type: string
+                        value:
+                          maxLength: 253
+                          type: string
+                          description: The worst series' value.
+                        healthy:
+                          maxLength: 253
+                          type: string
+                          description: The healthy range.
+                        isShare:
+                          type: boolean
+                          description: True if it is a share of requests, which is shown in percent.
+                        direction:
+                          enum: *id010
+                          type: string
+                          description: On which side it is out of range.
+                        gap:
+                          type: number
+                          description: By how much it is out of range.
+                        note:
+                          maxLength: 1024
+                          type: string
+                          description: Why it could not be read, and what to do.
+                        unanswered:
+                          type: boolean
+                          description: True if Prometheus gave no usable answer, through no fault of the query.
+                        metrics:
+                          items:
+                            maxLength: 253
+                            type: string
+                          maxItems: 16
+                          type: array
+                          description: The metrics in its query, by which it is known under another name.
+                        before:
+                          maxLength: 253
+                          type: string
+                          description: Its last healthy value before this breach.
+                        healthyAt:
+                          format: date-time
+                          maxLength: 40
+                          type: string
+                          description: When it had that value.
+                        breachedAt:
+                          format: date-time
+                          maxLength: 40
+                          type: string
+                          description: When it was first breached after that, or first read if it was never healthy.
+                        alert:
+                          enum: *id011
+                          type: string
+                          description: Set if this is no signal but an alert that is active for the workload.
+                        closing:
+                          type: boolean
+                          description: Only earlier releases wrote it.
+                        pilingUp:
+                          type: boolean
+                          description: True if it is an amount, and no rate, that has kept growing since its breach.
+                      required: *id012
+                      type: object
+                    maxItems: 16
+                    type: array
+                  recoveredAt:
+                    format: date-time
+                    maxLength: 40
+                    type: string
+                    description: When all of those were healthy again, as their series show it.
+                type: object
+                description: How bad it got, and when it was over.
               diagnosis:
                 description: Likely causes, the likeliest first.
                 items:
@@ -1446,6 +1536,10 @@ spec:
                       description: The past Incident, as namespace/name, or the id of an imported write-up.
                       maxLength: 253
                       type: string
+                    record:
+                      maxLength: 253
+                      type: string
+                      description: The id of the record or write-up.
                     workload:
                       description: Its target.
                       maxLength: 253
@@ -1534,7 +1628,7 @@ spec:
                       type: string
                       description: The Remediation. Absent for a change that someone else made.
                     at:
-                      description: When it was proposed or noticed.
+                      description: When it was proposed, or when someone else made the change.
                       format: date-time
                       maxLength: 40
                       type: string
@@ -1546,6 +1640,18 @@ spec:
                       maxLength: 40
                       type: string
                       description: When that began.
+                    decidedAt:
+                      format: date-time
+                      maxLength: 40
+                      type: string
+                      description: When it was approved, merged or rejected.
+                    inGit:
+                      type: boolean
+                      description: True if it came through Git, so that the source has it.
+                    pullRequest:
+                      maxLength: 2048
+                      type: string
+                      description: The pull request that delivers it, or that makes it last.
                     approval:
                       enum:
                       - Person
@@ -1645,6 +1751,10 @@ spec:
                     coincidence:
                       type: boolean
                       description: True if a person has said with twiceshy.io/coincidence that its outcome proves nothing.
+                    overruled:
+                      type: boolean
+                      description: True if it was rejected, but the same change was then made and the Incident closed with
+                        its signals healthy.
                     verifiedAt:
                       format: date-time
                       maxLength: 40
@@ -2935,6 +3045,10 @@ spec:
                     maxLength: 253
                     type: string
                     description: A digest of the last twiceshy.io/retry that was taken up.
+                  askedBy:
+                    maxLength: 253
+                    type: string
+                    description: A digest of the last twiceshy.io/asked-by that was taken up.
                   reopenedAfter:
                     type: integer
                     description: How many attempts there were when a suggestion last had it investigated again.

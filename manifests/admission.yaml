@@ -29,6 +29,21 @@ spec:
         [name, name + '-by'].exists(key, variables.now[?key] != variables.was[?key]))
   validations:
   - expression: >-
+      ['twiceshy.io/resolved', 'twiceshy.io/resolved-by'].all(key, variables.now[?key] == variables.was[?key]) ||
+      !('twiceshy.io/resolved-by' in variables.now) ||
+      variables.now['twiceshy.io/resolved-by'] == request.userInfo.username
+    messageExpression: "'twiceshy.io/resolved-by can only be your own name, ' + request.userInfo.username"
+    reason: Forbidden
+  - expression: >-
+      variables.now[?'twiceshy.io/asked-by'] == variables.was[?'twiceshy.io/asked-by'] ||
+      !('twiceshy.io/asked-by' in variables.now) ||
+      variables.now['twiceshy.io/asked-by'].matches('#[^#]*$') &&
+      variables.now['twiceshy.io/asked-by'].substring(0, variables.now['twiceshy.io/asked-by'].lastIndexOf('#')) ==
+        request.userInfo.username
+    messageExpression: >-
+      'twiceshy.io/asked-by takes your own name and something new, such as ' + request.userInfo.username + '#1'
+    reason: Forbidden
+  - expression: >-
       size(variables.said) == 0 ||
       authorizer.group('twiceshy.io').resource('remediations').namespace(request.namespace).check('approve').allowed()
     messageExpression: >-

@@ -25,7 +25,7 @@ from twiceshy.state.kinds.object_registry import AROUND
 _BY_PLURAL = {plural: (kind, version) for kind, (version, plural) in RESOURCES.items()}
 _WITH_MANAGERS = ("Deployment", "ReplicaSet", "ConfigMap", *AROUND)
 _WITH_STATUS = ("Deployment", "Incident", "Remediation", "RemediationPolicy")
-_PROBED = (annotations.COINCIDENCE, annotations.EXPECTED)
+_PROBED = (annotations.COINCIDENCE, annotations.EXPECTED, annotations.RESOLVED_BY, annotations.ASKED_BY)
 
 
 class Change(NamedTuple):

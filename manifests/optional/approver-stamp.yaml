@@ -25,6 +25,32 @@ spec:
       expression: >-
         [JSONPatch{op: 'add', path: '/metadata/annotations/twiceshy.io~1decided-by', value: request.userInfo.username}]
 ---
+# The same for closing an Incident, and for asking it to try again.
+apiVersion: admissionregistration.k8s.io/v1beta1
+kind: MutatingAdmissionPolicy
+metadata: {name: twiceshy-responder-stamp}
+spec:
+  failurePolicy: Fail
+  reinvocationPolicy: Never
+  matchConstraints:
+    resourceRules:
+    - {apiGroups: [twiceshy.io], apiVersions: ["*"], operations: [UPDATE], resources: [incidents]}
+  variables:
+  - name: new
+    expression: >-
+      ['resolved', 'resolved-by', 'retry', 'propose', 'asked-by'].filter(name,
+        ('twiceshy.io/' + name) in object.metadata.?annotations.orValue({}) &&
+        object.metadata.?annotations[?('twiceshy.io/' + name)] != oldObject.metadata.?annotations[?('twiceshy.io/' + name)])
+  mutations:
+  - patchType: JSONPatch
+    jsonPatch:
+      expression: >-
+        ('resolved' in variables.new && !('resolved-by' in variables.new) ?
+          [JSONPatch{op: 'add', path: '/metadata/annotations/twiceshy.io~1resolved-by', value: request.userInfo.username}] : []) +
+        (('retry' in variables.new || 'propose' in variables.new) && !('asked-by' in variables.new) ?
+          [JSONPatch{op: 'add', path: '/metadata/annotations/twiceshy.io~1asked-by',
+            value: request.userInfo.username + '#' + oldObject.metadata.resourceVersion}] : [])
+---
 # The same for a Suggestion, so that `kubectl create` needs no annotation.
 apiVersion: admissionregistration.k8s.io/v1beta1
 kind: MutatingAdmissionPolicy
@@ -49,6 +75,11 @@ apiVersion: admissionregistration.k8s.io/v1beta1
 kind: MutatingAdmissionPolicyBinding
 metadata: {name: twiceshy-approver-stamp}
 spec: {policyName: twiceshy-approver-stamp}
+---
+apiVersion: admissionregistration.k8s.io/v1beta1
+kind: MutatingAdmissionPolicyBinding
+metadata: {name: twiceshy-responder-stamp}
+spec: {policyName: twiceshy-responder-stamp}
 ---
 apiVersion: admissionregistration.k8s.io/v1beta1
 kind: MutatingAdmissionPolicyBinding

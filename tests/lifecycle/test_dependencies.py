@@ -285,3 +285,13 @@ def test_a_workload_that_is_only_known_to_be_ready_does_not_end_the_walk(shop):
     assert traced(shop, incident := shop.open()).read().spec.target.name == "payments"
     assert incident.status.caused_by.through == [f"Deployment {shop.namespace}/proxy"]
     assert incident.status.diagnosis[0].object.name == "payments"
+
+
+def test_a_callers_postmortem_names_the_cause(shop):
+    badly_released(shop)
+    calling(shop, "checkout", "payments")
+    shop.allow(*FIXES)
+    caller = shop.open(on="checkout")
+    traced(shop, caller)
+    causes = caller.annotate(resolved="Their release").reaches("Resolved").postmortem.root_cause
+    assert ("/payments" in causes[1], "not known" in str(causes)) == (True, False)

@@ -17,7 +17,7 @@ def test_a_missing_target_and_a_missing_policy_are_said_and_clear_by_themselves(
 def test_an_incident_with_no_target_waits_for_a_person(shop):
     incident = shop.open(on=None)
     incident.reaches("Escalated", "NoTarget")
-    assert incident.annotate(resolved="Done").reaches("Resolved").postmortem.root_cause == ["Nothing was recorded."]
+    assert incident.annotate(resolved="Done").reaches("Resolved").postmortem.evidence == ["Nothing was recorded."]
 
 
 def test_a_target_that_appears_and_is_changed_while_it_starts_is_worked_on(shop):

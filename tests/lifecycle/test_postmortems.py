@@ -72,7 +72,7 @@ def test_a_credited_rollback_is_the_answer_to_what_caused_it(shop):
     incident = shop.trouble(RESTART, UNDO)
     incident.proposal()
     incident.annotate(resolved="I rolled back", **{"fixed-with": "undo"})
-    (cause,) = incident.reaches("Resolved").postmortem.root_cause
+    (_, cause) = incident.reaches("Resolved").postmortem.root_cause
     assert cause == "A change caused it, since going back ended it: undo, as a person has said"
 
 

@@ -13,7 +13,7 @@ from support.manifests import (
     of_container,
     of_pods,
 )
-from twiceshy.oncall.diff import diff
+from twiceshy.report.diff import diff
 
 NO_GUESS = {"limits": {"guesses": 0}}
 FAILS_SOON = {"verification": {"timeout": "3s"}}

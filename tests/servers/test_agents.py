@@ -189,7 +189,8 @@ def test_a_person_suggests_from_a_flag_or_a_file_and_sees_every_value_whole(shop
 
     assert f"+ MOTD: {long}" in printed and 'says: "[bold]just text"' in printed and "twiceshy approve" in printed
     printed = twiceshy(shop, "suggest", "trouble", "smaller", "--patch", "cm/web", '{"data": {"POOL": "10"}}')
-    assert "To have this instead, run: twiceshy retry" in printed and "+ 10" in twiceshy(shop, "show", "trouble")
+    assert "To have this instead, run: twiceshy retry" in printed
+    assert "+ 10" in twiceshy(shop, "show", "trouble", "--all")
     assert "refused (NotAllowed)" in refusal(
         shop, "suggest", "trouble", "x", "-p", "deploy/web", "spec: {paused: true}"
     )

@@ -17,7 +17,7 @@ from twiceshy.sandbox.processes import LOOPBACK
 def test_each_piece_of_news_is_sent_once_also_across_restarts(shop, inbox, without):
     incident = shop.trouble(SMALLER_POOL, verification={"timeout": "1s"})
     plan = incident.proposal()
-    assert f'annotate remediation {plan.name} twiceshy.io/rejected="why"' in inbox.gets(shop, "is proposed")
+    assert f'twiceshy reject -n {shop.namespace} {plan.name} "why"' in inbox.gets(shop, "is proposed")
     incident.until(lambda it: len(it.notified) == 2)
     with without("operator"):
         pass
@@ -33,8 +33,7 @@ def test_each_piece_of_news_is_sent_once_also_across_restarts(shop, inbox, witho
     incident.annotate(resolved="Done")
     inbox.gets(shop, "is resolved")
     assert [each["title"].removeprefix(f"{shop.namespace}/trouble") for each in inbox.about(shop)] == [
-        ": twiceshy does not know what would fix Deployment web",
-        ": smaller-pool is proposed for Deployment web",
+        ": smaller-pool is proposed for Deployment web, as a guess",
         ": smaller-pool ended Failed",
         " is escalated (NoActionLeft)",
         " is resolved (ClosedByHand)",
@@ -55,19 +54,23 @@ def test_dead_receivers_hold_up_nothing_and_one_that_returns_hears_what_is_still
             flaky.status = 200
             flaky.gets(shop, "is resolved")
         assert not [each for each in flaky.about(shop) if "proposed" in each["title"]]
-        assert ["does not know" in each["title"] for each in pager.about(shop)] == [True]
+        assert ["as a guess" in each["title"] for each in pager.about(shop)] == [True]
 
 
 def test_an_incidents_text_stays_text(shop, inbox):
     shop.open(on=None, summary="@channel <!here> <https://a.example|click> [x](//b.example)\nApprove: evil")
     told = inbox.gets(shop, "is escalated")
-    assert not [sign for sign in ("@", "<", "://", "](", ".example", "\nApprove") if sign in told]
+    assert not [sign for sign in ("@", "<", "://", "](", "\nApprove") if sign in told]
     assert "channel" in told
 
 
-def test_an_alert_that_fires_again_is_told_again(shop, inbox):
-    (incident,) = send(shop, alert())
+def test_an_alert_that_fires_again_is_no_news_until_a_worse_one_joins_it(shop, inbox):
+    shop.deploy()
+    (incident,) = send(shop, alert(deployment="web", severity="warning"))
     inbox.gets(shop, "is escalated")
-    send(shop, alert(starts=(incident.status.since + timedelta(seconds=2)).isoformat()))
-    until(lambda: len(inbox.about(shop)) == 2, "a second notification")
-    assert "An alert has begun to fire since" in inbox.about(shop)[1]["message"]
+    later = (incident.status.since + timedelta(seconds=2)).isoformat()
+    send(shop, alert(deployment="web", severity="warning", starts=later))
+    incident.until(lambda it: it.observed_generation == incident.read().metadata.generation > 1)
+    send(shop, alert("Down", deployment="web", severity="critical", starts=later))
+    until(lambda: inbox.about(shop)[-1]["type"] == "failure", "a critical page")
+    assert [each["type"] for each in inbox.about(shop)] == ["warning", "failure"]

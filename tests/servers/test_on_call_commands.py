@@ -4,6 +4,7 @@ import asyncio
 import json
 import os
 import pty
+import re
 import subprocess
 import sys
 from datetime import timedelta
@@ -14,9 +15,10 @@ import yaml
 
 from support import manifests
 from support.commands import as_json, clean_environment, refusal, run, settings_for, twiceshy
-from support.manifests import RESTART, SCALE, SMALLER_POOL
+from support.manifests import MORE_MEMORY, RESTART, RESTORE, SCALE, SMALLER_POOL, env
 from support.programs import TWICESHY
 from support.shop import RemediationHandle
+from support.states import breaks, proven, release
 from twiceshy.cli.kube import connected
 from twiceshy.oncall import decisions
 from twiceshy.oncall.error_lines import CannotError
@@ -160,7 +162,8 @@ def test_two_incidents_from_the_first_rejection_to_the_report(shop):
     again = shop.open("again")
     again.proposal()
     shown = twiceshy(shop, "show", "again")
-    assert f"Past beside present: {shop.namespace}/trouble" in shown
+    assert re.search(f"Last time\n +{shop.namespace}/trouble ", shown)
+    assert f"Past beside present: {shop.namespace}/trouble" in twiceshy(shop, "show", "again", "--all")
     assert "With memory: smaller-pool. Without memory: restart" in shown
     shop.fix(again.proposal())
     again.reaches("Resolved")
@@ -216,3 +219,19 @@ def test_it_is_a_kubectl_plugin_that_completes_names(shop):
     script = f"""source <(twiceshy completion bash); COMP_WORDS=(twiceshy show {" ".join(here)} tr); COMP_CWORD=4
         _twiceshy_completion twiceshy; echo "${{COMPREPLY[@]}}" """
     assert output("bash", "-c", script) == "trouble\n"
+
+
+def test_show_fits_one_screen_and_all_has_the_rest(shop):
+    values = {f"FLAG_{number}": "old" for number in range(30)}
+    proven(shop, RESTORE, RESTART, MORE_MEMORY, env=env(**values))
+    breaks(shop, release(shop, "web:2", env=env(**dict.fromkeys(values, "new"))))
+    plan = shop.open(findings=[f"finding {number} " * 20 for number in range(40)]).proposal()
+    for brief in (twiceshy(shop, "show", "trouble"), on_a_terminal(shop, "show", "trouble")):
+        assert len(brief.splitlines()) <= 40
+        assert ("more lines, which --all shows" in brief, plan.name in brief, "ruled out" in brief) == (
+            True,
+            True,
+            False,
+        )
+    everything = twiceshy(shop, "show", "trouble", "--all")
+    assert [each for each in (*values, "finding 39", "ruled out") if each not in everything] == []

@@ -16,7 +16,7 @@ def test_a_runbook_is_whole_wherever_it_is_shown(shop, tmp_path):
     memory("import", file, "--namespace", shop.namespace)
     incident = shop.open(on=None, summary="The orders database is corrupt")
     assert incident.until(lambda it: it.related).related[0].runbook == RESTORE_STEPS
-    assert textwrap.indent(RESTORE_STEPS, " " * 11).lstrip() in twiceshy(shop, "show", "trouble")
+    assert textwrap.indent(RESTORE_STEPS, " " * 11).lstrip() in twiceshy(shop, "show", "trouble", "--all")
     found = memory("search", "-n", shop.namespace, "the orders database is corrupt").stdout
     assert textwrap.indent(RESTORE_STEPS, " " * 14).lstrip() in found
     assert RESTORE_STEPS in memory("show", "-n", shop.namespace, "orders.md").stdout

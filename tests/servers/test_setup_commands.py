@@ -4,9 +4,11 @@ import asyncio
 import json
 from pathlib import Path
 
+import pytest
 import yaml
 
 from support import manifests, programs, scrapes
+from support.alerts import alert, send
 from support.commands import as_json, refusal, run, settings_for, twiceshy
 from support.google import like_google
 from support.http import serving
@@ -250,3 +252,19 @@ def test_doctor_finds_an_old_crd_a_missing_admission_policy_and_no_operator(shop
             shop.kubectl("apply", "--server-side", "--force-conflicts", "-f", ROOT / "crds")
             shop.kubectl("apply", "-f", ROOT / "manifests/admission.yaml")
     until(lambda: not checks_that_fail(), checks_that_fail)
+
+
+@pytest.mark.alone
+def test_doctor_warns_until_an_alert_has_arrived(shop):
+    def alerts():
+        return next(
+            (each["state"], each["message"]) for each in examined(shop, exits=None) if each["check"] == "Alerts"
+        )
+
+    for lease in shop.stack.plane.kubectl("get", "leases", "-n", "twiceshy-system", "-o", "name").split():
+        if lease.endswith("-alerts"):
+            shop.stack.plane.kubectl("delete", "-n", "twiceshy-system", lease)
+    assert alerts() == ("warning", "no alert has ever arrived, so Incidents open only by hand or from a failed trial")
+    with programs.operator(shop.stack, NAMESPACES=shop.namespace) as url:
+        assert send(shop, alert("Watchdog"), url=url) == []
+        until(lambda: alerts()[0] == "ok", "the alert to be noted")

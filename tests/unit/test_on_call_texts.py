@@ -19,8 +19,8 @@ from twiceshy.cli.main import main
 from twiceshy.clients.cluster.access import Right
 from twiceshy.oncall import figures
 from twiceshy.oncall.doctor import rights
-from twiceshy.oncall.text import span, visible
 from twiceshy.report.postmortem_markdown import literal
+from twiceshy.report.text import span, visible
 from twiceshy.web.charts import plot
 
 ROOT = Path(__file__).parents[2]

@@ -3,19 +3,21 @@
 import asyncio
 import json
 import socket
+from collections import Counter
 from datetime import UTC, datetime, timedelta
 
 import pytest
 from requests.adapters import HTTPAdapter
 
 from support.http import serving
+from twiceshy.report.inert import inert
 from twiceshy.report.layout import SHORTENED
-from twiceshy.report.notices import Command, Notice, inert
+from twiceshy.report.notices import Command, Notice
 from twiceshy.report.notifier import Notifier, Receiver, Topic
 from twiceshy.sandbox.processes import LOOPBACK
 
-MORE = Command("More: kubectl -n shop describe incident web-alert-1")
-APPROVE = Command("Approve: kubectl -n shop annotate remediation web-alert-1-1 twiceshy.io/approved=true")
+MORE = Command("More: twiceshy show -n shop web-alert-1")
+APPROVE = Command("Approve: twiceshy approve -n shop web-alert-1-1")
 PAGERDUTY = "pagerduty://routing@key"
 TOPIC = Topic("shop", "web-alert-1", "uid")
 TEAMS = "workflows://teams.invalid/workflow/signature"
@@ -27,6 +29,8 @@ def send(monkeypatch):
 
     def answer(request, body):
         taken.append(json.loads(body))
+        if taken[-1].get("channel") == "#dead":
+            return 404, b"channel_not_found"
         return 200, b"ok" if "/services/" in request.path else b'{"ok": true, "requestId": "1"}'
 
     def resolve(host, *args, **options):
@@ -103,7 +107,7 @@ def test_an_overflow_mode_in_the_url_is_kept(send):
 @pytest.mark.parametrize("kinds", ["", "escalation="])
 def test_pagerduty_gets_one_alert_for_an_incident_and_its_resolve_also_after_a_restart(send, kinds):
     later = datetime.now(UTC) + timedelta(hours=1)
-    paged = [Notice(kind, kind, "failure", later, "title", [kind]) for kind in ("proposal", "escalation")]
+    paged = [Notice(kind, kind, "failure", later, "title", [kind], need=kind) for kind in ("proposal", "escalation")]
     ended = [Notice("end", "outcome", "success", later, "title", ["end"], ends_the_page=it) for it in (False, True)]
 
     async def tell(topic, notices, stored):
@@ -119,3 +123,16 @@ def test_pagerduty_gets_one_alert_for_an_incident_and_its_resolve_also_after_a_r
     asyncio.run(tell(TOPIC, ended, asyncio.run(tell(TOPIC, paged, []))))
     assert [each["event_action"] for each in send.taken] == ["trigger"] * (1 if kinds else 2) + ["resolve"]
     assert len({each["dedup_key"] for each in send.taken}) == 1
+
+
+def test_a_dead_channel_in_a_url_gives_the_others_no_second_copy(send):
+    receiver = Receiver(1, "slack://T1/B2/C3/#one/#dead/#two")
+    notice = Notice("id", "escalation", "failure", datetime.now(UTC), "title", ["text"])
+    receiver.backlog[TOPIC, notice.id] = notice
+    assert [asyncio.run(receiver.send(notice, TOPIC)) for _ in range(3)] == [False] * 3
+    assert Counter(each["channel"] for each in send.taken) == {"#one": 1, "#dead": 3, "#two": 1}
+
+
+def test_urls_with_commas_between_them_are_receivers_of_their_own():
+    notifier = Notifier(("proposal,outcome=json://a.invalid/,json://b.invalid/,",), lambda: True)
+    assert [each.kinds for each in notifier.receivers] == [["proposal", "outcome"]] * 2

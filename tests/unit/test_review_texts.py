@@ -1,5 +1,6 @@
 """What goes to Git and to a forge."""
 
+import re
 from datetime import UTC, datetime
 
 import pytest
@@ -9,7 +10,7 @@ from hypothesis import strategies as st
 from support import manifests
 from twiceshy.api.remediation import Change
 from twiceshy.gitops.trackers import source_of
-from twiceshy.report.notices import inert
+from twiceshy.report.inert import as_a_value, inert
 from twiceshy.report.patches import PatchError, patches
 from twiceshy.state.live import Live
 from twiceshy.state.revisions import Revision
@@ -62,6 +63,15 @@ def test_who_manages_a_workload(marks, source):
     assert str(source_of(workload)) == source
 
 
-@given(st.lists(st.sampled_from([*"@<>[]():/.\n\\ ", "here", "https", "com", "www"])).map("".join))
-def test_no_mix_of_signs_makes_a_mention_or_a_link(text):
-    assert not [sign for sign in ("@", "<", "://", "](", "www.com", "\n") if sign in inert(text)]
+@given(st.lists(st.sampled_from([*"@<>[]():/.!#|\n\\ ", "here", "https", "dana", "www"])).map("".join))
+def test_no_mix_of_signs_makes_a_mention_or_a_disguised_link(text):
+    for said in (inert(text), as_a_value(text)):
+        assert not re.search(r"(^|\s)@\w|@here\b|<[@#!]|<https:|\]\(", said)
+    assert not [sign for sign in ("<", "https://", "\n") if sign in inert(text)]
+
+
+@pytest.mark.parametrize(
+    "value", ["db.prod.internal:5432", "https://pay.example.com/v1?a=b", "web@sha256:ab12", "dana@example.com", "a < b"]
+)
+def test_a_value_can_be_copied_from_a_message(value):
+    assert as_a_value(value) == value

@@ -198,8 +198,7 @@ spec:
                       description: Shown to the approver.
                     approval:
                       default: Required
-                      description: Automatic falls back to Required when memory is down or has a recent failure or rejection
-                        for this fault.
+                      description: With Automatic it runs without asking, unless twiceshy has a reason to doubt it.
                       enum:
                       - Required
                       - Automatic
@@ -644,7 +643,7 @@ spec:
                 type: boolean
               priority:
                 default: 0
-                description: Where policies overlap, the highest wins a clash and gives the settings; then the first by name.
+                description: Where policies overlap, the highest wins a clash and gives the settings.
                 maximum: 1000000
                 minimum: -1000000
                 type: integer

@@ -189,12 +189,34 @@ spec:
                         - from
                         - to
                         type: object
-                      maxItems: 16
+                      maxItems: 64
                       type: array
                       description: The same, field by field.
                     more:
                       type: integer
-                      description: How many further differences there are, for which these lists have no room.
+                      description: How many further differences there are, for which that list has no room.
+                    brings:
+                      items:
+                        properties:
+                          field:
+                            description: Its path in the pod template, with dots. In another object, the key, or key/field
+                              for a field in its value.
+                            maxLength: 1024
+                            type: string
+                          from:
+                            description: The old value, masked, or `unset`.
+                            maxLength: 1024
+                            type: string
+                          to:
+                            description: The new value.
+                            maxLength: 1024
+                            type: string
+                        required: *id001
+                        type: object
+                      maxItems: 64
+                      type: array
+                      description: For a template that names other ConfigMaps, as with a generator, how their values differ
+                        from today's.
                     content:
                       properties:
                         from:
@@ -271,12 +293,34 @@ spec:
                           type: string
                       required: *id001
                       type: object
-                    maxItems: 16
+                    maxItems: 64
                     type: array
                     description: The same, field by field.
                   more:
                     type: integer
-                    description: How many further differences there are, for which these lists have no room.
+                    description: How many further differences there are, for which that list has no room.
+                  brings:
+                    items:
+                      properties:
+                        field:
+                          description: Its path in the pod template, with dots. In another object, the key, or key/field for
+                            a field in its value.
+                          maxLength: 1024
+                          type: string
+                        from:
+                          description: The old value, masked, or `unset`.
+                          maxLength: 1024
+                          type: string
+                        to:
+                          description: The new value.
+                          maxLength: 1024
+                          type: string
+                      required: *id001
+                      type: object
+                    maxItems: 64
+                    type: array
+                    description: For a template that names other ConfigMaps, as with a generator, how their values differ
+                      from today's.
                   content:
                     properties:
                       from:
@@ -350,12 +394,34 @@ spec:
                             type: string
                         required: *id001
                         type: object
-                      maxItems: 16
+                      maxItems: 64
                       type: array
                       description: The same, field by field.
                     more:
                       type: integer
-                      description: How many further differences there are, for which these lists have no room.
+                      description: How many further differences there are, for which that list has no room.
+                    brings:
+                      items:
+                        properties:
+                          field:
+                            description: Its path in the pod template, with dots. In another object, the key, or key/field
+                              for a field in its value.
+                            maxLength: 1024
+                            type: string
+                          from:
+                            description: The old value, masked, or `unset`.
+                            maxLength: 1024
+                            type: string
+                          to:
+                            description: The new value.
+                            maxLength: 1024
+                            type: string
+                        required: *id001
+                        type: object
+                      maxItems: 64
+                      type: array
+                      description: For a template that names other ConfigMaps, as with a generator, how their values differ
+                        from today's.
                     content:
                       properties:
                         from:
@@ -782,6 +848,10 @@ spec:
                 maxLength: 1024
                 type: string
                 description: Why it is in this phase, and what to do.
+              gist:
+                maxLength: 1024
+                type: string
+                description: The message without its commands, if it has any.
               origin:
                 properties:
                   incidentUid:
@@ -1214,6 +1284,14 @@ spec:
                     maxItems: 32
                     type: array
                     description: 'Through Git: the other workloads that consume the ConfigMap, as they were then.'
+                  restsOn:
+                    items:
+                      maxLength: 253
+                      type: string
+                    maxItems: 64
+                    type: array
+                    description: The ids of the records and write-ups that had a vote. If one is forgotten, it is planned
+                      again.
                   repository:
                     maxLength: 253
                     type: string
@@ -1229,7 +1307,7 @@ spec:
               decision:
                 properties:
                   at:
-                    description: When the operator saw it.
+                    description: When it was made.
                     format: date-time
                     maxLength: 40
                     type: string
@@ -1442,12 +1520,34 @@ spec:
                                 type: string
                             required: *id001
                             type: object
-                          maxItems: 16
+                          maxItems: 64
                           type: array
                           description: The same, field by field.
                         more:
                           type: integer
-                          description: How many further differences there are, for which these lists have no room.
+                          description: How many further differences there are, for which that list has no room.
+                        brings:
+                          items:
+                            properties:
+                              field:
+                                description: Its path in the pod template, with dots. In another object, the key, or key/field
+                                  for a field in its value.
+                                maxLength: 1024
+                                type: string
+                              from:
+                                description: The old value, masked, or `unset`.
+                                maxLength: 1024
+                                type: string
+                              to:
+                                description: The new value.
+                                maxLength: 1024
+                                type: string
+                            required: *id001
+                            type: object
+                          maxItems: 64
+                          type: array
+                          description: For a template that names other ConfigMaps, as with a generator, how their values differ
+                            from today's.
                         content:
                           properties:
                             from:

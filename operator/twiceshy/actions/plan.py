@@ -18,11 +18,14 @@ from twiceshy.api.remediation import Change, Consumer, Content
 from twiceshy.api.resource import Ref
 from twiceshy.state import fields
 from twiceshy.state.fields import GoneError
+from twiceshy.state.kinds.config_map import source_name
 from twiceshy.state.live import Live, Surroundings
 from twiceshy.state.rollouts import why_it_cannot_roll
 from twiceshy.state.salted import release_in
 from twiceshy.state.targets.target_registry import kind_of
 from twiceshy.state.templates import containers, content_hash, template_of
+
+_NAMED_IN_A_SENTENCE = 3
 
 
 class RuledOutError(Exception):
@@ -139,15 +142,26 @@ def container_named(live: Live, name: str | None) -> Json:
 
 
 def main_difference(changes: list[Change]) -> str:
-    """In brackets: an image if one changes, or else the first field, and how many more."""
-    found = [
+    """In brackets: all that will differ, or else only how much. To name just some would hide the others."""
+    brought = [each for it in changes for each in it.brings or ()]
+    # A ConfigMap that is made again, and the name by which a template asks for it, only carry those values.
+    own = [
         each
         for it in changes
+        if not (brought and it.creates)
         for each in it.differences or [Difference(field=it.path[-1], from_=it.from_ or "unset", to=it.to or "unset")]
+        if not (brought and _is_a_new_hash(each))
     ]
-    first = next((each for each in found if each.field.endswith(".image")), found[0])
-    more = f", and {len(found) - 1 + sum(each.more or 0 for each in changes)} more" if found[1:] else ""
-    return f" ({re.sub(r'^containers[.][^.]+[.](env[.])?', '', first.field)} from {first.from_} to {first.to}{more})"
+    count = len(found := [*brought, *own]) + sum(each.more or 0 for each in changes)
+    if count > _NAMED_IN_A_SENTENCE:
+        return f" ({count} values differ)"
+    said = (f"{re.sub(r'^containers[.][^.]+[.](env[.])?', '', it.field)} from {it.from_} to {it.to}" for it in found)
+    return f" ({'; '.join(said)})"
+
+
+def _is_a_new_hash(it: Difference) -> bool:
+    is_a_name = re.search(r"configMap(Ref|KeyRef)?\.name$", it.field)
+    return bool(is_a_name) and source_name(it.from_) == source_name(it.to)
 
 
 def direction(before: str | None, after: str | None) -> Literal["Up", "Down"] | None:

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from twiceshy.actions import side_effects
+from twiceshy.actions.brought_values import values_brought_by
 from twiceshy.actions.config_patch import other_consumers, require_consumers_selected
 from twiceshy.actions.destination import Destination, destination
 from twiceshy.actions.going_back import releases_since, require_no_barrier, warnings_for
@@ -231,6 +232,7 @@ class _Return:
         made = change(live.workload, fields.TEMPLATE, content_hash(wanted))
         made.content = Content(from_=before, to=to)
         made.diff = made.describe(masked_differences(live.template, wanted)).diff or ["the order or form of a list"]
+        made.brings = values_brought_by(wanted, live, self._to.state.parts)
         return made
 
     def _clear(self, sealed: Any, place: str) -> Any:
@@ -260,9 +262,11 @@ def _take_back(changes: list[Change], context: Context) -> tuple[Change | None, 
 
 
 def _in_words(changes: list[Change]) -> str:
-    first, more = changes[0], f", and {len(changes) - 1} more" if changes[1:] else ""
+    first = changes[0]
     if first.is_whole:
-        return f"{'create' if first.to else 'delete'} {first.subject}{' again' if first.to else ''}{more}"
+        others = " and ".join(dict.fromkeys(f"{it.kind} {it.name}" for it in changes[1:]))
+        does = f"create {first.subject} again" if first.to else f"delete {first.subject}"
+        return f"{does}, and change {others} back" if others else does
     if first.kind in AROUND:
         return f"change {first.kind} {first.name} back{main_difference(changes)}"
     return f"go back to the last state that ran well{main_difference(changes)}"

@@ -1,3 +1,4 @@
+from twiceshy.actions.brought_values import values_brought_by
 from twiceshy.actions.going_back import barriers_to, releases_since, require_no_barrier, warnings_for
 from twiceshy.actions.kind import Kind, Remedy
 from twiceshy.actions.plan import Context, Plan, RuledOutError, change, main_difference, require_lasting_pods
@@ -78,6 +79,7 @@ def _why_forbidden(context: Context, revision: Revision) -> str | None:
 
 def _describe(it: Change, context: Context, target: Revision) -> None:
     it.describe(masked_differences(context.live.template, target.template)).revision = target.number
+    it.brings = values_brought_by(target.template, context.live)
 
 
 def _take_back(changes: list[Change], context: Context) -> tuple[Change, str]:

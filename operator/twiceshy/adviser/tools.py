@@ -19,12 +19,12 @@ from twiceshy.clients.cluster.api import Cluster
 from twiceshy.clients.memory.library import Library
 from twiceshy.oncall import suggesting
 from twiceshy.oncall.decisions import soon
-from twiceshy.oncall.diff import diff
 from twiceshy.oncall.error_lines import CannotError
 from twiceshy.oncall.finding import find, find_workload
 from twiceshy.oncall.namespace_changes import read_changes
 from twiceshy.oncall.rows import Row, in_order
 from twiceshy.oncall.story import read_story, rules_of
+from twiceshy.report.diff import diff
 
 _SIZE = 7600
 _ANSWER_SECONDS = 20
@@ -120,7 +120,7 @@ class Tools:
                 workload=str(it.workload),
                 state=it.state,
                 summary=safe_text(it.summary, 120),
-                see_also=it.follows or it.waits_for,
+                see_also=it.follows or (it.cause[1] if it.cause else None),
             )
             for it in rows[:100]
         ]

@@ -112,7 +112,7 @@ class Action(Model):
     description: Annotated[str, Field(max_length=512)] | None = None
     """Shown to the approver."""
     approval: Literal["Required", "Automatic"] = "Required"
-    """Automatic falls back to Required when memory is down or has a recent failure or rejection for this fault."""
+    """With Automatic it runs without asking, unless twiceshy has a reason to doubt it."""
     delivery: Delivery | None = None
     """How this action's change gets to the cluster, in place of the policy's `delivery`."""
     on_failure: Literal["Revert", "Keep"] = "Revert"

@@ -12,6 +12,10 @@ REVERT = "twiceshy.io/revert"
 RESOLVED = "twiceshy.io/resolved"
 FIXED_WITH = "twiceshy.io/fixed-with"
 COINCIDENCE = "twiceshy.io/coincidence"
+# Who closed it. The API server admits only the caller's own name.
+RESOLVED_BY = "twiceshy.io/resolved-by"
+# Who asks for a retry or an action, as NAME#ANYTHING. Only a new value counts, so no later request inherits the name.
+ASKED_BY = "twiceshy.io/asked-by"
 
 # Each of these goes with its `author` annotation. On an Incident:
 RESTORE_TO = "twiceshy.io/restore-to"
@@ -42,6 +46,8 @@ HELD_BY = "twiceshy.io/held-by"
 
 # On an Incident: the state of each alert among its findings.
 ALERTS = "twiceshy.io/alerts"
+# On one of the operator's Leases: when an alert last arrived.
+LAST_ALERT = "twiceshy.io/last-alert"
 # A label on an Incident that an alert opened.
 FROM_ALERT = "twiceshy.io/from-alert"
 # A label on an Incident that a failed trial opened.

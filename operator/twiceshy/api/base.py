@@ -96,7 +96,8 @@ Word = Annotated[str, Field(max_length=253), _safe_text(253)]
 Text = Annotated[str, Field(max_length=1024), _safe_text(1024)]
 FEW = 16
 Few = Annotated[list[_Item], Field(max_length=FEW), _first(FEW)]
-Many = Annotated[list[_Item], Field(max_length=64), _first(64)]
+MANY = 64
+Many = Annotated[list[_Item], Field(max_length=MANY), _first(MANY)]
 
 Identifier = Annotated[str, Field(max_length=253)]
 Link = Annotated[str, Field(max_length=2048)]

@@ -32,5 +32,10 @@ def set_kstatus(
         set_condition(status, name, name == state, reason, message if name in ("Ready", state) else "", now)
 
 
+def remove_condition(status: Status, name: str) -> None:
+    if find(status, name):
+        status.conditions = [each for each in status.conditions if each.type != name]
+
+
 def is_true(status: Status, name: str) -> bool:
     return any((each.type, each.status) == (name, "True") for each in status.conditions)

@@ -27,6 +27,8 @@ MAX_ALERTS = 8
 # Conditions: recall worked, and every record is stored.
 MEMORY_AVAILABLE = "MemoryAvailable"
 RETAINED = "Retained"
+# A condition: someone's own change is being verified while the Incident is escalated.
+VERIFYING = "Verifying"
 
 
 class IncidentAlert(Model):
@@ -63,7 +65,7 @@ class IncidentSpec(Model):
     target: Target | None = None
     """The workload. Without one, nothing is proposed."""
     severity: Annotated[str, Field(max_length=63)] | None = None
-    """Such as critical or warning. Critical ones are worked on first. It changes no decision."""
+    """Such as critical or warning. Critical ones are worked on first. No message is more urgent than this."""
     findings: list[Annotated[str, Field(max_length=2048)]] = Field(default=[], max_length=MAX_FINDINGS)
     """Facts from an alert, a check or a person."""
     signals: Annotated[list[Signal], BY_NAME, CONFINED] = Field(default=[], max_length=16)
@@ -80,11 +82,17 @@ class Attempt(Model):
     remediation: Identifier | None = None
     """The Remediation. Absent for a change that someone else made."""
     at: Time
-    """When it was proposed or noticed."""
+    """When it was proposed, or when someone else made the change."""
     ran: bool = False
     """True if twiceshy's plan was carried out, by itself or through Git."""
     ran_at: Time | None = None
     """When that began."""
+    decided_at: Time | None = None
+    """When it was approved, merged or rejected."""
+    in_git: bool | None = None
+    """True if it came through Git, so that the source has it."""
+    pull_request: Link | None = None
+    """The pull request that delivers it, or that makes it last."""
     approval: Approval | None = None
     """Who let it run: a person, also by a merge, or the policy."""
     confidence: Confidence | None = None
@@ -111,6 +119,8 @@ class Attempt(Model):
     """Once it is verified: when the recovery began, and its share of the credit."""
     coincidence: bool | None = None
     """True if a person has said with twiceshy.io/coincidence that its outcome proves nothing."""
+    overruled: bool | None = None
+    """True if it was rejected, but the same change was then made and the Incident closed with its signals healthy."""
     verified_at: Time | None = None
     """When it was verified, if its watch has ended since."""
     reverted: bool | None = None
@@ -149,7 +159,8 @@ class Attempt(Model):
     @property
     def teaches_nothing(self) -> bool:
         """With other changes in play, a recovery is nobody's. A failure of our own action still is one."""
-        return bool(self.coincidence) or (self.confounded and (self.outcome == "Verified" or not self.remediation))
+        is_shared = self.confounded and (self.outcome == "Verified" or not self.remediation)
+        return bool(self.coincidence or self.overruled) or is_shared
 
 
 class Baseline(Model):
@@ -180,6 +191,8 @@ class Requests(Model):
     """A digest of the last twiceshy.io/propose that was taken up."""
     retry: Identifier | None = None
     """A digest of the last twiceshy.io/retry that was taken up."""
+    asked_by: Identifier | None = None
+    """A digest of the last twiceshy.io/asked-by that was taken up."""
     reopened_after: int | None = None
     """How many attempts there were when a suggestion last had it investigated again."""
     retried_after: int = 0
@@ -261,6 +274,13 @@ class CausedBy(Place):
     """When that Incident was seen to have done what it can."""
 
 
+class Impact(Model):
+    worst: Few[Reading] = Field(default_factory=list)
+    """The worst reading of each signal that was breached."""
+    recovered_at: Time | None = None
+    """When all of those were healthy again, as their series show it."""
+
+
 class Moment(Model):
     at: Time
     """When."""
@@ -290,8 +310,12 @@ class IncidentStatus(Status):
     """Why it is in this phase, as one word for programs."""
     message: Text | None = None
     """Why it is in this phase, and what to do."""
+    gist: Text | None = None
+    """The message without its commands and stock advice, if it has any."""
     since: Time | None = None
     """When it entered this phase."""
+    closed_by: Word | None = None
+    """Who closed it. Absent unless the API server vouched for the name."""
     remediation: Identifier | None = None
     """The current Remediation."""
     remediation_uid: Identifier | None = None
@@ -314,6 +338,8 @@ class IncidentStatus(Status):
     """When its signals were last healthy, as found at the first investigation."""
     breached_at: Time | None = None
     """When they first were not."""
+    impact: Impact | None = None
+    """How bad it got, and when it was over."""
     diagnosis: Few[Cause] = Field(default_factory=list)
     """Likely causes, the likeliest first."""
     situation: Situation | None = None
@@ -362,6 +388,17 @@ class IncidentStatus(Status):
     """The records that Hindsight has stored. Any other is retried until it is."""
     notified: list[Identifier] = Field(default_factory=list, max_length=512)
     """The notifications that each receiver has taken, so that a restart does not send them again."""
+
+    @property
+    def in_short(self) -> str | None:
+        """For a place that has its own buttons or commands."""
+        verifying = next((each.message for each in self.conditions if each.type == VERIFYING), None)
+        return verifying or self.gist or self.message
+
+    @property
+    def needs_a_person(self) -> bool:
+        is_verifying = any(each.type == VERIFYING for each in self.conditions)
+        return self.phase == "Escalated" and not self.attached_to and not is_verifying
 
     @property
     def standing(self) -> list[Suggested]:

@@ -153,6 +153,8 @@ class Record(Model):
 class Precedent(Model):
     incident: Word
     """The past Incident, as namespace/name, or the id of an imported write-up."""
+    record: Word | None = None
+    """The id of the record or write-up."""
     workload: Word
     """Its target."""
     at: Time | None = None

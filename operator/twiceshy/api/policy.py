@@ -125,7 +125,7 @@ class PolicySpec(Model):
     detect: bool = False
     """Open an Incident, with no alert, when a change breaks the signals during its trial."""
     priority: int = Field(default=0, ge=-1_000_000, le=1_000_000)
-    """Where policies overlap, the highest wins a clash and gives the settings; then the first by name."""
+    """Where policies overlap, the highest wins a clash and gives the settings."""
 
     @property
     def writes_directly(self) -> bool:

@@ -6,7 +6,7 @@ from pydantic import Field, model_validator
 
 from twiceshy.api.actions import ActionType
 from twiceshy.api.attribution import Attribution, Intervention
-from twiceshy.api.base import Few, Identifier, Json, Many, Model, ObjectName, ShortName, Text, Time, Word, rules
+from twiceshy.api.base import FEW, Few, Identifier, Json, Many, Model, ObjectName, ShortName, Text, Time, Word, rules
 from twiceshy.api.delivery import Delivery, Hold, Manager
 from twiceshy.api.evidence import Difference, LogPattern, Snapshot
 from twiceshy.api.git import PullRequest
@@ -57,10 +57,12 @@ class Change(Model):
     """For an undo, the revision that is restored."""
     diff: Few[Text] | None = None
     """For a whole template, file or ConfigMap, what changes in it, masked."""
-    differences: Few[Difference] | None = None
+    differences: Many[Difference] | None = None
     """The same, field by field."""
     more: int | None = None
-    """How many further differences there are, for which these lists have no room."""
+    """How many further differences there are, for which that list has no room."""
+    brings: Many[Difference] | None = None
+    """For a template that names other ConfigMaps, as with a generator, how their values differ from today's."""
     content: Content | None = None
     """For a Restore, the whole template, value or object."""
 
@@ -88,10 +90,14 @@ class Change(Model):
         return self
 
     def reversed(self) -> "Change":
-        differences = [Difference(field=each.field, from_=each.to, to=each.from_) for each in self.differences or ()]
-        swapped = {"differences": differences, "diff": [str(each) for each in differences]} if differences else {}
+        differences, brings = (
+            [Difference(field=each.field, from_=each.to, to=each.from_) for each in listed or ()]
+            for listed in (self.differences, self.brings)
+        )
+        swapped = {"differences": differences, "diff": [str(it) for it in differences[:FEW]]} if differences else {}
         content = self.content and Content(from_=self.content.to, to=self.content.from_)
-        return self.model_copy(update={"from_": self.to, "to": self.from_, "content": content, **swapped})
+        sides = {"from_": self.to, "to": self.from_, "content": content, "brings": brings or None}
+        return self.model_copy(update=sides | swapped)
 
     def __str__(self) -> str:
         if self.creates or (self.is_whole and self.to):
@@ -100,8 +106,9 @@ class Change(Model):
             return f"{self.kind} {self.name} is deleted"
         if self.diff:
             back = "" if self.revision is None else f" back to revision {self.revision}"
-            rest = f"; and {self.more} more" if self.more else ""
-            return f"{self.kind} {self.name}{back} ({'; '.join(self.diff)}{rest})"
+            more = (self.more or 0) + len((self.differences or [])[len(self.diff) :])
+            parts = [*map(str, self.brings or ()), *self.diff, *([f"and {more} more"] if more else [])]
+            return f"{self.kind} {self.name}{back} ({'; '.join(parts)})"
         field = ".".join(self.path[-2:]) if "resources" in self.path else self.path[-1]
         return f"{self.kind} {self.name} {field} from {self.from_ or 'unset'} to {self.to or 'unset'}"
 
@@ -254,13 +261,15 @@ class Origin(Model):
     """The ids of the records and write-ups because of which this is not what `withoutMemory` names."""
     consumers: list[WatchedConsumer] | None = Field(default=None, max_length=MAX_CONSUMERS)
     """Through Git: the other workloads that consume the ConfigMap, as they were then."""
+    rests_on: Many[Word] | None = None
+    """The ids of the records and write-ups that had a vote. If one is forgotten, it is planned again."""
     repository: Identifier | None = None
     """The repository that the policy named, if a pull request is to be opened."""
 
 
 class Decision(Model):
     at: Time
-    """When the operator saw it."""
+    """When it was made."""
     automatic: bool = False
     """True if the policy approved it."""
     by: Word | None = None
@@ -314,6 +323,8 @@ class RemediationStatus(Status):
     """Why it is in this phase, as one word for programs."""
     message: Text | None = None
     """Why it is in this phase, and what to do."""
+    gist: Text | None = None
+    """The message without its commands, if it has any."""
     origin: Origin | None = None
     """Where the proposal came from."""
     decision: Decision | None = None

@@ -34,6 +34,7 @@ class Metadata(Model):
     deletion_timestamp: Time | None = None
     annotations: dict[str, str] = Field(default_factory=dict)
     finalizers: list[str] = Field(default_factory=list)
+    managed_fields: list[Json] | None = Field(default=None, exclude=True)
 
 
 class Condition(Model):

@@ -74,6 +74,7 @@ def advise(
                 precedents.append(
                     Precedent(
                         incident=write_up.id,
+                        record=write_up.id,
                         workload=write_up.service,
                         at=datetime.combine(write_up.date, time(), UTC) if write_up.date else None,
                         action=name,

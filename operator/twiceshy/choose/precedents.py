@@ -271,6 +271,7 @@ def _precedent(
 ) -> Precedent:
     return Precedent(
         incident=record.incident_id,
+        record=record.id,
         workload=str(record.workload),
         at=record.at,
         action=lesson.fix.name,

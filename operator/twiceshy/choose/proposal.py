@@ -23,8 +23,8 @@ from twiceshy.gitops.routes import rollback_of
 
 _CITED_PER_ACTION = 3
 _QUOTES = 12
-_ONLY_SUGGESTED = "Nothing that twiceshy has seen or remembers bears this suggestion out, so check it yourself"
-_GUESS = "This is a guess: nothing that twiceshy has seen or remembers points at this action"
+_ONLY_SUGGESTED = "Too little that twiceshy has seen or remembers bears this suggestion out, so check it yourself"
+_GUESS = "This is a guess: too little that twiceshy has seen or remembers speaks for this action"
 
 
 @dataclass(frozen=True)
@@ -42,6 +42,7 @@ class Proposal:
     spec: RemediationSpec
     automatic: bool
     swayed_by: list[str]
+    rests_on: list[str]
 
 
 @dataclass(frozen=True)
@@ -121,7 +122,11 @@ def choose(incident: Incident, rules: Rules, options: list[Option], recalled: Re
     spec.suggested_by = option.suggested.finder.by if option.suggested else None
     spec.why, spec.without_memory, spec.alternatives = why, without_memory, ranking.alternatives(skip=1)
     swayed_by = _swayed_by(name, [each.option.name for each in unaided], opinions, advice)
-    return Choice(Proposal(option, spec, automatic, swayed_by), ranking, precedents)
+    voters = [vote.record.id for each in opinions.values() for vote in each.votes[:_CITED_PER_ACTION]]
+    voters += [id_ for each in advice.values() for id_, _ in each.votes]
+    return Choice(
+        Proposal(option, spec, automatic, swayed_by, list(dict.fromkeys([*swayed_by, *voters]))), ranking, precedents
+    )
 
 
 def _with_its_finder(first: Ballot) -> Option:

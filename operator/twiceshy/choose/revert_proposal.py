@@ -38,7 +38,7 @@ def propose(request: RevertRequest, name: str, readings: list[Reading], now: dat
         raise RuledOutError(why)
     own = request.rules.allowed.get(spec.action)
     if own.withheld if own else request.rules.only_observes:
-        raise RuledOutError("the policy is in mode Observe, which changes nothing; set mode: Remediate")
+        raise RuledOutError(f"{own.withheld if own else 'the policy is in mode Observe'}, which changes nothing")
     reverse_patch = export_command(meta.namespace, meta.name, "reverse-patch")
     if spec.delivery == "Git":
         raise RuledOutError(f"it came through Git; remove its patch there, or merge: {reverse_patch}")

@@ -86,7 +86,8 @@ def _pointers(option: Option, causes: list[Cause], evidence: Evidence) -> Iterat
             and not (cause.cause == "OutOfMemory" and killed_elsewhere(fix, evidence))
         ):
             weight = likelihood * (WEIGHTS.second_remedy if remedy.place else 1)
-            yield Vote(weight, f"the diagnosis points at it: {cause.summary}", not cause.weak), cause
+            how = "it would answer an unlikely cause" if cause.weak else "the diagnosis points at it"
+            yield Vote(weight, f"{how}: {cause.summary}", not cause.weak), cause
         elif cause.cause == "ConfigChange" and kind.sets_named_keys:
             weight = likelihood * (1 if named else WEIGHTS.key_just_changed)
             yield (

@@ -9,7 +9,7 @@ from twiceshy.cli import completion, variables
 from twiceshy.cli.kube import Place, all_namespaces, in_cluster
 from twiceshy.cli.pause_commands import warn_of_pauses
 from twiceshy.cli.printing import bare, emit, put, say, styled
-from twiceshy.oncall.text import visible
+from twiceshy.report.text import visible
 
 if TYPE_CHECKING:
     from twiceshy.api.base import Json

@@ -8,7 +8,7 @@ import click
 from twiceshy.cli import variables
 from twiceshy.cli.kube import Place, in_cluster
 from twiceshy.cli.printing import emit, grid, put, say
-from twiceshy.oncall.text import age, counted, span
+from twiceshy.report.text import age, counted, span
 
 if TYPE_CHECKING:
     from twiceshy.oncall.namespace_changes import Entry

@@ -10,7 +10,7 @@ from twiceshy.cli import variables
 from twiceshy.cli.kube import Place, all_namespaces, in_cluster
 from twiceshy.cli.printing import emit, grid, put, styled, toned
 from twiceshy.cli.servers import with_memory, with_prometheus
-from twiceshy.oncall.text import tally
+from twiceshy.report.text import tally
 
 if TYPE_CHECKING:
     from twiceshy.clients.memory.bank import Bank

@@ -8,7 +8,7 @@ from typing import Any
 
 import click
 
-from twiceshy.oncall.text import line
+from twiceshy.report.text import line
 
 _WITH_VALUE = re.compile(r"-n|--namespace|--context|--kubeconfig")
 _WHOLE = re.compile(r"-A|--all-namespaces|-n.+|--(namespace|context|kubeconfig)=.*")

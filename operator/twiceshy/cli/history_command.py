@@ -7,7 +7,7 @@ import click
 from twiceshy.cli import variables
 from twiceshy.cli.kube import Place, in_cluster
 from twiceshy.cli.printing import emit, grid, put, say, styled, toned
-from twiceshy.oncall.text import age, span
+from twiceshy.report.text import age, span
 
 if TYPE_CHECKING:
     from twiceshy.oncall.state_history import Entry
@@ -49,6 +49,8 @@ def _print(entry: "Entry") -> None:
     said = [period.message[:1].upper() + period.message[1:], entry.remark, *entry.notes]
     said += [f"It came with {period.commit} {period.commit.link or ''}".strip()] if period.commit else []
     said.append(period.incident and f"It opened the Incident {period.incident}")
+    said += [f"Opened while it ran: {', '.join(entry.incidents[:8])}"] if entry.incidents else []
+    said += [f"It is the fix for {entry.made_by[0]}: {entry.approval}"] if entry.made_by else []
     name = f"State {entry.checkpoint.spec.number}, {entry.checkpoint.name}"
     put(
         Text("  ").join([styled(name, "bold"), toned(entry.verdict), styled(facts, "dim")]),

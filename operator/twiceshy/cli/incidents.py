@@ -9,7 +9,7 @@ from twiceshy.cli.kube import Place, all_namespaces, in_cluster
 from twiceshy.cli.pause_commands import warn_of_pauses
 from twiceshy.cli.printing import as_list, bare, emit, grid, put, say, toned
 from twiceshy.cli.servers import with_memory, with_prometheus
-from twiceshy.oncall.text import age, line
+from twiceshy.report.text import age, line
 
 if TYPE_CHECKING:
     from twiceshy.clients.memory.bank import Bank
@@ -82,24 +82,26 @@ async def _list_mitigations(place: Place, output: str) -> None:
 
 @click.command()
 @_incident
+@click.option("--all", "everything", is_flag=True, help="Show all the evidence, every precedent and every action.")
 @click.option("--watch", "-w", is_flag=True, help="Keep following the Incident until it is resolved.")
 @variables.output
 @all_namespaces
 @in_cluster
 @with_prometheus
-async def show(place: Place, prometheus: "Prometheus", name: str, watch: bool, output: str) -> None:
-    """Show what is wrong, what happened last time, and what is proposed.
+async def show(place: Place, prometheus: "Prometheus", name: str, everything: bool, watch: bool, output: str) -> None:
+    """Show what is wrong, what happened last time, and what is proposed, in 40 lines.
 
     A Remediation's name shows its Incident.
     """
-    from twiceshy.cli import views, watching
+    from twiceshy.cli import one_screen, views, watching
     from twiceshy.oncall.finding import incident_of
     from twiceshy.oncall.story import read_now, read_story
 
     stored = await incident_of(place.cluster, await place.find(name, "Incident", "Remediation"))
     story = await read_story(place.cluster, stored)
     if output == "text":
-        views.print_story(story, await read_now(place.cluster, prometheus, story.incident))
+        print_story = views.print_story if everything else one_screen.print_one_screen
+        print_story(story, await read_now(place.cluster, prometheus, story.incident))
         await warn_of_pauses(place, stored["metadata"]["namespace"])
     if watch:
         await watching.watch(place.cluster, story, output)

@@ -9,7 +9,7 @@ import click
 from twiceshy.cli import memory_care, variables
 from twiceshy.cli.banks import Place, on_a_bank
 from twiceshy.cli.printing import as_written, emit, say
-from twiceshy.oncall.text import visible
+from twiceshy.report.text import visible
 
 if TYPE_CHECKING:
     from twiceshy.api.write_up import Match

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from twiceshy.oncall.text import line, tone, visible
+from twiceshy.report.text import line, tone, visible
 
 if TYPE_CHECKING:
     from rich.console import RenderableType
@@ -61,7 +61,8 @@ def toned(state: object, text: object = None) -> "Text":
     return styled(state if text is None else text, _COLOURS[tone(state)])
 
 
-def put(*parts: "RenderableType", wrap: bool = True, err: bool = False) -> None:
+def lines_of(*parts: "RenderableType", wrap: bool = True, err: bool = False) -> list[str]:
+    """As they would be printed."""
     from rich.console import Console
 
     stream = sys.stderr if err else sys.stdout
@@ -70,8 +71,16 @@ def put(*parts: "RenderableType", wrap: bool = True, err: bool = False) -> None:
     with console.capture() as captured:
         for part in parts:
             console.print(part)
-    if parts:
-        click.echo("\n".join(each.rstrip() for each in captured.get().splitlines()), err=err, color=True)
+    return [each.rstrip() for each in captured.get().splitlines()]
+
+
+def put(*parts: "RenderableType", wrap: bool = True, err: bool = False) -> None:
+    put_lines(lines_of(*parts, wrap=wrap, err=err), err=err)
+
+
+def put_lines(lines: list[str], *, err: bool = False) -> None:
+    if lines:
+        click.echo("\n".join(lines), err=err, color=True)
 
 
 def grid(

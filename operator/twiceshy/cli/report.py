@@ -9,7 +9,7 @@ from twiceshy.cli import variables
 from twiceshy.cli.kube import Place, all_namespaces, in_cluster
 from twiceshy.cli.printing import emit, grid, put, say, section, styled, toned
 from twiceshy.cli.servers import with_memory
-from twiceshy.oncall.text import age, counted, span, tally
+from twiceshy.report.text import age, counted, span, tally
 
 if TYPE_CHECKING:
     from twiceshy.clients.memory.bank import Bank

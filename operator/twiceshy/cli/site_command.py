@@ -9,7 +9,7 @@ import click
 
 from twiceshy.cli import kube, variables
 from twiceshy.cli.printing import emit, grid, put, say, section, styled, toned
-from twiceshy.oncall.text import counted
+from twiceshy.report.text import counted
 
 if TYPE_CHECKING:
     from twiceshy.sitecheck.result import Audit

@@ -1,4 +1,4 @@
-"""An Incident and its proposal, for a terminal."""
+"""An Incident and its proposal in full, for a terminal."""
 
 import itertools
 import shlex
@@ -14,18 +14,20 @@ from twiceshy.api.remediation import OPEN, Remediation
 from twiceshy.api.signals import Reading
 from twiceshy.cli.printing import as_written, bullets, grid, put, section, styled, toned
 from twiceshy.machine.reasons import Reason
-from twiceshy.oncall.diff import Line, diff, values_of
 from twiceshy.oncall.story import (
     Story,
     alerts,
+    decided_by,
     lead_of,
     memory_verdict,
+    phase_of,
     reasons_of,
     waiting_decision,
     weight_of,
     why_closed,
 )
-from twiceshy.oncall.text import age
+from twiceshy.report.diff import Line, diff, values_of
+from twiceshy.report.text import age
 
 _DIFF_STYLES = {"object": "bold", "old": "red", "new": "green", "note": "dim"}
 _COMPARISONS = 3
@@ -36,10 +38,10 @@ def print_story(story: Story, now: Sequence[Reading] = ()) -> None:
     """What is to be decided comes last, next to the prompt."""
     status, (read_at, readings) = story.incident.status, story.readings
     put(
-        *_heading(story.incident),
+        *heading(story.incident, status.message),
         *section(
             "Signals now" if now else f"Signals, as stored {age(read_at)} ago" if read_at else "",
-            map(_reading, now or readings),
+            map(reading_row, now or readings),
         ),
         *section("Evidence", _evidence(story.incident)),
         *section(
@@ -57,7 +59,7 @@ def print_story(story: Story, now: Sequence[Reading] = ()) -> None:
                     each.number,
                     each.action,
                     toned(each.outcome),
-                    _how_it_ended(each),
+                    how_it_ended(each),
                 )
                 for each in status.attempts
                 if each.outcome
@@ -72,15 +74,21 @@ def print_story(story: Story, now: Sequence[Reading] = ()) -> None:
         ),
     )
     _print_suggestions(story.incident)
+    put(*section("Timeline", ((f"{it.at:%d %b %H:%M:%S}", toned(it.reason), it.message) for it in status.timeline)))
     for plan in story.in_focus:
         put("")
         print_plan(plan)
         print_next_steps(plan)
-    if status.phase == "Escalated" and not status.attached_to:
-        which = f"-n {story.incident.metadata.namespace} {story.incident.metadata.name}"
-        retries = [styled(f"twiceshy retry {which} [--action ACTION]", "bold")] if story.incident.spec.target else []
-        retries += [styled(f'twiceshy suggest {which} "why" --patch KIND/NAME PATCH') for _ in retries]
-        put("", *retries, styled(f'twiceshy close {which} "what happened"'), wrap=False)
+    put(*ways_on(story.incident), wrap=False)
+
+
+def ways_on(incident: Incident) -> list[RenderableType]:
+    if not incident.status.needs_a_person:
+        return []
+    which = f"-n {incident.metadata.namespace} {incident.metadata.name}"
+    retries = [styled(f"twiceshy retry {which} [--action ACTION]", "bold")] if incident.spec.target else []
+    retries += [styled(f'twiceshy suggest {which} "why" --patch KIND/NAME PATCH') for _ in retries]
+    return ["", *retries, styled(f'twiceshy close {which} "what happened"')]
 
 
 def _print_suggestions(incident: Incident) -> None:
@@ -92,27 +100,27 @@ def _print_suggestions(incident: Incident) -> None:
     put(*section("Suggestions", rows))
 
 
-def _how_it_ended(it: Attempt) -> str:
+def how_it_ended(it: Attempt) -> str:
     did = "rejected" if it.outcome == "Rejected" else "approved" if it.remediation else "made"
     ended = f"{it.message} ({did} by {it.by})" if it.by else it.message
     return "; ".join([ended, *(f"new error: (x{each.count}) {each.pattern}" for each in it.new_errors or ())])
 
 
-def _heading(incident: Incident) -> Iterator[RenderableType]:
+def heading(incident: Incident, message: str | None) -> Iterator[RenderableType]:
     meta, spec, status = incident.metadata, incident.spec, incident.status
     facts = [spec.target or "no target", spec.severity, f"opened {age(meta.creation_timestamp)} ago"]
     name = styled(f"{meta.namespace}/{meta.name}", "bold")
-    yield Text("  ").join([name, toned(status.phase or "New"), styled(", ".join(map(str, filter(None, facts))), "dim")])
+    yield Text("  ").join([name, toned(phase_of(incident)), styled(", ".join(map(str, filter(None, facts))), "dim")])
     yield styled(spec.summary)
     # The message tells kubectl's users how to approve, and the proposal below has a command of its own.
-    message = f"Proposed {status.action}" if status.reason == Reason.PROPOSED else status.message
+    message = f"Proposed {status.action}" if status.reason == Reason.PROPOSED else message
     yield styled(message or "No operator has seen it yet; `twiceshy doctor` checks why", "dim")
     if status.reason == Reason.CAUSED_BY_DEPENDENCY and (cause := status.caused_by):
         yield styled(f"twiceshy show -n {cause.namespace} {cause.incident}", "bold")
     yield from (styled(each, "yellow") for each in alerts(incident))
 
 
-def _reading(it: Reading) -> tuple[object, ...]:
+def reading_row(it: Reading) -> tuple[object, ...]:
     return it.name, toned(it.state), it.measured if it.value else it.note
 
 
@@ -171,16 +179,21 @@ def diff_rows(lines: list[Line]) -> list[tuple[Text]]:
     return [(Text(str(each), _DIFF_STYLES[each.side]),) for each in lines]
 
 
+def plan_heading(plan: Remediation) -> Iterator[RenderableType]:
+    meta, spec = plan.metadata, plan.spec
+    name = styled(f"{meta.namespace}/{meta.name}", "dim")
+    yield Text("  ").join([styled(f"{spec.action} on {spec.target}", "bold"), toned(plan.status.phase), name])
+    yield from (styled(f"Warning: {each}", "bold red") for each in spec.warnings or ())
+    yield from map(styled, lead_of(plan))
+    yield from (styled(each, "yellow") for each in [waiting_decision(plan)] if each)
+
+
 def print_plan(plan: Remediation, *, err: bool = False) -> None:
-    meta, spec, status = plan.metadata, plan.spec, plan.status
-    title = [
-        styled(f"{spec.action} on {spec.target}", "bold"),
-        toned(status.phase),
-        styled(f"{meta.namespace}/{meta.name}", "dim"),
-    ]
+    spec, status = plan.spec, plan.status
     facts: list[tuple[str, object]] = [("memory", memory_verdict(plan))] if not spec.reverts else []
     facts += [("suggested by", spec.suggested_by)] if spec.suggested_by else []
     facts += [("confidence", spec.confidence)] if spec.confidence else []
+    facts += [("decided by", who)] if (who := decided_by(plan)) else []
     facts += [("pull request", it.url or it.problem) for it in status.pull_requests if it.url or it.problem]
     facts += [("owner" if each.is_owner else "gitops", each) for each in spec.managed_by]
     facts += [("expected", spec.expected_outcome), ("if it fails", spec.rollback)]
@@ -190,10 +203,7 @@ def print_plan(plan: Remediation, *, err: bool = False) -> None:
         (each.action, f"rank {each.rank}" if each.rank else "ruled out", each.reason) for each in spec.alternatives
     )
     put(
-        Text("  ").join(title),
-        *(styled(f"Warning: {each}", "bold red") for each in spec.warnings or ()),
-        *map(styled, lead_of(plan)),
-        *(styled(each, "yellow") for each in [waiting_decision(plan)] if each),
+        *plan_heading(plan),
         *section("Why", bullets(reasons_of(plan))),
         *section("Other actions", others if status.phase == "Proposed" else ()),
         *section("Change", diff_rows(diff(spec))),
@@ -205,11 +215,15 @@ def print_plan(plan: Remediation, *, err: bool = False) -> None:
 
 
 def print_next_steps(plan: Remediation) -> None:
+    put(*next_steps(plan), wrap=False)
+
+
+def next_steps(plan: Remediation) -> list[RenderableType]:
     if why_closed(plan):
-        return
+        return []
     which = f"-n {plan.metadata.namespace} {plan.metadata.name}"
     go_ahead = f"twiceshy {'export' if plan.spec.delivery == 'Git' else 'approve'} {which}"
     if (request := plan.status.pull_request) and request.state == "Open":
         go_ahead = f"To approve, merge {request.url}"
     instead = " [--instead ACTION]" if plan.spec.alternatives else ""
-    put("", styled(go_ahead, "bold"), styled(f'twiceshy reject {which} "why not"{instead}'), wrap=False)
+    return ["", styled(go_ahead, "bold"), styled(f'twiceshy reject {which} "why not"{instead}')]

@@ -29,6 +29,7 @@ from twiceshy.controllers.watched import Watched
 from twiceshy.controllers.watches import Watches
 from twiceshy.execute.automatic_slots import AutomaticSlots
 from twiceshy.intake.filing import Filer
+from twiceshy.intake.last_alert import LastAlert
 from twiceshy.intake.webhook import Webhook
 from twiceshy.machine.automatic import AutomaticLimits
 from twiceshy.report.notifier import Notifier
@@ -83,9 +84,9 @@ async def run(settings: Settings) -> None:
     def readiness() -> str | None:
         return liveness() or watches.problem or check.unreachable or election.problem
 
-    webhook = Webhook(
-        Filer(alerting, settings.namespaces, settings.alert_namespace, settings.alert_labels), settings.alert_token
-    )
+    filer = Filer(alerting, settings.namespaces, settings.alert_namespace, settings.alert_labels)
+    last_alert = LastAlert(alerting, (home, f"{name}-alerts"))
+    webhook = Webhook(filer, settings.alert_token, last_alert.note)
     routes = [
         web.get("/healthz", server.check(liveness)),
         web.get("/readyz", server.check(readiness)),
@@ -108,6 +109,7 @@ async def run(settings: Settings) -> None:
             stack.push_async_callback(election.resign, leadership)
             start(election.run(leadership))
         stack.callback(library.start_refreshing().cancel)
+        start(last_alert.run())
         start(outbox.run())
         stack.push_async_callback(outbox.flush, _FLUSH_SECONDS)
         start(notifier.run(dispatcher.notifier_has_news))

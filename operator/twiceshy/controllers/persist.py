@@ -6,7 +6,7 @@ import structlog
 
 from twiceshy import clock, metrics
 from twiceshy.api.base import Json
-from twiceshy.api.conditions import find, set_condition, set_kstatus
+from twiceshy.api.conditions import find, remove_condition, set_condition, set_kstatus
 from twiceshy.api.incident import MEMORY_AVAILABLE, RETAINED, Incident, IncidentStatus, Moment
 from twiceshy.api.memory import Record
 from twiceshy.api.remediation import OPEN, Remediation
@@ -113,5 +113,5 @@ def _account_for_receivers(status: IncidentStatus, failing: list[str], now: date
     if failing:
         message = f"{', '.join(failing)} did not take a notification, which is retried"
         set_condition(status, _NOTIFIED, False, "Undelivered", message, now)
-    elif find(status, _NOTIFIED):
-        status.conditions = [each for each in status.conditions if each.type != _NOTIFIED]
+    else:
+        remove_condition(status, _NOTIFIED)

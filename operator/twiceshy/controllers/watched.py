@@ -12,6 +12,7 @@ from typing import Any
 from cachetools import TTLCache
 from pydantic_core import from_json, to_json
 
+from twiceshy.api.annotations import APPROVED, REJECTED
 from twiceshy.api.base import Json
 from twiceshy.api.policy import RemediationPolicy
 from twiceshy.api.remediation import OPEN
@@ -166,4 +167,7 @@ class Watched:
 
 
 def _text_of(obj: Json) -> bytes:
-    return to_json(obj | {"metadata": obj["metadata"] | {"managedFields": None}})
+    """Of all managedFields, only those that date a decision are needed."""
+    is_decided = {APPROVED, REJECTED} & obj["metadata"].get("annotations", {}).keys()
+    awaits_us = is_decided and obj.get("status", {}).get("phase") == "Proposed"
+    return to_json(obj if awaits_us else obj | {"metadata": obj["metadata"] | {"managedFields": None}})

@@ -50,6 +50,8 @@ class OutsideChange:
     since: datetime
     # True if an object around the workload was changed, which takes effect with no new pod.
     is_around: bool = False
+    # When its first part was written, if the cluster recorded that.
+    at: datetime | None = None
 
 
 def notice(baseline: Baseline, live: Live) -> OutsideChange | None:
@@ -89,6 +91,7 @@ def notice(baseline: Baseline, live: Live) -> OutsideChange | None:
         changed_replicas="Replicas" in aspects,
         since=baseline.at.replace(microsecond=0),
         is_around=bool(around),
+        at=min((each.at for each in drifts if each.at), default=None),
     )
 
 

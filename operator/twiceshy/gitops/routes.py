@@ -108,8 +108,7 @@ def owner_warning(spec: RemediationSpec) -> str:
     """To go before the way to approve, in a message that has little room. Empty if nothing undoes the change."""
     owners = (f"{each.source} owns {each.object} and may undo the change; " for each in owners_among(spec.managed_by))
     tools = {each.tool for each in spec.managed_by if each.undoes}
-    advice = "will undo the change, unless the policy says delivery: Git or holds it"
-    return "".join([*list(owners)[:2], *(f"{each} {advice}; " for each in sorted(tools))])
+    return "".join([*list(owners)[:2], *(f"{each} will undo the change; " for each in sorted(tools))])
 
 
 def rollback_of(plan: Plan, way: Route) -> str:

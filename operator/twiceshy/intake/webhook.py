@@ -3,6 +3,7 @@
 import asyncio
 import dataclasses
 import hmac
+from collections.abc import Callable
 
 import structlog
 from aiohttp import web
@@ -22,8 +23,8 @@ def _refusal(status: int, why: str, **headers: str) -> web.Response:
 
 
 class Webhook:
-    def __init__(self, filer: Filer, token: str | None) -> None:
-        self._filer = filer
+    def __init__(self, filer: Filer, token: str | None, on_alerts: Callable[[], None]) -> None:
+        self._filer, self._on_alerts = filer, on_alerts
         self._token = (token or "").strip().encode()
         self._busy = asyncio.Semaphore(MAX_REQUESTS_AT_ONCE)
 
@@ -53,6 +54,7 @@ class Webhook:
             why = f"the alerts are not stored, or not all: {str(error) or 'it took too long'}"
             structlog.get_logger().warning(why)
             return _refusal(503, why, **{"Retry-After": "1"})
+        self._on_alerts()
         return web.json_response(dataclasses.asdict(receipt))
 
 

@@ -35,6 +35,9 @@ def attempt_of(remediation: Remediation, revision: int = 0) -> Attempt:
         at=remediation.metadata.creation_timestamp,
         ran=status.intent is not None,
         ran_at=status.intent.at if status.intent else None,
+        decided_at=status.decision.at if status.decision else None,
+        in_git=(spec.delivery == "Git" and status.intent is not None) or None,
+        pull_request=status.pull_request.url if status.pull_request else None,
         approval=_approval(remediation),
         confidence=None if status.origin.requested or is_only_suggested else spec.confidence,
         suggested=bool(spec.suggested_by) or None,
@@ -120,21 +123,39 @@ def already_tried(status: IncidentStatus, fix: Fix) -> str | None:
     return None
 
 
-def healthy_at(attempt: Attempt) -> datetime | None:
+def unproven_fix(status: IncidentStatus) -> Attempt | None:
+    """The last change, if a person closed the Incident before that had been verified and watched."""
+    last = next((each for each in reversed(status.attempts) if each.changed_workload), None)
+    if not last or status.reason != Reason.CLOSED_BY_HAND or last.reverted or last.held or last.coincidence:
+        return None
+    return last if last.outcome == "Verified" or last.reason == Reason.CLOSED_BY_HAND else None
+
+
+def overrule_rejections(status: IncidentStatus) -> None:
+    """Memory must not warn against the very change with which the trouble ended."""
+    last = unproven_fix(status) if recovered_at(status) else None
+    for each in (it for it in status.attempts if last and it.outcome == "Rejected" and same_fix(last.fix, it.fix)):
+        each.overruled, each.revision = True, each.revision + 1
+
+
+def healthy_at(status: IncidentStatus, attempt: Attempt) -> datetime | None:
     """When the signals were healthy again, if it was verified. Earlier releases kept only the time of the verdict."""
     if attempt.attribution and attempt.attribution.recovery:
         return attempt.attribution.recovery.healthy_at
-    return attempt.verified_at or (attempt.ended_at if attempt.outcome == "Verified" and not attempt.held else None)
+    verified_at = attempt.verified_at or (attempt.ended_at if attempt.outcome == "Verified" else None)
+    measured = status.impact and status.impact.recovered_at
+    return min(measured, verified_at) if measured and verified_at else verified_at
 
 
 def recovered_at(status: IncidentStatus) -> datetime | None:
-    """When the workload was healthy again for good. None if the Incident was closed in another way."""
-    is_over = status.phase == "Resolved" and status.reason in (Reason.FIXED, Reason.RECOVERED, Reason.RELAPSED)
-    if not is_over and status.phase != "Watching":
+    """When the workload was healthy again for good, if it is."""
+    if status.phase not in ("Resolved", "Watching"):
         return None
-    if fix := watched_attempt(status) or next(
-        (it for it in status.attempts if it.held or it.reason == Reason.RECURRED), None
-    ):
-        return healthy_at(fix)
+    lasted = (each for each in status.attempts if each.held or each.reason == Reason.RECURRED)
+    fix = watched_attempt(status) or next(lasted, None) or unproven_fix(status)
+    if at := (fix and healthy_at(status, fix)) or (status.impact and status.impact.recovered_at):
+        return at
+    if status.phase == "Resolved" and status.reason != Reason.RECOVERED:
+        return None
     # Only a recovery that followed a change is watched.
     return status.progress.started_at if status.progress and has_acted(status) else status.since

@@ -27,6 +27,7 @@ from twiceshy.state import stamps
 from twiceshy.state.kinds.object_registry import OBJECTS
 from twiceshy.state.live import Live
 from twiceshy.state.managers import last_by_others
+from twiceshy.state.ownership import is_a_gitops_tool
 from twiceshy.state.revisions import created_at
 from twiceshy.state.rollouts import edit_can_reach_old_pods, is_untouched, rollout
 from twiceshy.state.salted import release_in
@@ -128,6 +129,24 @@ def take_in(step: Step, seen: Observed, live: Live) -> Routine[Attempt | None]:
     return None
 
 
+def cut_short(step: Step) -> Routine[Attempt | None]:
+    """For an Incident that is being closed. Gives someone's change that has no verdict yet, or was not even seen."""
+    status = step.incident.status
+    if not status.baseline or not status.situation:
+        return None
+    seen = yield from Observe(Need.WORKLOAD | Need.RULES | Need.HISTORY | Need.REMEDIATIONS, status.target)
+    if not (live := seen.live) or not (change := _noticed(status, live)) or change.by_autoscaler:
+        return None
+    reverted_at = last_reversal(seen.remediations, live.target, step.now)
+    if reverted_at and reverted_at >= status.baseline.at:
+        return None
+    if not _was_seen(status.baseline, live) or not status.progress:
+        status.progress = Progress(started_at=step.now)
+    began = _made_at(status.baseline, status.progress.started_at, live)
+    verdict = Reason.CLOSED_BY_HAND.verdict("the Incident was closed before this was verified", "Inconclusive")
+    return _attempt(step, with_its_history(change, live), verdict, seen, live, began)
+
+
 def _made_at(baseline: Baseline, reading_before: datetime, live: Live) -> datetime:
     """A change is noticed late while the operator is down, so the pods that it brought date it too."""
     first_pod = min(map(created_at, live.current_pods), default=reading_before)
@@ -217,11 +236,12 @@ def _attempt(
 ) -> Attempt:
     status, now, incident = step.incident.status, step.now, step.incident.metadata.name
     assert status.baseline and status.situation and status.progress
+    made_at = min(change.at or began, status.progress.started_at)
     allowed = [fix_of(each.action) for each in seen.rules.allowed.values()]
     # An action of its own type first.
     alike = sorted((fix for fix in allowed if same_fix(change.fix, fix)), key=lambda fix: fix.type != change.fix.type)
     name = alike[0].name if alike else None
-    finder = Finder(by=change.by or "someone", at=status.progress.started_at, incident=incident)
+    finder = Finder(by=change.by or "someone", at=made_at, incident=incident)
     fix = change.fix.model_copy(update={"finder": finder})
     last_step = [] if change.confounded else values_since(status.baseline, seen.live or live)
     values = last_step and with_earlier_steps(last_step, status.attempts, seen.live or live)
@@ -233,7 +253,8 @@ def _attempt(
     return Attempt(
         number=len(status.attempts) + 1,
         action=name or change.fix.name,
-        at=status.progress.started_at,
+        at=made_at,
+        in_git=is_a_gitops_tool(change.by) or None,
         outcome=verdict.outcome,
         reason=verdict.reason,
         message=credit.told(verdict.message, share) if share else verdict.message,

@@ -29,24 +29,41 @@ def has_requests(incident: Incident) -> bool:
 def dismiss_requests(incident: Incident) -> None:
     requests = incident.status.requests
     requests.retry, requests.propose, requests.restore_to = _marks(incident)
+    requests.asked_by = _mark(incident, annotations.ASKED_BY)
+
+
+def _vouched_for(incident: Incident, annotation: str) -> Routine[str | None]:
+    value = incident.metadata.annotations.get(annotation)
+    return value if value and (yield from IsGuarded(annotation)) else None
+
+
+def closer(incident: Incident) -> Routine[str | None]:
+    return (yield from _vouched_for(incident, annotations.RESOLVED_BY))
+
+
+def _asker(incident: Incident) -> Routine[str]:
+    is_new = _mark(incident, annotations.ASKED_BY) != incident.status.requests.asked_by
+    value = (yield from _vouched_for(incident, annotations.ASKED_BY)) if is_new else None
+    return (value or "").rpartition("#")[0] or "a person"
 
 
 def take_requests(step: Step, seen: Observed, live: Live) -> Routine[str | None]:
     """Gives why to investigate again, if a person has asked for that."""
     incident, status, requests = step.incident, step.incident.status, step.incident.status.requests
-    (retry, propose, restore_to), why = _marks(incident), None
+    (retry, propose, restore_to), why, who = _marks(incident), None, (yield from _asker(incident))
     if retry not in (None, requests.retry):
-        why, requests.retried_after = "a person asked to investigate again", len(status.attempts)
+        why, requests.retried_after = f"{who} asked to investigate again", len(status.attempts)
     origin = step.current.status.origin if step.current and step.current.status.phase == "Proposed" else None
     if not restore_to and requests.restore_to and origin and origin.state:
         why = f"a person no longer asks for state {origin.state}"
     if propose not in (None, requests.propose) or restore_to not in (None, requests.restore_to):
-        why = (yield from _take_proposal(step, seen, live, is_for_a_state=restore_to != requests.restore_to)) or why
+        is_for_a_state = restore_to != requests.restore_to
+        why = (yield from _take_proposal(step, seen, live, who, is_for_a_state=is_for_a_state)) or why
     dismiss_requests(incident)
     return why
 
 
-def _take_proposal(step: Step, seen: Observed, live: Live, *, is_for_a_state: bool) -> Routine[str | None]:
+def _take_proposal(step: Step, seen: Observed, live: Live, who: str, *, is_for_a_state: bool) -> Routine[str | None]:
     status, notes = step.incident.status, step.incident.metadata.annotations
     number, name = notes.get(annotations.RESTORE_TO, ""), notes.get(annotations.PROPOSE, "")
     restores = [it for it, each in seen.rules.allowed.items() if each.action.type == "Restore"]
@@ -66,7 +83,7 @@ def _take_proposal(step: Step, seen: Observed, live: Live, *, is_for_a_state: bo
         return None
     status.requests.action, status.requests.state = name, state
     if not state:
-        return f"a person asked for {name}"
+        return f"{who} asked for {name}"
     return f"{notes.get(annotations.author(annotations.RESTORE_TO), 'a person')} asked for {name} to state {state}"
 
 

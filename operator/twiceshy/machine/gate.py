@@ -67,13 +67,13 @@ def wait_for_turn(it: Remediation, seen: Observed) -> Obstacle | None:
     unlisted_pauses = "the operator may not list pauses; apply the current roles" if seen.pauses.incomplete else None
     if is_automatic(it) and (why := unlisted_pauses or seen.suspension):
         message = f"{it.spec.action} is Automatic in the policy, but needs approval because {why}"
-        return Obstacle(Reason.NEEDS_APPROVAL, f"{message}; approve with: {command}")
+        return Obstacle(Reason.NEEDS_APPROVAL, message, f"approve with: {command}")
     if is_automatic(it) and not seen.has_slot:
         message = (
             f"the policy approves it, but it waits its turn, because only {seen.max_automatic} automatic actions may "
-            f"run at once (TWICESHY_MAX_AUTOMATIC). To run it now: {command}"
+            f"run at once (TWICESHY_MAX_AUTOMATIC)"
         )
-        return Obstacle(Reason.WAITING_FOR_SLOT, message)
+        return Obstacle(Reason.WAITING_FOR_SLOT, message, f"to run it now: {command}")
     if holder := busy_with(seen):
         return Obstacle(Reason.WAITING_FOR_LOCK, f"approved, and waiting for {holder} to end")
     return None

@@ -7,7 +7,8 @@ from twiceshy.actions.planner import kind_of
 from twiceshy.api import annotations
 from twiceshy.api.alert_stages import have_all_resolved
 from twiceshy.api.base import cut
-from twiceshy.api.incident import Attempt, CausedBy, Expectation, Incident, IncidentStatus, Phase
+from twiceshy.api.conditions import remove_condition, set_condition
+from twiceshy.api.incident import VERIFYING, Attempt, CausedBy, Expectation, Incident, IncidentStatus, Phase
 from twiceshy.api.remediation import IN_FLIGHT, Consumer, Proof, Remediation, Verdict
 from twiceshy.api.signals import READY, Progress, Reading, describe, named, overall
 from twiceshy.choose.recurrence import may_be_more_load
@@ -21,6 +22,7 @@ from twiceshy.machine import (
     expectations,
     feedback,
     hold_status,
+    impact,
     interventions,
     investigation,
     pull_request_needs,
@@ -98,17 +100,19 @@ _INTERVAL_WITHOUT_POLICY = timedelta(seconds=3)
 _LOOK = Need.WORKLOAD | Need.RULES | Need.READINGS | Need.INCIDENT_LOCK
 
 
-def _enter(step: Step, phase: Phase, reason: Reason, message: str, told: str | None = None) -> None:
-    """`told` is for the timeline, where the message holds a command that would soon be out of date."""
+def _enter(step: Step, phase: Phase, reason: Reason, message: str, gist: str | None = None) -> None:
+    """`gist` is for a message that holds commands, which would soon be out of date in the timeline."""
     status = step.incident.status
     if phase != status.phase and phase not in TRANSITIONS.get(status.phase, {}) and reason != Reason.ATTACHED:
         raise TransitionError(f"an Incident cannot go from {status.phase} to {phase}")
     if (status.phase, status.reason) != (phase, reason):
         status.since = step.now
-        note(status, phase, told or message, step.now)
+        note(status, phase, gist or message, step.now)
     if phase != "Watching":
         status.watched = None
+    remove_condition(status, VERIFYING)
     status.phase, status.reason, status.message = phase, reason, message
+    status.gist = gist if gist != message else None
 
 
 def _investigate(step: Step, why: str) -> None:
@@ -118,9 +122,11 @@ def _investigate(step: Step, why: str) -> None:
 
 def _escalate(step: Step, obstacle: Obstacle, readings: list[Reading]) -> None:
     step.incident.status.known_breaches = named(readings, "Unhealthy")
+    traits, said = obstacle.reason.traits, ". ".join(filter(None, (obstacle.message, obstacle.more)))
     # The next step must not be what is cut off.
-    message = ". ".join(filter(None, (cut(obstacle.message, _LONGEST_OBSTACLE), obstacle.reason.traits.next_step)))
-    _enter(step, "Escalated", obstacle.reason, message)
+    message = ". ".join(filter(None, (cut(said, _LONGEST_OBSTACLE), traits.next_step, traits.how)))
+    gist = ". ".join(filter(None, (cut(obstacle.message, _LONGEST_OBSTACLE), traits.next_step)))
+    _enter(step, "Escalated", obstacle.reason, message, gist)
 
 
 def _begin_watch(step: Step, reason: Reason, message: str, proof: Proof) -> None:
@@ -134,7 +140,7 @@ def _begin_watch(step: Step, reason: Reason, message: str, proof: Proof) -> None
 
 def advance(step: Step) -> Routine[datetime | None]:
     """After its Remediations have had their step. Gives when to reconcile it again."""
-    status = step.incident.status
+    status, before = step.incident.status, step.incident.status.phase
     if status.phase is None:
         note(status, "Opened", step.incident.spec.summary, step.incident.metadata.creation_timestamp)
         _investigate(step, "Gathering evidence")
@@ -143,6 +149,8 @@ def advance(step: Step) -> Routine[datetime | None]:
     yield from reversal.follow(step)
     if has_worked := not _is_at_rest(step):
         yield from _work(step)
+    if status.phase != before and status.phase in ("Watching", "Resolved", "Escalated") and not status.attached_to:
+        yield from _take_stock(step, was_watched=before == "Watching")
     yield from suggestions.turn_away(step)
     suggestions.settle(step)
     yield from reversal.take_request(step)
@@ -150,12 +158,22 @@ def advance(step: Step) -> Routine[datetime | None]:
     yield from feedback.take_coincidence(step)
     yield from expectations.take(step)
     _settle_who_fixed_it(step)
-    yield from investigation.catch_up_with_memory(step)
+    if (yield from investigation.catch_up_with_memory(step)):
+        _withdraw(step, Obstacle(Reason.FORGOTTEN, "memory no longer gives a record that it rested on"))
+        _investigate(step, "Planning afresh, because memory has changed")
     hold_look = yield from hold_status.show(step)
     own_look = None if _is_at_rest(step) else _next_look(step) or step.now
     if has_worked and step.current and step.current.status.phase in IN_FLIGHT:
         own_look = step.now  # the watch has begun a revert, which is the Remediation's to go on with
     return min(filter(None, (hold_look, own_look)), default=None)
+
+
+def _take_stock(step: Step, *, was_watched: bool) -> Routine[None]:
+    """A watch that ends well has nothing to add to what was measured at its start."""
+    status = step.incident.status
+    if not (was_watched and status.phase == "Resolved"):
+        yield from impact.measure(step, dates_the_recovery=status.phase != "Escalated")
+    attempts.overrule_rejections(status)
 
 
 def _is_at_rest(step: Step) -> bool:
@@ -183,7 +201,10 @@ def _follow_remediation(step: Step) -> None:
     status, current = step.incident.status, step.current
     attempt = next((each for each in status.attempts if each.outcome is None), None)
     watched = attempts.watched_attempt(status)
-    if watched and current and current.metadata.name == watched.remediation and current.status.reason != Reason.HEALTHY:
+    is_ours = watched and current and current.metadata.name == watched.remediation
+    if is_ours and watched and current and current.status.pull_request:
+        watched.pull_request = current.status.pull_request.url
+    if is_ours and watched and current and current.status.reason != Reason.HEALTHY:
         if current.status.phase not in ("Reverting", "Failed"):
             # The operator stopped after it had stored how the watch ended.
             assert current.status.intent
@@ -194,7 +215,10 @@ def _follow_remediation(step: Step) -> None:
     if not attempt:
         return
     if current:
+        was_decided = attempt.approval == "Person"
         attempt = status.attempts[attempt.number - 1] = attempts.attempt_of(current, attempt.revision)
+        if attempt.approval == "Person" and not was_decided:
+            note(status, "Approved", f"{attempt.by or 'Someone'} approved {attempt.action}", step.now)
     elif attempt.ran:
         lost = "the Remediation was removed while it ran; its change may still be in place"
         attempts.amend(attempt, Reason.DROPPED.verdict(lost, "Inconclusive"), step.now)
@@ -210,16 +234,18 @@ def _follow_remediation(step: Step) -> None:
 
 def _show_proposal(step: Step, proposal: Remediation) -> None:
     action, reason = proposal.spec.action, Reason(str(proposal.status.reason))
+    message, gist = proposal.status.message, proposal.status.gist or proposal.status.message
     if reason.traits.is_approved:
-        _enter(step, "Remediating", reason, f"{action}: {proposal.status.message}")
+        _enter(step, "Remediating", reason, f"{action}: {message}", f"{action}: {gist}")
     else:
-        told = f"Proposed {action}" if reason == Reason.PROPOSED else None
-        _enter(step, "AwaitingApproval", reason, f"Proposed {action}; {proposal.status.message}", told)
+        lead = f"Proposed {action}"
+        _enter(step, "AwaitingApproval", reason, f"{lead}; {message}", lead + f"; {gist}" * (reason != Reason.PROPOSED))
 
 
 def _go_on_from(step: Step, attempt: Attempt) -> None:
     status, traits, ours = step.incident.status, traits_of(attempt.reason), step.current
-    told = f"{attempt.action} ended {attempt.outcome}: {attempt.message}"
+    by = f" by {attempt.by}" if attempt.by and attempt.outcome == "Rejected" else ""
+    told = f"{attempt.action} {f'was rejected{by}' if by else f'ended {attempt.outcome}'}: {attempt.message}"
     note(status, str(attempt.outcome), told, step.now)
     progress = status.progress if status.phase == "Watching" or not (ours and attempt.ran) else ours.status.progress
     # It may have ended before its first reading.
@@ -249,9 +275,7 @@ def _go_on_from(step: Step, attempt: Attempt) -> None:
     elif traits.goes_on or attempts.may_go_further(attempt):
         status.requests.action = attempt.instead.name if attempt.instead else status.requests.action
         _investigate(step, "Looking for the next action" if attempt.ran or traits.teaches else "Planning afresh")
-    elif attempt.reason == Reason.CLOSED_BY_HAND:
-        _close_by_hand(step)
-    else:
+    elif attempt.reason != Reason.CLOSED_BY_HAND:
         reason = attempt.reason if attempt.outcome in ("Withdrawn", "Blocked") else attempt.outcome
         _escalate(step, Obstacle(Reason(str(reason)), told), readings)
 
@@ -269,13 +293,20 @@ def _withdraw(step: Step, obstacle: Obstacle) -> None:
         step.incident.status.attempts[attempt.number - 1] = attempt
 
 
-def _close_by_hand(step: Step) -> None:
-    status, said = step.incident.status, step.incident.metadata.annotations.get(annotations.RESOLVED, "")
-    attempt, credited = attempts.watched_attempt(status), step.incident.metadata.annotations.get(annotations.FIXED_WITH)
+def _close_by_hand(step: Step) -> Routine[None]:
+    status, notes = step.incident.status, step.incident.metadata.annotations
+    status.closed_by = yield from feedback.closer(step.incident)
+    with contextlib.suppress(DeniedError):
+        # A plan that is arriving through Git looks like someone's change.
+        is_arriving = step.current and pull_request_needs.is_merged(step.current) and not step.current.status.intent
+        if not is_arriving and (theirs := (yield from baseline_watch.cut_short(step))):
+            status.attempts = [*status.attempts, theirs]
+    attempt, credited = attempts.watched_attempt(status), notes.get(annotations.FIXED_WITH)
+    said = gist = f"Closed by {status.closed_by or 'hand'}: {notes.get(annotations.RESOLVED, '')}"
     if attempt and credited != attempt.action and not attempts.is_credited(status, attempt):
         credit = f"{annotations.FIXED_WITH}={attempt.action}"
         said += f". The watch had not ended, so {attempt.action} counts as a fix only if you annotate {credit}"
-    _enter(step, "Resolved", Reason.CLOSED_BY_HAND, f"Closed by hand: {said}")
+    _enter(step, "Resolved", Reason.CLOSED_BY_HAND, said, gist)
 
 
 # Reading the workload
@@ -284,7 +315,7 @@ def _close_by_hand(step: Step) -> None:
 def _work(step: Step) -> Routine[None]:
     incident, status = step.incident, step.incident.status
     if annotations.RESOLVED in incident.metadata.annotations:
-        _close_by_hand(step)
+        yield from _close_by_hand(step)
     elif not incident.spec.target and have_all_resolved(incident.metadata.annotations, len(incident.spec.findings)):
         _enter(
             step,
@@ -381,6 +412,8 @@ def _look(step: Step, seen: Observed) -> Routine[Obstacle | None]:
     if len(seen.rules.signals) > MAX_SIGNALS:
         return Obstacle(Reason.TOO_MANY_SIGNALS, f"Its policies have more than {MAX_SIGNALS} signals in all")
 
+    # No series tells later how few pods were ready.
+    impact.note_worst(status, [each for each in seen.readings if each.name == READY and READY in status.was_breached])
     if (yield from _follows_another(step, seen, live)):
         feedback.dismiss_requests(incident)
     elif status.phase == "Watching":
@@ -469,7 +502,9 @@ def _open(step: Step, seen: Observed, live: Live) -> Routine[None]:
         return
     if not asked and (theirs := baseline_watch.someones_try(status, live)):
         _stand_back(step, live, f"{theirs.by or 'someone'} made {theirs.fix.name}")
-    elif not _has_recovered(step, seen) and _needs_investigating(step, seen, live):
+        return
+    remove_condition(status, VERIFYING)
+    if not _has_recovered(step, seen) and _needs_investigating(step, seen, live):
         yield from Observe(investigation.NEEDS, known=seen)
         found = yield from investigation.investigate(step, seen, live)
         if isinstance(found, CausedBy):
@@ -540,7 +575,7 @@ def _awaits_revert_through_git(step: Step, live: Live) -> bool:
         baseline_watch.forget_baseline(status)
         _enter(step, "Investigating", Reason.REVERT_ARRIVED, "The revert has arrived; waiting for its rollout")
     if status.reason == Reason.AWAITING_REVERT:
-        status.message = _how_to_revert(current)
+        status.message, status.gist = _how_to_revert(current), None
         # The revert's template is seen a moment before its revision, and must not pass for someone's try at a fix.
         has_rolled = bool(status.baseline and status.baseline.snapshot.template != snapshot(live).template)
         return has_rolled and arrival.is_taken_back(current.spec, live)
@@ -579,6 +614,9 @@ def _stand_back(step: Step, live: Live, what: str) -> None:
             return
         _withdraw(step, stale(what))
     elif status.phase == "Escalated":
+        # The phase stays, because a person still has the Incident if their change does not work.
+        said = f"twiceshy is verifying a change: {what}. If it works, the Incident resolves by itself"
+        set_condition(status, VERIFYING, True, Reason.VERIFYING_CHANGE, said, step.now)
         return
     _enter(step, "Investigating", Reason.VERIFYING_CHANGE, f"Nothing is proposed while a change is verified: {what}")
 
@@ -739,5 +777,6 @@ def disprove(status: IncidentStatus, verdict: Verdict, now: datetime) -> None:
     """The fix of a resolved Incident turned out not to last. It stays resolved: the later Incident has the work."""
     for attempt in (each for each in status.attempts if each.held):
         attempts.amend(attempt, verdict, now)
-    status.reason, status.message = Reason.RELAPSED, f"{status.action} did not last: {verdict.message}"
+    status.reason, status.gist = Reason.RELAPSED, None
+    status.message = f"{status.action} did not last: {verdict.message}"
     note(status, "Relapsed", status.message, now)

@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 
 from twiceshy.actions import mitigations
 from twiceshy.actions.planner import answers_a_change, described
-from twiceshy.api.base import cut
+from twiceshy.api.base import cut, safe_text
 from twiceshy.api.conditions import find, set_condition
 from twiceshy.api.evidence import CHANGES, FROM_OUTSIDE
 from twiceshy.api.git import GitSource
@@ -48,6 +48,7 @@ NEEDS = (
 RELATED_KEEPS = timedelta(seconds=30)
 # So that an escalation has room for its command.
 _LONGEST_FACT = 190
+_LONGEST_ID = 253
 
 
 def find_the_cause(step: Step, seen: Observed, live: Live) -> Routine[None]:
@@ -194,11 +195,14 @@ def _keep_related(step: Step, recalled: Recalled) -> None:
         step.incident.status.related = [match.related() for match in recalled.write_ups]
 
 
-def catch_up_with_memory(step: Step) -> Routine[None]:
-    """An outage of memory must not hide that a fix did not last, and a new write-up should show."""
+def catch_up_with_memory(step: Step) -> Routine[bool]:
+    """An outage must not hide that a fix did not last, a new write-up should show, and a forgotten record must not.
+
+    True if the proposal that waits rests on something that memory no longer gives.
+    """
     meta, status = step.incident.metadata, step.incident.status
     if step.memory_problem:
-        return
+        return False
     available = find(status, MEMORY_AVAILABLE)
     if available and available.status == "False":
         needs = Need.RULES | Need.FRESH | (Need.WORKLOAD if status.found else Need.NOTHING)
@@ -207,8 +211,26 @@ def catch_up_with_memory(step: Step) -> Routine[None]:
         yield from recall(step, next(winner, Verification()), seen.live.salt if seen.live else "")
     is_wanted = status.phase not in ("Remediating", "Watching", "Resolved") and not meta.deletion_timestamp
     is_edited = meta.generation != status.observed_generation and not step.has_recalled
-    if is_wanted and (is_edited or not step.related_at or step.now - step.related_at >= RELATED_KEEPS):
-        _keep_related(step, (yield from Recall(status.situation, status.diagnosis, with_lessons=False)))
+    if not is_wanted or not (is_edited or not step.related_at or step.now - step.related_at >= RELATED_KEEPS):
+        return False
+    rests_on = _what_the_proposal_rests_on(step)
+    recalled = yield from Recall(status.situation, status.diagnosis, with_lessons=bool(status.precedents or rests_on))
+    _keep_related(step, recalled)
+    if recalled.problem or recalled.write_ups_problem:
+        return False
+    ids = (*(it.id for it in (*recalled.records, *status.overturned)), *(it.write_up.id for it in recalled.write_ups))
+    known = {None, *(safe_text(each, _LONGEST_ID) for each in ids)}
+    if any(each.record not in known for each in status.precedents):
+        status.precedents = [each for each in status.precedents if each.record in known]
+    return not known.issuperset(rests_on)
+
+
+def _what_the_proposal_rests_on(step: Step) -> list[str]:
+    """Nothing, once a person has decided on it."""
+    it = step.current
+    if not it or it.status.phase != "Proposed" or not it.status.origin or gate.is_approved(it) or it.status.decision:
+        return []
+    return it.status.origin.rests_on or it.status.origin.swayed_by
 
 
 def _nothing(choice: Choice, step: Step, seen: Observed, live: Live) -> Obstacle:
@@ -239,8 +261,9 @@ def _nothing(choice: Choice, step: Step, seen: Observed, live: Live) -> Obstacle
                 Reason.OUTSIDE_CAUSE, f"{unsure if guesses else f'No allowed action can help{unless}'}. {known}"
             )
         if guesses:
-            return Obstacle(Reason.GUESS_LIMIT, _only_guesses(choice, step.incident, seen, known, guesses))
-        return Obstacle(Reason.NO_ACTION_LEFT, f"No allowed action is left. {reasons or 'The policy lists none'}")
+            return _only_guesses(choice, step.incident, seen, known, guesses)
+        left = "No allowed action is left" if reasons else "No allowed action is left. The policy lists none"
+        return Obstacle(Reason.NO_ACTION_LEFT, f"{left}. {cut(known, _LONGEST_FACT)}", reasons)
     if unknown := describe(seen.readings, "Unknown"):
         return Obstacle(Reason.SIGNALS_UNREADABLE, unknown)
     return Obstacle(
@@ -249,29 +272,28 @@ def _nothing(choice: Choice, step: Step, seen: Observed, live: Live) -> Obstacle
     )
 
 
-def _only_guesses(choice: Choice, incident: Incident, seen: Observed, cause: str, guesses: list[str]) -> str:
+def _only_guesses(choice: Choice, incident: Incident, seen: Observed, cause: str, guesses: list[str]) -> Obstacle:
     """What is known, and what can be asked for."""
     meta, status, ruled_out = incident.metadata, incident.status, choice.ranking.ruled_out
     follows_a_change = status.evidence and in_question(status.evidence)
     barred = [f"{it.action.name} is ruled out: {why}" for it, why in ruled_out if answers_a_change(it.fix.type)]
     lines = [f"The newest error is {each}" for each in (status.evidence.logs[:1] if status.evidence else ())]
     known = [describe(seen.readings, "Unhealthy"), cause, *(barred[:1] if follows_a_change else lines)]
-    return ". ".join(
-        [
-            *(cut(each, _LONGEST_FACT) for each in known),
-            f"Only guesses are left, and limits.guesses allows {seen.rules.settings.limits.guesses or 'none'}",
-            f"To have one proposed ({cut(', '.join(guesses), 80)}), run: "
-            f"twiceshy retry -n {meta.namespace} {meta.name} --action {guesses[0]}",
-        ]
+    limit = f"Only guesses are left, and limits.guesses allows {seen.rules.settings.limits.guesses or 'none'}"
+    return Obstacle(
+        Reason.GUESS_LIMIT,
+        ". ".join([*(cut(each, _LONGEST_FACT) for each in known), limit]),
+        f"To have one proposed ({cut(', '.join(guesses), 80)}), run: "
+        f"twiceshy retry -n {meta.namespace} {meta.name} --action {guesses[0]}",
     )
 
 
 def _why_not_proposed(step: Step, proposal: Proposal, seen: Observed) -> Obstacle | None:
     spec = proposal.spec
-    if seen.rules.allowed[spec.action].withheld:
+    if withheld := seen.rules.allowed[spec.action].withheld:
         step.incident.status.action = spec.action
         would = f"In mode Remediate it would propose {spec.action} ({'; '.join(described(spec))})"
-        return Obstacle(Reason.OBSERVE_MODE, f"{would}. {'. '.join(spec.why)}")
+        return Obstacle(Reason.OBSERVE_MODE, f"{would}, but {withheld}", ". ".join(spec.why))
     return over_a_limit(step, spec.action, seen)
 
 
@@ -311,6 +333,7 @@ def _propose(step: Step, proposal: Proposal, live: Live, git: GitSource | None) 
         suspects=choosing.suspect_states(status) or None,
         kept=remediation_machine.kept_states(live),
         swayed_by=proposal.swayed_by,
+        rests_on=proposal.rests_on or None,
         consumers=remediation_machine.consumers_before(seen),
     )
     if git and (spec.delivery == "Git" or mitigations.lasting_of(spec, origin.fix)):

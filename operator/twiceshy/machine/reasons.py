@@ -1,6 +1,6 @@
 """Every reason that a status can give, with what follows from it."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from enum import StrEnum
 
 from twiceshy.api.remediation import Outcome, Verdict
@@ -26,13 +26,15 @@ class Traits:
     keeps_lock: bool = False
     # What a person should do, where the message does not say.
     next_step: str = ""
+    # Stock advice for those who have only kubectl. Other readers get buttons or commands.
+    how: str = ""
 
 
 _RETRY = "To go on, retry the Incident (`twiceshy retry`, or a new value in the annotation twiceshy.io/retry)"
 _YOURS = "Fix it yourself, and twiceshy verifies and remembers that. Or ask for one action, or close the Incident"
 _FAILED = Traits("Failed", teaches=True, goes_on=True)
-_UNPROVEN = Traits("Inconclusive", next_step=_RETRY)
-_OVERWRITTEN = Traits("Overwritten", next_step=_RETRY)
+_UNPROVEN = Traits("Inconclusive", how=_RETRY)
+_OVERWRITTEN = Traits("Overwritten", how=_RETRY)
 _REPLANNED = Traits("Withdrawn", goes_on=True)
 _OVER_A_LIMIT = Traits("Blocked", goes_on=True, is_blameless=True, may_clear=True)
 
@@ -67,21 +69,19 @@ class Reason(StrEnum):
     STALE = "Stale", _REPLANNED
     SUPERSEDED = "Superseded", _REPLANNED
     RECOVERED = "Recovered", _REPLANNED
-    EXPIRED = "Expired", Traits("Withdrawn", next_step=_RETRY)
-    DROPPED = "Dropped", Traits("Withdrawn", next_step=_RETRY)
-    PULL_REQUEST_CLOSED = "PullRequestClosed", Traits("Withdrawn", next_step=_RETRY)
+    FORGOTTEN = "Forgotten", _REPLANNED
+    EXPIRED = "Expired", Traits("Withdrawn", how=_RETRY)
+    DROPPED = "Dropped", Traits("Withdrawn", how=_RETRY)
+    PULL_REQUEST_CLOSED = "PullRequestClosed", Traits("Withdrawn", how=_RETRY)
     CLOSED_BY_HAND = "ClosedByHand", Traits("Withdrawn")
     NOT_PROPOSED = "NotProposed", Traits("Blocked")
     NOT_IN_POLICY = "NotInPolicy", _OVER_A_LIMIT
-    OBSERVE_MODE = (
-        "ObserveMode",
-        replace(_OVER_A_LIMIT, next_step="To get proposals, set mode: Remediate in the policy"),
-    )
+    OBSERVE_MODE = "ObserveMode", _OVER_A_LIMIT
     ATTEMPT_LIMIT = "AttemptLimit", _OVER_A_LIMIT
     GUESS_LIMIT = "GuessLimit", _OVER_A_LIMIT
     RATE_LIMIT = "RateLimit", _OVER_A_LIMIT
-    APPROVALS_UNGUARDED = "ApprovalsUnguarded", Traits("Blocked", is_blameless=True, next_step=_RETRY)
-    DENIED = "Denied", Traits("Blocked", next_step=_RETRY)
+    APPROVALS_UNGUARDED = "ApprovalsUnguarded", Traits("Blocked", is_blameless=True, how=_RETRY)
+    DENIED = "Denied", Traits("Blocked", how=_RETRY)
 
     # It worked.
     HEALTHY = "Healthy", Traits("Verified", teaches=True)
@@ -97,18 +97,18 @@ class Reason(StrEnum):
     ROLLOUT_TIMEOUT = "RolloutTimeout", _FAILED
     BREACH_RETURNED = "BreachReturned", Traits("Relapsed", teaches=True, goes_on=True)
     RECURRED = "Recurred", Traits("Relapsed", teaches=True)
-    REVERT_FAILED = "RevertFailed", Traits(teaches=True, keeps_lock=True, next_step="Then retry or close the Incident")
+    REVERT_FAILED = "RevertFailed", Traits(teaches=True, keeps_lock=True, how="Then retry or close the Incident")
 
     # Nobody can tell.
     IMPROVED = "Improved", Traits("Inconclusive", goes_on=True, helped=True)
-    STILL_IMPROVING = "StillImproving", Traits("Inconclusive", helped=True, next_step=_RETRY)
+    STILL_IMPROVING = "StillImproving", Traits("Inconclusive", helped=True, how=_RETRY)
     TRACED_ELSEWHERE = "TracedElsewhere", Traits("Inconclusive", goes_on=True)
     NOT_ALL_RESTARTED = "NotAllRestarted", _UNPROVEN
     UNSTEADY = "Unsteady", _UNPROVEN
     NO_DATA = "NoData", _UNPROVEN
     ADDED_SIGNAL_BREACHED = "AddedSignalBreached", _UNPROVEN
     ROLLOUT_STUCK = "RolloutStuck", _UNPROVEN
-    PODS_REFUSED = "PodsRefused", Traits("Blocked", next_step=_RETRY)
+    PODS_REFUSED = "PodsRefused", Traits("Blocked", how=_RETRY)
     EARLIER_STATE_GONE = "EarlierStateGone", Traits("Blocked", goes_on=True)
     RACED = "Raced", _OVERWRITTEN
     CHANGED = "Changed", _OVERWRITTEN
@@ -135,7 +135,7 @@ class Reason(StrEnum):
     RELAPSED = "Relapsed"
 
     # It is escalated.
-    NO_TARGET = "NoTarget", Traits(next_step="Open an Incident that names a workload, or close this one")
+    NO_TARGET = "NoTarget", Traits(how="Open an Incident that names a workload, or close this one")
     TARGET_MISSING = (
         "TargetMissing",
         Traits("Inconclusive", may_clear=True, next_step="Create it, or open another Incident"),
@@ -151,8 +151,8 @@ class Reason(StrEnum):
         Traits(
             "Inconclusive",
             may_clear=True,
-            next_step="Add a signal that shows the fault to spec.signals of the policy or this Incident, "
-            "or close it with the annotation twiceshy.io/resolved",
+            next_step="Add a signal that shows the fault to spec.signals of the policy or this Incident",
+            how="Or close it with the annotation twiceshy.io/resolved",
         ),
     )
     SIGNALS_UNREADABLE = "SignalsUnreadable", Traits(may_clear=True, next_step="twiceshy goes on once they can be read")
@@ -160,11 +160,11 @@ class Reason(StrEnum):
         "OutsideCause",
         Traits(may_clear=True, next_step="Put that right, and the Incident resolves by itself"),
     )
-    NO_ACTION_LEFT = "NoActionLeft", Traits(may_clear=True, next_step=_YOURS)
-    STOPPED = "Stopped", Traits(next_step=_RETRY, keeps_lock=True)
-    KEEPS_CHANGING = "KeepsChanging", Traits(next_step=_RETRY)
-    INCONCLUSIVE = "Inconclusive", Traits(next_step=_RETRY)
-    OVERWRITTEN = "Overwritten", Traits(next_step=_RETRY)
+    NO_ACTION_LEFT = "NoActionLeft", Traits(may_clear=True, how=_YOURS)
+    STOPPED = "Stopped", Traits(how=_RETRY, keeps_lock=True)
+    KEEPS_CHANGING = "KeepsChanging", Traits(how=_RETRY)
+    INCONCLUSIVE = "Inconclusive", Traits(how=_RETRY)
+    OVERWRITTEN = "Overwritten", Traits(how=_RETRY)
     AWAITING_REVERT = "AwaitingRevert", Traits(keeps_lock=True)
 
     def verdict(self, message: str, outcome: Outcome | None = None, *, worse: bool = False) -> Verdict:
@@ -189,3 +189,5 @@ class Obstacle:
 
     reason: Reason
     message: str
+    # Commands and lists, for those who have only kubectl.
+    more: str = ""

@@ -64,7 +64,7 @@ from twiceshy.state.autoscalers import HPA
 from twiceshy.state.fields import TEMPLATE, GoneError
 from twiceshy.state.kinds.object_registry import OBJECTS, part_written
 from twiceshy.state.live import Live, Surroundings, kinds_to_list
-from twiceshy.state.managers import last_written
+from twiceshy.state.managers import last_written, writes_to
 from twiceshy.state.missing import what_new_pods_lack
 from twiceshy.state.pods import is_ready
 from twiceshy.state.revisions import created_at
@@ -133,13 +133,13 @@ class TransitionError(Exception):
     """A change of phase that is not listed. It is a bug."""
 
 
-def _enter(it: Remediation, phase: Phase, reason: str, message: str, now: datetime) -> None:
-    status = it.status
+def _enter(it: Remediation, phase: Phase, reason: str, gist: str, now: datetime, more: str = "") -> None:
+    status, message = it.status, "; ".join(filter(None, (gist, more)))
     if phase != status.phase and phase not in TRANSITIONS.get(status.phase, {}):
         raise TransitionError(f"a Remediation cannot go from {status.phase} to {phase}")
     if phase not in OPEN and (status.phase, status.reason) != (phase, reason):
         status.ended_at = now
-    status.phase, status.reason, status.message = phase, reason, message
+    status.phase, status.reason, status.message, status.gist = phase, reason, message, gist if more else None
     set_kstatus(
         status, "Reconciling" if phase in OPEN else "Ready" if phase == "Verified" else "Stalled", reason, message, now
     )
@@ -205,7 +205,7 @@ def _proposed(it: Remediation, step: Step) -> Routine[datetime | None]:
     request, merged_at = it.status.pull_request, None
     if request and request.state == "Merged":
         merged_at = request.ended_at
-        it.status.decision = it.status.decision or Decision(at=step.now, by=request.by)
+        it.status.decision = it.status.decision or Decision(at=request.ended_at or step.now, by=request.by)
     if it.metadata.annotations.get(annotations.REJECTED):
         yield from _reject(it, step)
     elif it.metadata.deletion_timestamp or step.incident.metadata.deletion_timestamp:
@@ -213,7 +213,7 @@ def _proposed(it: Remediation, step: Step) -> Routine[datetime | None]:
     elif _is_closed_by_hand(it, step):
         end(it, Reason.CLOSED_BY_HAND.verdict("the Incident was closed by hand"), step.now)
     elif request and request.state == "Closed" and request.reason:
-        it.status.decision = Decision(at=step.now, by=request.by)
+        it.status.decision = Decision(at=request.ended_at or step.now, by=request.by)
         end(it, Reason.REJECTED.verdict(request.reason), step.now)
     elif request and request.unjudged:
         said = f"{request.url} was closed, which counts neither for nor against the fix: {request.unjudged}"
@@ -250,7 +250,7 @@ def _stop(it: Remediation, obstacle: Obstacle, now: datetime) -> datetime | None
     if reason.traits.outcome:
         end(it, reason.verdict(obstacle.message), now)
         return None
-    _enter(it, "Proposed", reason, obstacle.message, now)
+    _enter(it, "Proposed", reason, obstacle.message, now, obstacle.more)
     if reason == Reason.NEEDS_APPROVAL:
         it.status.decision = None
         return it.spec.expires_at
@@ -258,7 +258,11 @@ def _stop(it: Remediation, obstacle: Obstacle, now: datetime) -> datetime | None
 
 
 def _decision(it: Remediation, now: datetime) -> Decision:
-    return Decision(at=now, by=it.metadata.annotations.get(annotations.DECIDED_BY))
+    """The API server has dated the annotation, which matters if the operator was down."""
+    meta, written = it.metadata, {"metadata": {"managedFields": it.metadata.managed_fields or []}}
+    writes = (writes_to(written, "metadata", "annotations", it) for it in (annotations.APPROVED, annotations.REJECTED))
+    times = [each.at for found in writes for each in found if each.at]
+    return Decision(at=min([now, *times]), by=meta.annotations.get(annotations.DECIDED_BY))
 
 
 def _reject(it: Remediation, step: Step) -> Routine[None]:

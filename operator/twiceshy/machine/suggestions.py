@@ -192,7 +192,7 @@ def settle(step: Step) -> None:
             it.status = _accepted("Alternative", f"{waiting.action} is proposed. To have this instead, run: {pick}")
         elif status.phase in ("Escalated", "Resolved", "Watching"):
             ruled_out = (each.reason for each in status.alternatives if each.action == it.option and not each.rank)
-            it.status = _accepted("Waiting", f"It is not proposed now: {next(ruled_out, status.message)}")
+            it.status = _accepted("Waiting", f"It is not proposed now: {next(ruled_out, status.in_short)}")
 
 
 def _proposes(attempt: Attempt, it: Suggested) -> bool:

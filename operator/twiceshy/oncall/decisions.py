@@ -90,6 +90,7 @@ async def retry(cluster: Cluster, stored: Json, action: str | None = None, to: i
         if not await may(cluster, APPROVE, incident.metadata.namespace):
             who = incident.metadata.annotations.get(author(RESTORE_TO), "someone")
             raise CannotError(f"{who} asked for state {earlier}, and replacing that request takes the verb approve")
+    state[annotations.ASKED_BY] = f"{await own_name(cluster)}#{secrets.token_hex(4)}"
     if not action:
         return await annotate(cluster, stored, {annotations.RETRY: secrets.token_hex(4), **state})
     request = {annotations.PROPOSE: action, **state}
@@ -126,7 +127,8 @@ async def close(cluster: Cluster, stored: Json, note: str, fixed_with: str | Non
         if fixed_with not in (known := dict.fromkeys([*(await rules_of(cluster, incident)).allowed, *tried])):
             raise CannotError(f"its policy has no action {fixed_with}; it has {', '.join(known) or 'none'}")
     credit = {annotations.FIXED_WITH: fixed_with} if fixed_with else {}
-    return await annotate(cluster, stored, {annotations.RESOLVED: note, **credit})
+    closing = {annotations.RESOLVED: note, annotations.RESOLVED_BY: await own_name(cluster)}
+    return await annotate(cluster, stored, closing | credit)
 
 
 async def expect(cluster: Cluster, stored: Json, note: str, span: timedelta) -> Json:
@@ -135,7 +137,8 @@ async def expect(cluster: Cluster, stored: Json, note: str, span: timedelta) -> 
     if not timedelta(seconds=1) <= span <= _LONGEST_EXPECTED:
         raise CannotError(f"errors can be expected for 1s to {_LONGEST_EXPECTED.days}d")
     until = f"{datetime.now(UTC) + span:%Y-%m-%dT%H:%M:%SZ}"
-    notes = {annotations.RESOLVED: _note(note), EXPECTED: until, author(EXPECTED): await own_name(cluster)}
+    notes = {annotations.RESOLVED: _note(note), EXPECTED: until}
+    notes |= dict.fromkeys([annotations.RESOLVED_BY, author(EXPECTED)], await own_name(cluster))
     return await annotate(cluster, stored, notes)
 
 

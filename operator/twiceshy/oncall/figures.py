@@ -6,6 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import datetime
+from functools import cached_property
 from typing import Literal
 
 from twiceshy.api.account import Account, Tried
@@ -197,14 +198,24 @@ class Pattern:
     lines: int = 0
     # In the order given.
     accounts: list[Account] = field(default_factory=list)
-    # True if a workload has also logged it while healthy, so that no fix ended it.
-    is_usual: bool = False
+    # The workloads that have also logged it while healthy, so that no fix ended it there.
+    usual_in: set[str] = field(default_factory=set)
+
+    def label(self, account: Account) -> str:
+        return f"{account.workload or 'No workload'}{f' in {account.namespace}' * self._is_spread}"
+
+    @cached_property
+    def _is_spread(self) -> bool:
+        return len({each.namespace for each in self.accounts}) > 1
 
     @property
-    def fixes(self) -> list[str]:
-        worked = (each.action for account in self.accounts for each in account.attempts if ending(each) == "Worked")
-        credited = (each.credited for each in self.accounts if each.credited)
-        return [] if self.is_usual else list(dict.fromkeys([*worked, *credited]))
+    def fixes(self) -> dict[str, list[str]]:
+        """By workload."""
+        found: dict[str, dict[str, None]] = defaultdict(dict)
+        for account in self.accounts:
+            worked = [*(each.action for each in account.attempts if ending(each) == "Worked"), account.credited]
+            found[self.label(account)] |= dict.fromkeys(filter(None, worked))
+        return {workload: [] if workload in self.usual_in else list(names) for workload, names in found.items()}
 
 
 def error_patterns(accounts: list[Account]) -> list[Pattern]:
@@ -215,6 +226,7 @@ def error_patterns(accounts: list[Account]) -> list[Pattern]:
         for seen in account.logs:
             pattern = found.setdefault(seen.pattern, Pattern(seen.pattern))
             pattern.lines += seen.count
-            pattern.is_usual |= (account.namespace, account.workload, seen.pattern) in usual
             pattern.accounts.append(account)
+    for it in found.values():
+        it.usual_in = {it.label(each) for each in it.accounts if (each.namespace, each.workload, it.text) in usual}
     return sorted(found.values(), key=lambda each: -len(each.accounts))

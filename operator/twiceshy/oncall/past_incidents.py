@@ -32,6 +32,8 @@ async def read_history(incidents: Iterable[Incident], bank: Bank, namespace: str
                 accounts.setdefault(record.incident_uid, record.account)
         for record in await Store(bank).tagged("type:FAILURE", *within):
             _note_relapse(accounts.get(record.incident_uid), record)
+        for tombstone in await Store(bank).tombstones():
+            _drop_forgotten(accounts.get(tombstone.incident_uid), tombstone.record_id)
     except MemoryDownError as error:
         gap = f"Incidents that the cluster no longer has are left out: {error}"
     return History(sorted(accounts.values(), key=lambda each: each.opened_at, reverse=True), present, gap)
@@ -43,6 +45,13 @@ def _note_relapse(account: Account | None, record: Record) -> None:
         for each in account.attempts:
             if record.id == f"{account.uid}-{each.number}-lesson":
                 each.outcome, each.held = "Relapsed", False
+
+
+def _drop_forgotten(account: Account | None, record_id: str) -> None:
+    """An Incident keeps its attempts, but one whose lesson was forgotten counts nowhere."""
+    if account:
+        account.attempts = [each for each in account.attempts if record_id != f"{account.uid}-{each.number}-lesson"]
+        account.credited = None if record_id == f"{account.uid}-credit" else account.credited
 
 
 def postmortem_of(incident: Incident) -> postmortem_markdown.Document:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from twiceshy.api.base import Json
+from twiceshy.api.incident import VERIFYING
 
 
 @dataclass(frozen=True)
@@ -25,8 +26,8 @@ class Row:
     follows: str | None
     # True while it has a GitOps tool paused.
     is_held: bool = False
-    # The Incident of the workload that causes this one.
-    waits_for: str | None = None
+    # The namespace and name of the Incident of the workload that causes this one.
+    cause: tuple[str, str] | None = None
 
     @classmethod
     def of(cls, stored: Json) -> "Row":
@@ -34,6 +35,8 @@ class Row:
         meta, spec, status = stored["metadata"], stored["spec"], stored.get("status", {})
         follows, asked = status.get("attachedTo"), status.get("reversal", {})
         proposal = status.get("remediation") if status.get("phase") == "AwaitingApproval" and not follows else None
+        is_verifying = any(each["type"] == VERIFYING for each in status.get("conditions", ()))
+        cause = status.get("causedBy", {})
         return cls(
             namespace=meta["namespace"],
             name=meta["name"],
@@ -43,12 +46,12 @@ class Row:
             severity=spec.get("severity", ""),
             summary=spec["summary"],
             opened_at=datetime.fromisoformat(meta["creationTimestamp"]),
-            phase=status.get("phase", "New"),
+            phase=VERIFYING if is_verifying else status.get("phase", "New"),
             reason=status.get("reason", ""),
             action=None if status.get("reason") == "Recovered" else status.get("action"),
             waiting=proposal or (asked.get("remediation") if asked.get("phase") == "Proposed" else None),
             follows=follows,
-            waits_for=status.get("causedBy", {}).get("incident"),
+            cause=(cause["namespace"], cause["incident"]) if cause.get("incident") else None,
             is_held=bool(status.get("holds")),
         )
 

@@ -1,26 +1,46 @@
 """A workload's history of states, as people read it."""
 
-from dataclasses import dataclass
+import contextlib
+from dataclasses import dataclass, field
+from datetime import timedelta
 
 from twiceshy.api.base import Json
 from twiceshy.api.checkpoint import Checkpoint, Period, Verdict
 from twiceshy.api.evidence import RecentChange
+from twiceshy.api.incident import Attempt, Incident
 from twiceshy.api.resource import PinnedTarget, Target
 from twiceshy.clients.cluster.api import ApiError, Cluster
 from twiceshy.evidence.stored_checkpoints import history_in, read_checkpoints
-from twiceshy.oncall.diff import Line, difference_lines, more_lines
 from twiceshy.oncall.error_lines import CannotError
 from twiceshy.oncall.marks import can_be_kept, marks_of
-from twiceshy.oncall.text import visible
+from twiceshy.report.diff import Line, difference_lines, more_lines
+from twiceshy.report.text import visible
+
+_OF_A_FIX = {"action", "remediation", "by"}
+# A state is dated to the second, and one that came through Git is seen up to an interval late.
+_ABOUT_THEN = timedelta(minutes=2)
 
 
-@dataclass(frozen=True)
+@dataclass
 class Entry:
     """One period of one state."""
 
     checkpoint: Checkpoint
     period: Period
     changes: list[RecentChange]
+    # The names of the Incidents that were opened while it ran.
+    incidents: list[str] = field(default_factory=list)
+    # The Incident whose fix brought it, and that fix.
+    made_by: tuple[str, Attempt] | None = None
+
+    @property
+    def approval(self) -> str | None:
+        """Of the fix that brought it."""
+        if not self.made_by:
+            return None
+        fix = self.made_by[1]
+        who = "the policy" if fix.approval == "Automatic" else fix.by
+        return fix.action + (f", {'merged' if fix.in_git else 'approved'} by {who}" if who else "")
 
     @property
     def lines(self) -> list[Line]:
@@ -79,6 +99,8 @@ class Entry:
             "keep": state.keep and state.keep._asdict(),
             "changeCause": state.status.change_cause,
             "noRollback": state.status.no_rollback,
+            "incidents": self.incidents,
+            "madeBy": self.made_by and {"incident": self.made_by[0], **self.made_by[1].model_dump(include=_OF_A_FIX)},
             "barriers": [each.to_json() for each in state.status.barriers or ()],
         }
         return {
@@ -107,7 +129,29 @@ async def read_stored(cluster: Cluster, namespace: str, target: Target | PinnedT
 async def read_entries(cluster: Cluster, namespace: str, target: Target | PinnedTarget) -> list[Entry]:
     """The latest first."""
     history = history_in(await read_stored(cluster, namespace, target))
-    return [
+    entries = [
         Entry(*run, [] if run.period.after == run.checkpoint.name else history.changes_of(run))
         for run in reversed(history.runs)
     ]
+    # The history is worth showing without them.
+    with contextlib.suppress(ApiError):
+        async for stored in cluster.each("Incident", namespace):
+            if {"kind": target.kind, "name": target.name}.items() <= stored["spec"].get("target", {}).items():
+                _link(Incident.model_validate(stored), entries)
+    return entries
+
+
+def _link(incident: Incident, entries: list[Entry]) -> None:
+    meta = incident.metadata
+    for fix in incident.status.attempts:
+        # New pods, or more of them, make no new state.
+        if not (ran_at := fix.ran_at) or fix.fix.type in ("Restart", "Scale"):
+            continue
+        near = (it for it in entries if it.period.since >= fix.at and abs(it.period.since - ran_at) < _ABOUT_THEN)
+        if entry := min(near, key=lambda it: abs(it.period.since - ran_at), default=None):
+            entry.made_by = meta.name, fix
+    # The cluster dates the Incident to the second, and its own fix can come within that.
+    others = (each for each in entries if not each.made_by or each.made_by[0] != meta.name)
+    ran_then = (each for each in others if each.period.since.replace(microsecond=0) <= meta.creation_timestamp)
+    if (entry := next(ran_then, None)) and meta.name != entry.period.incident:
+        entry.incidents.append(meta.name)

@@ -10,7 +10,7 @@ from twiceshy.actions.planner import in_words
 from twiceshy.api import annotations
 from twiceshy.api.base import Json, digest
 from twiceshy.api.conditions import find
-from twiceshy.api.incident import Incident, Moment
+from twiceshy.api.incident import VERIFYING, Incident, Moment
 from twiceshy.api.memory import Precedent
 from twiceshy.api.remediation import APPROVAL_USED, OPEN, Remediation
 from twiceshy.api.signals import Reading
@@ -23,7 +23,7 @@ from twiceshy.evidence.passed_on import own_signals
 from twiceshy.evidence.series import read_signals
 from twiceshy.machine.feedback import has_requests
 from twiceshy.machine.reasons import Reason
-from twiceshy.oncall.text import tone
+from twiceshy.report.text import tone
 
 _WAITS = "is recorded, and waits for the operator. If this stays so, the operator is not running"
 
@@ -43,9 +43,15 @@ class Story:
         return [Remediation.model_validate(each) for each in self.stored_plans]
 
     @property
+    def is_closed(self) -> bool:
+        """Also if the operator has yet to see that."""
+        return self.incident.status.phase == "Resolved" or annotations.RESOLVED in self.incident.metadata.annotations
+
+    @property
     def in_focus(self) -> list[Remediation]:
-        """Those that wait or run, or else the last."""
-        return [each for each in self.plans if each.status.phase in OPEN] or self.plans[-1:]
+        """Those that wait or run, or else the last. One that quotes what was forgotten is not shown."""
+        last = [each for each in self.plans[-1:] if each.status.reason != Reason.FORGOTTEN]
+        return [each for each in self.plans if each.status.phase in OPEN] or last
 
     @property
     def comparisons(self) -> list[list[Precedent]]:
@@ -173,7 +179,12 @@ def reasons_of(plan: Remediation) -> list[str]:
 
 def tone_of(incident: Incident) -> str:
     status = incident.status
-    return "bad" if status.reason == Reason.RELAPSED else tone(status.phase)
+    return "bad" if status.reason == Reason.RELAPSED else tone(phase_of(incident))
+
+
+def phase_of(incident: Incident) -> str:
+    """An escalated Incident needs nobody while someone's fix is being verified."""
+    return VERIFYING if find(incident.status, VERIFYING) else incident.status.phase or "New"
 
 
 def memory_verdict(plan: Remediation) -> str:
@@ -208,3 +219,9 @@ def alerts(incident: Incident) -> list[str]:
         said.append(f"Expected until {until:%d %b %H:%M} UTC, as {by} said: {breached}")
     said += filter(None, [waiting_request(incident), refusal])
     return said + ([f"{asked.of} was not reverted: {asked.message}"] if asked and failed else [])
+
+
+def decided_by(plan: Remediation) -> str | None:
+    if not (decision := plan.status.decision):
+        return None
+    return "the policy" if decision.automatic else decision.by or "an approver"

@@ -1,7 +1,7 @@
 """What happened to the service, in order: the change, the onset, the alert, each decision, and the recovery."""
 
 from collections.abc import Iterator
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 
 from twiceshy.actions.planner import kind_of
 from twiceshy.api.alert_stages import stages_in
@@ -13,6 +13,7 @@ from twiceshy.machine.reasons import Reason
 _Entry = tuple[datetime, str]
 _LENGTH = 64
 _SHORT = 240
+_AT_ONCE = timedelta(seconds=5)
 _YEAR_3000 = 32_503_680_000
 # The moments of the operator's own timeline that are part of the story too.
 _TOLD = {
@@ -66,30 +67,27 @@ def _entries(incident: Incident) -> Iterator[_Entry]:
     # Within one second, this order holds.
     yield from (entry for reason, entry in told if reason == "Retried")
     for attempt in status.attempts:
-        yield from _of_attempt(attempt)
+        yield from _of_attempt(attempt, healthy_at(status, attempt))
     yield from (entry for reason, entry in told if reason != "Retried")
-    if status.phase == "Resolved" and not any(each.held for each in status.attempts) and (at := recovered_at(status)):
+    at = recovered_at(status) if status.phase == "Resolved" else None
+    if at and at not in (healthy_at(status, each) for each in status.attempts):
         along = f", along with {status.caused_by}" if status.caused_by and not status.attempts else ""
         yield at, f"The signals recovered{along}"
     if status.since and status.reason in (Reason.CLOSED_BY_HAND, Reason.ALERTS_RESOLVED):
-        yield status.since, str(status.message)
+        yield status.since, str(status.in_short)
 
 
-def _of_attempt(it: Attempt) -> Iterator[_Entry]:
+def _of_attempt(it: Attempt, healthy_again_at: datetime | None) -> Iterator[_Entry]:
     changes, who = cut("; ".join(it.changes), _SHORT), it.by or ("An approver" if it.remediation else "Someone")
     plan = "replace every pod" if it.fix.type and kind_of(it.fix.type).only_rolls else changes
     yield it.at, f"twiceshy proposed {it.action}: {plan}" if it.remediation else f"{who} made a change: {changes}"
-    if it.ran_at:
-        yield (
-            max(it.ran_at, it.at),
-            f"{'The policy' if it.approval == 'Automatic' else who} approved it, and it was carried out",
-        )
-    if verified_at := healthy_at(it):
-        yield verified_at, "The signals were healthy again"
+    yield from _of_its_approval(it, "The policy" if it.approval == "Automatic" else who)
+    if healthy_again_at:
+        yield healthy_again_at, "The signals were healthy again"
     if not it.ended_at:
         return
     if it.outcome == "Rejected":
-        yield it.ended_at, f"{who} rejected it: {it.message}"
+        yield max(it.decided_at or it.ended_at, it.at), f"{who} rejected it: {it.message}"
     elif it.held:
         yield (
             it.ended_at,
@@ -97,3 +95,18 @@ def _of_attempt(it: Attempt) -> Iterator[_Entry]:
         )
     elif ending := _ENDINGS.get(str(it.outcome)):
         yield it.ended_at, f"{it.action} {ending}{', and was taken back' if it.reverted else ''}: {it.message}"
+
+
+def _of_its_approval(it: Attempt, who: str) -> Iterator[_Entry]:
+    if not it.approval or not (decided_at := it.decided_at or it.ran_at):
+        return
+    decided_at = max(decided_at, it.at)
+    ran_at = max(it.ran_at, decided_at) if it.ran_at else None
+    if it.in_git and ran_at:
+        yield from [(decided_at, f"{who} {'merged' if it.pull_request else 'approved'} it")] * bool(it.decided_at)
+        yield ran_at, "It reached the cluster through Git"
+    elif ran_at and ran_at - decided_at < _AT_ONCE:
+        yield decided_at, f"{who} approved it, and it was carried out"
+    else:
+        yield decided_at, f"{who} approved it"
+        yield from [(ran_at, "It was carried out")] if ran_at else []

@@ -43,7 +43,9 @@ class Layout:
 
     def _size(self, text: str) -> int:
         """In bytes, since receivers differ in what they call a character."""
-        return len(convert_between(NotifyFormat.TEXT, self._format, text).encode())  # type: ignore[no-untyped-call]
+        converted = convert_between(NotifyFormat.TEXT, self._format, text)  # type: ignore[no-untyped-call]
+        # The limit is applied both before and after a service's own escaping.
+        return max(len(each.encode()) for each in (converted, self._service.dialect_convert(converted, self._format)))
 
 
 def _shortened(lines: list[str], fits: Callable[[list[str]], bool]) -> list[str]:

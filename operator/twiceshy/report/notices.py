@@ -7,7 +7,6 @@ from datetime import UTC, datetime, timedelta
 from typing import Literal
 
 from twiceshy.actions.planner import answers_a_change, in_words, kind_of
-from twiceshy.api import annotations
 from twiceshy.api.alert_stages import stages_in
 from twiceshy.api.base import digest, format_time
 from twiceshy.api.checkpoint import Checkpoint
@@ -23,6 +22,10 @@ from twiceshy.diagnose.blamed_changes import in_question
 from twiceshy.gitops.routes import pinning_warning
 from twiceshy.machine.pull_request_needs import needs_revert
 from twiceshy.machine.reasons import Reason
+from twiceshy.report.diff import diff
+from twiceshy.report.inert import as_a_value, inert
+from twiceshy.report.text import line
+from twiceshy.report.urgency import Level, is_told_elsewhere, level_of, need_of
 
 Kind = Literal["proposal", "outcome", "escalation", "warning"]
 
@@ -35,16 +38,8 @@ _DELAYS: dict[str, str] = {
     Reason.WAITING_FOR_SLOT: "The policy approves it, but it waits its turn behind other automatic actions.",
     Reason.NEEDS_APPROVAL: "It is Automatic in the policy, but automatic actions are suspended, so it needs approval.",
 }
-_CONFIDENCE = {
-    "High": "Confidence: high.",
-    "Medium": "Confidence: medium.",
-    "Guess": "This is a guess: nothing points at this action.",
-}
 _PLAIN_ID = re.compile(r"\w[-\w./]*", re.ASCII)
 _YEAR_3000 = 32_503_680_000
-_LOOK_ALIKES = str.maketrans(
-    {"@": "\N{FULLWIDTH COMMERCIAL AT}", "<": "\N{FULLWIDTH LESS-THAN SIGN}", "`": "'", "\\": "\N{SET MINUS}"}
-)
 
 
 class Command(str):
@@ -55,28 +50,20 @@ class Command(str):
 class Notice:
     id: str
     kind: Kind
-    level: Literal["info", "success", "warning", "failure"]
+    level: Level
     until: datetime
     title: str
     lines: list[str]
     # True if it is only for a pager, to end what earlier notices have opened there.
     ends_the_page: bool = False
-
-
-def inert(text: object) -> str:
-    """Text of which no chat makes a mention, a link or a tag. Escaping would not do: Apprise unescapes for Slack."""
-    plain = " ".join(str(text).split()).translate(_LOOK_ALIKES)
-    plain = re.sub(r":(?=//)", "\N{RATIO}", re.sub(r"\](?=[(\[])", "] ", plain))
-    return re.sub(r"(?<=\w)\.(?=[^\W\d_]{2})", "\N{ONE DOT LEADER}", plain)
+    # What a person is needed for. Only such a notice pages, and only the first with each need.
+    need: str | None = None
+    # True for a proposal that a receiver of escalations should get too.
+    is_a_guess: bool = False
 
 
 def notices_of(incident: Incident, named: list[Remediation]) -> list[Notice]:
-    status = incident.status
-    # The Incident that it follows does the telling.
-    only_followed = (
-        status.caused_by and status.caused_by.incident and not status.attempts and status.phase != "Escalated"
-    )
-    if status.attached_to or only_followed or (status.excused_by and not status.attempts):
+    if is_told_elsewhere(incident):
         return [*_end_of_the_page(incident)]
     proposals = [notice for each in named for notice in _proposal(incident, each)]
     return [
@@ -103,11 +90,11 @@ def warnings_of(checkpoint: Checkpoint) -> list[Notice]:
     lines = [
         f"{inert(period.warning)}.",
         *(_of_a_commit(period.commit) if period.commit else [f"Deployed by: {inert(period.by or 'someone')}"]),
-        *(f"Change: {inert(each)}" for change in checkpoint.status.changes for each in change.details[:_REASONS]),
+        *(f"Change: {as_a_value(each)}" for change in checkpoint.status.changes for each in change.details[:_REASONS]),
         Command(f"More: twiceshy history -n {namespace} {target.kind.lower()}/{target.name}"),
     ]
     title = inert(f"{namespace}/{target.name} has been given a state that was Bad before")
-    return [Notice(f"again-{mark}", "warning", "warning", period.since + _NEWS_FOR, title, lines)]
+    return [Notice(f"again-{mark}", "warning", "warning", period.since + _NEWS_FOR, title, lines, need=mark)]
 
 
 def _of_a_commit(it: Commit) -> Iterator[str]:
@@ -127,15 +114,19 @@ def _name(incident: Incident) -> str:
 
 
 def _look_command(incident: Incident) -> Command:
-    return Command(f"More: kubectl -n {incident.metadata.namespace} describe incident {incident.metadata.name}")
+    return Command(f"More: twiceshy show -n {incident.metadata.namespace} {incident.metadata.name}")
 
 
-def _links(incident: Incident) -> Iterator[str]:
+def links_of(incident: Incident) -> Iterator[tuple[str, str]]:
     """Checked again, because anyone who may edit the Incident can write them."""
     alerts = incident.spec.alerts or []
     for label, links in (("Runbook", [it.runbook for it in alerts]), ("Graph", [it.graph for it in alerts])):
         if link := next(filter(None, map(safe_link, links)), None):
-            yield Command(f"{label}: {link}")
+            yield label, link
+
+
+def _links(incident: Incident) -> Iterator[str]:
+    yield from (Command(f"{label}: {link}") for label, link in links_of(incident))
     for each in incident.status.related[:1]:
         yield f"Similar write-up: {inert(each.title)}"
         if link := safe_link(each.url):
@@ -146,12 +137,11 @@ def _links(incident: Incident) -> Iterator[str]:
 
 def _how_to_decide(current: Remediation) -> list[str]:
     meta, spec, status, request = current.metadata, current.spec, current.status, current.status.pull_request
-    annotate = f"kubectl -n {meta.namespace} annotate remediation {meta.name}"
-    reject = Command(f'Reject: {annotate} {annotations.REJECTED}="why"')
+    reject = Command(f'Reject: twiceshy reject -n {meta.namespace} {meta.name} "why"')
     if status.reason == Reason.APPROVALS_UNGUARDED:
         return [inert(status.message)]
     if spec.delivery == "Direct":
-        return [Command(f"Approve: {annotate} {annotations.APPROVED}=true"), reject]
+        return [Command(f"Approve: twiceshy approve -n {meta.namespace} {meta.name}"), reject]
     if request and request.url:
         return [Command(f"Pull request: {request.url}"), "Merge it to approve, or close it with a comment to reject."]
     if request and request.state == "NotNeeded":
@@ -180,22 +170,19 @@ def _proposal(incident: Incident, current: Remediation) -> Iterator[Notice]:
         steps = ["The policy approves it, so it runs now."]
     elif delay := _DELAYS.get(str(status.reason)):
         steps = [delay, *steps]
-    is_asked_for = bool(spec.reverts or (status.origin and status.origin.requested))
-    wrong = "" if spec.reverts else f"{spec.target.name}: {incident.what_is_wrong}. "
-    is_only_suggested = spec.suggested_by and spec.confidence == "Guess"
-    confidence = "Only its suggester speaks for it." if is_only_suggested else _CONFIDENCE.get(str(spec.confidence), "")
-    if kind_of(spec.type).takes_values and spec.delivery == "Direct":
-        steps = [Command(f"Read every value whole first: twiceshy show -n {meta.namespace} {spec.incident}"), *steps]
+    wrong = "" if spec.reverts else f"{inert(f'{spec.target.name}: {incident.what_is_wrong}')}. "
+    changes = [] if kind_of(spec.type).only_rolls else diff(spec)
     # What matters least comes last, and is the first to be left out for a receiver with little room.
     lines = [
         *(f"Warning: {inert(each)}." for each in spec.warnings or ()),
-        inert(f"{wrong}twiceshy would {in_words(spec)}."),
-        "A person asked for this." if is_asked_for else confidence,
+        f"{wrong}twiceshy would {as_a_value(line(in_words(spec)))}.",
+        *(as_a_value(str(each)) for each in changes if not each.is_routine),
+        confidence_of(current),
         *(f"Why: {inert(each)}" for each in [spec.strongest_reason] if each),
         *(f"{inert(each)}." for each in spec.managed_by if each.is_owner or each.undoes),
         *(line for each in _commits_in_question(incident, current) for line in _of_a_commit(each)),
         *(f"Mind: {inert(each)}." for each in (status.pull_request and status.pull_request.remarks) or ()),
-        *(f"First, {inert(each)}." for each in spec.holds),
+        *(f"First, {inert(each)}." for each in spec.holds if not changes),
         *steps,
         *_links(incident),
         f"Incident: {inert(incident.spec.summary)}",
@@ -203,9 +190,6 @@ def _proposal(incident: Incident, current: Remediation) -> Iterator[Notice]:
         _look_command(incident),
     ]
     lines = [each for each in lines if each]
-    if spec.confidence == "Guess" and not (is_asked_for or is_only_suggested):
-        unsure = inert(f"{_name(incident)}: twiceshy does not know what would fix {spec.target}")
-        yield Notice(f"guess-{meta.uid[:8]}", "escalation", "failure", spec.expires_at, unsure, lines)
     # A pull request that could not be opened at first is news when it is.
     stage = (
         "waiting"
@@ -214,8 +198,28 @@ def _proposal(incident: Incident, current: Remediation) -> Iterator[Notice]:
         if spec.delivery == "Git" and status.pull_request and status.pull_request.url
         else "proposal"
     )
-    title = inert(f"{_name(incident)}: {spec.action} is proposed for {spec.target}")
-    yield Notice(f"{stage}-{meta.uid[:8]}", "proposal", "warning", spec.expires_at, title, lines)
+    is_a_guess = spec.confidence == "Guess" and not (_is_asked_for(current) or spec.suggested_by)
+    title = inert(f"{_name(incident)}: {spec.action} is proposed for {spec.target}{', as a guess' * is_a_guess}")
+    # Whoever has just asked for it is there already.
+    need = None if automatic or _is_asked_for(current) else need_of(incident)
+    level: Level = "info" if not need else level_of(incident) if is_a_guess else "warning"
+    name = f"{stage}-{meta.uid[:8]}"
+    yield Notice(name, "proposal", level, spec.expires_at, title, lines, need=need, is_a_guess=is_a_guess)
+
+
+def _is_asked_for(plan: Remediation) -> bool:
+    return bool(plan.spec.reverts or (plan.status.origin and plan.status.origin.requested))
+
+
+def confidence_of(plan: Remediation) -> str:
+    spec = plan.spec
+    if _is_asked_for(plan):
+        return "A person asked for this."
+    if spec.confidence != "Guess":
+        return f"Confidence: {spec.confidence.lower()}." if spec.confidence else ""
+    if spec.suggested_by:
+        return "Little but its suggester's word speaks for it."
+    return "This is a guess: too little speaks for this action."
 
 
 def _outcomes(incident: Incident) -> Iterator[Notice]:
@@ -252,15 +256,11 @@ def _ending(incident: Incident, named: list[Remediation]) -> Iterator[Notice]:
     if status.phase not in ("Resolved", "Escalated") or not status.since:
         return
     resolved = status.phase == "Resolved"
-    # An escalated Incident takes in alerts until someone closes it, and one that begins to fire is news again.
-    starts = [at for at, _ in stages_in(incident.metadata.annotations).values() if not resolved]
-    at = max([status.since, *(datetime.fromtimestamp(each, UTC) for each in starts if 0 < each < _YEAR_3000)])
     reverts = [it.status.revert_pull_request for it in named if needs_revert(it)]
     if any(map(_is_being_opened, reverts)):
         return
     lines = [
-        *(["An alert has begun to fire since."] if at > status.since else []),
-        inert(status.message),
+        inert(status.gist or status.message),
         f"Incident: {inert(incident.spec.summary)}",
         *(["A GitOps tool is still paused."] if is_true(status, HELD) else []),
         *(Command(f"Pull request that takes it back: {each.url}") for each in reverts if each and each.url),
@@ -268,14 +268,20 @@ def _ending(incident: Incident, named: list[Remediation]) -> Iterator[Notice]:
         *(() if resolved else _links(incident)),
         _look_command(incident),
     ]
-    yield Notice(
-        f"{status.phase}-{digest(format_time(at), 6)}",
-        "outcome" if resolved else "escalation",
-        "success" if resolved else "failure",
-        at + _NEWS_FOR,
-        inert(f"{_name(incident)} is {status.phase.lower()} ({status.reason})"),
-        lines,
-    )
+    title = inert(f"{_name(incident)} is {status.phase.lower()} ({status.reason})")
+    if resolved:
+        name = f"Resolved-{digest(format_time(status.since), 6)}"
+        yield Notice(name, "outcome", "success", status.since + _NEWS_FOR, title, lines)
+        return
+    # An alert that joins later can raise the severity, and so the need.
+    starts = [at for at, _ in stages_in(incident.metadata.annotations).values() if 0 < at < _YEAR_3000]
+    until = max([status.since, *(datetime.fromtimestamp(each, UTC) for each in starts)]) + _NEWS_FOR
+    need, level = need_of(incident), level_of(incident)
+    name = f"Escalated-{digest([status.reason, len(status.attempts), status.requests.retry, need], 6)}"
+    if need:
+        yield Notice(name, "escalation", level, until, title, lines, need=need)
+    else:
+        yield Notice(name, "warning", "info", until, title, lines)
 
 
 def _suggestions(incident: Incident) -> Iterator[Notice]:
@@ -289,11 +295,9 @@ def _suggestions(incident: Incident) -> Iterator[Notice]:
             title = f"{whose} has an opinion, which twiceshy has not checked"
         else:
             continue
-        lines = [inert(it), Command(f"More: twiceshy show -n {incident.metadata.namespace} {incident.metadata.name}")]
+        lines = [inert(it), _look_command(incident)]
         until, heading = it.finder.at + _NEWS_FOR, inert(f"{_name(incident)}: {title}")
-        yield Notice(
-            f"suggested-{it.uid[:8]}", "proposal" if it.action else "escalation", "info", until, heading, lines
-        )
+        yield Notice(f"suggested-{it.uid[:8]}", "proposal", "info", until, heading, lines)
 
 
 def _is_being_opened(request: PullRequest | None) -> bool:
@@ -351,4 +355,5 @@ def notices_of_left_hold(ends: LooseEnds, fix: HeldFix, now: datetime, *, has_re
         *(Command(f"Then lift the pause: {each.lift_command}") for each in fix.holds),
     ]
     day, title = (now - fix.told_at) // _DAY, inert(f"{name} was deleted, and {fix.holds[0].tool} is still paused")
-    return [Notice(f"held-{day}", "escalation", "failure", fix.told_at + (day + 1) * _DAY, title, lines)]
+    until = fix.told_at + (day + 1) * _DAY
+    return [Notice(f"held-{day}", "escalation", "failure", until, title, lines, need=f"held-{day}")]

@@ -2,10 +2,10 @@
 
 import asyncio
 import re
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterable
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
-from typing import get_args
+from dataclasses import dataclass, replace
+from typing import Any, get_args
 
 import structlog
 
@@ -16,6 +16,9 @@ from twiceshy.report.notices import Kind, Notice
 MAX_RECEIVERS = 8
 _MAX_PAUSE_SECONDS = 60
 _KINDS: tuple[str, ...] = get_args(Kind)
+# These receipts outlast their notices, because an Incident can escalate again for the same thing.
+_LASTING = ("need-", "Escalated-")
+_LASTING_KEPT = 24
 
 
 class ReceiverError(Exception):
@@ -53,6 +56,8 @@ class Receiver:
         self.name = f"notify URL {number} ({parts[2].partition(':')[0]})"
         self._id = digest(parts[2], 6)
         self._thread = ThreadPoolExecutor(1, "notify")
+        # For each notice in the backlog, the targets of this URL that have it already.
+        self._reached: dict[tuple[Topic, str], set[Any]] = {}
         self.backlog: dict[tuple[Topic, str], Notice] = {}
         self.delivered: dict[Topic, set[str]] = {}
         self.failing: set[Topic] = set()
@@ -66,25 +71,47 @@ class Receiver:
         """The receipt that outlasts those of single notices, so that a page is resolved however much later."""
         return f"paged/{self._id}"
 
-    def wants(self, notice: Notice, receipts: Collection[str]) -> bool:
-        if not self._pager:
-            return notice.kind in self.kinds and not notice.ends_the_page
-        is_a_page = notice.kind in self.kinds and notice.kind != "outcome" and notice.level != "info"
-        return self.paged in receipts if notice.ends_the_page else is_a_page
+    def _was_paged_for(self, need: str) -> str:
+        return f"need-{need}/{self._id}"
+
+    def lasting(self, receipts: Iterable[str]) -> list[str]:
+        own = (each for each in receipts if each.startswith(_LASTING) and each.endswith(f"/{self._id}"))
+        return list(dict.fromkeys(own))[-_LASTING_KEPT:]
+
+    def wanted(self, notice: Notice, receipts: Collection[str]) -> Notice | None:
+        """As this receiver should get it. What it has been paged for already comes as plain news, or not at all."""
+        if notice.ends_the_page:
+            return notice if self._pager and self.paged in receipts else None
+        kinds = {notice.kind, *(["escalation"] if notice.is_a_guess else [])}
+        if notice.need and self._was_paged_for(notice.need) not in receipts:
+            return notice if kinds & {*self.kinds} else None
+        kinds = {"outcome", "proposal"} if notice.kind == "escalation" else {notice.kind}
+        if self._pager or not kinds & {*self.kinds}:
+            return None
+        return replace(notice, level="info") if notice.need else notice
 
     def may_have_open(self, notices: list[Notice], receipts: Collection[str]) -> bool:
         """Whether an alert is open, or is about to be."""
         if not self._pager or any(each.ends_the_page and self.receipt(each) in receipts for each in notices):
             return False
         return self.paged in receipts or any(
-            self.wants(each, receipts) and clock.now() < each.until for each in notices
+            self.wanted(each, receipts) and clock.now() < each.until for each in notices
         )
 
     def take_receipt(self, topic: Topic, notice: Notice) -> None:
-        self.delivered.setdefault(topic, set()).update([self.receipt(notice), *([self.paged] if self._pager else [])])
+        taken = self.delivered.setdefault(topic, set())
+        taken.update([self.receipt(notice), *([self.paged] if self._pager else [])])
+        taken.update([self._was_paged_for(notice.need)] if notice.need else [])
 
     async def send(self, notice: Notice, topic: Topic) -> bool:
+        from apprise.plugins.base import _delivery_tracker
+
+        self._reached = {key: each for key, each in self._reached.items() if key in self.backlog}
+        reached = self._reached.setdefault((topic, notice.id), set())
+
         def notify() -> bool:
+            # One URL can name several channels or addresses. Apprise skips those in this set, and adds to it.
+            _delivery_tracker.set(reached)
             if self._pager:
                 self._pager.dedup = f"twiceshy-{digest([topic.namespace, topic.name, topic.uid], 32)}"
                 self._pager.action = "resolve" if notice.ends_the_page else "trigger"
@@ -94,21 +121,29 @@ class Receiver:
         return await asyncio.get_running_loop().run_in_executor(self._thread, notify)
 
 
+def _one_for_each_url(setting: str) -> list[str]:
+    """Apprise's own tools take URLs with commas between them. The kinds before the first hold for all."""
+    first, *rest = re.split(r",(?=[a-z0-9]+://)", setting.strip(","))
+    kinds = re.match(r"[a-z,]+=", first)
+    return [first, *(f"{kinds[0] if kinds else ''}{each}" for each in rest)]
+
+
 class Notifier:
     def __init__(self, settings: tuple[str, ...], is_leading: Callable[[], bool]) -> None:
         self._is_leading = is_leading
+        settings = tuple(each for setting in settings for each in _one_for_each_url(setting))
         if len(settings) > MAX_RECEIVERS:
             raise ReceiverError(f"there can be {MAX_RECEIVERS} notify URLs at most")
         self.receivers = [Receiver(number, setting) for number, setting in enumerate(settings, 1)]
 
     def receipts(self, topic: Topic, notices: list[Notice], stored: list[str]) -> list[str]:
         """Those to keep in status."""
-        return [
-            receipt
-            for receiver in self.receivers
-            for receipt in (*map(receiver.receipt, notices), receiver.paged)
-            if receipt in stored or receipt in receiver.delivered.get(topic, ())
-        ]
+        kept = []
+        for receiver in self.receivers:
+            taken = [*stored, *sorted(receiver.delivered.get(topic, ()))]
+            kept += [each for each in (*map(receiver.receipt, notices), receiver.paged) if each in taken]
+            kept += receiver.lasting(taken)
+        return list(dict.fromkeys(kept))
 
     def open_pages(self, notices: list[Notice], receipts: list[str]) -> list[str]:
         """The receipts with which a later notice resolves them."""
@@ -125,12 +160,14 @@ class Notifier:
         now = clock.now()
         for receiver in self.receivers:
             if unstored := receiver.delivered.pop(topic, set()) - set(stored):
-                receiver.delivered[topic] = unstored & {*map(receiver.receipt, notices), receiver.paged}
+                current = {*map(receiver.receipt, notices), receiver.paged, *receiver.lasting(unstored)}
+                receiver.delivered[topic] = unstored & current
+            taken = {*stored, *unstored}
             due = {
-                (topic, notice.id): notice
+                (topic, notice.id): wanted
                 for notice in notices
-                if receiver.wants(notice, {*stored, *unstored}) and now < notice.until
-                if receiver.receipt(notice) not in (*stored, *unstored)
+                if now < notice.until and receiver.receipt(notice) not in taken
+                if (wanted := receiver.wanted(notice, taken))
             }
             receiver.backlog = {key: each for key, each in receiver.backlog.items() if key[0] != topic or key in due}
             receiver.backlog |= due

@@ -6,7 +6,8 @@ from twiceshy.actions.planner import kind_of
 from twiceshy.api.account import Postmortem
 from twiceshy.api.base import cut, format_duration
 from twiceshy.api.incident import Attempt, Incident, IncidentStatus
-from twiceshy.machine.attempts import healthy_at, recovered_at
+from twiceshy.choose.similarity import same_fix
+from twiceshy.machine.attempts import is_credited, recovered_at, unproven_fix
 from twiceshy.machine.reasons import Reason
 from twiceshy.report.chronology import story_of
 from twiceshy.report.root_cause import borne_out, root_cause, step, successes
@@ -55,10 +56,12 @@ def build(incident: Incident) -> Postmortem:
     worked = [step(attempt) for attempt in successes(status)]
     if status.credit and status.credit.fix:
         worked.append(f"{status.credit.action}, as credited by a person")
+    if last := _likely_fix(status):
+        worked.append(f"Probably {step(last)}. The signals recovered, but it was closed before that was proven")
     parts = {
         "impact": _impact(incident),
         "timeline": story_of(incident),
-        "root_cause": root_cause(status),
+        "root_cause": root_cause(incident),
         "evidence": [*incident.spec.findings[:16], *map(str, facts)],
         "failed_actions": [_failure(each) for each in attempts if each.outcome in ("Failed", "Relapsed")],
         "corrections": [_correction(each) for each in attempts if each.outcome == "Rejected"],
@@ -76,12 +79,19 @@ def build(incident: Incident) -> Postmortem:
     return Postmortem.model_validate({"summary": _summary(incident), **filled})
 
 
+def _likely_fix(status: IncidentStatus) -> Attempt | None:
+    last = unproven_fix(status)
+    return last if last and recovered_at(status) and not (last.teaches_nothing or is_credited(status, last)) else None
+
+
 def _summary(incident: Incident) -> str:
     status, fixes = incident.status, successes(incident.status)
     if fixes:
         ending = f"It was fixed by {step(fixes[-1])}."
     elif status.credit and status.credit.fix:
         ending = f"It was fixed by {status.credit.action}, as a person has said."
+    elif last := unproven_fix(status):
+        ending = f"The last change was {cut(step(last), 300)}, and was not proven to be the fix. {status.in_short}"
     elif status.reason == Reason.RECOVERED and status.caused_by and status.caused_by.incident and not status.attempts:
         cause = status.caused_by
         ending = (
@@ -90,8 +100,8 @@ def _summary(incident: Incident) -> str:
     elif status.reason == Reason.RECOVERED and status.phase == "Resolved":
         ending = "It recovered, and no action can be credited with that."
     else:
-        lead = "It needs a person. " if status.phase == "Escalated" else ""
-        ending = lead + (status.message or "No operator has seen it")
+        lead = "It needs a person. " if status.needs_a_person else ""
+        ending = lead + (status.in_short or "No operator has seen it")
     target = str(incident.spec.target or "")
     where = "" if target in incident.spec.summary else f"{target} had this trouble: "
     return " ".join(
@@ -104,8 +114,6 @@ def _how_long(incident: Incident) -> str | None:
     if not status.was_breached or not status.since:
         return None
     began, ended = status.onset or incident.metadata.creation_timestamp, recovered_at(status)
-    if not ended and status.phase == "Resolved" and status.attempts:
-        ended = healthy_at(status.attempts[-1]) if status.attempts[-1].outcome == "Verified" else None
     lasted = format_duration(max((ended or status.since) - began, timedelta(0)))
     if ended:
         roughly = "about" if status.onset else "at least"
@@ -115,10 +123,12 @@ def _how_long(incident: Incident) -> str | None:
 
 
 def _impact(incident: Incident) -> list[str]:
-    situation = incident.status.situation
+    situation, measured = incident.status.situation, incident.status.impact
     if not situation or not (how_long := _how_long(incident)):
         return []
-    return [how_long, *(f"During the fault, {each}" for each in situation.signals if each.state == "Unhealthy")]
+    worst = {each.name: each for each in (measured.worst if measured else ())}
+    breached = (each for each in situation.signals if each.state == "Unhealthy" and each.name not in worst)
+    return [how_long, *(f"At its worst, {it}" for it in worst.values()), *(f"At first, {it}" for it in breached)]
 
 
 def _approver(attempt: Attempt) -> str:
@@ -136,12 +146,14 @@ def _correction(attempt: Attempt) -> str:
 
 def _prevention(status: IncidentStatus) -> list[str]:
     lines = []
-    for attempt in successes(status):
+    for attempt in filter(None, (*successes(status), _likely_fix(status))):
         if attempt.suggestion:
             lines.append(f"No allowed action makes the change that fixed this. Add to the policy: {attempt.suggestion}")
         if kind_of(attempt.fix.type).only_rolls:
             lines.append("A restart cleared the symptom and removed no cause; expect it back")
-        elif attempt.fix.type and not attempt.reverted:
+        elif attempt.pull_request and not attempt.in_git:
+            lines.append(f"The pull request that puts this into the source is {attempt.pull_request}")
+        elif attempt.fix.type and not (attempt.reverted or attempt.in_git):
             lines.append(
                 f"Make sure that the source has this, or the next deploy takes it back: {'; '.join(attempt.changes)}"
             )
@@ -174,6 +186,11 @@ def _lessons(status: IncidentStatus) -> list[str]:
         elif it.outcome in ("Failed", "Relapsed"):
             how = "It did not help" if it.outcome == "Failed" else "It helped only for a while"
             said[it.action] = f"Do not count on {it.action} for this. {how}: {it.message}"
+    if last := _likely_fix(status):
+        # An earlier try at the same change must not stand as a warning against it.
+        for it in (each for each in status.attempts if each.action == last.action or same_fix(each.fix, last.fix)):
+            said.pop(it.action, None)
+        said[last.action] = f"{when}, consider {last.action} first. The signals recovered after it, but it is unproven."
     if status.credit and status.credit.fix:
         said[status.credit.action] = f"{when}, try {status.credit.action} first. A person credited it with the fix."
     earlier = [f"The fix of {it.incident_id} did not last: {it.headline}" for it in status.overturned]

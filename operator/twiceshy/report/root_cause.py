@@ -3,9 +3,11 @@
 import re
 
 from twiceshy.actions.planner import answers_a_change, kind_of
+from twiceshy.api import annotations
 from twiceshy.api.evidence import Cause, RecentChange
-from twiceshy.api.incident import Attempt, IncidentStatus
+from twiceshy.api.incident import Attempt, Incident, IncidentStatus
 from twiceshy.api.memory import Fix
+from twiceshy.machine.reasons import Reason
 
 # The name of the change that each of these causes blames.
 _CHANGES = {"BadRelease": "release", "ConfigChange": "change of configuration", "ObjectChange": "change of an object"}
@@ -67,7 +69,19 @@ def _with_its_fact(cause: Cause) -> str:
     return ". ".join(dict.fromkeys((cause.summary, cause.evidence[0])))
 
 
-def root_cause(status: IncidentStatus) -> list[str]:
+def root_cause(incident: Incident) -> list[str]:
+    """What a person wrote comes first, because they had the last look."""
+    status, note = incident.status, incident.metadata.annotations.get(annotations.RESOLVED, "").strip()
+    lines, other = _diagnosed(status), status.caused_by
+    if other and not _fixes(status) and not any(each.object == other.object for each in borne_out(status)):
+        blamed = f"{it.kind} {it.name} of " if (it := other.blamed) and it != other.object else ""
+        lines.insert(0, f"It was traced to {blamed}{other}")
+    if note and status.reason == Reason.CLOSED_BY_HAND:
+        lines.insert(0, f"{status.closed_by or 'Whoever closed it'} wrote: {note}")
+    return lines or (["The cause is not known"] if status.diagnosis else [])
+
+
+def _diagnosed(status: IncidentStatus) -> list[str]:
     causes, fixes = borne_out(status), _fixes(status)
     lines = [
         f"{'Also possible: ' if place else '' if fixes else 'Likely: '}{_with_its_fact(each)}"
@@ -75,7 +89,7 @@ def root_cause(status: IncidentStatus) -> list[str]:
         if each.cause not in (other.cause for other in causes[:place])
     ]
     if not fixes:
-        return lines or (["The cause is not known"] if status.diagnosis else [])
+        return lines
     last, words = fixes[-1]
     went_back = [said for fix, said in fixes if answers_a_change(fix.type, fix.amounts_to)]
     if went_back and not any(each.cause in _CHANGES for each in causes):

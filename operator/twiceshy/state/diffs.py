@@ -1,5 +1,6 @@
 """How two pod templates differ, and how that is shown."""
 
+import itertools
 from collections.abc import Iterator
 from typing import Any
 
@@ -12,6 +13,7 @@ from twiceshy.state.templates import literal_env, without_restarts
 
 _LONGEST_READ = 4096
 _LONGEST_SHOWN = 200
+_CONTEXT = 40
 
 
 def differences(old: Json, new: Json) -> dict[tuple[str, ...], tuple[str | None, str | None]]:
@@ -41,15 +43,24 @@ def masked_differences(old: Json, new: Json) -> list[Difference]:
         if "httpHeaders" in path or ("labels" in path and is_a_checksum(path[-1], value)):
             return MASK
         if not is_free_text(path):
-            return cut(mask(value[:_LONGEST_READ]), _LONGEST_SHOWN)
+            return mask(value[:_LONGEST_READ])
         if is_secret_by_name(path[-1], value) or is_a_checksum(path[-1], value):
             return MASK
-        return cut(without_doubts(path[-1], mask_known(value[:_LONGEST_READ], secrets)), _LONGEST_SHOWN)
+        return without_doubts(path[-1], mask_known(value[:_LONGEST_READ], secrets))
 
     return [
-        Difference(field=".".join(path).removeprefix("spec."), from_=show(path, before), to=show(path, after))
+        difference(".".join(path).removeprefix("spec."), show(path, before), show(path, after))
         for path, (before, after) in differences(old, new).items()
     ]
+
+
+def difference(field: str, before: str, after: str) -> Difference:
+    """Long values are cut to where they begin to differ, so that the cut does not hide the change."""
+    same = sum(1 for _ in itertools.takewhile(lambda pair: pair[0] == pair[1], zip(before, after, strict=False)))
+    is_cut = max(len(before), len(after)) > _LONGEST_SHOWN and before != after
+    start = same - _CONTEXT if is_cut and same > _LONGEST_SHOWN - _CONTEXT else 0
+    old, new = (cut("…" * bool(start) + each[start:], _LONGEST_SHOWN) for each in (before, after))
+    return Difference(field=field, from_=old, to=new)
 
 
 def leaves(node: Any, path: tuple[str, ...] = ()) -> Iterator[tuple[tuple[str, ...], str]]:

@@ -8,6 +8,10 @@ from twiceshy.api.base import FIELD_MANAGER, Json
 _TOOLS = ("helm", "helm-controller", "kustomize-controller", "argocd-controller")
 
 
+def is_a_gitops_tool(manager: str | None) -> bool:
+    return manager in _TOOLS and manager != "helm"
+
+
 def owner_of(obj: Json, workload: Json) -> str | None:
     """The object whose controller may write it again. A workload's controller never writes what the workload owns."""
     others = [each for each in obj["metadata"].get("ownerReferences", []) if each["uid"] != workload["metadata"]["uid"]]

@@ -80,6 +80,8 @@ class Drift:
     by_autoscaler: bool = False
     # The object, if it is not the workload itself.
     ref: Ref | None = None
+    # When that manager wrote, if the cluster recorded it.
+    at: datetime | None = None
 
     def __str__(self) -> str:
         return f"{self.manager or 'someone'} changed {self.what}"
@@ -88,34 +90,34 @@ class Drift:
 def drift(expected: Snapshot, live: Live, since: datetime | None = None) -> list[Drift]:
     """`since` is when the workload was as expected. Nobody is named whose last write is older."""
 
-    def who(obj: Json | None, *path: str) -> str | None:
+    def written(aspect: Aspect, what: str, obj: Json | None, *path: str) -> Drift:
         write = managers.last_by_others(obj, *path, since=since) if obj else None
-        return write.manager if write else None
+        return Drift(aspect, what, write.manager, at=write.at) if write else Drift(aspect, what, None)
 
     if (now := snapshot(as_seen_by(expected, live))) == expected:
         return []
     if now.uid != expected.uid:
-        return [Drift("Release", f"{live.target} by replacing it", who(live.workload, "spec"))]
+        return [written("Release", f"{live.target} by replacing it", live.workload, "spec")]
     found = []
     if now.template != expected.template:
-        found.append(Drift("Release", "the pod template", who(live.workload, "spec", "template")))
+        found.append(written("Release", "the pod template", live.workload, "spec", "template"))
     if expected.bounds and now.bounds != expected.bounds:
         what = f"the autoscaler's bounds from {expected.bounds} to {now.bounds or 'none'}"
         scaler = next(iter(live.autoscalers), None)
         field = "minReplicas" if now.bounds and now.bounds[0] != expected.bounds[0] else "maxReplicas"
-        found.append(Drift("Replicas", what, who(scaler, "spec", field)))
+        found.append(written("Replicas", what, scaler, "spec", field))
     elif now.replicas != expected.replicas:
         what = f"replicas from {expected.replicas} to {now.replicas}"
         by_autoscaler = autoscalers.set_the_replicas(live.autoscalers, live.workload)
-        found.append(Drift("Replicas", what, who(live.workload, "spec", "replicas"), by_autoscaler))
+        found.append(replace(written("Replicas", what, live.workload, "spec", "replicas"), by_autoscaler=by_autoscaler))
     # An object that only one of two templates names is part of the change of template.
     before, after = expected.parts, now.parts
     for ref in sorted(
         before.keys() | after.keys() if now.template == expected.template else before.keys() & after.keys()
     ):
         if before.get(ref) != after.get(ref) and (ref.kind == CONFIG_MAP or ref.kind in live.covered):
-            by = who(live.object(*ref), OBJECTS[ref.kind].section)
-            found.append(Drift("Config", f"{ref.kind} {ref.name}", by, ref=ref))
+            edit = written("Config", f"{ref.kind} {ref.name}", live.object(*ref), OBJECTS[ref.kind].section)
+            found.append(replace(edit, ref=ref))
     return found
 
 

@@ -10,22 +10,21 @@ from twiceshy.api.base import cut
 from twiceshy.api.checkpoint import Part, State
 from twiceshy.api.evidence import Difference, RecentChange
 from twiceshy.api.resource import CONFIG_MAP, Ref
-from twiceshy.state.diffs import differences, masked_differences
+from twiceshy.state.diffs import difference, differences, masked_differences
 from twiceshy.state.files.editing import fields_in
 from twiceshy.state.kinds.config_map import source_name
 from twiceshy.state.kinds.strategy import STRATEGY
 from twiceshy.state.sealing import shown
 from twiceshy.state.stamps import unstamped
 
-_LONGEST_SHOWN = 200
-# As many as a status holds.
-_SHOWN = 16
+# More than a plan holds, so that it can say that some are left out.
+_COUNTED = 128
 _SUMMARY_LENGTH = 80
 
 
 def _difference(field: str, before: str | None, after: str | None) -> Difference:
-    old, new = ("unset" if each is None else cut(shown(each), _LONGEST_SHOWN) or '""' for each in (before, after))
-    return Difference(field=field, from_=old, to=new)
+    old, new = ("unset" if each is None else shown(each) or '""' for each in (before, after))
+    return difference(field, old, new)
 
 
 def value_differences(key: str, before: str | None, after: str | None) -> Iterator[Difference]:
@@ -78,7 +77,7 @@ def part_differences(old: Part | None, new: Part | None) -> list[Difference]:
     keys = sorted(before | after, key=lambda key: (compare is json_differences and _is_secondary(key), key))
     found = (it for key in keys for it in compare(key, before.get(key), after.get(key)))
     rest = [Difference(field="its binary data or further keys", from_="as before", to="changed")]
-    return [*itertools.islice(found, _SHOWN), *(rest if (old and old.rest) != (new and new.rest) else [])]
+    return [*(rest if (old and old.rest) != (new and new.rest) else []), *itertools.islice(found, _COUNTED)]
 
 
 def _is_secondary(key: str) -> bool:

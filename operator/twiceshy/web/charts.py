@@ -16,7 +16,7 @@ from twiceshy.diagnose.readings import figure, judge, worst_of
 from twiceshy.evidence.objects import read_live
 from twiceshy.evidence.series import scope_over_time
 from twiceshy.oncall.story import Story, rules_of
-from twiceshy.oncall.text import tone
+from twiceshy.report.text import tone
 from twiceshy.state.past_pods import is_cut_short
 
 _POINTS = 240

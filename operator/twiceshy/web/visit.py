@@ -14,9 +14,9 @@ from twiceshy.api.excerpts import excerpt
 from twiceshy.api.links import safe_link
 from twiceshy.clients.cluster.api import ApiError
 from twiceshy.clients.memory.bank import MemoryDownError
-from twiceshy.oncall import diff, figures, story, text
+from twiceshy.oncall import figures, story
 from twiceshy.oncall.error_lines import CannotError, MissingError, explain
-from twiceshy.report import postmortem_markdown
+from twiceshy.report import diff, postmortem_markdown, text
 from twiceshy.web.rendering import rendered
 from twiceshy.web.workspace import Workspace
 
@@ -36,7 +36,7 @@ templates.filters |= {
     **{each.__name__: each for each in (text.age, text.tone, text.line, text.counted, diff.diff, figures.ending)},
     **{each.__name__: each for each in (story.alerts, story.weight_of, story.why_closed, story.waiting_decision)},
     **{each.__name__: each for each in (rendered, safe_link, story.lead_of, story.tone_of, postmortem_markdown.spans)},
-    **{each.__name__: each for each in (story.reasons_of, excerpt, diff.values_of)},
+    **{each.__name__: each for each in (story.reasons_of, story.phase_of, story.decided_by, excerpt, diff.values_of)},
 }
 
 

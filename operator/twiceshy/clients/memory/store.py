@@ -44,7 +44,7 @@ class Store:
         self._bank = bank
 
     async def retain(self, records: list[Record]) -> None:
-        tombstones = await self._tombstones() if records else []
+        tombstones = await self.tombstones() if records else []
         kept = filter(None, (without_forgotten(each, tombstones) for each in records))
         items = [
             {
@@ -73,7 +73,7 @@ class Store:
                 elif left != record:
                     await self.retain([left])
 
-    async def _tombstones(self) -> list[Tombstone]:
+    async def tombstones(self) -> list[Tombstone]:
         return [Tombstone.in_document(each) for each in await self._bank.documents(forgetting.TAG)]
 
     async def tagged(self, *tags: str) -> list[Record]:

@@ -10,6 +10,7 @@ from twiceshy.clients.git.hosts import Hosts
 from twiceshy.clients.memory.bank import Bank
 from twiceshy.clients.prometheus.reader import Prometheus
 from twiceshy.oncall.doctor import installation, rights, server_checks
+from twiceshy.oncall.doctor.alert_intake import alerts_arrive
 from twiceshy.oncall.doctor.check import Result
 from twiceshy.oncall.doctor.coverage import coverage
 from twiceshy.oncall.doctor.holds import lasting_holds
@@ -38,6 +39,7 @@ async def examine(
     results += await _as_far_as_allowed("Admission", installation.admission(cluster, home))
     results += await _as_far_as_allowed("Operator", installation.operator(cluster))
     results += await _as_far_as_allowed("Operator", installation.pauses(cluster, namespace))
+    results += await _as_far_as_allowed("Alerts", alerts_arrive(cluster, namespace))
     results += await _as_far_as_allowed("Holds", lasting_holds(cluster, namespace))
     results += await _as_far_as_allowed("Your rights", rights.own_rights(cluster, namespace))
     results += [

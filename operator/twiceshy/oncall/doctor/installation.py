@@ -14,7 +14,7 @@ from twiceshy.clients.cluster.api import ApiError, Cluster
 from twiceshy.clients.cluster.pauses import read_pauses
 from twiceshy.execute import guard
 from twiceshy.oncall.doctor.check import Result
-from twiceshy.oncall.text import age
+from twiceshy.report.text import age
 
 _APPLY_CRDS = "kubectl apply --server-side --force-conflicts -f crds/"
 _APPLY_ADMISSION = "kubectl apply -f manifests/admission.yaml"

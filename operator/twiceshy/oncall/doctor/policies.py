@@ -110,7 +110,8 @@ async def _query(check: str, prometheus: Prometheus, live: Live, signal: Signal)
         return Result(
             check=check, state="warning", message=message, fix="send it traffic, or give the query a fallback"
         )
-    fix = f"check its metric and labels against `{_init_for(live)}`, or set noData or optional"
+    settings = "noData" if signal.optional else "noData or optional"
+    fix = f"check its metric and labels against `{_init_for(live)}`, or set {settings}"
     return Result(check=check, state="error" if live.pods else "warning", message=message, fix=fix)
 
 

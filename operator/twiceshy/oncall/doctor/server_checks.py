@@ -8,7 +8,7 @@ from twiceshy.clients.cluster.api import Cluster
 from twiceshy.clients.memory.bank import Bank, MemoryDownError
 from twiceshy.clients.prometheus.reader import Prometheus, QueryError
 from twiceshy.oncall.doctor.check import Result
-from twiceshy.oncall.text import counted
+from twiceshy.report.text import counted
 
 _LATELY = timedelta(hours=1)
 

@@ -27,8 +27,8 @@ from twiceshy.oncall.starter import shared
 from twiceshy.oncall.starter.deliveries import Delivering, delivering
 from twiceshy.oncall.starter.recipes import Candidate
 from twiceshy.oncall.starter.starter_signals import Survey, survey
-from twiceshy.oncall.text import line
 from twiceshy.oncall.uncovered import uncovered_in
+from twiceshy.report.text import line
 from twiceshy.state.autoscalers import bounds
 from twiceshy.state.config_readers import readers_of
 from twiceshy.state.live import Live

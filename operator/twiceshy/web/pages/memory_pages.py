@@ -14,6 +14,7 @@ from twiceshy.clients.memory import inventory
 from twiceshy.clients.memory.index_cache import IndexCache
 from twiceshy.clients.memory.inventory import Item
 from twiceshy.oncall.error_lines import MissingError
+from twiceshy.oncall.learned_runbooks import learned_runbooks
 from twiceshy.oncall.past_incidents import History, read_history
 from twiceshy.web.visit import Visit, visiting
 
@@ -140,9 +141,10 @@ async def forget(visit: Visit) -> web.Response:
 @routes.get("/runbooks")
 @visiting
 async def runbooks(visit: Visit) -> web.Response:
-    items = [
-        each
-        for each in (await _searched(visit))[0]
-        if each.row["type"] == "RUNBOOK" or (each.write_up and each.write_up.runbook)
-    ]
-    return visit.page("runbooks", paged=_paged(visit, items))
+    everything = {each.document_id: each for each in await visit.workspace.remembered(visit.namespace)}
+    learned = learned_runbooks([each.record for each in everything.values() if each.record])
+    hits = (await _searched(visit))[0]
+    found = (each for each in hits if each.document_id in learned or (each.write_up and each.write_up.runbook))
+    ids = dict.fromkeys(learned[id_].record.id if (id_ := each.document_id) in learned else id_ for each in found)
+    items = [everything[each] for each in ids if each in everything]
+    return visit.page("runbooks", paged=_paged(visit, items), learned=learned)

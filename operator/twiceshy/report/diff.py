@@ -6,16 +6,19 @@ from typing import Literal, NamedTuple
 from twiceshy.actions.edits.groups import field_name
 from twiceshy.actions.planner import kind_of
 from twiceshy.api import annotations
+from twiceshy.api.base import MANY
 from twiceshy.api.evidence import Difference
 from twiceshy.api.remediation import Change, RemediationSpec
 from twiceshy.api.suggestion import Suggested
-from twiceshy.oncall.text import counted, visible
+from twiceshy.report.text import counted, visible
 from twiceshy.state.sealing import shown
 
 
 class Line(NamedTuple):
     side: Literal["object", "old", "new", "note"]
     text: str
+    # True for twiceshy's own mark on a revision, which changes nothing that runs.
+    is_routine: bool = False
 
     def __str__(self) -> str:
         return {"old": "- ", "new": "+ ", "note": "  "}.get(self.side, "") + self.text
@@ -28,10 +31,17 @@ def diff(spec: RemediationSpec) -> list[Line]:
             lines.append(heading)
         if change not in spec.changes or kind.only_rolls:
             lines += _marker(change)
+        elif change.creates and any(each.brings for each in spec.changes):
+            lines.append(Line("note", "it is gone, and is made again with the values below"))
         else:
             lines += _in_full(change) if kind.takes_values else _lines(change)
     lines += [Line("object", f"{hold}, first") for hold in spec.holds]
-    return [Line(each.side, visible(each.text)) for each in lines]
+    return [each._replace(text=visible(each.text)) for each in lines]
+
+
+def is_complete(spec: RemediationSpec) -> bool:
+    """Whether its diff shows all that it changes."""
+    return not any(each.more or len(each.brings or ()) >= MANY for each in spec.changes)
 
 
 def difference_lines(differences: list[Difference]) -> list[Line]:
@@ -47,8 +57,9 @@ def more_lines(count: int | None) -> list[Line]:
 
 
 def _marker(change: Change) -> list[Line]:
-    does = "replaces the pods" if change.path[-1] == annotations.RESTART else "marks the revision"
-    return [Line("note", f"{does}, by the annotation {change.path[-1]}: {change.to or 'removed'}")]
+    restarts = change.path[-1] == annotations.RESTART
+    does = "replaces the pods" if restarts else "marks the revision"
+    return [Line("note", f"{does}, by the annotation {change.path[-1]}: {change.to or 'removed'}", not restarts)]
 
 
 def _in_full(change: Change) -> list[Line]:
@@ -74,7 +85,7 @@ def _lines(change: Change) -> list[Line]:
     whole = f"the pod template of revision {change.revision}" if change.revision is not None else None
     fate = "it is gone, and is made again" if change.to else "it is deleted"
     lines = [Line("note", note) for note in (whole, (change.creates or change.is_whole) and fate) if note]
-    lines += difference_lines(change.differences or [])
+    lines += difference_lines([*(change.brings or ()), *(change.differences or ())])
     lines += more_lines(change.more)
     # The first release stored only the lines.
     return lines + [Line("note", entry) for entry in change.diff or () if not change.differences]
