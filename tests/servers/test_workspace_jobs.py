@@ -235,6 +235,7 @@ def test_a_site_check_opens_one_incident_however_often_it_is_reloaded(shop):
         button(page, "Check").click()
         shows(page, "answers 503", "table")
         assert shop.api.find("Incident") == []
+        expect(page.get_by_label("The workload behind this site")).to_have_value("")
         page.get_by_label("The workload behind this site").select_option(f"{shop.namespace}/deployment/web")
         button(page, "Open an Incident").click()
         shows(page, "for these findings")
