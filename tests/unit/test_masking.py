@@ -337,3 +337,9 @@ def test_known_secrets_are_bounded_and_one_file_does_not_crowd_out_the_rest():
     file = "\n".join(f"password=hunter{number}" for number in range(5000))
     assert "plumtree" in secrets_in([("users.txt", file), ("DB_PASSWORD", "plumtree")])
     assert len(secrets_in((f"TOKEN_{number}", f"hunter{number}") for number in range(5000))) == MAX_SECRETS
+
+
+@pytest.mark.parametrize("user", ["oidc:dana@example.com", "okta-prod:dana@example.com"])
+def test_a_user_name_with_the_prefix_of_an_identity_provider_stays(user):
+    assert mask(f"approved by {user}") == f"approved by {user}"
+    assert "dana" not in mask(f"{user}:5432/orders")

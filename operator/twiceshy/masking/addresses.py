@@ -29,7 +29,11 @@ _HOST = re.compile(r"[A-Za-z][\w.-]{0,253}|\d{1,3}(?:\.\d{1,3}){3}|//|\(|/\w|\["
 _NO_HOST = re.compile(
     r"sha\d{3}:|v\d++\.\d|(?:v\d++|main|master|latest|next|stable|HEAD|[\da-f]{6,40}+|[A-Z]++\.[A-Z.]++)(?![\w(-]|\.\w|:\d)"
 )
-_BEFORE_AN_EMAIL = re.compile(r"mailto|.*e?mail|users?|group|serviceaccount|from|to|b?cc|by|owner|contact|sip|author")
+# The second line has the prefixes that API servers put before the name of a user who logs in through OIDC.
+_BEFORE_AN_EMAIL = re.compile(
+    r"mailto|.*e?mail|users?|group|serviceaccount|from|to|b?cc|by|owner|contact|sip|author"
+    r"|(?:.*[-_])?(?:oidc|sso|okta|dex|google|azure|aad|entra|keycloak|auth0|authentik|github|gitlab)(?:[-_].*)?"
+)
 _QUOTED_FOR_ORACLE = re.compile(r"""\w/\\?"([^"\s]{1,128}?)\\?"@""")
 
 
