@@ -1,7 +1,7 @@
 ARG BASE=python:3.11-slim
 
 FROM ${BASE} AS build
-# With `adviser`, the image also has what `twiceshy advise` needs.
+# With `adviser` or `chat`, the image also has what `twiceshy advise` or `twiceshy chat` needs.
 ARG REQUIREMENTS=operator
 COPY requirements/${REQUIREMENTS}.txt /src/requirements.txt
 RUN python -m venv /opt/twiceshy && /opt/twiceshy/bin/pip install --no-cache-dir --requirement /src/requirements.txt

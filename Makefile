@@ -63,6 +63,7 @@ IMAGE = $(BUILD) --build-arg BASE=$(BASE) --tag $(addsuffix /,$(REGISTRY))
 images:
 	$(IMAGE)twiceshy:$(VERSION) .
 	$(IMAGE)twiceshy-adviser:$(VERSION) --build-arg REQUIREMENTS=adviser .
+	$(IMAGE)twiceshy-chat:$(VERSION) --build-arg REQUIREMENTS=chat .
 	$(IMAGE)twiceshy-hindsight:$(VERSION) --file images/hindsight.Dockerfile .
 	$(IMAGE)twiceshy-e2e:$(VERSION) --file images/e2e.Dockerfile .
 
@@ -88,3 +89,4 @@ pins:
 	$(COMPILE) --all-extras --output-file requirements/dev.txt
 	$(COMPILE) --constraint requirements/dev.txt --output-file requirements/operator.txt
 	$(COMPILE) --constraint requirements/dev.txt --extra advise --output-file requirements/adviser.txt
+	$(COMPILE) --constraint requirements/dev.txt --extra chat --output-file requirements/chat.txt

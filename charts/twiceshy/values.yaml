@@ -78,6 +78,27 @@ adviser:
     requests: {cpu: 50m, memory: 192Mi}
     limits: {memory: 512Mi}
 
+# Approve and reject from Slack. See docs/slack.md.
+chat:
+  enabled: false
+  # The channel's ID, such as C0123ABCD.
+  channel: ""
+  # A Secret with the keys `bot-token` and `app-token`.
+  tokenSecret: ""
+  # Each Slack member ID with the Kubernetes user that it acts as, such as U024BE7LH: dana@example.com.
+  # The chat may impersonate these users, and no others.
+  users: {}
+  # Whose Incidents it shows. The default is every namespace that the operator serves.
+  namespaces: []
+  # Any other setting, such as HTTPS_PROXY.
+  env: {}
+  image:
+    repository: twiceshy-chat
+    tag: ""
+  resources:
+    requests: {cpu: 20m, memory: 128Mi}
+    limits: {memory: 384Mi}
+
 alerts:
   # Serve /alerts. Its token is the key `alert-token` of the Secret.
   enabled: true

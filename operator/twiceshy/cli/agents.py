@@ -3,7 +3,6 @@
 import contextlib
 import json
 import sys
-from collections.abc import Iterator
 from datetime import timedelta
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -11,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from twiceshy.cli import completion, variables
+from twiceshy.cli.extras import needing
 from twiceshy.cli.kube import Place, all_namespaces, connected, flags, in_cluster, to_the_end
 from twiceshy.cli.printing import emit, put, say, styled
 from twiceshy.cli.servers import memory_options, with_memory
@@ -21,15 +21,6 @@ if TYPE_CHECKING:
     from twiceshy.clients.memory.bank import Bank
 
 _COUNT = click.IntRange(1)
-
-
-@contextlib.contextmanager
-def _needing(extra: str) -> Iterator[None]:
-    try:
-        yield
-    except ModuleNotFoundError as error:
-        missing = f"this needs the extra `{extra}` ({error.name} is missing)"
-        raise click.ClickException(f"{missing}: install twiceshy[{extra}]") from error
 
 
 async def _tools(place: Place, bank: "Bank", model: str) -> "Tools":
@@ -76,7 +67,7 @@ def mcp(print_config: str | None, **values: Any) -> None:
 
     It acts with the kubeconfig's credentials. Use some that have only the ClusterRole twiceshy-adviser.
     """
-    with _needing("mcp"):
+    with needing("mcp"):
         from twiceshy.adviser.mcp_server import server_for
     from twiceshy.clients.memory.bank import Bank
 
@@ -115,7 +106,7 @@ async def advise(place: Place, bank: "Bank", name: str | None, watch: bool, dry_
 
     The model can read and suggest, and nothing else. What it is sent is masked.
     """
-    with _needing("advise"):
+    with needing("advise"):
         from twiceshy.adviser.agent import Agent, SpentError
         from twiceshy.adviser.endpoint import Endpoint, EndpointError
         from twiceshy.adviser.rounds import keep_advising, why_no_advice

@@ -9,6 +9,7 @@ from twiceshy.cli.agents import advise, mcp
 from twiceshy.cli.approve import approve, reject, revert
 from twiceshy.cli.calls_command import dependencies
 from twiceshy.cli.changes_command import changes
+from twiceshy.cli.chat_command import chat
 from twiceshy.cli.doctor import doctor
 from twiceshy.cli.escalations import close, retry
 from twiceshy.cli.export import export
@@ -29,7 +30,7 @@ from twiceshy.cli.ui import ui
 _SECTIONS: dict[str, list[click.Command]] = {
     "On call": [
         *(list_, show, history, changes, dependencies, approve, reject, suggest, retry, close, mark, revert),
-        *(pause, resume, export, check_site, ui),
+        *(pause, resume, export, check_site, ui, chat),
     ],
     "With an agent": [mcp, advise],
     "Afterwards": [postmortem, report, memory],

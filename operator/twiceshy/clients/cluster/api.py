@@ -127,6 +127,13 @@ class Cluster:
         self._patience = patience
         self._may_write = may_write
         self._calls = asyncio.Semaphore(_CALLS_AT_ONCE)
+        self._user: str | None = None
+
+    def as_user(self, name: str) -> "Cluster":
+        """Its calls have that user's name and rights, and no group's."""
+        other = copy.copy(self)
+        other._user = name
+        return other
 
     def with_patience(self, seconds: float) -> "Cluster":
         other = copy.copy(self)
@@ -295,7 +302,7 @@ class Cluster:
         url = self.credentials.server + request.target
         usual = {"Content-Type": "application/json", "User-Agent": FIELD_MANAGER}
         try:
-            headers = usual | await self.credentials.headers() | (request.headers or {})
+            headers = usual | await self.credentials.headers(self._user) | (request.headers or {})
             async with asyncio.timeout(TIMEOUT_SECONDS), self._calls:
                 if request.method != "GET" and not self._may_write():
                     raise ApiError(0, "this replica is not the leader, and writes nothing")

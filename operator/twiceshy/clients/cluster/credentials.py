@@ -97,7 +97,7 @@ class Credentials:
     def expire(self) -> None:
         self._reload_at = 0
 
-    async def headers(self) -> dict[str, str]:
+    async def headers(self, as_user: str | None = None) -> dict[str, str]:
         if time.time() >= self._reload_at:
             self._reload_at = time.time() + _RELOAD_SECONDS
             # By name, so that a later `kubectl config use-context` cannot send another cluster's token to this one.
@@ -106,7 +106,8 @@ class Credentials:
             if self._loaded.cert_file:
                 self.client.rest_client.ssl_context.load_cert_chain(self._loaded.cert_file, self._loaded.key_file)
         token = self._loaded.api_key.get("BearerToken")
-        return self._acting_as | ({"Authorization": token.strip()} if token else {})
+        acting_as = {"Impersonate-User": as_user} if as_user else self._acting_as
+        return acting_as | ({"Authorization": token.strip()} if token else {})
 
     def session(self, *middlewares: aiohttp.ClientMiddlewareType) -> aiohttp.ClientSession:
         """An HTTP session with these credentials, for watches."""
