@@ -332,7 +332,7 @@ def test_a_title_and_steps_are_a_runbook(tmp_path, steps):
 def test_a_list_that_may_be_no_runbook_is_not_made_one_and_is_warned_of(tmp_path, heading):
     (write_up,) = read(tmp_path, "a.md", f"# The node\n\n## {heading}\n\n1. It froze\n2. We restarted it\n").write_ups
     said = CliRunner().invoke(memory, ["import", str(tmp_path), "--dry-run"]).stderr
-    assert (bool(write_up.runbook), "has numbered steps, but no runbook" in said) == (False, True)
+    assert (bool(write_up.runbook), "has a list, but no runbook" in said) == (False, True)
 
 
 def test_a_link_in_the_text_is_the_write_ups_address(tmp_path):

@@ -75,10 +75,10 @@ def test_a_post_mortem_keeps_its_own_runbook_part_with_every_step(part, kept):
 
 def test_a_record_keeps_its_prerequisites_and_warnings():
     record = {"title": "Orders", "warning": "It drops all", "steps": ["Stop", "Load"], "rollback": "Start"}
-    whole = "Warning: It drops all\n\nSteps: Stop\nLoad\n\nRollback: Start"
+    whole = "Warning: It drops all\n\nSteps:\n\n1. Stop\n2. Load\n\nRollback: Start"
     assert read_record(record, "a.json", 1).write_up.runbook == whole
     told = read_record(record | {"root_cause": "A disk"}, "a.json", 1).write_up
-    assert told.runbook == "Warning: It drops all\n\nStop\nLoad"
+    assert told.runbook == "Warning: It drops all\n\n1. Stop\n2. Load"
 
 
 def test_what_an_earlier_release_stored_opens_with_its_whole_runbook():

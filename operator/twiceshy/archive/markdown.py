@@ -11,7 +11,8 @@ from twiceshy.archive.dates import first_date
 from twiceshy.archive.headings import is_unmistakable, plain_label
 from twiceshy.archive.passages import plain_blocks
 from twiceshy.archive.problems import NotAWriteUpError, UnreadableError
-from twiceshy.archive.record_fields import TOO_LONG, Draft, Fields, TextLoader, field_of, yaml_problem
+from twiceshy.archive.record_fields import Draft, Fields, TextLoader, field_of, yaml_problem
+from twiceshy.archive.record_text import TOO_LONG, labelled
 from twiceshy.archive.runbooks import with_runbook
 from twiceshy.archive.sections import Section, sections_of
 
@@ -22,6 +23,7 @@ _NOT_CONTENT = re.compile(
     r"|<!--.{0,5000}?-->|<%(?!=(?! ?(?:current_page|partial|yield)\b)).{0,500}?%>|\{\{[<%].{0,500}?[>%]\}\}",
     re.DOTALL | re.MULTILINE,
 )
+_HUGO_LINK = re.compile(r'(?<=\]\()\{\{[<%] *(?:rel)?ref +"([^"\s]{1,500})" *[>%]\}\}')
 _PLACEHOLDER = re.compile(
     r"\{\{[^$.{}][^$.{}]{0,200}\}\}|<[A-Za-z][^<>=:/\n]{0,200} [^<>=\n]{0,200}>"
     r"|(?<!\])\[[A-Za-z][^\]\n]{3,200}\](?![(\[:])"
@@ -46,6 +48,12 @@ def _front_matter(text: str, fields: Fields) -> str:
         return text
     fields.add_keys(keys)
     return text[found.end() :]
+
+
+def _content(found: re.Match[str]) -> str:
+    """Code stays, and so does the file that a link names with Hugo's `ref`."""
+    link = _HUGO_LINK.match(found.string, found.start())
+    return found["code"] or (link[1] if link else "")
 
 
 def _check_that_it_is_one(source: str, name: str, text: str, sections: list[Section], fields: Fields) -> None:
@@ -76,10 +84,10 @@ def read_markdown(text: str, source: str) -> Draft:
         raise UnreadableError(TOO_LONG)
     # Text pasted from a terminal or a wiki has colour codes and non-breaking spaces, also in its labels.
     text = printable(text).replace("\xa0", " ")
-    text = _NOT_CONTENT.sub(lambda found: found["code"] or "", _front_matter(text, fields)).strip()
+    text = _NOT_CONTENT.sub(_content, _front_matter(text, fields)).strip()
     # What the front matter says is searched too, and belongs to no section.
     said = [
-        f"{plain_label(key).capitalize()}: {each}"
+        labelled(plain_label(key).capitalize(), each)
         for key, texts in fields.found.items()
         for each in texts
         if key not in ("id", "title", "date")
@@ -94,8 +102,8 @@ def read_markdown(text: str, source: str) -> Draft:
             fields.add(section.part, "\n".join([lead, "\n".join(section.lines[1:]).strip()]))
         elif section.part:
             fields.add(section.part, section.body)
-        if (labelled := field_of(section.heading)) in ("title", "service", "date", "url"):
-            fields.add(labelled, section.body.split("\n")[0])
+        if (named := field_of(section.heading)) in ("title", "service", "date", "url"):
+            fields.add(named, section.body.split("\n")[0])
         previous = section.part
     _check_that_it_is_one(source, name, text, sections, fields)
 

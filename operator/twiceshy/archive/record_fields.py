@@ -3,7 +3,7 @@
 import itertools
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -14,6 +14,7 @@ from twiceshy.api.write_up import MAX_LENGTH, WriteUp, printable, safe_prose
 from twiceshy.archive.dates import Written, first_date, spelled_out
 from twiceshy.archive.headings import part_of, plain_label
 from twiceshy.archive.problems import UnreadableError
+from twiceshy.archive.record_text import TOO_LONG, as_markdown, as_text
 
 # Within each, the better name first.
 _NAMES = {
@@ -26,7 +27,6 @@ _NAMES = {
 }  # fmt: skip
 _LISTS = ("failed_actions", "corrections", "fixed_by")
 _MAX_ID_LENGTH = 253
-TOO_LONG = f"its text is longer than {MAX_LENGTH:,} characters, the limit for one write-up; split it"
 
 
 class TextLoader(yaml.SafeLoader):
@@ -52,27 +52,11 @@ def field_of(key: str) -> str | None:
     return next((field for field, names in _NAMES.items() if name in names), None) or part_of(key)
 
 
-def _pieces(value: Any) -> Iterator[str]:
-    if isinstance(value, Mapping):
-        for place, (key, inner) in enumerate(value.items()):
-            yield f"{'; ' if place else ''}{key}: "
-            yield from _pieces(inner)
-    elif isinstance(value, list):
-        for place, inner in enumerate(value):
-            yield "\n" if place else ""
-            yield from _pieces(inner)
-    else:
-        yield "" if value is None else str(value)
-
-
-def as_text(value: Any) -> str:
-    # Bounded as it goes, because YAML aliases can make a small file stand for a huge value.
-    pieces, length = [], 0
-    for piece in _pieces(value):
-        pieces.append(piece)
-        if (length := length + max(len(piece), 1)) > MAX_LENGTH:
-            raise UnreadableError(TOO_LONG)
-    return re.sub(r"\r\n?", "\n", "".join(pieces)).strip()
+def text_of(key: str, value: Any) -> str:
+    name = field_of(key)
+    if name in _NAMES or name in _LISTS:
+        return as_text(value)
+    return as_markdown(key, value, numbered=name == "runbook")
 
 
 @dataclass
@@ -99,12 +83,12 @@ class Fields:
         order = {name: place for place, name in enumerate(preferred)}
         for key in sorted(record, key=lambda each: order.get(plain_label(str(each)), len(order))):
             if name := field_of(str(key)):
-                self.add(name, as_text(record[key]))
+                self.add(name, text_of(str(key), record[key]))
             elif isinstance(record[key], Mapping):
                 # As in `postmortem: {resolution: ...}`. An inner `id` or `name` is something else's.
                 for inner, value in record[key].items():
                     if name := part_of(str(inner)):
-                        self.add(name, as_text(value))
+                        self.add(name, text_of(str(inner), value))
 
     def first(self, name: str) -> str:
         return " ".join(next(iter(self.found[name]), "").split())

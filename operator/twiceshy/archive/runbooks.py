@@ -2,6 +2,7 @@
 
 import itertools
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import PurePosixPath
 
@@ -10,15 +11,19 @@ from twiceshy.api.write_up import WriteUp
 from twiceshy.archive.headings import is_unmistakable, plain_label
 from twiceshy.archive.record_files import READERS
 from twiceshy.archive.sections import LABEL_LEVEL, NUMBERED, STEP, Section, sections_of
+from twiceshy.archive.steps import (
+    COMMAND,
+    ITEM,
+    are_steps,
+    heads_a_story,
+    heads_action_items,
+    items_in,
+    names_an_incident,
+    tell_a_story,
+)
 
 _REMEDIES = ("runbook", "resolution", "fixed_by")
 _RUNBOOK = re.compile(r"\b(run|play) ?books?\b")
-_COMMAND = re.compile(
-    r"(add|apply|back up|check|clear|confirm|connect|copy|cordon|create|delete|disable|drain|drop|enable|evict|export"
-    r"|fail over|find|flush|import|inspect|install|log in|notify|pause|promote|rebuild|recover|recreate|remove|renew"
-    r"|repair|replace|reset|restart|restore|resume|revoke|roll back|rotate|run|scale|set|shut down|start|stop|switch"
-    r"|take|update|upgrade|validate|verify|wait) (?!(time|date|at|of)\b)"
-)
 # What a title or a file's name, and what a heading, says for a post-mortem (above zero) or for a runbook.
 _NAMES = {
     r"post ?mortem|\brca\b|\bpir\b|incident (report|review|on)|retrospective": 3,
@@ -38,7 +43,7 @@ _MOST_STEPS = 100
 def _is_step(it: Section) -> bool:
     if STEP.match(it.heading):
         return True
-    is_named_so = _COMMAND.match(plain_label(it.heading)) or (it.level < LABEL_LEVEL and NUMBERED.match(it.heading))
+    is_named_so = COMMAND.match(plain_label(it.heading)) or (it.level < LABEL_LEVEL and NUMBERED.match(it.heading))
     return bool(is_named_so) and it.parts[-1] in (None, *_REMEDIES) and not is_unmistakable(it.heading)
 
 
@@ -65,11 +70,42 @@ def _is_a_post_mortem(write_up: WriteUp, sections: list[Section], *, is_dated: b
     # A runbook has no need to name one of its sections so.
     signs.append(has_a_cause and any(_RUNBOOK.fullmatch(each) for each in headings))
     # Many runbooks have all of these, so they only add to another sign.
-    hints = [has_a_cause, is_dated, bool(re.search("incident|outage", name))]
+    hints = [has_a_cause, is_dated, names_an_incident(name)]
     return max(signs) > 0 and sum(signs) + sum(hints) >= _POST_MORTEM
 
 
-def _instructs(write_up: WriteUp, sections: list[Section]) -> bool:
+def _is_aside(it: Section) -> bool:
+    """Whether it is a timeline or a list of action items, or is under one and names no remedy itself."""
+    for each in (it, *reversed(it.parents)):
+        # A title may mention either.
+        if each.level > 1 and (heads_a_story(each.heading) or heads_action_items(each.heading)):
+            return True
+        if each.parts and each.parts[-1] in _REMEDIES:
+            break
+    return False
+
+
+def _has_bulleted_steps(write_up: WriteUp, sections: list[Section], *, is_dated: bool) -> bool:
+    """Action items are worded as steps are, so the rest of the file decides which they are."""
+    hints = is_dated + names_an_incident(f"{write_up.title} {write_up.source}")
+    lists: dict[Section, list[str]] = defaultdict(list)
+    for each in sections:
+        # An item that begins in bold is a section of its own.
+        is_an_item = ITEM.match(each.source_line) and not heads_a_story(each.heading)
+        lists[next(reversed(each.parents), sections[0]) if is_an_item else each] += each.raw
+    if hints > 1 or any(heads_a_story(each.heading) or tell_a_story(items_in(raw)) for each, raw in lists.items()):
+        return False
+    after = bool(hints or write_up.root_cause)
+    items = []
+    for each, raw in lists.items():
+        labels = [*(it.heading for it in (*each.parents, each)), *(line for line in raw if line.rstrip().endswith(":"))]
+        is_work = any(heads_action_items(label, after_an_incident=after) for label in labels)
+        if not is_work and (not each.part or (each.part == "symptoms" and not after)):
+            items += items_in(raw)
+    return are_steps(items)
+
+
+def _instructs(write_up: WriteUp, sections: list[Section], *, is_dated: bool) -> bool:
     # Under "Overview" or "Timeline", a numbered list may as well tell a story.
     plain = [
         line
@@ -79,14 +115,19 @@ def _instructs(write_up: WriteUp, sections: list[Section]) -> bool:
     ]
     return (
         any(each.part in _REMEDIES or (each.heading and _is_step(each)) for each in sections)
-        or has_numbered_steps("\n".join(plain))
+        or _has_numbered_steps("\n".join(plain))
+        or _has_bulleted_steps(write_up, sections, is_dated=is_dated)
         or any(line.lstrip().startswith(("```", "~~~", "$ ")) for line in plain)
         or bool(_RUNBOOK.search(plain_label(f"{write_up.title} {write_up.source}")))
     )
 
 
-def has_numbered_steps(text: str) -> bool:
+def _has_numbered_steps(text: str) -> bool:
     return sum(bool(NUMBERED.match(line)) for line in text.split("\n")) > 1
+
+
+def has_steps(text: str) -> bool:
+    return _has_numbered_steps(text) or are_steps(items_in(text.split("\n")))
 
 
 def _beside(root: Section, sections: list[Section]) -> Iterator[Section]:
@@ -114,9 +155,13 @@ def _runbook_part(sections: list[Section]) -> list[Section]:
     return [
         each
         for each in sections
-        if each in chosen
-        or own.intersection(each.parents)
-        or (chosen.intersection(each.parents) and (each.part in _REMEDIES or not is_unmistakable(each.heading)))
+        if own.intersection((*each.parents, each))
+        or (each in chosen and not _is_aside(each))
+        or (
+            chosen.intersection(each.parents)
+            and not _is_aside(each)
+            and (each.part in _REMEDIES or not is_unmistakable(each.heading))
+        )
     ]
 
 
@@ -140,7 +185,9 @@ def with_runbook(write_up: WriteUp, *, is_dated: bool) -> WriteUp:
     if len(tops) == 1 and not any(0 < each.level < LABEL_LEVEL for each in sections[: sections.index(tops[0])]):
         [title] = tops
         title.raw, title.heading = title.lines if title.heading in (write_up.title, "") else title.raw, ""
-    if _is_a_post_mortem(write_up, sections, is_dated=is_dated) or not _instructs(write_up, sections):
+    if _is_a_post_mortem(write_up, sections, is_dated=is_dated) or not _instructs(
+        write_up, sections, is_dated=is_dated
+    ):
         return write_up.model_copy(update={"is_runbook": False, "runbook": _as_written(_runbook_part(sections))})
     # A step such as "Restore the dump" or "Prevent writes" is no resolution and no lesson.
     return write_up.model_copy(

@@ -44,7 +44,7 @@ def import_(place: Place, path: Path, dry_run: bool, namespace: str | None, date
     Exits with 1 if a file could not be read. The others are imported all the same.
     """
     from twiceshy.archive.files import read_archive
-    from twiceshy.archive.runbooks import has_numbered_steps
+    from twiceshy.archive.runbooks import has_steps
 
     reading = read_archive(path, namespace, date_order)
     for line in reading.skipped:
@@ -55,8 +55,8 @@ def import_(place: Place, path: Path, dry_run: bool, namespace: str | None, date
         say(f"Ambiguous date in {line}. It is left out; pass --date-order day-first or --date-order month-first")
     for each in reading.write_ups:
         is_a_post_mortem = each.root_cause or (each.date and each.lesson)
-        if not (each.runbook or is_a_post_mortem) and has_numbered_steps(each.text):
-            say(f'{each.id} has numbered steps, but no runbook was found. If they are one, head them with "Steps"')
+        if not (each.runbook or is_a_post_mortem) and has_steps(each.text):
+            say(f'{each.id} has a list, but no runbook was found. If the list is one, head it with "Steps"')
     left_out = f"{len(reading.skipped)} skipped, {len(reading.problems)} could not be read"
     if not reading.write_ups:
         raise click.ClickException(f"found no write-up to import; {left_out}")
