@@ -58,6 +58,8 @@ class WriteUp(Model):
     fixed_by: list[str] = Field(default_factory=list)
     text: str = ""
     """All of it, as Markdown."""
+    links: dict[str, str] | None = None
+    """For the path of each relative link, the `file` that it leads to. Earlier releases did not say."""
 
     @property
     def key(self) -> str:

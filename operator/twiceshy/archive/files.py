@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from twiceshy.api.base import digest
 from twiceshy.api.write_up import WriteUp, printable
 from twiceshy.archive.dates import Order, orders_shown
+from twiceshy.archive.file_links import fingerprint, linked_files
 from twiceshy.archive.markdown import read_markdown
 from twiceshy.archive.problems import NotAWriteUpError, UnreadableError
 from twiceshy.archive.record_fields import Draft
@@ -49,10 +49,11 @@ def read_archive(path: Path, namespace: str | None = None, date_order: Order | N
     root = path if path.is_dir() else path.parent
     for file in _files(path, reading) if path.is_dir() else [path]:
         source, before = _shown(file, root), len(reading.problems)
-        fingerprint = digest(str(file.resolve()), 16)
+        own = fingerprint(file)
         try:
             for draft in _read_file(file, source, reading):
-                draft.write_up.file, draft.write_up.namespace = fingerprint, namespace
+                draft.write_up.file, draft.write_up.namespace = own, namespace
+                draft.write_up.links = linked_files(draft.write_up.text, file, root)
                 reading.write_ups.append(draft.write_up)
                 drafts[file].append(draft)
         except NotAWriteUpError as why:
@@ -63,7 +64,7 @@ def read_archive(path: Path, namespace: str | None = None, date_order: Order | N
             reading.problems.append(f"{source}: it is nested too deeply")
         else:
             if len(reading.problems) == before:
-                reading.whole_files.add(fingerprint)
+                reading.whole_files.add(own)
     reading.ambiguous_dates = list(_set_dates(list(drafts.values()), date_order))
     return reading
 

@@ -3,12 +3,15 @@
 import math
 import re
 from collections import Counter, defaultdict
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from aiohttp import web
 
 from twiceshy.api.account import Account, Tried
 from twiceshy.api.base import safe_text
+from twiceshy.api.write_up import WriteUp
+from twiceshy.archive.file_links import Targets
 from twiceshy.clients.cluster.api import ApiError
 from twiceshy.clients.memory import inventory
 from twiceshy.clients.memory.index_cache import IndexCache
@@ -16,6 +19,7 @@ from twiceshy.clients.memory.inventory import Item
 from twiceshy.oncall.error_lines import MissingError
 from twiceshy.oncall.learned_runbooks import learned_runbooks
 from twiceshy.oncall.past_incidents import History, read_history
+from twiceshy.web.rendering import Links
 from twiceshy.web.visit import Visit, visiting
 
 routes = web.RouteTableDef()
@@ -122,10 +126,15 @@ async def _item(visit: Visit) -> Item:
     return found[0]
 
 
+async def _links(visit: Visit) -> Callable[[WriteUp], Links]:
+    targets = Targets(each.write_up for each in await visit.workspace.remembered(None) if each.write_up)
+    return lambda origin: Links(origin, targets, lambda target: visit.link("memory", "record", id=target.key))
+
+
 @routes.get("/memory/record")
 @visiting
 async def one(visit: Visit) -> web.Response:
-    return visit.page("record", item=await _item(visit), influence=await _influence(visit))
+    return visit.page("record", item=await _item(visit), influence=await _influence(visit), links=await _links(visit))
 
 
 @routes.post("/memory/record")
@@ -147,4 +156,4 @@ async def runbooks(visit: Visit) -> web.Response:
     found = (each for each in hits if each.document_id in learned or (each.write_up and each.write_up.runbook))
     ids = dict.fromkeys(learned[id_].record.id if (id_ := each.document_id) in learned else id_ for each in found)
     items = [everything[each] for each in ids if each in everything]
-    return visit.page("runbooks", paged=_paged(visit, items), learned=learned)
+    return visit.page("runbooks", paged=_paged(visit, items), learned=learned, links=await _links(visit))
