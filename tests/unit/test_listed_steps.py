@@ -4,8 +4,11 @@ import json
 
 import pytest
 import yaml
+from hypothesis import given
+from hypothesis import strategies as st
 
 from twiceshy.archive.files import read_archive
+from twiceshy.archive.record_text import as_markdown
 from twiceshy.web.rendering import rendered
 
 STEPS = ["Cordon the node", "Evict its pods"]
@@ -157,6 +160,15 @@ def test_several_runbooks_in_one_file_stay_apart(records, wrap):
 )
 def test_a_records_timeline_and_action_items_are_no_runbook(records, name, value):
     assert [each.runbook for each in records(value, name) if each.runbook] == []
+
+
+KEYS = st.sampled_from(["name", "step", "run", "note", "steps", "Check both"])
+VALUES = st.recursive(st.just("word"), lambda it: st.lists(it, max_size=3) | st.dictionaries(KEYS, it, max_size=3))
+
+
+@given(VALUES)
+def test_no_text_is_lost_however_the_steps_are_nested(value):
+    assert rendered(as_markdown("steps", value, numbered=True)).count("word") == json.dumps(value).count("word")
 
 
 def test_a_secret_in_a_list_is_masked(records):

@@ -153,7 +153,7 @@ def read_record(record: Any, source: str, number: int) -> Draft:
     if isinstance(record, UnreadableError):
         raise record
     if not isinstance(record, Mapping):
-        raise UnreadableError("it is not an object with keys and values")
+        raise UnreadableError("it is not an object with keys and values; if it is a step, put its list under `steps`")
     steps = keys_of_steps(record, source)
     if not (steps or _is_record(record)):
         raise NotAWriteUpError("no key such as title, root_cause or resolution, and no list of steps")

@@ -12,6 +12,7 @@ from twiceshy.masking import mask_lines
 
 TOO_LONG = f"its text is longer than {MAX_LENGTH:,} characters, the limit for one write-up; split it"
 CODE_KEYS = ("command", "commands", "cmd", "run", "script", "shell", "exec")
+_MARKER = re.compile(r"^(?:-|\d+[.)]) +")
 # The keys that say what a step is, the better one first.
 _LEAD_KEYS = ("title", "name", "step", "action", "task", "do", "instruction", "text", "description", "summary")
 
@@ -85,7 +86,7 @@ def _listed(items: list[str], *, numbered: bool) -> str:
 def _item(value: Any) -> str:
     if not isinstance(value, Mapping):
         # Its own number or bullet would open a second list.
-        return as_markdown("", value) if isinstance(value, list) else re.sub(f"^{ITEM.pattern}", "", as_text(value))
+        return as_markdown("", value) if isinstance(value, list) else _MARKER.sub("", as_text(value))
     # Masking knows the secret in `name: PASSWORD` and `value: ...` by both keys.
     lead = None if "value" in value else lead_key(value)
     rest = (
