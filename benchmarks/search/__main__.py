@@ -28,6 +28,7 @@ from twiceshy.sandbox.postgres import start_postgres
 from twiceshy.sandbox.site import Site
 
 _SMALL, _SMALL_ARCHIVES = 3, 10
+_SHOWN = 3
 
 
 def _plain_bm25(write_ups: list[WriteUp], queries: list[Query]) -> list[Answer]:
@@ -52,6 +53,18 @@ async def _ours(bank: Bank, queries: list[Query]) -> tuple[list[Answer], list[fl
     return answers, seconds
 
 
+async def _shown(bank: Bank, queries: list[Query], threshold: float) -> tuple[list[Answer], list[Answer]]:
+    """What a person sees: the first match, and the first few hits with the weak ones."""
+    library, firsts, all_shown = Library(bank, threshold), [], []
+    await library.refresh()
+    for query in queries:
+        hits = await library.hits(query.query, None, _SHOWN)
+        sources = [each.write_up.source for each in hits.matches] + [each.write_up.source for each in hits.weak]
+        firsts.append(Answer(query, sources[0] if hits.matches else None, 0))
+        all_shown.append(Answer(query, next(iter(sources), None), 0, tuple(sources[1:])))
+    return firsts, all_shown
+
+
 async def _compare(bank: Bank, write_ups: list[WriteUp], queries: list[Query], threshold: float) -> None:
     ours, seconds = await _ours(bank, queries)
     sources, theirs, recall_seconds = {each.key: each.source for each in write_ups}, [], []
@@ -61,9 +74,12 @@ async def _compare(bank: Bank, write_ups: list[WriteUp], queries: list[Query], t
         recall_seconds.append(time.perf_counter() - start)
         theirs.append(Answer(query, sources[results[0].document_id] if results else None, 0))
     plain = _plain_bm25(write_ups, queries)
+    firsts, all_shown = await _shown(bank, queries, threshold)
     columns = {
         f"twiceshy at {threshold}": (ours, threshold),
         "twiceshy, no threshold": (ours, -math.inf),
+        "A person's first match": (firsts, -math.inf),
+        f"Among {_SHOWN} shown, weak too": (all_shown, -math.inf),
         "BM25, fitted threshold": (plain, fitted_threshold(plain)),
         "BM25, no threshold": (plain, -math.inf),
         "Hindsight's order": (theirs, -math.inf),

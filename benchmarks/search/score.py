@@ -21,10 +21,12 @@ class Answer:
     query: Query
     first: str | None
     score: float
+    # What else a person is shown.
+    others: tuple[str, ...] = ()
 
     def is_right(self, threshold: float) -> bool:
         given = self.first if self.score >= threshold else None
-        return given in self.query.relevant if self.query.relevant else given is None
+        return not {given, *self.others}.isdisjoint(self.query.relevant) if self.query.relevant else given is None
 
 
 def fitted_threshold(answers: list[Answer]) -> float:

@@ -174,7 +174,8 @@ def test_a_hindsight_with_an_llm_keeps_our_text_verbatim_and_never_calls_it(stac
         assert memory.found(STUCK) == ["INC-003"]
         listed = requests.get(f"{url}/v1/default/banks/{memory.bank}/memories/list", timeout=30).json()["items"]
         texts = [each["text"] for each in listed]
-        assert len(texts) == 4
+        # A passage and a title for each write-up, and the record.
+        assert len(texts) == 7
         assert record.sentences[0] in texts
         assert any(NOTIFICATIONS["runbook"] in text for text in texts)
         assert calls == []

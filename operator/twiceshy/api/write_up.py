@@ -123,3 +123,17 @@ class Match(Model):
             runbook=found.shortened(found.runbook),
             lesson=found.shortened(found.lesson),
         )
+
+
+class WeakHit(Model):
+    """It is below the threshold. It is no `Match`, so that nothing can take it for evidence."""
+
+    write_up: WriteUp
+    passage: str
+
+
+class Hits(Model):
+    """What a person who searches is shown."""
+
+    matches: list[Match] = Field(default_factory=list)
+    weak: list[WeakHit] = Field(default_factory=list)

@@ -10,9 +10,9 @@ from typing import Self
 import bm25s
 import numpy
 
-from twiceshy.api.write_up import Match, QuotingWriteUp, WriteUp
+from twiceshy.api.write_up import Hits, Match, QuotingWriteUp, WeakHit, WriteUp
 from twiceshy.archive.error_quotes import ErrorLine
-from twiceshy.archive.passages import bodies, plain_blocks, whole_paragraphs
+from twiceshy.archive.passages import bodies, plain_blocks, title_passage, whole_paragraphs
 from twiceshy.archive.terms import terms
 
 _WORDS_WEIGHT = 0.55
@@ -20,6 +20,11 @@ _TITLE_WEIGHT = 0.05
 _TITLE_REPEATS = 3
 # Hindsight returns no passage that is less close than 0.3.
 _NOT_RECALLED = 0.25
+# For people only: the weight of the share of the query that is in the title.
+_NAMED_WEIGHT = 0.25
+# A weak hit reaches this share of the threshold.
+_WEAK_SHARE = 0.75
+_MOST_WEAK = 3
 # Only this many write-ups are read for each error line.
 _READ_FOR_A_QUOTE = 16
 _QUOTE_SCORE = 1.0
@@ -36,14 +41,24 @@ class Recalled:
 
 @dataclass(frozen=True)
 class Entry:
+    id: str
     documents: list[str]
     namespace: str | None
+    title_terms: list[str]
+    title_passage: str
     # Parsed only for a match.
     json: str
 
     @classmethod
     def of(cls, write_up: WriteUp, documents: list[str]) -> Self:
-        return cls(documents, write_up.namespace, json.dumps(write_up.to_json()))
+        return cls(
+            write_up.id,
+            documents,
+            write_up.namespace,
+            terms(write_up.title),
+            title_passage(write_up),
+            json.dumps(write_up.to_json()),
+        )
 
     @property
     def write_up(self) -> WriteUp:
@@ -51,6 +66,24 @@ class Entry:
 
     def is_seen_from(self, namespace: str | None) -> bool:
         return not namespace or self.namespace in (None, namespace)
+
+
+@dataclass(frozen=True)
+class _Candidate:
+    entry: Entry
+    closest: Recalled | None
+    score: float
+    # These two help a person to find it, but make no match: a title alone is too little to act on.
+    named: float
+    closer_by_title: float
+
+    @property
+    def meaning(self) -> float:
+        return (self.closest.closeness if self.closest else _NOT_RECALLED) + self.closer_by_title
+
+    @property
+    def likeness(self) -> float:
+        return self.score + self.named + self.closer_by_title
 
 
 class Index:
@@ -81,28 +114,47 @@ class Index:
     ) -> list[Match]:
         """With no namespace, among all entries."""
         wanted = set(terms(query))
-        closest = {
-            self._places[each.document]: each
-            for each in sorted(recalled, key=lambda each: each.closeness)
-            if each.document in self._places
-        }
-        scores = _WORDS_WEIGHT * self._share_of(wanted)
-        for place, entry in enumerate(self._entries):
-            scores[place] += closest[place].closeness if place in closest else _NOT_RECALLED
-            if not entry.is_seen_from(namespace):
-                scores[place] = -math.inf
+        found = self._candidates(wanted, recalled, namespace, threshold)
+        return [self._match(each, wanted) for each in found[:limit] if each.score >= threshold]
 
-        scored = []
-        # The title adds little, so it can only reorder the best.
-        for place in numpy.argsort(-scores, kind="stable")[: limit + 20].tolist():
-            if scores[place] + _TITLE_WEIGHT < threshold:
-                break
-            write_up = self._entries[place].write_up
-            score = scores[place] + _TITLE_WEIGHT * self._covered(set(terms(write_up.title)), wanted)
-            if score >= threshold:
-                scored.append((score, write_up, closest.get(place)))
-        scored.sort(key=lambda each: (-each[0], each[1].id))
-        return [self._match(*each, wanted) for each in scored[:limit]]
+    def hits(
+        self, query: str, recalled: list[Recalled], *, namespace: str | None, threshold: float, limit: int
+    ) -> Hits:
+        """The same matches, in an order that minds the title more. Then weak hits, if there is room."""
+        wanted, floor = set(terms(query)), threshold * _WEAK_SHARE
+        found = self._candidates(wanted, recalled, namespace, floor)
+        strong = sorted((it for it in found if it.score >= threshold), key=lambda it: -it.score - it.named)[:limit]
+        weak = sorted((it for it in found if it.score < threshold), key=lambda it: -it.likeness)
+        # A true paraphrase shares no word, so the closest in meaning gets a place whatever its keywords.
+        if weak[1:]:
+            weak.insert(1, weak.pop(max(range(1, len(weak)), key=lambda place: weak[place].meaning)))
+        shown = [self._match(each, wanted) for each in weak[: min(_MOST_WEAK, limit - len(strong))]]
+        return Hits(
+            matches=[self._match(each, wanted) for each in strong],
+            weak=[WeakHit(write_up=each.write_up, passage=each.passage) for each in shown],
+        )
+
+    def _candidates(
+        self, wanted: set[str], recalled: list[Recalled], namespace: str | None, floor: float
+    ) -> list[_Candidate]:
+        """Those whose likeness reaches the floor, the highest score first."""
+        closest: dict[int, Recalled] = {}
+        titles: dict[int, Recalled] = {}
+        for each in sorted(recalled, key=lambda each: each.closeness):
+            if (place := self._places.get(each.document)) is not None:
+                (titles if each.text == self._entries[place].title_passage else closest)[place] = each
+        found = []
+        for place, (entry, words) in enumerate(zip(self._entries, self._share_of(wanted).tolist(), strict=True)):
+            closeness = closest[place].closeness if place in closest else _NOT_RECALLED
+            score, named = closeness + _WORDS_WEIGHT * words, 0.0
+            if not wanted.isdisjoint(entry.title_terms):
+                score += _TITLE_WEIGHT * self._covered(set(entry.title_terms), wanted)
+                named = _NAMED_WEIGHT * self._covered(wanted, set(entry.title_terms))
+            closer = max(0, titles[place].closeness - closeness) if place in titles else 0
+            candidate = _Candidate(entry, closest.get(place), score, named, closer)
+            if candidate.likeness >= floor and entry.is_seen_from(namespace):
+                found.append(candidate)
+        return sorted(found, key=lambda each: (-each.score, each.entry.id))
 
     def quoting(self, patterns: list[str], *, namespace: str | None) -> list[Match]:
         """The write-ups that quote one of these error lines, in the order of the lines."""
@@ -125,7 +177,8 @@ class Index:
         seen = (entry for place in best if (entry := self._entries[place]).is_seen_from(namespace))
         return list(itertools.islice(seen, _READ_FOR_A_QUOTE))
 
-    def _match(self, score: float, write_up: WriteUp, closest: Recalled | None, wanted: set[str]) -> Match:
+    def _match(self, found: _Candidate, wanted: set[str]) -> Match:
+        write_up, closest = found.entry.write_up, found.closest
         if closest:
             passage = closest.text.removeprefix(write_up.title).strip()
         else:
@@ -136,7 +189,7 @@ class Index:
             paragraphs = whole_paragraphs(write_up.text)
             passage = max(paragraphs, key=lambda each: self._covered(near, set(terms(each))), default="")
         prose = "\n".join(plain_blocks(write_up.text))
-        return Match(write_up=write_up, score=score, passage=passage or write_up.title, prose=prose)
+        return Match(write_up=write_up, score=found.score, passage=passage or write_up.title, prose=prose)
 
     def _share_of(self, wanted: set[str]) -> numpy.typing.NDArray[numpy.float64]:
         """BM25 over the most it could be, so that words which the archive lacks count against every entry."""

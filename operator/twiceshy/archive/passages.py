@@ -54,3 +54,8 @@ def bodies(write_up: WriteUp) -> list[str]:
 def passages(write_up: WriteUp) -> list[str]:
     """Each is the title, a line break and a body, so that a passage from the middle still says what it is about."""
     return [f"{write_up.title}\n{body}".strip() for body in bodies(write_up)]
+
+
+def title_passage(write_up: WriteUp) -> str:
+    """A body can drown a title that says it all, so that is embedded alone too. Empty if there is no body."""
+    return write_up.title.strip() if write_up.text and any(bodies(write_up)) else ""

@@ -5,7 +5,9 @@ import re
 import Stemmer
 from bm25s.stopwords import STOPWORDS_EN_PLUS
 
-_STOP_WORDS = frozenset(STOPWORDS_EN_PLUS)
+# That list lacks these auxiliary verbs. Write-ups seldom have them, so they would outweigh a query's other words.
+_AUXILIARIES = "cannot could would may might must shall get gets got getting"
+_STOP_WORDS = frozenset([*STOPWORDS_EN_PLUS, *_AUXILIARIES.split()])
 _WORD = re.compile(r"[^\W_]{2,}")
 
 

@@ -12,7 +12,7 @@ from twiceshy.cli.printing import as_written, emit, say
 from twiceshy.report.text import visible
 
 if TYPE_CHECKING:
-    from twiceshy.api.write_up import Match
+    from twiceshy.api.write_up import Hits, Match, WeakHit
     from twiceshy.archive.dates import Order
     from twiceshy.archive.files import Reading
     from twiceshy.archive.identity import Changes
@@ -94,7 +94,7 @@ async def _store(bank: "Bank", reading: "Reading") -> "Changes":
 @click.argument("text", nargs=-1)
 @click.option("--batch", is_flag=True, help="Read one query from each line of standard input.")
 @click.option("--namespace", "-n", type=variables.namespace, help="Only what this namespace sees. The default is all.")
-@click.option("--limit", type=click.IntRange(1, 100), default=3, help="The most matches to show.")
+@click.option("--limit", type=click.IntRange(1, 100), default=3, help="The most matches to show, weak ones included.")
 @variables.output
 @variables.match_threshold
 @on_a_bank
@@ -118,11 +118,12 @@ def search(
         library = Library(bank, match_threshold, with_incidents=True, cache=place.cache)
         await library.refresh()
         for query in queries:
-            matches = await library.search(query, namespace, limit)
+            hits = await library.hits(query, namespace, limit)
             if output != "text":
-                emit({"matches": [_as_json(match) for match in matches]}, output, stream=True)
+                weak = [_weak_as_json(hit) for hit in hits.weak]
+                emit({"matches": [_as_json(match) for match in hits.matches], "weak": weak}, output, stream=True)
             else:
-                click.echo("\n\n".join(map(_as_text, matches)) or "No similar incident")
+                click.echo(_all_as_text(hits))
 
     place.run(answer)
 
@@ -130,6 +131,18 @@ def search(
 def _as_json(match: "Match") -> dict[str, object]:
     whole = {"source": match.write_up.source, "runbook": match.write_up.runbook, "lesson": match.write_up.lesson}
     return {**match.related().to_json(), "id": match.write_up.id, **whole}
+
+
+def _weak_as_json(hit: "WeakHit") -> dict[str, object]:
+    return {"id": hit.write_up.id, "source": hit.write_up.source, "title": hit.write_up.title, "passage": hit.passage}
+
+
+def _all_as_text(hits: "Hits") -> str:
+    """A weak hit is only named, so that nobody follows its runbook by mistake."""
+    shown = [_as_text(match) for match in hits.matches] or ["No similar incident"]
+    if weak := [visible(f"  {each.write_up.title} ({each.write_up.show_command})") for each in hits.weak]:
+        shown.append("\n".join(["Weak matches, which may be about something else:", *weak]))
+    return "\n\n".join(shown)
 
 
 def _as_text(match: "Match") -> str:

@@ -10,18 +10,19 @@ from typing import TYPE_CHECKING
 
 from twiceshy.api.base import digest
 from twiceshy.api.memory import Record
-from twiceshy.api.write_up import Match, WriteUp, safe_prose
+from twiceshy.api.write_up import Hits, Match, WriteUp, safe_prose
 from twiceshy.clients.memory.bank import QUERY_LENGTH, Bank, Document, MemoryDownError
 from twiceshy.clients.memory.store import namespace_tag, record_in
 from twiceshy.clients.memory.write_ups import TAG, audience, write_up_in
 
 # numpy and the rest are imported only for a bank that has something to index.
 if TYPE_CHECKING:
-    from twiceshy.archive.index import Index
+    from twiceshy.archive.index import Index, Recalled
     from twiceshy.clients.memory.index_cache import IndexCache
 
 # Another release may index differently, or give a write-up other fields.
 _RELEASE = [metadata.version("twiceshy"), *WriteUp.model_fields]
+_WORD = re.compile(r"[^\W_]")
 
 
 def _as_write_up(records: list[Record]) -> WriteUp:
@@ -93,8 +94,24 @@ class Library:
     async def search(self, query: str, namespace: str | None, limit: int) -> list[Match]:
         """Searches the index of the last refresh. With no namespace, it searches all of them."""
         query, index = safe_prose(query[:QUERY_LENGTH]), self._index
-        if not index or not re.search(r"[^\W_]", query):
+        if not index or not _WORD.search(query):
             return []
+        recalled = await self._recall(query, namespace)
+        return await asyncio.to_thread(
+            index.search, query, recalled, namespace=namespace, threshold=self._threshold, limit=limit
+        )
+
+    async def hits(self, query: str, namespace: str | None, limit: int) -> Hits:
+        """Like `search`, but for a person, who can judge a weak hit."""
+        query, index = safe_prose(query[:QUERY_LENGTH]), self._index
+        if not index or not _WORD.search(query):
+            return Hits()
+        recalled = await self._recall(query, namespace)
+        return await asyncio.to_thread(
+            index.hits, query, recalled, namespace=namespace, threshold=self._threshold, limit=limit
+        )
+
+    async def _recall(self, query: str, namespace: str | None) -> list[Recalled]:
         from twiceshy.archive.index import Recalled
         from twiceshy.archive.terms import spaced
 
@@ -102,14 +119,11 @@ class Library:
         if namespace:
             tags = [audience(None), audience(namespace), *([] if self._tags else [namespace_tag(namespace)])]
         results = await self._bank.recall(spaced(query), tags, "any_strict", max_tokens=16000, budget="low")
-        recalled = [
+        return [
             Recalled(each.document_id, each.text, each.scores.semantic)
             for each in results
             if each.scores and each.scores.semantic is not None
         ]
-        return await asyncio.to_thread(
-            index.search, query, recalled, namespace=namespace, threshold=self._threshold, limit=limit
-        )
 
     async def quoting(self, patterns: list[str], namespace: str) -> list[Match]:
         """The write-ups that quote one of these error lines, as of the last refresh. Hindsight is not asked."""

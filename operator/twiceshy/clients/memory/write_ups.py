@@ -9,7 +9,7 @@ import pydantic
 
 from twiceshy.api.memory import FORMAT
 from twiceshy.api.write_up import WriteUp
-from twiceshy.archive.passages import passages
+from twiceshy.archive.passages import passages, title_passage
 from twiceshy.archive.runbooks import migrated
 from twiceshy.clients.memory.bank import Bank
 
@@ -31,7 +31,8 @@ def write_up_in(metadata: dict[str, Any]) -> WriteUp | None:
 def _items(write_up: WriteUp) -> list[dict[str, Any]]:
     # With a timestamp, Hindsight would add the date to the text that it embeds.
     shared = {"document_id": write_up.key, "tags": [TAG, audience(write_up.namespace)], "timestamp": "unset"}
-    items: list[dict[str, Any]] = [{**shared, "content": passage} for passage in passages(write_up)]
+    texts = [*passages(write_up), *filter(None, [title_passage(write_up)])]
+    items: list[dict[str, Any]] = [{**shared, "content": text} for text in texts]
     # The first item's metadata becomes the document's.
     items[0]["metadata"] = {"format": str(write_up.format), "write_up": json.dumps(write_up.to_json())}
     return items

@@ -49,20 +49,27 @@ def _words(text: str) -> set[str]:
     return set(re.findall(r"\w+", text.casefold()))
 
 
-async def _searched(visit: Visit) -> tuple[list[Item], dict[str, str]]:
-    """What matches in meaning, the closest first, and then whatever has all the words. With each one's passage."""
+def _stands_for(found: WriteUp, item: Item) -> bool:
+    """Two namespaces can each have a write-up with one id."""
+    return item.write_up.key == found.key if item.write_up else item.is_called(found.id)
+
+
+async def _searched(visit: Visit) -> tuple[list[Item], dict[str, str], set[str]]:
+    """What matches in meaning, then whatever has all the words, then weak hits. With passages, and the weak ids."""
     items, query = await visit.workspace.remembered(visit.namespace), visit.query.get("q", "").strip()
     if not query:
-        return items, {}
+        return items, {}, set()
     await visit.workspace.library.refresh()
-    matches = await visit.workspace.library.search(query, visit.namespace, _BY_MEANING)
-    passages = {item.document_id: it.passage for it in matches for item in items if item.is_called(it.write_up.id)}
+    hits = await visit.workspace.library.hits(query, visit.namespace, _BY_MEANING)
+    passages = {item.document_id: it.passage for it in hits.matches for item in items if _stands_for(it.write_up, item)}
     wanted = _words(query)
     for item in (each for each in items if wanted and each.document_id not in passages):
         if wanted <= _words(" ".join(lines := _lines_of(item))):
             passages[item.document_id] = max(lines, key=lambda line: len(wanted & _words(line)))
+    others = [each for each in items if each.document_id not in passages]
+    weak = {item.document_id: it.passage for it in hits.weak for item in others if _stands_for(it.write_up, item)}
     by_id = {item.document_id: item for item in items}
-    return [by_id[each] for each in passages], passages
+    return [by_id[each] for each in passages | weak], passages | weak, set(weak)
 
 
 def _one_for_each_incident(items: list[Item]) -> list[Item]:
@@ -102,7 +109,8 @@ async def _influence(visit: Visit) -> Influence:
 @routes.get("/memory")
 @visiting
 async def listing(visit: Visit) -> web.Response:
-    (items, passages), kind, influence = await _searched(visit), visit.query.get("type", ""), await _influence(visit)
+    items, passages, weak = await _searched(visit)
+    kind, influence = visit.query.get("type", ""), await _influence(visit)
     if visit.query.get("changed"):
         items = [each for each in items if influence.of(each)]
     counts = Counter(each.row["type"] for each in items)
@@ -111,7 +119,9 @@ async def listing(visit: Visit) -> web.Response:
         items = _one_for_each_incident(items)
     # The chosen type stays in sight also where nothing has it.
     counts.update({kind: 0} if kind else {})
-    return visit.page("memory", paged=_paged(visit, items), counts=counts, influence=influence, passages=passages)
+    return visit.page(
+        "memory", paged=_paged(visit, items), counts=counts, influence=influence, passages=passages, weak=weak
+    )
 
 
 async def _item(visit: Visit) -> Item:
@@ -152,8 +162,8 @@ async def forget(visit: Visit) -> web.Response:
 async def runbooks(visit: Visit) -> web.Response:
     everything = {each.document_id: each for each in await visit.workspace.remembered(visit.namespace)}
     learned = learned_runbooks([each.record for each in everything.values() if each.record])
-    hits = (await _searched(visit))[0]
+    hits, _, weak = await _searched(visit)
     found = (each for each in hits if each.document_id in learned or (each.write_up and each.write_up.runbook))
     ids = dict.fromkeys(learned[id_].record.id if (id_ := each.document_id) in learned else id_ for each in found)
     items = [everything[each] for each in ids if each in everything]
-    return visit.page("runbooks", paged=_paged(visit, items), learned=learned, links=await _links(visit))
+    return visit.page("runbooks", paged=_paged(visit, items), learned=learned, weak=weak, links=await _links(visit))
