@@ -1,4 +1,4 @@
-"""Write crds/ from the models, manifests/ from the chart, and the state diagrams. With --check, only compare."""
+"""Write crds/ from the models, manifests/ from the chart, and parts of the docs. With --check, only compare."""
 
 import json
 import re
@@ -8,6 +8,7 @@ from collections import defaultdict
 from pathlib import Path
 
 from tools.diagrams import with_diagrams
+from tools.field_tables import reference_page
 from tools.programs import helm
 from twiceshy.api.crds import crd_files
 
@@ -52,6 +53,7 @@ def main(check: bool) -> None:
     files |= {CHART / "crds" / name: text for name, text in crds.items() if name.endswith(".yaml")}
     page = ROOT / "docs" / "architecture.md"
     files[page] = with_diagrams(page.read_text())
+    files[ROOT / "docs" / "reference.md"] = reference_page(crds)
     outdated = [path for path, text in files.items() if not path.exists() or path.read_text() != text]
     if check and outdated:
         sys.exit(f"out of date; run make generate: {', '.join(str(path.relative_to(ROOT)) for path in outdated)}")

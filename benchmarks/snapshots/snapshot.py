@@ -1,4 +1,4 @@
-"""One line of a file of snapshots. docs/snapshots.md has the format."""
+"""One line of a file of snapshots. docs/benchmarks.md has the format."""
 
 import lzma
 from collections.abc import Iterator

@@ -365,7 +365,7 @@ spec:
                             rule: has(self.by) != has(self.byPercent)
                           - message: set exactly one of max and maxPercent
                             rule: has(self.max) != has(self.maxPercent)
-                          description: Raises the limit, or the request where there is no limit. A request equal to the limit
+                          description: Steps as for scale. Raises the limit, or the request if there is none. An equal request
                             rises with it.
                         cpu:
                           properties:

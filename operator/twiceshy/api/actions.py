@@ -77,7 +77,7 @@ class Resources(Model):
     container: ShortName | None = None
     """A container of any sort. Without it, the only one, the default one, or the one named as the workload."""
     memory: Raise | None = None
-    """Raises the limit, or the request where there is no limit. A request equal to the limit rises with it."""
+    """Steps as for scale. Raises the limit, or the request if there is none. An equal request rises with it."""
     cpu: Raise | None = None
     """As for memory."""
 
