@@ -409,6 +409,9 @@ spec:
                             description: The new value.
                             maxLength: 1024
                             type: string
+                          partial:
+                            type: boolean
+                            description: True if the values differ in more than these excerpts show.
                         required:
                         - field
                         - from

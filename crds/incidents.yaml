@@ -303,6 +303,10 @@ spec:
                 maxLength: 253
                 type: string
                 description: Who closed it. Absent unless the API server vouched for the name.
+              closingNote:
+                maxLength: 1024
+                type: string
+                description: What they wrote.
               remediation:
                 maxLength: 253
                 type: string
@@ -864,6 +868,9 @@ spec:
                                 description: The new value.
                                 maxLength: 1024
                                 type: string
+                              partial:
+                                type: boolean
+                                description: True if the values differ in more than these excerpts show.
                             required:
                             - field
                             - from

@@ -4,7 +4,8 @@ import pytest
 
 from support import manifests
 from support.manifests import RESTART, RESTORE, SCALE, SMALLER_POOL, UNDO, env
-from support.states import breaks, proven, release
+from support.states import breaks, edit, proven, release
+from twiceshy.report.diff import is_complete
 from twiceshy.report.notices import notices_of
 from twiceshy.report.notifier import Notifier, Topic
 
@@ -141,3 +142,48 @@ def test_a_guess_does_not_say_that_the_diagnosis_points_at_it(shop, simulation):
     shop.level(1)
     text = proposal_text(shop.open())
     assert ("This is a guess" in text, "points at" in text, "an unlikely cause" in text) == (True, False, True), text
+
+
+def test_a_person_is_paged_again_when_their_own_fix_has_failed(shop):
+    incident = shop.trouble(verification={"timeout": "1s"})
+    incident.reaches("Escalated")
+    receivers = Receivers(incident).hear()
+    shop.scale(2)
+    incident.until(lambda it: it.attempts and it.needs_a_person)
+    assert len(receivers.hear().pager) == 2
+
+
+def test_a_critical_incidents_proposal_is_a_critical_page(shop):
+    proven(shop, UNDO)
+    breaks(shop, release(shop, "web:2"))
+    (incident := shop.open(severity="critical")).proposal()
+    heard = Receivers(incident).hear()
+    assert ([each.level for each in heard.pagerduty], heard.pager) == (["failure"], [])
+
+
+def test_two_changes_far_apart_in_one_value_are_both_shown(shop):
+    flags = " ".join(f"-Dflag{number}=on" for number in range(60))
+    proven(shop, RESTORE, env=env(OPTIONS=f"-Dlog=info {flags} -Ddb=prod"))
+    breaks(shop, release(shop, "web:1", env=env(OPTIONS=f"-Dlog=debug {flags} -Ddb=staging")))
+    text = proposal_text(shop.open())
+    assert [each for each in ("-Dlog=debug", "-Ddb=staging", "-Ddb=prod") if each not in text] == []
+
+
+def test_a_long_edit_of_a_file_is_shown_whole(shop):
+    def conf(port, last):
+        return "".join(f"location /path{it} {{ proxy_pass http://backend:{port}; }}\n" for it in range(20)) + last
+
+    proven(shop, RESTORE, config={"nginx.conf": conf(80, "deny all;\n")}, mounted=True)
+    breaks(shop, lambda: edit(shop, **{"nginx.conf": conf(81, "allow all;\n")}))
+    assert "\n+ deny all;" in proposal_text(incident := shop.open())
+    assert is_complete(incident.proposal().spec)
+
+
+def test_generated_config_maps_are_paired_by_name_and_a_dropped_one_shows_its_values(shop):
+    maps = {"web-chc97cfm69": {"HOST": "prod"}, "web-k2b8d4tg5m": {"HOST": "test"}, "flags": {"CHECKS": "required"}}
+    for name, data in maps.items():
+        shop.api.create(manifests.config_map(name, data))
+    proven(shop, UNDO, reads="web-chc97cfm69")
+    breaks(shop, lambda: shop.release(envFrom=[{"configMapRef": {"name": it}} for it in ("flags", "web-k2b8d4tg5m")]))
+    (change,) = shop.open().proposal().spec.changes
+    assert list(map(str, change.brings)) == ["HOST in web test -> prod", "CHECKS in flags required -> unset"]

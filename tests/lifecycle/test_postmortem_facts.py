@@ -8,6 +8,7 @@ from support.manifests import RESTART, RESTORE, SCALE, SMALLER_POOL, UNDO
 from support.states import edit, release
 from twiceshy.api.base import API_VERSION
 from twiceshy.api.policy import Verification
+from twiceshy.report import postmortem
 
 DEFAULTS = Verification().to_json()
 # The step of the series from which a recovery is dated, and a second of rounding.
@@ -133,3 +134,23 @@ def test_a_fix_that_came_through_git_is_not_to_be_put_into_the_source(shop):
     shop.heal(plan)
     report = incident.reaches("Resolved", "Fixed").postmortem
     assert ("source" in str(report.prevention), "through Git" in str(report.timeline)) == (False, True)
+
+
+def test_a_change_after_the_recovery_is_no_likely_fix(shop):
+    incident, _ = troubled(shop, SCALE)
+    incident.proposal().annotate(rejected="It is not load")
+    incident.reaches("Escalated")
+    shop.lets_pass(35)
+    shop.level(0)
+    shop.lets_pass(18)
+    shop.scale(2)
+    report = incident.annotate(resolved="It went away").reaches("Resolved").postmortem
+    incident.has("Retained")
+    assert (report.successful_remediation, shop.lessons()) == (["Nothing was recorded."], [("scale", "Rejected")])
+
+
+def test_a_later_note_is_not_put_into_the_mouth_of_whoever_closed_it(shop):
+    incident = shop.trouble()
+    incident.annotate(resolved="The vendor was down", resolved_by="kubectl").reaches("Resolved")
+    incident.annotate(resolved="A load test")
+    assert postmortem.build(incident.read()).root_cause[0] == "kubectl wrote: The vendor was down"

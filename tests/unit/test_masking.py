@@ -343,3 +343,8 @@ def test_known_secrets_are_bounded_and_one_file_does_not_crowd_out_the_rest():
 def test_a_user_name_with_the_prefix_of_an_identity_provider_stays(user):
     assert mask(f"approved by {user}") == f"approved by {user}"
     assert "dana" not in mask(f"{user}:5432/orders")
+
+
+@pytest.mark.parametrize("text", ["keycloak:plumtree@db.example.com", "oidc:plumtree@postgres.auth.svc"])
+def test_a_database_user_that_is_named_for_an_identity_provider_has_its_password_masked(text):
+    assert "plumtree" not in mask(text)

@@ -8,7 +8,7 @@ from support.manifests import env, workload
 from twiceshy.api.remediation import Change
 from twiceshy.report.patches import PatchError, patches
 from twiceshy.report.review import ManifestError, manifest
-from twiceshy.state.diffs import masked_diff
+from twiceshy.state.diffs import masked_diff, masked_differences
 from twiceshy.state.live import Live
 from twiceshy.state.revisions import Revision
 from twiceshy.state.templates import content_hash, template_of
@@ -99,3 +99,13 @@ def test_a_manifest_that_was_stored_with_a_password_is_not_exported():
     stored = {"spec": {"changes": [{"diff": ["containers.app.env.DB unset -> shop:plumtree@tcp(db)/shop"]}]}}
     with pytest.raises(ManifestError, match="looks like a secret"):
         manifest(stored, approved=True)
+
+
+def test_a_secret_that_the_limit_of_a_long_value_cuts_in_two_is_not_shown():
+    def template(tail):
+        values = {"DB_PASSWORD": "sunflowerpot-2024", "OPTIONS": "x=1 " * 1020 + tail}
+        variables = [{"name": name, "value": value} for name, value in values.items()]
+        return {"metadata": {}, "spec": {"containers": [{"name": "app", "env": variables}]}}
+
+    (found,) = masked_differences(template("sunflowerpot-2024"), template("none"))
+    assert ("sunflower" in str(found), found.partial) == (False, True)

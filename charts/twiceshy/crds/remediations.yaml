@@ -184,6 +184,9 @@ spec:
                             description: The new value.
                             maxLength: 1024
                             type: string
+                          partial:
+                            type: boolean
+                            description: True if the values differ in more than these excerpts show.
                         required: &id001
                         - field
                         - from
@@ -211,6 +214,9 @@ spec:
                             description: The new value.
                             maxLength: 1024
                             type: string
+                          partial:
+                            type: boolean
+                            description: True if the values differ in more than these excerpts show.
                         required: *id001
                         type: object
                       maxItems: 64
@@ -291,6 +297,9 @@ spec:
                           description: The new value.
                           maxLength: 1024
                           type: string
+                        partial:
+                          type: boolean
+                          description: True if the values differ in more than these excerpts show.
                       required: *id001
                       type: object
                     maxItems: 64
@@ -315,6 +324,9 @@ spec:
                           description: The new value.
                           maxLength: 1024
                           type: string
+                        partial:
+                          type: boolean
+                          description: True if the values differ in more than these excerpts show.
                       required: *id001
                       type: object
                     maxItems: 64
@@ -392,6 +404,9 @@ spec:
                             description: The new value.
                             maxLength: 1024
                             type: string
+                          partial:
+                            type: boolean
+                            description: True if the values differ in more than these excerpts show.
                         required: *id001
                         type: object
                       maxItems: 64
@@ -416,6 +431,9 @@ spec:
                             description: The new value.
                             maxLength: 1024
                             type: string
+                          partial:
+                            type: boolean
+                            description: True if the values differ in more than these excerpts show.
                         required: *id001
                         type: object
                       maxItems: 64
@@ -1518,6 +1536,9 @@ spec:
                                 description: The new value.
                                 maxLength: 1024
                                 type: string
+                              partial:
+                                type: boolean
+                                description: True if the values differ in more than these excerpts show.
                             required: *id001
                             type: object
                           maxItems: 64
@@ -1542,6 +1563,9 @@ spec:
                                 description: The new value.
                                 maxLength: 1024
                                 type: string
+                              partial:
+                                type: boolean
+                                description: True if the values differ in more than these excerpts show.
                             required: *id001
                             type: object
                           maxItems: 64

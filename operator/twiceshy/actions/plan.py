@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from decimal import Decimal, InvalidOperation
 from typing import Literal
 
+from twiceshy.actions.brought_values import is_told_by_the_template
 from twiceshy.api import annotations
 from twiceshy.api.actions import ActionType
 from twiceshy.api.base import Json, copied, digest
@@ -148,7 +149,7 @@ def main_difference(changes: list[Change]) -> str:
     own = [
         each
         for it in changes
-        if not (brought and it.creates)
+        if not is_told_by_the_template(it, changes)
         for each in it.differences or [Difference(field=it.path[-1], from_=it.from_ or "unset", to=it.to or "unset")]
         if not (brought and _is_a_new_hash(each))
     ]

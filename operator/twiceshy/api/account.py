@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from twiceshy.api.base import Few, Identifier, Many, Model, Text, Time, Word
+from twiceshy.api.base import Few, Identifier, Many, Model, Name, Text, Time, Word
 from twiceshy.api.evidence import LogPattern
 
 Approval = Literal["Person", "Automatic"]
@@ -52,7 +52,7 @@ class Tried(Model):
     cut_short: bool = False
     """True if the Incident was closed while this was being watched, and nobody credited it."""
     approval: Approval | None = None
-    by: Word | None = None
+    by: Name | None = None
     suggested: bool | None = None
     found_by: Word | None = None
     """Who first supplied the fix, in this Incident or an earlier one."""

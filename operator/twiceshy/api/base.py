@@ -76,8 +76,11 @@ def safe_text(text: str, limit: int) -> str:
 # Each step reads and writes the same status again.
 @functools.lru_cache(4096)
 def _made_safe(text: str, limit: int) -> str:
-    printable = text if text.isprintable() else "".join(letter if letter.isprintable() else " " for letter in text)
-    return cut(mask(printable), limit)
+    return cut(mask(_printable(text)), limit)
+
+
+def _printable(text: str) -> str:
+    return text if text.isprintable() else "".join(letter if letter.isprintable() else " " for letter in text)
 
 
 def _safe_text(limit: int) -> BeforeValidator:
@@ -94,6 +97,8 @@ _Item = TypeVar("_Item")
 # What the operator writes is cut to fit. What users write is refused by the schema instead.
 Word = Annotated[str, Field(max_length=253), _safe_text(253)]
 Text = Annotated[str, Field(max_length=1024), _safe_text(1024)]
+# A user's name is no secret, although prefix:name@host looks like a password before a host.
+Name = Annotated[str, Field(max_length=253), BeforeValidator(lambda text: cut(_printable(text), 253))]
 FEW = 16
 Few = Annotated[list[_Item], Field(max_length=FEW), _first(FEW)]
 MANY = 64

@@ -90,6 +90,8 @@ class Difference(Model):
     """The old value, masked, or `unset`."""
     to: Text
     """The new value."""
+    partial: bool | None = None
+    """True if the values differ in more than these excerpts show."""
 
     def __str__(self) -> str:
         return f"{self.field} {self.from_} -> {self.to}"

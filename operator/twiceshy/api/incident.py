@@ -7,7 +7,7 @@ from pydantic import Field
 
 from twiceshy.api.account import Approval, Postmortem
 from twiceshy.api.attribution import Attribution, Intervention
-from twiceshy.api.base import Few, Identifier, Link, Many, Model, Text, Time, Word, rules
+from twiceshy.api.base import Few, Identifier, Link, Many, Model, Name, Text, Time, Word, rules
 from twiceshy.api.delivery import Hold
 from twiceshy.api.evidence import MAX_SETTINGS, Cause, Evidence, LogPattern, Setting, Snapshot
 from twiceshy.api.memory import Fix, Precedent, Record, Situation
@@ -129,7 +129,7 @@ class Attempt(Model):
     """When twiceshy saw its revert arrive through Git."""
     awaits_revert: bool | None = None
     """True if it came through Git and failed, until twiceshy has seen it taken back."""
-    by: Word | None = None
+    by: Name | None = None
     """Who decided, or whose change it was."""
     changes: Few[Text] = Field(default_factory=list)
     """What it changes."""
@@ -216,7 +216,7 @@ class Expectation(Model):
     """The namespace of the Incident that a person closed as expected."""
     incident: Identifier
     """That Incident."""
-    by: Word | None = None
+    by: Name | None = None
     """Who said so."""
     until: Time
     """When it ends."""
@@ -314,8 +314,10 @@ class IncidentStatus(Status):
     """The message without its commands and stock advice, if it has any."""
     since: Time | None = None
     """When it entered this phase."""
-    closed_by: Word | None = None
+    closed_by: Name | None = None
     """Who closed it. Absent unless the API server vouched for the name."""
+    closing_note: Text | None = None
+    """What they wrote."""
     remediation: Identifier | None = None
     """The current Remediation."""
     remediation_uid: Identifier | None = None

@@ -7,7 +7,7 @@ from pydantic.json_schema import SkipJsonSchema
 
 from twiceshy.api.account import Account, Postmortem
 from twiceshy.api.actions import ActionType
-from twiceshy.api.base import Duration, Few, Identifier, Many, Model, Text, Time, Word
+from twiceshy.api.base import Duration, Few, Identifier, Many, Model, Name, Text, Time, Word
 from twiceshy.api.edits import Values
 from twiceshy.api.evidence import Aspect, LogPattern, Snapshot
 from twiceshy.api.resource import PinnedTarget, Target
@@ -48,7 +48,7 @@ class Effect(Model):
 
 
 class Finder(Model):
-    by: Word
+    by: Name
     """The user who suggested the fix, or the field manager who made it."""
     model: Word | None = None
     """The model or agent that the user said it came from."""
@@ -97,7 +97,7 @@ class Lesson(Model):
     """If other changes could explain the recovery too, this one's share of the credit."""
     lasted: Duration | None = None
     """If it held through its watch and the fault came back later, how long it lasted. It is then a stopgap."""
-    by: Word | None = None
+    by: Name | None = None
     """Who decided or made the change, if known."""
     by_hand: bool = False
     """True if someone else made the change."""

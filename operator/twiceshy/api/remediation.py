@@ -6,7 +6,21 @@ from pydantic import Field, model_validator
 
 from twiceshy.api.actions import ActionType
 from twiceshy.api.attribution import Attribution, Intervention
-from twiceshy.api.base import FEW, Few, Identifier, Json, Many, Model, ObjectName, ShortName, Text, Time, Word, rules
+from twiceshy.api.base import (
+    FEW,
+    Few,
+    Identifier,
+    Json,
+    Many,
+    Model,
+    Name,
+    ObjectName,
+    ShortName,
+    Text,
+    Time,
+    Word,
+    rules,
+)
 from twiceshy.api.delivery import Delivery, Hold, Manager
 from twiceshy.api.evidence import Difference, LogPattern, Snapshot
 from twiceshy.api.git import PullRequest
@@ -91,7 +105,7 @@ class Change(Model):
 
     def reversed(self) -> "Change":
         differences, brings = (
-            [Difference(field=each.field, from_=each.to, to=each.from_) for each in listed or ()]
+            [each.model_copy(update={"from_": each.to, "to": each.from_}) for each in listed or ()]
             for listed in (self.differences, self.brings)
         )
         swapped = {"differences": differences, "diff": [str(it) for it in differences[:FEW]]} if differences else {}
@@ -196,7 +210,7 @@ class RemediationSpec(Model):
     """What an approver must know before anything else. `why` begins with these, and such a plan is never automatic."""
     left_in_place: Few[Text] | None = None
     """For a Restore, what differs from the earlier state and stays all the same, and why."""
-    suggested_by: Word | None = None
+    suggested_by: Name | None = None
     """Who suggested it, as the API server recorded. `why` has their words."""
     confidence: Confidence | None = None
     """High, Medium or Guess. It is a guess if no evidence, whenBreached, write-up or lesson speaks for it."""
@@ -272,7 +286,7 @@ class Decision(Model):
     """When it was made."""
     automatic: bool = False
     """True if the policy approved it."""
-    by: Word | None = None
+    by: Name | None = None
     """Who decided. Absent unless the API server vouched for the name."""
     instead: Fix | None = None
     """The action named with a rejection."""

@@ -48,7 +48,7 @@ def card_of(story: Story) -> Card:
     facts = [spec.target, spec.severity, f"More: twiceshy show -n {meta.namespace} {meta.name}"]
     parts = [
         blocks.header(title),
-        blocks.section(cut(spec.summary, _LONGEST_LINE), *told, *_short(alerts(story.incident)[:2])),
+        blocks.section(cut(spec.summary.strip() or title, _LONGEST_LINE), *told, *_short(alerts(story.incident)[:2])),
         *(_of_a_plan(plan) if plan else ()),
         *blocks.links([*pull, *links_of(story.incident)]),
         *([{"type": "actions", "elements": list(_buttons(story, waiting, offer))}] if offer else []),
@@ -95,7 +95,8 @@ def _of_a_plan(plan: Remediation) -> Iterator[Json]:
     remarks = (status.pull_request and status.pull_request.remarks) or []
     state = [] if status.reason == Reason.PROPOSED else [str(status.gist or status.message)]
     why = [f"Why: {spec.strongest_reason}"] if spec.strongest_reason else []
-    yield blocks.section(confidence_of(plan), *_short([*undoers[:2], *remarks[:2], *state, *why]))
+    if said := [each for each in (confidence_of(plan), *undoers[:2], *remarks[:2], *state, *why) if each]:
+        yield blocks.section(*_short(said))
     if spec.delivery == "Direct" and not can_be_approved(plan):
         yield blocks.section(_TOO_LONG)
         yield blocks.code(f"twiceshy approve -n {meta.namespace} {meta.name}")

@@ -131,9 +131,15 @@ def unproven_fix(status: IncidentStatus) -> Attempt | None:
     return last if last.outcome == "Verified" or last.reason == Reason.CLOSED_BY_HAND else None
 
 
+def likely_fix(status: IncidentStatus) -> Attempt | None:
+    """That change, if the signals recovered after it and nothing else is known to explain that."""
+    last, at = unproven_fix(status), recovered_at(status)
+    return last if last and at and at >= (last.ran_at or last.at) and not last.teaches_nothing else None
+
+
 def overrule_rejections(status: IncidentStatus) -> None:
     """Memory must not warn against the very change with which the trouble ended."""
-    last = unproven_fix(status) if recovered_at(status) else None
+    last = likely_fix(status)
     for each in (it for it in status.attempts if last and it.outcome == "Rejected" and same_fix(last.fix, it.fix)):
         each.overruled, each.revision = True, each.revision + 1
 

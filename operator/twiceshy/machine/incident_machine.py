@@ -159,13 +159,20 @@ def advance(step: Step) -> Routine[datetime | None]:
     yield from expectations.take(step)
     _settle_who_fixed_it(step)
     if (yield from investigation.catch_up_with_memory(step)):
-        _withdraw(step, Obstacle(Reason.FORGOTTEN, "memory no longer gives a record that it rested on"))
-        _investigate(step, "Planning afresh, because memory has changed")
+        _plan_without_the_forgotten(step)
     hold_look = yield from hold_status.show(step)
     own_look = None if _is_at_rest(step) else _next_look(step) or step.now
     if has_worked and step.current and step.current.status.phase in IN_FLIGHT:
         own_look = step.now  # the watch has begun a revert, which is the Remediation's to go on with
     return min(filter(None, (hold_look, own_look)), default=None)
+
+
+def _plan_without_the_forgotten(step: Step) -> None:
+    requests, plan = step.incident.status.requests, step.current
+    if plan and (origin := plan.status.origin) and origin.requested:
+        requests.action, requests.state = plan.spec.action, origin.state
+    _withdraw(step, Obstacle(Reason.FORGOTTEN, "memory no longer gives a record that it rested on"))
+    _investigate(step, "Planning afresh, because memory has changed")
 
 
 def _take_stock(step: Step, *, was_watched: bool) -> Routine[None]:
@@ -296,6 +303,7 @@ def _withdraw(step: Step, obstacle: Obstacle) -> None:
 def _close_by_hand(step: Step) -> Routine[None]:
     status, notes = step.incident.status, step.incident.metadata.annotations
     status.closed_by = yield from feedback.closer(step.incident)
+    status.closing_note = notes.get(annotations.RESOLVED, "").strip() or None
     with contextlib.suppress(DeniedError):
         # A plan that is arriving through Git looks like someone's change.
         is_arriving = step.current and pull_request_needs.is_merged(step.current) and not step.current.status.intent

@@ -10,6 +10,7 @@ from twiceshy.api.conditions import find, set_condition
 from twiceshy.api.evidence import CHANGES, FROM_OUTSIDE
 from twiceshy.api.git import GitSource
 from twiceshy.api.incident import MAX_ATTEMPTS, MEMORY_AVAILABLE, CausedBy, Expectation, Incident, IncidentStatus
+from twiceshy.api.memory import Record
 from twiceshy.api.policy import Verification
 from twiceshy.api.remediation import Origin, Remediation
 from twiceshy.api.signals import describe, named
@@ -172,7 +173,7 @@ def recall(step: Step, settings: Verification, salt: str) -> Routine[Recalled]:
         return Recalled([], recalled.problem)
     set_condition(status, MEMORY_AVAILABLE, True, "Recalled", "", step.now)
     # What this Incident has already overturned may not be in memory yet.
-    known = (*recalled.records, *status.overturned)
+    known = (*recalled.records, *_overturned_unless_forgotten(status, recalled))
     others = {each.id: each for each in known if each.incident_uid != meta.uid}
     if status.found and status.situation and status.target:
         present = Present(meta.namespace, status.target, "", status.situation, meta.creation_timestamp)
@@ -187,6 +188,11 @@ def recall(step: Step, settings: Verification, salt: str) -> Routine[Recalled]:
             status.overturned = [*status.overturned, record]
             note(status, "Overturned", record.sentences[0], step.now)
     return replace(recalled, records=list(others.values()))
+
+
+def _overturned_unless_forgotten(status: IncidentStatus, recalled: Recalled) -> list[Record]:
+    gone = {each.rpartition("@")[0] for each in status.retained} - {each.id for each in recalled.records}
+    return [each for each in status.overturned if each.id not in gone]
 
 
 def _keep_related(step: Step, recalled: Recalled) -> None:
@@ -218,7 +224,8 @@ def catch_up_with_memory(step: Step) -> Routine[bool]:
     _keep_related(step, recalled)
     if recalled.problem or recalled.write_ups_problem:
         return False
-    ids = (*(it.id for it in (*recalled.records, *status.overturned)), *(it.write_up.id for it in recalled.write_ups))
+    records = (*recalled.records, *_overturned_unless_forgotten(status, recalled))
+    ids = (*(each.id for each in records), *(each.write_up.id for each in recalled.write_ups))
     known = {None, *(safe_text(each, _LONGEST_ID) for each in ids)}
     if any(each.record not in known for each in status.precedents):
         status.precedents = [each for each in status.precedents if each.record in known]

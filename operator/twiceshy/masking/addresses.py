@@ -29,10 +29,11 @@ _HOST = re.compile(r"[A-Za-z][\w.-]{0,253}|\d{1,3}(?:\.\d{1,3}){3}|//|\(|/\w|\["
 _NO_HOST = re.compile(
     r"sha\d{3}:|v\d++\.\d|(?:v\d++|main|master|latest|next|stable|HEAD|[\da-f]{6,40}+|[A-Z]++\.[A-Z.]++)(?![\w(-]|\.\w|:\d)"
 )
-# The second line has the prefixes that API servers put before the name of a user who logs in through OIDC.
-_BEFORE_AN_EMAIL = re.compile(
-    r"mailto|.*e?mail|users?|group|serviceaccount|from|to|b?cc|by|owner|contact|sip|author"
-    r"|(?:.*[-_])?(?:oidc|sso|okta|dex|google|azure|aad|entra|keycloak|auth0|authentik|github|gitlab)(?:[-_].*)?"
+_BEFORE_AN_EMAIL = re.compile(r"mailto|.*e?mail|users?|group|serviceaccount|from|to|b?cc|by|owner|contact|sip|author")
+# As an API server names a user who logs in through OIDC.
+_OIDC_USER = re.compile(
+    r"(?:oidc|okta|sso)(?:-[a-z]{1,20})?:[a-z.+_-]{1,64}\d{0,2}@(?:[a-z0-9-]{1,63}\.){1,4}"
+    r"(?!svc|local|internal)[a-z]{2,12}[.,:;)]?"
 )
 _QUOTED_FOR_ORACLE = re.compile(r"""\w/\\?"([^"\s]{1,128}?)\\?"@""")
 
@@ -69,7 +70,7 @@ def _with_no_scheme(text: str) -> Iterator[Span]:
             continue
         is_email = "." in host and not _DIALLED.match(host) and _BEFORE_AN_EMAIL.fullmatch(user[1].lower())
         is_path = user[2] == "/" and ("." in user[1] or "/" in text[user.end() : at])
-        if not is_email and not is_path:
+        if not (is_email or is_path or _OIDC_USER.fullmatch(text, user.start(), word.end())):
             yield user.end(), at
     if '"@' in text:
         yield from (found.span(1) for found in _QUOTED_FOR_ORACLE.finditer(text))

@@ -3,14 +3,15 @@
 import difflib
 from typing import Literal, NamedTuple
 
+from twiceshy.actions.brought_values import is_told_by_the_template
 from twiceshy.actions.edits.groups import field_name
 from twiceshy.actions.planner import kind_of
 from twiceshy.api import annotations
-from twiceshy.api.base import MANY
 from twiceshy.api.evidence import Difference
 from twiceshy.api.remediation import Change, RemediationSpec
 from twiceshy.api.suggestion import Suggested
 from twiceshy.report.text import counted, visible
+from twiceshy.state.fields import TEMPLATE
 from twiceshy.state.sealing import shown
 
 
@@ -31,25 +32,36 @@ def diff(spec: RemediationSpec) -> list[Line]:
             lines.append(heading)
         if change not in spec.changes or kind.only_rolls:
             lines += _marker(change)
-        elif change.creates and any(each.brings for each in spec.changes):
+        elif is_told_by_the_template(change, spec.changes):
             lines.append(Line("note", "it is gone, and is made again with the values below"))
         else:
-            lines += _in_full(change) if kind.takes_values else _lines(change)
+            lines += _in_full(change) if kind.takes_values or _is_too_much_for_excerpts(change) else _lines(change)
     lines += [Line("object", f"{hold}, first") for hold in spec.holds]
     return [each._replace(text=visible(each.text)) for each in lines]
 
 
+def _has_gaps(change: Change) -> bool:
+    listed = (*(change.differences or ()), *(change.brings or ()))
+    return bool(change.more) or any(each.partial for each in listed)
+
+
+def _is_too_much_for_excerpts(change: Change) -> bool:
+    """True for a value or an object that the plan holds whole, and that is then shown whole."""
+    return bool(change.content) and change.path != TEMPLATE and _has_gaps(change)
+
+
 def is_complete(spec: RemediationSpec) -> bool:
     """Whether its diff shows all that it changes."""
-    return not any(each.more or len(each.brings or ()) >= MANY for each in spec.changes)
+    with_gaps = filter(_has_gaps, spec.changes)
+    return kind_of(spec.type).takes_values or all(map(_is_too_much_for_excerpts, with_gaps))
 
 
 def difference_lines(differences: list[Difference]) -> list[Line]:
-    return [
-        line
-        for each in differences
-        for line in (Line("old", f"{each.field}: {each.from_}"), Line("new", f"{each.field}: {each.to}"))
-    ]
+    lines = []
+    for each in differences:
+        lines += [Line("old", f"{each.field}: {each.from_}"), Line("new", f"{each.field}: {each.to}")]
+        lines += [Line("note", "these differ in more than is shown here")] if each.partial else []
+    return lines
 
 
 def more_lines(count: int | None) -> list[Line]:

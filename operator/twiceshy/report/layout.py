@@ -12,6 +12,7 @@ from twiceshy.api.base import cut
 from twiceshy.report.notices import Command, Notice
 
 SHORTENED = "Shortened to fit."
+_NOT_THE_WHOLE_CHANGE = f"{SHORTENED} Read the whole change before you approve it."
 _SHORTEST_LINE = 120
 # Apprise's markup takes this much room around a title that shares the body's limit.
 _TITLE_MARKUP = 16
@@ -39,7 +40,8 @@ class Layout:
             return self._break.join(notice.lines)
         shares_room = self._service.title_maxlen <= 0 or self._service.overflow_amalgamate_title
         room = self._room - (self._size(notice.title) + _TITLE_MARKUP if shares_room else 0)
-        return self._break.join(_shortened(notice.lines, lambda lines: self._size(self._break.join(lines)) <= room))
+        remark = _NOT_THE_WHOLE_CHANGE if notice.kind == "proposal" else SHORTENED
+        return self._break.join(_shortened(notice.lines, remark, lambda it: self._size(self._break.join(it)) <= room))
 
     def _size(self, text: str) -> int:
         """In bytes, since receivers differ in what they call a character."""
@@ -48,14 +50,14 @@ class Layout:
         return max(len(each.encode()) for each in (converted, self._service.dialect_convert(converted, self._format)))
 
 
-def _shortened(lines: list[str], fits: Callable[[list[str]], bool]) -> list[str]:
+def _shortened(lines: list[str], remark: str, fits: Callable[[list[str]], bool]) -> list[str]:
     """The longest lines are cut first, and then the last are left out. Commands stay whole, or all go."""
     if fits(lines):
         return lines
     kept = list(lines)
 
     def cut_to(length: int) -> list[str]:
-        return [*(line if isinstance(line, Command) else cut(line, length) for line in kept), SHORTENED]
+        return [*(line if isinstance(line, Command) else cut(line, length) for line in kept), remark]
 
     while not fits(cut_to(_SHORTEST_LINE)):
         prose = [place for place, line in enumerate(kept) if not isinstance(line, Command)]

@@ -202,7 +202,7 @@ def _proposal(incident: Incident, current: Remediation) -> Iterator[Notice]:
     title = inert(f"{_name(incident)}: {spec.action} is proposed for {spec.target}{', as a guess' * is_a_guess}")
     # Whoever has just asked for it is there already.
     need = None if automatic or _is_asked_for(current) else need_of(incident)
-    level: Level = "info" if not need else level_of(incident) if is_a_guess else "warning"
+    level: Level = level_of(incident) if need else "info"
     name = f"{stage}-{meta.uid[:8]}"
     yield Notice(name, "proposal", level, spec.expires_at, title, lines, need=need, is_a_guess=is_a_guess)
 

@@ -7,7 +7,7 @@ from twiceshy.api.account import Postmortem
 from twiceshy.api.base import cut, format_duration
 from twiceshy.api.incident import Attempt, Incident, IncidentStatus
 from twiceshy.choose.similarity import same_fix
-from twiceshy.machine.attempts import is_credited, recovered_at, unproven_fix
+from twiceshy.machine.attempts import is_credited, likely_fix, recovered_at, unproven_fix
 from twiceshy.machine.reasons import Reason
 from twiceshy.report.chronology import story_of
 from twiceshy.report.root_cause import borne_out, root_cause, step, successes
@@ -80,8 +80,8 @@ def build(incident: Incident) -> Postmortem:
 
 
 def _likely_fix(status: IncidentStatus) -> Attempt | None:
-    last = unproven_fix(status)
-    return last if last and recovered_at(status) and not (last.teaches_nothing or is_credited(status, last)) else None
+    """One that a person has credited is told as a fix already."""
+    return last if (last := likely_fix(status)) and not is_credited(status, last) else None
 
 
 def _summary(incident: Incident) -> str:

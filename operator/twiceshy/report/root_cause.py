@@ -71,7 +71,9 @@ def _with_its_fact(cause: Cause) -> str:
 
 def root_cause(incident: Incident) -> list[str]:
     """What a person wrote comes first, because they had the last look."""
-    status, note = incident.status, incident.metadata.annotations.get(annotations.RESOLVED, "").strip()
+    status = incident.status
+    # Earlier releases kept the note only in the annotation.
+    note = status.closing_note or incident.metadata.annotations.get(annotations.RESOLVED, "").strip()
     lines, other = _diagnosed(status), status.caused_by
     if other and not _fixes(status) and not any(each.object == other.object for each in borne_out(status)):
         blamed = f"{it.kind} {it.name} of " if (it := other.blamed) and it != other.object else ""

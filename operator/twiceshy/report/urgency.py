@@ -24,13 +24,14 @@ def level_of(incident: Incident) -> Level:
 def need_of(incident: Incident) -> str | None:
     """Names what a person is needed for, or gives None if nobody should be paged.
 
-    It stays the same until the severity rises, or a fix has been tried and the person may have stood down.
+    It stays the same until the severity rises, or a fix was approved or made and the person may have stood down.
     """
     status, level = incident.status, level_of(incident)
     is_only_news = status.reason == Reason.OBSERVE_MODE or (not incident.spec.target and level != "failure")
     if level == "info" or is_only_news:
         return None
-    return digest([level, sum(bool(each.ran or each.verified_at) for each in status.attempts)], 6)
+    tried = [each for each in status.attempts if each.outcome and (each.changed_workload or each.approval == "Person")]
+    return digest([level, len(tried)], 6)
 
 
 def is_told_elsewhere(incident: Incident) -> bool:

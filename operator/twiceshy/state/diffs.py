@@ -1,6 +1,7 @@
 """How two pod templates differ, and how that is shown."""
 
-import itertools
+import difflib
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -13,7 +14,11 @@ from twiceshy.state.templates import literal_env, without_restarts
 
 _LONGEST_READ = 4096
 _LONGEST_SHOWN = 200
-_CONTEXT = 40
+_LONGEST_EXCERPT = 400
+_CONTEXT = 24
+# A secret that the limit cuts in two is not recognised, so the end of what was read is not shown.
+_UNSAFE_END = 512
+_WORD = re.compile(r"[^\s,;&]*[\s,;&]+|[^\s,;&]+")
 
 
 def differences(old: Json, new: Json) -> dict[tuple[str, ...], tuple[str | None, str | None]]:
@@ -42,25 +47,37 @@ def masked_differences(old: Json, new: Json) -> list[Difference]:
         value = shown(value)
         if "httpHeaders" in path or ("labels" in path and is_a_checksum(path[-1], value)):
             return MASK
-        if not is_free_text(path):
-            return mask(value[:_LONGEST_READ])
-        if is_secret_by_name(path[-1], value) or is_a_checksum(path[-1], value):
+        if is_free_text(path) and (is_secret_by_name(path[-1], value) or is_a_checksum(path[-1], value)):
             return MASK
-        return without_doubts(path[-1], mask_known(value[:_LONGEST_READ], secrets))
+        read = value[:_LONGEST_READ]
+        masked = without_doubts(path[-1], mask_known(read, secrets)) if is_free_text(path) else mask(read)
+        return masked if read == value else f"{masked[:-_UNSAFE_END]}…"
 
-    return [
-        difference(".".join(path).removeprefix("spec."), show(path, before), show(path, after))
-        for path, (before, after) in differences(old, new).items()
-    ]
+    def shown_as(path: tuple[str, ...], before: str | None, after: str | None) -> Difference:
+        field, is_cut = ".".join(path).removeprefix("spec."), max(len(before or ""), len(after or "")) > _LONGEST_READ
+        return difference(field, show(path, before), show(path, after), is_partial=is_cut)
+
+    return [shown_as(path, *pair) for path, pair in differences(old, new).items()]
 
 
-def difference(field: str, before: str, after: str) -> Difference:
-    """Long values are cut to where they begin to differ, so that the cut does not hide the change."""
-    same = sum(1 for _ in itertools.takewhile(lambda pair: pair[0] == pair[1], zip(before, after, strict=False)))
-    is_cut = max(len(before), len(after)) > _LONGEST_SHOWN and before != after
-    start = same - _CONTEXT if is_cut and same > _LONGEST_SHOWN - _CONTEXT else 0
-    old, new = (cut("…" * bool(start) + each[start:], _LONGEST_SHOWN) for each in (before, after))
-    return Difference(field=field, from_=old, to=new)
+def difference(field: str, before: str, after: str, *, is_partial: bool = False) -> Difference:
+    """Of long values, what they have in common is left out, so that no cut hides what changes."""
+    if max(len(before), len(after)) > _LONGEST_SHOWN and max(len(before), len(after)) <= _LONGEST_READ:
+        before, after = _without_common_runs(before, after)
+    is_partial |= before != after and max(len(before), len(after)) > _LONGEST_EXCERPT
+    old, new = (cut(each, _LONGEST_EXCERPT) for each in (before, after))
+    return Difference(field=field, from_=old, to=new, partial=is_partial or None)
+
+
+def _without_common_runs(before: str, after: str) -> tuple[str, str]:
+    old, new = (_WORD.findall(each) for each in (before, after))
+    left = right = ""
+    for how, start, end, new_start, new_end in difflib.SequenceMatcher(None, old, new).get_opcodes():
+        theirs, ours = "".join(old[start:end]), "".join(new[new_start:new_end])
+        if how == "equal" and len(ours) > 3 * _CONTEXT:
+            theirs = ours = f"{ours[:_CONTEXT]}…{ours[-_CONTEXT:]}"
+        left, right = left + theirs, right + ours
+    return left, right
 
 
 def leaves(node: Any, path: tuple[str, ...] = ()) -> Iterator[tuple[tuple[str, ...], str]]:
