@@ -44,6 +44,7 @@ class Checks:
         self._written: set[tuple[str, ...]] = set()
         # By record id: the outcome that memory owes.
         self._owed: dict[str, str] = {}
+        self._overruled: set[tuple[str, int]] = set()
         # By record id: the types of action whose work a Restore does.
         self._restores: dict[str, set[str]] = {}
         for kind in ("Deployment", "ConfigMap", HPA):
@@ -65,12 +66,18 @@ class Checks:
             does = {"RolloutUndo": "template" in writes, "ConfigPatch": writes.get("POOL") == faults.GOOD_POOL}
             self._restores[f"{origin['incidentUid']}-{origin['attempt']}-lesson"] = {it for it in does if does[it]}
         if status.get("phase") in ("Failed", "Relapsed", "Rejected"):
-            self._owed[f"{status['origin']['incidentUid']}-{status['origin']['attempt']}-lesson"] = status["phase"]
+            attempt = status["origin"]["incidentUid"], status["origin"]["attempt"]
+            if attempt not in self._overruled:
+                self._owed["{}-{}-lesson".format(*attempt)] = status["phase"]
 
     def _see_incident(self, change: Change) -> None:
         for attempt in change.obj["status"].get("attempts", []):
             if attempt["held"] and not attempt["confounded"]:
                 self._owed.setdefault(f"{change.obj['metadata']['uid']}-{attempt['number']}-lesson", "Worked")
+            if attempt.get("overruled"):
+                self._owed[f"{change.obj['metadata']['uid']}-{attempt['number']}-lesson"] = "Unproven"
+                self._overruled.add((change.obj["metadata"]["uid"], attempt["number"]))
+                self.tally.counts["rejections overruled by the same change"] = len(self._overruled)
         for record in change.obj["status"].get("overturned", []):
             self._owed[record["id"]] = "Relapsed"
 
