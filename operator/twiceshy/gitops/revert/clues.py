@@ -9,6 +9,7 @@ from decimal import InvalidOperation
 from twiceshy.api.quantities import parse_quantity
 from twiceshy.api.remediation import Change
 from twiceshy.gitops.revert.hunks import Hunk, hunks_between
+from twiceshy.gitops.source.helm_values import relaxed
 from twiceshy.gitops.source.wanted_values import Setting
 from twiceshy.state.kinds.object_registry import AROUND
 
@@ -18,10 +19,6 @@ _FOR_AN_IMAGE = frozenset({"image", "tag", "version", "digest", "repository", "n
 _SAY_NOTHING = {"name", "value", "true", "false"}
 # A shorter word, such as a count, is in too many commits.
 _TELLING = 4
-
-
-def relaxed(key: str) -> str:
-    return re.sub(r"[\W_]", "", key.lower())
 
 
 def _spelled(word: str) -> str:

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 
 from twiceshy.gitops.revert.belonging import Belongs
 from twiceshy.gitops.revert.blame import Blame, Trail
-from twiceshy.gitops.revert.clues import Clue, came_and_went, relaxed
+from twiceshy.gitops.revert.clues import Clue, came_and_went
 from twiceshy.gitops.source.commit_files import Files, SourceError, is_under
 from twiceshy.gitops.source.environments import is_a_charts_own
-from twiceshy.gitops.source.helm_values import is_template
+from twiceshy.gitops.source.helm_values import is_template, relaxed
 from twiceshy.gitops.source.images import Image
 from twiceshy.gitops.source.wanted_values import Setting
 from twiceshy.gitops.trackers import source_of

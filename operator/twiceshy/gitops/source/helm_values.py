@@ -37,8 +37,9 @@ _ANOTHERS = "its key may stand for another workload"
 Keys = tuple[str, ...]
 
 
-def _relaxed(key: str) -> str:
-    return re.sub(r"[-_.]", "", key.lower())
+def relaxed(key: str) -> str:
+    """So that DB_POOL, db-pool and dbPool are one key."""
+    return re.sub(r"[\W_]", "", key.lower())
 
 
 def is_template(files: Files, file: str) -> bool:
@@ -100,11 +101,11 @@ def named_place(it: Document, key: str, setting: Setting) -> Place:
 
 
 def _candidates(it: Document, setting: Setting) -> Iterator[Place]:
-    names = {_relaxed(setting.field), *_OTHER_NAMES.get(setting.field, ())}
+    names = {relaxed(setting.field), *_OTHER_NAMES.get(setting.field, ())}
     is_named_by_the_app = setting.kind == "ConfigMap" or "env" in setting.path
     found: list[tuple[Keys, Node, Place]] = []
     for keys, node in _values(it):
-        last, place = _relaxed(keys[-1]), None
+        last, place = relaxed(keys[-1]), None
         if setting.is_image:
             place = _of_an_image(it, keys, node, setting)
         elif setting.path == RESTART_PATH:
@@ -113,7 +114,7 @@ def _candidates(it: Document, setting: Setting) -> Iterator[Place]:
                 if last == "podannotations"
                 else None
             )
-        elif is_named_by_the_app and {last, _relaxed("".join(keys[-2:]))} & names:
+        elif is_named_by_the_app and {last, relaxed("".join(keys[-2:]))} & names:
             place = _of_a_variable(it, keys, node, setting)
         elif last in names and _has_the_same_parent(keys, setting):
             place = it.place_of(node, dotted(keys), setting.before, setting.after)
@@ -143,9 +144,9 @@ def _has_the_same_parent(keys: Keys, setting: Setting) -> bool:
 
 def _is_own(key: str, setting: Setting) -> bool:
     """A workload's name usually ends with that of its part of the chart, and a ConfigMap's may go on with `config`."""
-    steps, name = {_relaxed(str(each)) for each in setting.path}, _relaxed(setting.name)
-    ends = (_relaxed(key) + each for each in (("", *_USUAL) if setting.kind == "ConfigMap" else ("",)))
-    return _relaxed(key) in {*_USUAL, *steps} or name.endswith(tuple(ends))
+    steps, name = {relaxed(str(each)) for each in setting.path}, relaxed(setting.name)
+    ends = (relaxed(key) + each for each in (("", *_USUAL) if setting.kind == "ConfigMap" else ("",)))
+    return relaxed(key) in {*_USUAL, *steps} or name.endswith(tuple(ends))
 
 
 def _repository_beside(node: Node) -> Node | None:
@@ -172,7 +173,7 @@ def _names_the_repository(node: Node, setting: Setting) -> bool:
 
 
 def _of_an_image(it: Document, keys: Keys, node: Node, setting: Setting) -> Place | None:
-    before, wanted, last = Image.parse(setting.before), Image.parse(setting.after), _relaxed(keys[-1])
+    before, wanted, last = Image.parse(setting.before), Image.parse(setting.after), relaxed(keys[-1])
     if (
         last == "image"
         and Image.parse(node.value).repository in (before.repository, wanted.repository)
