@@ -104,7 +104,7 @@ def test_a_false_alarm_is_closed_while_its_proposal_waits(shop):
     with workspace(shop, shop.kubeconfig("dana", "twiceshy-approver")) as link, browsing(link) as page:
         visit(page, link, shop)
         expect(page.locator("main")).not_to_contain_text(COMMANDS)
-        page.get_by_text("Close…").click()
+        page.get_by_text("Close the Incident…").click()
         page.get_by_label("What happened?").fill("A false alarm")
         button(page, "Close the Incident").click()
         shows(page, "Closed by dana: A false alarm", "#head")
