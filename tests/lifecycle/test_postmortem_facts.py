@@ -136,6 +136,19 @@ def test_a_fix_that_came_through_git_is_not_to_be_put_into_the_source(shop):
     assert ("source" in str(report.prevention), "through Git" in str(report.timeline)) == (False, True)
 
 
+def test_a_fix_that_came_through_git_is_dated_by_its_write(shop):
+    incident = shop.trouble(SMALLER_POOL, delivery="Git", verification=DEFAULTS)
+    plan = incident.proposal()
+    shop.lets_pass(47)
+    edit(shop, POOL="10")
+    written_at = now(shop)
+    shop.restart()
+    shop.patience = 7200
+    shop.heal(plan)
+    ran_at = incident.reaches("Resolved", "Fixed").attempts[0].ran_at
+    assert abs(ran_at - written_at) <= timedelta(seconds=1)
+
+
 def test_a_change_after_the_recovery_is_no_likely_fix(shop):
     incident, _ = troubled(shop, SCALE)
     incident.proposal().annotate(rejected="It is not load")

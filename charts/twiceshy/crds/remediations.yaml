@@ -1475,10 +1475,15 @@ spec:
               intent:
                 properties:
                   at:
-                    description: When the change began.
+                    description: 'When the change began. With `delivery: Git`, the earliest that it can have.'
                     format: date-time
                     maxLength: 40
                     type: string
+                  arrivedAt:
+                    format: date-time
+                    maxLength: 40
+                    type: string
+                    description: 'With `delivery: Git`, when its values were written.'
                   changes:
                     description: What is written, with the values to restore.
                     items:

@@ -296,7 +296,9 @@ class Decision(Model):
 
 class Intent(Model):
     at: Time
-    """When the change began."""
+    """When the change began. With `delivery: Git`, the earliest that it can have."""
+    arrived_at: Time | None = None
+    """With `delivery: Git`, when its values were written."""
     changes: list[Change] = Field(max_length=MAX_CHANGES + 1 + MAX_CONSUMERS)
     """What is written, with the values to restore."""
     baseline: Many[Reading]

@@ -1,10 +1,13 @@
 """With `delivery: Git`: whether a plan has reached the cluster, and whether it came alone."""
 
+from datetime import datetime
+
 from twiceshy.api.remediation import Origin, RemediationSpec
 from twiceshy.state import fields
 from twiceshy.state.diffs import differences
 from twiceshy.state.generated import under_earlier_names
 from twiceshy.state.live import Live
+from twiceshy.state.managers import last_written
 from twiceshy.state.snapshots import drift
 from twiceshy.state.templates import config_map_names, without_stamps
 from twiceshy.state.writes import after, amounts_to, reverse
@@ -33,6 +36,13 @@ def newest_revision(live: Live) -> str | None:
 def has_reached_pods(spec: RemediationSpec, stale_revision: str | None, live: Live) -> bool:
     """A ConfigMap reaches only new pods. They may be rolled by our marker, by a chart's checksum or by Reloader."""
     return newest_revision(live) != stale_revision or not spec.config_maps
+
+
+def arrived_at(spec: RemediationSpec, live: Live, proposed_at: datetime, now: datetime) -> datetime:
+    """The last write to the objects that the plan changes. If that left no trace, it is when it was noticed."""
+    changed = (live.object(each.kind, each.name) for each in spec.changes)
+    written = (last_written(each).at for each in changed if each)
+    return min(max((each for each in written if each >= proposed_at), default=now), now)
 
 
 def third_value(spec: RemediationSpec, live: Live) -> str | None:

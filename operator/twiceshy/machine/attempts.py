@@ -34,7 +34,7 @@ def attempt_of(remediation: Remediation, revision: int = 0) -> Attempt:
         remediation=remediation.metadata.name,
         at=remediation.metadata.creation_timestamp,
         ran=status.intent is not None,
-        ran_at=status.intent.at if status.intent else None,
+        ran_at=(status.intent.arrived_at or status.intent.at) if status.intent else None,
         decided_at=status.decision.at if status.decision else None,
         in_git=(spec.delivery == "Git" and status.intent is not None) or None,
         pull_request=status.pull_request.url if status.pull_request else None,

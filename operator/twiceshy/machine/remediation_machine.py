@@ -400,6 +400,7 @@ def _await_arrival(it: Remediation, step: Step) -> Routine[datetime | None]:
         status.intent = Intent(
             # It arrived at some time since the last reconcile.
             at=step.now - settings.interval,
+            arrived_at=arrival.arrived_at(spec, live, it.metadata.creation_timestamp, step.now),
             changes=spec.writes,
             baseline=last_known(baseline.signals, origin.situation.signals) if baseline else origin.situation.signals,
             expected=snapshot(live),
