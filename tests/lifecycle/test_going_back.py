@@ -4,7 +4,7 @@ import pytest
 
 from support import manifests
 from support.manifests import RESTART, RESTORE, UNDO, env, logging
-from support.states import PATIENT, breaks, changes, edit, never_again_good, proven, release
+from support.states import PATIENT, breaks, changes, edit, never_again_good, proven, release, restored
 
 NO_ROLLBACK, CAUSE = "twiceshy.io/no-rollback", "kubernetes.io/change-cause"
 UNATTENDED = {"approval": "Automatic"}
@@ -252,3 +252,13 @@ def test_with_no_guess_allowed_the_escalation_says_what_is_known_and_what_to_ask
     assert "missing a currency" in said
     assert said.endswith(f"(restart, scale), run: twiceshy retry -n {shop.namespace} trouble --action restart")
     incident.annotate(propose="restart").proposal().runs()
+
+
+def test_a_change_that_was_taken_back_is_no_suspect_when_its_field_changes_again(shop):
+    proven(shop, RESTORE, policy=PATIENT, env=env(CURRENCY="EUR"))
+    breaks(shop, release(shop, "web:1", env=env(CURRENCY="XBT")))
+    restored(shop)
+    breaks(shop, release(shop, "web:1", env=env(CURRENCY="GBP")))
+    status = shop.open("again").reaches("AwaitingApproval")
+    assert [("GBP" in str(it), it.taken_back) for it in status.evidence.changes] == [(True, None), (False, True)]
+    assert "XBT" not in str(status.diagnosis)

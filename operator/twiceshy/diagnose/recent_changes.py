@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from datetime import datetime, timedelta
 
 from twiceshy.api.base import FIELD_MANAGER
+from twiceshy.api.checkpoint import Checkpoint
 from twiceshy.api.evidence import RecentChange
 from twiceshy.api.resource import CONFIG_MAP
 from twiceshy.api.signals import Reading, onset_of
@@ -62,20 +63,28 @@ def _from_history(history: History, live: Live, onset: datetime | None, now: dat
         )
         for change in history.changes_of(run):
             what = f"{change.what} (back to an earlier state)" if is_return else change.what
-            is_gone = is_superseded or (period is not current and not _is_in_effect(change, run, history))
+            is_gone = is_superseded or (period is not current and not _is_in_effect(change, runs[place:], history))
             is_unused = change.kind == STRATEGY and not any(it.written >= period.since - SLACK for it in live.revisions)
             own = {"what": what, "taken_back": is_gone or None} | ({"unread": is_unused or None} if change.kind else {})
             yield change.model_copy(update=facts | own)
 
 
-def _is_in_effect(change: RecentChange, run: Run, history: History) -> bool:
-    """Whether any field that it changed still differs from what it was before."""
+def _is_in_effect(change: RecentChange, runs: list[Run], history: History) -> bool:
+    """Of a change of the first of these runs: whether any field that it changed still differs from before."""
+    run, own = runs[0], fields_of(change)
     if not (before := history.named(run.period.after)):
         return any(each.period is run.period for each in history.in_effect())
-    since, own = changes_between(before.spec.state, history.current.spec.state, history.stamps), fields_of(change)
-    if change.kind:
-        return any(each.ref == change.ref for each in since)
-    return any(each.aspect == change.aspect and (fields_of(each) & own or not own) for each in since)
+
+    def differ(one: Checkpoint, other: Checkpoint) -> bool:
+        since = changes_between(one.spec.state, other.spec.state, history.stamps)
+        if change.kind:
+            return any(each.ref == change.ref for each in since)
+        return any(each.aspect == change.aspect and (fields_of(each) & own or not own) for each in since)
+
+    if all(differ(before, each.checkpoint) for each in runs[1:]):
+        return differ(before, history.current)
+    # It was taken back once, so another value in the same field is a later change's doing.
+    return not differ(run.checkpoint, history.current)
 
 
 def _ran_well(runs: list[Run], onset: datetime | None, now: datetime) -> timedelta:
