@@ -76,6 +76,7 @@ def test_an_agent_solves_a_fault_once_and_the_next_time_its_edit_is_waiting(shop
 
             waited = await call("wait", incident="trouble", seconds=2)
             assert (waited["phase"], waited["timed_out"], shop.config()["POOL"]) == ("AwaitingApproval", True, "40")
+            assert "annotate" not in str([waited, await call("get_incident", incident="trouble")])
             fixing = asyncio.to_thread(shop.fix, RemediationHandle(shop, answer["remediation"]))
             _, waited = await asyncio.gather(fixing, call("wait", incident="trouble"))
             while waited["phase"] != "Resolved":

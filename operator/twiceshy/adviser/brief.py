@@ -50,6 +50,12 @@ def lines_of(texts: Iterable[object], length: int = _LINE) -> list[str]:
     return list(dict.fromkeys(safe_text(str(each), length) for each in texts))
 
 
+def status_of(incident: Incident) -> str:
+    """Without the command that approves, which an agent with a shell might run."""
+    status = incident.status
+    return (status.message if status.needs_a_person else status.in_short) or ""
+
+
 def tried_in(incident: Incident) -> list[str]:
     return lines_of(
         f"{it.action} ended {it.outcome}: {it.message} ({'; '.join(it.changes)})"
@@ -69,7 +75,7 @@ def brief_of(story: Story, rules: Rules) -> Brief:
     ]
     facts = Facts(
         summary=safe_text(incident.spec.summary, 200),
-        status=safe_text(status.message or "No operator has seen it yet", 3 * _LINE),
+        status=safe_text(status_of(incident) or "No operator has seen it yet", 3 * _LINE),
         symptoms=lines_of(_symptoms(story)),
         suspects=lines_of(causes),
         changes=lines_of([*evidence.changes, *(evidence.nearby or ())] if evidence else ()),

@@ -9,7 +9,7 @@ from typing import Annotated, Any
 from pydantic import Field
 
 from twiceshy.adviser import objects
-from twiceshy.adviser.brief import Brief, brief_of, lines_of, tried_in
+from twiceshy.adviser.brief import Brief, brief_of, lines_of, status_of, tried_in
 from twiceshy.adviser.results import Data, Result, within
 from twiceshy.api.base import Json, safe_text
 from twiceshy.api.incident import Incident
@@ -54,6 +54,7 @@ class Lines(Result):
 class Recollection(Data):
     title: str
     failures_and_corrections: list[str]
+    lessons: list[str]
     cause: str
     fix: str
 
@@ -165,8 +166,9 @@ class Tools:
             Recollection(
                 title=safe_text(it.title or it.id, 150),
                 failures_and_corrections=lines_of(
-                    [*(f"failed: {each}" for each in it.failed_actions), *it.corrections, *it.lesson.splitlines()], 200
+                    [*(f"failed: {each}" for each in it.failed_actions), *it.corrections], 200
                 )[:5],
+                lessons=lines_of(it.lesson.splitlines(), 200)[:3],
                 cause=safe_text(it.root_cause, 300),
                 fix=safe_text(it.resolution or it.runbook or match.passage, 500),
             )
@@ -244,7 +246,7 @@ class Tools:
 
         timed_out = not await soon(has_news, seconds, every=1)
         status = latest.status
-        news = News(status=status.message or "", tried=tried_in(latest)[:4])
+        news = News(status=status_of(latest), tried=tried_in(latest)[:4])
         return Progress(phase=status.phase, reason=status.reason, timed_out=timed_out, data=news)
 
 
