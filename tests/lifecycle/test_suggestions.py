@@ -112,6 +112,18 @@ def test_beside_a_supported_proposal_it_is_an_alternative_that_the_approver_can_
     assert idea.until(lambda it: it.remediation).remediation == picked.name
 
 
+def test_an_alternative_can_be_asked_for_by_its_action_unless_there_are_several(shop):
+    incident = shop.trouble(RESTART | {"whenBreached": ["errors"]}, EDIT)
+    incident.proposal()
+    incident.suggest(POOL, by="ada").answer()
+    assert changes_of(incident.annotate(propose="edit").proposal(2)) == [("ConfigMap", "POOL", "40", "10")]
+
+    incident.suggest(of_config(POOL="5"), by="bo").answer()
+    incident.annotate(propose="restart").proposal(3)
+    status = incident.annotate(propose="edit").until(lambda it: "several suggestions" in str(it.timeline))
+    assert len(status.attempts) == 3
+
+
 def test_only_its_own_author_replaces_a_waiting_suggestion(shop):
     incident = escalated(shop)
     first = incident.suggest(POOL, by="ada")

@@ -15,7 +15,7 @@ import yaml
 
 from support import manifests
 from support.commands import as_json, clean_environment, refusal, run, settings_for, twiceshy
-from support.manifests import MORE_MEMORY, RESTART, RESTORE, SCALE, SMALLER_POOL, env
+from support.manifests import EDIT, MORE_MEMORY, RESTART, RESTORE, SCALE, SMALLER_POOL, env
 from support.programs import TWICESHY
 from support.shop import RemediationHandle
 from support.states import breaks, proven, release
@@ -235,3 +235,12 @@ def test_show_fits_one_screen_and_all_has_the_rest(shop):
         )
     everything = twiceshy(shop, "show", "trouble", "--all")
     assert [each for each in (*values, "finding 39", "ruled out") if each not in everything] == []
+
+
+def test_show_says_how_to_pick_an_alternative(shop):
+    incident = shop.trouble(RESTART | {"whenBreached": ["errors"]}, EDIT)
+    incident.proposal()
+    patch = ("--patch", "configmap/web", '{"data": {"POOL": "10"}}')
+    twiceshy(shop, "suggest", "trouble", "The pool is too large", *patch)
+    incident.until(lambda it: it.standing)
+    assert f"twiceshy retry -n {shop.namespace} trouble --action edit." in twiceshy(shop, "show", "trouble")

@@ -4,6 +4,7 @@ from datetime import UTC, datetime, timedelta
 from types import SimpleNamespace as Part
 
 from twiceshy.api.git import PullRequest
+from twiceshy.cli.views import next_steps
 from twiceshy.machine.pull_request_needs import is_awaited, is_on_record, next_look
 
 MADE = datetime(2026, 3, 1, tzinfo=UTC)
@@ -36,6 +37,16 @@ def test_nobody_waits_for_a_revert_that_is_merged_once_its_incident_is_gone():
         for it in ("Pending", "Open", "Merged")
     ]
     assert waits == [True, True, False]
+
+
+def test_no_decision_is_offered_once_the_pull_request_is_merged():
+    def is_offered(state):
+        it = remediation("Proposed", state)
+        it.metadata.annotations, it.metadata.namespace, it.status.message = {}, "shop", ""
+        it.spec.expires_at, it.spec.alternatives, it.status.pull_request.url = None, [], "http://127.0.0.1/1"
+        return bool(next_steps(it))
+
+    assert [is_offered(each) for each in ("Open", "Merged")] == [True, False]
 
 
 def test_a_pull_request_waits_until_its_incident_has_stored_the_evidence():

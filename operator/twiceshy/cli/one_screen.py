@@ -88,6 +88,8 @@ def _parts(story: Story, now: Sequence[Reading]) -> Iterator[_Part]:
     yield part(_Need.ATTEMPTS, "Attempts", tried)
     said = [(toned(it.status.phase or it.status.reason), _short(it)) for it in status.suggestions or ()]
     yield part(_Need.SUGGESTIONS, "Suggestions", said[-2:])
+    offered = [it.status.message or "" for it in status.standing if it.status.reason == "Alternative"]
+    yield _Part(_Need.SUGGESTIONS, lines_of(*(styled(f"  {each}") for each in offered[-2:]), wrap=False))
     for plan in (each for each in story.in_focus if each.status.phase in (*OPEN, "Verified")):
         yield from _of_a_plan(plan)
     more = f"More: twiceshy show -n {incident.metadata.namespace} {incident.metadata.name} --all"

@@ -219,11 +219,12 @@ def print_next_steps(plan: Remediation) -> None:
 
 
 def next_steps(plan: Remediation) -> list[RenderableType]:
-    if why_closed(plan):
+    request = plan.status.pull_request
+    if why_closed(plan) or (request and request.state == "Merged"):
         return []
     which = f"-n {plan.metadata.namespace} {plan.metadata.name}"
     go_ahead = f"twiceshy {'export' if plan.spec.delivery == 'Git' else 'approve'} {which}"
-    if (request := plan.status.pull_request) and request.state == "Open":
+    if request and request.state == "Open":
         go_ahead = f"To approve, merge {request.url}"
     instead = " [--instead ACTION]" if plan.spec.alternatives else ""
     return ["", styled(go_ahead, "bold"), styled(f'twiceshy reject {which} "why not"{instead}')]

@@ -72,7 +72,13 @@ def _take_proposal(step: Step, seen: Observed, live: Live, who: str, *, is_for_a
     state = int(number) if name in restores and number.isascii() and number.isdecimal() and len(number) < 10 else None
     refusal: str | None = f"no policy allows it; allowed are {', '.join(seen.rules.allowed) or 'none'}"
     others = [*status.alternatives, *(step.current.spec.alternatives if step.current else ())]
-    if name in {*(each.option for each in status.standing), *(each.action for each in others)} - {*seen.rules.allowed}:
+    known = {*(each.option for each in status.standing), *(each.action for each in others)}
+    suggested = sorted({each.option for each in status.standing if each.action == name})
+    if len(suggested) == 1:
+        name = suggested[0]
+    if suggested[1:]:
+        refusal = f"several suggestions stand for it, so name one of {', '.join(suggested)}"
+    elif name in known - {*seen.rules.allowed}:
         refusal = None  # it names one Edit, which only an investigation can plan
     elif allowed := seen.rules.allowed.get(name):
         around = yield from Observe(Need.SURROUNDINGS, kinds=kinds_for([allowed.action], live, state))

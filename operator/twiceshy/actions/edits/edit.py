@@ -43,7 +43,7 @@ from twiceshy.state.state_changes import json_differences, value_differences
 from twiceshy.state.states import sealed_value, state_digest
 from twiceshy.state.writes import after
 
-NEEDS_VALUES = "it needs values, from a suggestion or from a remembered fix of this fault"
+NEEDS_VALUES = "it needs values, so it is proposed only as a suggestion or as a remembered fix of this fault"
 
 
 def plan(action: Action, context: Context) -> Plan:
