@@ -19,7 +19,7 @@ def test_restart_replaces_the_pods_and_the_incident_resolves(shop):
     assert names(shop.pods()).isdisjoint(before)
     status = incident.reaches("Resolved", "Fixed")
     assert [moment.reason for moment in status.timeline] == [
-        *("Opened", "Investigating", "AwaitingApproval", "Remediating", "Verified", "Watching", "Resolved")
+        *("Opened", "Investigating", "AwaitingApproval", "Approved", "Remediating", "Verified", "Watching", "Resolved")
     ]
     shop.kubectl("wait", "--for=condition=Ready", "incident/trouble", f"remediation/{plan.name}", "--timeout=1s")
     assert {"AwaitingApproval", "Executing", "Verified"} <= {event["reason"] for event in shop.api.find("Event")}
