@@ -80,6 +80,9 @@ class Library:
         """After `seconds` the work goes on in the background, and the last index serves meanwhile."""
         try:
             async with asyncio.timeout(seconds):
+                # One that is under way may have looked just before a write-up came.
+                if self._refreshing and not self._refreshing.done():
+                    await asyncio.wait([self._refreshing])
                 await asyncio.shield(self.start_refreshing())
         except TimeoutError as error:
             if not self._version:
