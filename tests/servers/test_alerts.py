@@ -12,6 +12,7 @@ from yarl import URL
 from support import manifests, programs
 from support.alertmanager import alerting, needs_alertmanager, rule_for_levels
 from support.alerts import alert, post, send
+from support.commands import twiceshy
 from support.manifests import RESTART, SMALLER_POOL, autoscaler
 from support.shop import IncidentHandle
 from twiceshy.intake.findings import OVERFLOW
@@ -29,8 +30,10 @@ def test_from_a_fault_through_alertmanager_and_a_notification_to_a_verified_fix(
         shop.level(1)
         told = inbox.gets(shop, "smaller-pool is proposed")
         assert told.startswith(
-            "web: errors is 1. twiceshy would set POOL to 10, and restart the pods.\nThis is a guess"
+            "web: errors is 1. twiceshy would set POOL to 10, and restart the pods.\n"
+            "ConfigMap web\n- data.POOL: 40\n+ data.POOL: 10\n"
         )
+        assert "\nThis is a guess" in told
         assert "\nRunbook: https://runbooks.example.com/high-errors\nGraph: http://" in told
         incident = IncidentHandle(shop, "web-alert-1")
         assert (incident.read().spec.summary, incident.read().spec.severity) == (
@@ -38,7 +41,7 @@ def test_from_a_fault_through_alertmanager_and_a_notification_to_a_verified_fix(
             "critical",
         )
 
-        shop.kubectl(*shlex.split(told.partition("Approve: kubectl ")[2].split("\n")[0]))
+        twiceshy(shop, *shlex.split(told.partition("Approve: twiceshy ")[2].split("\n")[0]), "--yes")
         shop.heal(incident.proposal())
         inbox.gets(shop, "smaller-pool ended Verified")
         until(lambda: "resolved after firing" in incident.read().spec.findings[0], "the alert to resolve")

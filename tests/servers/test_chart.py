@@ -90,7 +90,7 @@ def test_wrong_values_are_named(helm, values, said):
 def test_the_approver_stamp_has_the_version_that_the_cluster_serves(helm, cluster, version):
     only = "--show-only=templates/optional/approver-stamp.yaml"
     made = helm("template", CHART, "--set=approverStamp=true", only, *cluster)
-    assert re.findall(r"^apiVersion: admissionregistration.k8s.io/(.+)", made, re.MULTILINE) == [version] * 4
+    assert re.findall(r"^apiVersion: admissionregistration.k8s.io/(.+)", made, re.MULTILINE) == [version] * 6
 
 
 def test_the_rules_and_the_dashboard_ask_only_for_metrics_that_exist(stack, helm):

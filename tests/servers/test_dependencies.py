@@ -33,6 +33,6 @@ def test_the_graph_and_the_cause_are_shown(shop):
 def test_a_guess_pages_and_reject_can_stop_the_next(shop, inbox):
     incident = shop.trouble(RESTART, SCALE)
     plan = incident.proposal()
-    shop.until(lambda: any("does not know" in each["title"] for each in inbox.about(shop)), "the escalation")
+    shop.until(lambda: any("as a guess" in each["title"] for each in inbox.about(shop)), "the page")
     twiceshy(shop, "reject", plan.name, "I am on it", "--stop")
     assert len(incident.reaches("Escalated", "Stopped").attempts) == 1

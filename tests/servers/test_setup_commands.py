@@ -261,9 +261,9 @@ def test_doctor_warns_until_an_alert_has_arrived(shop):
             (each["state"], each["message"]) for each in examined(shop, exits=None) if each["check"] == "Alerts"
         )
 
-    for lease in shop.stack.plane.kubectl("get", "leases", "-n", "twiceshy-system", "-o", "name").split():
-        if lease.endswith("-alerts"):
-            shop.stack.plane.kubectl("delete", "-n", "twiceshy-system", lease)
+    for lease in json.loads(shop.stack.plane.kubectl("get", "leases", "-A", "-o", "json"))["items"]:
+        if (meta := lease["metadata"])["name"].endswith("-alerts"):
+            shop.stack.plane.kubectl("delete", "lease", "-n", meta["namespace"], meta["name"])
     assert alerts() == ("warning", "no alert has ever arrived, so Incidents open only by hand or from a failed trial")
     with programs.operator(shop.stack, NAMESPACES=shop.namespace) as url:
         assert send(shop, alert("Watchdog"), url=url) == []
