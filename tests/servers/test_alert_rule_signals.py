@@ -16,7 +16,6 @@ from twiceshy.clients.prometheus.queries import Scope
 from twiceshy.clients.prometheus.reader import Prometheus
 from twiceshy.clients.prometheus.rule_reading import read_rule
 from twiceshy.diagnose.readings import judge
-from twiceshy.sandbox.client import until
 
 BEGAN = time.time()
 SCOPE = Scope("shop", "web", "web-1")
@@ -115,5 +114,7 @@ def test_a_fix_is_healthy_only_if_the_rule_has_ended_with_data_and_its_guard_hol
         config = {"scrape_configs": [job], "rule_files": [f"{tmp_path}/rules.yml"]}
         with programs.prometheus(stack, tmp_path / "prometheus", config) as address:
             reader = Prometheus(Connection(f"http://{address}"))
-            until(lambda: asyncio.run(reader.values("count_over_time(up[1m]) > 25", SCOPE)), "a whole range of scrapes")
-            asyncio.run(check(reader, *until(lambda: asyncio.run(alerts(reader)), "every rule to fire")))
+            programs.until_prometheus(
+                lambda: reader.values("count_over_time(up[1m]) > 25", SCOPE), "a whole range of scrapes"
+            )
+            asyncio.run(check(reader, *programs.until_prometheus(lambda: alerts(reader), "every rule to fire")))

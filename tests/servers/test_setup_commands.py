@@ -146,7 +146,9 @@ def test_the_signals_made_of_a_healthy_app_breach_when_its_requests_fail(stack, 
             like_google(f"http://{address}") as (google, _),
         ):
             reader = Prometheus(Connection(f"http://{address}"))
-            until(lambda: asyncio.run(reader.values("count_over_time(up[1m]) > 3", Scope("", "", ""))), "some scrapes")
+            programs.until_prometheus(
+                lambda: reader.values("count_over_time(up[1m]) > 3", Scope("", "", "")), "some scrapes"
+            )
             right = {name: ["Healthy", "Unhealthy", "Unknown"] for name in ("error-rate", "p95-seconds")}
             for library in scrapes.LIBRARIES:
                 assert asyncio.run(states(f"http://{address}", library)) == right, library

@@ -1,13 +1,16 @@
 """Further servers beside the sandbox, each for one test."""
 
+import asyncio
 import contextlib
 import itertools
 import subprocess
 import sys
 
+import requests
 import yaml
 from benchmarks import rig
 
+from twiceshy.clients.prometheus.reader import QueryError
 from twiceshy.sandbox.client import until
 from twiceshy.sandbox.processes import LOOPBACK, free_port
 
@@ -50,3 +53,17 @@ def prometheus(stack, folder, config, *flags):
     argv = [stack.site.programs.bin / "prometheus", *own, *flags]
     with server(argv, folder, lambda: "ready to receive web requests" in (folder / "log").read_text()):
         yield address
+
+
+def until_prometheus(ask, what):
+    """On a busy machine a query can time out, which says nothing yet about what is waited for."""
+
+    def look():
+        try:
+            return asyncio.run(ask())
+        except QueryError as error:
+            if not isinstance(error.__cause__, TimeoutError | requests.Timeout):
+                raise
+            return None
+
+    return until(look, what)
