@@ -28,6 +28,17 @@ def starter(shop, *args, **settings):
     return result.stdout, result.stderr
 
 
+def alerts_state(shop):
+    return next((each["state"], each["message"]) for each in examined(shop, exits=None) if each["check"] == "Alerts")
+
+
+@pytest.fixture
+def alerts_arrive(shop):
+    """Without this, doctor warns unless some earlier test has sent an alert."""
+    send(shop, alert("Watchdog"))
+    until(lambda: alerts_state(shop)[0] == "ok", "the alert to be noted")
+
+
 def examined(shop, exits=0, **options):
     return as_json(shop, "doctor", exits=exits, **options)["items"]
 
@@ -44,6 +55,7 @@ def read_by_the_operator(shop, name="all"):
     until(look, "the policy to be read")
 
 
+@pytest.mark.usefixtures("alerts_arrive")
 def test_the_starter_policy_observes_and_then_fixes_the_example_app(shop):
     shop.kubectl("apply", "-f", ROOT / "examples/orders.yaml")
     shop.rolled_out("orders")
@@ -95,6 +107,7 @@ thumbs_moon_phase 3
     assert "Its other metrics: thumbs_moon_phase" in text
 
 
+@pytest.mark.usefixtures("alerts_arrive")
 def test_init_makes_signals_beside_alert_rules_and_doctor_names_the_workload_that_has_none(shop, tmp_path):
     for name in ("web", "bare"):
         shop.deploy(name)
@@ -183,6 +196,7 @@ def test_init_covers_a_namespace_without_prometheus_and_shows_no_secret(shop):
     assert "check the name and -n" in refusal(shop, "init", "deploy/nothing")
 
 
+@pytest.mark.usefixtures("alerts_arrive")
 def test_doctor_names_each_query_and_action_that_cannot_work(shop):
     shop.deploy()
     shop.level(0)
@@ -258,15 +272,13 @@ def test_doctor_finds_an_old_crd_a_missing_admission_policy_and_no_operator(shop
 
 @pytest.mark.alone
 def test_doctor_warns_until_an_alert_has_arrived(shop):
-    def alerts():
-        return next(
-            (each["state"], each["message"]) for each in examined(shop, exits=None) if each["check"] == "Alerts"
-        )
-
     for lease in json.loads(shop.stack.plane.kubectl("get", "leases", "-A", "-o", "json"))["items"]:
         if (meta := lease["metadata"])["name"].endswith("-alerts"):
             shop.stack.plane.kubectl("delete", "lease", "-n", meta["namespace"], meta["name"])
-    assert alerts() == ("warning", "no alert has ever arrived, so Incidents open only by hand or from a failed trial")
+    assert alerts_state(shop) == (
+        "warning",
+        "no alert has ever arrived, so Incidents open only by hand or from a failed trial",
+    )
     with programs.operator(shop.stack, NAMESPACES=shop.namespace) as url:
         assert send(shop, alert("Watchdog"), url=url) == []
-        until(lambda: alerts()[0] == "ok", "the alert to be noted")
+        until(lambda: alerts_state(shop)[0] == "ok", "the alert to be noted")
