@@ -8,13 +8,14 @@ from pydantic import Field
 from twiceshy.api.account import Approval, Postmortem
 from twiceshy.api.attribution import Attribution, Intervention
 from twiceshy.api.base import Few, Identifier, Link, Many, Model, Name, Text, Time, Word, rules
+from twiceshy.api.conditions import find
 from twiceshy.api.delivery import Hold
 from twiceshy.api.evidence import MAX_SETTINGS, Cause, Evidence, LogPattern, Setting, Snapshot
 from twiceshy.api.memory import Fix, Precedent, Record, Situation
 from twiceshy.api.policy import BY_NAME
 from twiceshy.api.remediation import Alternative, Confidence, Outcome, Proof
 from twiceshy.api.remediation import Phase as RemediationPhase
-from twiceshy.api.resource import Metadata, ObjectRef, PinnedTarget, Place, Status, Target
+from twiceshy.api.resource import Condition, Metadata, ObjectRef, PinnedTarget, Place, Status, Target
 from twiceshy.api.signals import CONFINED, Progress, Reading, Signal, named, overall
 from twiceshy.api.suggestion import MAX_SUGGESTIONS, Suggested
 from twiceshy.api.write_up import Related
@@ -392,15 +393,17 @@ class IncidentStatus(Status):
     """The notifications that each receiver has taken, so that a restart does not send them again."""
 
     @property
+    def verifying(self) -> Condition | None:
+        return find(self, VERIFYING)
+
+    @property
     def in_short(self) -> str | None:
         """For a place that has its own buttons or commands."""
-        verifying = next((each.message for each in self.conditions if each.type == VERIFYING), None)
-        return verifying or self.gist or self.message
+        return (self.verifying and self.verifying.message) or self.gist or self.message
 
     @property
     def needs_a_person(self) -> bool:
-        is_verifying = any(each.type == VERIFYING for each in self.conditions)
-        return self.phase == "Escalated" and not self.attached_to and not is_verifying
+        return self.phase == "Escalated" and not self.attached_to and not self.verifying
 
     @property
     def standing(self) -> list[Suggested]:

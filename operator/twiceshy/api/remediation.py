@@ -371,6 +371,11 @@ class RemediationStatus(Status):
     """When it reached its outcome."""
 
     @property
+    def in_short(self) -> str | None:
+        """For a place that has its own buttons or commands."""
+        return self.gist or self.message
+
+    @property
     def pull_requests(self) -> list[PullRequest]:
         return [each for each in (self.pull_request, self.revert_pull_request) if each]
 

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from twiceshy.actions.planner import kind_of
 from twiceshy.api.base import Json, cut
 from twiceshy.api.links import safe_link
 from twiceshy.api.remediation import IN_FLIGHT, Remediation
@@ -11,7 +10,7 @@ from twiceshy.chat import blocks
 from twiceshy.chat.offer import Offer, offer_of, open_plan
 from twiceshy.machine.reasons import Reason
 from twiceshy.oncall.story import Story, alerts, decided_by, lead_of, phase_of, waiting_decision
-from twiceshy.report.diff import diff, is_complete
+from twiceshy.report.diff import diff_in_a_message, is_complete
 from twiceshy.report.notices import confidence_of, links_of
 
 # Slack refuses a message of much more than 12,000 characters in all.
@@ -70,8 +69,7 @@ def _short(lines: list[str]) -> list[str]:
 
 
 def _diff(plan: Remediation) -> str:
-    lines = [] if kind_of(plan.spec.type).only_rolls else diff(plan.spec)
-    return "\n".join(str(each) for each in lines if not each.is_routine)
+    return "\n".join(diff_in_a_message(plan.spec))
 
 
 def can_be_approved(plan: Remediation) -> bool:
@@ -93,7 +91,7 @@ def _of_a_plan(plan: Remediation) -> Iterator[Json]:
         return
     undoers = [str(each) for each in spec.managed_by if each.is_owner or each.undoes]
     remarks = (status.pull_request and status.pull_request.remarks) or []
-    state = [] if status.reason == Reason.PROPOSED else [str(status.gist or status.message)]
+    state = [] if status.reason == Reason.PROPOSED else [str(status.in_short)]
     why = [f"Why: {spec.strongest_reason}"] if spec.strongest_reason else []
     if said := [each for each in (confidence_of(plan), *undoers[:2], *remarks[:2], *state, *why) if each]:
         yield blocks.section(*_short(said))

@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import html
 from collections.abc import AsyncIterator, Awaitable, Callable
 from typing import Any
 
@@ -60,7 +61,7 @@ class Slack:
 
     async def _send(self, method: str, text: str, blocks: list[Json], **more: Any) -> Any:
         """`text` is what a phone's notification shows. Slack reads mentions and links in it unless it is escaped."""
-        escaped = cut(text, _LONGEST_TEXT).replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
+        escaped = html.escape(cut(text, _LONGEST_TEXT), quote=False)
         body = {"channel": self.channel, "text": escaped, "blocks": blocks, "parse": "none", **more}
         return await _answer(method, self._web.api_call(method, json=body))
 

@@ -133,6 +133,6 @@ def _facts(plan: Remediation) -> RenderableType:
         ("memory", not spec.reverts and spec.without_memory != spec.action and memory_verdict(plan)),
         ("decided by", decided_by(plan)),
         ("pull request", request and (request.url or request.problem)),
-        ("now", status.reason != Reason.PROPOSED and status.phase in OPEN and (status.gist or status.message)),
+        ("now", status.reason != Reason.PROPOSED and status.phase in OPEN and status.in_short),
     ]
     return grid(((styled(label, "dim"), text) for label, text in facts if text), indent=2)

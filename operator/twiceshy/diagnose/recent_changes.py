@@ -81,10 +81,8 @@ def _is_in_effect(change: RecentChange, runs: list[Run], history: History) -> bo
             return any(each.ref == change.ref for each in since)
         return any(each.aspect == change.aspect and (fields_of(each) & own or not own) for each in since)
 
-    if all(differ(before, each.checkpoint) for each in runs[1:]):
-        return differ(before, history.current)
-    # It was taken back once, so another value in the same field is a later change's doing.
-    return not differ(run.checkpoint, history.current)
+    # Once it has been taken back, another value in the same field is a later change's doing.
+    return all(differ(before, each.checkpoint) for each in runs[1:]) or not differ(run.checkpoint, history.current)
 
 
 def _ran_well(runs: list[Run], onset: datetime | None, now: datetime) -> timedelta:

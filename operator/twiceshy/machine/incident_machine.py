@@ -241,7 +241,7 @@ def _follow_remediation(step: Step) -> None:
 
 def _show_proposal(step: Step, proposal: Remediation) -> None:
     action, reason = proposal.spec.action, Reason(str(proposal.status.reason))
-    message, gist = proposal.status.message, proposal.status.gist or proposal.status.message
+    message, gist = proposal.status.message, proposal.status.in_short
     if reason.traits.is_approved:
         _enter(step, "Remediating", reason, f"{action}: {message}", f"{action}: {gist}")
     else:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from twiceshy.api.account import Account
+from twiceshy.api.account import Account, Tried
 from twiceshy.api.incident import Incident
 from twiceshy.api.memory import Record
 from twiceshy.clients.memory.bank import Bank, MemoryDownError
@@ -39,18 +39,22 @@ async def read_history(incidents: Iterable[Incident], bank: Bank, namespace: str
     return History(sorted(accounts.values(), key=lambda each: each.opened_at, reverse=True), present, gap)
 
 
+def _lesson_id(account: Account, attempt: Tried) -> str:
+    return f"{account.uid}-{attempt.number}-lesson"
+
+
 def _note_relapse(account: Account | None, record: Record) -> None:
     """A later Incident can overturn the success of one that is gone, and then rewrites only its lesson."""
     if account and record.lesson and record.lesson.outcome == "Relapsed":
         for each in account.attempts:
-            if record.id == f"{account.uid}-{each.number}-lesson":
+            if record.id == _lesson_id(account, each):
                 each.outcome, each.held = "Relapsed", False
 
 
 def _drop_forgotten(account: Account | None, record_id: str) -> None:
     """An Incident keeps its attempts, but one whose lesson was forgotten counts nowhere."""
     if account:
-        account.attempts = [each for each in account.attempts if record_id != f"{account.uid}-{each.number}-lesson"]
+        account.attempts = [each for each in account.attempts if record_id != _lesson_id(account, each)]
         account.credited = None if record_id == f"{account.uid}-credit" else account.credited
 
 

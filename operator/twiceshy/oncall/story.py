@@ -184,7 +184,7 @@ def tone_of(incident: Incident) -> str:
 
 def phase_of(incident: Incident) -> str:
     """An escalated Incident needs nobody while someone's fix is being verified."""
-    return VERIFYING if find(incident.status, VERIFYING) else incident.status.phase or "New"
+    return VERIFYING if incident.status.verifying else incident.status.phase or "New"
 
 
 def memory_verdict(plan: Remediation) -> str:

@@ -40,6 +40,11 @@ def diff(spec: RemediationSpec) -> list[Line]:
     return [each._replace(text=visible(each.text)) for each in lines]
 
 
+def diff_in_a_message(spec: RemediationSpec) -> list[str]:
+    """Only what changes how the workload runs. A restart has no diff, since its sentence says it all."""
+    return [] if kind_of(spec.type).only_rolls else [str(each) for each in diff(spec) if not each.is_routine]
+
+
 def _has_gaps(change: Change) -> bool:
     listed = (*(change.differences or ()), *(change.brings or ()))
     return bool(change.more) or any(each.partial for each in listed)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from typing import Literal
 
-from twiceshy.actions.planner import answers_a_change, in_words, kind_of
+from twiceshy.actions.planner import answers_a_change, in_words
 from twiceshy.api.alert_stages import stages_in
 from twiceshy.api.base import digest, format_time
 from twiceshy.api.checkpoint import Checkpoint
@@ -22,7 +22,7 @@ from twiceshy.diagnose.blamed_changes import in_question
 from twiceshy.gitops.routes import pinning_warning
 from twiceshy.machine.pull_request_needs import needs_revert
 from twiceshy.machine.reasons import Reason
-from twiceshy.report.diff import diff
+from twiceshy.report.diff import diff_in_a_message
 from twiceshy.report.inert import as_a_value, inert
 from twiceshy.report.text import line
 from twiceshy.report.urgency import Level, is_told_elsewhere, level_of, need_of
@@ -171,12 +171,12 @@ def _proposal(incident: Incident, current: Remediation) -> Iterator[Notice]:
     elif delay := _DELAYS.get(str(status.reason)):
         steps = [delay, *steps]
     wrong = "" if spec.reverts else f"{inert(f'{spec.target.name}: {incident.what_is_wrong}')}. "
-    changes = [] if kind_of(spec.type).only_rolls else diff(spec)
+    changes = diff_in_a_message(spec)
     # What matters least comes last, and is the first to be left out for a receiver with little room.
     lines = [
         *(f"Warning: {inert(each)}." for each in spec.warnings or ()),
         f"{wrong}twiceshy would {as_a_value(line(in_words(spec)))}.",
-        *(as_a_value(str(each)) for each in changes if not each.is_routine),
+        *map(as_a_value, changes),
         confidence_of(current),
         *(f"Why: {inert(each)}" for each in [spec.strongest_reason] if each),
         *(f"{inert(each)}." for each in spec.managed_by if each.is_owner or each.undoes),

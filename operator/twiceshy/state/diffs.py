@@ -62,7 +62,7 @@ def masked_differences(old: Json, new: Json) -> list[Difference]:
 
 def difference(field: str, before: str, after: str, *, is_partial: bool = False) -> Difference:
     """Of long values, what they have in common is left out, so that no cut hides what changes."""
-    if max(len(before), len(after)) > _LONGEST_SHOWN and max(len(before), len(after)) <= _LONGEST_READ:
+    if _LONGEST_SHOWN < max(len(before), len(after)) <= _LONGEST_READ:
         before, after = _without_common_runs(before, after)
     is_partial |= before != after and max(len(before), len(after)) > _LONGEST_EXCERPT
     old, new = (cut(each, _LONGEST_EXCERPT) for each in (before, after))

@@ -54,10 +54,9 @@ def _stands_for(found: WriteUp, item: Item) -> bool:
     return item.write_up.key == found.key if item.write_up else item.is_called(found.id)
 
 
-async def _searched(visit: Visit) -> tuple[list[Item], dict[str, str], set[str]]:
+async def _searched(visit: Visit, items: list[Item]) -> tuple[list[Item], dict[str, str], set[str]]:
     """What matches in meaning, then whatever has all the words, then weak hits. With passages, and the weak ids."""
-    items, query = await visit.workspace.remembered(visit.namespace), visit.query.get("q", "").strip()
-    if not query:
+    if not (query := visit.query.get("q", "").strip()):
         return items, {}, set()
     await visit.workspace.library.refresh()
     hits = await visit.workspace.library.hits(query, visit.namespace, _BY_MEANING)
@@ -109,7 +108,7 @@ async def _influence(visit: Visit) -> Influence:
 @routes.get("/memory")
 @visiting
 async def listing(visit: Visit) -> web.Response:
-    items, passages, weak = await _searched(visit)
+    items, passages, weak = await _searched(visit, await visit.workspace.remembered(visit.namespace))
     kind, influence = visit.query.get("type", ""), await _influence(visit)
     if visit.query.get("changed"):
         items = [each for each in items if influence.of(each)]
@@ -162,7 +161,7 @@ async def forget(visit: Visit) -> web.Response:
 async def runbooks(visit: Visit) -> web.Response:
     everything = {each.document_id: each for each in await visit.workspace.remembered(visit.namespace)}
     learned = learned_runbooks([each.record for each in everything.values() if each.record])
-    hits, _, weak = await _searched(visit)
+    hits, _, weak = await _searched(visit, list(everything.values()))
     found = (each for each in hits if each.document_id in learned or (each.write_up and each.write_up.runbook))
     ids = dict.fromkeys(learned[id_].record.id if (id_ := each.document_id) in learned else id_ for each in found)
     items = [everything[each] for each in ids if each in everything]
